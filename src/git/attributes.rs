@@ -1,0 +1,166 @@
+//! Reads a path's attributes from the commit that holds it, and recognises Git LFS pointers.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gix::attrs::search::{MetadataCollection, Outcome};
+use gix::attrs::{Search, StateRef};
+use gix::glob::pattern::Case;
+
+use super::tree;
+use super::{BString, ByteSlice, Change, IdMap, ObjectId, Result, Store};
+
+const FILE_NAME: &[u8] = b".gitattributes";
+/// git ignores a larger attributes file.
+const MAX_FILE_BYTES: u64 = 100 << 20;
+
+/// A `.gitattributes` file, and those in the folders above it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub(super) struct AttributeFile {
+    pub path: BString,
+    pub id: ObjectId,
+    outer: Option<Arc<AttributeFile>>,
+}
+
+impl AttributeFile {
+    /// The innermost file that governs a folder, given the tree's bytes.
+    pub fn in_folder(
+        folder: &[u8],
+        tree_id: ObjectId,
+        data: &[u8],
+        outer: Option<Arc<Self>>,
+    ) -> Option<Arc<Self>> {
+        let own = tree::entries(tree_id, data)
+            .flatten()
+            .take_while(|entry| entry.name().first() <= FILE_NAME.first())
+            .find(|entry| entry.name() == FILE_NAME && entry.kind().is_regular_file());
+        let Some(entry) = own else { return outer };
+        Some(Arc::new(Self {
+            path: [folder, FILE_NAME].concat().into(),
+            id: entry.id(),
+            outer,
+        }))
+    }
+
+    /// From this file outwards.
+    pub fn chain(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |file| file.outer.as_deref())
+    }
+}
+
+/// Looks up one attribute for many paths. Only committed files count, so that every clone of a
+/// commit gets the same answer.
+pub struct Attributes<'a> {
+    store: &'a Store,
+    name: &'static str,
+    mentions_name: IdMap<ObjectId, bool>,
+    searches: HashMap<Arc<AttributeFile>, (Search, Outcome)>,
+}
+
+impl<'a> Attributes<'a> {
+    pub fn named(name: &'static str, store: &'a Store) -> Self {
+        Self {
+            store,
+            name,
+            mentions_name: IdMap::default(),
+            searches: HashMap::new(),
+        }
+    }
+
+    /// The attribute's value for the changed path, if it has one.
+    pub fn value(&mut self, change: &Change) -> Result<Option<BString>> {
+        let Some(innermost) = &change.attributes else {
+            return Ok(None);
+        };
+        if !self.is_mentioned(innermost)? {
+            return Ok(None);
+        }
+        if !self.searches.contains_key(innermost) {
+            let search = self.compile(innermost)?;
+            self.searches.insert(innermost.clone(), search);
+        }
+        let Some((search, outcome)) = self.searches.get_mut(innermost) else {
+            return Ok(None);
+        };
+        outcome.reset();
+        let path = change.path.as_bstr();
+        search.pattern_matching_relative_path(path, Case::Sensitive, Some(false), outcome);
+        let state = outcome.iter_selected().next().map(|m| m.assignment.state);
+        Ok(match state {
+            Some(StateRef::Value(value)) => Some(value.as_bstr().to_owned()),
+            _ => None,
+        })
+    }
+
+    /// Most repositories never set the attribute, and then no pattern needs matching.
+    fn is_mentioned(&mut self, innermost: &AttributeFile) -> Result<bool> {
+        for file in innermost.chain() {
+            let mentioned = match self.mentions_name.get(&file.id) {
+                Some(mentioned) => *mentioned,
+                None => self.content(file)?.contains_str(self.name),
+            };
+            self.mentions_name.insert(file.id, mentioned);
+            if mentioned {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn content(&self, file: &AttributeFile) -> Result<Vec<u8>> {
+        if self.store.size(file.id)? > MAX_FILE_BYTES {
+            return Ok(Vec::new());
+        }
+        self.store.blob(file.id)
+    }
+
+    fn compile(&self, innermost: &AttributeFile) -> Result<(Search, Outcome)> {
+        let (mut search, mut names) = (Search::default(), MetadataCollection::default());
+        for file in innermost.chain().collect::<Vec<_>>().into_iter().rev() {
+            let source: PathBuf = file.path.to_path_lossy().into_owned();
+            let allow_macros = file.path == FILE_NAME;
+            let content = self.content(file)?;
+            search
+                .add_patterns_buffer(
+                    &content,
+                    source,
+                    Some(Path::new("")),
+                    &mut names,
+                    allow_macros,
+                )
+                .map_err(|error| super::Error::corrupt(file.id, error))?;
+        }
+        let mut outcome = Outcome::default();
+        outcome.initialize_with_selection(&names, [self.name]);
+        Ok((search, outcome))
+    }
+}
+
+/// What Git LFS stores in place of a file.
+#[derive(Debug, PartialEq, Eq)]
+pub struct LfsPointer {
+    pub sha256: String,
+    pub size: u64,
+}
+
+impl LfsPointer {
+    /// The LFS specification keeps a pointer below this size.
+    const MAX_BYTES: u64 = 1024;
+
+    pub fn read(store: &Store, blob: ObjectId) -> Result<Option<Self>> {
+        if store.size(blob)? >= Self::MAX_BYTES {
+            return Ok(None);
+        }
+        Ok(Self::parse(&store.blob(blob)?))
+    }
+
+    fn parse(content: &[u8]) -> Option<Self> {
+        let text = content.to_str().ok()?.trim_start();
+        let field = |key| text.lines().find_map(|line| line.strip_prefix(key));
+        text.starts_with("version http").then_some(Self {
+            sha256: field("oid sha256:")?.trim().to_owned(),
+            size: field("size ")?.trim().parse().ok()?,
+        })
+    }
+}

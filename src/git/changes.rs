@@ -1,0 +1,216 @@
+//! Finds what a tree holds that its parents' trees do not.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::attributes::AttributeFile;
+use super::tree::{self, Entry, EntryKind, MAX_DEPTH};
+use super::{BString, IdSet, ObjectId, Repo, Result, Store};
+
+/// Ten small trees can spell a billion paths by repeating each other. After this many paths from
+/// repeats in one comparison, a tree that was already listed is not listed again.
+pub const MAX_REPEATED_PATHS: usize = 500_000;
+
+/// A file, link or submodule that is new at its path.
+#[derive(Clone, Debug)]
+pub struct Change {
+    pub path: BString,
+    pub id: ObjectId,
+    pub kind: EntryKind,
+    /// What the first parent that has the path holds there.
+    pub previous: Option<ObjectId>,
+    /// The commit that made the change, unless a whole tree is being listed.
+    pub commit: Option<ObjectId>,
+    /// The innermost `.gitattributes` above the path, in the same tree.
+    pub(super) attributes: Option<Arc<AttributeFile>>,
+}
+
+impl Change {
+    /// A blob that a tag names directly, and that so has no path.
+    pub fn of_bare_blob(name: &str, id: ObjectId) -> Self {
+        Self {
+            path: name.into(),
+            id,
+            kind: EntryKind::File,
+            previous: None,
+            commit: None,
+            attributes: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Changes {
+    pub list: Vec<Change>,
+    /// Some paths were left out; see [`MAX_REPEATED_PATHS`]. Every blob is still listed once.
+    pub is_abridged: bool,
+}
+
+impl Repo {
+    /// The changes of each commit against its parents, in the order of `commits`. A merge
+    /// contributes only what differs from every parent.
+    pub fn changes_in(&self, commits: &[ObjectId]) -> Result<Changes> {
+        // Packs store old trees as deltas of newer ones, so newest first decodes the least.
+        let mut comparisons = Vec::with_capacity(commits.len());
+        for (position, id) in commits.iter().enumerate() {
+            let commit = self.commit(*id)?;
+            let parents = commit.parents.iter().map(|parent| self.tree_of(*parent));
+            let parents = parents.collect::<Result<Vec<_>>>()?;
+            comparisons.push((commit.time, position, commit.tree, parents));
+        }
+        comparisons
+            .sort_unstable_by_key(|(time, position, ..)| std::cmp::Reverse((*time, *position)));
+        let mut found =
+            self.store()
+                .map(&comparisons, 256, |store, (_, position, tree, parents)| {
+                    (*position, store.changes(*tree, parents))
+                });
+        found.sort_unstable_by_key(|(position, _)| *position);
+
+        let mut all = Changes::default();
+        for (position, changes) in found {
+            let changes = changes?;
+            let commit = Some(commits[position]);
+            all.is_abridged |= changes.is_abridged;
+            let list = changes.list.into_iter();
+            all.list
+                .extend(list.map(|change| Change { commit, ..change }));
+        }
+        Ok(all)
+    }
+}
+
+impl Store {
+    /// What `tree` holds that none of `parents` holds at the same path, in path order.
+    /// With no parents, that is everything.
+    pub fn changes(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<Changes> {
+        let mut comparison = Comparison {
+            store: self,
+            path: Vec::new(),
+            listed_trees: IdSet::default(),
+            repeated_paths: 0,
+            changes: Changes::default(),
+        };
+        comparison.folder(tree, parents, None, 0)?;
+        Ok(comparison.changes)
+    }
+}
+
+struct Comparison<'a> {
+    store: &'a Store,
+    path: Vec<u8>,
+    listed_trees: IdSet,
+    repeated_paths: usize,
+    changes: Changes,
+}
+
+/// An entry that is new, with what each parent that has its name holds there.
+type Difference<'a> = (Entry<'a>, Vec<ObjectId>);
+
+impl Comparison<'_> {
+    fn folder(
+        &mut self,
+        id: ObjectId,
+        parents: &[ObjectId],
+        outer_attributes: Option<Arc<AttributeFile>>,
+        depth: usize,
+    ) -> Result<()> {
+        if parents.contains(&id) {
+            return Ok(());
+        }
+        if depth > MAX_DEPTH {
+            return Err(tree::too_deep(id));
+        }
+        let is_repeat = !self.listed_trees.insert(id);
+        if is_repeat && self.repeated_paths > MAX_REPEATED_PATHS {
+            self.changes.is_abridged = true;
+            return Ok(());
+        }
+        let data = self.store.tree(id)?;
+        let differences = self.differences(id, &data, parents)?;
+        if is_repeat {
+            self.repeated_paths += differences.len();
+        }
+        let attributes = AttributeFile::in_folder(&self.path, id, &data, outer_attributes);
+        let folder_length = self.path.len();
+        for (entry, previous) in differences {
+            self.path.extend_from_slice(entry.name());
+            if entry.kind() == EntryKind::Folder {
+                self.path.push(b'/');
+                self.folder(entry.id(), &previous, attributes.clone(), depth + 1)?;
+            } else {
+                self.changes.list.push(Change {
+                    path: self.path.as_slice().into(),
+                    id: entry.id(),
+                    kind: entry.kind(),
+                    previous: previous.first().copied(),
+                    commit: None,
+                    attributes: attributes.clone(),
+                });
+            }
+            self.path.truncate(folder_length);
+        }
+        Ok(())
+    }
+
+    fn differences<'d>(
+        &self,
+        id: ObjectId,
+        data: &'d [u8],
+        parents: &[ObjectId],
+    ) -> Result<Vec<Difference<'d>>> {
+        let Some((first, others)) = parents.split_first() else {
+            let entries = tree::entries(id, data);
+            return entries.map(|entry| Ok((entry?, Vec::new()))).collect();
+        };
+        let mut remaining = against((id, data), (*first, &self.store.tree(*first)?))?;
+        for parent in others {
+            if remaining.is_empty() {
+                break;
+            }
+            let also = against((id, data), (*parent, &self.store.tree(*parent)?))?;
+            let place = |entry: &Entry<'_>| entry.raw.as_ptr();
+            remaining.retain_mut(|(entry, previous)| {
+                let found = also.binary_search_by_key(&place(entry), |(other, _)| place(other));
+                found.map(|at| previous.extend(&also[at].1)).is_ok()
+            });
+        }
+        Ok(remaining)
+    }
+}
+
+/// The entries of one tree that another lacks. Both are sorted, and mostly the same bytes.
+fn against<'d>(
+    (new_id, mut new): (ObjectId, &'d [u8]),
+    (old_id, mut old): (ObjectId, &[u8]),
+) -> Result<Vec<Difference<'d>>> {
+    let id_bytes = new_id.as_bytes().len();
+    let mut differences = Vec::new();
+    while !new.is_empty() {
+        let entry = Entry::parse(new, id_bytes).ok_or_else(|| tree::malformed(new_id))?;
+        if let Some(rest) = old.strip_prefix(entry.raw) {
+            (new, old) = (&new[entry.raw.len()..], rest);
+            continue;
+        }
+        let mut previous = Vec::new();
+        let mut order = Ordering::Less;
+        if !old.is_empty() {
+            let other = Entry::parse(old, id_bytes).ok_or_else(|| tree::malformed(old_id))?;
+            order = entry.order(&other);
+            if order == Ordering::Equal {
+                previous.push(other.id());
+            }
+            if order != Ordering::Less {
+                old = &old[other.raw.len()..];
+            }
+        }
+        if order != Ordering::Greater {
+            new = &new[entry.raw.len()..];
+            differences.push((entry, previous));
+        }
+        if new == old {
+            break;
+        }
+    }
+    Ok(differences)
+}

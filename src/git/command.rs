@@ -1,0 +1,125 @@
+//! Starts the git program, for the network and for what gix cannot read.
+
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
+
+use super::{Error, Repo, Result};
+use crate::process::{self, Bounds};
+
+/// What `git rev-parse --local-env-vars` lists, less the settings given with `git -c`.
+const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_CONFIG",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_COMMON_DIR",
+];
+
+const MAX_REMOTE_OUTPUT: u64 = 256 << 20;
+
+/// Keeps a hook's environment from pointing a child at the wrong repository.
+pub fn clear_repository_variables(command: &mut Command) {
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+}
+
+/// git, in `folder`, set up so that reading writes nothing.
+pub(super) fn git_in(folder: &Path) -> Command {
+    let mut command = Command::new("git");
+    clear_repository_variables(&mut command);
+    command
+        .current_dir(folder)
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("GIT_NO_LAZY_FETCH", "1")
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+        .env("LC_ALL", "C")
+        .args(["-c", "core.fsmonitor=false"])
+        .stdin(Stdio::null());
+    command
+}
+
+impl Repo {
+    fn git(&self, arguments: &[&str]) -> Command {
+        let mut command = git_in(self.root());
+        command.arg("--git-dir").arg(self.git_dir()).args(arguments);
+        command
+    }
+
+    /// The output of a local git command, or `None` when it exits with 1, which means "no such".
+    pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
+        match self.git(arguments).output() {
+            Ok(output) if output.status.code() == Some(1) => Ok(None),
+            Ok(output) => stdout_of(arguments, output).map(Some),
+            Err(error) => Err(failure(arguments, error)),
+        }
+    }
+
+    pub(super) fn run_git(&self, arguments: &[&str]) -> Result<String> {
+        let output = self.git(arguments).output();
+        stdout_of(arguments, output.map_err(|e| failure(arguments, e))?)
+    }
+
+    /// Talks to a remote. Without a person at the terminal, it cannot prompt and has a deadline.
+    pub(super) fn run_git_online(
+        &self,
+        arguments: &[&str],
+        interactive: bool,
+        timeout: Duration,
+    ) -> Result<String> {
+        if interactive {
+            return self.run_git(arguments);
+        }
+        let mut command = self.git(arguments);
+        command
+            .env("GIT_TERMINAL_PROMPT", "0")
+            .env("GCM_INTERACTIVE", "never")
+            .env("SSH_ASKPASS_REQUIRE", "never");
+        let bounds = Bounds {
+            timeout,
+            max_output: MAX_REMOTE_OUTPUT,
+        };
+        let finished = process::run(command, Vec::new(), bounds)
+            .map_err(|error| failure(arguments, format!("it {error}")))?;
+        let output = Output {
+            status: finished.status,
+            stdout: finished.stdout,
+            stderr: finished.stderr,
+        };
+        stdout_of(arguments, output)
+    }
+}
+
+fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    let mut lines = stderr.lines().map(str::trim);
+    let fatal = lines.clone().find_map(|line| line.strip_prefix("fatal: "));
+    Err(
+        match fatal.or_else(|| lines.find(|line| !line.is_empty())) {
+            Some(line) => failure(
+                arguments,
+                crate::text::shorten(&crate::secrets::redact(line), 300),
+            ),
+            None => failure(arguments, output.status),
+        },
+    )
+}
+
+fn failure(arguments: &[&str], cause: impl ToString) -> Error {
+    Error::Command {
+        command: arguments.first().copied().unwrap_or_default().to_owned(),
+        cause: cause.to_string(),
+    }
+}

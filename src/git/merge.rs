@@ -1,0 +1,186 @@
+//! A trial merge that stays in memory and runs no merge driver.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gix::index::entry::{Flags, Mode, Stat};
+use gix::merge::plumbing as merge;
+use gix::objs::Write;
+use gix::worktree::stack::state::attributes::Source;
+
+use super::error::Reading;
+use super::{BString, ByteSlice, Error, ObjectId, Repo, Result};
+
+#[derive(Debug)]
+pub enum TrialMerge {
+    /// The id that the merged tree would have.
+    Clean(ObjectId),
+    Conflicts(BTreeSet<BString>),
+}
+
+impl Repo {
+    /// Merges `topic` into `base`, which forked at `fork`.
+    pub fn trial_merge(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        fork: ObjectId,
+    ) -> Result<TrialMerge> {
+        let attribute_files = self.attribute_files_for(base, topic, fork)?;
+        match self.merge_in_memory(base, topic, &attribute_files) {
+            Err(_) if self.store().is_partial() => Err(Error::NotFetched(
+                self.first_absent_blob(base, topic, fork)?.unwrap_or(fork),
+            )),
+            merged => merged.reading("a file of the trial merge"),
+        }
+    }
+
+    /// An index of only the attribute files above the changed paths. The real index belongs to
+    /// the checkout, not to these commits, and is slow to load.
+    fn attribute_files_for(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        fork: ObjectId,
+    ) -> Result<gix::index::State> {
+        let mut files = BTreeMap::new();
+        for side in [topic, base] {
+            let changes = self
+                .store()
+                .changes(self.tree_of(side)?, &[self.tree_of(fork)?])?;
+            if changes.is_abridged {
+                return Err(Error::corrupt(
+                    side,
+                    "its tree expands to too many paths to merge",
+                ));
+            }
+            let innermost = changes.list.iter().filter_map(|c| c.attributes.as_deref());
+            for file in innermost.flat_map(|file| file.chain()) {
+                files.insert(file.path.clone(), file.id);
+            }
+        }
+        let mut index = gix::index::State::new(self.store().hash());
+        for (path, id) in files {
+            index.dangerously_push_entry(
+                Stat::default(),
+                id,
+                Flags::empty(),
+                Mode::FILE,
+                path.as_bstr(),
+            );
+        }
+        Ok(index)
+    }
+
+    fn merge_in_memory(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        attribute_files: &gix::index::State,
+    ) -> gix::Result<TrialMerge> {
+        let repo = self.without_external_programs()?.with_object_memory();
+        let attributes = || {
+            let stack = repo.attributes_only(attribute_files, Source::IdMapping);
+            stack.map(|stack| stack.detach())
+        };
+        let mut diffs = gix::diff::resource_cache(
+            &repo,
+            gix::diff::blob::pipeline::Mode::ToGit,
+            attributes()?,
+            Default::default(),
+        )?;
+        let no_filters = gix::filter::plumbing::Pipeline::new(
+            Default::default(),
+            repo.object_hash(),
+            Default::default(),
+        );
+        let mut blobs = merge::blob::Platform::new(
+            merge::blob::Pipeline::new(Default::default(), no_filters, Default::default()),
+            merge::blob::pipeline::Mode::ToGit,
+            attributes()?,
+            Vec::new(),
+            Default::default(),
+        );
+        let commit_graph = repo.commit_graph_if_enabled().ok().flatten();
+        let mut merged = merge::commit(
+            base,
+            topic,
+            Default::default(),
+            &mut repo.revision_graph(commit_graph.as_ref()),
+            &mut diffs,
+            &mut blobs,
+            &repo,
+            &mut |id| id.to_string(),
+            merge::tree::Context { submodule: None },
+            merge::commit::Options {
+                tree_merge: repo.tree_merge_options()?.into(),
+                ..Default::default()
+            },
+        )?
+        .tree_merge;
+
+        let as_git_does = merge::tree::TreatAsUnresolved::git();
+        if !merged.has_unresolved_conflicts(as_git_does) {
+            return Ok(TrialMerge::Clean(
+                merged.tree.write(|tree| repo.write(tree))?,
+            ));
+        }
+        let mut conflicts: Vec<_> = merged.conflicts.iter().collect();
+        if conflicts.iter().any(|c| c.is_unresolved(as_git_does)) {
+            conflicts.retain(|conflict| conflict.is_unresolved(as_git_does));
+        }
+        let paths = conflicts.iter().map(|conflict| {
+            // Where one side renamed the file, the conflict is at its new name.
+            let is_rename = |change: &&gix::diff::tree_with_rewrites::Change| {
+                change.source_location() != change.location()
+            };
+            let renamed = [&conflict.theirs, &conflict.ours]
+                .into_iter()
+                .find(is_rename);
+            renamed.unwrap_or(&conflict.theirs).location().to_owned()
+        });
+        let mut paths: BTreeSet<BString> = paths.collect();
+        if paths.is_empty() {
+            paths.insert(".".into());
+        }
+        Ok(TrialMerge::Conflicts(paths))
+    }
+
+    fn first_absent_blob(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        fork: ObjectId,
+    ) -> Result<Option<ObjectId>> {
+        for (new, old) in [(base, fork), (topic, fork), (fork, base), (fork, topic)] {
+            let changes = self
+                .store()
+                .changes(self.tree_of(new)?, &[self.tree_of(old)?])?;
+            let mut blobs = changes.list.iter().filter(|change| change.kind.is_blob());
+            if let Some(absent) = blobs.find(|change| !self.store().has(change.id)) {
+                return Ok(Some(absent.id));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The repository without its filters and drivers. Git LFS, for one, writes when it runs.
+    pub(super) fn without_external_programs(&self) -> gix::Result<gix::Repository> {
+        let mut repo = self.gix.clone();
+        let mut config = repo.config_snapshot_mut();
+        let drivers: Vec<_> = ["filter", "merge", "diff"]
+            .into_iter()
+            .flat_map(|name| config.sections_and_ids_by_name(name).into_iter().flatten())
+            .filter(|(section, _)| section.header().subsection_name().is_some())
+            .map(|(_, id)| id)
+            .collect();
+        if drivers.is_empty() {
+            config.forget();
+            return Ok(self.gix.clone());
+        }
+        for id in drivers {
+            config.remove_section_by_id(id);
+        }
+        config.commit()?;
+        Ok(repo)
+    }
+}

@@ -1,0 +1,41 @@
+//! The only door to a repository.
+//!
+//! Nothing here writes, except [`Repo::fetch`] and [`Repo::set_local_config`]. Filters, merge
+//! drivers, replace refs and lazy fetches are off, because each either writes or changes what a
+//! push would really send.
+
+mod attributes;
+mod changes;
+mod command;
+mod error;
+mod history;
+mod merge;
+mod patch;
+mod refs;
+mod remote;
+mod repo;
+mod status;
+mod store;
+mod totals;
+mod tree;
+mod url;
+
+pub use attributes::{Attributes, LfsPointer};
+pub use changes::{Change, Changes, MAX_REPEATED_PATHS};
+pub use error::{Error, Result};
+pub use gix::ObjectId;
+pub use gix::bstr::{BStr, BString, ByteSlice};
+pub use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
+pub use history::Range;
+pub use merge::TrialMerge;
+pub use remote::{Remote, Tips};
+pub use repo::Repo;
+pub use store::{ObjectKind, Store};
+pub use totals::Totals;
+pub use tree::{EntryKind, Snapshot};
+pub use url::Place;
+
+/// An id as people read it.
+pub fn short(id: ObjectId) -> String {
+    id.to_hex_with_len(7).to_string()
+}

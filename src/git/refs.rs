@@ -1,0 +1,134 @@
+//! Resolves refs and revisions. gix cannot read reftable, so git answers for such a repository.
+
+use super::error::Reading;
+use super::{Error, ObjectId, Repo, Result};
+
+/// The ref that a name stands for, in the order of gitrevisions(7).
+const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
+
+impl Repo {
+    pub(super) fn uses_reftable(&self) -> bool {
+        self.config("extensions.refStorage").as_deref() == Some("reftable")
+    }
+
+    /// What the symbolic ref `name` points at, such as the branch of `HEAD`.
+    pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
+        if self.uses_reftable() {
+            let target = self.ask_git(&["symbolic-ref", "--quiet", name])?;
+            return Ok(target.map(|target| target.trim_end().to_owned()));
+        }
+        let found = self.gix.try_find_reference(name).reading(name)?;
+        Ok(found.and_then(|found| Some(found.target().try_name()?.as_bstr().to_string())))
+    }
+
+    /// The object that the ref with this full name points at.
+    pub fn find_ref(&self, name: &str) -> Result<Option<ObjectId>> {
+        if gix::refs::FullName::try_from(name).is_err() {
+            return Ok(None);
+        }
+        if self.uses_reftable() {
+            return self.ask_git_for_id(name);
+        }
+        let mut name = name.to_owned();
+        // git follows at most five symbolic refs.
+        for _ in 0..=5 {
+            let Some(found) = self.gix.try_find_reference(&name).reading(&name)? else {
+                break;
+            };
+            match found.detach().target {
+                gix::refs::Target::Object(id) => return Ok(Some(id)),
+                gix::refs::Target::Symbolic(next) => name = next.as_bstr().to_string(),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The refs under `prefix`, which ends in a slash, by the rest of their names.
+    /// Symbolic refs are left out.
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+        let mut refs = Vec::new();
+        if self.uses_reftable() {
+            let format = "--format=%(objectname) %(refname) %(symref)";
+            for line in self.run_git(&["for-each-ref", format, prefix])?.lines() {
+                if let [id, name, ""] = line.split(' ').collect::<Vec<_>>()[..] {
+                    refs.extend(id.parse().ok().map(|id| (name.to_owned(), id)));
+                }
+            }
+        } else {
+            let all = self.gix.references().reading("the refs")?;
+            for found in all.prefixed(prefix).reading("the refs")? {
+                let found = found.reading("the refs")?;
+                let name = found.name().as_bstr().to_string();
+                refs.extend(found.try_id().map(|id| (name, id.detach())));
+            }
+        }
+        Ok(refs
+            .into_iter()
+            .filter_map(|(name, id)| Some((name.strip_prefix(prefix)?.to_owned(), id)))
+            .collect())
+    }
+
+    /// The commit of `HEAD`, and the full name of its branch unless it is detached.
+    pub fn head(&self) -> Result<(ObjectId, Option<String>)> {
+        let branch = self.symbolic_ref("HEAD")?;
+        match self.find_ref("HEAD")? {
+            Some(commit) => Ok((commit, branch)),
+            None => {
+                let name = branch.as_deref().unwrap_or("HEAD");
+                let name = name.strip_prefix("refs/heads/").unwrap_or(name);
+                Err(Error::Unborn(name.to_owned()))
+            }
+        }
+    }
+
+    /// The commit that a revision names, and the full name of the ref if it is one.
+    pub fn resolve(&self, revision: &str) -> Result<(ObjectId, Option<String>)> {
+        if matches!(revision, "HEAD" | "@") {
+            return self.head();
+        }
+        let (id, name) = match self.find_short_ref(revision)? {
+            Some((id, name)) => (Some(id), Some(name)),
+            None => (self.parse_revision(revision)?, None),
+        };
+        let bad = || Error::BadRevision(revision.to_owned());
+        let commit = self.store().local_commit(id.ok_or_else(bad)?)?;
+        match (commit, id) {
+            (Some(commit), _) => Ok((commit, name)),
+            (None, Some(id)) if name.is_some() && !self.store().has(id) => {
+                Err(self.store().absent(id))
+            }
+            _ => Err(bad()),
+        }
+    }
+
+    fn find_short_ref(&self, short: &str) -> Result<Option<(ObjectId, String)>> {
+        for prefix in REF_PREFIXES {
+            let name = format!("{prefix}{short}");
+            if name.starts_with("refs/")
+                && let Some(id) = self.find_ref(&name)?
+            {
+                return Ok(Some((id, self.symbolic_ref(&name)?.unwrap_or(name))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn parse_revision(&self, revision: &str) -> Result<Option<ObjectId>> {
+        if revision.len() == self.store().id_digits()
+            && let Ok(id) = revision.parse()
+        {
+            return Ok(Some(id));
+        }
+        if self.uses_reftable() {
+            return Ok(self.ask_git_for_id(revision).ok().flatten());
+        }
+        let parsed = self.gix.rev_parse_single(revision);
+        Ok(parsed.ok().map(|id| id.detach()))
+    }
+
+    fn ask_git_for_id(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+        let id = self.ask_git(&[&arguments[..], &[revision]].concat())?;
+        Ok(id.and_then(|id| id.trim_end().parse().ok()))
+    }
+}

@@ -1,0 +1,184 @@
+//! Opens a repository so that reading it has no side effects, and answers where its parts are.
+
+use std::path::{Path, PathBuf};
+
+use gix::sec::Trust;
+
+use super::command::git_in;
+use super::error::{Reading, causes};
+use super::history::History;
+use super::{ByteSlice, Error, Result, Store};
+
+const OVERRIDES: [&str; 4] = [
+    // A push sends the original objects, whatever replaces them here.
+    "core.useReplaceRefs=false",
+    // The algorithm of git's own merges.
+    "diff.algorithm=histogram",
+    // git does not verify the index's checksum on reading either.
+    "index.skipHash=true",
+    "core.deltaBaseCacheLimit=64m",
+];
+
+/// One repository, seen from one of its worktrees. Each thread needs its own.
+pub struct Repo {
+    pub(super) gix: gix::Repository,
+    pub(super) history: History,
+    store: Store,
+}
+
+impl Repo {
+    /// The repository that git would use in the current folder.
+    pub fn discover() -> Result<Self> {
+        let here = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("."));
+        Self::open_with(&here, |options| {
+            options.discover_with_environment_overrides(&here)
+        })
+    }
+
+    /// The repository at exactly this folder.
+    pub fn open(folder: &Path) -> Result<Self> {
+        Self::open_with(folder, |mut options| {
+            // These describe the repository whose hook is running, not this one.
+            let redirections = ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_SHALLOW_FILE"];
+            if redirections
+                .iter()
+                .any(|name| std::env::var_os(name).is_some())
+            {
+                options.permissions.env.git_prefix = gix::sec::Permission::Deny;
+            }
+            options.open(folder)
+        })
+    }
+
+    fn open_with(
+        folder: &Path,
+        open: impl Fn(gix::open::Options) -> gix::Result<gix::Repository>,
+    ) -> Result<Self> {
+        let options = || gix::open::Options::default().config_overrides(OVERRIDES);
+        let mut gix = open(options()).map_err(|error| opening_error(folder, &error))?;
+        if gix.git_dir_trust() != Trust::Full {
+            // git decides, since it also knows of `git -c safe.directory` and of sudo.
+            let root = gix.workdir().unwrap_or(gix.git_dir());
+            let verdict = git_in(root).args(["rev-parse", "--git-dir"]).output();
+            if !verdict.is_ok_and(|output| output.status.success()) {
+                return Err(Error::DubiousOwnership(root.to_owned()));
+            }
+            gix = open(options().with_trust(Trust::Full)).reading("the repository")?;
+        }
+        Self::from_gix(gix)
+    }
+
+    fn from_gix(mut gix: gix::Repository) -> Result<Self> {
+        gix.make_paths_absolute().reading("the repository")?;
+        let history = History::new(&gix)?;
+        let store = Store::new(&gix);
+        Ok(Self {
+            gix,
+            history,
+            store,
+        })
+    }
+
+    /// The same repository as it is now, after a fetch.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::from_gix(self.gix.clone())
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn worktree(&self) -> Option<&Path> {
+        self.gix.workdir()
+    }
+
+    /// The worktree, or the repository itself when it is bare.
+    pub fn root(&self) -> &Path {
+        self.worktree().unwrap_or(self.git_dir())
+    }
+
+    pub fn git_dir(&self) -> &Path {
+        self.gix.git_dir()
+    }
+
+    /// The folder that all worktrees share.
+    pub fn common_dir(&self) -> PathBuf {
+        let folder = self.gix.common_dir();
+        gix::path::normalize(folder.into(), self.gix.current_dir())
+            .map_or_else(|| folder.to_owned(), |normal| normal.into_owned())
+    }
+
+    /// Every worktree that is on disk, the main one first.
+    pub fn worktrees(&self) -> Result<Vec<PathBuf>> {
+        let main = self.gix.main_repo().reading("the main worktree")?;
+        let mut folders: Vec<PathBuf> = main.workdir().map(Path::to_owned).into_iter().collect();
+        for linked in self.gix.worktrees().reading("the list of worktrees")? {
+            let folder = linked.base().reading("the list of worktrees")?;
+            // git itself forgets a worktree that was deleted, unless it is locked.
+            if folder.exists() || linked.is_locked() {
+                folders.push(folder);
+            }
+        }
+        Ok(folders
+            .into_iter()
+            .map(|folder| gix::path::realpath(&folder).unwrap_or(folder))
+            .collect())
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        let value = self.gix.config_snapshot().string(key)?;
+        Some(value.to_str_lossy().into_owned())
+    }
+
+    pub fn config_values(&self, key: &str) -> Vec<String> {
+        let config = self.gix.config_snapshot();
+        let values = config.plumbing().strings(key).unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
+    /// Writes or removes one key in the repository's own configuration.
+    pub fn set_local_config(&self, key: &str, value: Option<&str>) -> Result<()> {
+        match value {
+            Some(value) => self.run_git(&["config", "--local", "--replace-all", key, value])?,
+            None if self.config(key).is_none() => return Ok(()),
+            None => self.run_git(&["config", "--local", "--unset-all", key])?,
+        };
+        Ok(())
+    }
+
+    /// The folder in which git looks for hooks.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let configured = self.gix.config_snapshot().trusted_path("core.hooksPath");
+        Ok(match configured.reading("core.hooksPath")? {
+            Some(folder) => self.root().join(folder),
+            None => self.common_dir().join("hooks"),
+        })
+    }
+
+    /// Whether `core.hooksPath` comes from outside this repository, and so serves others too.
+    pub fn hooks_dir_is_shared(&self) -> bool {
+        let config = self.gix.config_snapshot();
+        let own = config
+            .plumbing()
+            .string_filter("core.hooksPath", |section| {
+                section.source.kind() == gix::config::source::Kind::Repository
+            });
+        own.is_none() && config.string("core.hooksPath").is_some()
+    }
+}
+
+fn opening_error(folder: &Path, error: &gix::Error) -> Error {
+    let answer = git_in(folder).args(["rev-parse", "--git-dir"]).output();
+    let stderr = answer.map(|output| output.stderr).unwrap_or_default();
+    let has_marks = folder.join(".git").exists() || folder.join("objects").is_dir();
+    if stderr.contains_str("dubious ownership") {
+        Error::DubiousOwnership(folder.to_owned())
+    } else if !has_marks && (stderr.is_empty() || stderr.contains_str("not a git repository")) {
+        Error::NoRepository(folder.to_owned())
+    } else {
+        Error::Unreadable {
+            what: format!("the repository at {}", folder.display()),
+            cause: causes(error),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Reads tree objects: their entries, and paths within one commit's tree.
+
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::{BString, ByteSlice, Error, ObjectId, Result, Store};
+
+/// git's default for `core.maxTreeDepth`.
+pub(super) const MAX_DEPTH: usize = 2048;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EntryKind {
+    File,
+    Executable,
+    Symlink,
+    Folder,
+    Submodule,
+}
+
+impl EntryKind {
+    /// Whether the entry's object is a blob.
+    pub fn is_blob(self) -> bool {
+        !matches!(self, Self::Folder | Self::Submodule)
+    }
+
+    pub fn is_regular_file(self) -> bool {
+        matches!(self, Self::File | Self::Executable)
+    }
+}
+
+/// One entry, borrowed from its tree's bytes. The hook compares thousands of these for each one
+/// that it looks into, so nothing is decoded until it is asked for.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'a> {
+    /// `<octal mode> <name>\0<id>`.
+    pub raw: &'a [u8],
+    name_start: usize,
+    name_end: usize,
+}
+
+impl<'a> Entry<'a> {
+    /// The first entry of `data`, or `None` if it is malformed.
+    pub fn parse(data: &'a [u8], id_bytes: usize) -> Option<Self> {
+        let name_start = data.iter().take(8).position(|byte| *byte == b' ')? + 1;
+        let name_end = name_start + memchr::memchr(0, &data[name_start..])?;
+        Some(Self {
+            raw: data.get(..name_end + 1 + id_bytes)?,
+            name_start,
+            name_end,
+        })
+    }
+
+    pub fn name(&self) -> &'a [u8] {
+        &self.raw[self.name_start..self.name_end]
+    }
+
+    pub fn id(&self) -> ObjectId {
+        ObjectId::from_bytes_or_panic(&self.raw[self.name_end + 1..])
+    }
+
+    pub fn kind(&self) -> EntryKind {
+        let digits = &self.raw[..self.name_start - 1];
+        let mode = digits
+            .iter()
+            .fold(0, |mode, digit| mode << 3 | u32::from(digit & 7));
+        match mode & 0o170_000 {
+            0o040_000 => EntryKind::Folder,
+            0o120_000 => EntryKind::Symlink,
+            0o100_000 if mode & 0o100 != 0 => EntryKind::Executable,
+            0o100_000 => EntryKind::File,
+            _ => EntryKind::Submodule,
+        }
+    }
+
+    /// git's order, in which a folder's name ends in a slash.
+    pub fn order(&self, other: &Entry<'_>) -> Ordering {
+        let slash = |entry: &Entry<'_>| (entry.kind() == EntryKind::Folder).then_some(&b'/');
+        let own = self.name().iter().chain(slash(self));
+        own.cmp(other.name().iter().chain(slash(other)))
+    }
+}
+
+/// The entries of the tree `id`, whose bytes are `data`.
+pub(super) fn entries(id: ObjectId, mut data: &[u8]) -> impl Iterator<Item = Result<Entry<'_>>> {
+    let id_bytes = id.as_bytes().len();
+    std::iter::from_fn(move || {
+        if data.is_empty() {
+            return None;
+        }
+        let entry = Entry::parse(data, id_bytes);
+        data = entry.map_or(&[], |entry| &data[entry.raw.len()..]);
+        Some(entry.ok_or_else(|| malformed(id)))
+    })
+}
+
+pub(super) fn malformed(id: ObjectId) -> Error {
+    Error::corrupt(id, "the tree holds a malformed entry")
+}
+
+pub(super) fn too_deep(id: ObjectId) -> Error {
+    Error::corrupt(id, format!("it lies more than {MAX_DEPTH} folders deep"))
+}
+
+/// What a path leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub kind: EntryKind,
+    pub id: ObjectId,
+}
+
+/// The entries of one folder, by name.
+pub type Listing = HashMap<BString, Node>;
+
+/// One tree, for looking up many paths. Each folder is read once.
+pub struct Snapshot<'a> {
+    store: &'a Store,
+    root: ObjectId,
+    folders: RefCell<super::IdMap<ObjectId, Rc<Listing>>>,
+}
+
+impl Store {
+    /// What one path leads to in the tree `root`.
+    pub fn lookup(&self, root: ObjectId, path: &[u8]) -> Result<Option<Node>> {
+        descend(root, path, |folder, name| {
+            for entry in entries(folder, &self.tree(folder)?) {
+                let entry = entry?;
+                if entry.name() == name {
+                    let (kind, id) = (entry.kind(), entry.id());
+                    return Ok(Some(Node { kind, id }));
+                }
+            }
+            Ok(None)
+        })
+    }
+
+    pub fn snapshot(&self, root: ObjectId) -> Snapshot<'_> {
+        Snapshot {
+            store: self,
+            root,
+            folders: RefCell::default(),
+        }
+    }
+}
+
+impl Snapshot<'_> {
+    pub fn get(&self, path: &[u8]) -> Result<Option<Node>> {
+        descend(self.root, path, |folder, name| {
+            Ok(self.listing(folder)?.get(name.as_bstr()).copied())
+        })
+    }
+
+    /// The entries of the folder at `path`; none if there is no such folder.
+    pub fn list(&self, path: &[u8]) -> Result<Rc<Listing>> {
+        match self.get(path)? {
+            Some(node) if node.kind == EntryKind::Folder => self.listing(node.id),
+            _ => Ok(Rc::default()),
+        }
+    }
+
+    fn listing(&self, folder: ObjectId) -> Result<Rc<Listing>> {
+        if let Some(listing) = self.folders.borrow().get(&folder) {
+            return Ok(listing.clone());
+        }
+        let data = self.store.tree(folder)?;
+        let listing = entries(folder, &data).map(|entry| {
+            let entry = entry?;
+            let (kind, id) = (entry.kind(), entry.id());
+            Ok((entry.name().into(), Node { kind, id }))
+        });
+        let listing = Rc::new(listing.collect::<Result<Listing>>()?);
+        self.folders.borrow_mut().insert(folder, listing.clone());
+        Ok(listing)
+    }
+}
+
+fn descend(
+    root: ObjectId,
+    path: &[u8],
+    child: impl Fn(ObjectId, &[u8]) -> Result<Option<Node>>,
+) -> Result<Option<Node>> {
+    let mut node = Node {
+        kind: EntryKind::Folder,
+        id: root,
+    };
+    for name in path.split_str("/").filter(|name| !name.is_empty()) {
+        if node.kind != EntryKind::Folder {
+            return Ok(None);
+        }
+        match child(node.id, name)? {
+            Some(found) => node = found,
+            None => return Ok(None),
+        }
+    }
+    Ok(Some(node))
+}
