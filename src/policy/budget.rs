@@ -1,0 +1,96 @@
+//! The `[budget]` table.
+
+use schemars::JsonSchema;
+
+use super::reader::{Refusal, Table};
+use super::{Located, Patterns, Size};
+
+const DEFAULT_MAX_FILE_SIZE: Located<Size> = Located {
+    value: Size(5 << 20),
+    line: None,
+};
+
+/// How large the repository may become.
+#[derive(Debug, Default, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Budget {
+    #[schemars(flatten)]
+    pub limits: Limits,
+    /// The same limits for part of the tree. The last match sets a file's limit.
+    #[schemars(rename = "scope", with = "Option<Vec<Scope>>")]
+    pub scopes: Vec<Scope>,
+}
+
+#[derive(Debug, Default, JsonSchema)]
+pub struct Limits {
+    /// The largest stored file. The default is 5 MiB.
+    pub max_file_size: Option<Located<Size>>,
+    /// All files at the tip together.
+    pub max_tree_size: Option<Located<Size>>,
+    pub max_files: Option<Located<u64>>,
+    /// Bytes of new blobs in one range.
+    pub max_growth: Option<Located<Size>>,
+    /// Bytes of all reachable blobs. Judged at stage release only.
+    #[expect(dead_code, reason = "the scan of history is not built yet")]
+    pub max_history_size: Option<Located<Size>>,
+    /// Paths that may not be in the tree.
+    pub forbid: Option<Located<Patterns>>,
+}
+
+#[derive(Debug, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Scope {
+    pub paths: Patterns,
+    #[schemars(flatten)]
+    pub limits: Limits,
+}
+
+impl Budget {
+    pub(super) fn read(table: &Table<'_>) -> Self {
+        Self {
+            limits: Limits::read(table),
+            scopes: table.tables("scope", Scope::read),
+        }
+    }
+
+    pub fn file_limit(&self, path: &[u8]) -> &Located<Size> {
+        let scoped = self.scopes.iter().rev().find_map(|scope| {
+            let limit = scope.limits.max_file_size.as_ref()?;
+            scope.paths.matches(path).then_some(limit)
+        });
+        (scoped.or(self.limits.max_file_size.as_ref())).unwrap_or(&DEFAULT_MAX_FILE_SIZE)
+    }
+
+    /// The limits of the whole tree, then each scope's with its paths.
+    pub fn parts(&self) -> impl Iterator<Item = (Option<&Patterns>, &Limits)> {
+        let scopes = self.scopes.iter().map(|s| (Some(&s.paths), &s.limits));
+        [(None, &self.limits)].into_iter().chain(scopes)
+    }
+}
+
+impl Limits {
+    fn read(table: &Table<'_>) -> Self {
+        Self {
+            max_file_size: table.get("max_file_size"),
+            max_tree_size: table.get("max_tree_size"),
+            max_files: table.get("max_files"),
+            max_growth: table.get("max_growth"),
+            max_history_size: table.get("max_history_size"),
+            forbid: table.get("forbid"),
+        }
+    }
+}
+
+impl Scope {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        let limits = Limits::read(table);
+        let paths: Patterns = table.require("paths", "[\"assets/\"]")?;
+        if paths.is_empty() {
+            table.refuse(
+                "paths",
+                Refusal::new("is empty", "name the paths that the scope is for"),
+            );
+        }
+        Some(Self { paths, limits })
+    }
+}

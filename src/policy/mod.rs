@@ -1,0 +1,161 @@
+//! The policy: from TOML to checked values that remember their lines.
+//!
+//! The types have the shape of the file, so that its JSON Schema can be derived from them.
+
+mod budget;
+mod checks;
+mod patterns;
+pub mod reader;
+mod rules;
+mod values;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+
+pub use budget::Budget;
+pub use checks::{Check, Kind};
+pub use patterns::Patterns;
+pub use reader::{Located, Problem};
+pub use rules::Exception;
+pub use values::Size;
+
+use crate::codes::Code;
+use crate::vocabulary::{Effect, Visibility};
+use reader::Table;
+
+pub const FILE_NAME: &str = ".closeout.toml";
+const VERSION: u64 = 1;
+
+/// A closeout policy. Every key is optional.
+#[derive(Debug, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+#[schemars(extend("required" = []))]
+pub struct Policy {
+    /// What the file is called in findings.
+    #[schemars(skip)]
+    pub name: String,
+    /// The version of the format.
+    #[schemars(range(min = 1, max = 1))]
+    #[expect(
+        dead_code,
+        reason = "there is one version, and the schema lists the key"
+    )]
+    pub version: u64,
+    pub repository: Repository,
+    pub budget: Budget,
+    #[schemars(rename = "exception")]
+    pub exceptions: Vec<Exception>,
+    /// A code's effect on convergence.
+    pub severity: BTreeMap<Code, Effect>,
+    pub owners: BTreeMap<String, Owner>,
+    /// The built-in checks, then the declared ones in the order of the file.
+    #[schemars(with = "BTreeMap<String, Check>")]
+    pub checks: Vec<Check>,
+}
+
+/// Which repository this is, and where its work converges.
+#[derive(Clone, Debug, Default, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Repository {
+    /// The home remote, unless one matches `identity`.
+    pub remote: Option<String>,
+    /// The branch that work is merged into.
+    pub base: Option<String>,
+    /// Some remote must be this, in any URL spelling.
+    pub identity: Option<Located<String>>,
+    pub visibility: Option<Visibility>,
+    /// Refs that a push may not delete or rewrite. The default is the base branch.
+    pub protected: Option<Patterns>,
+}
+
+/// Someone who answers for some checks.
+#[derive(Debug, Default, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Owner {
+    /// Shown as the next step, never run.
+    pub repair: Option<String>,
+    /// A frozen owner is read only when `--owner` or `--check` names it.
+    #[schemars(default)]
+    pub frozen: bool,
+}
+
+impl Policy {
+    /// What holds when there is no policy file.
+    pub fn defaults() -> Self {
+        Self {
+            name: FILE_NAME.to_owned(),
+            version: VERSION,
+            repository: Repository::default(),
+            budget: Budget::default(),
+            exceptions: Vec::new(),
+            severity: BTreeMap::new(),
+            owners: BTreeMap::new(),
+            checks: checks::built_in(),
+        }
+    }
+
+    /// The defaults, for a ref that this policy's rules are not about but that is in the same
+    /// repository, with the same remotes and readers.
+    pub fn without_rules(&self) -> Self {
+        Self {
+            repository: self.repository.clone(),
+            ..Self::defaults()
+        }
+    }
+
+    /// Checks the whole file, and returns every problem rather than the first.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Vec<Problem>> {
+        reader::read(bytes, |root| Self {
+            name: name.to_owned(),
+            version: root.version(VERSION),
+            repository: root
+                .table("repository", Repository::read)
+                .unwrap_or_default(),
+            budget: root.table("budget", Budget::read).unwrap_or_default(),
+            exceptions: root.tables("exception", Exception::read),
+            severity: root
+                .table("severity", rules::read_severity)
+                .unwrap_or_default(),
+            owners: root
+                .named_tables("owners", Owner::read)
+                .into_iter()
+                .collect(),
+            checks: checks::read_all(root),
+        })
+    }
+
+    /// Where a value came from, for a message.
+    pub fn place_of<T>(&self, value: &Located<T>) -> String {
+        match value.line {
+            Some(line) => format!("{}:{line}", self.name),
+            None => "the default".to_owned(),
+        }
+    }
+
+    pub fn is_frozen(&self, owner: &str) -> bool {
+        self.owners.get(owner).is_some_and(|owner| owner.frozen)
+    }
+}
+
+impl Repository {
+    fn read(table: &Table<'_>) -> Self {
+        Self {
+            remote: table.get("remote"),
+            base: table.get("base"),
+            identity: table.get("identity"),
+            visibility: table.get("visibility"),
+            protected: table.get("protected"),
+        }
+    }
+}
+
+impl Owner {
+    fn read(name: &str, table: &Table<'_>) -> Option<(String, Self)> {
+        let owner = Self {
+            repair: table.get("repair"),
+            frozen: table.get("frozen").unwrap_or(false),
+        };
+        Some((name.to_owned(), owner))
+    }
+}

@@ -1,0 +1,208 @@
+//! Single values, in the spellings that people use. What is ambiguous is refused, never guessed.
+
+use std::borrow::Cow;
+
+use jiff::civil::Date;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use toml::de::DeValue;
+
+use super::reader::{FromValue, Refusal};
+use crate::text;
+use crate::vocabulary::Named;
+
+impl FromValue for String {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        match value.as_str() {
+            Some(text) if text.trim().is_empty() => Err(Refusal::new(
+                "is empty",
+                "give it a value, or remove the key",
+            )),
+            Some(text) => Ok(text.to_owned()),
+            None => Err(Refusal::of_type(value, "text", "\"this\", in quotes")),
+        }
+    }
+}
+
+impl FromValue for bool {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let quoted = || value.as_str()?.trim().to_lowercase().parse().ok();
+        (value.as_bool().or_else(quoted))
+            .ok_or_else(|| Refusal::of_type(value, "true or false", "true"))
+    }
+}
+
+impl FromValue for u64 {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let parsed = match value {
+            DeValue::Integer(number) => Self::from_str_radix(number.as_str(), number.radix()),
+            DeValue::String(text) => text.trim().parse(),
+            _ => return Err(Refusal::of_type(value, "a whole number", "20000")),
+        };
+        parsed.map_err(|_| {
+            Refusal::new(
+                "is not a whole number from 0 up",
+                "write digits only, like 20000",
+            )
+        })
+    }
+}
+
+impl<T: Named> FromValue for T {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let name = String::from_value(value)?;
+        T::from_name(name.trim()).ok_or_else(|| {
+            let reason = format!("cannot be \"{}\"", text::shorten(&name, 60));
+            Refusal::new(reason, text::suggest(&name, &T::names()))
+        })
+    }
+}
+
+/// A list. One item may stand without brackets.
+impl<T: FromValue> FromValue for Vec<T> {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        match value.as_array() {
+            Some(items) => items
+                .iter()
+                .map(|item| T::from_value(item.get_ref()))
+                .collect(),
+            None => Ok(vec![T::from_value(value)?]),
+        }
+    }
+}
+
+impl FromValue for Date {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let written = match value {
+            DeValue::Datetime(moment) => moment.to_string(),
+            DeValue::String(text) => text.trim().to_owned(),
+            _ => return Err(Refusal::of_type(value, "a date", "2027-03-01")),
+        };
+        let parts: Vec<_> = written.split(['-', '/', '.']).collect();
+        let year_first = || match parts[..] {
+            [year, month, day] if year.len() == 4 => {
+                Date::new(year.parse().ok()?, month.parse().ok()?, day.parse().ok()?).ok()
+            }
+            _ => None,
+        };
+        year_first()
+            .or_else(|| written.parse().ok())
+            .ok_or_else(|| {
+                let shown = text::shorten(&written, 40);
+                let reason = match parts[..] {
+                    [first, _, _] if first.len() <= 2 => {
+                        format!("is ambiguous: \"{shown}\" could have the day or the month first")
+                    }
+                    _ => format!("is not a date: \"{shown}\""),
+                };
+                Refusal::new(reason, "write year-month-day, like 2027-03-01")
+            })
+    }
+}
+
+/// A number of bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Size(pub u64);
+
+impl FromValue for Size {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        const HINT: &str = "write a size like \"5 MiB\", \"1.5 GB\" or a number of bytes";
+        let written = match value {
+            DeValue::Integer(_) => return u64::from_value(value).map(Self),
+            DeValue::String(text) => text.trim(),
+            _ => return Err(Refusal::of_type(value, "a size", "\"5 MiB\"")),
+        };
+        let shown = text::shorten(written, 40);
+        if written.contains(',') {
+            return Err(Refusal::new(
+                format!("is ambiguous: the comma in \"{shown}\" could mark thousands or decimals"),
+                "leave the comma out, as in \"1500 KB\", or use a point, as in \"1.5 MB\"",
+            ));
+        }
+        let compact = written
+            .to_lowercase()
+            .replace([' ', '\u{a0}', '\u{202f}', '_'], "");
+        let size = compact.replace("bytes", "b").replace("byte", "b");
+        let has_unit = size.ends_with(char::is_alphabetic);
+        match size.parse::<bytesize::ByteSize>() {
+            Ok(parsed) if parsed.0 < u64::MAX && (has_unit || !size.contains('.')) => {
+                Ok(Self(parsed.0))
+            }
+            _ => Err(Refusal::new(format!("is not a size: \"{shown}\""), HINT)),
+        }
+    }
+}
+
+impl JsonSchema for Size {
+    fn schema_name() -> Cow<'static, str> {
+        "Size".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({
+            "description": "A number of bytes, or text such as \"5 MiB\" or \"1.5 GB\".",
+            "type": ["string", "integer"],
+            "minimum": 0,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read<T: FromValue>(toml: &str) -> Result<T, String> {
+        T::from_value(DeValue::parse(toml).unwrap().get_ref()).map_err(|refusal| refusal.reason)
+    }
+
+    #[test]
+    fn sizes_read_as_people_write_them() {
+        for (written, bytes) in [
+            ("'5MB'", 5_000_000),
+            ("'5 mb'", 5_000_000),
+            ("'1.5 GiB'", 3 << 29),
+            ("'512 bytes'", 512),
+            ("'4096'", 4096),
+            ("1_000", 1000),
+        ] {
+            assert_eq!(read(written), Ok(Size(bytes)), "{written}");
+        }
+        assert!(
+            read::<Size>("'1,500 KB'")
+                .unwrap_err()
+                .contains("ambiguous")
+        );
+        for bad in [
+            "'-5 MB'",
+            "-5",
+            "'big'",
+            "'1.5'",
+            "'99999999 EB'",
+            "1.5",
+            "''",
+        ] {
+            assert!(read::<Size>(bad).is_err(), "{bad}");
+        }
+    }
+
+    #[test]
+    fn dates_need_the_year_first() {
+        for written in [
+            "2027-03-01",
+            "'2027-03-01'",
+            "'2027/3/1'",
+            "2027-03-01T10:00:00",
+        ] {
+            assert_eq!(
+                read(written),
+                Ok(jiff::civil::date(2027, 3, 1)),
+                "{written}"
+            );
+        }
+        assert!(
+            read::<Date>("'03/04/2027'")
+                .unwrap_err()
+                .contains("ambiguous")
+        );
+        assert!(read::<Date>("'2027-02-30'").is_err());
+    }
+}
