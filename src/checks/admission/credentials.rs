@@ -1,0 +1,268 @@
+//! Credential files on their way to people who should not have them.
+//!
+//! This is no secret scanner: it knows files that are credentials as a whole, by name or by their
+//! first line, and leaves source code alone.
+
+use std::collections::HashSet;
+
+use crate::checks::{Answer, Draft, GitContext};
+use crate::codes::Code;
+use crate::git::{self, ByteSlice, Change, Place, Store};
+use crate::secrets::opens_private_key;
+use crate::vocabulary::Visibility;
+
+/// A 16,384-bit RSA key in PEM form has about 12,600 bytes.
+const MAX_KEY_BYTES: u64 = 16 << 10;
+/// For files whose name says that they may hold keys among other things.
+const MAX_NAMED_BYTES: u64 = 1 << 20;
+
+const ENV_TEMPLATES: &[&str] = &[
+    "example",
+    "examples",
+    "sample",
+    "template",
+    "tmpl",
+    "tpl",
+    "dist",
+    "default",
+    "defaults",
+    "schema",
+    "j2",
+    "jinja",
+    "md",
+    "enc",
+    "encrypted",
+    "gpg",
+    "age",
+    "vault",
+    "js",
+    "ts",
+    "sops",
+];
+/// Projects commit these on purpose, so they count only when they assign a secret.
+const SHARED_ENVS: &[&str] = &["development", "dev", "test", "testing", "ci"];
+const SECRET_WORDS: &[&str] = &[
+    "secret",
+    "token",
+    "password",
+    "passwd",
+    "api_key",
+    "apikey",
+    "access_key",
+    "private_key",
+    "_auth",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Suspect {
+    Environment,
+    /// Settings that are harmless until one of them is a secret.
+    Settings,
+    Login,
+    SshKey,
+    /// PEM and its relatives, in which a key may follow certificates.
+    Bundle,
+    AnyFile,
+}
+
+pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let is_public = match context.visibility() {
+        Some(Visibility::Public) => true,
+        None => false,
+        Some(_) if !leaves_home(context) => return Ok(()),
+        Some(_) => {
+            let Some(tip) = target.commit() else {
+                return search(context, &target.changes()?.list, false, answer);
+            };
+            let sent = target
+                .repo
+                .range(&[tip], &target.commits_at_destination(context.request)?)?;
+            return search(
+                context,
+                &target.repo.changes_in(&sent.commits)?.list,
+                false,
+                answer,
+            );
+        }
+    };
+    search(context, &target.changes()?.list, is_public, answer)
+}
+
+/// Whether a push goes anywhere but to the repository whose visibility was declared.
+fn leaves_home(context: &GitContext<'_>) -> bool {
+    let Some(push) = context.request.push() else {
+        return false;
+    };
+    let repo = &context.target.repo;
+    let Some(identity) = &context.policy.repository.identity else {
+        return !context.target.goes_home();
+    };
+    let identity = Place::of_identity(&identity.value, repo.root());
+    let has_identity = repo
+        .remotes()
+        .iter()
+        .any(|remote| remote.fetches_from(&identity));
+    !(identity.is_same(&Place::of_url(&push.url, repo.root()))
+        || has_identity && context.target.goes_home())
+}
+
+fn search(
+    context: &GitContext<'_>,
+    changes: &[Change],
+    is_public: bool,
+    answer: &mut Answer,
+) -> git::Result<()> {
+    let store = context.target.repo.store();
+    let suspects = changes
+        .iter()
+        .filter(|change| change.kind.is_regular_file());
+    let suspects: Vec<_> = suspects
+        .map(|change| (change, suspect(&change.path)))
+        .filter(|(change, suspect)| *suspect != Suspect::AnyFile || change.previous.is_none())
+        .collect();
+    let verdicts = store.map(&suspects, 128, |store, (change, suspect)| {
+        credential(store, change, *suspect)
+    });
+    let mut reported = HashSet::new();
+    for ((change, _), verdict) in suspects.iter().zip(verdicts) {
+        let is_old = || context.is_reused(change) && !leaves_home(context);
+        let what = match verdict {
+            Ok(Some(what)) if !reported.contains(&change.path) && !is_moved(context, change)? => {
+                what
+            }
+            Err(error) if !is_old() => return Err(error),
+            _ => continue,
+        };
+        reported.insert(&change.path);
+        let (code, exposure) = match is_public {
+            true => (Code::PublicExposureConflict, "the repository is public"),
+            false => (
+                Code::VisibilityUnknown,
+                "it is not known who can read the destination",
+            ),
+        };
+        let mut next = context.removal_step(change)?;
+        if context.visibility().is_none() {
+            next += "; or, if it belongs here, declare `visibility` or an exception in the policy";
+        }
+        let draft = Draft::new(
+            code,
+            format!("{} {what}, and {exposure}", change.path),
+            next,
+        );
+        answer.add(context.place(draft, change, answer)?);
+    }
+    Ok(())
+}
+
+/// Whether the range only moves a credential file that was exposed before it.
+fn is_moved(context: &GitContext<'_>, change: &Change) -> git::Result<bool> {
+    if leaves_home(context) || !context.is_reused(change) {
+        return Ok(false);
+    }
+    let store = context.target.repo.store();
+    for tree in context.target.starting_trees()? {
+        for old in store.changes(tree, &[])?.list {
+            if old.id == change.id && credential(store, &old, suspect(&old.path))?.is_some() {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn suspect(path: &[u8]) -> Suspect {
+    let name = path
+        .rsplit_str("/")
+        .next()
+        .unwrap_or(path)
+        .to_ascii_lowercase();
+    let name = name.to_str_lossy();
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_template = || {
+        name.split(['.', '-', '_'])
+            .any(|part| ENV_TEMPLATES.contains(&part))
+    };
+    match (name.as_ref(), extension) {
+        (".env", _) => Suspect::Environment,
+        _ if name.starts_with(".env.") && is_template() => Suspect::AnyFile,
+        _ if name.starts_with(".env.") && !SHARED_ENVS.contains(&extension) => Suspect::Environment,
+        _ if name.starts_with(".env.") => Suspect::Settings,
+        (_, "env") if !is_template() => Suspect::Settings,
+        (".npmrc" | ".pypirc", _) => Suspect::Settings,
+        ("credentials", _) if path.ends_with(b".aws/credentials") => Suspect::Settings,
+        (".netrc" | "_netrc" | ".git-credentials" | ".pgpass", _) => Suspect::Login,
+        ("id_rsa" | "id_dsa" | "id_ecdsa" | "id_ed25519" | "id_ecdsa_sk" | "id_ed25519_sk", _) => {
+            Suspect::SshKey
+        }
+        (_, "pem" | "key" | "ppk" | "p8" | "asc" | "priv") => Suspect::Bundle,
+        _ => Suspect::AnyFile,
+    }
+}
+
+/// What makes the file a credential, as the rest of a sentence that starts with its path.
+fn credential(
+    store: &Store,
+    change: &Change,
+    suspect: Suspect,
+) -> git::Result<Option<&'static str>> {
+    const KEY: &str = "is a private key";
+    let limit = if suspect == Suspect::AnyFile {
+        MAX_KEY_BYTES
+    } else {
+        MAX_NAMED_BYTES
+    };
+    if store.size(change.id)? > limit {
+        return Ok((suspect == Suspect::Environment).then_some("is an environment file"));
+    }
+    let content = store.blob(change.id)?;
+    let content = content
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(&content);
+    // git-crypt stores such files encrypted, under their own names.
+    if content.starts_with(b"\0GITCRYPT") {
+        return Ok(None);
+    }
+    let mut lines = settings(content);
+    Ok(match (suspect, change.previous) {
+        (Suspect::Environment, None) => lines.next().map(|_| "is an environment file"),
+        (Suspect::Environment | Suspect::Settings, previous) => {
+            let before = previous
+                .and_then(|id| store.blob(id).ok())
+                .unwrap_or_default();
+            let before: HashSet<_> = settings(&before).collect();
+            let is_new_secret = |line| assigns_secret(line) && !before.contains(line);
+            lines
+                .any(is_new_secret)
+                .then_some("assigns a password or token")
+        }
+        (Suspect::Login, _) => lines.next().map(|_| "holds login details"),
+        (Suspect::SshKey, _) => lines.next().map(|_| KEY),
+        (Suspect::Bundle, _) => lines.any(opens_private_key).then_some(KEY),
+        (Suspect::AnyFile, _) => {
+            let is_service_account = content.trim_ascii_start().starts_with(b"{")
+                && content.contains_str("\"private_key\"")
+                && content.contains_str("PRIVATE KEY-----\\nMII");
+            (is_service_account || lines.next().is_some_and(opens_private_key)).then_some(KEY)
+        }
+    })
+}
+
+/// The lines that are neither blank nor comments.
+fn settings(content: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let lines = content.lines().map(<[u8]>::trim_ascii);
+    lines.filter(|line| !line.is_empty() && !line.starts_with(b"#"))
+}
+
+fn assigns_secret(line: &[u8]) -> bool {
+    let line = line.to_str_lossy();
+    let Some((key, value)) = line.split_once('=') else {
+        return false;
+    };
+    let (key, value) = (key.to_lowercase(), value.trim().trim_matches(['"', '\'']));
+    let is_placeholder = value.len() < 6 || value.starts_with(['$', '<', '{', '%']);
+    !is_placeholder
+        && (SECRET_WORDS.iter().any(|word| key.contains(word))
+            || !crate::secrets::find(value).is_empty())
+}

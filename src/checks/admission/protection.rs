@@ -1,0 +1,87 @@
+//! Pushes that delete or rewrite a protected ref.
+
+use crate::checks::{Answer, Draft, GitContext};
+use crate::codes::Code;
+use crate::git::{self, ObjectId};
+use crate::policy::{self, Patterns, Policy};
+use crate::target::short_name;
+use crate::text::{count, shell_word};
+
+pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let (Some(update), Some(remote)) = (&target.update, &target.destination) else {
+        return Ok(());
+    };
+    // A fork's branches are its owner's to reset.
+    let Some(old) = update.old.filter(|_| target.goes_home()) else {
+        return Ok(());
+    };
+    let previous = target.previous_tip()?;
+    let lost = match (previous, target.commit()) {
+        (Some(previous), Some(tip)) => target.repo.range(&[previous], &[tip])?.commits.len(),
+        _ => 0,
+    };
+    let only_adds =
+        target.branch().is_some() && previous.is_some() && target.commit().is_some() && lost == 0;
+    if only_adds || update.new == Some(old) || !is_protected(context)? {
+        return Ok(());
+    }
+    let name = short_name(&update.remote_ref);
+    let remote = shell_word(&remote.name);
+    let (message, next) = match (update.new, target.branch(), previous) {
+        (None, ..) => (
+            format!("this push deletes {name}, which is protected"),
+            "leave it, or first take it out of the policy's `protected` on the base".to_owned(),
+        ),
+        (_, None, _) => (
+            format!("this push moves {name}, which is protected"),
+            "push under a new name".to_owned(),
+        ),
+        (.., None) => (
+            format!("{name} is protected, and the remote has commits that you lack: fetch first"),
+            format!(
+                "git pull --rebase {remote} {}, then push without force",
+                shell_word(name)
+            ),
+        ),
+        _ => (
+            format!(
+                "this push rewrites {name}, which is protected, and drops {}",
+                count(lost, "commit")
+            ),
+            format!(
+                "put your work on top of {}, or undo commits with git revert",
+                git::short(old)
+            ),
+        ),
+    };
+    answer.add(Draft::new(Code::ProtectedRef, message, next));
+    Ok(())
+}
+
+/// The base's policy counts too, or a rewrite could lift its own protection.
+fn is_protected(context: &GitContext<'_>) -> git::Result<bool> {
+    let target = context.target;
+    let by = |protected: &Option<Patterns>| match protected {
+        Some(patterns) => patterns.matches_ref(&target.reference),
+        None => target.is_base_branch(),
+    };
+    let own = &context.policy.repository.protected;
+    if context.request.policy_file.is_some() {
+        return Ok(by(own));
+    }
+    let on_base = target
+        .base_commit()
+        .map(|base| policy_at(context, base))
+        .transpose()?;
+    Ok(by(own)
+        || on_base
+            .flatten()
+            .is_some_and(|policy| by(&policy.repository.protected)))
+}
+
+fn policy_at(context: &GitContext<'_>, commit: ObjectId) -> git::Result<Option<Policy>> {
+    let repo = &context.target.repo;
+    let file = repo.committed_file(commit, policy::FILE_NAME, policy::reader::MAX_FILE_BYTES)?;
+    Ok(file.and_then(|bytes| Policy::parse(policy::FILE_NAME, &bytes.ok()?).ok()))
+}

@@ -1,0 +1,171 @@
+//! What a check hands back, before the policy's exceptions and severities are applied.
+
+use serde_json::Value;
+
+use crate::codes::Code;
+use crate::git::{self, BString, ObjectId};
+use crate::policy::Problem;
+use crate::receipt::Facts;
+use crate::text;
+use crate::vocabulary::Effect;
+
+#[derive(Debug, Default)]
+pub struct Answer {
+    pub drafts: Vec<Draft>,
+    pub facts: Facts,
+}
+
+impl Answer {
+    pub fn of(draft: Draft) -> Self {
+        let mut answer = Self::default();
+        answer.add(draft);
+        answer
+    }
+
+    pub fn add(&mut self, draft: Draft) {
+        self.drafts.push(draft);
+    }
+
+    /// Several rules can trip over the same fault.
+    pub fn add_once(&mut self, draft: Draft) {
+        let is_same = |other: &Draft| other.code == draft.code && other.message == draft.message;
+        if !self.drafts.iter().any(is_same) {
+            self.add(draft);
+        }
+    }
+
+    pub fn fact(&mut self, name: &str, value: impl Into<Value>) {
+        self.facts.insert(name.to_owned(), value.into());
+    }
+}
+
+/// A finding, as its check sees it.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub code: Code,
+    pub message: String,
+    pub next: String,
+    pub detail: Option<String>,
+    pub path: Option<BString>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub commit: Option<ObjectId>,
+    pub evidence: Facts,
+    /// This case is milder than its code: neither effect exceeds this.
+    pub at_most: Effect,
+    /// The index of an exception that covers it, where the code and path alone do not show that.
+    pub excused_by: Option<usize>,
+    /// Who takes the next step, if not the check's owner.
+    pub owner: Option<String>,
+}
+
+impl Draft {
+    pub fn new(code: Code, message: impl Into<String>, next: impl Into<String>) -> Self {
+        Self {
+            code,
+            message: message.into(),
+            next: next.into(),
+            detail: None,
+            path: None,
+            line: None,
+            column: None,
+            commit: None,
+            evidence: Facts::new(),
+            at_most: Effect::Block,
+            excused_by: None,
+            owner: None,
+        }
+    }
+
+    pub fn detail(mut self, detail: impl Into<String>) -> Self {
+        let detail = detail.into();
+        self.detail = Some(match self.detail {
+            Some(earlier) => format!("{earlier}\n{detail}"),
+            None => detail,
+        });
+        self
+    }
+
+    pub fn path(mut self, path: impl Into<BString>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub fn line(mut self, line: impl Into<Option<usize>>) -> Self {
+        self.line = line.into();
+        self
+    }
+
+    pub fn commit(mut self, commit: impl Into<Option<ObjectId>>) -> Self {
+        self.commit = commit.into();
+        self
+    }
+
+    pub fn evidence(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.evidence.insert(name.to_owned(), value.into());
+        self
+    }
+
+    pub fn at_most(mut self, effect: Effect) -> Self {
+        self.at_most = effect;
+        self
+    }
+
+    /// A mistake in a file that a person wrote.
+    pub fn of_problem(code: Code, file: &str, problem: &Problem) -> Self {
+        let Problem {
+            line,
+            column,
+            message,
+            hint,
+        } = problem;
+        let mut draft = Self::new(code, format!("{file}:{line}:{column}: {message}"), hint);
+        draft.column = Some(*column);
+        draft.path(file).line(*line)
+    }
+
+    /// What it means for a run that a repository could not be read.
+    pub fn of_git_error(error: &git::Error) -> Self {
+        use git::Error;
+        let (code, next) = match error {
+            Error::NoRepository(_) => (
+                Code::RepositoryUnreadable,
+                "run closeout inside a repository, or name one with -C DIR".to_owned(),
+            ),
+            Error::DubiousOwnership(folder) => (
+                Code::RepositoryUnreadable,
+                format!(
+                    "if you trust it: git config --global --add safe.directory {}",
+                    text::shell_word(&folder.to_string_lossy())
+                ),
+            ),
+            Error::Unborn(_) => (
+                Code::TargetNotFound,
+                "make the first commit: git commit".to_owned(),
+            ),
+            Error::BadRevision(_) => (
+                Code::TargetNotFound,
+                "check the spelling against `git branch --all` and `git tag`, or fetch it"
+                    .to_owned(),
+            ),
+            Error::NotFetched(_) => (
+                Code::HistoryIncomplete,
+                "fetch the missing objects: git fetch --refetch --no-filter".to_owned(),
+            ),
+            Error::Shallow(_) => (
+                Code::HistoryIncomplete,
+                "fetch the rest: git fetch --unshallow, or run with --freshness live".to_owned(),
+            ),
+            Error::Missing(_) | Error::Corrupt { .. } | Error::Unreadable { .. } => (
+                Code::RepositoryUnreadable,
+                "find the damage with `git fsck`, and restore what it names from another clone"
+                    .to_owned(),
+            ),
+            Error::Command { .. } => (
+                Code::RepositoryUnreadable,
+                "check that git is installed and works here: git status".to_owned(),
+            ),
+        };
+        Self::new(code, error.to_string(), next)
+    }
+}

@@ -1,0 +1,145 @@
+//! One module a kind of check: facts and policy in, findings out.
+
+pub mod admission;
+mod answer;
+pub mod budget;
+pub mod hook;
+
+pub use answer::{Answer, Draft};
+
+use crate::git::{self, Change, ObjectId};
+use crate::policy::Policy;
+use crate::request::Request;
+use crate::target::Target;
+use crate::text;
+use crate::vocabulary::Visibility;
+
+/// Finding the commit behind a file of a whole tree walks history, so only the first few get one.
+const MAX_TRACED_FILES: usize = 20;
+
+/// What a check about Git may read.
+pub struct GitContext<'a> {
+    pub request: &'a Request,
+    pub policy: &'a Policy,
+    pub target: &'a Target,
+}
+
+/// One part of a check. When it cannot read what it needs, the other parts still answer.
+type Rule = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
+
+impl GitContext<'_> {
+    fn apply(&self, rules: &[Rule]) -> Answer {
+        let mut answer = Answer::default();
+        for rule in rules {
+            if let Err(error) = rule(self, &mut answer) {
+                answer.add_once(Draft::of_git_error(&error));
+            }
+        }
+        answer
+    }
+
+    /// A commit for a reader: `3f2a1c9 "Add demo"`.
+    fn describe(&self, commit: ObjectId) -> git::Result<String> {
+        let subject = crate::secrets::redact(&self.target.repo.subject(commit)?);
+        Ok(format!(
+            "{} \"{}\"",
+            git::short(commit),
+            text::shorten(&subject, 72)
+        ))
+    }
+
+    /// Puts a finding at a changed file, and says which commit brought it.
+    fn place(&self, draft: Draft, change: &Change, answer: &Answer) -> git::Result<Draft> {
+        let mut draft = draft.path(change.path.clone());
+        draft.commit = match change.commit {
+            None if answer.drafts.len() < MAX_TRACED_FILES => {
+                self.target.commit_that_brought(change).unwrap_or_default()
+            }
+            commit => commit,
+        };
+        let Some(commit) = draft.commit else {
+            return Ok(draft);
+        };
+        let verb = if change.previous.is_some() {
+            "Changed"
+        } else {
+            "Added"
+        };
+        let mut detail = format!("{verb} in {}.", self.describe(commit)?);
+        if let (Some(_), Some(tip)) = (change.commit, self.target.tree()?) {
+            detail += match self.target.repo.store().lookup(tip, &change.path)? {
+                None => " It was deleted later, but would still enter history.",
+                Some(_) => "",
+            };
+        }
+        Ok(draft.detail(detail))
+    }
+
+    /// How to keep a file out of history.
+    fn removal_step(&self, change: &Change) -> git::Result<String> {
+        let Some(commit) = change.commit else {
+            return Ok(format!(
+                "remove it: git rm --cached -- {}",
+                quoted(&change.path)
+            ));
+        };
+        Ok(match self.target.repo.commit(commit)?.parents.len() {
+            0 => "take it out of that commit: git rebase -i --root".to_owned(),
+            1 => format!(
+                "take it out of that commit: git rebase -i {}^",
+                git::short(commit)
+            ),
+            _ => format!(
+                "redo that merge without it: git rebase -i --rebase-merges {}^",
+                git::short(commit)
+            ),
+        })
+    }
+
+    /// For each path that the range adds and the tip still holds, the change that added it.
+    fn additions_at_tip(&self, is_wanted: impl Fn(&Change) -> bool) -> git::Result<Vec<&Change>> {
+        let Some(tree) = self.target.tree()? else {
+            return Ok(Vec::new());
+        };
+        let tip = self.target.repo.store().snapshot(tree);
+        let mut seen = std::collections::HashSet::new();
+        let mut additions = Vec::new();
+        for change in &self.target.changes()?.list {
+            if change.previous.is_none()
+                && is_wanted(change)
+                && seen.insert(&change.path)
+                && (self.is_tip(change)
+                    || tip
+                        .get(&change.path)?
+                        .is_some_and(|node| node.kind != git::EntryKind::Folder))
+            {
+                additions.push(change);
+            }
+        }
+        Ok(additions)
+    }
+
+    /// Whether the change only reuses a blob that the destination or the base already holds.
+    /// If that cannot be told, the blob counts as new.
+    fn is_reused(&self, change: &Change) -> bool {
+        change.commit.is_some()
+            && self
+                .target
+                .known_blobs()
+                .is_ok_and(|known| known.contains(&change.id))
+    }
+
+    fn visibility(&self) -> Option<Visibility> {
+        self.policy.repository.visibility
+    }
+
+    /// Whether a change is part of the tip by its very origin.
+    fn is_tip(&self, change: &Change) -> bool {
+        change.commit.is_none() || change.commit == self.target.commit()
+    }
+}
+
+/// A path as one word of a shell command.
+fn quoted(path: &[u8]) -> String {
+    text::shell_word(&String::from_utf8_lossy(path)).into_owned()
+}

@@ -1,0 +1,121 @@
+//! The one place that turns verdicts and failures into an exit status.
+
+use std::process::ExitCode;
+
+use super::output;
+use crate::checks::Draft;
+use crate::receipt::Receipt;
+use crate::text::plain;
+use crate::vocabulary::{Verdict, named_enum};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Clear = 0,
+    ConvergenceBlocks = 1,
+    WrongCall = 2,
+    HealthBlocks = 3,
+}
+
+named_enum! {
+    /// Which verdicts set the exit status.
+    Enforce { Both = "both", Health = "health", Convergence = "convergence", None = "none" }
+}
+
+impl Status {
+    /// With `strict`, a warning in an enforced verdict exits as blocked convergence does.
+    pub fn of(receipt: &Receipt, enforce: Enforce, strict: bool) -> Self {
+        let enforced =
+            |own: Enforce, verdict: Verdict| match enforce == Enforce::Both || enforce == own {
+                true => verdict,
+                false => Verdict::Pass,
+            };
+        let health = enforced(Enforce::Health, receipt.status);
+        let convergence = enforced(Enforce::Convergence, receipt.convergence_status);
+        match (health, health.max(convergence)) {
+            (Verdict::Block, _) => Self::HealthBlocks,
+            (_, Verdict::Block) => Self::ConvergenceBlocks,
+            (_, Verdict::Warn) if strict => Self::ConvergenceBlocks,
+            _ => Self::Clear,
+        }
+    }
+}
+
+/// Why a command gave no result.
+pub enum Failure {
+    /// Also how clap asks to show help.
+    Flags(clap::Error),
+    Other {
+        status: Status,
+        message: String,
+    },
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl ToString) -> Self {
+        let message = message.to_string();
+        Self::Other { status, message }
+    }
+
+    pub fn wrong_call(message: impl ToString) -> Self {
+        Self::new(Status::WrongCall, message)
+    }
+}
+
+impl From<clap::Error> for Failure {
+    fn from(error: clap::Error) -> Self {
+        Self::Flags(error)
+    }
+}
+
+impl From<crate::engine::ScopeError> for Failure {
+    fn from(error: crate::engine::ScopeError) -> Self {
+        Self::wrong_call(plain(&error.to_string()))
+    }
+}
+
+/// The faults that keep a command from reading its repository or policy.
+impl From<Vec<Draft>> for Failure {
+    fn from(faults: Vec<Draft>) -> Self {
+        let lines = faults.iter().map(|f| {
+            format!(
+                "{}: {}\nnext: {}",
+                f.code,
+                plain(&f.message),
+                plain(&f.next)
+            )
+        });
+        Self::new(Status::HealthBlocks, lines.collect::<Vec<_>>().join("\n"))
+    }
+}
+
+impl From<crate::git::Error> for Failure {
+    fn from(error: crate::git::Error) -> Self {
+        vec![Draft::of_git_error(&error)].into()
+    }
+}
+
+/// Runs a command. A panic is a block, so that a bug never lets a push through.
+pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
+    let status = match std::panic::catch_unwind(command) {
+        Ok(Ok(status)) => status,
+        Ok(Err(Failure::Flags(error))) if !error.use_stderr() => {
+            output::to_stdout(&error.render().ansi().to_string());
+            Status::Clear
+        }
+        Ok(Err(Failure::Flags(error))) => {
+            output::say_lines(&error.render().to_string());
+            Status::WrongCall
+        }
+        Ok(Err(Failure::Other { status, message })) => {
+            output::say(&message);
+            status
+        }
+        Err(_) => {
+            output::say(
+                "stopped by an internal error, so nothing has passed; run `git fsck`, and report this if that finds nothing",
+            );
+            Status::HealthBlocks
+        }
+    };
+    ExitCode::from(status as u8)
+}

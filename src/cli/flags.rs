@@ -1,0 +1,85 @@
+//! The flags that commands share, and the request that they make.
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::report::Format;
+use crate::request::{Location, Request, Scope, Subject};
+use crate::vocabulary::{Freshness, Named, Stage};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Shared options")]
+pub struct Shared {
+    /// Run as if started in this folder
+    #[arg(short = 'C', global = true, value_name = "DIR")]
+    pub directory: Option<PathBuf>,
+    /// Use this policy and not the target's .closeout.toml
+    #[arg(long, global = true, value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+    /// Run only these owners' checks
+    #[arg(long, global = true, value_name = "A,B", value_delimiter = ',')]
+    pub owner: Vec<String>,
+    /// Run only these checks
+    #[arg(long, global = true, value_name = "X,Y", value_delimiter = ',')]
+    pub check: Vec<String>,
+    /// How the target is to be closed out [default: merge]
+    #[arg(long, global = true, value_parser = one_of::<Stage>())]
+    pub stage: Option<Stage>,
+    /// Judge this revision [default: the current worktree and its HEAD]
+    #[arg(
+        long,
+        global = true,
+        value_name = "REV",
+        conflicts_with = "all_worktrees"
+    )]
+    pub target: Option<String>,
+    /// Judge every worktree of the repository
+    #[arg(long, global = true)]
+    pub all_worktrees: bool,
+    /// Compare with this [default: the policy's base, else the remote's default branch]
+    #[arg(long, global = true, value_name = "REV")]
+    pub base: Option<String>,
+    /// cached stays offline, probe asks the remote, live also fetches [default: cached; probe at release]
+    #[arg(long, global = true, value_parser = one_of::<Freshness>())]
+    pub freshness: Option<Freshness>,
+    /// How to print the result
+    #[arg(long, global = true, default_value = "text", value_parser = one_of::<Format>())]
+    pub format: Format,
+}
+
+/// Parses one of an enum's public names.
+pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::names())
+        .try_map(|name| T::from_name(&name).ok_or("not a possible value"))
+}
+
+impl Shared {
+    pub fn request(&self) -> Request {
+        let stage = self.stage.unwrap_or(Stage::Merge);
+        let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
+        Request {
+            location: Location::Ambient,
+            policy_file: self.policy.clone(),
+            scope: Scope {
+                owners: trimmed(&self.owner),
+                checks: trimmed(&self.check),
+            },
+            stage,
+            freshness: self.freshness.unwrap_or(match stage {
+                Stage::Release => Freshness::Probe,
+                _ => Freshness::Cached,
+            }),
+            subject: match &self.target {
+                Some(revision) => Subject::Revision(revision.clone()),
+                None if self.all_worktrees => Subject::AllWorktrees,
+                None => Subject::Worktree,
+            },
+            base: self.base.clone(),
+            now: jiff::Timestamp::from_second(jiff::Timestamp::now().as_second())
+                .unwrap_or_default(),
+            interactive: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+        }
+    }
+}

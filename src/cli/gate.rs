@@ -1,0 +1,27 @@
+//! `doctor` and `gate`: the same run, with different exit statuses.
+
+use super::exit::{Enforce, Failure, Status};
+use super::flags::Shared;
+use super::output;
+use crate::{engine, report};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Count warnings too
+    #[arg(long)]
+    pub strict: bool,
+}
+
+pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
+    run(shared, Enforce::Health, false)
+}
+
+pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    run(shared, Enforce::Both, args.strict)
+}
+
+fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
+    let receipt = engine::run(&shared.request())?;
+    output::to_stdout(&report::render(&receipt, shared.format));
+    Ok(Status::of(&receipt, enforce, strict))
+}

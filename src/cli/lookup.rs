@@ -1,0 +1,138 @@
+//! `checks` and `explain`: commands that only look something up.
+
+use serde_json::json;
+
+use super::exit::{Failure, Status};
+use super::flags::Shared;
+use super::output;
+use crate::codes::{Code, Convergence};
+use crate::engine::{self, Plan};
+use crate::report::{Format, json};
+use crate::text;
+use crate::vocabulary::{Effect, Named, Stage};
+
+#[derive(clap::Args)]
+pub struct ExplainArgs {
+    /// A finding code, such as file_too_large
+    code: Option<String>,
+}
+
+pub fn checks(shared: &Shared) -> Result<Status, Failure> {
+    let request = shared.request();
+    let policy = engine::policy_of(&request)?;
+    let plan = Plan::new(&policy, &request.scope, &request)?;
+    let is_scoped = !request.scope.owners.is_empty() || !request.scope.checks.is_empty();
+    let checks = if is_scoped {
+        &plan.checks
+    } else {
+        &policy.checks
+    };
+    if shared.format == Format::Json {
+        let checks = checks.iter().map(|check| {
+            json!({"id": check.id, "owner": check.owner, "kind": check.kind.name(), "frozen": policy.is_frozen(&check.owner)})
+        });
+        output::to_stdout(&json::render(
+            &json!({"schema": "closeout.checks.v1", "checks": checks.collect::<Vec<_>>()}),
+        ));
+        return Ok(Status::Clear);
+    }
+    let mut rows = vec![["CHECK", "OWNER", "KIND"].map(str::to_owned)];
+    rows.extend(checks.iter().map(|check| {
+        let frozen = if policy.is_frozen(&check.owner) {
+            " (frozen)"
+        } else {
+            ""
+        };
+        [
+            check.id.clone(),
+            format!("{}{frozen}", check.owner),
+            check.kind.name().to_owned(),
+        ]
+    }));
+    output::to_stdout(&output::table(&rows));
+    Ok(Status::Clear)
+}
+
+pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
+    let codes = match &args.code {
+        None => Code::ALL.to_vec(),
+        Some(name) => vec![Code::from_name(&name.replace('-', "_")).ok_or_else(|| {
+            let hint = text::suggest(name, &Code::names());
+            Failure::wrong_call(format!(
+                "there is no finding code `{}`; {hint}",
+                text::plain(name)
+            ))
+        })?],
+    };
+    output::to_stdout(&match (shared.format, &codes[..]) {
+        (Format::Json, _) => {
+            let codes: Vec<_> = codes.iter().map(|code| as_json(*code)).collect();
+            json::render(&json!({"schema": "closeout.codes.v1", "codes": codes}))
+        }
+        (_, [code]) => as_text(*code),
+        _ => {
+            let row = |code: &Code| {
+                [
+                    code.to_string(),
+                    dash(code.rule().health).to_owned(),
+                    convergence(*code),
+                ]
+            };
+            let heading =
+                ["CODE", "HEALTH", "CONVERGENCE: PUSH / MERGE / RELEASE"].map(str::to_owned);
+            output::table(
+                &[heading]
+                    .into_iter()
+                    .chain(codes.iter().map(row))
+                    .collect::<Vec<_>>(),
+            )
+        }
+    });
+    Ok(Status::Clear)
+}
+
+fn as_text(code: Code) -> String {
+    let rule = code.rule();
+    let softening = match rule.can_be_softened() {
+        true => "An [[exception]] or [severity] in the policy can soften it.",
+        false => "Neither an exception nor [severity] can soften it.",
+    };
+    format!(
+        "{code}\n  health       {}\n  convergence  {} (push / merge / release)\n\n{}\n\nnext: {}\n{softening}\n",
+        dash(rule.health),
+        convergence(code),
+        rule.when,
+        rule.remedy,
+    )
+}
+
+fn as_json(code: Code) -> serde_json::Value {
+    let rule = code.rule();
+    let by_stage = Stage::ALL
+        .iter()
+        .map(|stage| (stage.name(), rule.convergence_at(*stage, true).name()));
+    json!({
+        "code": code,
+        "health": rule.health,
+        "convergence": serde_json::Value::from_iter(by_stage),
+        "only_if_required": matches!(rule.convergence, Convergence::IfRequired),
+        "unverified": rule.unverified,
+        "when": rule.when,
+        "next": rule.remedy,
+    })
+}
+
+fn convergence(code: Code) -> String {
+    match code.rule().convergence {
+        Convergence::ByStage(effects) => effects.map(dash).join(" / "),
+        Convergence::IfRequired => "block if required".to_owned(),
+    }
+}
+
+fn dash(effect: Effect) -> &'static str {
+    if effect == Effect::Pass {
+        "-"
+    } else {
+        effect.name()
+    }
+}

@@ -1,0 +1,129 @@
+//! `init`, `install` and `uninstall`: the commands that set a repository up.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+
+use super::exit::{Failure, Status};
+use super::flags::Shared;
+use super::output;
+use crate::git::Repo;
+use crate::hook::install::{self as installer, Error};
+use crate::policy::FILE_NAME;
+use crate::text::count;
+use crate::{files, init};
+
+#[derive(clap::Args)]
+pub struct InitArgs {
+    /// The starter policy
+    #[arg(long, value_name = "NAME", default_value = "default")]
+    #[arg(value_parser = PossibleValuesParser::new(init::TEMPLATES.iter().map(|(name, _)| *name)))]
+    template: String,
+}
+
+pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
+    let repo = Repo::discover()?;
+    let file = match (&shared.policy, repo.worktree()) {
+        (Some(file), _) => file.clone(),
+        (None, Some(worktree)) => worktree.join(FILE_NAME),
+        (None, None) => {
+            return Err(Failure::wrong_call(
+                "a bare repository has no place for a policy; name one with --policy FILE",
+            ));
+        }
+    };
+    let shown = file.display();
+    if file.symlink_metadata().is_ok() {
+        return Err(Failure::wrong_call(format!(
+            "{shown} already exists, and was left as it is; edit it, or move it away first"
+        )));
+    }
+    let template = init::TEMPLATES
+        .iter()
+        .find(|(name, _)| *name == args.template);
+    let fitted = init::fit(
+        repo,
+        template.map_or("", |(_, text)| text),
+        &shared.request(),
+    )?;
+    files::staged(&file, fitted.text.as_bytes(), 0o666)
+        .and_then(|staged| staged.persist_noclobber(&file).map_err(|error| error.error))
+        .map_err(|error| {
+            Failure::wrong_call(format!(
+                "{shown} cannot be written: {error}; check the folder's permissions and free space"
+            ))
+        })?;
+
+    output::print_lines(&format!(
+        "Wrote {shown}, with room to grow from {}.",
+        fitted.summary()
+    ));
+    for (code, paths) in &fitted.excepted {
+        output::print_lines(&format!(
+            "It excepts {} from {code}; review that before you commit.",
+            count(paths.len(), "path")
+        ));
+    }
+    output::print_lines("Next: set `visibility`, commit the file, and run `closeout install`.");
+    Ok(Status::Clear)
+}
+
+pub fn install() -> Result<Status, Failure> {
+    let repo = Repo::discover()?;
+    let installed = match installer::install(&repo, &gate_program()) {
+        Err(error @ Error::Managed(manager)) => {
+            output::say(&error.to_string());
+            output::to_stdout(manager.snippet());
+            return Ok(Status::WrongCall);
+        }
+        result => result.map_err(Failure::wrong_call)?,
+    };
+    let state = if installed.was_current {
+        "The hook is already installed"
+    } else {
+        "Installed the hook"
+    };
+    output::print_lines(&format!("{state} at {}.", installed.hook.display()));
+    if let Some(previous) = installed.previous {
+        output::print_lines(&format!(
+            "The earlier hook is kept as {}, and runs after it.",
+            previous.display()
+        ));
+    }
+    if !installed.hook.starts_with(repo.common_dir()) && installed.hook.starts_with(repo.root()) {
+        output::print_lines(
+            "That folder is in this worktree: commit the hook, or install it in each worktree.",
+        );
+    }
+    Ok(Status::Clear)
+}
+
+pub fn uninstall() -> Result<Status, Failure> {
+    let result = installer::uninstall(&Repo::discover()?).map_err(Failure::wrong_call)?;
+    if result.removed.is_empty() {
+        output::print_lines("The hook is not installed.");
+    }
+    for (hook, restored) in result.removed {
+        let what = if restored {
+            "Restored the earlier hook"
+        } else {
+            "Removed the hook"
+        };
+        output::print_lines(&format!("{what} at {}.", hook.display()));
+    }
+    if let Some(left) = result.left {
+        output::print_lines(&format!(
+            "Another hook has taken its place, so the earlier one stays at {}.",
+            left.display()
+        ));
+    }
+    Ok(Status::Clear)
+}
+
+/// The hook's program, which is installed beside this one.
+fn gate_program() -> PathBuf {
+    let name = format!("closeout-pre-push{}", std::env::consts::EXE_SUFFIX);
+    std::env::current_exe()
+        .unwrap_or_default()
+        .with_file_name(name)
+}

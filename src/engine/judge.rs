@@ -1,0 +1,141 @@
+//! Gives each finding its effects, from the table of codes and the policy, and sums up a check.
+
+use std::time::Duration;
+
+use crate::checks::{Answer, Draft};
+use crate::git::ByteSlice;
+use crate::policy::{Check, Exception, Policy};
+use crate::receipt::{CheckReport, ExceptionReport, Finding};
+use crate::request::Request;
+use crate::secrets::redact;
+use crate::text;
+use crate::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
+
+/// One check's answer, with the policy applied.
+pub struct Judged {
+    pub report: CheckReport,
+    pub findings: Vec<Finding>,
+    pub excepted: Vec<Finding>,
+}
+
+pub struct Judge<'a> {
+    pub request: &'a Request,
+    pub policy: &'a Policy,
+    pub check: &'a Check,
+}
+
+impl Judge<'_> {
+    pub fn judge(&self, answer: Answer, took: Duration) -> Judged {
+        let findings = answer.drafts.iter().map(|draft| self.finding(draft));
+        let (excepted, findings): (Vec<_>, Vec<_>) = findings.partition(|f| f.exception.is_some());
+        let worst = |effect: fn(&Finding) -> Effect| {
+            findings.iter().map(effect).max().unwrap_or(Effect::Pass)
+        };
+        let (health, convergence) = (worst(|f| f.health), worst(|f| f.convergence));
+        let bears_on_convergence = self.check.kind.is_about_git() || convergence > Effect::Pass;
+        let report = CheckReport {
+            id: self.check.id.clone(),
+            owner: self.check.owner.clone(),
+            kind: self.check.kind.name().to_owned(),
+            layer: None,
+            outcome: self.outcome(&findings),
+            status: health.into(),
+            convergence_status: if bears_on_convergence {
+                convergence.into()
+            } else {
+                Verdict::NotApplicable
+            },
+            duration_ms: took.as_millis().try_into().unwrap_or(u64::MAX),
+            facts: answer.facts,
+        };
+        Judged {
+            report,
+            findings,
+            excepted,
+        }
+    }
+
+    fn outcome(&self, findings: &[Finding]) -> Outcome {
+        let outcome_of = |finding: &Finding| match finding {
+            Finding {
+                health: Effect::Block,
+                ..
+            } => Outcome::Block,
+            Finding {
+                unverified: true, ..
+            } => Outcome::Unknown,
+            Finding {
+                convergence: Effect::Block,
+                ..
+            } => Outcome::Fail,
+            _ if self.check.kind.is_about_git() => Outcome::Pass,
+            _ => Outcome::Fail,
+        };
+        findings
+            .iter()
+            .map(outcome_of)
+            .max()
+            .unwrap_or(Outcome::Pass)
+    }
+
+    fn finding(&self, draft: &Draft) -> Finding {
+        let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
+        let mut finding = by_the_table(draft, self.request.stage, &self.check.id, owner);
+        if let Some(effect) = self.policy.severity.get(&draft.code) {
+            finding.convergence = draft.at_most.min(*effect);
+        }
+        if let Some(repair) = self
+            .policy
+            .owners
+            .get(owner)
+            .and_then(|owner| owner.repair.as_ref())
+        {
+            finding.next = redact(&format!("{repair}; {}", finding.next));
+        }
+        finding.exception = self.exception_for(draft).map(|exception| ExceptionReport {
+            owner: exception.owner.clone(),
+            reason: redact(&exception.reason),
+            exit_condition: redact(&exception.exit_condition),
+            expires: exception.expires.map(|day| day.to_string()),
+        });
+        finding
+    }
+
+    fn exception_for(&self, draft: &Draft) -> Option<&Exception> {
+        let exceptions = &self.policy.exceptions;
+        let covers = |exception: &&Exception| {
+            exception.is_for(draft.code, draft.path.as_ref().map(|path| path.as_slice()))
+                && !exception.has_expired(self.request.now)
+        };
+        let excuse = draft.excused_by.and_then(|index| exceptions.get(index));
+        excuse.or_else(|| exceptions.iter().find(covers))
+    }
+}
+
+/// A finding with the effects that its code has when no policy changes them.
+pub fn by_the_table(draft: &Draft, stage: Stage, check: &str, owner: &str) -> Finding {
+    let rule = draft.code.rule();
+    let path = draft.path.as_ref();
+    Finding {
+        code: draft.code.name().to_owned(),
+        check: check.to_owned(),
+        owner: owner.to_owned(),
+        health: rule.health.min(draft.at_most),
+        convergence: rule.convergence_at(stage, false).min(draft.at_most),
+        unverified: rule.unverified,
+        message: redact(&draft.message),
+        detail: draft.detail.as_deref().map(redact),
+        path: path.map(|path| path.to_str_lossy().into_owned()),
+        path_hex: path
+            .filter(|path| !path.is_utf8())
+            .map(|path| text::hex(path)),
+        line: draft.line,
+        column: draft.column,
+        commit: draft.commit.map(|id| id.to_string()),
+        reference: None,
+        repository: None,
+        evidence: draft.evidence.clone(),
+        next: redact(&draft.next),
+        exception: None,
+    }
+}

@@ -1,0 +1,232 @@
+//! Gathers the answers for every target into one receipt.
+
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::Plan;
+use super::judge::{Judged, by_the_table};
+use crate::checks::Draft;
+use crate::codes::Code;
+use crate::receipt::{self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, WriteMode};
+use crate::request::Request;
+use crate::secrets::redact;
+use crate::target::{Candidate, Target};
+use crate::vocabulary::{Effect, Stage, Verdict};
+
+pub struct Tally<'a> {
+    pub request: &'a Request,
+    started: Instant,
+    receipt: Receipt,
+    /// Each check's report for each target, with that target's name.
+    reports: Vec<(String, CheckReport)>,
+    /// Where the findings of the current target begin.
+    first_finding: usize,
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        let receipt = Receipt {
+            schema: receipt::SCHEMA.to_owned(),
+            observed_at: request.now,
+            stage: request.stage,
+            status: Verdict::Pass,
+            convergence_status: Verdict::NotApplicable,
+            freshness_mode: request.freshness,
+            mode: Mode::ReadOnly,
+            write_mode: WriteMode::ZeroWrite,
+            selected_check_ids: Vec::new(),
+            providers_invoked: Vec::new(),
+            required_not_selected: Vec::new(),
+            frozen_not_selected: Vec::new(),
+            commands_run: Vec::new(),
+            targets: Vec::new(),
+            checks: Vec::new(),
+            layers: Default::default(),
+            findings: Vec::new(),
+            excepted: Vec::new(),
+            duration_ms: 0,
+        };
+        let (started, reports, first_finding) = (Instant::now(), Vec::new(), 0);
+        Self {
+            request,
+            started,
+            receipt,
+            reports,
+            first_finding,
+        }
+    }
+
+    /// What is added from here on is about this target.
+    pub fn begin_target(&mut self, candidate: &Candidate) {
+        self.first_finding = self.receipt.findings.len();
+        let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
+        self.receipt.targets.push(TargetReport {
+            reference: candidate.reference.clone(),
+            commit: candidate.commit().map(|id| id.to_string()),
+            base: None,
+            convergence_status: Verdict::NotApplicable,
+            status: Verdict::Pass,
+            label: redact(&candidate.label),
+            commits: None,
+            worktree: worktree.map(|folder| folder.display().to_string()),
+            repository: None,
+        });
+    }
+
+    pub fn describe_target(&mut self, target: &Target) {
+        let Some(report) = self.receipt.targets.last_mut() else {
+            return;
+        };
+        report.base = target.base_commit().map(|id| id.to_string());
+        if target.stage != Stage::Release {
+            report.commits = target.commits_judged();
+        }
+        let bound_for = match (target.stage, &target.update) {
+            (Stage::Merge, _) => target
+                .base
+                .as_ref()
+                .filter(|_| !target.has_no_range())
+                .map(|base| &base.label),
+            (Stage::Push, None) => target.destination.as_ref().map(|remote| &remote.name),
+            _ => None,
+        };
+        if let Some(name) = bound_for {
+            report.label = format!("{} → {name}", report.label);
+        }
+    }
+
+    pub fn add_plan(&mut self, plan: &Plan) {
+        let receipt = &mut self.receipt;
+        extend_distinct(
+            &mut receipt.selected_check_ids,
+            plan.checks.iter().map(|check| &check.id),
+        );
+        extend_distinct(
+            &mut receipt.required_not_selected,
+            &plan.required_not_selected,
+        );
+        extend_distinct(&mut receipt.frozen_not_selected, &plan.frozen_not_selected);
+    }
+
+    /// Findings that keep every check from running.
+    pub fn add_faults(&mut self, faults: &[Draft]) {
+        for fault in faults {
+            let (check, owner) = match fault.code {
+                Code::PolicyInvalid => ("policy", "repo"),
+                _ => ("admission", "git"),
+            };
+            let finding = by_the_table(fault, self.request.stage, check, owner);
+            self.worsen(finding.health.into(), finding.convergence.into());
+            self.add_finding(finding);
+        }
+    }
+
+    pub fn add_check(&mut self, judged: Judged) {
+        let Judged {
+            report,
+            findings,
+            excepted,
+        } = judged;
+        extend_distinct(&mut self.receipt.providers_invoked, [&report.id]);
+        self.worsen(report.status, report.convergence_status);
+        findings
+            .into_iter()
+            .for_each(|finding| self.add_finding(finding));
+        let reference = self.current_reference();
+        let excepted = excepted.into_iter().map(|f| Finding {
+            reference: reference.clone(),
+            ..f
+        });
+        self.receipt.excepted.extend(excepted);
+        self.reports.push((reference.unwrap_or_default(), report));
+    }
+
+    fn current_reference(&self) -> Option<String> {
+        self.receipt
+            .targets
+            .last()
+            .map(|target| target.reference.clone())
+    }
+
+    fn add_finding(&mut self, mut finding: Finding) {
+        finding.reference = self.current_reference();
+        // Two checks that trip over one fault both fail, but the reader hears of it once.
+        let is_fault =
+            finding.path.is_none() && (finding.unverified || finding.health == Effect::Block);
+        let is_same = |other: &Finding| {
+            (&other.code, &other.message, other.convergence)
+                == (&finding.code, &finding.message, finding.convergence)
+        };
+        if !(is_fault
+            && self.receipt.findings[self.first_finding..]
+                .iter()
+                .any(is_same))
+        {
+            self.receipt.findings.push(finding);
+        }
+    }
+
+    fn worsen(&mut self, health: Verdict, convergence: Verdict) {
+        let receipt = &mut self.receipt;
+        receipt.status = receipt.status.max(health);
+        receipt.convergence_status = receipt.convergence_status.max(convergence);
+        if let Some(target) = receipt.targets.last_mut() {
+            target.status = target.status.max(health);
+            target.convergence_status = target.convergence_status.max(convergence);
+        }
+    }
+
+    pub fn finish(mut self, has_fetched: bool) -> Receipt {
+        let is_empty_push = self
+            .request
+            .push()
+            .is_some_and(|push| push.updates.is_empty());
+        if is_empty_push {
+            self.worsen(Verdict::Pass, Verdict::Pass);
+        }
+        let mut receipt = self.receipt;
+        if has_fetched {
+            (receipt.mode, receipt.write_mode) = (Mode::ReadAndFetch, WriteMode::LocalGitMetadata);
+        }
+        for id in &receipt.selected_check_ids {
+            let of_check = self.reports.extract_if(.., |(_, report)| report.id == *id);
+            receipt.checks.extend(over_all_targets(of_check.collect()));
+        }
+        receipt.duration_ms = self
+            .started
+            .elapsed()
+            .as_millis()
+            .try_into()
+            .unwrap_or(u64::MAX);
+        receipt
+    }
+}
+
+fn over_all_targets(reports: Vec<(String, CheckReport)>) -> Option<CheckReport> {
+    let facts = reports
+        .iter()
+        .map(|(target, report)| (target.clone(), Value::from(report.facts.clone())));
+    let facts =
+        (reports.len() > 1).then(|| Facts::from_iter([("targets".to_owned(), facts.collect())]));
+    let mut all = reports
+        .into_iter()
+        .map(|(_, report)| report)
+        .reduce(|all, one| CheckReport {
+            outcome: all.outcome.max(one.outcome),
+            status: all.status.max(one.status),
+            convergence_status: all.convergence_status.max(one.convergence_status),
+            duration_ms: all.duration_ms + one.duration_ms,
+            ..all
+        })?;
+    all.facts = facts.unwrap_or(all.facts);
+    Some(all)
+}
+
+fn extend_distinct<'s>(list: &mut Vec<String>, items: impl IntoIterator<Item = &'s String>) {
+    for item in items {
+        if !list.contains(item) {
+            list.push(item.clone());
+        }
+    }
+}

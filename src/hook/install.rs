@@ -1,0 +1,170 @@
+//! Puts the shim in and takes it out. At every step the hook that was there before is on disk.
+
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::managers::Manager;
+use super::shim::{self, CONFIG_KEY, HOOK_NAME, PREVIOUS_NAME};
+use crate::files;
+use crate::git::{self, Repo};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "{0} owns the pre-push hook here, so nothing was changed; add closeout to it like this:"
+    )]
+    Managed(Manager),
+    #[error(
+        "core.hooksPath is set outside this repository, so {} serves other repositories too; nothing was changed\n\
+         either add `closeout-pre-push \"$@\"` to the pre-push hook there, or give this repository its own hooks:\n\
+         git config --local core.hooksPath .git/hooks", .0.display()
+    )]
+    SharedFolder(PathBuf),
+    #[error(
+        "{} has replaced closeout's hook, and {PREVIOUS_NAME} beside it holds an earlier one; nothing was changed\n\
+         merge the two into one pre-push hook, delete {PREVIOUS_NAME}, and run this again", .0.display()
+    )]
+    TwoHooks(PathBuf),
+    #[error("{} is missing; install both of closeout's programs in one folder", .0.display())]
+    NoGate(PathBuf),
+    #[error("{} cannot be written: {source}\ncheck the folder's permissions and free space, then run this again", .path.display())]
+    Write { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Git(#[from] git::Error),
+}
+
+pub struct Installed {
+    pub hook: PathBuf,
+    pub was_current: bool,
+    /// The earlier hook that runs after the gate.
+    pub previous: Option<PathBuf>,
+}
+
+pub fn install(repo: &Repo, gate: &Path) -> Result<Installed, Error> {
+    let folder = repo.hooks_dir()?;
+    let (hook, previous) = (folder.join(HOOK_NAME), folder.join(PREVIOUS_NAME));
+    let current = shim::read_script(&hook);
+    if let Some(manager) = Manager::of_hook(&hook) {
+        return Err(Error::Managed(manager));
+    }
+    if repo.hooks_dir_is_shared() {
+        return Err(Error::SharedFolder(folder));
+    }
+    if !shim::is_executable(gate) {
+        return Err(Error::NoGate(gate.to_owned()));
+    }
+    let is_foreign = exists(&hook) && !shim::is_shim(&current);
+    if is_foreign && exists(&previous) && !is_same_hook(&hook, &previous) {
+        return Err(Error::TwoHooks(hook));
+    }
+
+    let script = shim::render(
+        gate,
+        &shim::read_script(if is_foreign { &hook } else { &previous }),
+    );
+    let was_current = script == current && shim::is_executable(&hook);
+    if !was_current {
+        let write = || {
+            fs::create_dir_all(&folder)?;
+            let staged = files::staged(&hook, script.as_bytes(), 0o755)?;
+            if is_foreign && !exists(&previous) {
+                keep(&hook, &previous)?;
+            }
+            staged.persist(&hook).map_err(|error| error.error)
+        };
+        write().map_err(writing(&hook))?;
+    }
+    let recorded = hook.to_string_lossy();
+    if repo.config(CONFIG_KEY).as_deref() != Some(&recorded) {
+        repo.set_local_config(CONFIG_KEY, Some(&recorded))?;
+    }
+    let previous = exists(&previous).then_some(previous);
+    Ok(Installed {
+        hook,
+        was_current,
+        previous,
+    })
+}
+
+pub struct Uninstalled {
+    /// Each shim that was taken out, and whether an earlier hook is back in its place.
+    pub removed: Vec<(PathBuf, bool)>,
+    /// An earlier hook that could not go back, because another has its place.
+    pub left: Option<PathBuf>,
+}
+
+pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
+    let mut folders = vec![repo.common_dir().join("hooks")];
+    if !repo.hooks_dir_is_shared() {
+        folders.push(repo.hooks_dir()?);
+    }
+    // The recorded path counts only inside this repository: a copy of it records the original's.
+    let recorded = repo
+        .config(CONFIG_KEY)
+        .and_then(|hook| Some(Path::new(&hook).parent()?.to_owned()));
+    folders.extend(recorded.filter(|folder| folder.starts_with(repo.root())));
+
+    let mut result = Uninstalled {
+        removed: Vec::new(),
+        left: None,
+    };
+    for folder in folders {
+        let previous = folder.join(PREVIOUS_NAME);
+        // pre-commit and lefthook move a hook that they find to these names.
+        for hook in [HOOK_NAME, "pre-push.legacy", "pre-push.old"].map(|name| folder.join(name)) {
+            let restores = exists(&previous);
+            if shim::is_shim(&shim::read_script(&hook)) {
+                let removal = if restores {
+                    fs::rename(&previous, &hook)
+                } else {
+                    fs::remove_file(&hook)
+                };
+                removal.map_err(writing(&hook))?;
+                result.removed.push((hook, restores));
+            }
+        }
+        let hook = folder.join(HOOK_NAME);
+        if exists(&previous) && !exists(&hook) {
+            fs::rename(&previous, &hook).map_err(writing(&hook))?;
+            result.removed.push((hook, true));
+        } else if exists(&previous) && is_same_hook(&hook, &previous) {
+            fs::remove_file(&previous).map_err(writing(&previous))?;
+        } else if exists(&previous) {
+            result.left = Some(previous);
+        }
+    }
+    repo.set_local_config(CONFIG_KEY, None)?;
+    Ok(result)
+}
+
+/// Gives the hook a second name, so that replacing the first loses nothing.
+fn keep(hook: &Path, previous: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    if let Ok(target) = fs::read_link(hook) {
+        return std::os::unix::fs::symlink(target, previous);
+    }
+    fs::hard_link(hook, previous).or_else(|_| {
+        let copy = files::staged(previous, &fs::read(hook)?, 0o700)?;
+        copy.as_file()
+            .set_permissions(hook.metadata()?.permissions())?;
+        copy.persist(previous)
+            .map(drop)
+            .map_err(|error| error.error)
+    })
+}
+
+fn exists(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+/// An install that was cut short leaves the hook under both names.
+fn is_same_hook(one: &Path, other: &Path) -> bool {
+    let content = |path| files::read_bounded(path, 256 << 20).ok();
+    fs::read_link(one).ok() == fs::read_link(other).ok() && content(one) == content(other)
+}
+
+fn writing(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    let path = path.to_owned();
+    |source| Error::Write { path, source }
+}

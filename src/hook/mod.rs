@@ -1,0 +1,6 @@
+//! The pre-push hook: what git tells it, and how it gets in and out of a repository.
+
+pub mod install;
+pub mod managers;
+pub mod protocol;
+pub mod shim;

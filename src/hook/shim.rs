@@ -1,0 +1,75 @@
+//! The shell script that git runs, and what can be read back from an installed one.
+
+use std::path::{Path, PathBuf};
+
+use crate::files;
+
+const TEMPLATE: &str = include_str!("../../hooks/pre-push");
+/// Every version of the shim has a line that starts like this.
+const MARKER: &str = "# closeout pre-push shim, version ";
+
+pub const HOOK_NAME: &str = "pre-push";
+/// Where the hook that was there before is kept, untouched.
+pub const PREVIOUS_NAME: &str = "pre-push.before-closeout";
+/// The key in git's configuration that holds the path of the installed shim.
+pub const CONFIG_KEY: &str = "closeout.hook";
+
+/// The text of a hook. One that is missing, unreadable or a large program has none.
+pub fn read_script(path: &Path) -> String {
+    let bytes = files::read_bounded(path, 1 << 20).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub fn is_shim(script: &str) -> bool {
+    script.lines().any(|line| line.starts_with(MARKER))
+}
+
+/// The shim for this gate, in front of a hook whose text is `previous`.
+pub fn render(gate: &Path, previous: &str) -> String {
+    let quote = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
+    let gate = gate.to_string_lossy();
+    // Git for Windows runs hooks in a shell that takes forward slashes.
+    let gate = if cfg!(windows) {
+        gate.replace('\\', "/")
+    } else {
+        gate.into_owned()
+    };
+    TEMPLATE
+        .replace("\r\n", "\n")
+        .replacen(
+            "@PREVIOUS_SHELL@",
+            &quote(shell_to_keep_name(previous).unwrap_or_default()),
+            1,
+        )
+        .replacen("@GATE@", &quote(&gate), 1)
+}
+
+/// The program that an installed shim runs.
+pub fn gate_of(script: &str) -> Option<PathBuf> {
+    let quoted = script
+        .lines()
+        .find_map(|line| line.strip_prefix("gate='"))?;
+    Some(quoted.strip_suffix('\'')?.replace(r"'\''", "'").into())
+}
+
+/// The interpreter of a shell script that picks its work by its own name, as one script linked
+/// to every hook does. Under another name it would do nothing, and say nothing.
+fn shell_to_keep_name(script: &str) -> Option<&str> {
+    let interpreter = script.lines().next()?.strip_prefix("#!")?.trim();
+    let is_shell = interpreter
+        .split([' ', '/'])
+        .any(|word| ["sh", "bash", "dash"].contains(&word));
+    let uses_name = script.contains("$0") || script.contains("${0");
+    // `[ "$0" = "$BASH_SOURCE" ]` would take being read in for being imported.
+    (is_shell && uses_name && !script.contains("BASH_SOURCE")).then_some(interpreter)
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| {
+        #[cfg(unix)]
+        if std::os::unix::fs::PermissionsExt::mode(&metadata.permissions()) & 0o111 == 0 {
+            return false;
+        }
+        metadata.is_file()
+    })
+}

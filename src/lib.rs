@@ -1,0 +1,36 @@
+//! A read-only gate for Git. It answers two questions separately: is this healthy, and can it be
+//! pushed, merged or released now?
+//!
+//! The stable interface is the two programs and their JSON. This library exposes only their entry
+//! points, for a program that wants to bundle them.
+
+mod checks;
+mod cli;
+mod codes;
+mod engine;
+mod files;
+mod git;
+mod hook;
+mod init;
+mod parallel;
+mod policy;
+mod process;
+mod receipt;
+mod report;
+mod request;
+mod secrets;
+mod target;
+mod text;
+mod vocabulary;
+
+use std::process::ExitCode;
+
+/// Runs `closeout` on this process's arguments, environment and standard streams.
+pub fn main() -> ExitCode {
+    cli::main()
+}
+
+/// Runs `closeout-pre-push` on this process's arguments, environment and standard streams.
+pub fn pre_push_main() -> ExitCode {
+    cli::pre_push_main()
+}

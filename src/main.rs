@@ -1,0 +1,5 @@
+//! The `closeout` program.
+
+fn main() -> std::process::ExitCode {
+    closeout::main()
+}

@@ -1,0 +1,22 @@
+//! JSON that is safe to print in a terminal or a CI log.
+
+use std::fmt::Write;
+
+use serde::Serialize;
+
+use crate::text::is_unprintable;
+
+pub fn render(value: &impl Serialize) -> String {
+    // Our types have string keys and finite numbers only, so this cannot fail.
+    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    let mut safe = String::with_capacity(json.len() + 1);
+    for c in json.chars() {
+        if c != '\n' && is_unprintable(c) {
+            let _ = write!(safe, "\\u{:04x}", u32::from(c));
+        } else {
+            safe.push(c);
+        }
+    }
+    // The Actions runner obeys `##[command]` anywhere in a line.
+    safe.replace("##[", "##\\u005b") + "\n"
+}

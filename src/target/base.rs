@@ -1,0 +1,315 @@
+//! Resolves a candidate into a target: finds its home remote, its base and what to hide.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use super::remotes::{as_told_by_push, destination_remote, home_remote};
+use super::{Candidate, Observer, RemoteState, RemoteView, Target, short_name};
+use crate::git::{self, ObjectId, Repo, Tips};
+use crate::policy::Repository;
+use crate::request::Push;
+use crate::vocabulary::{Freshness, Stage};
+
+const USUAL_BASES: [&str; 2] = ["main", "master"];
+/// How far each round of fetching extends a shallow clone, until the fork point is found.
+const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
+
+#[derive(Clone, Debug)]
+pub struct Base {
+    /// The branch, unless the base is some other revision.
+    pub branch: Option<String>,
+    /// A revision that names it here, such as `origin/main`.
+    pub label: String,
+    /// `None` when the remote has the branch but it was never fetched.
+    pub commit: Option<ObjectId>,
+    /// It is a local branch, because no remote supplies one.
+    pub is_local: bool,
+}
+
+impl Base {
+    pub(super) fn is_named_by(&self, reference: &str) -> bool {
+        reference.strip_prefix("refs/remotes/") == Some(&self.label)
+            || self.branch.is_some()
+                && reference.strip_prefix("refs/heads/") == self.branch.as_deref()
+    }
+
+    fn on(remote: &RemoteView, branch: &str) -> Self {
+        Self {
+            branch: Some(branch.to_owned()),
+            label: format!("{}/{branch}", remote.name),
+            commit: remote.tips.branches.get(branch).copied(),
+            is_local: false,
+        }
+    }
+}
+
+/// The home remote, and the one that the target is pushed to.
+type Views = (Option<Rc<RemoteView>>, Option<Rc<RemoteView>>);
+
+impl Observer<'_> {
+    /// `freshness` is how far this may go: a run with no admission check stays offline.
+    pub fn resolve(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Target> {
+        let mut candidate = candidate.clone();
+        let mut target = self.resolve_at(&candidate, policy, freshness, None)?;
+        for commits in DEEPENING {
+            let is_cut_off =
+                |error: Option<git::Error>| matches!(error, Some(git::Error::Shallow(_)));
+            if freshness != Freshness::Live
+                || !is_cut_off(target.range().err().or_else(|| target.fork_point().err()))
+            {
+                break;
+            }
+            self.resolve_at(&candidate, policy, freshness, Some(commits))?;
+            candidate.repo = Rc::new(candidate.repo.reopen()?);
+            self.outgoing.borrow_mut().clear();
+            target = self.resolve_at(&candidate, policy, freshness, None)?;
+        }
+        Ok(target)
+    }
+
+    fn resolve_at(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+        deepen: Option<u32>,
+    ) -> git::Result<Target> {
+        let repo = &candidate.repo;
+        let object = candidate.object.clone()?;
+        let (mut home, mut destination) = match self.request.push() {
+            Some(push) => self.views_for_push(repo, push, policy, freshness)?,
+            None => self.views_for_branch(candidate, policy, freshness)?,
+        };
+        if freshness == Freshness::Live {
+            let base = self.find_base(repo, home.as_deref(), policy).ok().flatten();
+            let base = base
+                .and_then(|base| base.branch)
+                .or(self.request.base.clone());
+            let is_wanted = |branch: &str| {
+                let full_name = format!("refs/heads/{branch}");
+                Some(branch) == base.as_deref()
+                    || full_name == candidate.reference
+                    || self.request.stage == Stage::Release
+                        && policy
+                            .protected
+                            .as_ref()
+                            .is_some_and(|p| p.matches_ref(&full_name))
+            };
+            let is_shared = matches!((&home, &destination), (Some(h), Some(d)) if Rc::ptr_eq(h, d));
+            let fetch = |view: Rc<RemoteView>| self.fetch(repo, &view, is_wanted, deepen);
+            home = home.map(fetch).transpose()?;
+            destination = if is_shared {
+                home.clone()
+            } else {
+                destination.map(fetch).transpose()?
+            };
+        }
+        let mut target = Target {
+            repo: repo.clone(),
+            stage: self.request.stage,
+            reference: candidate.reference.clone(),
+            object,
+            is_worktree: candidate.is_worktree,
+            update: candidate.update.clone(),
+            base: self.find_base(repo, home.as_deref(), policy)?,
+            home,
+            destination,
+            hidden: Vec::new(),
+            outgoing: None,
+            range: OnceCell::new(),
+            changes: OnceCell::new(),
+            whole_tree: OnceCell::new(),
+            known_blobs: OnceCell::new(),
+            fork_point: OnceCell::new(),
+        };
+        target.hidden = self.hidden_commits(&target)?;
+        self.share_one_walk(&mut target)?;
+        Ok(target)
+    }
+
+    fn views_for_branch(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Views> {
+        let repo = &candidate.repo;
+        let remotes = repo.remotes();
+        let branch = candidate.reference.strip_prefix("refs/heads/");
+        let configured = branch.and_then(|branch| repo.push_remote_of(branch));
+        let home = home_remote(&remotes, repo, policy);
+        let named = |name: &str| remotes.iter().find(|remote| remote.name == name);
+        let mut destination = (configured.as_deref().and_then(named))
+            .or(named("origin").filter(|_| branch.is_some()))
+            .or(home)
+            .or(remotes.first());
+        // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
+        if let (Some(branch), Some(tracked), Some(origin)) = (branch, destination, named("origin"))
+        {
+            let has_branch = |name: &str| repo.find_ref(&format!("refs/remotes/{name}/{branch}"));
+            if has_branch(&tracked.name)?.is_none() && has_branch("origin")?.is_some() {
+                destination = Some(origin);
+            }
+        }
+        let view = |remote: Option<&git::Remote>| {
+            remote
+                .map(|r| self.view(repo, &r.name, freshness))
+                .transpose()
+        };
+        Ok((view(home.or(destination))?, view(destination)?))
+    }
+
+    fn views_for_push(
+        &self,
+        repo: &Repo,
+        push: &Push,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Views> {
+        let remotes = repo.remotes();
+        let known = destination_remote(&remotes, repo, push);
+        let cached = match known {
+            Some(remote) => self.view(repo, &remote.name, freshness)?,
+            None => Rc::new(RemoteView {
+                name: push.remote.clone(),
+                tips: Tips::default(),
+                unfetched: BTreeSet::new(),
+                state: RemoteState::Cached,
+            }),
+        };
+        let base = base_branch(&cached, policy);
+        let destination = Rc::new(as_told_by_push(&cached, repo, push, base.as_deref())?);
+        let home = match home_remote(&remotes, repo, policy) {
+            Some(home) if known.is_none_or(|known| !same_remote(known, home)) => {
+                self.view(repo, &home.name, freshness)?
+            }
+            _ => destination.clone(),
+        };
+        Ok((Some(home), Some(destination)))
+    }
+
+    fn find_base(
+        &self,
+        repo: &Repo,
+        home: Option<&RemoteView>,
+        policy: &Repository,
+    ) -> git::Result<Option<Base>> {
+        if let Some(revision) = &self.request.base {
+            return named_base(repo, home, revision).map(Some);
+        }
+        // `git clone --bare` keeps the remote's branches as its own, with no tracking refs.
+        let supplies_base = |home: &&RemoteView| {
+            repo.worktree().is_some()
+                || home.state == RemoteState::Confirmed
+                || !home.tips.branches.is_empty()
+        };
+        if let Some(home) = home.filter(supplies_base) {
+            return Ok(base_branch(home, policy).map(|branch| Base::on(home, &branch)));
+        }
+        if self.request.stage == Stage::Push {
+            return Ok(None);
+        }
+        let declared = policy.base.as_deref().map(|base| [short_name(base)]);
+        for branch in declared
+            .as_ref()
+            .map_or(&USUAL_BASES[..], |declared| declared)
+        {
+            if let Some(commit) = repo.find_ref(&format!("refs/heads/{branch}"))? {
+                return Ok(Some(Base {
+                    branch: Some((*branch).to_owned()),
+                    label: (*branch).to_owned(),
+                    commit: Some(commit),
+                    is_local: true,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    fn hidden_commits(&self, target: &Target) -> git::Result<Vec<ObjectId>> {
+        // Compared with itself, a local base branch would have nothing to answer for.
+        let is_own_base =
+            target.is_base_branch() && target.base.as_ref().is_some_and(|base| base.is_local);
+        let mut hidden = Vec::from_iter(target.base_commit().filter(|_| !is_own_base));
+        if target.stage == Stage::Push {
+            hidden.extend(target.commits_at_destination(self.request)?);
+        }
+        hidden.sort_unstable();
+        hidden.dedup();
+        Ok(hidden)
+    }
+
+    fn share_one_walk(&self, target: &mut Target) -> git::Result<()> {
+        let Some(push) = self.request.push().filter(|push| push.updates.len() > 1) else {
+            return Ok(());
+        };
+        let mut walks = self.outgoing.borrow_mut();
+        if !walks.contains_key(&target.hidden) {
+            let pushed = push.updates.iter().filter_map(|update| update.new);
+            let tips = pushed.filter_map(|id| target.repo.store().local_commit(id).ok()?);
+            // If one ref's history is damaged, each walks alone and the others still answer.
+            if let Ok(members) = target
+                .repo
+                .reachable_only_from(&tips.collect::<Vec<_>>(), &target.hidden)
+            {
+                walks.insert(target.hidden.clone(), Rc::new(members));
+            }
+        }
+        target.outgoing = walks.get(&target.hidden).cloned();
+        Ok(())
+    }
+}
+
+fn same_remote(one: &git::Remote, other: &git::Remote) -> bool {
+    one.name == other.name
+        || one
+            .fetch_places
+            .iter()
+            .any(|place| other.fetches_from(place))
+}
+
+fn base_branch(home: &RemoteView, policy: &Repository) -> Option<String> {
+    let candidates = match policy.base.as_deref().map(short_name) {
+        Some(declared) => vec![
+            Some(declared),
+            declared.strip_prefix(&format!("{}/", home.name)),
+        ],
+        None => [home.tips.default_branch.as_deref()]
+            .into_iter()
+            .chain(USUAL_BASES.map(Some))
+            .collect(),
+    };
+    let found = candidates
+        .into_iter()
+        .flatten()
+        .find(|branch| home.has_branch(branch));
+    found.map(str::to_owned)
+}
+
+/// The base that `--base` names. A bare branch name means the home remote's copy if it has one,
+/// because that is what the work will be merged into; `heads/NAME` means the local branch.
+fn named_base(repo: &Repo, home: Option<&RemoteView>, revision: &str) -> git::Result<Base> {
+    let on_home = |branch: &str| {
+        home.filter(|h| h.has_branch(branch))
+            .map(|h| Base::on(h, branch))
+    };
+    let tracked =
+        home.and_then(|home| short_name(revision).strip_prefix(&format!("{}/", home.name)));
+    if let Some(base) = tracked.and_then(on_home).or_else(|| on_home(revision)) {
+        return Ok(base);
+    }
+    let (commit, name) = repo.resolve(revision)?;
+    let branch = name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+    Ok(Base {
+        is_local: branch.as_deref() == Some(revision),
+        branch,
+        label: revision.to_owned(),
+        commit: Some(commit),
+    })
+}

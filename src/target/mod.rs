@@ -1,0 +1,219 @@
+//! What is judged: a commit, with its base, its range and the remotes around it.
+
+mod base;
+mod candidates;
+mod remotes;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use base::Base;
+pub use candidates::{Candidate, list_candidates};
+pub use remotes::{Observer, RemoteState, RemoteView};
+
+use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
+use crate::request::{RefUpdate, Request};
+use crate::vocabulary::Stage;
+
+/// A target with everything resolved that is cheap. The rest is worked out when a check asks.
+pub struct Target {
+    pub repo: Rc<Repo>,
+    pub stage: Stage,
+    /// The full name of the ref, or the revision as given. For a push, its name at the destination.
+    pub reference: String,
+    /// What a pushed tag names need not be a commit. `None` for a deletion.
+    pub object: Option<(ObjectId, ObjectKind)>,
+    pub is_worktree: bool,
+    pub update: Option<RefUpdate>,
+    pub base: Option<Base>,
+    pub home: Option<Rc<RemoteView>>,
+    /// The remote that the push goes to, or that the branch would be pushed to.
+    pub destination: Option<Rc<RemoteView>>,
+    /// The commits behind which nothing is charged to this target.
+    hidden: Vec<ObjectId>,
+    /// What all the refs of one push together reach, so that they share one walk.
+    outgoing: Option<Rc<IdSet>>,
+    range: OnceCell<git::Result<Range>>,
+    changes: OnceCell<git::Result<Changes>>,
+    whole_tree: OnceCell<git::Result<Changes>>,
+    known_blobs: OnceCell<git::Result<IdSet>>,
+    fork_point: OnceCell<git::Result<Option<ObjectId>>>,
+}
+
+fn once<T>(
+    cell: &OnceCell<git::Result<T>>,
+    work: impl FnOnce() -> git::Result<T>,
+) -> git::Result<&T> {
+    cell.get_or_init(work).as_ref().map_err(Clone::clone)
+}
+
+impl Target {
+    pub fn commit(&self) -> Option<ObjectId> {
+        let (id, kind) = self.object?;
+        (kind == ObjectKind::Commit).then_some(id)
+    }
+
+    pub fn tree(&self) -> git::Result<Option<ObjectId>> {
+        match self.object {
+            Some((id, ObjectKind::Commit)) => self.repo.tree_of(id).map(Some),
+            Some((id, ObjectKind::Tree)) => Ok(Some(id)),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.reference.strip_prefix("refs/heads/")
+    }
+
+    pub fn base_commit(&self) -> Option<ObjectId> {
+        self.base.as_ref()?.commit
+    }
+
+    pub fn is_base_branch(&self) -> bool {
+        self.base
+            .as_ref()
+            .is_some_and(|base| base.is_named_by(&self.reference))
+    }
+
+    /// Whether there is no range to judge, so that the tree stands in for it.
+    pub fn has_no_range(&self) -> bool {
+        self.commit().is_none() || self.stage != Stage::Push && self.hidden.is_empty()
+    }
+
+    /// The commits that are charged to this target.
+    pub fn range(&self) -> git::Result<&Range> {
+        once(&self.range, || match self.commit() {
+            Some(tip) if !self.has_no_range() => match &self.outgoing {
+                Some(members) => self.repo.range_within(&[tip], members)?.complete(),
+                None => self.repo.range(&[tip], &self.hidden)?.complete(),
+            },
+            _ => Ok(Range::default()),
+        })
+    }
+
+    /// The commits that the destination is known to have.
+    pub fn commits_at_destination(&self, request: &Request) -> git::Result<Vec<ObjectId>> {
+        let mut commits: Vec<_> = self
+            .destination
+            .iter()
+            .flat_map(|view| view.commits())
+            .collect();
+        let updates = request.push().into_iter().flat_map(|push| &push.updates);
+        for old in updates.filter_map(|update| update.old) {
+            commits.extend(self.repo.store().local_commit(old)?);
+        }
+        Ok(commits)
+    }
+
+    /// Whether the target is bound for the home remote, and not for a fork or a mirror.
+    pub fn goes_home(&self) -> bool {
+        self.home.as_ref().map(|view| &view.name)
+            == self.destination.as_ref().map(|view| &view.name)
+    }
+
+    /// The size of the range, if a check has needed it.
+    pub fn commits_judged(&self) -> Option<usize> {
+        let range = self.range.get()?.as_ref().ok()?;
+        (!self.has_no_range()).then_some(range.commits.len())
+    }
+
+    /// Every change of every commit in the range, oldest first; with no range, the whole tree.
+    pub fn changes(&self) -> git::Result<&Changes> {
+        if self.has_no_range() {
+            return self.whole_tree();
+        }
+        once(&self.changes, || {
+            self.repo.changes_in(&self.range()?.commits)
+        })
+    }
+
+    pub fn whole_tree(&self) -> git::Result<&Changes> {
+        once(&self.whole_tree, || match (self.tree()?, self.object) {
+            (Some(tree), _) => self.repo.store().changes(tree, &[]),
+            (None, blob) => Ok(Changes {
+                list: Vec::from_iter(blob.map(|(id, _)| Change::of_bare_blob(&self.reference, id))),
+                is_abridged: false,
+            }),
+        })
+    }
+
+    /// The trees that the range starts from.
+    pub fn starting_trees(&self) -> git::Result<Vec<ObjectId>> {
+        let boundary = &self.range()?.boundary;
+        boundary.iter().map(|id| self.repo.tree_of(*id)).collect()
+    }
+
+    /// Blobs that the destination or the base already holds, so that reusing one costs nothing.
+    /// This reads whole trees: ask only to confirm an offender.
+    pub fn known_blobs(&self) -> git::Result<&IdSet> {
+        once(&self.known_blobs, || {
+            let mut trees = self.starting_trees()?;
+            if let Some(base) = self.base_commit().filter(|base| self.hidden.contains(base)) {
+                trees.push(self.repo.tree_of(base)?);
+            }
+            self.repo.store().blobs_in(&trees)
+        })
+    }
+
+    /// Where the target left the base. `None` with no base, or with an unrelated one.
+    pub fn fork_point(&self) -> git::Result<Option<ObjectId>> {
+        let fork = once(&self.fork_point, || {
+            let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
+                return Ok(None);
+            };
+            match self.repo.merge_base(tip, base)? {
+                // The base's own history may be cut off above the fork.
+                None if self.repo.is_shallow() => {
+                    self.repo.range(&[tip, base], &[])?.complete().map(|_| None)
+                }
+                fork => Ok(fork),
+            }
+        });
+        fork.copied()
+    }
+
+    /// Whether the target shares no history with the base, as `gh-pages` and notes do not.
+    pub fn is_unrelated(&self) -> bool {
+        self.reference.starts_with("refs/notes/")
+            || self.object.is_some()
+                && self.base_commit().is_some()
+                && matches!(self.fork_point(), Ok(None))
+    }
+
+    /// Where the pushed ref is at the destination, if that commit is here.
+    pub fn previous_tip(&self) -> git::Result<Option<ObjectId>> {
+        match self.update.as_ref().and_then(|update| update.old) {
+            Some(old) => self.repo.store().local_commit(old),
+            None => Ok(None),
+        }
+    }
+
+    /// The commit that brought a file of the tip, for a finding from a scan of the whole tree.
+    pub fn commit_that_brought(&self, change: &Change) -> git::Result<Option<ObjectId>> {
+        let (None, Some(mut current)) = (change.commit, self.commit()) else {
+            return Ok(change.commit);
+        };
+        'older: loop {
+            let commit = self.repo.commit(current)?;
+            for parent in &commit.parents {
+                let node = self
+                    .repo
+                    .store()
+                    .lookup(self.repo.tree_of(*parent)?, &change.path)?;
+                if node.is_some_and(|node| node.id == change.id) {
+                    current = *parent;
+                    continue 'older;
+                }
+            }
+            return Ok((!commit.is_cut_off).then_some(current));
+        }
+    }
+}
+
+/// A ref's name without `refs/heads/` and the like.
+pub fn short_name(reference: &str) -> &str {
+    ["refs/heads/", "refs/tags/", "refs/remotes/"]
+        .iter()
+        .find_map(|prefix| reference.strip_prefix(prefix))
+        .unwrap_or(reference)
+}

@@ -1,0 +1,227 @@
+//! What is known of each remote, at the freshness that the caller asked for.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+
+use crate::git::{self, IdSet, ObjectId, Place, Remote, Repo, Tips};
+use crate::policy::Repository;
+use crate::request::{Push, Request};
+use crate::vocabulary::Freshness;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum RemoteState {
+    /// Only the remote-tracking refs were read.
+    Cached,
+    Confirmed,
+    Unreachable(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct RemoteView {
+    pub name: String,
+    /// Every id in here is a commit that this clone has.
+    pub tips: Tips,
+    /// Branches whose tip on the remote is not here. `tips` has their last fetched state, if any.
+    pub unfetched: BTreeSet<String>,
+    pub state: RemoteState,
+}
+
+impl RemoteView {
+    pub fn has_branch(&self, branch: &str) -> bool {
+        self.tips.branches.contains_key(branch) || self.unfetched.contains(branch)
+    }
+
+    /// Every commit that the remote is known to have at the tip of a ref.
+    pub fn commits(&self) -> impl Iterator<Item = ObjectId> {
+        self.tips
+            .branches
+            .values()
+            .chain(self.tips.tags.values())
+            .copied()
+    }
+
+    /// Records that the remote has `branch` at `id`, which may be unknown here.
+    fn learn(&mut self, repo: &Repo, branch: &str, id: ObjectId) -> git::Result<()> {
+        match repo.store().local_commit(id)? {
+            Some(commit) => drop(self.tips.branches.insert(branch.to_owned(), commit)),
+            None => drop(self.unfetched.insert(branch.to_owned())),
+        }
+        Ok(())
+    }
+}
+
+/// Looks at each remote once in a run, however many targets ask.
+pub struct Observer<'a> {
+    pub(super) request: &'a Request,
+    views: RefCell<HashMap<(String, Freshness), Rc<RemoteView>>>,
+    pub(super) outgoing: RefCell<HashMap<Vec<ObjectId>, Rc<IdSet>>>,
+    has_fetched: Cell<bool>,
+}
+
+impl<'a> Observer<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        Self {
+            request,
+            views: RefCell::default(),
+            outgoing: RefCell::default(),
+            has_fetched: Cell::new(false),
+        }
+    }
+
+    /// Whether anything was written to the repository.
+    pub fn has_fetched(&self) -> bool {
+        self.has_fetched.get()
+    }
+
+    pub(super) fn view(
+        &self,
+        repo: &Repo,
+        name: &str,
+        freshness: Freshness,
+    ) -> git::Result<Rc<RemoteView>> {
+        let key = (name.to_owned(), freshness);
+        if let Some(view) = self.views.borrow().get(&key) {
+            return Ok(view.clone());
+        }
+        let mut view = RemoteView {
+            name: name.to_owned(),
+            tips: repo.cached_tips(name)?,
+            unfetched: BTreeSet::new(),
+            state: RemoteState::Cached,
+        };
+        if freshness != Freshness::Cached {
+            match repo.live_tips(name, self.request.interactive) {
+                Ok(live) => confirm(&mut view, repo, live)?,
+                Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
+            }
+        }
+        let view = Rc::new(view);
+        self.views.borrow_mut().insert(key, view.clone());
+        Ok(view)
+    }
+
+    /// Fetches the branches that `is_wanted` picks, and returns the remote as it then is.
+    pub(super) fn fetch(
+        &self,
+        repo: &Repo,
+        view: &Rc<RemoteView>,
+        is_wanted: impl Fn(&str) -> bool,
+        deepen: Option<u32>,
+    ) -> git::Result<Rc<RemoteView>> {
+        let name = &view.name;
+        let branches: BTreeSet<_> = view.tips.branches.keys().chain(&view.unfetched).collect();
+        let wanted: Vec<_> = branches
+            .into_iter()
+            .filter(|branch| is_wanted(branch))
+            .collect();
+        if view.state != RemoteState::Confirmed || wanted.is_empty() {
+            return Ok(view.clone());
+        }
+        let tracking = |branch: &str| format!("refs/remotes/{name}/{branch}");
+        let refspecs = wanted
+            .iter()
+            .map(|b| format!("+refs/heads/{b}:{}", tracking(b)));
+        let mut fetched = RemoteView::clone(view);
+        self.has_fetched.set(true);
+        match repo.fetch(
+            name,
+            &refspecs.collect::<Vec<_>>(),
+            deepen,
+            self.request.interactive,
+        ) {
+            Err(error) => fetched.state = RemoteState::Unreachable(error.to_string()),
+            Ok(()) => {
+                for branch in wanted {
+                    if let Some(id) = repo.find_ref(&tracking(branch))? {
+                        fetched.unfetched.remove(branch);
+                        fetched.learn(repo, branch, id)?;
+                    }
+                }
+            }
+        }
+        let fetched = Rc::new(fetched);
+        self.views
+            .borrow_mut()
+            .insert((name.clone(), Freshness::Live), fetched.clone());
+        Ok(fetched)
+    }
+}
+
+fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
+    view.state = RemoteState::Confirmed;
+    view.tips
+        .branches
+        .retain(|branch, _| live.branches.contains_key(branch));
+    view.tips.default_branch = live.default_branch.or(view.tips.default_branch.take());
+    for (branch, id) in &live.branches {
+        view.learn(repo, branch, *id)?;
+    }
+    for (tag, id) in live.tags {
+        view.tips
+            .tags
+            .extend(repo.store().local_commit(id)?.map(|commit| (tag, commit)));
+    }
+    Ok(())
+}
+
+/// Corrects a view with what the destination told git a moment ago.
+pub(super) fn as_told_by_push(
+    view: &RemoteView,
+    repo: &Repo,
+    push: &Push,
+    base: Option<&str>,
+) -> git::Result<RemoteView> {
+    let mut view = view.clone();
+    let branches = || {
+        let updates = push.updates.iter();
+        updates.filter_map(|u| Some((u.remote_ref.strip_prefix("refs/heads/")?, u.old)))
+    };
+    // A destination that lacks the base branch is not the one that these refs were fetched from.
+    let lost_base = |(branch, old): (&str, Option<ObjectId>)| {
+        old.is_none() && Some(branch) == base && view.tips.branches.contains_key(branch)
+    };
+    if view.state == RemoteState::Cached && branches().any(lost_base) {
+        view.tips.branches.clear();
+    }
+    for (branch, old) in branches() {
+        match old {
+            Some(id) => view.learn(repo, branch, id)?,
+            None => drop(view.tips.branches.remove(branch)),
+        }
+    }
+    Ok(view)
+}
+
+/// The remote that supplies the base.
+pub(super) fn home_remote<'r>(
+    remotes: &'r [Remote],
+    repo: &Repo,
+    policy: &Repository,
+) -> Option<&'r Remote> {
+    let identity = policy
+        .identity
+        .as_ref()
+        .map(|id| Place::of_identity(&id.value, repo.root()));
+    let preferred = [policy.remote.as_deref(), Some("upstream"), Some("origin")];
+    let by_name =
+        || (preferred.iter().flatten()).filter_map(|name| remotes.iter().find(|r| r.name == *name));
+    let matches_identity =
+        |remote: &&Remote| identity.as_ref().is_some_and(|id| remote.fetches_from(id));
+    (by_name().chain(remotes).find(matches_identity))
+        .or_else(|| by_name().next())
+        .or(remotes.first().filter(|_| remotes.len() == 1))
+}
+
+/// The remote whose tracking refs describe where a push goes.
+pub(super) fn destination_remote<'r>(
+    remotes: &'r [Remote],
+    repo: &Repo,
+    push: &Push,
+) -> Option<&'r Remote> {
+    let place = Place::of_url(&push.url, repo.root());
+    let named = remotes.iter().find(|remote| remote.name == push.remote);
+    named
+        .filter(|remote| remote.fetches_from(&place) || repo.pushes_where_it_fetches(&remote.name))
+        .or_else(|| remotes.iter().find(|remote| remote.fetches_from(&place)))
+}
