@@ -1,0 +1,188 @@
+//! Exit statuses, output formats, and the commands that look things up.
+
+use crate::support::{CLOSEOUT, PRE_PUSH, Repo, big};
+
+fn blocked() -> Repo {
+    let repo = Repo::topic();
+    repo.commit_file("big.bin", big());
+    repo
+}
+
+fn new_branch_line(repo: &Repo) -> String {
+    let (commit, zero) = (repo.id("topic"), "0".repeat(40));
+    format!("refs/heads/topic {commit} refs/heads/topic {zero}\n")
+}
+
+#[test]
+fn only_the_gate_enforces_convergence() {
+    let repo = blocked();
+    repo.gate("").exits(1).has_verdicts("warn", "block");
+    repo.doctor("").exits(0).has_verdicts("warn", "block");
+    repo.closeout("").exits(0).says("file_too_large");
+}
+
+#[test]
+fn a_health_block_wins_in_both_commands() {
+    let repo = blocked();
+    repo.commit_policy("[repository]\nidentity = 'git.invalid/acme/app'");
+    for run in [repo.gate(""), repo.gate("--strict"), repo.doctor("")] {
+        run.exits(3).has("remote_mismatch").has("file_too_large");
+    }
+}
+
+#[test]
+fn strict_counts_warnings_but_not_notes() {
+    let repo = Repo::topic();
+    repo.commit_file("a.txt", "a");
+    repo.land("b.txt", "b");
+    repo.gate("--freshness probe")
+        .exits(0)
+        .has_verdicts("pass", "warn");
+    repo.gate("--freshness probe --strict").exits(1);
+    repo.publish("origin topic");
+    repo.gate("--freshness probe --strict")
+        .exits(0)
+        .has("behind_base");
+}
+
+#[test]
+fn a_wrong_call_exits_2_and_prints_no_receipt() {
+    let repo = Repo::local();
+    for args in [
+        "frobnicate",
+        "gate --no-such-flag",
+        "gate --stage deploy",
+        "gate --freshness stale",
+        "gate --format yaml",
+        "gate --target HEAD --all-worktrees",
+    ] {
+        let run = repo.closeout(args);
+        assert!(
+            run.exits(2).stdout.is_empty() && !run.stderr.is_empty(),
+            "{run}"
+        );
+    }
+}
+
+#[test]
+fn a_closed_pipe_does_not_turn_a_block_into_a_pass() {
+    let repo = blocked();
+    for (args, status) in [
+        ("gate", 1),
+        ("gate --format json", 1),
+        ("gate --target absent", 3),
+    ] {
+        repo.command(CLOSEOUT)
+            .args(args)
+            .closed_pipes()
+            .run()
+            .exits(status);
+    }
+    let hook = repo.command(PRE_PUSH).args("origin ../origin.git");
+    hook.stdin(new_branch_line(&repo))
+        .closed_pipes()
+        .run()
+        .exits(1);
+}
+
+#[test]
+fn both_forms_of_the_hook_report_on_stderr() {
+    let repo = blocked();
+    for hook in [
+        repo.command(PRE_PUSH),
+        repo.command(CLOSEOUT).args("hook pre-push"),
+    ] {
+        let run = hook
+            .args("origin ../origin.git")
+            .stdin(new_branch_line(&repo))
+            .run();
+        assert_eq!(run.exits(1).says("file_too_large").stdout, "");
+    }
+}
+
+#[test]
+fn text_gives_the_verdicts_and_then_value_limit_place_and_next_step() {
+    let repo = Repo::topic_with_policy("[budget]\nmax_file_size = '2 MiB'");
+    let commit = repo.commit_file("demo.mp4", big());
+    let run = repo.closeout("gate");
+    let mut rest = run.exits(1).stdout.as_str();
+    for word in [
+        "topic",
+        "health",
+        "convergence",
+        "file_too_large",
+        "demo.mp4",
+        "2 MiB",
+        ".closeout.toml:3",
+        &commit[..7],
+        "next (repo)",
+        "Nothing was written",
+    ] {
+        let Some((_, after)) = rest.split_once(word) else {
+            panic!("{word:?} is missing or out of order\n{run}");
+        };
+        rest = after;
+    }
+    run.never_says("\x1b");
+}
+
+#[test]
+fn a_file_name_cannot_send_escape_codes_to_the_terminal() {
+    let repo = Repo::topic_with_policy("[budget]\nforbid = ['*.log']");
+    repo.commit_file("\x1b[2J.log", "a");
+    let command = repo.command(CLOSEOUT).env("CLICOLOR_FORCE", "1");
+    command.args("gate").run().exits(1).never_says("\x1b[2J");
+}
+
+#[test]
+fn the_receipt_has_its_documented_shape() {
+    let run = blocked().gate("");
+    let receipt = run.receipt();
+    assert_eq!(receipt["schema"], "closeout.receipt.v1");
+    assert_eq!(receipt["stage"], "merge");
+    let observed_at = receipt["observed_at"].as_str().unwrap();
+    assert!(observed_at.parse::<jiff::Timestamp>().is_ok(), "{run}");
+    assert!(receipt["layers"].is_object() && run.list("commands_run").is_empty());
+
+    let budget = run.check("budget");
+    assert_eq!([&budget["kind"], &budget["outcome"]], ["budget", "fail"]);
+    assert_eq!(
+        [&budget["status"], &budget["convergence_status"]],
+        ["pass", "block"]
+    );
+    assert!(budget["duration_ms"].is_u64());
+    for finding in run.list("findings") {
+        for key in [
+            "code",
+            "check",
+            "owner",
+            "health",
+            "convergence",
+            "message",
+            "next",
+        ] {
+            let text = finding[key].as_str().unwrap_or_default();
+            assert!(!text.is_empty(), "a finding lacks {key}\n{run}");
+        }
+    }
+}
+
+#[test]
+fn checks_lists_without_running() {
+    let run = blocked().closeout("checks");
+    run.exits(0).says("admission").says("budget").says("hook");
+    run.never_says("big.bin");
+}
+
+#[test]
+fn explain_works_anywhere_and_suggests_a_code() {
+    let folder = Repo::plain_folder();
+    folder
+        .closeout("explain file_too_large")
+        .exits(0)
+        .says("LFS");
+    folder
+        .closeout("explain file_to_large")
+        .exits(2)
+        .says("file_too_large");
+}

@@ -1,0 +1,29 @@
+//! Black-box tests: the built binaries, on real repositories, with real pushes.
+//!
+//! They share one binary so that they link once. Start with `support::Repo`.
+
+#![cfg(unix)]
+
+mod support;
+
+mod active_tree;
+mod bad_input;
+mod base;
+mod cli;
+mod credentials;
+mod exceptions;
+mod file_size;
+mod freshness;
+mod incomplete_history;
+mod init;
+mod install;
+mod policy;
+mod properties;
+mod push;
+mod remotes;
+mod scope;
+mod targets;
+mod totals;
+mod upstream;
+mod worktree;
+mod zero_write;

@@ -1,0 +1,41 @@
+//! The harness. A [`Repo`] lives in a sealed sandbox; running something in it gives a [`Run`].
+
+mod command;
+mod repo;
+mod run;
+mod sandbox;
+mod snapshot;
+
+use std::io::Write;
+
+pub use command::Cmd;
+pub use repo::Repo;
+pub use run::Run;
+pub use snapshot::Snapshot;
+
+pub const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
+pub const PRE_PUSH: &str = env!("CARGO_BIN_EXE_closeout-pre-push");
+
+pub const KIB: usize = 1024;
+pub const MIB: usize = 1024 * KIB;
+
+/// Exactly `size` bytes. Different tags give different blobs.
+pub fn filler(tag: &str, size: usize) -> Vec<u8> {
+    let mut bytes = format!("{tag}\n").into_bytes();
+    bytes.resize(size, 0);
+    bytes
+}
+
+/// Content that is over the default limit for a file.
+pub fn big() -> Vec<u8> {
+    filler("big", 6 * MIB)
+}
+
+/// Says that this machine cannot run a test. CI forbids that, so a skip cannot go unseen.
+#[track_caller]
+pub fn skip(reason: &str) {
+    let forbidden = std::env::var_os("CLOSEOUT_TEST_NO_SKIP").is_some();
+    assert!(!forbidden, "this test cannot run: {reason}");
+    // Unlike `eprintln!`, this is not captured when the test passes.
+    let _ = writeln!(std::io::stderr(), "skipped: {reason}");
+}
