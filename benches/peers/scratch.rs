@@ -1,0 +1,148 @@
+//! A temporary copy of the measured repository, and an environment without the user's settings.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use crate::Result;
+use crate::timing::transcript;
+
+const GENERATED_FILES: usize = 4000;
+const GENERATED_COMMITS: usize = 20;
+
+const GIT_CONFIG: &str = "\
+[user]
+    name = Benchmark
+    email = benchmark@example.invalid
+[init]
+    defaultBranch = main
+[gc]
+    auto = 0
+[maintenance]
+    auto = false
+";
+
+pub struct Scratch {
+    folder: TempDir,
+    source: String,
+}
+
+/// A folder in the scratch space, in which programs run.
+pub struct Place {
+    pub path: PathBuf,
+    home: PathBuf,
+}
+
+impl Scratch {
+    /// Copies `source`, or a generated repository, to a bare remote.
+    pub fn new(source: Option<&Path>) -> Result<Self> {
+        let scratch = Self {
+            folder: TempDir::with_prefix("closeout-peers-")?,
+            source: source.map_or("A generated repository".into(), |p| p.display().to_string()),
+        };
+        let home = scratch.place("home");
+        home.write(".gitconfig", GIT_CONFIG)?;
+        let source = match source {
+            Some(path) => std::path::absolute(path)?,
+            None => scratch.generate()?,
+        };
+        // Through a hard link, git could change the times of the source's own packs.
+        let mut clone = home.command("git", &["clone", "--bare", "--no-hardlinks"]);
+        output_of(clone.arg(source).arg(scratch.remote().path))?;
+        Ok(scratch)
+    }
+
+    pub fn remote(&self) -> Place {
+        self.place("remote.git")
+    }
+
+    /// A new clone of the scratch remote.
+    pub fn clone_as(&self, name: &str) -> Result<Place> {
+        self.place(".").git(&["clone", "remote.git", name])?;
+        Ok(self.place(name))
+    }
+
+    /// What a reader needs to repeat the measurement.
+    pub fn describe(&self) -> Result<String> {
+        let remote = self.remote();
+        let commit = remote.git(&["rev-parse", "--short", "HEAD"])?;
+        let commits = remote.git(&["rev-list", "--count", "HEAD"])?;
+        let files = remote.git(&["ls-tree", "-r", "HEAD"])?.lines().count();
+        let git = remote.git(&["--version"])?;
+        let cores = std::thread::available_parallelism()?;
+        let source = &self.source;
+        Ok(format!(
+            "{source} at {commit}: {files} files, {commits} commits; {git}; {cores} cores"
+        ))
+    }
+
+    fn place(&self, name: &str) -> Place {
+        Place {
+            path: self.folder.path().join(name),
+            home: self.folder.path().join("home"),
+        }
+    }
+
+    fn generate(&self) -> Result<PathBuf> {
+        self.place(".").git(&["init", "generated"])?;
+        let repo = self.place("generated");
+        for commit in 0..GENERATED_COMMITS {
+            for file in 0..GENERATED_FILES / GENERATED_COMMITS {
+                let text = format!("Line of file {file} in module {commit}\n").repeat(50);
+                repo.write(&format!("module{commit}/file{file}.txt"), text)?;
+            }
+            repo.commit(&format!("Add module {commit}"))?;
+        }
+        repo.git(&["gc"])?;
+        Ok(repo.path)
+    }
+}
+
+impl Place {
+    pub fn command(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args(arguments)
+            .current_dir(&self.path)
+            .env_clear()
+            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("HOME", &self.home)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// Runs a program that must succeed, and returns its trimmed output.
+    pub fn run(&self, program: &str, arguments: &[&str]) -> Result<String> {
+        output_of(&mut self.command(program, arguments))
+    }
+
+    pub fn git(&self, arguments: &[&str]) -> Result<String> {
+        self.run("git", arguments)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> Result<()> {
+        let path = self.path.join(name);
+        fs::create_dir_all(path.parent().unwrap_or(&self.path))?;
+        Ok(fs::write(path, content)?)
+    }
+
+    /// Commits everything in the worktree, and returns the commit's id.
+    pub fn commit(&self, subject: &str) -> Result<String> {
+        self.git(&["add", "--all"])?;
+        self.git(&["commit", "--quiet", "--message", subject])?;
+        self.git(&["rev-parse", "HEAD"])
+    }
+}
+
+fn output_of(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let output = command
+        .output()
+        .map_err(|error| format!("cannot start {program}; is it on PATH? {error}"))?;
+    if !output.status.success() {
+        return Err(format!("{program} failed:\n{}", transcript(&output)).into());
+    }
+    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+}
