@@ -207,4 +207,40 @@ codes! {
     CommandUntrusted "command_untrusted": Pass, IF_REQUIRED, UNVERIFIED,
         "The check's command is new or changed and has not been approved, so it was not run."
         "Read and approve it with `closeout trust`, or pass `--trust-commands`.";
+    PrerequisiteNotPassed "prerequisite_not_passed": Pass, IF_REQUIRED, UNVERIFIED,
+        "A check that this one `needs` did not pass, or was not selected, so this one was not tried."
+        "Settle that check first, and select it too.";
+    PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED,
+        "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted."
+        "Merge a change that mends the policy.";
+    SupplyDrift "supply_drift": Warn, IF_REQUIRED, OBSERVED,
+        "An item is not installed, is half installed, is a dangling link, or matches no committed version of its source."
+        "Have its owner install it again.";
+    MirrorDrift "mirror_drift": Warn, IF_REQUIRED, OBSERVED,
+        "A backup lacks files of the copy before it, holds other content, or keeps files that were deleted."
+        "Have its owner run the backup again, deletions included.";
+    PathUnreadable "path_unreadable": Warn, IF_REQUIRED, UNVERIFIED,
+        "A folder or file that the check must compare is offline, unreadable, a special file or a link loop, or vanished meanwhile."
+        "Mount it or mend its permissions, or exclude it, and run again.";
+    TaskInvalid "task_invalid": Block, ALWAYS, OBSERVED,
+        "A task file cannot be read, or holds a key or value that is not valid."
+        "Correct the line that the finding names.";
+    ClaimContradicted "claim_contradicted": Warn, ALWAYS, OBSERVED,
+        "A task file says that something is done, and a check that it names as evidence failed."
+        "Mend the work, or move the entry to `remaining`.";
+    ClaimUnverified "claim_unverified": Pass, ALWAYS, UNVERIFIED,
+        "A task file says that something is done, and no present evidence confirms it."
+        "Name a check as its `evidence`, and settle that check.";
+    GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
+        "A task file's goal differs from the base's copy, and no new correction accounts for that."
+        "Restore the goal, or add the correction that changed it.";
+    SecretInTask "secret_in_task": Warn, ALWAYS, OBSERVED,
+        "A task file holds a token or a private key."
+        "Take it out of the file and of history, and replace the credential.";
+    DocumentMissing "document_missing": Block, NEVER, OBSERVED,
+        "A primary document is missing, or an owner has documents but no primary one."
+        "Restore the document, or correct its entry in the policy.";
+    RepeatedToolFailure "repeated_tool_failure": Warn, IF_REQUIRED, OBSERVED,
+        "One tool has returned more errors than the threshold among a session's newest results."
+        "Read those errors, mend their shared cause, and confirm that the next result succeeds.";
 }

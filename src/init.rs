@@ -116,7 +116,7 @@ impl Fitted {
                 subject: Subject::Revision("HEAD".to_owned()),
                 ..request.clone()
             };
-            engine::run_built_in(&request, &policy).findings
+            engine::run_about_git(&request, &policy).findings
         };
         [Stage::Release, Stage::Merge]
             .into_iter()

@@ -1,6 +1,7 @@
 //! The one runner for child processes that must end: no shell, no terminal, bounded time and output.
 
 use std::io::{self, Read, Write};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Once, mpsc};
@@ -38,6 +39,21 @@ pub enum Error {
     OutputLimit(u64),
     #[error("could not be waited for: {0}")]
     Wait(io::Error),
+}
+
+/// One of the policy's commands, ready to start in `folder`. A relative program is looked for
+/// there too, which not every system does by itself.
+pub fn command(arguments: &[String], folder: &Path) -> Command {
+    let program = Path::new(arguments.first().map_or("", String::as_str));
+    let is_path = program.components().count() > 1;
+    let mut command = Command::new(if is_path {
+        folder.join(program)
+    } else {
+        program.to_owned()
+    });
+    command.args(arguments.iter().skip(1)).current_dir(folder);
+    crate::git::clear_repository_variables(&mut command);
+    command
 }
 
 enum Stream {

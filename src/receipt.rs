@@ -53,8 +53,42 @@ pub struct Receipt {
     /// Findings that an exception covers. They affect neither verdict.
     #[serde(default)]
     pub excepted: Vec<Finding>,
+    /// In CI, how the target changes the policy that it is judged by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy_change: Option<PolicyChange>,
     #[serde(default)]
     pub duration_ms: u64,
+}
+
+/// A change to the policy that does not take effect until it is merged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PolicyChange {
+    /// A unified diff from the base's copy to the head's.
+    pub diff: String,
+    /// Something blocks now that would not under the head's copy.
+    pub would_pass: bool,
+}
+
+/// What an evidence check rests on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Observation {
+    /// Where it came from, such as a record or a URL.
+    pub source: String,
+    /// What was seen, in a few words. For outdated evidence, its history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// The commit that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// When it was seen. Absent when nothing was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub observed_at: Option<jiff::Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub age_seconds: Option<i64>,
+    /// For an unknown, the command that would settle it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle: Option<String>,
 }
 
 /// One thing that was judged: a pushed ref, a revision or a worktree.
@@ -93,6 +127,11 @@ pub struct CheckReport {
     pub status: Verdict,
     pub convergence_status: Verdict,
     pub duration_ms: u64,
+    /// It is required at this stage.
+    #[serde(default)]
+    pub required: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
     /// What the check had to measure. With several targets, `targets` holds each one's by ref.
     pub facts: Facts,
 }

@@ -109,6 +109,23 @@ pub fn bytes_over(size: u64, limit: u64) -> (String, String) {
     }
 }
 
+/// "just now", "5 minutes ago", "9 days ago".
+pub fn ago(seconds: i64) -> String {
+    match seconds {
+        ..-59 => "dated in the future".to_owned(),
+        -59..60 => "just now".to_owned(),
+        60..3600 => format!("{} ago", count(seconds / 60, "minute")),
+        3600..172_800 => format!("{} ago", count(seconds / 3600, "hour")),
+        _ => format!("{} ago", count(seconds / 86_400, "day")),
+    }
+}
+
+/// An argument list as it would be typed.
+pub fn command_line(arguments: &[String]) -> String {
+    let words: Vec<_> = arguments.iter().map(|word| shell_word(word)).collect();
+    words.join(" ")
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut text, byte| {
         let _ = write!(text, "{byte:02x}");

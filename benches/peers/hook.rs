@@ -23,7 +23,9 @@ repos:
         stages: [pre-push]
 ";
 
-pub fn prepare(scratch: &Scratch) -> Result<Comparison> {
+pub const COMPARISONS: &[(&str, crate::Prepare)] = &[("hook", prepare)];
+
+fn prepare(scratch: &Scratch) -> Result<Comparison> {
     let ours = prepare_clone(scratch, "hook-closeout")?;
     let theirs = prepare_clone(scratch, "hook-prek")?;
     ours.run(CLOSEOUT, &["install"])?;

@@ -6,7 +6,10 @@
 //!
 //! The peers must be on `PATH`. Everything runs in scratch clones.
 
+mod evidence;
+mod failures;
 mod hook;
+mod owners;
 mod scratch;
 mod timing;
 
@@ -23,7 +26,16 @@ use timing::Comparison;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 type Prepare = fn(&Scratch) -> Result<Comparison>;
 
-const COMPARISONS: &[(&str, Prepare)] = &[("hook", hook::prepare)];
+fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
+    [
+        hook::COMPARISONS,
+        evidence::COMPARISONS,
+        owners::COMPARISONS,
+        failures::COMPARISONS,
+    ]
+    .into_iter()
+    .flatten()
+}
 
 #[derive(Parser)]
 #[command(about = "Time closeout beside its peers")]
@@ -33,7 +45,7 @@ struct Options {
     repo: Option<PathBuf>,
     /// Run one comparison
     #[arg(long, value_name = "NAME")]
-    #[arg(value_parser = PossibleValuesParser::new(COMPARISONS.iter().map(|(name, _)| name)))]
+    #[arg(value_parser = PossibleValuesParser::new(comparisons().map(|(name, _)| name)))]
     only: Option<String>,
     /// Timed runs of each tool
     #[arg(long, value_name = "N", default_value_t = 51)]
@@ -66,7 +78,7 @@ fn run(options: &Options) -> Result<()> {
         options.runs
     )?;
     writeln!(out, "{}", timing::TABLE_HEAD)?;
-    for (name, prepare) in COMPARISONS {
+    for (name, prepare) in comparisons() {
         if options.only.as_ref().is_none_or(|only| only == name) {
             writeln!(out, "{}", prepare(&scratch)?.measure(options.runs)?)?;
         }

@@ -5,14 +5,25 @@ use serde_json::Value;
 use crate::codes::Code;
 use crate::git::{self, BString, ObjectId};
 use crate::policy::Problem;
-use crate::receipt::Facts;
+use crate::receipt::{Facts, Observation};
 use crate::text;
-use crate::vocabulary::Effect;
+use crate::vocabulary::{Effect, Outcome};
+
+pub const NO_REPOSITORY_STEP: &str = "run closeout inside a repository, or name one with -C DIR";
 
 #[derive(Debug, Default)]
 pub struct Answer {
     pub drafts: Vec<Draft>,
     pub facts: Facts,
+    /// Set it only where the findings do not tell. With none a check passes; a finding that blocks
+    /// health makes it `block`, an unverified one `unknown`, and any other `fail`.
+    pub outcome: Option<Outcome>,
+    /// What the evidence was. Its age and how to settle an unknown are filled in if left out.
+    pub observation: Option<Observation>,
+    /// The policy's command, if it was started.
+    pub command_run: Option<Vec<String>>,
+    /// The check gave its answer without consulting its source.
+    pub was_not_invoked: bool,
 }
 
 impl Answer {
@@ -57,6 +68,8 @@ pub struct Draft {
     pub excused_by: Option<usize>,
     /// Who takes the next step, if not the check's owner.
     pub owner: Option<String>,
+    /// A provider's own code and effect on health, which stand in for those of `code`.
+    pub foreign: Option<(String, Effect)>,
 }
 
 impl Draft {
@@ -74,6 +87,7 @@ impl Draft {
             at_most: Effect::Block,
             excused_by: None,
             owner: None,
+            foreign: None,
         }
     }
 
@@ -128,10 +142,7 @@ impl Draft {
     pub fn of_git_error(error: &git::Error) -> Self {
         use git::Error;
         let (code, next) = match error {
-            Error::NoRepository(_) => (
-                Code::RepositoryUnreadable,
-                "run closeout inside a repository, or name one with -C DIR".to_owned(),
-            ),
+            Error::NoRepository(_) => (Code::RepositoryUnreadable, NO_REPOSITORY_STEP.to_owned()),
             Error::DubiousOwnership(folder) => (
                 Code::RepositoryUnreadable,
                 format!(

@@ -3,9 +3,18 @@
 pub mod admission;
 mod answer;
 pub mod budget;
+mod context;
+pub mod github;
 pub mod hook;
+pub mod mirror;
+pub mod readback;
+pub mod recorded;
+pub mod supply;
+pub mod task;
+pub mod tool_failures;
 
-pub use answer::{Answer, Draft};
+pub use answer::{Answer, Draft, NO_REPOSITORY_STEP};
+pub use context::{Context, Revision, Stop};
 
 use crate::git::{self, Change, ObjectId};
 use crate::policy::Policy;

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::exit::Failure;
+use crate::progress::Progress;
 use crate::report::Format;
 use crate::request::{Location, Request, Scope, Subject};
 use crate::vocabulary::{Freshness, Named, Stage};
@@ -47,6 +49,15 @@ pub struct Shared {
     /// How to print the result
     #[arg(long, global = true, default_value = "text", value_parser = one_of::<Format>())]
     pub format: Format,
+    /// Run the policy's commands without an approval by `closeout trust`
+    #[arg(long, global = true)]
+    pub trust_commands: bool,
+    /// Keep and look up records here [default: under the git directory]
+    #[arg(long, global = true, value_name = "DIR")]
+    pub evidence_dir: Option<PathBuf>,
+    /// Look at this one item of a supply check
+    #[arg(long, global = true, value_name = "NAME")]
+    pub item: Option<String>,
 }
 
 /// Parses one of an enum's public names.
@@ -56,6 +67,19 @@ pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
 }
 
 impl Shared {
+    /// The format, if it is one that the command has.
+    pub fn format_among(&self, formats: &[Format]) -> Result<Format, Failure> {
+        let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
+        match formats.contains(&self.format) {
+            true => Ok(self.format),
+            false => Err(Failure::wrong_call(format!(
+                "this command has no format {}; use one of: {}",
+                self.format,
+                names.join(", ")
+            ))),
+        }
+    }
+
     pub fn request(&self) -> Request {
         let stage = self.stage.unwrap_or(Stage::Merge);
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
@@ -80,6 +104,11 @@ impl Shared {
             now: jiff::Timestamp::from_second(jiff::Timestamp::now().as_second())
                 .unwrap_or_default(),
             interactive: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+            trust_commands: self.trust_commands,
+            evidence_dir: self.evidence_dir.clone(),
+            item: self.item.clone(),
+            task_file: None,
+            progress: Progress::default(),
         }
     }
 }

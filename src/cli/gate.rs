@@ -2,7 +2,7 @@
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::output;
+use super::{output, spinner};
 use crate::{engine, report};
 
 #[derive(clap::Args)]
@@ -21,7 +21,9 @@ pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
-    let receipt = engine::run(&shared.request())?;
-    output::to_stdout(&report::render(&receipt, shared.format));
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let request = shared.request();
+    let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
+    output::to_stdout(&report::render(&receipt, format));
     Ok(Status::of(&receipt, enforce, strict))
 }

@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::output;
+use super::{failures, output, spinner};
 use crate::engine;
 use crate::git::Repo;
 use crate::hook::protocol;
@@ -17,6 +17,9 @@ pub enum Hook {
     /// The gate at stage push, on git's arguments and input
     #[command(after_help = "Example, in a pre-push hook:\n  closeout hook pre-push \"$@\"")]
     PrePush(PrePushArgs),
+    /// Advise a coding agent when one of its tools keeps failing. It never blocks
+    #[command(after_help = "Example, as a PostToolUseFailure hook:\n  closeout hook agent")]
+    Agent(failures::AgentArgs),
 }
 
 #[derive(clap::Args)]
@@ -34,6 +37,7 @@ pub struct PrePushArgs {
 pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),
+        Hook::Agent(args) => failures::agent_hook(shared, &args),
     }
 }
 
@@ -60,9 +64,10 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
         subject: Subject::Push(push),
         ..shared.request()
     };
-    let receipt = engine::run(&request)?;
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
     // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
-    match shared.format {
+    match format {
         Format::Text => output::to_stderr(&report::render(&receipt, Format::Text)),
         format => output::to_stdout(&report::render(&receipt, format)),
     }

@@ -19,8 +19,8 @@ pub struct ExplainArgs {
 
 pub fn checks(shared: &Shared) -> Result<Status, Failure> {
     let request = shared.request();
-    let policy = engine::policy_of(&request)?;
-    let plan = Plan::new(&policy, &request.scope, &request)?;
+    let policy = engine::setting_of(&request)?.policy;
+    let plan = Plan::new(&policy, &request)?;
     let is_scoped = !request.scope.owners.is_empty() || !request.scope.checks.is_empty();
     let checks = if is_scoped {
         &plan.checks

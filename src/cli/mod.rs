@@ -1,12 +1,21 @@
 //! The command line: flags and the environment in, text and an exit status out.
 
+mod ci;
+mod context;
 mod exit;
+mod failures;
 mod flags;
 mod gate;
 mod hook;
 mod lookup;
 mod output;
+mod record;
+mod report;
+mod resume;
 mod setup;
+mod size;
+mod spinner;
+mod trust;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -56,6 +65,30 @@ enum Command {
     /// Take the pre-push hook out, and restore the one that was there before
     #[command(after_help = "Example:\n  closeout uninstall")]
     Uninstall,
+    /// The gate for the current GitHub Actions event, with annotations
+    #[command(after_help = "Example:\n  closeout ci --enforce convergence")]
+    Ci(ci::Args),
+    /// Show the policy's commands and approve them
+    #[command(after_help = "Example:\n  closeout trust")]
+    Trust(trust::Args),
+    /// Run a check's declared command and keep the result as evidence
+    #[command(after_help = "Example:\n  closeout record unit")]
+    Record(record::Args),
+    /// Show where the weight is, in the tree and in history
+    #[command(after_help = "Example:\n  closeout size --format html > size.html")]
+    Size(size::Args),
+    /// Show which tool keeps failing in an event log
+    #[command(after_help = "Example:\n  closeout failures ~/.claude/projects/my-app")]
+    Failures(failures::Args),
+    /// Hold a hand-over file's claims against present evidence
+    #[command(after_help = "Example:\n  closeout resume TASK.toml")]
+    Resume(resume::Args),
+    /// List owners' documents by their metadata
+    #[command(after_help = "Example:\n  closeout context --owner web")]
+    Context(context::Args),
+    /// Merge saved receipts and render them. Exits as gate does
+    #[command(after_help = "Example:\n  closeout report receipts/*.json --format markdown")]
+    Report(report::Args),
     /// List the checks, with their owners
     #[command(after_help = "Example:\n  closeout checks --owner git")]
     Checks,
@@ -76,6 +109,20 @@ struct PrePushCli {
 }
 
 pub fn main() -> ExitCode {
+    let words: Vec<_> = std::env::args_os().collect();
+    let is_agent_hook = words
+        .windows(2)
+        .any(|pair| pair[0] == "hook" && pair[1] == "agent");
+    let status = run_command();
+    // An agent takes exit status 2 as a refusal, so even a wrong flag must not produce it.
+    if is_agent_hook {
+        ExitCode::SUCCESS
+    } else {
+        status
+    }
+}
+
+fn run_command() -> ExitCode {
     exit::guard(|| {
         let Cli { shared, command } = Cli::try_parse()?;
         enter(shared.directory.as_ref())?;
@@ -86,6 +133,14 @@ pub fn main() -> ExitCode {
             Command::Init(args) => setup::init(&shared, &args),
             Command::Install => setup::install(),
             Command::Uninstall => setup::uninstall(),
+            Command::Ci(args) => ci::run(&shared, &args),
+            Command::Trust(args) => trust::run(&shared, &args),
+            Command::Record(args) => record::run(&shared, &args),
+            Command::Size(args) => size::run(&shared, &args),
+            Command::Failures(args) => failures::run(&shared, &args),
+            Command::Resume(args) => resume::run(&shared, &args),
+            Command::Context(args) => context::run(&shared, &args),
+            Command::Report(args) => report::run(&shared, &args),
             Command::Checks => lookup::checks(&shared),
             Command::Explain(args) => lookup::explain(&shared, &args),
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::checks::{Answer, Draft};
 use crate::git::ByteSlice;
 use crate::policy::{Check, Exception, Policy};
-use crate::receipt::{CheckReport, ExceptionReport, Finding};
+use crate::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
 use crate::request::Request;
 use crate::secrets::redact;
 use crate::text;
@@ -16,46 +16,109 @@ pub struct Judged {
     pub report: CheckReport,
     pub findings: Vec<Finding>,
     pub excepted: Vec<Finding>,
+    pub command_run: Option<Vec<String>>,
+    pub was_invoked: bool,
+    pub elsewhere: Option<Elsewhere>,
+}
+
+/// The other repository that a check with a `path` judged.
+pub struct Elsewhere {
+    pub target: TargetReport,
+    pub has_fetched: bool,
 }
 
 pub struct Judge<'a> {
     pub request: &'a Request,
     pub policy: &'a Policy,
     pub check: &'a Check,
+    /// At this stage, and for this target.
+    pub is_required: bool,
 }
 
 impl Judge<'_> {
     pub fn judge(&self, answer: Answer, took: Duration) -> Judged {
-        let findings = answer.drafts.iter().map(|draft| self.finding(draft));
-        let (excepted, findings): (Vec<_>, Vec<_>) = findings.partition(|f| f.exception.is_some());
+        let all: Vec<_> = answer
+            .drafts
+            .iter()
+            .map(|draft| self.finding(draft))
+            .collect();
+        // An exception lets a failure through; it does not make the evidence pass.
+        let telling = all
+            .iter()
+            .filter(|f| f.exception.is_none() || !self.check.kind.is_about_git());
+        let outcome = answer.outcome.unwrap_or_else(|| self.outcome(telling));
+        let is_unexplained = self.is_required && outcome != Outcome::Pass && all.is_empty();
+        let observation = answer
+            .observation
+            .map(|seen| self.completed(seen, outcome, &all));
+        let (excepted, findings): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|f| f.exception.is_some());
+
         let worst = |effect: fn(&Finding) -> Effect| {
             findings.iter().map(effect).max().unwrap_or(Effect::Pass)
         };
-        let (health, convergence) = (worst(|f| f.health), worst(|f| f.convergence));
-        let bears_on_convergence = self.check.kind.is_about_git() || convergence > Effect::Pass;
+        let convergence = if is_unexplained {
+            Effect::Block
+        } else {
+            worst(|f| f.convergence)
+        };
+        let bears_on_convergence =
+            self.check.kind.is_about_git() || self.is_required || convergence > Effect::Pass;
         let report = CheckReport {
             id: self.check.id.clone(),
             owner: self.check.owner.clone(),
             kind: self.check.kind.name().to_owned(),
-            layer: None,
-            outcome: self.outcome(&findings),
-            status: health.into(),
+            layer: self.check.layer,
+            outcome,
+            status: worst(|f| f.health).into(),
             convergence_status: if bears_on_convergence {
                 convergence.into()
             } else {
                 Verdict::NotApplicable
             },
             duration_ms: took.as_millis().try_into().unwrap_or(u64::MAX),
+            required: self.is_required,
+            observation,
             facts: answer.facts,
         };
+        let command_run = answer
+            .command_run
+            .map(|words| words.iter().map(|word| redact(word)).collect());
         Judged {
             report,
             findings,
             excepted,
+            command_run,
+            was_invoked: !answer.was_not_invoked,
+            elsewhere: None,
         }
     }
 
-    fn outcome(&self, findings: &[Finding]) -> Outcome {
+    fn completed(&self, seen: Observation, outcome: Outcome, findings: &[Finding]) -> Observation {
+        let settle = || {
+            findings
+                .iter()
+                .find(|finding| finding.unverified)
+                .map(|finding| finding.next.clone())
+        };
+        let age = seen
+            .observed_at
+            .map(|then| self.request.now.duration_since(then).as_secs());
+        Observation {
+            source: redact(&seen.source),
+            summary: seen.summary.as_deref().map(redact),
+            age_seconds: seen.age_seconds.or(age),
+            settle: seen
+                .settle
+                .or_else(settle)
+                .filter(|_| outcome == Outcome::Unknown)
+                .as_deref()
+                .map(redact),
+            ..seen
+        }
+    }
+
+    fn outcome<'f>(&self, findings: impl Iterator<Item = &'f Finding>) -> Outcome {
         let outcome_of = |finding: &Finding| match finding {
             Finding {
                 health: Effect::Block,
@@ -71,16 +134,18 @@ impl Judge<'_> {
             _ if self.check.kind.is_about_git() => Outcome::Pass,
             _ => Outcome::Fail,
         };
-        findings
-            .iter()
-            .map(outcome_of)
-            .max()
-            .unwrap_or(Outcome::Pass)
+        findings.map(outcome_of).max().unwrap_or(Outcome::Pass)
     }
 
     fn finding(&self, draft: &Draft) -> Finding {
         let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
-        let mut finding = by_the_table(draft, self.request.stage, &self.check.id, owner);
+        let mut finding = by_the_table(
+            draft,
+            self.request.stage,
+            self.is_required,
+            &self.check.id,
+            owner,
+        );
         if let Some(effect) = self.policy.severity.get(&draft.code) {
             finding.convergence = draft.at_most.min(*effect);
         }
@@ -113,15 +178,28 @@ impl Judge<'_> {
 }
 
 /// A finding with the effects that its code has when no policy changes them.
-pub fn by_the_table(draft: &Draft, stage: Stage, check: &str, owner: &str) -> Finding {
+pub fn by_the_table(
+    draft: &Draft,
+    stage: Stage,
+    is_required: bool,
+    check: &str,
+    owner: &str,
+) -> Finding {
     let rule = draft.code.rule();
     let path = draft.path.as_ref();
     Finding {
-        code: draft.code.name().to_owned(),
+        code: draft
+            .foreign
+            .as_ref()
+            .map_or(draft.code.name(), |(code, _)| code)
+            .to_owned(),
         check: check.to_owned(),
         owner: owner.to_owned(),
-        health: rule.health.min(draft.at_most),
-        convergence: rule.convergence_at(stage, false).min(draft.at_most),
+        health: draft
+            .foreign
+            .as_ref()
+            .map_or(rule.health.min(draft.at_most), |(_, health)| *health),
+        convergence: rule.convergence_at(stage, is_required).min(draft.at_most),
         unverified: rule.unverified,
         message: redact(&draft.message),
         detail: draft.detail.as_deref().map(redact),

@@ -1,153 +1,134 @@
 //! Runs a request: policy, then a frozen plan, then the checks, then one receipt.
 
+mod elsewhere;
+mod execute;
 mod judge;
 mod plan;
 mod policies;
+mod resume;
+mod schedule;
 mod tally;
 
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::time::Instant;
+use std::sync::Arc;
 
 pub use plan::{Plan, ScopeError};
 
-use crate::checks::{self, Answer, Draft, GitContext};
+use crate::checks::Draft;
 use crate::git::{self, Repo};
-use crate::policy::{Check, Kind, Policy};
+use crate::policy::Policy;
 use crate::receipt::Receipt;
 use crate::request::{Location, Request};
-use crate::target::{Candidate, Observer, Target, list_candidates};
-use crate::vocabulary::Freshness;
-use judge::Judge;
-use policies::Policies;
+use crate::target::{Candidate, Observer, list_candidates};
+use execute::Job;
+use policies::{Loaded, Policies};
 use tally::Tally;
-
-/// A target with the policy and the plan that it is judged by.
-struct Job {
-    candidate: Candidate,
-    /// The findings that stand in for the checks, when there is no usable policy.
-    rules: Result<(Rc<Policy>, Plan), Vec<Draft>>,
-}
-
-pub fn open(location: &Location) -> git::Result<Repo> {
-    match location {
-        Location::Ambient => Repo::discover(),
-    }
-}
 
 /// Only a wrong scope is an error. Every other fault is a finding in the receipt.
 pub fn run(request: &Request) -> Result<Receipt, ScopeError> {
-    let mut tally = Tally::new(request);
-    let candidates = match candidates(request) {
-        Ok(candidates) => candidates,
-        Err(error) => {
-            tally.add_faults(&[Draft::of_git_error(&error)]);
-            return Ok(tally.finish(false));
-        }
-    };
     let observer = Observer::new(request);
-    let policies = Policies::new(request);
-
-    // Every scope is validated before any check is touched.
     let mut jobs = Vec::new();
-    for candidate in candidates {
-        let rules = match policies.for_candidate(&candidate, &observer) {
-            Ok(policy) => Ok((policy.clone(), Plan::new(&policy, &request.scope, request)?)),
-            Err(faults) => Err(faults),
-        };
-        jobs.push(Job { candidate, rules });
+    // Every scope is validated before any check is touched.
+    for (candidate, policy) in with_policies(request, &observer) {
+        let plan = policy
+            .as_ref()
+            .ok()
+            .map(|policy| Plan::new(policy, request))
+            .transpose()?;
+        jobs.push((candidate, policy, plan));
     }
-    for job in &jobs {
-        tally.begin_target(&job.candidate);
-        match &job.rules {
-            Ok((policy, plan)) => run_plan(&job.candidate, policy, plan, &observer, &mut tally),
-            Err(faults) => tally.add_faults(faults),
+    let mut tally = Tally::new(request);
+    for (candidate, policy, plan) in &jobs {
+        match (policy, plan) {
+            (Ok(policy), Some(plan)) => {
+                Job::new(request, candidate, policy, plan).run(&observer, &mut tally)
+            }
+            (faults, _) => {
+                candidate
+                    .iter()
+                    .for_each(|candidate| tally.begin_target(candidate));
+                tally.add_faults(faults.as_ref().err().map_or(&[], Vec::as_slice));
+            }
         }
     }
     Ok(tally.finish(observer.has_fetched()))
 }
 
-/// Runs only the built-in checks, under a policy that need not be saved anywhere.
-pub fn run_built_in(request: &Request, policy: &Policy) -> Receipt {
-    let mut tally = Tally::new(request);
-    let observer = Observer::new(request);
-    let plan = Plan::of_built_in(policy);
-    match candidates(request) {
-        Ok(candidates) => {
-            for candidate in &candidates {
-                tally.begin_target(candidate);
-                run_plan(candidate, policy, &plan, &observer, &mut tally);
-            }
-        }
-        Err(error) => tally.add_faults(&[Draft::of_git_error(&error)]),
+/// Runs only the built-in checks about Git, under a policy that need not be saved anywhere.
+pub fn run_about_git(request: &Request, policy: &Policy) -> Receipt {
+    let about_git = policy
+        .checks
+        .iter()
+        .filter(|check| check.is_built_in() && check.kind.is_about_git());
+    let plan = Plan::of(about_git.cloned());
+    let (observer, mut tally) = (Observer::new(request), Tally::new(request));
+    for candidate in candidates(request) {
+        Job::new(request, &candidate, policy, &plan).run(&observer, &mut tally);
     }
     tally.finish(observer.has_fetched())
 }
 
-/// The policy of the request's first target, for commands that only look something up in it.
-pub fn policy_of(request: &Request) -> Result<Rc<Policy>, Vec<Draft>> {
-    let candidates = candidates(request).map_err(|error| vec![Draft::of_git_error(&error)])?;
-    match candidates.first() {
-        Some(first) => Policies::new(request).for_candidate(first, &Observer::new(request)),
-        None => Ok(Rc::new(Policy::defaults())),
-    }
+/// Where a command that runs no checks finds itself.
+pub struct Setting {
+    /// The policy of the request's first target.
+    pub policy: Arc<Policy>,
+    /// The policy's folder, where its relative paths start.
+    pub folder: PathBuf,
+    /// With `--policy`, there need be none.
+    pub repo: git::Result<Rc<Repo>>,
 }
 
-fn candidates(request: &Request) -> git::Result<Vec<Candidate>> {
-    list_candidates(&Rc::new(open(&request.location)?), &request.subject)
+pub fn setting_of(request: &Request) -> Result<Setting, Vec<Draft>> {
+    let first = with_policies(request, &Observer::new(request))
+        .into_iter()
+        .next();
+    let (candidate, policy) = first.ok_or_else(Vec::new)?;
+    Ok(Setting {
+        policy: policy?,
+        folder: policy_folder(request, &candidate),
+        repo: candidate.map(|candidate| candidate.repo),
+    })
 }
 
-fn run_plan(
-    candidate: &Candidate,
-    policy: &Policy,
-    plan: &Plan,
-    observer: &Observer<'_>,
-    tally: &mut Tally<'_>,
-) {
-    let request = tally.request;
-    tally.add_plan(plan);
-    let selects_admission = plan
-        .checks
-        .iter()
-        .any(|check| matches!(check.kind, Kind::Admission));
-    let freshness = if selects_admission {
-        request.freshness
-    } else {
-        Freshness::Cached
+/// What the request is about. When the repository cannot be opened, that error stands in.
+fn candidates(request: &Request) -> Vec<git::Result<Candidate>> {
+    let repo = match &request.location {
+        Location::Ambient => Repo::discover(),
+        Location::Folder(folder) => Repo::open(folder),
     };
-    let target = observer.resolve(candidate, &policy.repository, freshness);
-    for check in &plan.checks {
-        let started = Instant::now();
-        let answer = run_check(check, request, policy, candidate, &target);
-        let judge = Judge {
-            request,
-            policy,
-            check,
-        };
-        tally.add_check(judge.judge(answer, started.elapsed()));
-    }
-    if let Ok(target) = &target {
-        tally.describe_target(target);
+    match repo.and_then(|repo| list_candidates(&Rc::new(repo), &request.subject)) {
+        Ok(candidates) => candidates.into_iter().map(Ok).collect(),
+        Err(error) => vec![Err(error)],
     }
 }
 
-fn run_check(
-    check: &Check,
+fn with_policies(
     request: &Request,
-    policy: &Policy,
-    candidate: &Candidate,
-    target: &git::Result<Target>,
-) -> Answer {
-    let on_target = |run: fn(&GitContext<'_>) -> Answer| match target {
-        Ok(target) => run(&GitContext {
-            request,
-            policy,
-            target,
-        }),
-        Err(error) => Answer::of(Draft::of_git_error(error)),
+    observer: &Observer<'_>,
+) -> Vec<(git::Result<Candidate>, Loaded)> {
+    let policies = Policies::new(request);
+    let with_policy = |candidate: git::Result<Candidate>| {
+        let policy = match &candidate {
+            Ok(candidate) => policies.for_candidate(candidate, observer),
+            Err(error) => policies.outside_repository(error),
+        };
+        (candidate, policy)
     };
-    match check.kind {
-        Kind::Admission => on_target(checks::admission::run),
-        Kind::Budget => on_target(checks::budget::run),
-        Kind::Hook => checks::hook::run(&candidate.repo, request),
-    }
+    candidates(request).into_iter().map(with_policy).collect()
+}
+
+fn policy_folder(request: &Request, candidate: &git::Result<Candidate>) -> PathBuf {
+    let file = request
+        .policy_file
+        .as_deref()
+        .and_then(|file| std::path::absolute(file).ok());
+    let folder = file
+        .as_deref()
+        .and_then(Path::parent)
+        .or(candidate.as_ref().ok().map(|c| c.repo.root()));
+    folder
+        .map(Path::to_owned)
+        .or_else(|| std::env::current_dir().ok())
+        .unwrap_or_default()
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::policy::{Check, Policy};
+use crate::policy::{Check, Kind, Policy};
 use crate::request::{Request, Scope};
 use crate::text;
 
@@ -18,9 +18,11 @@ pub enum ScopeError {
     OtherOwner { check: String, owner: String },
     #[error("the scope selects no check; `closeout checks` lists them with their owners")]
     Empty,
+    #[error("--item is for a supply check, and the scope selects none")]
+    ItemWithoutSupply,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Plan {
     /// In the policy's order, which is the report's order.
     pub checks: Vec<Check>,
@@ -29,20 +31,27 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn of_built_in(policy: &Policy) -> Self {
-        let built_in = policy
-            .checks
-            .iter()
-            .filter(|check| check.id == check.kind.name() && check.kind.is_about_git());
+    /// Only these checks, with nothing counted as left out.
+    pub fn of(checks: impl IntoIterator<Item = Check>) -> Self {
         Self {
-            checks: built_in.cloned().collect(),
+            checks: checks.into_iter().collect(),
             required_not_selected: Vec::new(),
             frozen_not_selected: Vec::new(),
         }
     }
 
-    pub fn new(policy: &Policy, scope: &Scope, _request: &Request) -> Result<Self, ScopeError> {
+    pub fn new(policy: &Policy, request: &Request) -> Result<Self, ScopeError> {
+        if let Some(file) = &request.task_file {
+            return super::resume::plan(policy, request, file);
+        }
+        let scope = &request.scope;
         validate(policy, scope)?;
+        let is_required = |check: &Check| check.required.contains(&request.stage);
+        let is_hook = request.push().is_some();
+        let in_play = policy
+            .checks
+            .iter()
+            .filter(|check| !is_hook || check.is_built_in() || is_required(check));
         let is_named = !scope.owners.is_empty() || !scope.checks.is_empty();
         let is_selected = |check: &&Check| match is_named {
             true => {
@@ -51,16 +60,23 @@ impl Plan {
             }
             false => !policy.is_frozen(&check.owner),
         };
-        let (selected, left_out): (Vec<_>, Vec<_>) = policy.checks.iter().partition(is_selected);
+        let (selected, left_out): (Vec<_>, Vec<_>) = in_play.partition(is_selected);
         if selected.is_empty() && is_named {
             return Err(ScopeError::Empty);
+        }
+        if request.item.is_some()
+            && !selected
+                .iter()
+                .any(|check| matches!(check.kind, Kind::Supply(_)))
+        {
+            return Err(ScopeError::ItemWithoutSupply);
         }
         let ids = |is_listed: &dyn Fn(&Check) -> bool| {
             let listed = left_out.iter().filter(|check| is_listed(check));
             listed.map(|check| check.id.clone()).collect()
         };
         Ok(Self {
-            required_not_selected: ids(&|check| check.kind.is_about_git()),
+            required_not_selected: ids(&|check| check.kind.is_about_git() || is_required(check)),
             frozen_not_selected: ids(&|check| policy.is_frozen(&check.owner)),
             checks: selected.into_iter().cloned().collect(),
         })

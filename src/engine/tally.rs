@@ -1,18 +1,28 @@
 //! Gathers the answers for every target into one receipt.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
 use serde_json::Value;
 
 use super::Plan;
-use super::judge::{Judged, by_the_table};
+use super::judge::{Elsewhere, Judged, by_the_table};
 use crate::checks::Draft;
 use crate::codes::Code;
-use crate::receipt::{self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, WriteMode};
+use crate::policy::Check;
+use crate::receipt::{
+    self, CheckReport, Facts, Finding, Mode, PolicyChange, Receipt, TargetReport, WriteMode,
+};
 use crate::request::Request;
 use crate::secrets::redact;
 use crate::target::{Candidate, Target};
-use crate::vocabulary::{Effect, Stage, Verdict};
+use crate::vocabulary::{Layer, Named, Outcome, Stage, Verdict};
+
+const SHARED_FAULTS: [Code; 3] = [
+    Code::RepositoryUnreadable,
+    Code::TargetNotFound,
+    Code::HistoryIncomplete,
+];
 
 pub struct Tally<'a> {
     pub request: &'a Request,
@@ -22,6 +32,9 @@ pub struct Tally<'a> {
     reports: Vec<(String, CheckReport)>,
     /// Where the findings of the current target begin.
     first_finding: usize,
+    other_repositories: Vec<TargetReport>,
+    layers: BTreeSet<Layer>,
+    has_fetched: bool,
 }
 
 impl<'a> Tally<'a> {
@@ -45,15 +58,18 @@ impl<'a> Tally<'a> {
             layers: Default::default(),
             findings: Vec::new(),
             excepted: Vec::new(),
+            policy_change: None,
             duration_ms: 0,
         };
-        let (started, reports, first_finding) = (Instant::now(), Vec::new(), 0);
         Self {
             request,
-            started,
+            started: Instant::now(),
             receipt,
-            reports,
-            first_finding,
+            reports: Vec::new(),
+            first_finding: 0,
+            other_repositories: Vec::new(),
+            layers: BTreeSet::new(),
+            has_fetched: false,
         }
     }
 
@@ -116,10 +132,16 @@ impl<'a> Tally<'a> {
                 Code::PolicyInvalid => ("policy", "repo"),
                 _ => ("admission", "git"),
             };
-            let finding = by_the_table(fault, self.request.stage, check, owner);
+            let finding = by_the_table(fault, self.request.stage, false, check, owner);
             self.worsen(finding.health.into(), finding.convergence.into());
             self.add_finding(finding);
         }
+    }
+
+    /// A layer that the policy uses is unknown until a check of it has answered.
+    pub fn add_layers(&mut self, checks: &[Check]) {
+        self.layers
+            .extend(checks.iter().filter_map(|check| check.layer));
     }
 
     pub fn add_check(&mut self, judged: Judged) {
@@ -127,8 +149,20 @@ impl<'a> Tally<'a> {
             report,
             findings,
             excepted,
+            command_run,
+            was_invoked,
+            elsewhere,
         } = judged;
-        extend_distinct(&mut self.receipt.providers_invoked, [&report.id]);
+        extend_distinct(
+            &mut self.receipt.providers_invoked,
+            was_invoked.then_some(&report.id),
+        );
+        self.receipt.commands_run.extend(command_run);
+        if let Some(elsewhere) = elsewhere {
+            self.receipt.findings.extend(findings);
+            self.receipt.excepted.extend(excepted);
+            return self.add_other_repository(report, elsewhere);
+        }
         self.worsen(report.status, report.convergence_status);
         findings
             .into_iter()
@@ -142,6 +176,39 @@ impl<'a> Tally<'a> {
         self.reports.push((reference.unwrap_or_default(), report));
     }
 
+    /// Gives the repository a row of its own, which its checks share.
+    fn add_other_repository(
+        &mut self,
+        report: CheckReport,
+        Elsewhere {
+            target,
+            has_fetched,
+        }: Elsewhere,
+    ) {
+        self.has_fetched |= has_fetched;
+        self.receipt.status = self.receipt.status.max(report.status);
+        self.receipt.convergence_status = self
+            .receipt
+            .convergence_status
+            .max(report.convergence_status);
+        match self
+            .other_repositories
+            .iter_mut()
+            .find(|row| row.repository == target.repository)
+        {
+            Some(row) => {
+                row.status = row.status.max(target.status);
+                row.convergence_status = row.convergence_status.max(target.convergence_status);
+            }
+            None => self.other_repositories.push(target),
+        }
+        self.reports.push((String::new(), report));
+    }
+
+    pub fn set_policy_change(&mut self, change: Option<PolicyChange>) {
+        self.receipt.policy_change = change;
+    }
+
     fn current_reference(&self) -> Option<String> {
         self.receipt
             .targets
@@ -153,10 +220,11 @@ impl<'a> Tally<'a> {
         finding.reference = self.current_reference();
         // Two checks that trip over one fault both fail, but the reader hears of it once.
         let is_fault =
-            finding.path.is_none() && (finding.unverified || finding.health == Effect::Block);
+            Code::from_name(&finding.code).is_some_and(|code| SHARED_FAULTS.contains(&code));
         let is_same = |other: &Finding| {
             (&other.code, &other.message, other.convergence)
                 == (&finding.code, &finding.message, finding.convergence)
+                && other.repository.is_none()
         };
         if !(is_fault
             && self.receipt.findings[self.first_finding..]
@@ -186,12 +254,23 @@ impl<'a> Tally<'a> {
             self.worsen(Verdict::Pass, Verdict::Pass);
         }
         let mut receipt = self.receipt;
-        if has_fetched {
+        receipt.targets.extend(self.other_repositories);
+        if has_fetched || self.has_fetched {
             (receipt.mode, receipt.write_mode) = (Mode::ReadAndFetch, WriteMode::LocalGitMetadata);
         }
         for id in &receipt.selected_check_ids {
             let of_check = self.reports.extract_if(.., |(_, report)| report.id == *id);
             receipt.checks.extend(over_all_targets(of_check.collect()));
+        }
+        for layer in self.layers {
+            let outcomes = receipt
+                .checks
+                .iter()
+                .filter(|check| check.layer == Some(layer))
+                .map(|check| check.outcome);
+            receipt
+                .layers
+                .insert(layer, outcomes.max().unwrap_or(Outcome::Unknown));
         }
         receipt.duration_ms = self
             .started

@@ -26,6 +26,15 @@ pub struct Repo {
     store: Store,
 }
 
+/// A repository on its way to other threads.
+pub struct SharedRepo(gix::ThreadSafeRepository);
+
+impl SharedRepo {
+    pub fn open(&self) -> Result<Repo> {
+        Repo::from_gix(self.0.to_thread_local())
+    }
+}
+
 impl Repo {
     /// The repository that git would use in the current folder.
     pub fn discover() -> Result<Self> {
@@ -82,6 +91,11 @@ impl Repo {
     /// The same repository as it is now, after a fetch.
     pub fn reopen(&self) -> Result<Self> {
         Self::from_gix(self.gix.clone())
+    }
+
+    /// What another thread needs to open this repository cheaply.
+    pub fn share(&self) -> SharedRepo {
+        SharedRepo(self.gix.clone().into_sync())
     }
 
     pub fn store(&self) -> &Store {

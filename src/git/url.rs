@@ -65,6 +65,11 @@ impl Place {
         }
     }
 
+    /// The host and the path on it, in lower case. `None` for a local path.
+    pub fn host_and_path(&self) -> Option<(&str, &str)> {
+        (!self.host.is_empty()).then_some((&self.host, &self.path))
+    }
+
     pub fn is_same(&self, other: &Self) -> bool {
         self.path == other.path
             && (self.host == other.host || self.is_alias_of(other) || other.is_alias_of(self))

@@ -11,7 +11,7 @@ const DEFAULT_MAX_FILE_SIZE: Located<Size> = Located {
 };
 
 /// How large the repository may become.
-#[derive(Debug, Default, JsonSchema)]
+#[derive(Clone, Debug, Default, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Budget {
     #[schemars(flatten)]
@@ -21,7 +21,7 @@ pub struct Budget {
     pub scopes: Vec<Scope>,
 }
 
-#[derive(Debug, Default, JsonSchema)]
+#[derive(Clone, Debug, Default, JsonSchema)]
 pub struct Limits {
     /// The largest stored file. The default is 5 MiB.
     pub max_file_size: Option<Located<Size>>,
@@ -37,7 +37,7 @@ pub struct Limits {
     pub forbid: Option<Located<Patterns>>,
 }
 
-#[derive(Debug, JsonSchema)]
+#[derive(Clone, Debug, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Scope {
     pub paths: Patterns,

@@ -4,17 +4,20 @@
 
 mod budget;
 mod checks;
+pub mod documents;
+pub mod kinds;
 mod patterns;
 pub mod reader;
 mod rules;
-mod values;
+pub mod values;
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 
 pub use budget::Budget;
-pub use checks::{Check, Kind};
+pub use checks::Check;
+pub use kinds::Kind;
 pub use patterns::Patterns;
 pub use reader::{Located, Problem};
 pub use rules::Exception;
@@ -28,7 +31,7 @@ pub const FILE_NAME: &str = ".closeout.toml";
 const VERSION: u64 = 1;
 
 /// A closeout policy. Every key is optional.
-#[derive(Debug, JsonSchema)]
+#[derive(Clone, Debug, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 #[schemars(extend("required" = []))]
 pub struct Policy {
@@ -52,6 +55,8 @@ pub struct Policy {
     /// The built-in checks, then the declared ones in the order of the file.
     #[schemars(with = "BTreeMap<String, Check>")]
     pub checks: Vec<Check>,
+    #[schemars(with = "BTreeMap<String, documents::Document>")]
+    pub documents: Vec<documents::Document>,
 }
 
 /// Which repository this is, and where its work converges.
@@ -70,7 +75,7 @@ pub struct Repository {
 }
 
 /// Someone who answers for some checks.
-#[derive(Debug, Default, JsonSchema)]
+#[derive(Clone, Debug, Default, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Owner {
     /// Shown as the next step, never run.
@@ -92,6 +97,7 @@ impl Policy {
             severity: BTreeMap::new(),
             owners: BTreeMap::new(),
             checks: checks::built_in(),
+            documents: Vec::new(),
         }
     }
 
@@ -122,6 +128,7 @@ impl Policy {
                 .into_iter()
                 .collect(),
             checks: checks::read_all(root),
+            documents: root.named_tables("documents", documents::Document::read),
         })
     }
 
@@ -131,6 +138,10 @@ impl Policy {
             Some(line) => format!("{}:{line}", self.name),
             None => "the default".to_owned(),
         }
+    }
+
+    pub fn check(&self, id: &str) -> Option<&Check> {
+        self.checks.iter().find(|check| check.id == id)
     }
 
     pub fn is_frozen(&self, owner: &str) -> bool {

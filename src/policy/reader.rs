@@ -252,6 +252,11 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Reports a mistake that only shows once several tables have been read.
+    pub fn add_problem(&self, problem: Problem) {
+        self.file.problems.borrow_mut().push(problem);
+    }
+
     fn value(&self, key: &'a str) -> Option<&'a Value<'a>> {
         self.asked.borrow_mut().push(key.into());
         self.entries.get(key)

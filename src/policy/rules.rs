@@ -12,7 +12,7 @@ use crate::text;
 use crate::vocabulary::{Effect, Named, Stage};
 
 /// Lets one kind of finding pass, for a stated reason.
-#[derive(Debug, JsonSchema)]
+#[derive(Clone, Debug, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Exception {
     pub code: Code,

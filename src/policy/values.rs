@@ -1,6 +1,7 @@
 //! Single values, in the spellings that people use. What is ambiguous is refused, never guessed.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
 use jiff::civil::Date;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
@@ -146,6 +147,70 @@ impl JsonSchema for Size {
     }
 }
 
+/// A length of time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Period(pub Duration);
+
+impl FromValue for Period {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        const HINT: &str = "write a length of time like \"90s\", \"12 hours\" or \"7d\"";
+        let written = match value {
+            DeValue::String(text) => text.trim().to_lowercase().replace('\u{a0}', " "),
+            DeValue::Integer(number) => number.as_str().to_owned(),
+            _ => return Err(Refusal::of_type(value, "a length of time", "\"7d\"")),
+        };
+        let shown = text::shorten(&written, 40);
+        if written.parse::<f64>().is_ok() {
+            return Err(Refusal::new(
+                format!("is ambiguous: {shown} has no unit"),
+                HINT,
+            ));
+        }
+        let span = written.parse::<jiff::Span>().ok();
+        if span.is_some_and(|span| span.get_months() != 0 || span.get_years() != 0) {
+            let reason = format!("is ambiguous: months and years differ in length: \"{shown}\"");
+            return Err(Refusal::new(reason, "count in days, like \"30d\""));
+        }
+        let days_of_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+        span.and_then(|span| Duration::try_from(span.to_duration(days_of_24_hours).ok()?).ok())
+            .filter(|duration| !duration.is_zero())
+            .map(Self)
+            .ok_or_else(|| Refusal::new(format!("is not a length of time: \"{shown}\""), HINT))
+    }
+}
+
+impl JsonSchema for Period {
+    fn schema_name() -> Cow<'static, str> {
+        "Period".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({"description": "A length of time, such as \"60s\" or \"7 days\".", "type": "string"})
+    }
+}
+
+/// A program and its arguments. It is never shell text.
+#[derive(Clone, Debug, PartialEq, Eq, JsonSchema)]
+pub struct Arguments(#[schemars(length(min = 1))] pub Vec<String>);
+
+impl FromValue for Arguments {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let words = value
+            .as_array()
+            .map(|items| items.iter().map(|item| item.get_ref().as_str()));
+        let words: Option<Vec<_>> = words.and_then(Iterator::collect);
+        match words {
+            Some(words) if words.first().is_some_and(|program| !program.is_empty()) => {
+                Ok(Self(words.into_iter().map(str::to_owned).collect()))
+            }
+            _ => Err(Refusal::new(
+                "must be a list of a program and its arguments; no shell reads it",
+                "write it like [\"cargo\", \"test\"], or [\"sh\", \"-c\", \"make && make test\"]",
+            )),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -182,6 +247,30 @@ mod tests {
         ] {
             assert!(read::<Size>(bad).is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn periods_need_a_unit_of_fixed_length() {
+        for (written, seconds) in [
+            ("'7d'", 604_800),
+            ("'7 Days'", 604_800),
+            ("'1.5h'", 5400),
+            ("'1 week'", 604_800),
+            ("'2m'", 120),
+        ] {
+            assert_eq!(
+                read(written),
+                Ok(Period(Duration::from_secs(seconds))),
+                "{written}"
+            );
+        }
+        for ambiguous in ["60", "'60'", "'1 month'"] {
+            assert!(
+                read::<Period>(ambiguous).unwrap_err().contains("ambiguous"),
+                "{ambiguous}"
+            );
+        }
+        assert!(read::<Period>("'0s'").is_err() && read::<Period>("'3 days ago'").is_err());
     }
 
     #[test]

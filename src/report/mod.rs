@@ -1,18 +1,34 @@
 //! One writer a format. Each renders a finished receipt, and none changes a verdict.
 
+pub mod github;
 pub mod json;
+pub mod layers;
+pub mod markdown;
+pub mod sarif;
 pub mod text;
 
 use crate::receipt::Receipt;
 use crate::vocabulary::named_enum;
 
 named_enum! {
-    Format { Text = "text", Json = "json" }
+    Format { Text = "text", Json = "json", Markdown = "markdown", Github = "github", Sarif = "sarif", Html = "html" }
 }
+
+/// The formats that a receipt has. HTML is for `closeout size` alone.
+pub const RECEIPT_FORMATS: &[Format] = &[
+    Format::Text,
+    Format::Json,
+    Format::Markdown,
+    Format::Github,
+    Format::Sarif,
+];
 
 pub fn render(receipt: &Receipt, format: Format) -> String {
     match format {
-        Format::Text => text::render(receipt),
+        Format::Text | Format::Html => text::render(receipt),
+        Format::Markdown => markdown::render(receipt),
+        Format::Github => github::render(receipt),
+        Format::Sarif => sarif::render(receipt),
         Format::Json => json::render(receipt),
     }
 }

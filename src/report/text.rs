@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use anstyle::{AnsiColor, Style};
 
+use super::layers;
 use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::text::{count, plain};
 use crate::vocabulary::{Effect, Stage, Verdict};
@@ -21,6 +22,7 @@ pub fn render(receipt: &Receipt) -> String {
     }
     let sections = [
         verdicts(receipt),
+        layers(receipt),
         findings(receipt),
         exceptions(receipt),
         footer(receipt),
@@ -91,6 +93,28 @@ fn verdicts(receipt: &Receipt) -> Vec<String> {
         }));
     }
     lines
+}
+
+fn layers(receipt: &Receipt) -> Vec<String> {
+    let rows = layers::rows(receipt);
+    let width = rows
+        .iter()
+        .map(|row| row.check.chars().count())
+        .max()
+        .unwrap_or(0);
+    let lines = rows.iter().flat_map(|row| {
+        let label = format!("{:21}", format!("{}: {}", row.layer, row.outcome));
+        let line = format!(
+            "  {} {}",
+            paint(row.verdict(), &label),
+            plain(&format!("{:width$}  {}", row.check, row.description))
+        );
+        let settle = row
+            .settle
+            .map(|command| format!("{:24}to settle it: {}", "", plain(command)));
+        [line.trim_end().to_owned()].into_iter().chain(settle)
+    });
+    lines.collect()
 }
 
 fn findings(receipt: &Receipt) -> Vec<String> {

@@ -105,6 +105,16 @@ impl Target {
         Ok(commits)
     }
 
+    /// The tag that names the target, or else the only one that points at its commit.
+    pub fn tag(&self) -> git::Result<Option<String>> {
+        if let Some(tag) = self.reference.strip_prefix("refs/tags/") {
+            return Ok(Some(tag.to_owned()));
+        }
+        let mut tags = self.repo.refs_under("refs/tags/")?;
+        tags.retain(|(_, id)| self.repo.store().peel(*id).ok() == self.object);
+        Ok(tags.pop().filter(|_| tags.is_empty()).map(|(name, _)| name))
+    }
+
     /// Whether the target is bound for the home remote, and not for a fork or a mirror.
     pub fn goes_home(&self) -> bool {
         self.home.as_ref().map(|view| &view.name)

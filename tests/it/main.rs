@@ -6,22 +6,28 @@
 
 mod support;
 
+mod actions;
 mod active_tree;
 mod bad_input;
 mod base;
 mod cli;
 mod credentials;
 mod exceptions;
+mod failures;
 mod file_size;
 mod freshness;
 mod incomplete_history;
 mod init;
 mod install;
+mod owners;
 mod policy;
 mod properties;
 mod push;
+mod readbacks;
+mod records;
 mod remotes;
 mod scope;
+mod size;
 mod targets;
 mod totals;
 mod upstream;

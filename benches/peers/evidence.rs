@@ -1,0 +1,5 @@
+//! What evidence costs.
+
+use crate::Prepare;
+
+pub const COMPARISONS: &[(&str, Prepare)] = &[];

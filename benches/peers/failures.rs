@@ -1,0 +1,5 @@
+//! Reading a large event log.
+
+use crate::Prepare;
+
+pub const COMPARISONS: &[(&str, Prepare)] = &[];

@@ -1,0 +1,351 @@
+//! Runs one plan on one target: the checks about Git first, then the others side by side.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::judge::{Judge, Judged};
+use super::tally::Tally;
+use super::{Plan, elsewhere, policy_folder, schedule};
+use crate::checks::{self, Answer, Context, Draft, GitContext, Revision};
+use crate::codes::Code;
+use crate::git;
+use crate::parallel;
+use crate::policy::{Check, Kind, Policy};
+use crate::receipt::{CheckReport, Observation};
+use crate::request::{Request, Subject};
+use crate::target::{Candidate, Observer, Target};
+use crate::vocabulary::{Freshness, Outcome, Stage};
+
+/// Most checks wait for a command or a server, so this does not follow the number of cores.
+const MAX_CHECKS_AT_ONCE: usize = 16;
+
+pub struct Job<'a> {
+    request: &'a Request,
+    candidate: &'a git::Result<Candidate>,
+    policy: &'a Policy,
+    plan: &'a Plan,
+    pub trusts_commands: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        request: &'a Request,
+        candidate: &'a git::Result<Candidate>,
+        policy: &'a Policy,
+        plan: &'a Plan,
+    ) -> Self {
+        Self {
+            request,
+            candidate,
+            policy,
+            plan,
+            trusts_commands: request.trust_commands,
+        }
+    }
+
+    pub fn run(&self, observer: &Observer<'_>, tally: &mut Tally<'_>) {
+        let is_about_target = |check: &Check| check.kind.other_repository().is_none();
+        let target = self
+            .plan
+            .checks
+            .iter()
+            .any(is_about_target)
+            .then(|| self.resolve(observer));
+        if let (Ok(candidate), Some(_)) = (self.candidate, &target) {
+            tally.begin_target(candidate);
+        }
+        let mut plan = self.plan.clone();
+        if let Some(Ok(target)) = &target {
+            // A deletion, or a ref such as gh-pages, is not what the project's evidence is about.
+            let needs_evidence = plan.checks.iter().any(|check| !check.required.is_empty());
+            if needs_evidence
+                && target.stage != Stage::Release
+                && (target.commit().is_none() || target.is_unrelated())
+            {
+                plan.checks
+                    .retain(|check| check.is_built_in() || self.request.push().is_none());
+                plan.checks
+                    .iter_mut()
+                    .for_each(|check| check.required.clear());
+            }
+        }
+        tally.add_plan(&plan);
+        if self.request.push().is_none() {
+            tally.add_layers(&self.policy.checks);
+        }
+        tally.add_layers(&plan.checks);
+
+        let mut results = BTreeMap::new();
+        for check in &plan.checks {
+            let started = Instant::now();
+            let _activity = self.request.progress.begin(&check.id);
+            if let Some(answer) = target
+                .as_ref()
+                .and_then(|target| self.about_git(check, target))
+            {
+                results.insert(
+                    check.id.clone(),
+                    judge(self.request, self.policy, check).judge(answer, started.elapsed()),
+                );
+            }
+        }
+        if results.len() < plan.checks.len() {
+            self.run_the_rest(&plan, target.as_ref(), &mut results);
+        }
+        for check in &plan.checks {
+            results
+                .remove(&check.id)
+                .into_iter()
+                .for_each(|judged| tally.add_check(judged));
+        }
+        match &target {
+            Some(Ok(target)) => tally.describe_target(target),
+            // A revision that was asked for and is not there is a fault, whichever checks ran.
+            Some(Err(error)) if !matches!(self.request.subject, Subject::Worktree) => {
+                tally.add_faults(&[Draft::of_git_error(error)]);
+            }
+            _ => {}
+        }
+    }
+
+    fn resolve(&self, observer: &Observer<'_>) -> git::Result<Target> {
+        let candidate = self.candidate.as_ref().map_err(Clone::clone)?;
+        let asks_remote = self
+            .plan
+            .checks
+            .iter()
+            .any(|check| matches!(check.kind, Kind::Admission { path: None }));
+        let freshness = if asks_remote {
+            self.request.freshness
+        } else {
+            Freshness::Cached
+        };
+        let _activity = self.request.progress.begin("reading the remote");
+        observer.resolve(candidate, &self.policy.repository, freshness)
+    }
+
+    /// These share what the target has worked out, so they run on its thread.
+    fn about_git(&self, check: &Check, target: &git::Result<Target>) -> Option<Answer> {
+        let (request, policy) = (self.request, self.policy);
+        let answer = match check.kind {
+            Kind::Admission { path: None } => target.as_ref().map(|target| {
+                checks::admission::run(&GitContext {
+                    request,
+                    policy,
+                    target,
+                })
+            }),
+            Kind::Budget { path: None } => target.as_ref().map(|target| {
+                checks::budget::run(&GitContext {
+                    request,
+                    policy,
+                    target,
+                })
+            }),
+            Kind::Hook => self
+                .candidate
+                .as_ref()
+                .map(|candidate| checks::hook::run(&candidate.repo, request)),
+            _ => return None,
+        };
+        Some(answer.unwrap_or_else(|error| Answer::of(Draft::of_git_error(error))))
+    }
+
+    fn run_the_rest(
+        &self,
+        plan: &Plan,
+        target: Option<&git::Result<Target>>,
+        results: &mut BTreeMap<String, Judged>,
+    ) {
+        let (request, policy, trusts_commands) = (self.request, self.policy, self.trusts_commands);
+        let folder = policy_folder(request, self.candidate);
+        let repo = self
+            .candidate
+            .as_ref()
+            .map(|candidate| candidate.repo.share());
+        let revision = match target {
+            Some(Ok(target)) => self.revision(target, plan),
+            Some(Err(error)) => Err(error.clone()),
+            None => Err(git::Error::NoRepository(folder.clone())),
+        };
+        let mut owners: Vec<_> = plan
+            .checks
+            .iter()
+            .map(|check| check.owner.clone())
+            .collect();
+        owners.sort();
+        owners.dedup();
+        for mut wave in schedule::waves(&plan.checks) {
+            wave.retain(|check| !results.contains_key(&check.id));
+            let earlier = results
+                .iter()
+                .map(|(id, judged)| (id.clone(), judged.report.clone()))
+                .collect();
+            let workers = vec![(); wave.len().min(MAX_CHECKS_AT_ONCE)];
+            let answers = parallel::map(workers, &wave, |(), check| {
+                let _activity = request.progress.begin(&check.id);
+                run_check(&Context {
+                    request,
+                    policy,
+                    check,
+                    folder: &folder,
+                    owners: &owners,
+                    trusts_commands,
+                    shared_repo: repo.as_ref().map_err(|error| *error),
+                    target: revision.as_ref(),
+                    earlier: &earlier,
+                })
+            });
+            for (check, judged) in wave.iter().zip(answers) {
+                for stored in plan
+                    .checks
+                    .iter()
+                    .filter(|other| check.confirms.contains(&other.id))
+                {
+                    if let Some(record) = results.get_mut(&stored.id) {
+                        overrule(judge(request, policy, stored), record, &judged.report);
+                    }
+                }
+                results.insert(check.id.clone(), judged);
+            }
+        }
+    }
+
+    fn revision(&self, target: &Target, plan: &Plan) -> git::Result<Revision> {
+        let event = self.request.event();
+        let home = target.home.as_ref().and_then(|view| {
+            target
+                .repo
+                .remotes()
+                .into_iter()
+                .find(|r| r.name == view.name)
+        });
+        // Finding the tag reads every tag, which looking up a record in the hook has no time for.
+        let may_need_tag = plan
+            .checks
+            .iter()
+            .any(|check| !check.is_built_in() && !check.kind.is_stored());
+        Ok(Revision {
+            commit: target
+                .commit()
+                .ok_or_else(|| git::Error::BadRevision(target.reference.clone()))?,
+            base: target.base_commit(),
+            merge_commit: event
+                .and_then(|event| event.merge_commit)
+                .filter(|id| target.repo.store().has(*id)),
+            branch: event
+                .and_then(|event| event.branch.clone())
+                .or(target.branch().map(str::to_owned)),
+            tag: if may_need_tag { target.tag()? } else { None },
+            is_worktree: target.is_worktree && target.stage != Stage::Push,
+            home: home.map(|remote| (remote.name, remote.fetch_places)),
+        })
+    }
+}
+
+fn judge<'a>(request: &'a Request, policy: &'a Policy, check: &'a Check) -> Judge<'a> {
+    let is_required = check.required.contains(&request.stage);
+    Judge {
+        request,
+        policy,
+        check,
+        is_required,
+    }
+}
+
+fn run_check(context: &Context<'_>) -> Judged {
+    let started = Instant::now();
+    let judge = judge(context.request, context.policy, context.check);
+    let answer = match (&context.check.kind, not_to_be_run(context)) {
+        (_, Some(answer)) => answer,
+        (Kind::Admission { .. } | Kind::Budget { .. } | Kind::Hook, _) => {
+            return elsewhere::run(context, &judge);
+        }
+        (Kind::Recorded(keys), _) => checks::recorded::recorded(context, keys),
+        (Kind::Attested(keys), _) => checks::recorded::attested(context, keys),
+        (Kind::Command(keys), _) => checks::readback::command(context, keys),
+        (Kind::File(keys), _) => checks::readback::file(context, keys),
+        (Kind::Http(keys), _) => checks::readback::http(context, keys),
+        (Kind::GitRef(keys), _) => checks::readback::git_ref(context, keys),
+        (Kind::Provider(keys), _) => checks::readback::provider(context, keys),
+        (Kind::GithubCheck(keys), _) => checks::github::check_run(context, keys),
+        (Kind::GithubRelease(keys), _) => checks::github::release(context, keys),
+        (Kind::GithubDeployment(keys), _) => checks::github::deployment(context, keys),
+        (Kind::Supply(keys), _) => checks::supply::run(context, keys),
+        (Kind::Mirror(keys), _) => checks::mirror::run(context, keys),
+        (Kind::Task(keys), _) => checks::task::run(context, keys),
+        (Kind::ToolFailures(keys), _) => checks::tool_failures::run(context, keys),
+    };
+    judge.judge(answer, started.elapsed())
+}
+
+/// The answer of a check that is skipped, or whose prerequisite did not pass.
+fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
+    let check = context.check;
+    let unmet = check
+        .needs
+        .iter()
+        .find_map(|id| match context.earlier.get(id) {
+            Some(report) if report.outcome == Outcome::Pass => None,
+            Some(report) => Some((
+                format!("needs {id}, whose outcome is {}", report.outcome),
+                format!("settle {id} first"),
+            )),
+            None => Some((
+                format!("needs {id}, which is not selected and so unknown"),
+                context.rerun(""),
+            )),
+        });
+    let (outcome, summary, draft) = match (&check.skip, unmet) {
+        (Some(reason), _) => (Outcome::Skip, reason.clone(), None),
+        (None, Some((why, next))) => {
+            let draft = Draft::new(
+                Code::PrerequisiteNotPassed,
+                format!("{} {why}", check.id),
+                next,
+            );
+            (Outcome::Block, why, Some(draft))
+        }
+        (None, None) => return None,
+    };
+    Some(Answer {
+        drafts: Vec::from_iter(draft),
+        outcome: Some(outcome),
+        observation: Some(Observation {
+            source: "not run".to_owned(),
+            summary: Some(summary),
+            ..Observation::default()
+        }),
+        was_not_invoked: true,
+        ..Answer::default()
+    })
+}
+
+/// Where a live check contradicts a record of the same fact, the live one decides.
+fn overrule(judge: Judge<'_>, record: &mut Judged, live: &CheckReport) {
+    let stored = &record.report;
+    if !matches!(
+        (stored.outcome, live.outcome),
+        (Outcome::Pass, Outcome::Fail) | (Outcome::Fail, Outcome::Pass)
+    ) {
+        return;
+    }
+    // Of two live checks that disagree, the failure stands.
+    let was_overruled = stored.facts.contains_key("overruled_by");
+    if was_overruled && live.outcome == Outcome::Pass {
+        return;
+    }
+    let message = format!(
+        "the record of {} says {}, but {} says {} now",
+        stored.id, stored.outcome, live.id, live.outcome
+    );
+    let next = format!("find out what has changed, then record {} again", stored.id);
+    let mut answer = Answer::of(
+        Draft::new(Code::EvidenceConflict, message, next).evidence("live_check", live.id.as_str()),
+    );
+    answer.facts.clone_from(&stored.facts);
+    answer.fact("overruled_by", live.id.as_str());
+    answer.outcome = Some(live.outcome);
+    answer.observation.clone_from(&stored.observation);
+    *record = judge.judge(answer, std::time::Duration::from_millis(stored.duration_ms));
+}

@@ -1,0 +1,1 @@
+//! Tool failures in event logs.

@@ -1,0 +1,1 @@
+//! The content of a worktree or a commit, as git would store it.

@@ -1,0 +1,1 @@
+//! GitHub: its events, its API, and the publishing of a receipt.

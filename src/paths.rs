@@ -1,0 +1,75 @@
+//! Paths as a policy writes them: relative to the policy, with `~` and environment variables.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, thiserror::Error)]
+#[error("the environment variable {0} is not set")]
+pub struct Unset(pub String);
+
+/// Expands a leading `~`, `$NAME`, `${NAME}` and `%NAME%`. An unset or empty variable is an
+/// error, since the path would silently become another one.
+pub fn resolve(written: &str, folder: &Path) -> Result<PathBuf, Unset> {
+    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
+    let mut path = OsString::new();
+    let mut rest = written;
+    if let Some(after) = rest
+        .strip_prefix('~')
+        .filter(|r| r.is_empty() || r.starts_with(['/', '\\']))
+    {
+        path.push(std::env::home_dir().ok_or_else(|| Unset("HOME".to_owned()))?);
+        rest = after;
+    }
+    while let Some(at) = rest.find(['$', '%']) {
+        path.push(&rest[..at]);
+        rest = match leading_variable(&rest[at..]) {
+            Some((name, after)) => {
+                path.push(variable(name).ok_or_else(|| Unset(name.to_owned()))?);
+                after
+            }
+            None => {
+                path.push(&rest[at..=at]);
+                &rest[at + 1..]
+            }
+        };
+    }
+    path.push(rest);
+    Ok(folder.join(path))
+}
+
+/// The name of the variable that `text` starts with, and what follows it.
+fn leading_variable(text: &str) -> Option<(&str, &str)> {
+    let (opening, closing) = [("${", "}"), ("$", ""), ("%", "%")]
+        .into_iter()
+        .find(|(o, _)| text.starts_with(o))?;
+    let inner = &text[opening.len()..];
+    let end = inner
+        .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+        .unwrap_or(inner.len());
+    let name =
+        Some(&inner[..end]).filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()))?;
+    Some((name, inner[end..].strip_prefix(closing)?))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn variables_expand_and_other_signs_stay() {
+        let resolve = |written| resolve(written, Path::new("top")).map_err(|unset| unset.0);
+        let expanded = Ok(Path::new("top").join("closeout/closeout-closeout"));
+        assert_eq!(
+            resolve("$CARGO_PKG_NAME/${CARGO_PKG_NAME}-%CARGO_PKG_NAME%"),
+            expanded
+        );
+        assert_eq!(
+            resolve("~x/100%/$5/a%20b%"),
+            Ok(Path::new("top").join("~x/100%/$5/a%20b%"))
+        );
+        assert_eq!(
+            resolve("$CLOSEOUT_NOT_SET/a"),
+            Err("CLOSEOUT_NOT_SET".to_owned())
+        );
+    }
+}

@@ -1,0 +1,7 @@
+//! The `github` format.
+
+use crate::receipt::Receipt;
+
+pub fn render(receipt: &Receipt) -> String {
+    super::text::render(receipt)
+}

@@ -1,0 +1,87 @@
+//! The evidence of a receipt as rows, so that every format says the same of it.
+
+use crate::receipt::{CheckReport, Receipt};
+use crate::text;
+use crate::vocabulary::{Named, Outcome, Verdict};
+
+/// One check of a layer, or a layer that no selected check answers for.
+pub struct Row<'a> {
+    /// The layer's name, or `check` for evidence that names none.
+    pub layer: &'static str,
+    pub outcome: Outcome,
+    /// Empty when the layer has no check in this run.
+    pub check: &'a str,
+    /// The source, what was seen, the commit and the age. It is users' text, not yet escaped.
+    pub description: String,
+    /// For an unknown, the command that would settle it.
+    pub settle: Option<&'a str>,
+}
+
+impl Row<'_> {
+    /// The colour of the outcome.
+    pub fn verdict(&self) -> Verdict {
+        match self.outcome {
+            Outcome::Skip => Verdict::NotApplicable,
+            Outcome::Pass => Verdict::Pass,
+            Outcome::Unknown => Verdict::Warn,
+            Outcome::Block | Outcome::Fail => Verdict::Block,
+        }
+    }
+}
+
+/// In the order of the layers, each one's worst check first.
+pub fn rows(receipt: &Receipt) -> Vec<Row<'_>> {
+    let mut rows = Vec::new();
+    for (layer, outcome) in &receipt.layers {
+        let mut checks: Vec<_> = receipt
+            .checks
+            .iter()
+            .filter(|c| c.layer == Some(*layer))
+            .collect();
+        checks.sort_by_key(|check| std::cmp::Reverse(check.outcome));
+        if checks.is_empty() {
+            let description = "no check of this layer was selected".to_owned();
+            rows.push(Row {
+                layer: layer.name(),
+                outcome: *outcome,
+                check: "",
+                description,
+                settle: None,
+            });
+        }
+        rows.extend(checks.into_iter().map(row));
+    }
+    let unlayered = receipt
+        .checks
+        .iter()
+        .filter(|c| c.layer.is_none() && c.observation.is_some());
+    rows.extend(unlayered.map(row));
+    rows
+}
+
+fn row(check: &CheckReport) -> Row<'_> {
+    let seen = check.observation.as_ref();
+    let mut description = seen.map_or(check.kind.clone(), |seen| seen.source.clone());
+    if let Some(seen) = seen {
+        description.extend(seen.summary.iter().map(|summary| format!(": {summary}")));
+        let commit = seen.commit.as_deref().map(|id| id.get(..7).unwrap_or(id));
+        // A summary of outdated evidence already tells its commit and age.
+        if let Some(commit) =
+            commit.filter(|commit| !description.contains(&format!(" at {commit}")))
+        {
+            description += &format!(" at {commit}");
+        }
+        let age = seen
+            .age_seconds
+            .map(text::ago)
+            .filter(|age| !description.contains(age));
+        description.extend(age.map(|age| format!(", {age}")));
+    }
+    Row {
+        layer: check.layer.map_or("check", Named::name),
+        outcome: check.outcome,
+        check: &check.id,
+        description,
+        settle: seen.and_then(|seen| seen.settle.as_deref()),
+    }
+}

@@ -1,0 +1,1 @@
+//! Where the weight of a repository is.

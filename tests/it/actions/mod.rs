@@ -1,0 +1,1 @@
+//! GitHub Actions: events, annotations, check runs, the action and saved receipts.

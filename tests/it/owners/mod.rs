@@ -1,0 +1,1 @@
+//! Supply, mirrors, hand-over files and documents.

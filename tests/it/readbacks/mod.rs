@@ -1,0 +1,1 @@
+//! Live evidence: probes, files, URLs, refs and providers.

@@ -1,0 +1,1 @@
+//! Recorded and attested evidence.
