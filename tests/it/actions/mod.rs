@@ -1,1 +1,3 @@
-//! GitHub Actions: events, annotations, check runs, the action and saved receipts.
+//! GitHub Actions and GitHub's API, against a fake on loopback.
+
+pub mod fake;
