@@ -29,6 +29,7 @@ mod secrets;
 mod size;
 mod target;
 mod text;
+mod trust;
 mod vocabulary;
 
 use std::process::ExitCode;

@@ -1,45 +1,53 @@
-//! The `readback` checks.
+//! Checks that look at a live fact now. What a source printed or sent never enters a finding.
 
-use super::{Answer, Context, Draft};
+mod file;
+mod git_ref;
+mod http;
+mod probe;
+mod provider;
+
+pub use file::file;
+pub use git_ref::git_ref;
+pub use http::http;
+pub use probe::command;
+pub use provider::provider;
+
+use super::{Context, Draft};
 use crate::codes::Code;
-use crate::policy::kinds::readback;
 
-pub fn command(_: &Context<'_>, _: &readback::Command) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+/// The check looked, and what it saw is wrong.
+fn failure(context: &Context<'_>, what: impl std::fmt::Display) -> Box<Draft> {
+    let next = format!("mend that, then check again: {}", context.rerun(""));
+    Draft::new(
+        Code::EvidenceFailed,
+        format!("{}: {what}", context.check.id),
+        next,
+    )
+    .into()
 }
 
-pub fn file(_: &Context<'_>, _: &readback::File) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+fn timed_out(context: &Context<'_>, source: &str) -> Box<Draft> {
+    let message = format!(
+        "{}: {source} did not finish within {:?}",
+        context.check.id, context.check.timeout.0
+    );
+    Draft::new(
+        Code::ProviderTimeout,
+        message,
+        "find out what it waits for, or raise the check's `timeout`",
+    )
+    .into()
 }
 
-pub fn http(_: &Context<'_>, _: &readback::Http) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
-}
-
-pub fn git_ref(_: &Context<'_>, _: &readback::GitRef) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
-}
-
-pub fn provider(_: &Context<'_>, _: &readback::Provider) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+fn too_much_output(context: &Context<'_>, source: &str) -> Box<Draft> {
+    let message = format!(
+        "{}: {source} gave more than {} bytes",
+        context.check.id, context.check.max_output.0
+    );
+    Draft::new(
+        Code::ProviderOutputLimit,
+        message,
+        "make it say less, or raise the check's `max_output`",
+    )
+    .into()
 }

@@ -1,0 +1,141 @@
+//! The `http` check: does this URL give the right answer now?
+
+use reqwest::redirect;
+use serde_json::Value;
+
+use super::{failure, timed_out, too_much_output};
+use crate::checks::{Answer, Context, Draft, Stop};
+use crate::codes::Code;
+use crate::git::ByteSlice;
+use crate::policy::kinds::readback::Http;
+use crate::{net, secrets};
+
+pub fn http(context: &Context<'_>, keys: &Http) -> Answer {
+    let url = context.expand(&keys.url);
+    // A query often carries a key.
+    let address = url
+        .as_ref()
+        .unwrap_or(&keys.url)
+        .split(['?', '#'])
+        .next()
+        .unwrap_or_default();
+    let shown = secrets::redact(address);
+    context.observe(&shown, |answer| {
+        answer.was_not_invoked = true;
+        let url = url.clone()?;
+        context.need_network()?;
+        answer.was_not_invoked = false;
+        let (status, body) = net::block_on(get(context, keys, &url, &shown))
+            .map_err(|error| cannot_ask(context, &error))??;
+        answer.fact("status", status);
+        if let Some(expected) = &keys.contains {
+            let expected = context.expand(expected)?;
+            if !body.contains_str(&expected) {
+                return Err(failure(
+                    context,
+                    format!("the answer of {shown} does not contain \"{expected}\""),
+                ));
+            }
+        }
+        if !keys.json.is_empty() {
+            let document: Value =
+                serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
+                    .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
+            for (pointer, expected) in &keys.json {
+                let expected = match expected {
+                    Value::String(text) => context.expand(text)?.into(),
+                    other => other.clone(),
+                };
+                if !document
+                    .pointer(pointer)
+                    .is_some_and(|found| is_equal(found, &expected))
+                {
+                    return Err(failure(
+                        context,
+                        format!("in the answer of {shown}, {pointer} is not {expected}"),
+                    ));
+                }
+            }
+        }
+        Ok(format!("answered {status} as expected"))
+    })
+}
+
+/// The status, once it is known to be the right one, and the body if anything is asked of it.
+async fn get(context: &Context<'_>, keys: &Http, url: &str, shown: &str) -> Stop<(u16, Vec<u8>)> {
+    let expects_redirect = keys
+        .status
+        .is_some_and(|status| (300..400).contains(&status));
+    let client = net::client_builder(context.check.timeout.0)
+        .redirect(if expects_redirect {
+            redirect::Policy::none()
+        } else {
+            redirect::Policy::limited(10)
+        })
+        .referer(false)
+        .build()
+        .map_err(|error| cannot_ask(context, &error))?;
+    let no_answer = |error: reqwest::Error| match error {
+        _ if error.is_timeout() => timed_out(context, shown),
+        _ if error.is_builder() => cannot_ask(context, &error.without_url()),
+        _ => failure(
+            context,
+            format!(
+                "{shown} did not answer: {}",
+                net::root_cause(&error.without_url())
+            ),
+        ),
+    };
+    let mut response = client
+        .get(url)
+        .header("cache-control", "no-cache")
+        .send()
+        .await
+        .map_err(no_answer)?;
+    let status = response.status().as_u16();
+    if !keys
+        .status
+        .map_or(response.status().is_success(), |expected| {
+            expected == u64::from(status)
+        })
+    {
+        let expected = keys
+            .status
+            .map(|status| format!(", not {status}"))
+            .unwrap_or_default();
+        return Err(failure(
+            context,
+            format!("{shown} answered {status}{expected}"),
+        ));
+    }
+    let mut body = Vec::new();
+    while (keys.contains.is_some() || !keys.json.is_empty())
+        && let Some(chunk) = response.chunk().await.map_err(no_answer)?
+    {
+        body.extend(chunk);
+        if body.len() as u64 > context.check.max_output.0 {
+            return Err(too_much_output(context, shown));
+        }
+    }
+    Ok((status, body))
+}
+
+/// JSON does not tell `1` from `1.0`.
+fn is_equal(found: &Value, expected: &Value) -> bool {
+    found == expected
+        || (found.is_f64() || expected.is_f64()) && found.as_f64() == expected.as_f64()
+}
+
+fn cannot_ask(context: &Context<'_>, error: &(dyn std::error::Error + 'static)) -> Box<Draft> {
+    let message = format!(
+        "{}: the request could not be made: {}",
+        context.check.id,
+        net::root_cause(error)
+    );
+    Draft::new(
+        Code::ProviderFailed,
+        message,
+        "check the `url`, the proxy variables and the system's certificates",
+    )
+    .into()
+}

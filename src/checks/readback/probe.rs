@@ -1,0 +1,131 @@
+//! Runs one of the policy's commands, if it is trusted, and the `command` check that is just that.
+
+use std::path::Path;
+
+use super::{failure, timed_out, too_much_output};
+use crate::checks::{Answer, Context, Draft, Stop};
+use crate::codes::Code;
+use crate::git::ByteSlice;
+use crate::policy::kinds::readback::Command;
+use crate::process::{self, Error, Finished};
+use crate::text::{command_line, shell_word};
+use crate::trust;
+
+pub fn command(context: &Context<'_>, keys: &Command) -> Answer {
+    context.observe(command_line(&keys.run.0), |answer| {
+        let expected = keys
+            .contains
+            .as_deref()
+            .map(|text| context.expand(text))
+            .transpose()?;
+        let finished = run(context, &keys.run.0, Vec::new(), answer)?;
+        let printed = |text: &String| {
+            [&finished.stdout, &finished.stderr]
+                .iter()
+                .any(|output| output.contains_str(text))
+        };
+        match (finished.status.code(), expected) {
+            (None, _) => Err(crashed(context, &keys.run.0, &finished)),
+            (Some(0), None) => Ok("exited with 0".to_owned()),
+            (Some(0), Some(text)) if printed(&text) => Ok(format!("printed \"{text}\"")),
+            (Some(0), Some(text)) => Err(failure(
+                context,
+                format!("the command did not print \"{text}\""),
+            )),
+            (Some(status), _) => Err(failure(
+                context,
+                format!("the command exited with {status}"),
+            )),
+        }
+    })
+}
+
+pub(super) fn run(
+    context: &Context<'_>,
+    written: &[String],
+    input: Vec<u8>,
+    answer: &mut Answer,
+) -> Stop<Finished> {
+    let id = &context.check.id;
+    let repo = context.repo().ok();
+    answer.was_not_invoked = true;
+    if !context.trusts_commands
+        && !repo
+            .as_ref()
+            .is_some_and(|repo| trust::is_approved(repo, written))
+    {
+        let policy = context
+            .request
+            .policy_file
+            .iter()
+            .map(|f| format!(" --policy {}", shell_word(&f.to_string_lossy())));
+        let next = match repo {
+            Some(_) if context.request.event().is_none() => {
+                format!("closeout trust --check {id}{}", policy.collect::<String>())
+            }
+            _ => context.rerun("--trust-commands"),
+        };
+        let message = format!(
+            "{id} would run a command that is not approved: {}",
+            command_line(written)
+        );
+        return Err(Draft::new(Code::CommandUntrusted, message, next).into());
+    }
+    let arguments = written
+        .iter()
+        .map(|word| context.expand(word))
+        .collect::<Stop<Vec<_>>>()?;
+    let program = arguments.first().map_or("", String::as_str);
+    // A policy that is kept elsewhere can bring its programs with it.
+    let beside_policy =
+        Path::new(program).components().count() > 1 && context.folder.join(program).exists();
+    let folder = repo
+        .as_ref()
+        .and_then(|repo| repo.worktree())
+        .filter(|_| !beside_policy)
+        .unwrap_or(context.folder);
+
+    answer.was_not_invoked = false;
+    let result = process::run(
+        process::command(&arguments, folder),
+        input,
+        context.check.bounds(),
+    );
+    answer.command_run = (!matches!(result, Err(Error::Start(_)))).then(|| arguments.clone());
+    result.map_err(|error| match error {
+        Error::Timeout(_) => timed_out(context, program),
+        Error::OutputLimit(_) => too_much_output(context, program),
+        Error::Start(_) => Draft::new(
+            Code::ProviderMissing,
+            format!("{id}: {program} {error}"),
+            "install it, or correct the check's `run`",
+        )
+        .into(),
+        Error::Wait(_) => Draft::new(
+            Code::ProviderFailed,
+            format!("{id}: {program} {error}"),
+            "run the check again",
+        )
+        .into(),
+    })
+}
+
+pub(super) fn crashed(
+    context: &Context<'_>,
+    written: &[String],
+    finished: &Finished,
+) -> Box<Draft> {
+    let message = format!(
+        "{}: its command ended with {}",
+        context.check.id, finished.status
+    );
+    Draft::new(
+        Code::ProviderFailed,
+        message,
+        format!(
+            "run it by hand to see its output: {}",
+            command_line(written)
+        ),
+    )
+    .into()
+}

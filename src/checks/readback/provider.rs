@@ -1,0 +1,171 @@
+//! Asks an owner's own program, and holds its reply to the contract.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::probe;
+use crate::checks::{Answer, Context, Draft};
+use crate::codes::Code;
+use crate::policy::kinds::readback::Provider;
+use crate::policy::reader::check_name;
+use crate::text::{command_line, shorten};
+use crate::vocabulary::{Effect, Outcome, named_enum};
+
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+named_enum! {
+    ReplySchema { V1 = "closeout.provider.v1" }
+}
+
+named_enum! {
+    Health { Pass = "pass", Warn = "warn", Block = "block" }
+}
+
+/// What a provider prints on stdout before it exits with 0. Other fields are ignored.
+#[derive(Deserialize, JsonSchema)]
+pub struct Reply {
+    #[expect(dead_code, reason = "reading it is the check")]
+    schema: ReplySchema,
+    outcome: Outcome,
+    /// Its health. The default follows the outcome: `warn` for a failure, `block` for a block.
+    status: Option<Health>,
+    findings: Option<Vec<ReplyFinding>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReplyFinding {
+    /// Up to 64 letters, digits, `_`, `-` and `.`.
+    code: String,
+    message: String,
+    path: Option<String>,
+    line: Option<usize>,
+    /// The owner's next step.
+    next: Option<String>,
+}
+
+pub fn provider(context: &Context<'_>, keys: &Provider) -> Answer {
+    context.observe(command_line(&keys.run.0), |answer| {
+        let revision = context.revision().ok();
+        let request = json!({
+            "schema": "closeout.provider_request.v1",
+            "check": context.check.id,
+            "stage": context.request.stage,
+            "freshness": context.request.freshness,
+            "commit": revision.map(|revision| revision.commit.to_string()),
+            "base": revision.and_then(|revision| revision.base).map(|id| id.to_string()),
+            "owners": context.owners,
+        });
+        let finished = probe::run(
+            context,
+            &keys.run.0,
+            format!("{request}\n").into_bytes(),
+            answer,
+        )?;
+        if !finished.status.success() {
+            return Err(probe::crashed(context, &keys.run.0, &finished));
+        }
+        let reply = parse(&finished.stdout).map_err(|reason| {
+            let message = format!("{}: the provider's reply {reason}", context.check.id);
+            Draft::new(
+                Code::ProviderInvalidOutput,
+                message,
+                "make it print what `closeout schema provider` describes",
+            )
+        })?;
+        let summary = format!("answered {}", reply.outcome);
+        accept(context, reply, answer);
+        Ok(summary)
+    })
+}
+
+/// The parser's own messages quote the input, so only its position is passed on.
+fn parse(output: &[u8]) -> Result<Reply, String> {
+    let text = std::str::from_utf8(output)
+        .map_err(|_| "is not UTF-8")?
+        .trim_start_matches('\u{feff}');
+    let place =
+        |error: &serde_json::Error| format!("at line {}, column {}", error.line(), error.column());
+    let value: serde_json::Value =
+        serde_json::from_str(text).map_err(|error| format!("is not JSON, {}", place(&error)))?;
+    let lists_objects = |findings: &serde_json::Value| {
+        findings
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(|f| f.is_object())
+    };
+    if !value.is_object() || !lists_objects(&value["findings"]) {
+        return Err("has a list or a plain value where an object belongs".to_owned());
+    }
+    let reply: Reply = serde_json::from_str(text).map_err(|error| {
+        format!(
+            "lacks a field of closeout.provider.v1, or has a wrong value, {}",
+            place(&error)
+        )
+    })?;
+    match reply
+        .findings
+        .iter()
+        .flatten()
+        .all(|finding| check_name(&finding.code).is_ok())
+    {
+        true => Ok(reply),
+        false => Err("has a finding whose code is not a plain name".to_owned()),
+    }
+}
+
+fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
+    let (code, usual_health) = match reply.outcome {
+        Outcome::Pass => (Code::EvidenceFailed, Effect::Pass),
+        Outcome::Fail => (Code::EvidenceFailed, Effect::Warn),
+        Outcome::Unknown | Outcome::Skip => (Code::EvidenceMissing, Effect::Pass),
+        Outcome::Block => (Code::ProviderFailed, Effect::Block),
+    };
+    let health = reply.status.map_or(usual_health, |status| match status {
+        Health::Pass => Effect::Pass,
+        Health::Warn => Effect::Warn,
+        Health::Block => Effect::Block,
+    });
+    // No exception may soften a health block, whatever the outcome.
+    let code = if health == Effect::Block {
+        Code::ProviderFailed
+    } else {
+        code
+    };
+    let mut findings = reply.findings.unwrap_or_default();
+    let is_quiet = matches!(reply.outcome, Outcome::Pass)
+        || reply.outcome == Outcome::Skip
+            && !context.check.required.contains(&context.request.stage);
+    if findings.is_empty() && !(is_quiet && health == Effect::Pass) {
+        findings.push(ReplyFinding {
+            code: code.to_string(),
+            message: format!(
+                "{}: the provider answered {}, with health {health}",
+                context.check.id, reply.outcome
+            ),
+            path: None,
+            line: None,
+            next: None,
+        });
+    }
+    for finding in findings {
+        let text = |text: &str| crate::text::plain(&shorten(text, MAX_MESSAGE_CHARS));
+        let next = finding
+            .next
+            .as_deref()
+            .map_or_else(|| context.rerun(""), text);
+        let mut draft = Draft::new(code, shorten(&finding.message, MAX_MESSAGE_CHARS), next)
+            .line(finding.line.filter(|line| *line > 0));
+        draft.path = finding
+            .path
+            .map(|path| crate::secrets::redact(&shorten(&path, 4096)).into());
+        draft.foreign = Some((finding.code, health));
+        answer.add(if reply.outcome == Outcome::Pass {
+            draft.at_most(Effect::Pass)
+        } else {
+            draft
+        });
+    }
+    answer.outcome = Some(reply.outcome);
+}
