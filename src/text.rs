@@ -126,6 +126,17 @@ pub fn command_line(arguments: &[String]) -> String {
     words.join(" ")
 }
 
+/// A unified diff of two versions of a file.
+pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
+    let mut config = similar::TextDiff::configure();
+    let diff = config
+        .timeout(std::time::Duration::from_secs(1))
+        .diff_lines(old, new);
+    diff.unified_diff()
+        .header(&format!("a/{name}"), &format!("b/{name}"))
+        .to_string()
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().fold(String::new(), |mut text, byte| {
         let _ = write!(text, "{byte:02x}");

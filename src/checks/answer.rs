@@ -163,7 +163,7 @@ impl Draft {
                 Code::HistoryIncomplete,
                 "fetch the missing objects: git fetch --refetch --no-filter".to_owned(),
             ),
-            Error::Shallow(_) => (
+            Error::Shallow(_) | Error::NotInCheckout(_) => (
                 Code::HistoryIncomplete,
                 "fetch the rest: git fetch --unshallow, or run with --freshness live".to_owned(),
             ),

@@ -138,8 +138,10 @@ impl GitContext<'_> {
                 .is_ok_and(|known| known.contains(&change.id))
     }
 
+    /// What GitHub says beats what the policy declares.
     fn visibility(&self) -> Option<Visibility> {
-        self.policy.repository.visibility
+        let reported = self.request.event().and_then(|event| event.visibility);
+        reported.or(self.policy.repository.visibility)
     }
 
     /// Whether a change is part of the tip by its very origin.

@@ -57,7 +57,12 @@ impl<'a> Job<'a> {
         let mut plan = self.plan.clone();
         if let Some(Ok(target)) = &target {
             // A deletion, or a ref such as gh-pages, is not what the project's evidence is about.
-            let needs_evidence = plan.checks.iter().any(|check| !check.required.is_empty());
+            let is_proposed = self
+                .request
+                .event()
+                .is_some_and(|event| event.base.is_some());
+            let needs_evidence =
+                !is_proposed && plan.checks.iter().any(|check| !check.required.is_empty());
             if needs_evidence
                 && target.stage != Stage::Release
                 && (target.commit().is_none() || target.is_unrelated())

@@ -1,6 +1,7 @@
 //! Runs a request: policy, then a frozen plan, then the checks, then one receipt.
 
 mod elsewhere;
+mod event;
 mod execute;
 mod judge;
 mod plan;
@@ -27,6 +28,9 @@ use tally::Tally;
 
 /// Only a wrong scope is an error. Every other fault is a finding in the receipt.
 pub fn run(request: &Request) -> Result<Receipt, ScopeError> {
+    if let Some(event) = request.event() {
+        return event::run(request, event);
+    }
     let observer = Observer::new(request);
     let mut jobs = Vec::new();
     // Every scope is validated before any check is touched.

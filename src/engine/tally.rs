@@ -10,9 +10,7 @@ use super::judge::{Elsewhere, Judged, by_the_table};
 use crate::checks::Draft;
 use crate::codes::Code;
 use crate::policy::Check;
-use crate::receipt::{
-    self, CheckReport, Facts, Finding, Mode, PolicyChange, Receipt, TargetReport, WriteMode,
-};
+use crate::receipt::{self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, WriteMode};
 use crate::request::Request;
 use crate::secrets::redact;
 use crate::target::{Candidate, Target};
@@ -129,7 +127,7 @@ impl<'a> Tally<'a> {
     pub fn add_faults(&mut self, faults: &[Draft]) {
         for fault in faults {
             let (check, owner) = match fault.code {
-                Code::PolicyInvalid => ("policy", "repo"),
+                Code::PolicyInvalid | Code::PolicyFallback => ("policy", "repo"),
                 _ => ("admission", "git"),
             };
             let finding = by_the_table(fault, self.request.stage, false, check, owner);
@@ -203,10 +201,6 @@ impl<'a> Tally<'a> {
             None => self.other_repositories.push(target),
         }
         self.reports.push((String::new(), report));
-    }
-
-    pub fn set_policy_change(&mut self, change: Option<PolicyChange>) {
-        self.receipt.policy_change = change;
     }
 
     fn current_reference(&self) -> Option<String> {

@@ -22,6 +22,8 @@ pub enum Error {
     NotFetched(ObjectId),
     #[error("this shallow clone lacks the history behind {0}")]
     Shallow(String),
+    #[error("{0} is not in this checkout")]
+    NotInCheckout(String),
     #[error("object {id} is corrupt: {cause}")]
     Corrupt { id: ObjectId, cause: String },
     #[error("{what} cannot be read: {cause}")]

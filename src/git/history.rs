@@ -132,6 +132,11 @@ impl Repo {
         })
     }
 
+    /// The parents that a commit names, even where a shallow clone lacks them.
+    pub fn recorded_parents(&self, id: ObjectId) -> Result<Vec<ObjectId>> {
+        Ok(self.commit_from_object(id)?.parents)
+    }
+
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
         Ok(self.commit(commit)?.tree)
     }

@@ -32,7 +32,7 @@ pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
 pub use history::Range;
 pub use merge::TrialMerge;
-pub use remote::{Remote, Tips};
+pub use remote::{Depth, Remote, Tips};
 pub use repo::{Repo, SharedRepo};
 pub use store::{ObjectKind, Store};
 pub use totals::Totals;

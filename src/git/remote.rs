@@ -7,7 +7,6 @@ use gix::remote::Direction;
 
 use super::{ObjectId, Place, Repo, Result};
 
-const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug)]
@@ -36,6 +35,15 @@ pub struct Tips {
     /// Peeled. Only the remote itself can tell which tags it has.
     pub tags: BTreeMap<String, ObjectId>,
     pub default_branch: Option<String>,
+}
+
+/// How much history a fetch brings into a shallow clone.
+#[derive(Clone, Copy, Debug)]
+pub enum Depth {
+    Unchanged,
+    TipsOnly,
+    /// This many commits beyond where the clone ends now.
+    Deeper(u32),
 }
 
 impl Repo {
@@ -102,10 +110,10 @@ impl Repo {
     }
 
     /// What the remote says. This reads from the network and writes nothing.
-    pub fn live_tips(&self, remote: &str, interactive: bool) -> Result<Tips> {
+    pub fn live_tips(&self, remote: &str, interactive: bool, timeout: Duration) -> Result<Tips> {
         let patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
         let arguments = [&["ls-remote", "--symref", "--", remote][..], &patterns].concat();
-        let listing = self.run_git_online(&arguments, interactive, LIST_TIMEOUT)?;
+        let listing = self.run_git_online(&arguments, interactive, timeout)?;
         let mut tips = Tips::default();
         for (value, name) in listing.lines().filter_map(|line| line.split_once('\t')) {
             if let Some(branch) = value.strip_prefix("ref: refs/heads/") {
@@ -125,15 +133,18 @@ impl Repo {
     }
 
     /// Fetches these refspecs and nothing else, whatever the remote is configured to fetch.
-    /// `deepen` extends a shallow clone's history by that many commits.
     pub fn fetch(
         &self,
         remote: &str,
         refspecs: &[String],
-        deepen: Option<u32>,
+        depth: Depth,
         interactive: bool,
     ) -> Result<()> {
-        let deepen = deepen.map(|commits| format!("--deepen={commits}"));
+        let depth = match depth {
+            Depth::Unchanged => None,
+            Depth::TipsOnly => Some("--depth=1".to_owned()),
+            Depth::Deeper(commits) => Some(format!("--deepen={commits}")),
+        };
         let mut arguments = vec![
             "fetch",
             "--quiet",
@@ -144,7 +155,7 @@ impl Repo {
             "--no-write-fetch-head",
             "--no-auto-maintenance",
         ];
-        arguments.extend(deepen.as_deref());
+        arguments.extend(depth.as_deref());
         arguments.extend(["--", remote]);
         arguments.extend(refspecs.iter().map(String::as_str));
         self.run_git_online(&arguments, interactive, FETCH_TIMEOUT)

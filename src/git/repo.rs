@@ -160,6 +160,11 @@ impl Repo {
         Ok(())
     }
 
+    pub fn add_local_config(&self, key: &str, value: &str) -> Result<()> {
+        self.run_git(&["config", "--local", "--add", key, value])
+            .map(drop)
+    }
+
     /// The folder in which git looks for hooks.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let configured = self.gix.config_snapshot().trusted_path("core.hooksPath");

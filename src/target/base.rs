@@ -6,14 +6,14 @@ use std::rc::Rc;
 
 use super::remotes::{as_told_by_push, destination_remote, home_remote};
 use super::{Candidate, Observer, RemoteState, RemoteView, Target, short_name};
-use crate::git::{self, ObjectId, Repo, Tips};
+use crate::git::{self, Depth, ObjectId, Repo, Tips};
 use crate::policy::Repository;
-use crate::request::Push;
+use crate::request::{Push, Subject};
 use crate::vocabulary::{Freshness, Stage};
 
 const USUAL_BASES: [&str; 2] = ["main", "master"];
 /// How far each round of fetching extends a shallow clone, until the fork point is found.
-const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
+pub(super) const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
 
 #[derive(Clone, Debug)]
 pub struct Base {
@@ -56,19 +56,21 @@ impl Observer<'_> {
         freshness: Freshness,
     ) -> git::Result<Target> {
         let mut candidate = candidate.clone();
-        let mut target = self.resolve_at(&candidate, policy, freshness, None)?;
+        // An event has been fetched for before its policy was read.
+        let freshness = if self.request.event().is_some() {
+            Freshness::Cached
+        } else {
+            freshness
+        };
+        let mut target = self.resolve_at(&candidate, policy, freshness, Depth::Unchanged)?;
         for commits in DEEPENING {
-            let is_cut_off =
-                |error: Option<git::Error>| matches!(error, Some(git::Error::Shallow(_)));
-            if freshness != Freshness::Live
-                || !is_cut_off(target.range().err().or_else(|| target.fork_point().err()))
-            {
+            if freshness != Freshness::Live || !target.is_cut_off() {
                 break;
             }
-            self.resolve_at(&candidate, policy, freshness, Some(commits))?;
+            self.resolve_at(&candidate, policy, freshness, Depth::Deeper(commits))?;
             candidate.repo = Rc::new(candidate.repo.reopen()?);
             self.outgoing.borrow_mut().clear();
-            target = self.resolve_at(&candidate, policy, freshness, None)?;
+            target = self.resolve_at(&candidate, policy, freshness, Depth::Unchanged)?;
         }
         Ok(target)
     }
@@ -78,13 +80,16 @@ impl Observer<'_> {
         candidate: &Candidate,
         policy: &Repository,
         freshness: Freshness,
-        deepen: Option<u32>,
+        depth: Depth,
     ) -> git::Result<Target> {
         let repo = &candidate.repo;
         let object = candidate.object.clone()?;
-        let (mut home, mut destination) = match self.request.push() {
-            Some(push) => self.views_for_push(repo, push, policy, freshness)?,
-            None => self.views_for_branch(candidate, policy, freshness)?,
+        let (mut home, mut destination) = match &self.request.subject {
+            Subject::Push(push) => self.views_for_push(repo, push, policy, freshness)?,
+            Subject::Event(event) => self
+                .view_for_event(repo, event, policy)
+                .map(|view| (view.clone(), view))?,
+            _ => self.views_for_branch(candidate, policy, freshness)?,
         };
         if freshness == Freshness::Live {
             let base = self.find_base(repo, home.as_deref(), policy).ok().flatten();
@@ -102,13 +107,17 @@ impl Observer<'_> {
                             .is_some_and(|p| p.matches_ref(&full_name))
             };
             let is_shared = matches!((&home, &destination), (Some(h), Some(d)) if Rc::ptr_eq(h, d));
-            let fetch = |view: Rc<RemoteView>| self.fetch(repo, &view, is_wanted, deepen);
+            let fetch = |view: Rc<RemoteView>| self.fetch(repo, &view, is_wanted, depth);
             home = home.map(fetch).transpose()?;
             destination = if is_shared {
                 home.clone()
             } else {
                 destination.map(fetch).transpose()?
             };
+        }
+        let mut base = self.find_base(repo, home.as_deref(), policy)?;
+        if let Some(event) = self.request.event() {
+            base = self.base_for_event(repo, event, base)?;
         }
         let mut target = Target {
             repo: repo.clone(),
@@ -117,7 +126,7 @@ impl Observer<'_> {
             object,
             is_worktree: candidate.is_worktree,
             update: candidate.update.clone(),
-            base: self.find_base(repo, home.as_deref(), policy)?,
+            base,
             home,
             destination,
             hidden: Vec::new(),
@@ -237,7 +246,10 @@ impl Observer<'_> {
         let is_own_base =
             target.is_base_branch() && target.base.as_ref().is_some_and(|base| base.is_local);
         let mut hidden = Vec::from_iter(target.base_commit().filter(|_| !is_own_base));
-        if target.stage == Stage::Push {
+        if self.request.event().is_some() {
+            // The tracking refs of a CI checkout already hold what was pushed.
+            hidden.extend(target.previous_tip()?);
+        } else if target.stage == Stage::Push {
             hidden.extend(target.commits_at_destination(self.request)?);
         }
         hidden.sort_unstable();

@@ -23,10 +23,7 @@ pub fn list_candidates(repo: &Rc<Repo>, subject: &Subject) -> git::Result<Vec<Ca
     Ok(match subject {
         Subject::Worktree => vec![Candidate::of_worktree(repo.clone())],
         Subject::Revision(revision) => vec![Candidate::of_revision(repo.clone(), revision)],
-        Subject::Event(event) => vec![Candidate::of_revision(
-            repo.clone(),
-            &event.head.to_string(),
-        )],
+        Subject::Event(event) => vec![Candidate::of_event(repo.clone(), event)],
         Subject::AllWorktrees => {
             let folders = repo.worktrees()?;
             let mut all: Vec<_> = folders

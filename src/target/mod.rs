@@ -2,6 +2,7 @@
 
 mod base;
 mod candidates;
+mod event;
 mod remotes;
 
 use std::cell::OnceCell;
@@ -180,6 +181,14 @@ impl Target {
             }
         });
         fork.copied()
+    }
+
+    /// Whether a shallow clone ends before the target meets its base.
+    fn is_cut_off(&self) -> bool {
+        matches!(
+            self.range().err().or_else(|| self.fork_point().err()),
+            Some(git::Error::Shallow(_))
+        )
     }
 
     /// Whether the target shares no history with the base, as `gh-pages` and notes do not.

@@ -3,11 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
+use std::time::Duration;
 
-use crate::git::{self, IdSet, ObjectId, Place, Remote, Repo, Tips};
+use crate::git::{self, Depth, IdSet, ObjectId, Place, Remote, Repo, Tips};
 use crate::policy::Repository;
 use crate::request::{Push, Request};
 use crate::vocabulary::Freshness;
+
+const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum RemoteState {
@@ -91,7 +94,7 @@ impl<'a> Observer<'a> {
             state: RemoteState::Cached,
         };
         if freshness != Freshness::Cached {
-            match repo.live_tips(name, self.request.interactive) {
+            match repo.live_tips(name, self.request.interactive, LIST_TIMEOUT) {
                 Ok(live) => confirm(&mut view, repo, live)?,
                 Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
             }
@@ -101,13 +104,27 @@ impl<'a> Observer<'a> {
         Ok(view)
     }
 
+    pub(super) fn fetch_refspecs(
+        &self,
+        repo: &Repo,
+        remote: &str,
+        refspecs: &[String],
+        depth: Depth,
+    ) -> git::Result<()> {
+        self.has_fetched.set(true);
+        self.views
+            .borrow_mut()
+            .remove(&(remote.to_owned(), Freshness::Cached));
+        repo.fetch(remote, refspecs, depth, self.request.interactive)
+    }
+
     /// Fetches the branches that `is_wanted` picks, and returns the remote as it then is.
     pub(super) fn fetch(
         &self,
         repo: &Repo,
         view: &Rc<RemoteView>,
         is_wanted: impl Fn(&str) -> bool,
-        deepen: Option<u32>,
+        depth: Depth,
     ) -> git::Result<Rc<RemoteView>> {
         let name = &view.name;
         let branches: BTreeSet<_> = view.tips.branches.keys().chain(&view.unfetched).collect();
@@ -123,13 +140,7 @@ impl<'a> Observer<'a> {
             .iter()
             .map(|b| format!("+refs/heads/{b}:{}", tracking(b)));
         let mut fetched = RemoteView::clone(view);
-        self.has_fetched.set(true);
-        match repo.fetch(
-            name,
-            &refspecs.collect::<Vec<_>>(),
-            deepen,
-            self.request.interactive,
-        ) {
+        match self.fetch_refspecs(repo, name, &refspecs.collect::<Vec<_>>(), depth) {
             Err(error) => fetched.state = RemoteState::Unreachable(error.to_string()),
             Ok(()) => {
                 for branch in wanted {

@@ -6,6 +6,7 @@ mod credentials;
 mod markers;
 mod protection;
 mod remote;
+mod visibility;
 mod worktree;
 
 use super::{Answer, GitContext};
@@ -13,6 +14,7 @@ use super::{Answer, GitContext};
 pub fn run(context: &GitContext<'_>) -> Answer {
     context.apply(&[
         remote::check_identity,
+        visibility::check,
         remote::check_freshness,
         worktree::check,
         protection::check,
