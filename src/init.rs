@@ -16,6 +16,7 @@ use crate::vocabulary::{Freshness, Named, Stage};
 pub const TEMPLATES: &[(&str, &str)] = &[
     ("default", include_str!("../templates/default.toml")),
     ("strict", include_str!("../templates/strict.toml")),
+    ("release", include_str!("../templates/release.toml")),
 ];
 
 const MIB: u64 = 1 << 20;

@@ -1,0 +1,170 @@
+//! The `http` check.
+
+use std::sync::Arc;
+
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+
+use super::server::{Server, response};
+use super::{ask, assert_outcome, with_check};
+use crate::support::{CLOSEOUT, Repo, Run};
+
+fn with_url(url: &str, keys: &str) -> Repo {
+    with_check(&format!("kind = 'http'\nurl = '{url}'\n{keys}"))
+}
+
+fn ask_with(repo: &Repo, variable: &str, value: &str) -> Run {
+    let command = repo.command(CLOSEOUT).env(variable, value);
+    command
+        .args("gate --format json --check it --freshness probe")
+        .run()
+}
+
+#[test]
+fn the_answer_must_name_this_commit() {
+    let server = Server::start(|head| {
+        let path = head.split([' ', '/']).nth(2).unwrap();
+        response(
+            "200 OK",
+            &format!(r#"{{"build": {{"commit": "{path}", "up": true, "n": 1.0}}}}"#),
+        )
+    });
+    let json = "json = { '/build/commit' = '{commit}', '/build/up' = true, '/build/n' = 1 }";
+    let current = with_url(
+        &format!("{}/{{commit}}", server.url()),
+        &format!("contains = '{{short_commit}}'\n{json}"),
+    );
+    assert_outcome(&ask(&current), "pass", &[]);
+
+    for keys in ["contains = '{commit}'", json] {
+        let run = ask(&with_url(&format!("{}/another-commit", server.url()), keys));
+        assert_outcome(&run, "fail", &["evidence_failed"]);
+    }
+}
+
+#[test]
+fn a_wrong_answer_fails_and_is_not_forwarded() {
+    for (head, keys) in [
+        ("503 Down", ""),
+        ("200 OK", "status = 204"),
+        ("200 OK", "json = { '/a' = 1 }"),
+    ] {
+        let server = Server::start(move |_| response(head, "RAW-BODY"));
+        let run = ask(&with_url(&server.url(), keys));
+        assert_outcome(&run, "fail", &["evidence_failed"]);
+        run.never_says("RAW-BODY").has_verdicts("warn", "block");
+    }
+}
+
+#[test]
+fn a_refused_connection_fails_and_shows_no_credentials() {
+    let repo = Repo::plain_folder();
+    let closed = repo.command("printenv").args("GITHUB_API_URL").run().stdout;
+    let url = format!(
+        "{}/?key=query-secret",
+        closed.trim().replace("//", "//me:url-secret@")
+    );
+    let run = ask(&with_url(&url, ""));
+    assert_outcome(&run, "fail", &["evidence_failed"]);
+    run.never_says("-secret");
+}
+
+#[test]
+fn redirects_are_followed_unless_one_is_expected() {
+    let server = Server::start(|head| match head.starts_with("GET /old") {
+        true => response("301 Moved\r\nlocation: /new", ""),
+        false => response("200 OK", "here"),
+    });
+    for keys in ["contains = 'here'", "status = 301"] {
+        assert_outcome(
+            &ask(&with_url(&format!("{}/old", server.url()), keys)),
+            "pass",
+            &[],
+        );
+    }
+}
+
+#[test]
+fn a_request_is_bounded_in_time_and_size() {
+    let silent = Server::start(|_| String::new());
+    assert_outcome(
+        &ask(&with_url(&silent.url(), "timeout = '200ms'")),
+        "block",
+        &["provider_timeout"],
+    );
+    let flooding = Server::start(|_| response("200 OK", &"x".repeat(262_145)));
+    assert_outcome(
+        &ask(&with_url(&flooding.url(), "contains = 'x'")),
+        "block",
+        &["provider_output_limit"],
+    );
+}
+
+#[test]
+fn offline_it_is_unknown_and_says_how_to_settle_it() {
+    let server = Server::start(|_| response("200 OK", ""));
+    let repo = with_url(&server.url(), "");
+    let run = repo.gate("--check it");
+    assert_outcome(&run, "unknown", &["evidence_missing"]);
+    assert!(server.requests().is_empty() && run.list("providers_invoked").is_empty());
+
+    let settle = run.check("it")["observation"]["settle"].as_str().unwrap();
+    repo.closeout(settle.strip_prefix("closeout ").unwrap())
+        .exits(0)
+        .says("runtime: pass");
+}
+
+#[test]
+fn the_github_token_is_not_sent_to_a_site() {
+    let server = Server::start(|_| response("200 OK", ""));
+    ask_with(&with_url(&server.url(), ""), "GITHUB_TOKEN", "token-value").exits(0);
+    assert!(!server.requests()[0].contains("token-value"));
+}
+
+#[test]
+fn a_proxy_variable_is_honoured() {
+    let site = Server::start(|_| response("200 OK", "direct"));
+    let proxy = Server::start(|_| response("200 OK", "proxied"));
+    let repo = with_url(&site.url(), "contains = 'proxied'");
+    assert_outcome(&ask_with(&repo, "http_proxy", &proxy.url()), "pass", &[]);
+    assert!(site.requests().is_empty());
+}
+
+#[test]
+fn certificates_are_verified_against_the_systems_store() {
+    let keys = Repo::plain_folder();
+    let make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let authority = format!("{make} -subj /CN=authority -keyout ca.key -out ca.pem");
+    let site = format!(
+        "{make} -subj /CN=site -keyout site.key -out site.pem -CA ca.pem -CAkey ca.key \
+         -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE"
+    );
+    for arguments in [authority, site] {
+        keys.command("openssl").args(arguments).run().exits(0);
+    }
+    let certificate = CertificateDer::from_pem_file(keys.path("site.pem")).unwrap();
+    let key = PrivateKeyDer::from_pem_file(keys.path("site.key")).unwrap();
+    let config = rustls::ServerConfig::builder().with_no_client_auth();
+    let config = Arc::new(config.with_single_cert(vec![certificate], key).unwrap());
+    let server = Server::over(
+        move |stream| {
+            rustls::StreamOwned::new(
+                rustls::ServerConnection::new(config.clone()).unwrap(),
+                stream,
+            )
+        },
+        |_| response("200 OK", "secure"),
+    );
+
+    let repo = with_url(
+        &format!("https://127.0.0.1:{}", server.port),
+        "contains = 'secure'",
+    );
+    assert_outcome(&ask(&repo), "fail", &["evidence_failed"]);
+    let store = keys.path("ca.pem");
+    assert_outcome(
+        &ask_with(&repo, "SSL_CERT_FILE", store.to_str().unwrap()),
+        "pass",
+        &[],
+    );
+}

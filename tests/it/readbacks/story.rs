@@ -1,0 +1,66 @@
+//! "The build passed here, so why is the site down?", and then the release.
+
+use std::sync::{Arc, Mutex};
+
+use serde_json::json;
+
+use super::server::{Server, response};
+use crate::support::Repo;
+
+#[test]
+fn the_build_passed_and_the_site_is_down() {
+    let deployed = Arc::new(Mutex::new(None::<String>));
+    let served = deployed.clone();
+    let site = Server::start(move |_| match &*served.lock().unwrap() {
+        Some(commit) => response("200 OK", commit),
+        None => response("503 Down", ""),
+    });
+    let repo = Repo::published();
+    repo.commit_policy(&format!(
+        "[owners.web]\nrepair = 'Run the deploy workflow'\n\
+         [checks.unit]\nkind = 'recorded'\nlayer = 'test'\nrun = ['true']\nrequired = ['release']\n\
+         [checks.rollout]\nkind = 'attested'\nowner = 'web'\nlayer = 'runtime'\nrequired = ['release']\n\
+         [checks.site]\nkind = 'http'\nowner = 'web'\nlayer = 'user'\nurl = '{}'\ncontains = '{{commit}}'\nrequired = ['release']",
+        site.url()
+    ));
+    repo.git("tag v1");
+    repo.publish("origin main v1");
+    repo.closeout("record unit").exits(0);
+
+    let release = "--stage release --target v1";
+    let run = repo.gate(release);
+    assert_eq!(
+        run.exits(1).receipt()["layers"],
+        json!({"test": "pass", "runtime": "unknown", "user": "fail"})
+    );
+    let text = repo.closeout(format!("gate {release}"));
+    text.says("test: pass")
+        .says("user: fail")
+        .says("closeout record rollout --attest");
+    text.says("next (web): Run the deploy workflow");
+
+    *deployed.lock().unwrap() = Some(repo.id("v1~"));
+    repo.closeout("record rollout --attest Deployed").exits(0);
+    repo.gate(release).exits(1).has_only(&["evidence_failed"]);
+
+    *deployed.lock().unwrap() = Some(repo.id("v1"));
+    repo.gate(release).is_clean().has_verdicts("pass", "pass");
+}
+
+#[test]
+fn the_release_template_asks_for_each_layer_until_it_is_there() {
+    let repo = Repo::published();
+    repo.closeout("init --template release").exits(0);
+    repo.write("Makefile", "test:\n\ttrue\n");
+    repo.commit_file("CHANGELOG.md", "## v1\n");
+    repo.git("tag v1");
+    repo.publish("origin main");
+    repo.gate("--stage release")
+        .exits(1)
+        .has_only(&["evidence_failed", "evidence_missing"]);
+
+    repo.publish("origin v1");
+    repo.closeout("record tests").exits(0);
+    repo.closeout("record first_run --attest Worked").exits(0);
+    repo.gate("--stage release").is_clean();
+}
