@@ -1,5 +1,6 @@
 //! A temporary copy of the measured repository, and an environment without the user's settings.
 
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -10,7 +11,7 @@ use crate::Result;
 use crate::timing::transcript;
 
 const GENERATED_FILES: usize = 4000;
-const GENERATED_COMMITS: usize = 20;
+const FILES_IN_A_FOLDER: usize = 100;
 
 const GIT_CONFIG: &str = "\
 [user]
@@ -46,7 +47,7 @@ impl Scratch {
         home.write(".gitconfig", GIT_CONFIG)?;
         let source = match source {
             Some(path) => std::path::absolute(path)?,
-            None => scratch.generate()?,
+            None => scratch.generated(GENERATED_FILES)?,
         };
         // Through a hard link, git could change the times of the source's own packs.
         let mut clone = home.command("git", &["clone", "--bare", "--no-hardlinks"]);
@@ -78,23 +79,54 @@ impl Scratch {
         ))
     }
 
-    fn place(&self, name: &str) -> Place {
+    pub fn place(&self, name: &str) -> Place {
         Place {
             path: self.folder.path().join(name),
             home: self.folder.path().join("home"),
         }
     }
 
-    fn generate(&self) -> Result<PathBuf> {
-        self.place(".").git(&["init", "generated"])?;
-        let repo = self.place("generated");
-        for commit in 0..GENERATED_COMMITS {
-            for file in 0..GENERATED_FILES / GENERATED_COMMITS {
-                let text = format!("Line of file {file} in module {commit}\n").repeat(50);
-                repo.write(&format!("module{commit}/file{file}.txt"), text)?;
-            }
-            repo.commit(&format!("Add module {commit}"))?;
+    /// A new clone of a generated repository with this many files, whatever is being measured.
+    pub fn clone_of_generated(&self, name: &str, files: usize) -> Result<Place> {
+        let source = self.generated(files)?;
+        self.place(".")
+            .git(&["clone", &source.to_string_lossy(), name])?;
+        Ok(self.place(name))
+    }
+
+    /// Source-like files, a hundred to a folder and to a commit, packed as a host would.
+    fn generated(&self, files: usize) -> Result<PathBuf> {
+        let name = format!("generated-{files}.git");
+        let repo = self.place(&name);
+        if repo.path.exists() {
+            return Ok(repo.path);
         }
+        self.place(".").git(&["init", "--bare", &name])?;
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut stream = String::new();
+        for module in 0..files / FILES_IN_A_FOLDER {
+            let time = 1_700_000_000 + module * 3600;
+            write!(
+                stream,
+                "commit refs/heads/main\ncommitter Benchmark <b@example.invalid> {time} +0000\ndata 4\nAdd\n"
+            )?;
+            for file in 0..FILES_IN_A_FOLDER {
+                let lines = (0..random.usize(5..60))
+                    .map(|_| format!("let value{} = {};\n", random.u16(..), random.u32(..)));
+                let text: String = lines.collect();
+                let area = module / 32;
+                write!(
+                    stream,
+                    "M 644 inline area{area}/module{module}/file{file}.txt\ndata {}\n{text}",
+                    text.len()
+                )?;
+            }
+        }
+        repo.write("stream", stream)?;
+        output_of(
+            repo.command("git", &["fast-import", "--quiet"])
+                .stdin(fs::File::open(repo.path.join("stream"))?),
+        )?;
         repo.git(&["gc"])?;
         Ok(repo.path)
     }
