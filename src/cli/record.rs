@@ -1,11 +1,186 @@
 //! `record`.
 
+use std::io;
+
 use super::exit::{Failure, Status};
 use super::flags::Shared;
+use super::output;
+use crate::git::Repo;
+use crate::policy::Policy;
+use crate::records::{self, Declared, Error, Record, Session};
+use crate::report::Format;
+use crate::request::Subject;
+use crate::{engine, text};
+
+const MAX_STATEMENT_CHARS: usize = 2000;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The recorded or attested check
+    #[arg(value_name = "ID")]
+    id: String,
+    /// For an attested check: say what you saw on this content
+    #[arg(long, value_name = "WHAT WAS SEEN")]
+    attest: Option<String>,
+}
 
-pub fn run(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    shared.format_among(&[Format::Text])?;
+    let mut request = shared.request();
+    request.subject = Subject::Worktree;
+    let setting = engine::setting_of(&request)?;
+    let repo = setting.repo?;
+    let check = find(&setting.policy, &args.id)?;
+    refuse_other_content(shared, &repo)?;
+    let attestation = attestation(&check, args, &repo)?;
+    let tag = match repo.find_ref("HEAD")?.filter(|_| check.needs_tag()) {
+        Some(head) => records::tag_of(&repo, head, shared.target.as_deref().as_slice())?,
+        None => None,
+    };
+
+    let evidence_dir = shared.evidence_dir.as_deref();
+    let mut session = Session::begin(&repo, &setting.policy, &check, evidence_dir, tag.as_deref())
+        .map_err(|error| not_recorded(check.id, error))?;
+    let (warnings, inputs) = (std::mem::take(&mut session.warnings), session.input_count());
+    let (status, kept) = match attestation {
+        Some((who, statement)) => (None, session.attest(&who, statement)),
+        None => session.run(),
+    };
+    let status = match (&kept, status) {
+        (Err(Error::Start(_, cause)), _) if cause.kind() == io::ErrorKind::NotFound => Some(127),
+        (Err(Error::Start(..)), _) => Some(126),
+        (_, status) => status.filter(|status| *status != 0),
+    };
+    // A script that goes on after status 0 must be able to rely on a pass.
+    let own_status = match kept.map_err(|error| not_recorded(check.id, error)) {
+        Ok(record) => Ok(announce(&record, inputs, &warnings)),
+        Err(Failure::Other { status, message }) => {
+            output::say(&message);
+            Ok(status)
+        }
+        Err(failure) => Err(failure),
+    };
+    status.map_or(own_status, |status| std::process::exit(status))
+}
+
+fn announce(record: &Record, inputs: usize, warnings: &[String]) -> Status {
+    let reason = record.reason.as_ref().map(|reason| format!(": {reason}"));
+    output::say(&format!(
+        "recorded {}: {}, on {}{}",
+        record.check,
+        text::plain(&record.headline()),
+        text::count(inputs, "input file"),
+        reason.unwrap_or_default()
+    ));
+    if !record.is_pass() {
+        return Status::ConvergenceBlocks;
+    }
+    warnings.iter().for_each(|warning| output::say(warning));
+    Status::Clear
+}
+
+fn not_recorded(id: &str, error: Error) -> Failure {
+    let status = match error {
+        Error::Git(error) => return error.into(),
+        Error::Binding(_) => Status::WrongCall,
+        Error::InputsChanged(_) => Status::ConvergenceBlocks,
+        _ => Status::HealthBlocks,
+    };
+    Failure::new(status, format!("{id} was not recorded: {error}"))
+}
+
+fn find<'a>(policy: &'a Policy, id: &str) -> Result<Declared<'a>, Failure> {
+    let Some(check) = policy.check(id) else {
+        let ids: Vec<_> = policy
+            .checks
+            .iter()
+            .filter_map(Declared::of)
+            .map(|check| check.id)
+            .collect();
+        let hint = match ids.is_empty() {
+            true => "declare one with kind = \"recorded\" and the command to `run`".to_owned(),
+            false => text::suggest(id, &ids),
+        };
+        return Err(Failure::wrong_call(format!(
+            "the policy has no check `{}`; {hint}",
+            text::plain(id)
+        )));
+    };
+    Declared::of(check).ok_or_else(|| {
+        Failure::wrong_call(format!(
+            "{id} is of kind {}, which keeps no record; run it with: closeout gate --check {id}",
+            check.kind.name()
+        ))
+    })
+}
+
+/// A command runs on the files that are checked out, and on no others.
+fn refuse_other_content(shared: &Shared, repo: &Repo) -> Result<(), Failure> {
+    if repo.worktree().is_none() || shared.all_worktrees {
+        return Err(Failure::wrong_call(
+            "a record is about one worktree; run this inside it, without --all-worktrees",
+        ));
+    }
+    match &shared.target {
+        Some(target) if repo.resolve(target)?.0 != repo.head()?.0 => {
+            Err(Failure::wrong_call(format!(
+                "a record is about the files that are checked out; first: git switch --detach {}",
+                text::plain(&text::shell_word(target))
+            )))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Who attests, and what they saw.
+fn attestation<'a>(
+    check: &Declared<'_>,
+    args: &'a Args,
+    repo: &Repo,
+) -> Result<Option<(String, &'a str)>, Failure> {
+    let id = check.id;
+    let refusal = match (check.run, args.attest.as_deref().map(str::trim)) {
+        (Some(_), None) => return Ok(None),
+        (Some(_), Some(_)) => {
+            format!("--attest cannot stand in for the command of {id}; run: closeout record {id}")
+        }
+        (None, None | Some("")) => format!(
+            "{id} is attested by a person; run: closeout record {id} --attest \"what was seen\""
+        ),
+        (None, Some(statement)) if statement.chars().count() > MAX_STATEMENT_CHARS => {
+            format!(
+                "--attest takes at most {MAX_STATEMENT_CHARS} characters; shorten it, and link to the rest"
+            )
+        }
+        (None, Some(statement)) => match author(repo) {
+            Some(who) => return Ok(Some((who, statement))),
+            None => {
+                "an attestation says who made it; set your name first: git config user.name NAME"
+                    .to_owned()
+            }
+        },
+    };
+    Err(Failure::wrong_call(refusal))
+}
+
+/// The author that a commit would get, or the person who started a GitHub workflow.
+fn author(repo: &Repo) -> Option<String> {
+    let variable = |name: &str| std::env::var(name).ok();
+    let part = |name: &str| {
+        let sources = [
+            variable(&format!("GIT_AUTHOR_{}", name.to_uppercase())),
+            repo.config(&format!("author.{name}")),
+            repo.config(&format!("user.{name}")),
+        ];
+        sources
+            .into_iter()
+            .flatten()
+            .find(|value| !value.trim().is_empty())
+    };
+    match (part("name"), part("email")) {
+        (Some(name), Some(email)) => Some(format!("{name} <{email}>")),
+        (name, email) => name
+            .or(email)
+            .or(variable("GITHUB_ACTOR").filter(|actor| !actor.is_empty())),
+    }
 }

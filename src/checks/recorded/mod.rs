@@ -1,21 +1,251 @@
-//! The `recorded` checks.
+//! The `recorded` and `attested` checks: what the newest record says of the target's content.
 
-use super::{Answer, Context, Draft};
+mod lookup;
+
+use super::{Answer, Context, Draft, Stop};
 use crate::codes::Code;
+use crate::git::{self, Repo};
 use crate::policy::kinds::recorded;
+use crate::receipt::Observation;
+use crate::records::{self, Conclusion, Declared, Record};
+use crate::request::Subject;
+use crate::text::{self, shell_word};
+use lookup::{Found, Lookup, Standing};
 
-pub fn recorded(_: &Context<'_>, _: &recorded::Recorded) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+pub fn recorded(context: &Context<'_>, _: &recorded::Recorded) -> Answer {
+    run(context, "record")
 }
 
-pub fn attested(_: &Context<'_>, _: &recorded::Attested) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+pub fn attested(context: &Context<'_>, _: &recorded::Attested) -> Answer {
+    run(context, "attestation")
+}
+
+fn run(context: &Context<'_>, noun: &str) -> Answer {
+    let mut answer = Answer::default();
+    let mut seen = Observation {
+        source: noun.to_owned(),
+        ..Observation::default()
+    };
+    if let Err(draft) = look_up(context, &mut answer, &mut seen) {
+        answer.add(*draft);
+    }
+    answer.observation = Some(seen);
+    answer
+}
+
+fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -> Stop<()> {
+    let (repo, id, noun) = (context.repo()?, &context.check.id, seen.source.clone());
+    let check = Declared::of(context.check).ok_or_else(|| {
+        Draft::new(
+            Code::PolicyInvalid,
+            format!("{id} keeps no record"),
+            "correct its `kind`",
+        )
+    })?;
+    let tag = tag(context, &repo, &check)?;
+    let settle = || settling_command(context, &repo, &check, tag.as_deref());
+    let found = Lookup::new(context, &repo, &check, tag.as_deref())?.decide()?;
+    answer.fact("content", found.content.to_string());
+    let (record, why) = match &found.standing {
+        Standing::NoInputs => {
+            let message =
+                format!("the inputs of {id} match no file, so no {noun} can be about them");
+            return Err(Draft::new(
+                Code::EvidenceMissing,
+                message,
+                "correct `inputs` in the policy",
+            )
+            .into());
+        }
+        Standing::Missing => {
+            seen.summary = Some("none yet".to_owned());
+            seen.settle = Some(settle());
+            return Err(Draft::new(
+                Code::EvidenceMissing,
+                format!("{id} has no {noun}"),
+                settle(),
+            )
+            .into());
+        }
+        Standing::Damaged { file, why } => {
+            let draft = Draft::new(
+                Code::ProviderInvalidOutput,
+                format!("the newest {noun} of {id} is damaged: {why}"),
+                settle(),
+            );
+            return Err(draft.detail(format!("It is {}.", file.display())).into());
+        }
+        Standing::Current(record) => (record, None),
+        Standing::Outdated(record, why) => (record, Some(why)),
+    };
+
+    let age = context
+        .request
+        .now
+        .duration_since(record.recorded_at)
+        .as_secs();
+    let history = format!("{}, {}", record.headline(), text::ago(age));
+    seen.commit = record.commit().map(|commit| commit.to_string());
+    seen.observed_at = Some(record.recorded_at);
+    seen.age_seconds = Some(if (-lookup::CLOCK_SKEW_SECONDS..0).contains(&age) {
+        0
+    } else {
+        age
+    });
+    add_facts(answer, record);
+    if let Some(why) = why {
+        let summary = match record.result {
+            Conclusion::Inconclusive => format!("last run {history}"),
+            _ => format!("last {history}"),
+        };
+        let mut draft = Draft::new(
+            Code::EvidenceStale,
+            format!("{id} {why}; {summary}"),
+            settle(),
+        );
+        if !record.untracked.is_empty() && found.content != record.content.as_str() {
+            let files = record.untracked.join(", ");
+            draft = draft.detail(format!(
+                "Its inputs included untracked files: {}.",
+                text::shorten(&files, 500)
+            ));
+        }
+        (seen.summary, seen.settle) = (Some(summary), Some(settle()));
+        return Err(draft.into());
+    }
+
+    name_the_side(context, &found, record, answer, seen);
+    seen.summary = Some(match &record.statement {
+        Some(statement) => format!("{history}: {}", text::shorten(statement, 200)),
+        None => history,
+    });
+    let reason = text::shorten(
+        record.reason.as_deref().unwrap_or("no reason was kept"),
+        2000,
+    );
+    match record.result {
+        Conclusion::Passed | Conclusion::Attested => Ok(()),
+        Conclusion::Failed => {
+            let message = format!("{id} failed on this content: {reason}");
+            Err(Draft::new(
+                Code::EvidenceFailed,
+                message,
+                format!("mend it, then: {}", settle()),
+            )
+            .into())
+        }
+        Conclusion::Inconclusive => {
+            seen.settle = Some(settle());
+            let message = format!("the newest run of {id} proves nothing: {reason}");
+            Err(Draft::new(Code::EvidenceMissing, message, settle()).into())
+        }
+    }
+}
+
+fn add_facts(answer: &mut Answer, record: &Record) {
+    let tests = record.tests;
+    let facts: [(&str, serde_json::Value); 8] = [
+        ("recorded_content", record.content.as_str().into()),
+        ("exit_status", record.exit_status.into()),
+        ("run_ms", record.duration_ms.into()),
+        ("tests_passed", tests.map(|tests| tests.passed).into()),
+        ("tests_failed", tests.map(|tests| tests.failed).into()),
+        ("tests_skipped", tests.map(|tests| tests.skipped).into()),
+        (
+            "attested_by",
+            record
+                .attested_by
+                .as_deref()
+                .map(crate::secrets::redact)
+                .into(),
+        ),
+        (
+            "statement",
+            record
+                .statement
+                .as_deref()
+                .map(crate::secrets::redact)
+                .into(),
+        ),
+    ];
+    for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
+        answer.fact(name, value);
+    }
+}
+
+/// On a pull request, says whether the record is of the head or of the test merge.
+fn name_the_side(
+    context: &Context<'_>,
+    found: &Found,
+    record: &Record,
+    answer: &mut Answer,
+    seen: &mut Observation,
+) {
+    let Some(merge) = context.request.event().and_then(|event| event.merge_commit) else {
+        return;
+    };
+    // Where both hold the same inputs, it is of the one that was checked out.
+    let (fact, words) = match found.commit == merge || record.commit() == Some(merge) {
+        true => ("merge_commit", "merge commit"),
+        false => ("head", "head"),
+    };
+    answer.fact("record_of", fact);
+    seen.source += &format!(" of the {words}");
+}
+
+/// Reading every tag takes time, so it is done only for a command that needs one.
+fn tag(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> git::Result<Option<String>> {
+    let revision = context.revision()?;
+    if !check.needs_tag() || revision.tag.is_some() {
+        return Ok(revision.tag.clone().filter(|_| check.needs_tag()));
+    }
+    let names: Vec<&str> = match &context.request.subject {
+        Subject::Revision(name) => vec![name],
+        Subject::Event(event) => vec![&event.reference],
+        Subject::Push(push) => push
+            .updates
+            .iter()
+            .map(|update| &update.remote_ref[..])
+            .collect(),
+        Subject::Worktree | Subject::AllWorktrees => Vec::new(),
+    };
+    records::tag_of(repo, revision.commit, &names)
+}
+
+fn settling_command(
+    context: &Context<'_>,
+    repo: &Repo,
+    check: &Declared<'_>,
+    tag: Option<&str>,
+) -> String {
+    let request = context.request;
+    let mut command = String::new();
+    if let Ok(revision) = context.revision()
+        && request.event().is_none()
+        && repo
+            .find_ref("HEAD")
+            .is_ok_and(|head| head != Some(revision.commit))
+    {
+        command += &format!("git switch --detach {} && ", git::short(revision.commit));
+    }
+    command += &format!("closeout record {}", check.id);
+    let worktree = matches!(request.subject, Subject::AllWorktrees).then(|| repo.root());
+    let paths = [
+        ("-C", worktree),
+        ("--policy", request.policy_file.as_deref()),
+        ("--evidence-dir", request.evidence_dir.as_deref()),
+    ];
+    for (flag, path) in paths {
+        // After -C, a relative path would start somewhere else.
+        let absolute = path
+            .filter(|_| worktree.is_some())
+            .and_then(|path| std::path::absolute(path).ok());
+        let path = absolute.as_deref().or(path);
+        command.extend(path.map(|path| format!(" {flag} {}", shell_word(&path.to_string_lossy()))));
+    }
+    command.extend(tag.map(|tag| format!(" --target {}", shell_word(tag))));
+    if check.run.is_none() {
+        command += " --attest \"what was seen\"";
+    }
+    command
 }

@@ -13,7 +13,7 @@ pub struct Recorded {
     /// The files that the result depends on. The default is everything not ignored.
     pub inputs: Option<Patterns>,
     pub max_age: Option<Period>,
-    /// The JUnit report that the command writes.
+    /// The JUnit report that the command writes. With `*`, several.
     pub junit: Option<String>,
 }
 

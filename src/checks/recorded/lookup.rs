@@ -1,0 +1,197 @@
+//! Finds the record that decides for a target.
+
+use std::path::PathBuf;
+
+use crate::checks::{Context, Draft, Stop};
+use crate::codes::Code;
+use crate::git::content::Selection;
+use crate::git::{self, ObjectId, Repo};
+use crate::records::{BindingError, Conclusion, Declared, Entry, Folder, Record};
+
+/// The clocks of two CI jobs may differ by this much.
+pub const CLOCK_SKEW_SECONDS: i64 = 59;
+
+pub struct Found {
+    pub commit: ObjectId,
+    pub content: ObjectId,
+    pub standing: Standing,
+}
+
+pub enum Standing {
+    NoInputs,
+    Missing,
+    /// It is history, for the reason given.
+    Outdated(Record, &'static str),
+    Current(Record),
+    Damaged {
+        file: PathBuf,
+        why: String,
+    },
+}
+
+impl Standing {
+    /// Of a pull request's head and test merge, the higher decides.
+    fn weight(&self) -> u8 {
+        match self {
+            Self::NoInputs | Self::Missing | Self::Outdated(..) => 0,
+            Self::Current(record) if record.is_pass() => 1,
+            Self::Current(record) if record.result == Conclusion::Inconclusive => 2,
+            Self::Current(_) => 3,
+            Self::Damaged { .. } => 4,
+        }
+    }
+}
+
+pub struct Lookup<'a> {
+    context: &'a Context<'a>,
+    repo: &'a Repo,
+    check: &'a Declared<'a>,
+    tag: Option<&'a str>,
+    selection: Selection,
+    folder: Folder,
+    /// Newest first.
+    entries: Vec<Entry>,
+}
+
+impl<'a> Lookup<'a> {
+    pub fn new(
+        context: &'a Context<'a>,
+        repo: &'a Repo,
+        check: &'a Declared<'a>,
+        tag: Option<&'a str>,
+    ) -> Stop<Self> {
+        let evidence_dir = context.request.evidence_dir.as_deref();
+        let folder = Folder::of(repo, evidence_dir, check.id);
+        let entries = folder.entries().map_err(|error| {
+            let message = format!(
+                "the records in {} cannot be listed: {error}",
+                folder.path().display()
+            );
+            Draft::new(
+                Code::ProviderFailed,
+                message,
+                "make it a folder that you can read, or name another with --evidence-dir",
+            )
+        })?;
+        let selection = check.selection(repo, context.policy, evidence_dir);
+        Ok(Self {
+            context,
+            repo,
+            check,
+            tag,
+            selection,
+            folder,
+            entries,
+        })
+    }
+
+    pub fn decide(&self) -> Stop<Found> {
+        let revision = self.context.revision()?;
+        let mut found = self.find(revision.commit, revision.is_worktree)?;
+        if let Some(merge) = revision.merge_commit {
+            let merged = self.find(merge, false)?;
+            if merged.standing.weight() > found.standing.weight() {
+                found = merged;
+            }
+        }
+        if let (Standing::Missing, Some(newest)) = (&found.standing, self.entries.first()) {
+            let binding = self.binding(found.commit)?;
+            let alike = self
+                .entries
+                .iter()
+                .find(|entry| entry.has_binding(&binding));
+            found.standing = self.open(alike.unwrap_or(newest), |record| match alike {
+                Some(_) => Standing::Outdated(record, "has other inputs now"),
+                None => Standing::Outdated(record, "has another command, `inputs` or `junit` now"),
+            });
+        }
+        Ok(found)
+    }
+
+    fn binding(&self, commit: ObjectId) -> Stop<String> {
+        let binding = self
+            .check
+            .bind(Some(commit), self.tag)
+            .map_err(|error: BindingError| {
+                let message = format!("{} cannot be looked up: {error}", self.check.id);
+                Draft::new(
+                    Code::EvidenceMissing,
+                    message,
+                    self.context.rerun("--target TAG"),
+                )
+            })?;
+        Ok(binding.digest)
+    }
+
+    fn find(&self, commit: ObjectId, is_worktree: bool) -> Stop<Found> {
+        let binding = self.binding(commit)?;
+        let content = match is_worktree {
+            true => self.repo.content(&self.selection)?.digest,
+            false => self.content_of(commit, &binding)?,
+        };
+        let digest = content.to_string();
+        let standing = match self
+            .entries
+            .iter()
+            .find(|entry| entry.is_about(&binding, &digest))
+        {
+            _ if content.is_empty_tree() => Standing::NoInputs,
+            None => Standing::Missing,
+            Some(entry) => self.open(entry, |record| {
+                match record.binding == binding
+                    && record.content == digest
+                    && self.check.run.is_none() == (record.result == Conclusion::Attested)
+                {
+                    true => self.by_age(record),
+                    false => Standing::Missing,
+                }
+            }),
+        };
+        Ok(Found {
+            commit,
+            content,
+            standing,
+        })
+    }
+
+    fn content_of(&self, commit: ObjectId, binding: &str) -> git::Result<ObjectId> {
+        let (store, tree) = (self.repo.store(), self.repo.tree_of(commit)?);
+        let known = || {
+            let newest = self
+                .entries
+                .iter()
+                .find(|entry| entry.has_binding(binding))?;
+            let record = self.folder.read(newest).ok()?;
+            let holds =
+                record.binding == binding && store.holds(tree, &self.selection, record.anchor()?);
+            record.content.parse().ok().filter(|_| holds)
+        };
+        known().map_or_else(|| store.digest(tree, &self.selection), Ok)
+    }
+
+    fn open(&self, entry: &Entry, judge: impl FnOnce(Record) -> Standing) -> Standing {
+        match self.folder.read(entry) {
+            Ok(record) => judge(record),
+            Err(why) => Standing::Damaged {
+                file: self.folder.path().join(&entry.name),
+                why,
+            },
+        }
+    }
+
+    fn by_age(&self, record: Record) -> Standing {
+        let age = self.context.request.now.duration_since(record.recorded_at);
+        if age.as_secs() < -CLOCK_SKEW_SECONDS {
+            Standing::Outdated(record, "was recorded by a clock that is ahead of this one")
+        } else if age.is_positive()
+            && self
+                .check
+                .max_age
+                .is_some_and(|limit| age.unsigned_abs() > limit)
+        {
+            Standing::Outdated(record, "is older than its `max_age`")
+        } else {
+            Standing::Current(record)
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Which paths are inputs, and which folders can be taken or left without a look inside.
+
+use gix::glob::wildmatch;
+
+use crate::git::{BString, ByteSlice};
+use crate::policy::Patterns;
+
+/// A pattern for whole paths from the root, in which only `**` crosses a slash.
+#[derive(Clone, Debug)]
+pub struct Glob(BString);
+
+impl Glob {
+    /// The path `literal`, followed by the pattern `wild`. Either may be empty.
+    pub fn new(literal: &[u8], wild: &str) -> Self {
+        let mut text = BString::default();
+        for byte in literal {
+            text.extend(b"*?[\\".contains(byte).then_some(b'\\'));
+            text.push(*byte);
+        }
+        text.extend((!literal.is_empty() && !wild.is_empty()).then_some(b'/'));
+        text.extend(wild.bytes());
+        Self(text)
+    }
+
+    pub fn matches(&self, path: &[u8]) -> bool {
+        is_match(&self.0, path)
+    }
+
+    /// Errs towards yes.
+    fn may_match_below(&self, folder: &[u8]) -> bool {
+        let mut parts = self.0.split_str("/");
+        for name in folder.split_str("/").filter(|name| !name.is_empty()) {
+            match parts.next() {
+                // A class or an escape may hold the slash that this part was cut at.
+                Some(part) if part.contains_str("**") || part.find_byteset(b"[\\").is_some() => {
+                    return true;
+                }
+                Some(part) if is_match(part, name) => {}
+                _ => return false,
+            }
+        }
+        parts.next().is_some()
+    }
+
+    /// Where a line of gitignore syntax can match. `None` for one that only takes files away.
+    fn reach_of(written: &str) -> Option<Self> {
+        let line = written.trim_start();
+        let line = line
+            .strip_prefix('.')
+            .filter(|rest| rest.starts_with('/'))
+            .unwrap_or(line);
+        let is_anchored = line.trim_end().trim_end_matches('/').contains('/');
+        let text = if is_anchored {
+            line.trim_matches('/')
+        } else {
+            ANYWHERE
+        };
+        (!line.starts_with('!')).then(|| Self(text.into()))
+    }
+}
+
+const ANYWHERE: &str = "**/*";
+
+fn is_match(pattern: &[u8], path: &[u8]) -> bool {
+    wildmatch(
+        pattern.as_bstr(),
+        path.as_bstr(),
+        wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
+    )
+}
+
+/// How much of a folder is input.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Share {
+    Nothing,
+    Part,
+    Whole,
+}
+
+/// The inputs of one check.
+pub struct Selection {
+    /// `None` selects everything.
+    patterns: Option<Patterns>,
+    reach: Vec<Glob>,
+    /// Files that are never inputs.
+    pub outputs: Vec<Glob>,
+    /// Files that are inputs only once git tracks them.
+    pub scratch: Vec<Glob>,
+}
+
+impl Selection {
+    pub fn new(patterns: Option<&Patterns>) -> Self {
+        let written = patterns.map(Patterns::written).unwrap_or_default();
+        Self {
+            patterns: patterns.cloned(),
+            reach: written.into_iter().filter_map(Glob::reach_of).collect(),
+            outputs: Vec::new(),
+            scratch: Vec::new(),
+        }
+    }
+
+    fn names(&self, path: &[u8], is_folder: bool) -> bool {
+        let names = |list: &Patterns| !path.is_empty() && list.matching(path, is_folder).is_some();
+        self.patterns.as_ref().is_none_or(names)
+    }
+
+    pub(super) fn has_file(&self, path: &[u8]) -> bool {
+        self.names(path, false) && !self.outputs.iter().any(|glob| glob.matches(path))
+    }
+
+    /// A submodule's files are not in this repository, so it counts if any of them could.
+    pub(super) fn has_submodule(&self, path: &[u8]) -> bool {
+        self.share_of(path) != Share::Nothing
+    }
+
+    pub(super) fn share_of(&self, folder: &[u8]) -> Share {
+        let reaches = |globs: &[Glob]| globs.iter().any(|glob| glob.may_match_below(folder));
+        match self.names(folder, true) {
+            true if reaches(&self.outputs) => Share::Part,
+            true => Share::Whole,
+            false if reaches(&self.reach) => Share::Part,
+            false => Share::Nothing,
+        }
+    }
+
+    /// The patterns that name none of these paths, and whether any other pattern is left.
+    /// Each path comes with whether it is a submodule.
+    pub(super) fn idle_patterns<'p>(
+        &self,
+        paths: impl Iterator<Item = (&'p [u8], bool)> + Clone,
+    ) -> (Vec<String>, bool) {
+        let Some(patterns) = &self.patterns else {
+            return (Vec::new(), paths.count() > 0);
+        };
+        let (mut idle, mut is_any_used) = (Vec::new(), false);
+        for written in patterns.written() {
+            let (Some(reach), Ok(alone)) = (
+                Glob::reach_of(written),
+                Patterns::new(&[written.to_owned()]),
+            ) else {
+                continue;
+            };
+            let is_used = paths.clone().any(|(path, is_submodule)| {
+                alone.matching(path, is_submodule).is_some()
+                    || (is_submodule && !reach.0.starts_with(b"**") && reach.may_match_below(path))
+            });
+            is_any_used |= is_used;
+            idle.extend((!is_used).then(|| written.to_owned()));
+        }
+        (idle, is_any_used)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_folders_that_can_hold_an_input_are_entered() {
+        let written = ["/src/", "apps/*/lib/*.rs", "./Cargo.*", "!docs"].map(str::to_owned);
+        let selection = Selection::new(Some(&Patterns::new(&written).unwrap()));
+        for (folder, share) in [
+            ("src", Share::Whole),
+            ("apps/web", Share::Part),
+            ("apps/web/lib", Share::Part),
+            ("apps/web/lib/deep", Share::Nothing),
+            ("apps/web/assets", Share::Nothing),
+            ("docs", Share::Nothing),
+        ] {
+            assert!(selection.share_of(folder.as_bytes()) == share, "{folder}");
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! JUnit reports.
+
+use super::*;
+
+const PASSING: &str =
+    "<testsuite><testcase/><testcase/><testcase><skipped/></testcase></testsuite>";
+
+fn writing(report: &str) -> Repo {
+    project(
+        &format!("echo \"{report}\" >junit.xml"),
+        "junit = 'junit.xml'",
+    )
+}
+
+#[test]
+fn a_report_adds_counts_and_is_no_input() {
+    let repo = writing(PASSING);
+    repo.closeout("record unit").exits(0).says("passed 2/0");
+    let run = has_outcome(&repo, "--target HEAD", "pass");
+    assert_eq!(
+        ["tests_passed", "tests_failed", "tests_skipped"].map(|name| run.fact("unit", name)),
+        [2, 0, 1]
+    );
+    repo.commit("Commit the report by accident");
+    has_outcome(&repo, "--target HEAD", "pass");
+    repo.write("src/lib.rs", "two\n");
+    has_outcome(&repo, "", "unknown").says("last passed 2/0 at ");
+}
+
+#[test]
+fn status_0_does_not_make_up_for_the_report() {
+    for (report, outcome, reason) in [
+        ("<testsuites/>", "fail", "no tests run"),
+        (
+            "<testsuite><testcase><skipped/></testcase></testsuite>",
+            "fail",
+            "no tests run (1 skipped)",
+        ),
+        (
+            "<testsuite><testcase/><testcase><error/></testcase></testsuite>",
+            "fail",
+            "1 failed test",
+        ),
+        ("<testsuite><testcase/>", "unknown", "cut short"),
+    ] {
+        let repo = writing(report);
+        repo.closeout("record unit").exits(1).says(reason);
+        has_outcome(&repo, "", outcome).says(reason);
+    }
+}
+
+#[test]
+fn a_report_must_come_from_this_run() {
+    let repo = project(
+        "[ ! -e ../old.xml ] || cp -p ../old.xml junit.xml",
+        "junit = 'junit.xml'",
+    );
+    repo.closeout("record unit")
+        .exits(1)
+        .says("wrote no report");
+    std::fs::write(repo.path("junit.xml"), PASSING).unwrap();
+    repo.closeout("record unit")
+        .exits(1)
+        .says("older than the run");
+    repo.write("../old.xml", PASSING);
+    repo.closeout("record unit")
+        .exits(1)
+        .says("older than the run");
+    has_outcome(&repo, "", "unknown");
+}
+
+#[test]
+fn a_pattern_sums_the_reports_of_this_run() {
+    let script =
+        format!("for m in a b; do mkdir -p $m/out; echo \"{PASSING}\" >$m/out/TEST-$m.xml; done");
+    let repo = project(&script, "junit = '**/out/TEST-*.xml'");
+    repo.write(
+        "a/out/TEST-deleted.xml",
+        "<testsuite><testcase><failure/></testcase></testsuite>",
+    );
+    repo.closeout("record unit").exits(0).says("passed 4/0");
+    has_outcome(&repo, "--target HEAD", "pass");
+}
