@@ -55,7 +55,7 @@ fn line_endings_and_encodings() {
     for script in [
         r"printf 'a\r\n' >kept",
         r"git config core.autocrlf true; printf 'b\r\n' >kept; printf 'a\r\nb\n' >new; printf '\0\r\n' >binary",
-        r"git config core.autocrlf false; printf '*.bat eol=crlf\n*.id ident\n*.w working-tree-encoding=UTF-16LE\n' >.gitattributes
+        r"printf '*.bat eol=crlf\n*.id ident\n*.w working-tree-encoding=UTF-16LE\n' >.gitattributes
           printf 'a\r\n' >a.bat; printf '$Id: x $\n' >a.id; printf 'a\0' >a.w",
     ] {
         agrees_with_git_after(&repo, script);
