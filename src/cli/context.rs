@@ -1,11 +1,116 @@
-//! `context`.
+//! `context`: the owners' documents, by their metadata. No check runs and no body is printed.
 
-use super::exit::{Failure, Status};
+use serde::Serialize;
+
+use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
+use super::output;
+use crate::handover::documents::{self, Listed, Listing};
+use crate::receipt::Receipt;
+use crate::report::text::{finding_lines, paint};
+use crate::report::{Format, json};
+use crate::text::plain;
+use crate::{engine, text};
+
+const SHORT_HASH_DIGITS: usize = 12;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// List only these documents
+    #[arg(long, value_name = "ID", value_delimiter = ',')]
+    document: Vec<String>,
+}
 
-pub fn run(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+/// A receipt with the documents added.
+#[derive(Serialize)]
+struct Report {
+    #[serde(flatten)]
+    receipt: Receipt,
+    #[serde(flatten)]
+    listing: Listing,
+}
+
+pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    let format = shared.format_among(&[Format::Text, Format::Json])?;
+    if !shared.check.is_empty() || shared.target.is_some() || shared.all_worktrees {
+        return Err(Failure::wrong_call(
+            "context lists the documents on disk and runs no check; select with --owner or --document",
+        ));
+    }
+    let request = shared.request();
+    let listing = match engine::setting_of(&request) {
+        Ok(setting) => documents::list(
+            &setting.policy,
+            &setting.folder,
+            &request.scope.owners,
+            &args.document,
+        )
+        .map_err(|error| Failure::wrong_call(plain(&error.to_string())))?,
+        Err(faults) => Listing {
+            faults,
+            ..Listing::default()
+        },
+    };
+    let mut receipt = Receipt::of_faults(&request, &listing.faults);
+    for (finding, fault) in receipt.findings.iter_mut().zip(&listing.faults) {
+        if let Some(owner) = &fault.owner {
+            (finding.check, finding.owner) = ("documents".to_owned(), owner.clone());
+        }
+    }
+    // Documents say nothing of whether work can be closed out.
+    receipt.convergence_status = crate::vocabulary::Verdict::NotApplicable;
+    let status = Status::of(&receipt, Enforce::Health, false);
+    let report = Report { receipt, listing };
+    output::to_stdout(&match format {
+        Format::Json => json::render(&report),
+        _ => render(&report),
+    });
+    Ok(status)
+}
+
+fn render(Report { receipt, listing }: &Report) -> String {
+    let health = paint(receipt.status, &receipt.status.to_string());
+    let count = text::count(listing.documents.len(), "document");
+    let mut sections = vec![format!("closeout: {count}\n  health  {health}")];
+    sections.extend(listing.documents.iter().map(describe));
+    let findings = receipt.findings.iter();
+    sections.extend(findings.map(|finding| finding_lines(finding, false).join("\n")));
+    if !listing.frozen_documents.is_empty() {
+        let ids = listing.frozen_documents.join(", ");
+        sections.push(format!("Left out because their owner is frozen: {ids}."));
+    } else if sections.len() == 1 {
+        sections.push("Declare one in the policy, as [documents.ID] with a `path`.".to_owned());
+    }
+    sections.join("\n\n") + "\n"
+}
+
+fn describe(
+    Listed {
+        document,
+        size,
+        sha256,
+    }: &Listed,
+) -> String {
+    let class = document
+        .class
+        .map(|class| format!(", {class}"))
+        .unwrap_or_default();
+    let measures = size
+        .zip(sha256.as_ref())
+        .map(|(size, hash)| format!("  {}, sha256 {hash:.SHORT_HASH_DIGITS$}", text::bytes(size)));
+    let lines = [
+        Some(format!(
+            "{} ({}): {}{class}",
+            document.id, document.owner, document.role
+        )),
+        Some(document.path.clone() + &measures.unwrap_or_default()),
+        document.summary.clone(),
+        document.when.as_ref().map(|when| format!("when: {when}")),
+    ];
+    let lines: Vec<_> = lines
+        .iter()
+        .flatten()
+        .map(|line| plain(line.trim()))
+        .collect();
+    lines.join("\n  ")
 }

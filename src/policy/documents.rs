@@ -1,15 +1,52 @@
 //! The `[documents.ID]` tables.
 
-use super::reader::Table;
+use super::reader::{Table, check_name};
+use crate::vocabulary::named_enum;
 
-#[derive(Clone, Debug, schemars::JsonSchema)]
+named_enum! {
+    /// Whether a document is always to be read, or only in some cases.
+    Role { Primary = "primary", Conditional = "conditional" }
+}
+
+named_enum! {
+    /// How a reader is to take what a document says.
+    Class { Fact = "fact", Principle = "principle", Example = "example" }
+}
+
+/// Something that an owner has written down, for `closeout context` to list.
+#[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]
+#[schemars(deny_unknown_fields)]
 pub struct Document {
     #[schemars(skip)]
     pub id: String,
+    #[schemars(with = "Option<String>")]
+    pub owner: String,
+    pub path: String,
+    pub summary: Option<String>,
+    /// The default is `conditional` with `when`, and `primary` without.
+    #[schemars(with = "Option<Role>")]
+    pub role: Role,
+    /// The case in which it is worth opening.
+    pub when: Option<String>,
+    pub class: Option<Class>,
 }
 
 impl Document {
-    pub(super) fn read(id: &str, _: &Table<'_>) -> Option<Self> {
-        Some(Self { id: id.to_owned() })
+    pub(super) fn read(id: &str, table: &Table<'_>) -> Option<Self> {
+        let owner: String = table.get("owner").unwrap_or_else(|| "repo".to_owned());
+        if let Err(refusal) = check_name(&owner) {
+            table.refuse("owner", refusal);
+        }
+        let when: Option<String> = table.get("when");
+        let implied = when.as_ref().map_or(Role::Primary, |_| Role::Conditional);
+        Some(Self {
+            id: id.to_owned(),
+            owner,
+            summary: table.get("summary"),
+            role: table.get("role").unwrap_or(implied),
+            when,
+            class: table.get("class"),
+            path: table.require("path", "\"docs/rules.md\"")?,
+        })
     }
 }

@@ -1,13 +1,267 @@
-//! The `supply` checks.
+//! The `supply` check: are the things in a source folder properly installed?
+//!
+//! Whether an install is sound, whether it is current, and whether anything has shown it at work
+//! are three answers. None stands in for another.
 
-use super::{Answer, Context, Draft};
+mod content;
+mod history;
+mod install;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::mirror::disk::{self, Form, Unreadable};
+use super::mirror::{empty_source, readable_folder};
+use super::{Answer, Context, Draft, Stop};
 use crate::codes::Code;
-use crate::policy::kinds::supply;
+use crate::git::{BString, ByteSlice};
+use crate::policy::Patterns;
+use crate::policy::kinds::supply::Supply;
+use crate::receipt::Facts;
+use crate::secrets::redact;
+use crate::vocabulary::Outcome;
+use crate::{parallel, text};
+use install::{Install, Sound};
 
-pub fn run(_: &Context<'_>, _: &supply::Supply) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+const DEFAULT_PENDING: [&str; 3] = ["*.pending", "*.partial", "*.tmp"];
+const MAX_ITEMS: usize = 10_000;
+
+/// One of the `installed` folders.
+struct Destination<'a> {
+    written: &'a str,
+    folder: PathBuf,
+    /// What unfinished installs left at its top, each with the item whose name it bears.
+    leftovers: Vec<(BString, Option<&'a OsString>)>,
+}
+
+pub fn run(context: &Context<'_>, keys: &Supply) -> Answer {
+    context.observe(&keys.source, |answer| {
+        answer.fact("items", Facts::new());
+        let source_folder = readable_folder(context, &keys.source)?;
+        let names = item_names(keys, &source_folder)?;
+        let selected = select(context, keys, &names, answer)?;
+        let default = Patterns::new(&DEFAULT_PENDING.map(str::to_owned)).unwrap_or_default();
+        let pending = keys.pending.as_ref().unwrap_or(&default);
+        let destinations = keys.installed.iter();
+        let destinations: Vec<_> = destinations
+            .map(|written| Destination::read(context, written, pending, &names))
+            .collect();
+
+        let judge = |name: &OsString, destination: &Stop<Destination<'_>>| {
+            let destination = destination.as_ref().map_err(Clone::clone)?;
+            let install = Install {
+                keys,
+                pending,
+                name: Path::new(name),
+                source_folder: &source_folder,
+                written: destination.written,
+                folder: &destination.folder,
+            };
+            match destination.left_by(Some(name)) {
+                Some(leftovers) => Err(install.drift("is half installed").detail(leftovers).into()),
+                None => install.judge(),
+            }
+        };
+        let workers = vec![(); parallel::cores().min(selected.len())];
+        let verdicts = parallel::map(workers, &selected, |(), name| {
+            destinations
+                .iter()
+                .map(|to| judge(name, to))
+                .collect::<Vec<_>>()
+        });
+
+        let coverage = coverage(context, keys);
+        let mut items = Facts::new();
+        for (name, installs) in selected.iter().zip(verdicts) {
+            // Debug escapes keep two names apart that are not UTF-8.
+            let name = name.to_str().map_or_else(|| format!("{name:?}"), redact);
+            items.insert(name, item_facts(keys, &installs, &coverage));
+            let drafts = installs.into_iter().filter_map(Result::err);
+            drafts.for_each(|draft| answer.add_once(*draft));
+        }
+        // A folder such as `~` holds other programs' `*.tmp`, which the default must not blame.
+        if keys.pending.is_some() && context.request.item.is_none() {
+            answer.drafts.extend(
+                destinations
+                    .iter()
+                    .flatten()
+                    .filter_map(Destination::strays),
+            );
+        }
+        let summary = summary(&items, &coverage);
+        answer.fact("items", items);
+        Ok(summary)
+    })
+}
+
+fn item_names(keys: &Supply, folder: &Path) -> Stop<Vec<OsString>> {
+    let top = Path::new("");
+    let unreadable = |error| Unreadable::new(top, &error).draft(&keys.source);
+    let mut entries = disk::list(folder, top).map_err(unreadable)?;
+    entries.retain(|(name, form)| {
+        name != ".git" && !disk::matches(&keys.exclude, Path::new(name), *form)
+    });
+    match entries.len() {
+        0 => Err(empty_source(&keys.source).into()),
+        1..=MAX_ITEMS => Ok(entries.into_iter().map(|(name, _)| name).collect()),
+        _ => {
+            let reason = format!("it holds more than the limit of {MAX_ITEMS} items");
+            Err(unreadable(io::Error::other(reason)).into())
+        }
+    }
+}
+
+fn select<'a>(
+    context: &Context<'_>,
+    keys: &Supply,
+    names: &'a [OsString],
+    answer: &mut Answer,
+) -> Stop<Vec<&'a OsString>> {
+    let Some(wanted) = &context.request.item else {
+        return Ok(names.iter().collect());
+    };
+    // A shell's completion adds the slash.
+    let wanted = wanted.trim_end_matches(['/', '\\']);
+    answer.fact("item", redact(wanted));
+    let found = names.iter().find(|name| *name == wanted).ok_or_else(|| {
+        let names: Vec<_> = names.iter().map(|name| name.to_string_lossy()).collect();
+        let hint = text::suggest(wanted, &names);
+        let message = format!("{} has no item `{wanted}`", keys.source);
+        Draft::new(Code::EvidenceMissing, message, text::shorten(&hint, 300))
+    })?;
+    Ok(vec![found])
+}
+
+impl<'a> Destination<'a> {
+    fn read(
+        context: &Context<'_>,
+        written: &'a str,
+        pending: &Patterns,
+        names: &'a [OsString],
+    ) -> Stop<Self> {
+        let (folder, top) = (context.path(written)?, Path::new(""));
+        let entries = match disk::list(&folder, top) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            listed => listed.map_err(|error| Unreadable::new(top, &error).draft(written))?,
+        };
+        let is_leftover = |(name, form): &(OsString, Form)| {
+            disk::matches(pending, Path::new(name), *form) && names.binary_search(name).is_err()
+        };
+        let leftovers = entries
+            .into_iter()
+            .filter(is_leftover)
+            .map(|(leftover, _)| {
+                let leftover = BString::from(leftover.as_encoded_bytes());
+                let bearers = names
+                    .iter()
+                    .filter(|name| bears(&leftover, name.as_encoded_bytes()));
+                let item = bearers.max_by_key(|name| name.len());
+                (leftover, item)
+            });
+        Ok(Self {
+            written,
+            folder,
+            leftovers: leftovers.collect(),
+        })
+    }
+
+    /// A line that lists what an install of this item left, or of no item.
+    fn left_by(&self, item: Option<&OsString>) -> Option<String> {
+        let own = self.leftovers.iter().filter(|(_, owner)| *owner == item);
+        let own: Vec<_> = own.map(|(leftover, _)| leftover).collect();
+        (!own.is_empty()).then(|| install::listed("Left over", &own))
+    }
+
+    fn strays(&self) -> Option<Draft> {
+        let message = format!("an install into {} did not finish", self.written);
+        let draft = Draft::new(
+            Code::SupplyDrift,
+            message,
+            "finish it, or remove what it left",
+        );
+        Some(draft.path(self.written).detail(self.left_by(None)?))
+    }
+}
+
+/// Whether `leftover` holds `name` as a whole word, as `.pdf.tmp` holds `pdf`.
+fn bears(leftover: &[u8], name: &[u8]) -> bool {
+    leftover.find_iter(name).any(|at| {
+        let neighbours = [leftover[..at].last(), leftover.get(at + name.len())];
+        !neighbours
+            .into_iter()
+            .flatten()
+            .any(u8::is_ascii_alphanumeric)
+    })
+}
+
+/// A check that was not selected has not run, and is unknown.
+fn coverage(context: &Context<'_>, keys: &Supply) -> Vec<(String, Outcome)> {
+    let outcome = |id| {
+        context
+            .earlier
+            .get(id)
+            .map_or(Outcome::Unknown, |report| report.outcome)
+    };
+    let named = keys.coverage.0.iter();
+    named
+        .map(|(name, id)| (name.clone(), outcome(id)))
+        .collect()
+}
+
+fn item_facts(keys: &Supply, installs: &[Stop<Sound>], coverage: &[(String, Outcome)]) -> Value {
+    let health = |install: &Stop<Sound>| match install {
+        Ok(_) => Outcome::Pass,
+        Err(draft) if draft.code == Code::SupplyDrift => Outcome::Fail,
+        Err(_) => Outcome::Unknown,
+    };
+    let is_current = |install: &Stop<Sound>| install.as_ref().is_ok_and(|sound| sound.is_current);
+    let each = installs
+        .iter()
+        .zip(&keys.installed)
+        .map(|(install, folder)| {
+            let commit = install.as_ref().ok().and_then(|sound| sound.commit);
+            json!({
+                "folder": redact(folder),
+                "supply_health": health(install),
+                "source_current": is_current(install),
+                "commit": commit.map(|id| id.to_string()),
+            })
+        });
+    let is_covered = coverage
+        .iter()
+        .all(|(_, outcome)| *outcome == Outcome::Pass);
+    let outcomes = coverage
+        .iter()
+        .map(|(name, outcome)| (name.clone(), json!(outcome)));
+    json!({
+        "supply_health": installs.iter().map(health).max(),
+        "source_current": installs.iter().all(is_current),
+        "verification_coverage": outcomes.collect::<Facts>(),
+        "ready": installs.iter().all(is_current) && is_covered && !coverage.is_empty(),
+        "installs": each.collect::<Vec<_>>(),
+    })
+}
+
+fn summary(items: &Facts, coverage: &[(String, Outcome)]) -> String {
+    let with = |key: &str, value: Value| items.values().filter(|item| item[key] == value).count();
+    let subject = match items.keys().next() {
+        Some(only) if items.len() == 1 => format!("item {only}"),
+        _ => text::count(items.len(), "item"),
+    };
+    let outcomes = coverage
+        .iter()
+        .map(|(name, outcome)| format!("{name} {outcome}"));
+    let coverage = match coverage.is_empty() {
+        true => "none declared".to_owned(),
+        false => outcomes.collect::<Vec<_>>().join(", "),
+    };
+    format!(
+        "{subject}, {} sound, {} current, {} ready (coverage: {coverage})",
+        with("supply_health", json!(Outcome::Pass)),
+        with("source_current", json!(true)),
+        with("ready", json!(true)),
+    )
 }

@@ -1,13 +1,140 @@
-//! The `task` checks.
+//! The `task` check: holds a hand-over file's claims against what the checks say now.
 
-use super::{Answer, Context, Draft};
+mod claims;
+mod goal;
+
+use std::io;
+use std::path::Path;
+
+use super::mirror::disk;
+use super::{Answer, Context, Draft, Stop};
 use crate::codes::Code;
-use crate::policy::kinds::task;
+use crate::git::{ObjectId, Repo};
+use crate::handover::standing::{ClaimStatus, Standing};
+use crate::handover::{Reading, TaskFile};
+use crate::policy::kinds::task::Task;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::vocabulary::Outcome;
+use crate::{files, text};
 
-pub fn run(_: &Context<'_>, _: &task::Task) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+/// More secrets than this in one file tell the reader nothing new.
+const MAX_SECRETS: usize = 20;
+
+/// The task file's place in the target's repository.
+struct Tracked {
+    repo: Repo,
+    path: String,
+}
+
+pub fn run(context: &Context<'_>, keys: &Task) -> Answer {
+    let name = keys.path.as_str();
+    context.observe(name, |answer| {
+        // A shell has already expanded what `resume` was given.
+        let file = match &context.request.task_file {
+            Some(given) => given.clone(),
+            None => context.path(name)?,
+        };
+        let tracked = Tracked::find(context, &file);
+        let content = content(context, &file, tracked.as_ref())?.map_err(|error| {
+            let message = format!("{name} cannot be read: {error}");
+            let next =
+                "name a TOML file that has a `goal`; `closeout init --template task` writes one";
+            Draft::new(Code::TaskInvalid, message, next).path(name)
+        })?;
+        let Reading { task, secrets } = TaskFile::read(&content);
+        answer.drafts.extend(
+            secrets
+                .iter()
+                .take(MAX_SECRETS)
+                .map(|line| secret(name, *line)),
+        );
+        let task = match task {
+            Ok(task) => task,
+            Err(problems) => {
+                let draft = |problem| Draft::of_problem(Code::TaskInvalid, name, problem);
+                answer.drafts.extend(problems.iter().map(draft));
+                return Ok("not a valid task file".to_owned());
+            }
+        };
+        let claims = task
+            .done
+            .iter()
+            .map(|entry| claims::judge(context, name, entry, answer));
+        let standing = Standing {
+            claims: claims.collect(),
+            remaining: task
+                .remaining
+                .iter()
+                .map(|entry| claims::work(context, entry))
+                .collect(),
+            direction: task.direction,
+        };
+        // A changed goal is a warning, which must not fail a required check.
+        answer.outcome = answer.drafts.is_empty().then_some(Outcome::Pass);
+        if let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(&standing) {
+            answer.facts = facts;
+        }
+        goal::compare(context, name, tracked.as_ref(), &standing.direction, answer);
+        let confirmed = standing
+            .claims
+            .iter()
+            .filter(|claim| claim.status == ClaimStatus::Confirmed);
+        Ok(format!(
+            "{} of {} confirmed, {} remaining",
+            confirmed.count(),
+            text::count(standing.claims.len(), "claim"),
+            standing.remaining.len()
+        ))
+    })
+}
+
+/// A commit is judged by its own copy. The one on disk serves for the worktree, for `resume`, and
+/// where the commit has none.
+fn content(
+    context: &Context<'_>,
+    file: &Path,
+    tracked: Option<&Tracked>,
+) -> Stop<io::Result<Vec<u8>>> {
+    if let (Some(tracked), Ok(revision), None) =
+        (tracked, context.target, &context.request.task_file)
+        && !revision.is_worktree
+        && let Some(committed) = tracked.in_commit(revision.commit)?
+    {
+        return Ok(committed);
+    }
+    Ok(files::read_bounded(file, MAX_FILE_BYTES))
+}
+
+impl Tracked {
+    fn find(context: &Context<'_>, file: &Path) -> Option<Self> {
+        let repo = context.repo().ok()?;
+        let (file, top) = (
+            std::path::absolute(file).ok()?,
+            repo.root().canonicalize().ok()?,
+        );
+        // The checkout need not have the file, nor even its folder.
+        let real = file.ancestors().skip(1).find_map(|folder| {
+            Some(
+                folder
+                    .canonicalize()
+                    .ok()?
+                    .join(file.strip_prefix(folder).ok()?),
+            )
+        })?;
+        let path = disk::slashed(real.strip_prefix(top).ok()?).to_string();
+        Some(Self { repo, path })
+    }
+
+    fn in_commit(&self, commit: ObjectId) -> crate::git::Result<Option<io::Result<Vec<u8>>>> {
+        self.repo.committed_file(commit, &self.path, MAX_FILE_BYTES)
+    }
+}
+
+fn secret(name: &str, line: Option<usize>) -> Draft {
+    let place = line.map_or(name.to_owned(), |line| format!("{name}:{line}"));
+    let message = format!("{place} holds a token or a private key, which is not shown");
+    let next = "take it out of the file and of history, and replace the credential";
+    Draft::new(Code::SecretInTask, message, next)
+        .path(name)
+        .line(line)
 }

@@ -1,1 +1,136 @@
-//! The committed versions of a file or folder.
+//! The versions that a file or folder has had, to tell which of them a copy was made from.
+
+use std::collections::{BTreeMap, BinaryHeap};
+use std::io::{self, Read};
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use super::error::Reading;
+use super::tree::{MAX_DEPTH, Node, entries, too_deep};
+use super::{BStr, BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
+
+/// A few small trees can name one another so that they list billions of files.
+const MAX_ENTRIES: usize = 1_000_000;
+
+/// Names content as a repository does.
+#[derive(Clone, Copy)]
+pub struct Hasher(gix::hash::Kind);
+
+impl Hasher {
+    pub fn of(repo: Option<&Repo>) -> Self {
+        Self(repo.map_or(gix::hash::Kind::Sha1, |repo| repo.store().hash()))
+    }
+
+    /// The id that the next `size` bytes would have as a blob.
+    pub fn blob_id(self, mut content: impl Read, size: u64) -> io::Result<ObjectId> {
+        let (kind, is_interrupted) = (gix::objs::Kind::Blob, false.into());
+        let progress = &mut gix::progress::Discard;
+        gix::objs::compute_stream_hash(self.0, kind, &mut content, size, progress, &is_interrupted)
+            .map_err(io::Error::other)
+    }
+}
+
+/// A file or folder as one commit holds it.
+pub struct Version {
+    pub commit: ObjectId,
+    /// Its files and links, from its own top. A single file has the empty path.
+    pub files: BTreeMap<BString, (EntryKind, ObjectId)>,
+    pub submodules: Vec<BString>,
+}
+
+impl Repo {
+    /// The nearest worktree that holds `path`, which has no links in it, and the path within that.
+    pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
+        let Some(top) = path.ancestors().find(|top| top.join(".git").exists()) else {
+            return Ok(None);
+        };
+        let within = path.strip_prefix(top).unwrap_or(path);
+        Ok(Some((Self::open(top)?, within.to_owned())))
+    }
+
+    /// Shows `visit` each distinct version of `path` on any branch or tag, newest first, until it
+    /// breaks off with a value.
+    pub fn visit_versions<T>(
+        &self,
+        path: &[u8],
+        mut visit: impl FnMut(Version) -> Result<ControlFlow<T>>,
+    ) -> Result<Option<T>> {
+        let mut tips = Vec::from_iter(self.find_ref("HEAD")?);
+        for prefix in ["refs/heads/", "refs/remotes/", "refs/tags/"] {
+            tips.extend(self.refs_under(prefix)?.into_iter().map(|(_, id)| id));
+        }
+        let (mut reached, mut versions) = (IdSet::default(), IdSet::default());
+        let mut queue = BinaryHeap::new();
+        for tip in tips {
+            if let Some(id) = self
+                .store()
+                .local_commit(tip)?
+                .filter(|id| reached.insert(*id))
+            {
+                queue.push((self.commit(id)?.time, id));
+            }
+        }
+        let mut cut_off_at = None;
+        while let Some((_, id)) = queue.pop() {
+            let commit = self.commit(id)?;
+            let node = self.store().lookup(commit.tree, path)?;
+            if let Some(node) = node.filter(|node| versions.insert(node.id))
+                && let ControlFlow::Break(value) = visit(self.version(id, node)?)?
+            {
+                return Ok(Some(value));
+            }
+            cut_off_at = cut_off_at.or(commit.is_cut_off.then_some(id));
+            for parent in commit.parents.iter().filter(|id| reached.insert(**id)) {
+                queue.push((self.commit(*parent)?.time, *parent));
+            }
+        }
+        cut_off_at.map_or(Ok(None), |id| Err(Error::Shallow(super::short(id))))
+    }
+
+    fn version(&self, commit: ObjectId, top: Node) -> Result<Version> {
+        let (mut files, mut submodules) = (BTreeMap::new(), Vec::new());
+        let mut pending = vec![(BString::default(), top.kind, top.id, 0)];
+        for _ in 0..MAX_ENTRIES {
+            let Some((path, kind, id, depth)) = pending.pop() else {
+                return Ok(Version {
+                    commit,
+                    files,
+                    submodules,
+                });
+            };
+            match kind {
+                EntryKind::Folder if depth >= MAX_DEPTH => return Err(too_deep(id)),
+                EntryKind::Folder => {
+                    let slash: &[u8] = if path.is_empty() { b"" } else { b"/" };
+                    for entry in entries(id, &self.store().tree(id)?) {
+                        let entry = entry?;
+                        let inner = [&path, slash, entry.name()].concat();
+                        pending.push((inner.into(), entry.kind(), entry.id(), depth + 1));
+                    }
+                }
+                EntryKind::Submodule => submodules.push(path),
+                _ => drop(files.insert(path, (kind, id))),
+            }
+        }
+        Err(Error::Unreadable {
+            what: format!("the tree {}", top.id),
+            cause: format!("it holds more than the limit of {MAX_ENTRIES} entries"),
+        })
+    }
+
+    /// For each path of a file, whether it is ignored here and not tracked.
+    pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let rules = self.gix.excludes(&index, None, Default::default());
+        let mut rules = rules.reading("the ignore rules")?;
+        let is_ignored = |path: &BString| {
+            let path: &BStr = path.as_ref();
+            let mode = Some(gix::index::entry::Mode::FILE);
+            index.entry_by_path(path).is_none()
+                && rules
+                    .at_entry(path, mode)
+                    .is_ok_and(|entry| entry.is_excluded())
+        };
+        Ok(paths.iter().map(is_ignored).collect())
+    }
+}

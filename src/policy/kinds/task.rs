@@ -2,11 +2,15 @@
 
 use crate::policy::reader::Table;
 
+/// A hand-over file, whose claims the evidence must confirm.
 #[derive(Clone, Debug, schemars::JsonSchema)]
-pub struct Task {}
+pub struct Task {
+    pub path: String,
+}
 
 impl Task {
-    pub(super) fn read(_: &Table<'_>) -> Option<Self> {
-        Some(Self {})
+    pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        let path = table.require("path", "\"TASK.toml\"")?;
+        Some(Self { path })
     }
 }
