@@ -177,7 +177,9 @@ impl Walker<'_> {
             [false, true] => self.only_on(COPY, path.clone()),
             _ => {}
         }
-        folders.contains(&true).then(|| Job::Folder(path, folders))
+        folders
+            .contains(&true)
+            .then_some(Job::Folder(path, folders))
     }
 
     fn only_on(&mut self, side: usize, path: PathBuf) {
