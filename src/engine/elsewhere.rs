@@ -1,7 +1,9 @@
 //! Judges another repository, under its own policy's limits and never with its commands.
 
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use super::execute::Job;
 use super::judge::{Elsewhere, Judge, Judged};
@@ -9,12 +11,16 @@ use super::tally::Tally;
 use super::{Plan, with_policies};
 use crate::checks::{Answer, Context, Draft, NO_REPOSITORY_STEP};
 use crate::codes::Code;
+use crate::git::Repo;
 use crate::paths;
 use crate::policy::{Check, Kind};
 use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::request::{Location, Request, Scope, Subject};
 use crate::target::Observer;
-use crate::vocabulary::Outcome;
+use crate::vocabulary::{Freshness, Outcome};
+
+/// Trees are walked recursively, to git's own depth limit.
+const STACK_BYTES: usize = 32 << 20;
 
 pub fn run(context: &Context<'_>, judge: &Judge<'_>) -> Judged {
     let started = Instant::now();
@@ -91,13 +97,13 @@ pub fn run(context: &Context<'_>, judge: &Judge<'_>) -> Judged {
 }
 
 fn judge_folder(context: &Context<'_>, folder: Result<&PathBuf, Draft>) -> Receipt {
+    let of_fault = |fault| Receipt::of_faults(context.request, &[fault]);
+    let folder = match folder {
+        Ok(folder) => folder.clone(),
+        Err(fault) => return of_fault(fault),
+    };
     let request = Request {
-        location: Location::Folder(
-            folder
-                .as_ref()
-                .map_or(Path::new(""), |folder| folder)
-                .to_owned(),
-        ),
+        location: Location::Folder(folder.clone()),
         policy_file: None,
         scope: Scope::default(),
         subject: Subject::Worktree,
@@ -110,14 +116,43 @@ fn judge_folder(context: &Context<'_>, folder: Result<&PathBuf, Draft>) -> Recei
         Kind::Budget { .. } => Kind::Budget { path: None },
         _ => Kind::Admission { path: None },
     };
+    // A fetch is never abandoned, since the receipt must say whether it wrote.
+    let patience = match request.freshness {
+        Freshness::Live => Duration::MAX,
+        _ => context.check.timeout.0,
+    };
+    let message = format!(
+        "the repository at {} gave no answer in {patience:?}",
+        folder.display()
+    );
+    within(patience, move || judge_alone(&request, &folder, kind)).unwrap_or_else(|| {
+        let next = format!(
+            "look for a dead mount, or a FIFO in place of one of git's files; or raise `timeout` of {}",
+            context.check.id
+        );
+        of_fault(Draft::new(Code::RepositoryUnreadable, message, next))
+    })
+}
+
+/// A read that never returns cannot be interrupted, so its thread is left to end with the process.
+fn within(patience: Duration, work: impl FnOnce() -> Receipt + Send + 'static) -> Option<Receipt> {
+    let (sender, receiver) = mpsc::channel();
+    let builder = thread::Builder::new().stack_size(STACK_BYTES);
+    builder.spawn(move || sender.send(work()).is_ok()).ok()?;
+    receiver.recv_timeout(patience).ok()
+}
+
+fn judge_alone(request: &Request, folder: &Path, kind: Kind) -> Receipt {
+    if let Err(error) = Repo::refuse_special_files(folder) {
+        let next = "put a regular file in its place, or clone the repository again";
+        let fault = Draft::new(Code::RepositoryUnreadable, error.to_string(), next);
+        return Receipt::of_faults(request, &[fault]);
+    }
     let plan = Plan::of([Check::of_kind(kind.name(), kind)]);
-    let (observer, mut tally) = (Observer::new(&request), Tally::new(&request));
-    let found = folder
-        .map_err(|fault| tally.add_faults(&[fault]))
-        .map(|_| with_policies(&request, &observer));
-    for (candidate, policy) in found.unwrap_or_default() {
+    let (observer, mut tally) = (Observer::new(request), Tally::new(request));
+    for (candidate, policy) in with_policies(request, &observer) {
         match policy {
-            Ok(policy) => Job::new(&request, &candidate, &policy, &plan).run(&observer, &mut tally),
+            Ok(policy) => Job::new(request, &candidate, &policy, &plan).run(&observer, &mut tally),
             Err(faults) => tally.add_faults(&faults),
         }
     }

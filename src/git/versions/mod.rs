@@ -11,6 +11,17 @@ use super::{BStr, BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
 
 /// A few small trees can name one another so that they list billions of files.
 const MAX_ENTRIES: usize = 1_000_000;
+const OPENED_FIRST: [&str; 9] = [
+    ".git",
+    ".git/HEAD",
+    ".git/config",
+    ".git/index",
+    ".git/packed-refs",
+    ".git/shallow",
+    ".git/info/exclude",
+    ".gitignore",
+    ".gitattributes",
+];
 
 /// Names content as a repository does.
 #[derive(Clone, Copy)]
@@ -39,11 +50,28 @@ pub struct Version {
 }
 
 impl Repo {
+    /// Opening a FIFO waits for a writer, in gix as in git. This looks at the files that both
+    /// open first.
+    pub fn refuse_special_files(folder: &Path) -> Result<()> {
+        let is_special = |path: &PathBuf| {
+            path.metadata()
+                .is_ok_and(|found| !found.is_file() && !found.is_dir())
+        };
+        let mut paths = OPENED_FIRST.iter().map(|name| folder.join(name));
+        paths.find(is_special).map_or(Ok(()), |path| {
+            Err(Error::Unreadable {
+                what: path.display().to_string(),
+                cause: "it is a special file, such as a FIFO".to_owned(),
+            })
+        })
+    }
+
     /// The nearest worktree that holds `path`, which has no links in it, and the path within that.
     pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
         let Some(top) = path.ancestors().find(|top| top.join(".git").exists()) else {
             return Ok(None);
         };
+        Self::refuse_special_files(top)?;
         let within = path.strip_prefix(top).unwrap_or(path);
         Ok(Some((Self::open(top)?, within.to_owned())))
     }

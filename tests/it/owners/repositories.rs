@@ -107,7 +107,10 @@ fn a_frozen_owner_is_listed_and_read_only_when_named() {
     );
     desk.closeout("gate").says("frozen: old");
     for flags in ["--owner old", "--check old"] {
-        desk.gate(flags).exits(3).has("repository_unreadable");
+        desk.gate(flags)
+            .exits(3)
+            .has("repository_unreadable")
+            .says("../old/.git/HEAD");
     }
 }
 
@@ -121,4 +124,19 @@ fn the_callers_repository_does_not_leak_into_another() {
         .env("GIT_WORK_TREE", repo.root());
     let run = command.args("gate --format json").run();
     assert_eq!(run.finding("dirty_worktree")["repository"], "../other");
+}
+
+#[test]
+fn a_repository_that_never_answers_is_given_up_on() {
+    let repo = Repo::local();
+    repo.commit_file("deep/file", "");
+    fifo(&repo, "deep/.gitignore");
+    let policy = judging(&[
+        ("fine", "budget", "../work"),
+        ("stuck", "admission", "../work"),
+    ]);
+    let run = desk(&repo, &format!("{policy}timeout = '200ms'")).gate("");
+    run.exits(3)
+        .says("the repository at ../work gave no answer in 200ms");
+    assert_eq!(run.check("fine")["outcome"], "pass");
 }
