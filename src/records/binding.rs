@@ -107,9 +107,12 @@ impl<'a> Declared<'a> {
             .filter_map(|check| Declared::of(check)?.junit);
         for reports in reports.filter_map(|written| Reports::new(written, repo.root()).ok()) {
             let within = path_within(repo.root(), &reports.start);
-            selection
-                .outputs
-                .extend(within.map(|start| Glob::new(&start, &reports.pattern)));
+            // A pattern such as `*.xml` may also match a source, and those are tracked.
+            let list = match reports.pattern.is_empty() {
+                true => &mut selection.outputs,
+                false => &mut selection.scratch,
+            };
+            list.extend(within.map(|start| Glob::new(&start, &reports.pattern)));
         }
         if let Some(folder) = evidence_dir.and_then(|folder| path_within(repo.root(), folder)) {
             let own = [format!("*/*{SUFFIX}"), format!("*/{TEMPORARY_PREFIX}*")];

@@ -1,7 +1,7 @@
 //! Counts the tests in a JUnit report.
 //!
 //! The format has no standard, and tools disagree on what a suite's totals include, so the test
-//! cases themselves are counted. Totals can only add failures that no test case shows.
+//! cases themselves are counted. Totals can add failures and take passes away, no more.
 
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
@@ -52,7 +52,8 @@ enum Case {
 enum Element {
     Suite {
         claimed_failures: u64,
-        failed_before: u64,
+        claimed_passes: Option<u64>,
+        before: Counts,
     },
     Case(Case),
     Other,
@@ -63,6 +64,7 @@ struct Tally {
     open: Vec<Element>,
     counts: Counts,
     has_suite: bool,
+    is_from_jest: bool,
 }
 
 pub(super) fn count(bytes: &[u8]) -> Result<Counts, Error> {
@@ -107,9 +109,18 @@ impl Tally {
         let opened = match (element.local_name().into_inner(), self.open.last_mut()) {
             ("testsuites" | "testsuite", None | Some(Element::Suite { .. })) => {
                 self.has_suite = true;
+                // jest-junit writes a `test.todo` as a test that passed, but leaves it out of the
+                // totals. Other tools' totals can be too low for no such reason.
+                let not_passed = number("failures").saturating_add(number("skipped"));
+                let claimed_passes = self
+                    .is_from_jest
+                    .then(|| number("tests").saturating_sub(not_passed));
+                self.is_from_jest |=
+                    self.open.is_empty() && attribute("name").as_deref() == Some("jest tests");
                 Element::Suite {
                     claimed_failures: number("failures").saturating_add(number("errors")),
-                    failed_before: self.counts.failed,
+                    claimed_passes,
+                    before: self.counts,
                 }
             }
             (_, None) => return Err(Error::NotJunit),
@@ -142,9 +153,16 @@ impl Tally {
             Some(Element::Case(Case::Failed)) => counts.failed = counts.failed.saturating_add(1),
             Some(Element::Suite {
                 claimed_failures,
-                failed_before,
-            }) if counts.failed == failed_before => {
-                counts.failed = failed_before.saturating_add(claimed_failures);
+                claimed_passes,
+                before,
+            }) => {
+                if counts.failed == before.failed {
+                    counts.failed = before.failed.saturating_add(claimed_failures);
+                }
+                let passes = counts.passed - before.passed;
+                let never_run = passes.saturating_sub(claimed_passes.unwrap_or(passes));
+                counts.passed -= never_run;
+                counts.skipped += never_run;
             }
             _ => {}
         }
@@ -160,8 +178,13 @@ mod tests {
     }
 
     #[test]
-    fn cases_are_counted_and_totals_only_add_failures() {
+    fn cases_are_counted_and_totals_never_add_a_pass() {
         for (report, expected) in [
+            (
+                r#"<testsuites name="jest tests" tests="1"><testsuite tests="1"><testcase/><testcase name="todo"/></testsuite></testsuites>"#,
+                [1, 0, 1],
+            ),
+            (r#"<testsuite tests="0"><testcase/></testsuite>"#, [1, 0, 0]),
             (
                 r#"<testsuites><testsuite tests="9" failures="1" errors="1"><testcase/><testcase><failure/><error/></testcase><testcase><skipped type="pytest.xfail"/></testcase></testsuite></testsuites>"#,
                 [1, 1, 1],

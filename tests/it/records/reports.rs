@@ -81,3 +81,13 @@ fn a_pattern_sums_the_reports_of_this_run() {
     repo.closeout("record unit").exits(0).says("passed 4/0");
     has_outcome(&repo, "--target HEAD", "pass");
 }
+
+#[test]
+fn a_pattern_for_reports_hides_no_tracked_source() {
+    let repo = project(&format!("echo \"{PASSING}\" >run.xml"), "junit = '*.xml'");
+    repo.commit_file("pom.xml", "<project/>");
+    repo.closeout("record unit").exits(0);
+    has_outcome(&repo, "--target HEAD", "pass");
+    repo.write("pom.xml", "<project></project>");
+    has_outcome(&repo, "", "unknown");
+}
