@@ -1,0 +1,265 @@
+//! Keeps each session's newest results, pairs them with their calls, and counts each call once.
+
+use std::collections::VecDeque;
+
+use super::calls::{ByDigest, Calls, Digest, MAX_TOOLS, Tool, Tools, digest};
+use super::formats::LogFormat;
+use super::rule::{Findings, Limits};
+
+/// Past this, the sessions that have been silent longest are judged and closed.
+const OPEN_SESSION_BYTES: usize = 16 << 20;
+const MAX_CLOSED_SESSIONS: usize = 900_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Success,
+    Failure,
+    /// Refused, interrupted or cancelled: it says nothing of the tool.
+    Excused,
+    /// The log does not tell, though a later line may.
+    Unknown,
+}
+
+impl Outcome {
+    pub fn of(has_failed: bool) -> Self {
+        match has_failed {
+            true => Self::Failure,
+            false => Self::Success,
+        }
+    }
+}
+
+pub struct ToolResult<'a> {
+    /// Empty if the call has none.
+    pub id: &'a [u8],
+    /// Used unless a call with this id named the tool.
+    pub tool: &'a [u8],
+    pub outcome: Outcome,
+    pub line: u64,
+}
+
+pub struct Entry {
+    id: Digest,
+    time: i64,
+    pub line: u64,
+    pub log: u32,
+    pub tool: Option<Tool>,
+    pub outcome: Outcome,
+}
+
+pub struct Session {
+    pub name: Box<[u8]>,
+    pub agent: Box<[u8]>,
+    pub window: VecDeque<Entry>,
+    last_heard: u64,
+}
+
+impl Session {
+    fn weight(&self) -> usize {
+        const OVERHEAD: usize = 256;
+        OVERHEAD + self.name.len() + self.agent.len() + self.window.capacity() * size_of::<Entry>()
+    }
+
+    fn entry_of(&mut self, id: Digest) -> Option<&mut Entry> {
+        self.window.iter_mut().rev().find(|entry| entry.id == id)
+    }
+}
+
+/// The session that calls and results belong to, until another is entered.
+#[derive(Default)]
+struct Current {
+    format: Option<LogFormat>,
+    name: Vec<u8>,
+    agent: Vec<u8>,
+    digest: Digest,
+}
+
+#[derive(Default)]
+pub struct Tally {
+    limits: Limits,
+    log: u32,
+    current: Current,
+    calls: Calls,
+    tools: Tools,
+    open: ByDigest<Session>,
+    open_bytes: usize,
+    /// Sessions that were closed with errors in their window.
+    closed: ByDigest<()>,
+    may_have_split_sessions: bool,
+    findings: Findings,
+    pub results: u64,
+}
+
+impl Tally {
+    pub fn new(limits: Limits) -> Self {
+        Self {
+            limits,
+            ..Self::default()
+        }
+    }
+
+    pub fn begin_log(&mut self, number: usize) {
+        self.log = number as u32;
+        self.current.format = None;
+    }
+
+    /// A session with a name may go on in another log. One without is its log's own.
+    pub fn enter(&mut self, format: LogFormat, name: &[u8], agent: &[u8]) {
+        let current = &mut self.current;
+        // Comparing through memcmp is slow for empty slices, which these often are.
+        let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
+        if current.format == Some(format)
+            && same(&current.name, name)
+            && same(&current.agent, agent)
+        {
+            return;
+        }
+        current.format = Some(format);
+        name.clone_into(&mut current.name);
+        agent.clone_into(&mut current.agent);
+        let log = if name.is_empty() { self.log } else { 0 };
+        current.digest = digest((format as u8, log, name, agent));
+    }
+
+    pub fn call(&mut self, id: &[u8], tool: &[u8]) {
+        let Some(id) = self.call_digest(id) else {
+            return;
+        };
+        let call = self.calls.entry(id);
+        if call.tool.is_some() {
+            return;
+        }
+        call.tool = self.tools.named(tool);
+        if call.has_result
+            && let Some(session) = self.open.get_mut(&self.current.digest)
+            && let Some(entry) = session.entry_of(id)
+        {
+            entry.tool = call.tool;
+        }
+    }
+
+    /// The tool that a call named.
+    pub fn tool_of(&mut self, id: &[u8]) -> Option<&[u8]> {
+        let tool = self.calls.entry(self.call_digest(id)?).tool?;
+        Some(self.tools.name(tool))
+    }
+
+    /// A result that is newer than all before it.
+    pub fn result(&mut self, result: ToolResult<'_>) {
+        self.add(result, None);
+    }
+
+    /// A result of a log that is not in order of time.
+    pub fn result_at(&mut self, time: i64, result: ToolResult<'_>) {
+        self.add(result, Some(time));
+    }
+
+    fn call_digest(&self, id: &[u8]) -> Option<Digest> {
+        (!id.is_empty()).then(|| digest((self.current.digest, id)))
+    }
+
+    fn add(&mut self, result: ToolResult<'_>, time: Option<i64>) {
+        let (id, outcome) = (self.call_digest(result.id), result.outcome);
+        let mut may_be_listed = id.is_some() && outcome == Outcome::Failure;
+        may_be_listed &= self.calls.has_forgotten();
+        let tool = match id.map(|id| self.calls.entry(id)) {
+            Some(call) if call.has_outcome => return,
+            Some(call) if call.has_result && outcome == Outcome::Unknown => return,
+            Some(call) => {
+                may_be_listed |= call.has_result;
+                self.results += u64::from(!call.has_result);
+                (call.has_result, call.has_outcome) = (true, outcome != Outcome::Unknown);
+                call.tool = call.tool.or_else(|| self.tools.named(result.tool));
+                call.tool
+            }
+            None => {
+                self.results += 1;
+                self.tools.named(result.tool)
+            }
+        };
+        let entry = Entry {
+            id: id.unwrap_or_default(),
+            time: time.unwrap_or_default(),
+            line: result.line,
+            log: self.log,
+            tool,
+            outcome,
+        };
+        self.place(entry, time.is_some(), may_be_listed);
+        if self.open_bytes > OPEN_SESSION_BYTES {
+            self.close_oldest(self.open.len().div_ceil(2));
+        }
+    }
+
+    fn place(&mut self, entry: Entry, is_timed: bool, may_be_listed: bool) {
+        let current = &self.current;
+        let session = match self.open.get_mut(&current.digest) {
+            Some(session) => session,
+            None => {
+                self.may_have_split_sessions |= self.closed.contains_key(&current.digest);
+                // What comes before a session's first error cannot change a finding.
+                if entry.outcome != Outcome::Failure && !is_timed {
+                    return;
+                }
+                let session = Session {
+                    name: current.name[..].into(),
+                    agent: current.agent[..].into(),
+                    window: VecDeque::with_capacity(1),
+                    last_heard: 0,
+                };
+                self.open_bytes += session.weight();
+                self.open.entry(current.digest).or_insert(session)
+            }
+        };
+        session.last_heard = self.results;
+        if may_be_listed && let Some(listed) = session.entry_of(entry.id) {
+            *listed = entry;
+            return;
+        }
+        let weight = session.weight();
+        let window = &mut session.window;
+        if window.back().is_some_and(|last| last.time > entry.time) {
+            window.insert(window.partition_point(|e| e.time <= entry.time), entry);
+        } else {
+            window.push_back(entry);
+        }
+        if window.len() as u64 > self.limits.window {
+            window.pop_front();
+        }
+        self.open_bytes += session.weight() - weight;
+    }
+
+    fn close_oldest(&mut self, count: usize) {
+        let mut order: Vec<_> = (self.open.iter())
+            .map(|(digest, session)| (session.last_heard, *digest))
+            .collect();
+        order.sort_unstable();
+        let is_early = count < order.len();
+        for (_, digest) in order.into_iter().take(count) {
+            let Some(session) = self.open.remove(&digest) else {
+                continue;
+            };
+            self.open_bytes -= session.weight();
+            self.findings.judge(&session, &self.tools, &self.limits);
+            if is_early && session.window.iter().any(|e| e.outcome == Outcome::Failure) {
+                if self.closed.len() < MAX_CLOSED_SESSIONS {
+                    self.closed.insert(digest, ());
+                } else {
+                    self.may_have_split_sessions = true;
+                }
+            }
+        }
+    }
+
+    /// The findings, and why there may be more.
+    pub fn finish(mut self) -> (Findings, Option<String>) {
+        self.close_oldest(self.open.len());
+        let excess = if self.tools.has_overflowed {
+            Some(format!("there are more than {MAX_TOOLS} different tools"))
+        } else {
+            let reason = "there are too many sessions with errors to follow at once";
+            self.may_have_split_sessions.then(|| reason.to_owned())
+        };
+        (self.findings, excess)
+    }
+}
