@@ -114,7 +114,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         survey.finish()
     });
     // With nothing read, an empty list could be taken for "no failures".
-    if !report.logs.is_empty() {
+    if report.knows_any_log() || report.findings.all().next().is_some() {
         output::to_stdout(&match format {
             Format::Json => report::json::render(&as_json(&report)),
             _ => as_text(&report),

@@ -81,6 +81,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub fn knows_any_log(&self) -> bool {
+        self.logs.iter().any(|log| log.format.is_some())
+    }
+
     pub fn results(&self) -> u64 {
         self.logs.iter().map(|log| log.results).sum()
     }

@@ -39,6 +39,12 @@ pub fn count(
         };
         answer.add(Draft::new(code, unread.message(), &unread.next));
     }
+    let errors = report.findings.unattributed_errors;
+    if errors > limits.threshold.errors {
+        let message = format!("{errors} errors could be one tool's, but no log holds their calls");
+        let next = "name the whole transcript in `logs`";
+        answer.add(Draft::new(Code::EvidenceMissing, message, next));
+    }
     for remark in report.remarks() {
         let next = "look closer with `closeout failures`, on one log at a time";
         answer.add(Draft::new(Code::PathUnreadable, remark, next).at_most(Effect::Note));
@@ -46,7 +52,7 @@ pub fn count(
     let damaged: u64 = report.logs.iter().map(|log| log.damaged_lines).sum();
     answer.fact("logs", report.logs.len());
     answer.fact("damaged_lines", damaged);
-    (!report.logs.is_empty()).then(|| report.results())
+    report.knows_any_log().then(|| report.results())
 }
 
 fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<Source, Unread>>> {
