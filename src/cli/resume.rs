@@ -1,14 +1,17 @@
 //! `resume`: a task file's goal, then its claims beside the present evidence.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::engine;
+use crate::handover::Direction;
 use crate::handover::standing::Standing;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::receipt::Receipt;
 use crate::report::{self, Format};
 use crate::request::Request;
+use crate::{engine, files};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -31,12 +34,23 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         ..shared.request()
     };
     let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
-    let task = receipt.checks.iter().find(|check| check.kind == "task");
-    if let (Some(task), Format::Text) = (task, format)
-        && let Ok(standing) = serde_json::from_value::<Standing>(task.facts.clone().into())
+    if format == Format::Text
+        && let Some(standing) = standing(&receipt, &args.file)
     {
         output::to_stdout(&standing.render());
     }
     output::to_stdout(&report::render(&receipt, format));
     Ok(Status::of(&receipt, Enforce::Both, args.strict))
+}
+
+/// When a fault has kept every check from running, the reader still learns what the work is for.
+fn standing(receipt: &Receipt, file: &Path) -> Option<Standing> {
+    if let Some(task) = receipt.checks.iter().find(|check| check.kind == "task") {
+        return serde_json::from_value(task.facts.clone().into()).ok();
+    }
+    Some(Standing {
+        direction: Direction::read(&files::read_bounded(file, MAX_FILE_BYTES).ok()?)?,
+        claims: Vec::new(),
+        remaining: Vec::new(),
+    })
 }

@@ -116,10 +116,10 @@ fn judge_folder(context: &Context<'_>, folder: Result<&PathBuf, Draft>) -> Recei
         Kind::Budget { .. } => Kind::Budget { path: None },
         _ => Kind::Admission { path: None },
     };
-    // A fetch is never abandoned, since the receipt must say whether it wrote.
+    // A slow remote has its own deadline and finding, and the receipt must tell of any fetch.
     let patience = match request.freshness {
-        Freshness::Live => Duration::MAX,
-        _ => context.check.timeout.0,
+        Freshness::Cached => context.check.timeout.0,
+        Freshness::Probe | Freshness::Live => Duration::MAX,
     };
     let message = format!(
         "the repository at {} gave no answer in {patience:?}",

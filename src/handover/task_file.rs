@@ -105,7 +105,7 @@ impl TaskFile {
 }
 
 impl Direction {
-    /// That of an earlier copy, whatever is wrong with its other keys.
+    /// Reads these keys of a task file, whatever is wrong with its others.
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let read = reader::read(bytes, |root| {
             root.accept_all_keys();

@@ -71,7 +71,9 @@ impl Repo {
         let Some(top) = path.ancestors().find(|top| top.join(".git").exists()) else {
             return Ok(None);
         };
-        Self::refuse_special_files(top)?;
+        let above = path.ancestors().skip(1).take_while(|folder| *folder != top);
+        let mut folders = above.filter(|folder| folder.starts_with(top)).chain([top]);
+        folders.try_for_each(Self::refuse_special_files)?;
         let within = path.strip_prefix(top).unwrap_or(path);
         Ok(Some((Self::open(top)?, within.to_owned())))
     }

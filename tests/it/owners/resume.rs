@@ -237,3 +237,14 @@ fn the_template_is_a_valid_task_file() {
     );
     assert_eq!(run.is_clean().check("task")["facts"]["claims"], json!([]));
 }
+
+#[test]
+fn a_broken_policy_does_not_hide_the_goal() {
+    let repo = Repo::topic_with_policy("nonsense = 1");
+    repo.write("TASK.toml", format!("goal = 'Ship'\n{}", claim("'budget'")));
+    let run = repo.closeout("resume TASK.toml");
+    run.exits(3)
+        .says("Goal\n  Ship")
+        .says("policy_invalid")
+        .never_says("confirmed");
+}
