@@ -49,8 +49,11 @@ impl Slug {
         found.ok_or_else(|| {
             let id = &context.check.id;
             let message = format!("{id} cannot tell which repository on GitHub to ask about");
-            let next = "set identity = \"github.com/OWNER/NAME\" under [repository], \
-                        and GITHUB_API_URL for any other host";
+            let next = format!(
+                "set identity = \"github.com/OWNER/NAME\" under [repository] (for another host, \
+                 also GITHUB_API_URL), then: {}",
+                context.rerun("")
+            );
             Draft::new(Code::EvidenceMissing, message, next).into()
         })
     }

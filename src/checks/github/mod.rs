@@ -1,29 +1,90 @@
-//! The `github` checks.
+//! The read-backs that ask GitHub: a check run, a release and a deployment.
 
-use super::{Answer, Context, Draft};
+mod check_run;
+mod deployment;
+mod release;
+
+pub use check_run::check_run;
+pub use deployment::deployment;
+pub use release::release;
+
+use super::{Context, Draft, Stop};
 use crate::codes::Code;
-use crate::policy::kinds::github;
+use crate::git::{self, ObjectId};
+use crate::github::{Client, Error, Slug};
+use crate::text;
 
-pub fn check_run(_: &Context<'_>, _: &github::CheckRun) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+/// One check's questions to GitHub about the target's commit.
+struct Inquiry<'a> {
+    context: &'a Context<'a>,
+    client: Client,
+    repository: Slug,
+    commit: ObjectId,
 }
 
-pub fn release(_: &Context<'_>, _: &github::Release) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+impl<'a> Inquiry<'a> {
+    fn begin(context: &'a Context<'a>) -> Stop<Self> {
+        context.need_network()?;
+        let commit = context.revision()?.commit;
+        let repository = Slug::of_check(context)?;
+        let client = Client::from_env(context.check.timeout.0).map_err(|e| unable(context, &e))?;
+        if !client.has_token() {
+            let message = format!("{} cannot ask GitHub without a token", context.check.id);
+            return Err(unknown(context, message, "set GITHUB_TOKEN or GH_TOKEN"));
+        }
+        Ok(Self {
+            context,
+            client,
+            repository,
+            commit,
+        })
+    }
+
+    fn is_target(&self, id: &str) -> bool {
+        ObjectId::from_hex(id.as_bytes()).is_ok_and(|id| id == self.commit)
+    }
+
+    fn short_commit(&self) -> String {
+        git::short(self.commit)
+    }
+
+    fn answered<T>(&self, result: Result<T, Error>) -> Stop<T> {
+        result.map_err(|error| unable(self.context, &error))
+    }
+
+    fn unknown(&self, message: String, first: &str) -> Box<Draft> {
+        unknown(self.context, message, first)
+    }
+
+    fn failed(&self, message: String, first: &str) -> Box<Draft> {
+        Draft::new(
+            Code::EvidenceFailed,
+            message,
+            then_rerun(self.context, first),
+        )
+        .into()
+    }
 }
 
-pub fn deployment(_: &Context<'_>, _: &github::Deployment) -> Answer {
-    Answer::of(Draft::new(
-        Code::ProviderMissing,
-        "this kind of check is not built yet",
-        "remove it",
-    ))
+/// Not being able to ask says nothing of the answer.
+fn unable(context: &Context<'_>, error: &Error) -> Box<Draft> {
+    let message = format!("{} got no answer. {error}", context.check.id);
+    unknown(context, message, error.next_step())
+}
+
+fn unknown(context: &Context<'_>, message: String, first: &str) -> Box<Draft> {
+    Draft::new(Code::EvidenceMissing, message, then_rerun(context, first)).into()
+}
+
+fn then_rerun(context: &Context<'_>, first: &str) -> String {
+    format!("{first}, then: {}", context.rerun(""))
+}
+
+/// A state or an id from GitHub's answer, cut to the length of one.
+fn word(text: &str) -> String {
+    text::shorten(text, 24).into_owned()
+}
+
+fn short(id: &str) -> &str {
+    id.get(..7).unwrap_or("?")
 }
