@@ -1,11 +1,144 @@
-//! `ci`.
+//! `ci`: the gate for a GitHub Actions event.
 
-use super::exit::{Failure, Status};
-use super::flags::Shared;
+use std::time::Duration;
+
+use super::exit::{Enforce, Failure, Status};
+use super::flags::{Shared, one_of};
+use super::output;
+use crate::engine;
+use crate::github::{EventError, Publication, Trigger};
+use crate::receipt::Receipt;
+use crate::report::github::Question;
+use crate::report::{self, Format};
+use crate::request::{PolicyFrom, Push, Request, Subject};
+use crate::text::plain;
+use crate::vocabulary::{Freshness, Named};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Whose copy of the policy judges the change. With head, a change can loosen its own gate
+    #[arg(long, default_value = "base", value_parser = one_of::<PolicyFrom>())]
+    policy_from: PolicyFrom,
+    #[command(flatten)]
+    posting: Posting,
+}
 
-pub fn run(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+/// The flags that `ci` shares with `report`.
+#[derive(clap::Args)]
+pub struct Posting {
+    /// Which verdicts set the exit status
+    #[arg(long, default_value = "both", value_parser = one_of::<Enforce>())]
+    enforce: Enforce,
+    /// Count warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Which verdicts get annotations and a check run
+    #[arg(long, default_value = "both", value_parser = one_of::<Enforce>())]
+    annotate: Enforce,
+    /// Annotate the job itself, even with a token
+    #[arg(long)]
+    no_check_runs: bool,
+    /// Keep one comment on the pull request up to date
+    #[arg(long)]
+    pub comment: bool,
+    /// Give up on posting through GitHub's API after this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
+    api_timeout: u64,
+}
+
+impl From<EventError> for Failure {
+    fn from(error: EventError) -> Self {
+        Self::wrong_call(plain(&error.to_string()))
+    }
+}
+
+pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    if shared.target.is_some() || shared.all_worktrees {
+        return Err(Failure::wrong_call(
+            "ci judges the event's commit; drop --target and --all-worktrees, or use `closeout gate`",
+        ));
+    }
+    let trigger = Trigger::from_env(args.policy_from)?;
+    let request = Request {
+        stage: shared.stage.unwrap_or(trigger.stage),
+        freshness: shared.freshness.unwrap_or(Freshness::Probe),
+        subject: trigger
+            .event
+            .clone()
+            .map_or_else(empty_push, Subject::Event),
+        interactive: false,
+        ..shared.request()
+    };
+    let receipt = engine::run(&request)?;
+    let publication = Publication {
+        scope: scope_of(&request).or_else(|| left_out(&receipt)),
+        ..args.posting.publication(&receipt, &trigger)
+    };
+    publish(&publication, format);
+    Ok(args.posting.status(&receipt))
+}
+
+/// What a deleted ref leaves to judge.
+fn empty_push() -> Subject {
+    Subject::Push(Push {
+        remote: "origin".to_owned(),
+        url: String::new(),
+        updates: Vec::new(),
+        is_first_ref_only: false,
+    })
+}
+
+fn scope_of(request: &Request) -> Option<String> {
+    let flags = [
+        ("owner", &request.scope.owners[..]),
+        ("check", &request.scope.checks[..]),
+        ("item", request.item.as_slice()),
+    ];
+    let given = flags.iter().filter(|(_, names)| !names.is_empty());
+    let parts: Vec<_> =
+        (given.map(|(flag, names)| format!("{flag} {}", names.join(",")))).collect();
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+pub fn left_out(receipt: &Receipt) -> Option<String> {
+    let ids = receipt.required_not_selected.join(",");
+    receipt.is_partial().then(|| format!("without {ids}"))
+}
+
+/// Posts a receipt, and prints it with the workflow commands that are still due.
+pub fn publish(publication: &Publication<'_>, format: Format) {
+    let commands = publication.publish();
+    if matches!(format, Format::Text | Format::Github) {
+        output::to_stdout(&(commands + &report::render(publication.receipt, Format::Text)));
+    } else {
+        // The runner reads both streams, and stdout is to hold one document.
+        output::to_stderr(&commands);
+        output::to_stdout(&report::render(publication.receipt, format));
+    }
+}
+
+impl Posting {
+    pub fn publication<'a>(&self, receipt: &'a Receipt, trigger: &'a Trigger) -> Publication<'a> {
+        Publication {
+            receipt,
+            trigger,
+            questions: match self.annotate {
+                Enforce::Both => Question::ALL,
+                Enforce::Health => &[Question::Health],
+                Enforce::Convergence => &[Question::Convergence],
+                Enforce::None => &[],
+            },
+            scope: None,
+            gaps_block: false,
+            check_runs: !self.no_check_runs,
+            comment: self.comment,
+            time: Duration::from_secs(self.api_timeout),
+        }
+    }
+
+    pub fn status(&self, receipt: &Receipt) -> Status {
+        Status::of(receipt, self.enforce, self.strict)
+    }
 }

@@ -77,6 +77,10 @@ struct Reply {
     body: Vec<u8>,
 }
 
+pub(super) fn token() -> Option<String> {
+    variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN"))
+}
+
 pub(super) fn api_url() -> Result<Url, Error> {
     let given = variable("GITHUB_API_URL");
     let given = given.as_deref().unwrap_or("https://api.github.com");
@@ -93,7 +97,7 @@ impl Client {
     /// Reads `GITHUB_API_URL`, and `GITHUB_TOKEN` or `GH_TOKEN`. Everything that this client then
     /// does, with its retries and waits, ends within `time`.
     pub fn from_env(time: Duration) -> Result<Self, Error> {
-        let token = variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN"));
+        let token = token();
         let is_valid = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
         if !token.iter().all(is_valid) {
             let message = "the GitHub token holds a space or a character that no token has";

@@ -2,10 +2,16 @@
 
 pub mod client;
 mod error;
+mod event;
+pub mod merge;
+mod publish;
+mod runner;
 mod slug;
 
 pub use client::{Client, Route};
 pub use error::Error;
+pub use event::{EventError, Trigger};
+pub use publish::Publication;
 pub use slug::Slug;
 
 /// A variable of the environment. The runner sets those that do not apply to the empty string.

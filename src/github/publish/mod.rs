@@ -1,0 +1,164 @@
+//! Posts a receipt: check runs and a comment through the API, and workflow commands for whatever
+//! did not get there. Nothing here changes a verdict.
+
+mod check_run;
+mod comment;
+
+use std::time::Duration;
+
+use super::client::{self, RETRY_PAUSES};
+use super::{Client, Error, Slug, Trigger, runner};
+use crate::receipt::Receipt;
+use crate::report::github::{self, Annotation, Question};
+use crate::text;
+use crate::vocabulary::{Effect, Stage};
+
+pub struct Publication<'a> {
+    pub receipt: &'a Receipt,
+    pub trigger: &'a Trigger,
+    /// The answers to annotate.
+    pub questions: &'a [Question],
+    /// What the run was narrowed to, if it was.
+    pub scope: Option<String>,
+    /// Whether convergence blocks on what the scope leaves out, and so speaks for the whole.
+    pub gaps_block: bool,
+    pub check_runs: bool,
+    pub comment: bool,
+    /// For all requests together.
+    pub time: Duration,
+}
+
+struct Api {
+    client: Client,
+    repository: Slug,
+}
+
+impl Publication<'_> {
+    /// Returns the workflow commands to print.
+    pub fn publish(&self) -> String {
+        let annotations = |q: &Question| (*q, q.annotations(self.receipt));
+        let mut unposted: Vec<_> = self.questions.iter().map(annotations).collect();
+        let mut notes = Vec::new();
+        match self.connect() {
+            Ok(Some(api)) => self.post(&api, &mut unposted, &mut notes),
+            Ok(None) if self.comment && self.trigger.pull_request.is_some() => {
+                let note = "No comment was posted, because GITHUB_TOKEN is not set.";
+                notes.push((Effect::Note, note.to_owned()));
+            }
+            Ok(None) => {}
+            Err(error) => notes.push(failure("Nothing was posted through the API", &error, "")),
+        }
+        if let Err(error) = runner::write_outputs(self.receipt) {
+            notes.push((
+                Effect::Warn,
+                format!("The step's outputs are incomplete: {error}."),
+            ));
+        }
+        let sentences: Vec<_> = notes.iter().map(|(_, note)| note.as_str()).collect();
+        if let Err(error) = runner::write_summary(self.receipt, &sentences) {
+            notes.push((
+                Effect::Warn,
+                format!("The step summary was not written: {error}."),
+            ));
+        }
+        github::commands(self.receipt, &unposted, &notes)
+    }
+
+    /// `None` with no token, or with nothing to post.
+    fn connect(&self) -> Result<Option<Api>, Error> {
+        if !(self.check_runs || self.comment) || client::token().is_none() {
+            return Ok(None);
+        }
+        let client = Client::from_env(self.time)?;
+        let repository = Slug::of_workflow()
+            .ok_or_else(|| Error::Setup("GITHUB_REPOSITORY is not OWNER/NAME".to_owned()))?;
+        Ok(Some(Api { client, repository }))
+    }
+
+    fn post(
+        &self,
+        api: &Api,
+        unposted: &mut Vec<(Question, Vec<Annotation>)>,
+        notes: &mut Vec<(Effect, String)>,
+    ) {
+        if let Some(event) = self.trigger.event.as_ref().filter(|_| self.check_runs) {
+            while let Some((question, annotations)) = unposted.first_mut() {
+                let run = check_run::CheckRun {
+                    api,
+                    receipt: self.receipt,
+                    question: *question,
+                    name: self.name(*question),
+                    commit: event.head,
+                };
+                if let Err(error) = run.post(annotations) {
+                    let what = "Check runs could not be posted in full, so this job carries the \
+                                annotations";
+                    notes.push(failure(what, &error, "checks: write"));
+                    break;
+                }
+                unposted.remove(0);
+            }
+        }
+        if let Some(number) = self.trigger.pull_request.filter(|_| self.comment)
+            && let Err(error) =
+                comment::keep(api, number, &self.name(Question::Convergence), self.receipt)
+        {
+            notes.push(failure(
+                "The comment was not posted",
+                &error,
+                "pull-requests: write",
+            ));
+        }
+    }
+
+    /// Only a run that asks all that a pull request is asked gets the name that a rule requires.
+    fn name(&self, question: Question) -> String {
+        let is_topic = self.trigger.event.as_ref().is_some_and(|event| {
+            let is_other_branch = event.branch.is_some() && event.branch != event.default_branch;
+            is_other_branch || self.trigger.pull_request.is_some()
+        });
+        let stage = self.receipt.stage;
+        let stage = (is_topic && stage != Stage::Merge).then(|| format!("stage {stage}"));
+        let is_whole = self.gaps_block && question == Question::Convergence;
+        let scope = self.scope.clone().filter(|_| !is_whole);
+        let limits: Vec<_> = stage.into_iter().chain(scope).collect();
+        if limits.is_empty() {
+            return format!("closeout / {question}");
+        }
+        let limits = text::plain(&limits.join("; "));
+        format!("closeout / {question} ({})", text::shorten(&limits, 200))
+    }
+}
+
+fn failure(what: &str, error: &Error, permission: &str) -> (Effect, String) {
+    match error {
+        Error::Refused { status: 403, .. } | Error::NotFound => {
+            let why = format!("It takes `{permission}`, which a fork's pull request never has");
+            (Effect::Note, format!("{what}. {error}. {why}."))
+        }
+        _ => (Effect::Warn, format!("{what}. {error}.")),
+    }
+}
+
+impl Api {
+    /// Makes a write take effect once. When its answer is lost, `look` tells whether it did.
+    fn write_once<T>(
+        &self,
+        write: impl Fn() -> Result<T, Error>,
+        look: impl Fn() -> Result<Option<T>, Error>,
+    ) -> Result<T, Error> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            let error = match write() {
+                Err(error) if error.is_transient() => error,
+                result => return result,
+            };
+            let may_retry = pauses.next().is_some_and(|time| self.client.pause(time));
+            match look() {
+                Ok(Some(done)) => return Ok(done),
+                Ok(None) if may_retry => {}
+                _ => return Err(error),
+            }
+        }
+    }
+}

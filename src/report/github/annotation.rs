@@ -1,0 +1,110 @@
+//! A receipt as two separate answers, each with its own findings.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::{Component, Path};
+
+use crate::receipt::{Finding, Receipt};
+use crate::secrets::redact;
+use crate::text::{count, plain, shorten};
+use crate::vocabulary::{Effect, Verdict, named_enum};
+
+named_enum! {
+    Question { Health = "health", Convergence = "convergence" }
+}
+
+/// One finding's bearing on one question. Its text fits both the runner's limits and the API's.
+#[derive(Clone, Debug)]
+pub struct Annotation {
+    pub level: Effect,
+    pub title: String,
+    pub message: String,
+    pub path: Option<String>,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+}
+
+impl Question {
+    pub fn verdict(self, receipt: &Receipt) -> Verdict {
+        match self {
+            Self::Health => receipt.status,
+            Self::Convergence => receipt.convergence_status,
+        }
+    }
+
+    pub fn effect(self, finding: &Finding) -> Effect {
+        match self {
+            Self::Health => finding.health,
+            Self::Convergence => finding.convergence,
+        }
+    }
+
+    /// Such as "convergence: block (partial), 3 findings".
+    pub fn headline(self, receipt: &Receipt) -> String {
+        let partial = if receipt.is_partial() {
+            " (partial)"
+        } else {
+            ""
+        };
+        let findings = receipt.findings.iter();
+        let findings = match findings.filter(|f| self.effect(f) > Effect::Pass).count() {
+            0 => String::new(),
+            number => format!(", {}", count(number, "finding")),
+        };
+        format!("{self}: {}{partial}{findings}", self.verdict(receipt))
+    }
+
+    /// The worst first. Codes take turns, `turn` findings at a time, so that a flood of one code
+    /// hides no other when the list is cut.
+    pub fn findings(self, receipt: &Receipt, turn: usize) -> Vec<&Finding> {
+        let mut seen: HashMap<(&str, Effect), usize> = HashMap::new();
+        let mut ranked = Vec::new();
+        for finding in &receipt.findings {
+            let effect = self.effect(finding);
+            if effect > Effect::Pass {
+                let earlier = seen.entry((&finding.code, effect)).or_default();
+                ranked.push(((Reverse(effect), *earlier / turn), finding));
+                *earlier += 1;
+            }
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, finding)| finding).collect()
+    }
+
+    pub fn annotations(self, receipt: &Receipt) -> Vec<Annotation> {
+        let annotation = |finding: &Finding| Annotation {
+            level: self.effect(finding),
+            title: format!("{self}: {}", shorten(&plain(&finding.code), 100)),
+            message: explanation(finding),
+            path: file_of(finding),
+            line: finding.line.filter(|line| *line > 0),
+            column: finding.column.filter(|column| *column > 0),
+        };
+        let findings = self.findings(receipt, 1);
+        findings.into_iter().map(annotation).collect()
+    }
+}
+
+/// The message, the detail and the next step, in under 2,048 characters: the runner cuts at
+/// 4,096 UTF-16 units, which would lose the next step.
+pub fn explanation(finding: &Finding) -> String {
+    let safe = |text: &str| plain(&redact(text));
+    let detail = finding.detail.as_ref().map(|detail| {
+        let lines: Vec<_> = detail.split('\n').map(safe).collect();
+        lines.join("\n")
+    });
+    let next = format!("next ({}): {}", finding.owner, finding.next);
+    let parts = [Some(safe(&finding.message)), detail, Some(safe(&next))];
+    let parts = parts.iter().flatten().map(|part| shorten(part, 670));
+    parts.collect::<Vec<_>>().join("\n")
+}
+
+/// The finding's path, if it names a file of the repository that is judged.
+pub fn file_of(finding: &Finding) -> Option<String> {
+    let is_inside = |path: &&str| {
+        let mut parts = Path::new(path).components();
+        (1..=4096).contains(&path.len()) && parts.all(|part| matches!(part, Component::Normal(_)))
+    };
+    let path = finding.path.as_deref().filter(is_inside)?;
+    finding.repository.is_none().then(|| redact(path))
+}

@@ -1,0 +1,96 @@
+//! `--format github`, `markdown` and `sarif`, outside Actions.
+
+use super::job::{assert_has, titles};
+use crate::support::Repo;
+
+const POLICY: &str = "\
+[budget]
+forbid = ['*.log']
+[checks.docs]
+kind = 'file'
+path = 'README.md'
+layer = 'source'
+required = ['release']
+[checks.ci]
+kind = 'github_check'
+name = 'test'
+layer = 'test'
+required = ['release']
+[[exception]]
+code = 'forbidden_path'
+paths = ['kept.log']
+owner = 'repo'
+reason = 'A fixture'
+exit_condition = 'The parser goes'
+";
+
+#[test]
+fn every_format_shows_each_layer_and_how_to_settle_it() {
+    let repo = Repo::topic_with_policy(POLICY);
+    let commit = format!("at {}, just now", &repo.id("HEAD")[..7]);
+    for format in ["github", "markdown", "sarif"] {
+        let run = repo.closeout(["doctor", "--format", format]);
+        run.exits(0).says("README.md").says(&commit).says("unknown");
+        run.says("GitHub check test")
+            .says("--check ci --freshness probe");
+    }
+    let titles = titles(&repo.closeout("gate --format github"));
+    assert_eq!(titles[..2], ["closeout / health", "closeout / convergence"]);
+}
+
+#[test]
+fn a_release_is_a_checklist_that_ticks_only_what_was_confirmed() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.commit_file("a.txt", "a\n");
+    repo.publish("origin topic");
+    let list = |flags: &str| {
+        let run = repo.closeout(format!("gate --stage release --format markdown {flags}"));
+        run.exits(1).stdout.clone()
+    };
+    assert_has(
+        &list(""),
+        &[
+            "- [x] The worktree is clean\n",
+            "- [x] The remote, if there is one, confirms the commit\n",
+            "- [ ] Integrated into the base or a protected branch: `not_integrated`\n",
+            "- [x] Within budget\n",
+            "- [x] **source: pass** `docs` (required)",
+            "- [ ] **test: unknown** `ci` (required)",
+            "To settle it: ",
+        ],
+    );
+    let offline = list("--freshness cached --target HEAD");
+    assert_has(&offline, &["confirms the commit: `cached_observation`"]);
+    assert!(!offline.contains("worktree is clean"), "{offline}");
+    let partial = list("--check ci");
+    assert_has(&partial, &["(partial)", "- [ ] `docs` was not run"]);
+    assert!(!partial.contains("[x]"), "{partial}");
+}
+
+#[test]
+fn sarif_has_a_rule_and_a_place_for_every_result() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.write("kept.log", "");
+    repo.commit_file("dir/a b#{0}.log", "");
+    let run = repo.closeout("gate --format sarif");
+    assert_eq!(run.exits(1).receipt()["version"], "2.1.0");
+    let sarif = &run.receipt()["runs"][0];
+    assert_eq!(sarif["properties"]["convergence_status"], "block");
+
+    let rules = sarif["tool"]["driver"]["rules"].as_array().unwrap();
+    let results = sarif["results"].as_array().unwrap();
+    let uri = |index: usize| {
+        &results[index]["locations"][0]["physicalLocation"]["artifactLocation"]["uri"]
+    };
+    for (index, result) in results.iter().enumerate() {
+        assert!(rules.iter().any(|rule| rule["id"] == result["ruleId"]));
+        assert!(uri(index).is_string());
+    }
+    assert_eq!(
+        [&results[0]["level"], uri(0)],
+        ["error", "dir/a%20b%23%7B0%7D.log"]
+    );
+    assert_has(&results[0]["message"].to_string(), &["#{{0}}.log"]);
+    let excepted = results.last().unwrap();
+    assert_eq!(excepted["suppressions"][0]["justification"], "A fixture");
+}
