@@ -1,0 +1,27 @@
+# Gates a tag at stage release. Give the job that publishes `needs: gate`.
+# Copy to .github/workflows/, and replace CLOSEOUT-OWNER.
+name: release gate
+
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions: {}
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    permissions:
+      contents: read # also for github_release
+      checks: read # for github_check
+      deployments: read # for github_deployment
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+      - uses: CLOSEOUT-OWNER/closeout/ci@v0.1.0
+        with:
+          stage: release
+          check-runs: false
