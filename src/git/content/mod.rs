@@ -5,6 +5,7 @@
 
 mod blobs;
 mod digest;
+mod scan;
 mod selection;
 mod worktree;
 

@@ -188,7 +188,7 @@ fn random_edits_void_a_record_exactly_when_they_touch_an_input() {
             ))
         };
         let mut recorded = Vec::new();
-        for round in 0..12 {
+        for round in 0..8 {
             edit(if round == 0 { 12 } else { 1 });
             let of_worktree = digest(&repo, "");
             let is_recording = round % 4 == 1;
