@@ -1,6 +1,7 @@
 //! Recorded and attested evidence.
 
 mod content;
+mod pull_requests;
 mod reports;
 mod running;
 mod storage;
