@@ -54,7 +54,8 @@ pub fn items(receipt: &Receipt) -> Vec<String> {
         ),
         git_item(receipt, "budget", "Within budget", |c| !is_about(UPKEEP, c)),
     ]);
-    for row in layers::rows(receipt) {
+    let rows = layers::rows(receipt);
+    for row in &rows {
         let check = receipt.checks.iter().find(|check| check.id == row.check);
         let mut text = format!("**{}: {}**", row.layer, row.outcome);
         if let Some(check) = check {
@@ -71,6 +72,11 @@ pub fn items(receipt: &Receipt) -> Vec<String> {
                 .map(|step| format!("<br>To settle it: {}", code(step))),
         );
         items.push(tick(row.outcome == Outcome::Pass, &text));
+    }
+    let has_row = |check: &CheckReport| rows.iter().any(|row| row.check == check.id);
+    for check in receipt.checks.iter().filter(|c| c.required && !has_row(c)) {
+        let text = format!("{} (required): {}", code(&check.id), check.outcome);
+        items.push(tick(check.outcome == Outcome::Pass, &text));
     }
     let left_out = receipt.required_not_selected.iter();
     let unlisted = left_out.filter(|id| receipt.checks.iter().all(|check| check.id != **id));

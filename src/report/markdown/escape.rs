@@ -17,6 +17,28 @@ fn one_line(text: &str) -> String {
 /// A sentence. It is safe anywhere but at the start of a line.
 pub fn prose(text: &str) -> String {
     let line = one_line(text);
+    let (mut done, mut rest) = (String::new(), line.as_str());
+    // In a command's quoted argument, backticks are part of a name and must stay.
+    while let Some((before, quoted, after)) = backticked(rest).filter(|_| !line.contains(" '")) {
+        done += &format!("{} {}", words(before), span(quoted));
+        rest = after;
+    }
+    done + &words(rest)
+}
+
+/// Splits around the first phrase that a message sets in backticks.
+fn backticked(text: &str) -> Option<(&str, &str, &str)> {
+    let (before, rest) = text.split_once(" `")?;
+    let (quoted, after) = rest.split_once('`')?;
+    let ends_there = after
+        .split(' ')
+        .next()?
+        .chars()
+        .all(|c| ".,;:?)".contains(c));
+    (ends_there && !quoted.is_empty()).then_some((before, quoted, after))
+}
+
+fn words(line: &str) -> String {
     let words = line.split(' ').map(|word| match is_inert(word) {
         true => word.to_owned(),
         false => span(word),
@@ -72,6 +94,10 @@ fn span(text: &str) -> String {
         } else {
             html.push(c);
         }
+        if c == '@' {
+            // Splits the text, which would otherwise be linked as a mail address.
+            html += "<!---->";
+        }
     }
     html + "</code>"
 }
@@ -88,7 +114,12 @@ mod tests {
             prose("_a_ #1 :tada: [x](y) www.example.invalid"),
             "`_a_` `#1` `:tada:` `[x](y)` `www.example.invalid`"
         );
-        assert_eq!(prose("@a|<b>"), "<code>&#64;a&#124;&#60;b&#62;</code>");
+        assert_eq!(
+            prose("@a|<b>"),
+            "<code>&#64;<!---->a&#124;&#60;b&#62;</code>"
+        );
+        assert_eq!(prose("run `git fsck`, or `a*`"), "run `git fsck`, or `a*`");
+        assert_eq!(prose("a `b`[c]"), "a <code>&#96;b&#96;&#91;c&#93;</code>");
     }
 
     #[test]

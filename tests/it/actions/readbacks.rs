@@ -219,3 +219,18 @@ fn a_deployment_must_be_of_this_commit_successful_and_not_replaced() {
     set_state(3, "success");
     scene.is("fail").says("replaced by one of 1111111");
 }
+
+#[test]
+fn requests_go_through_the_proxy_that_the_environment_names() {
+    let (scene, proxy) = (Scene::new(CHECK), GitHub::start());
+    ends(
+        scene.gate().env("http_proxy", proxy.server_url()),
+        "unknown",
+    );
+    assert!(
+        proxy.requests()[0]
+            .target
+            .starts_with(&scene.github.api_url())
+    );
+    assert!(scene.github.requests().is_empty());
+}
