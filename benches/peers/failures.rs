@@ -30,7 +30,7 @@ fn beside_jq(scratch: &Scratch) -> Result<Comparison> {
         peaks.push(format!("{:.0}", peak_megabytes(&place)?));
     }
     let task = format!(
-        "Count tool failures in a 1 GB transcript (peak memory {} MB; with a million sessions {} MB; with 50 MB lines {} MB)",
+        "Count tool failures in a 1 GB transcript (peak memory {} MB; with a session for each call {} MB; with 50 MB lines {} MB)",
         peaks[2], peaks[0], peaks[1]
     );
     Ok(Comparison {

@@ -5,10 +5,10 @@
 //! ```
 
 pub mod agent;
-mod calls;
 mod excerpt;
 mod formats;
 mod json;
+mod memory;
 mod rule;
 pub mod sources;
 mod survey;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::calls::{Tool, Tools};
+use super::memory::{Tool, Tools};
 use super::tally::{Outcome, Session};
 use crate::secrets::redact;
 use crate::text;

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::Unread;
 use crate::policy::Patterns;
@@ -72,7 +72,15 @@ fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<S
     };
     let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
     let mut found = Vec::new();
-    for entry in entries.filter_entry(|e| e.depth() == 0 || e.file_name() != ".git") {
+    let is_worth_a_look = |entry: &DirEntry| match patterns {
+        _ if entry.depth() == 0 => true,
+        _ if entry.file_name() == ".git" => false,
+        Some(patterns) if entry.file_type().is_dir() && entry.depth() >= reach(patterns) => {
+            (patterns.matching(relative(entry.path()).as_bytes(), true)).is_some()
+        }
+        _ => true,
+    };
+    for entry in entries.filter_entry(is_worth_a_look) {
         let entry = match entry {
             Ok(entry) if entry.depth() > MAX_DEPTH || found.len() == MAX_LOGS => {
                 let reason = format!(
@@ -105,6 +113,16 @@ fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<S
     }
     found.sort_by_key(|(modified, _)| *modified);
     found.into_iter().map(|(_, source)| source).collect()
+}
+
+/// The depth past which a pattern can match nothing new.
+fn reach(patterns: &Patterns) -> usize {
+    let written = patterns.written().concat();
+    let pattern = written.trim_end_matches('/');
+    match pattern.contains('/') && !pattern.contains("**") {
+        true => pattern.trim_start_matches('/').split('/').count(),
+        false => usize::MAX,
+    }
 }
 
 fn origin_of(path: &str, patterns: Option<&Patterns>) -> Option<Origin> {

@@ -6,9 +6,9 @@ use std::io::{self, Read};
 
 use serde::Serialize;
 
-use super::calls::{Digest, digest};
 use super::formats::{self, LogFormat};
 use super::json::Scanner;
+use super::memory::{Digest, digest};
 use super::rule::{Finding, Findings, Limits, line_list};
 use super::sources::{Origin, Source};
 use super::tally::{Outcome, Tally, ToolResult};

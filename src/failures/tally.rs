@@ -2,13 +2,12 @@
 
 use std::collections::VecDeque;
 
-use super::calls::{ByDigest, Calls, Digest, MAX_TOOLS, Tool, Tools, digest};
 use super::formats::LogFormat;
+use super::memory::{ByDigest, Calls, Closed, Digest, MAX_TOOLS, Tool, Tools, digest};
 use super::rule::{Findings, Limits};
 
 /// Past this, the sessions that have been silent longest are judged and closed.
 const OPEN_SESSION_BYTES: usize = 16 << 20;
-const MAX_CLOSED_SESSIONS: usize = 900_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -56,7 +55,7 @@ pub struct Session {
 
 impl Session {
     fn weight(&self) -> usize {
-        const OVERHEAD: usize = 256;
+        const OVERHEAD: usize = 200;
         OVERHEAD + self.name.len() + self.agent.len() + self.window.capacity() * size_of::<Entry>()
     }
 
@@ -81,11 +80,10 @@ pub struct Tally {
     current: Current,
     calls: Calls,
     tools: Tools,
-    open: ByDigest<Session>,
+    /// Boxed, so that the table stays small enough for the processor's cache.
+    open: ByDigest<Box<Session>>,
     open_bytes: usize,
-    /// Sessions that were closed with errors in their window.
-    closed: ByDigest<()>,
-    may_have_split_sessions: bool,
+    closed: Closed,
     findings: Findings,
     pub results: u64,
 }
@@ -160,8 +158,9 @@ impl Tally {
 
     fn add(&mut self, result: ToolResult<'_>, time: Option<i64>) {
         let (id, outcome) = (self.call_digest(result.id), result.outcome);
-        let mut may_be_listed = id.is_some() && outcome == Outcome::Failure;
-        may_be_listed &= self.calls.has_forgotten();
+        // An error whose id has been forgotten is still in the window, if it matters.
+        let mut may_be_listed =
+            id.is_some() && outcome == Outcome::Failure && self.calls.has_forgotten();
         let tool = match id.map(|id| self.calls.entry(id)) {
             Some(call) if call.has_outcome => return,
             Some(call) if call.has_result && outcome == Outcome::Unknown => return,
@@ -187,7 +186,8 @@ impl Tally {
         };
         self.place(entry, time.is_some(), may_be_listed);
         if self.open_bytes > OPEN_SESSION_BYTES {
-            self.close_oldest(self.open.len().div_ceil(2));
+            let closed = self.close_oldest(self.open.len().div_ceil(2));
+            self.closed.add(closed);
         }
     }
 
@@ -196,7 +196,7 @@ impl Tally {
         let session = match self.open.get_mut(&current.digest) {
             Some(session) => session,
             None => {
-                self.may_have_split_sessions |= self.closed.contains_key(&current.digest);
+                self.closed.hear_from(current.digest);
                 // What comes before a session's first error cannot change a finding.
                 if entry.outcome != Outcome::Failure && !is_timed {
                     return;
@@ -204,11 +204,11 @@ impl Tally {
                 let session = Session {
                     name: current.name[..].into(),
                     agent: current.agent[..].into(),
-                    window: VecDeque::with_capacity(1),
+                    window: VecDeque::new(),
                     last_heard: 0,
                 };
                 self.open_bytes += session.weight();
-                self.open.entry(current.digest).or_insert(session)
+                self.open.entry(current.digest).or_insert(Box::new(session))
             }
         };
         session.last_heard = self.results;
@@ -229,26 +229,20 @@ impl Tally {
         self.open_bytes += session.weight() - weight;
     }
 
-    fn close_oldest(&mut self, count: usize) {
-        let mut order: Vec<_> = (self.open.iter())
-            .map(|(digest, session)| (session.last_heard, *digest))
-            .collect();
-        order.sort_unstable();
-        let is_early = count < order.len();
-        for (_, digest) in order.into_iter().take(count) {
-            let Some(session) = self.open.remove(&digest) else {
-                continue;
-            };
+    /// Judges and forgets sessions, and returns those that had errors.
+    fn close_oldest(&mut self, count: usize) -> Vec<Digest> {
+        let mut oldest: Vec<_> = self.open.drain().collect();
+        oldest.sort_by_cached_key(|(_, session)| session.last_heard);
+        self.open.extend(oldest.drain(count..));
+        let mut with_errors = Vec::new();
+        for (digest, session) in oldest {
             self.open_bytes -= session.weight();
             self.findings.judge(&session, &self.tools, &self.limits);
-            if is_early && session.window.iter().any(|e| e.outcome == Outcome::Failure) {
-                if self.closed.len() < MAX_CLOSED_SESSIONS {
-                    self.closed.insert(digest, ());
-                } else {
-                    self.may_have_split_sessions = true;
-                }
+            if session.window.iter().any(|e| e.outcome == Outcome::Failure) {
+                with_errors.push(digest);
             }
         }
+        with_errors
     }
 
     /// The findings, and why there may be more.
@@ -258,7 +252,7 @@ impl Tally {
             Some(format!("there are more than {MAX_TOOLS} different tools"))
         } else {
             let reason = "there are too many sessions with errors to follow at once";
-            self.may_have_split_sessions.then(|| reason.to_owned())
+            self.closed.may_have_gone_on().then(|| reason.to_owned())
         };
         (self.findings, excess)
     }

@@ -97,7 +97,7 @@ fn a_named_session_goes_on_across_files_and_an_unnamed_one_does_not() {
     folder.write("logs/notes.md", "not a log");
     folder.write("logs/index.json", "{\"version\": 1}");
     folder.write("logs/new.jsonl", "");
-    for paths in ["logs", "logs logs/1.jsonl", "logs/**/*.jsonl"] {
+    for paths in ["logs", "logs logs/1.jsonl", "logs/**/*.jsonl", "lo*s"] {
         let run = folder.closeout(format!("failures --format json {paths}"));
         assert_eq!(counts(run.exits(0)), ["a 4"]);
         let finding = &run.list("findings")[0];

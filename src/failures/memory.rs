@@ -1,11 +1,12 @@
-//! The newest call ids and the names of tools, in bounded memory.
+//! What is remembered of calls, tools and closed sessions, each in bounded memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 
 /// A call is remembered until at least this many others have been seen.
 const REMEMBERED_CALLS: usize = 100_000;
+const MAX_CLOSED_SESSIONS: usize = 900_000;
 pub const MAX_TOOLS: usize = 10_000;
 
 /// Stands for a session or a call. A log would need billions of them for two to share one.
@@ -98,5 +99,37 @@ impl Tools {
 
     pub fn name(&self, tool: Tool) -> &[u8] {
         &self.names[usize::from(tool.0)]
+    }
+}
+
+/// The sessions that were closed with errors. One that goes on would be counted in two parts.
+#[derive(Default)]
+pub struct Closed {
+    sessions: HashSet<Digest, BuildHasherDefault<Unhashed>>,
+    /// Looked up together, so that the waits for so large a table overlap.
+    heard: Vec<Digest>,
+    is_in_doubt: bool,
+}
+
+impl Closed {
+    pub fn hear_from(&mut self, session: Digest) {
+        const BATCH: usize = 1024;
+        self.heard.push(session);
+        if self.heard.len() == BATCH {
+            self.may_have_gone_on();
+        }
+    }
+
+    pub fn add(&mut self, sessions: Vec<Digest>) {
+        self.is_in_doubt |= self.sessions.len() + sessions.len() > MAX_CLOSED_SESSIONS;
+        if !self.may_have_gone_on() {
+            self.sessions.extend(sessions);
+        }
+    }
+
+    pub fn may_have_gone_on(&mut self) -> bool {
+        let mut heard = self.heard.drain(..);
+        self.is_in_doubt = self.is_in_doubt || heard.any(|s| self.sessions.contains(&s));
+        self.is_in_doubt
     }
 }
