@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::job::{Depth, Job, assert_has, open_pull_request};
-use crate::support::{CLOSEOUT, Repo, big};
+use crate::support::{CLOSEOUT, MIB, Repo, big, filler};
 
 #[test]
 fn a_pull_request_is_its_real_head_against_the_base_really_merged() {
@@ -211,4 +211,41 @@ fn a_missing_or_malformed_event_is_a_wrong_call() {
         job.temp.write("event.json", content);
         job.log("").exits(2).says(error);
     }
+}
+
+#[test]
+fn a_push_to_a_branch_is_charged_neither_its_past_nor_the_base() {
+    let repo = Repo::topic();
+    repo.commit_file("earlier.bin", big());
+    repo.publish("origin topic");
+    repo.land("theirs.bin", filler("theirs", 6 * MIB));
+    repo.git("merge --no-edit main");
+    Job::push(&repo, "refs/heads/topic", Depth::Full)
+        .ci("")
+        .is_clean();
+}
+
+#[test]
+fn live_fetches_enough_to_release_an_older_commit() {
+    let repo = Repo::published();
+    repo.git("tag -a v1 -m v1");
+    repo.commit_file("a.txt", "a\n");
+    repo.publish("origin main");
+    let job = Job::push(&repo, "refs/tags/v1", Depth::One);
+    job.ci("--stage release")
+        .exits(1)
+        .has_only(&["history_incomplete"]);
+    job.ci("--stage release --freshness live").is_clean();
+}
+
+#[test]
+fn a_record_made_on_the_test_merge_counts() {
+    let policy = "[checks.unit]\nkind = 'recorded'\nrun = ['true']\nrequired = ['merge']\n";
+    let repo = Repo::topic_with_policy(policy);
+    repo.commit_file("a.txt", "a\n");
+    repo.colleague_pushes("main", "b.txt", "b\n");
+    let job = Job::pull_request(&repo, Depth::Full);
+    job.ci("").exits(1).has("evidence_missing");
+    job.step(CLOSEOUT).args("record unit").run().exits(0);
+    job.ci("").exits(0).has_only(&["behind_base"]);
 }
