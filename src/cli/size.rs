@@ -2,10 +2,61 @@
 
 use super::exit::{Failure, Status};
 use super::flags::Shared;
+use super::{output, spinner};
+use crate::engine;
+use crate::git::Repo;
+use crate::report::{Format, json};
+use crate::request::Subject;
+use crate::size::{self, Question, Refusal};
+use crate::vocabulary::Verdict;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Measure what these branches, tags or commits reach [default: all refs]
+    #[arg(value_name = "REV")]
+    revisions: Vec<String>,
+    /// How many blobs, paths and folders to list
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    top: usize,
+}
 
-pub fn run(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    let format = shared.format_among(&[Format::Text, Format::Json, Format::Html])?;
+    let revisions: Vec<_> = shared
+        .target
+        .iter()
+        .chain(&args.revisions)
+        .cloned()
+        .collect();
+    let mut request = shared.request();
+    request.subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
+
+    let measured = spinner::showing(&request.progress, || {
+        let repo = Repo::discover()?;
+        let policy = engine::setting_of(&request).map(|setting| setting.policy);
+        let question = Question {
+            revisions: &revisions,
+            policy: policy.as_deref().map_err(Vec::as_slice),
+            top: args.top,
+            progress: &request.progress,
+        };
+        size::measure(&repo, &question)
+    });
+    let report = match measured {
+        Ok(report) => report,
+        Err(error) if format == Format::Json => {
+            output::to_stdout(&json::render(&Refusal::of(&error)));
+            return Ok(Status::HealthBlocks);
+        }
+        Err(error) => return Err(error.into()),
+    };
+    output::to_stdout(&match format {
+        Format::Json => json::render(&report),
+        Format::Html => size::html::render(&report),
+        _ => size::text::render(&report),
+    });
+    Ok(match report.status {
+        Verdict::Block => Status::HealthBlocks,
+        _ => Status::Clear,
+    })
 }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use super::reader::{Refusal, Table};
 use super::{Located, Patterns, Size};
 
-const DEFAULT_MAX_FILE_SIZE: Located<Size> = Located {
+static DEFAULT_MAX_FILE_SIZE: Located<Size> = Located {
     value: Size(5 << 20),
     line: None,
 };
@@ -31,7 +31,6 @@ pub struct Limits {
     /// Bytes of new blobs in one range.
     pub max_growth: Option<Located<Size>>,
     /// Bytes of all reachable blobs. Judged at stage release only.
-    #[expect(dead_code, reason = "the scan of history is not built yet")]
     pub max_history_size: Option<Located<Size>>,
     /// Paths that may not be in the tree.
     pub forbid: Option<Located<Patterns>>,
@@ -58,7 +57,12 @@ impl Budget {
             let limit = scope.limits.max_file_size.as_ref()?;
             scope.paths.matches(path).then_some(limit)
         });
-        (scoped.or(self.limits.max_file_size.as_ref())).unwrap_or(&DEFAULT_MAX_FILE_SIZE)
+        scoped.unwrap_or(self.general_file_limit())
+    }
+
+    /// The limit of a file for which no scope sets one.
+    pub fn general_file_limit(&self) -> &Located<Size> {
+        (self.limits.max_file_size.as_ref()).unwrap_or(&DEFAULT_MAX_FILE_SIZE)
     }
 
     /// The limits of the whole tree, then each scope's with its paths.

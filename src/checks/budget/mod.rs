@@ -2,6 +2,7 @@
 
 mod exceptions;
 mod files;
+mod history;
 mod totals;
 
 use super::{Answer, GitContext};
@@ -16,6 +17,7 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         files::check_forbidden,
         totals::check_tree,
         totals::check_growth,
+        history::check,
         exceptions::check,
     ])
 }

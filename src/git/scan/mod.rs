@@ -1,1 +1,60 @@
 //! The scan of a whole history, in pack order.
+//!
+//! Looking objects up one by one decodes the same delta chains again and again. So the scan numbers
+//! every stored object, decodes each commit, tree and tag once from its base, and never decodes a
+//! blob. That gives a [`Graph`] of numbers, over which any history is cheap to walk.
+
+mod catalog;
+mod checkout;
+mod decode;
+mod delta;
+mod files;
+mod graph;
+mod history;
+mod ids;
+mod pack;
+mod paths;
+mod shard;
+mod walk;
+
+pub use checkout::Checkout;
+pub use graph::Graph;
+pub use history::{Blob, History, Peak, Weight};
+pub use paths::{PathId, Paths};
+
+use super::error::Reading;
+use super::{Repo, Result};
+use crate::progress::Progress;
+use catalog::Catalog;
+
+/// How often a scan starts, when packs keep changing under it.
+const ATTEMPTS: usize = 3;
+
+impl Repo {
+    /// Reads every object in the store. Resolve refs first, so that their objects are among them.
+    pub fn scan(&self, progress: &Progress) -> Result<Graph> {
+        let activity = progress.begin("listing objects");
+        let store = self.gix.objects.store_ref();
+        let mut folders = vec![store.path().to_owned()];
+        folders.extend(store.alternate_db_paths().reading("the alternates")?);
+        let shallow = self.gix.shallow_commits();
+        let shallow = shallow.reading("the list of shallow commits")?;
+
+        let mut indexes = catalog::list_indexes(&folders)?;
+        let mut attempt = 1;
+        loop {
+            let graph = Catalog::open(&folders, &indexes, self.store().hash())
+                .and_then(|catalog| decode::all(catalog, &activity));
+            // `git gc` moves objects into a new pack before it deletes their old places.
+            let now = catalog::list_indexes(&folders)?;
+            if now == indexes || attempt == ATTEMPTS {
+                return graph.map(|graph| Graph {
+                    shallow: shallow.iter().flat_map(|ids| ids.iter().copied()).collect(),
+                    is_partial: self.store().is_partial(),
+                    ..graph
+                });
+            }
+            (indexes, attempt) = (now, attempt + 1);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Lists every stored object: in packs, loose, and in the alternates.
+//!
+//! A multi-pack index only repeats what the packs' own indexes say, so it is not read.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use gix::odb::loose;
+
+use super::ids::{Ids, MAX_OBJECTS, Number};
+use super::pack::{self, Pack};
+use crate::git::{Error, ObjectId, Result};
+
+/// Packed objects have the lowest numbers, and loose ones follow.
+pub(super) struct Catalog {
+    pub ids: Ids,
+    pub packed: Number,
+    packs: Vec<Pack>,
+    folders: Vec<loose::Store>,
+    /// The folder of each loose object.
+    loose: Vec<usize>,
+    /// git knows the empty tree without storing it. If it is not stored, it has the last number.
+    pub lacks_empty_tree: bool,
+}
+
+/// The names in a folder, which may be absent or may just have been removed.
+fn names_in(folder: &Path) -> Result<Vec<String>> {
+    let names = fs::read_dir(folder).and_then(|entries| {
+        let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
+        names.collect::<io::Result<Vec<_>>>()
+    });
+    match names {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        names => names.map_err(|error| Error::Unreadable {
+            what: format!("the folder {}", folder.display()),
+            cause: error.to_string(),
+        }),
+    }
+}
+
+/// The index of every pack. Like git, this passes over an index or a pack that lacks the other.
+pub(super) fn list_indexes(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut indexes = Vec::new();
+    for folder in folders.iter().map(|folder| folder.join("pack")) {
+        let mut names = names_in(&folder)?;
+        // A name that starts with a dot is git's own work in progress, or a file of macOS.
+        names.retain(|name| name.ends_with(".idx") && !name.starts_with('.'));
+        names.sort();
+        let paths = names.iter().map(|name| folder.join(name));
+        indexes.extend(paths.filter(|path| path.with_extension("pack").exists()));
+    }
+    Ok(indexes)
+}
+
+fn list_loose(folder: &Path, hash: gix::hash::Kind) -> Result<Vec<ObjectId>> {
+    let mut ids = Vec::new();
+    for start in names_in(folder)? {
+        if start.len() == 2 && start.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            let names = names_in(&folder.join(&start))?.into_iter();
+            let parsed = names.filter_map(|rest| format!("{start}{rest}").parse::<ObjectId>().ok());
+            ids.extend(parsed.filter(|id| id.kind() == hash));
+        }
+    }
+    Ok(ids)
+}
+
+impl Catalog {
+    pub fn open(folders: &[PathBuf], indexes: &[PathBuf], hash: gix::hash::Kind) -> Result<Self> {
+        let indexes = indexes.iter().map(|path| pack::open_index(path, hash));
+        let indexes = indexes.collect::<Result<Vec<_>>>()?;
+        let listed = folders.iter().map(|folder| list_loose(folder, hash));
+        let listed = listed.collect::<Result<Vec<_>>>()?;
+        let packed: usize = indexes.iter().map(|i| i.num_objects() as usize).sum();
+        let count = packed + listed.iter().map(Vec::len).sum::<usize>() + 1;
+        if count > MAX_OBJECTS {
+            return Err(Error::Unreadable {
+                what: "the repository".to_owned(),
+                cause: format!("it holds more than {MAX_OBJECTS} objects"),
+            });
+        }
+
+        let mut ids = Ids::with_room_for(count, hash.len_in_bytes());
+        let packs = indexes.iter().map(|index| Pack::open(index, &mut ids));
+        let packs = packs.collect::<Result<_>>()?;
+        let mut is_new = |id: &ObjectId| {
+            let is_new = ids.find(id.as_bytes()).is_none();
+            if is_new {
+                ids.push(id.as_bytes());
+            }
+            is_new
+        };
+        let mut loose = Vec::new();
+        for (folder, listed) in listed.iter().enumerate() {
+            loose.extend(listed.iter().filter(|id| is_new(id)).map(|_| folder));
+        }
+        Ok(Self {
+            lacks_empty_tree: is_new(&ObjectId::empty_tree(hash)),
+            ids,
+            packed: packed as Number,
+            packs,
+            folders: folders.iter().map(|f| loose::Store::at(f, hash)).collect(),
+            loose,
+        })
+    }
+
+    pub fn pack_of(&self, number: Number) -> &Pack {
+        &self.packs[self.packs.partition_point(|pack| pack.first <= number) - 1]
+    }
+
+    /// Where an object that is not packed lies. `None` is for the empty tree.
+    pub fn folder_of(&self, number: Number) -> Option<&loose::Store> {
+        let folder = self.loose.get((number - self.packed) as usize)?;
+        Some(&self.folders[*folder])
+    }
+}

@@ -1,0 +1,92 @@
+//! Applies a delta, as gitformat-pack(5) describes it, and tells which bytes it copied.
+
+use super::pack::MAX_DECODED_BYTES;
+
+/// Two sizes of 64 bits, at seven bits a byte.
+pub(super) const MAX_HEADER_BYTES: usize = 20;
+
+/// Bytes of the result that come unchanged from the base.
+#[derive(Clone, Copy)]
+pub(super) struct Copied {
+    pub from: usize,
+    pub to: usize,
+    pub length: usize,
+}
+
+/// Takes the sizes of the base and of the result from the start of a delta.
+pub(super) fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
+    Some((size(delta)?, size(delta)?))
+}
+
+fn size(delta: &mut &[u8]) -> Option<u64> {
+    let mut size = 0;
+    for shift in (0..64).step_by(7) {
+        let byte = *delta.split_off_first()?;
+        size |= u64::from(byte & 0x7f) << shift;
+        if byte & 0x80 == 0 {
+            return Some(size);
+        }
+    }
+    None
+}
+
+/// A number of which only the bytes named by the bits of `present` are stored.
+fn sparse_number(delta: &mut &[u8], present: u8) -> Option<usize> {
+    let mut number = 0;
+    for byte in (0..4).filter(|byte| present >> byte & 1 == 1) {
+        number |= usize::from(*delta.split_off_first()?) << (8 * byte);
+    }
+    Some(number)
+}
+
+/// `None` if the delta is malformed, or its result too large.
+pub(super) fn apply(base: &[u8], mut delta: &[u8], copies: &mut Vec<Copied>) -> Option<Vec<u8>> {
+    let (base_size, size) = sizes(&mut delta)?;
+    if base_size != base.len() as u64 || size > MAX_DECODED_BYTES {
+        return None;
+    }
+    let size = size as usize;
+    let mut result = Vec::with_capacity(size);
+    copies.clear();
+    while let Some(&instruction) = delta.split_off_first() {
+        let bytes = match instruction {
+            0 => return None,
+            1..0x80 => delta.split_off(..usize::from(instruction))?,
+            _ => {
+                let from = sparse_number(&mut delta, instruction & 0xf)?;
+                let length = match sparse_number(&mut delta, instruction >> 4 & 7)? {
+                    0 => 0x10000,
+                    length => length,
+                };
+                let to = result.len();
+                copies.push(Copied { from, to, length });
+                base.get(from..)?.get(..length)?
+            }
+        };
+        if bytes.len() > size - result.len() {
+            return None;
+        }
+        result.extend_from_slice(bytes);
+    }
+    (result.len() == size).then_some(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_delta_gives_exactly_what_it_states_or_nothing() {
+        let applied = |delta: &[u8]| apply(b"abcdef", delta, &mut Vec::new());
+        let good = [6, 4, 0x91, 2, 3, 1, b'!'];
+        assert_eq!(applied(&good).unwrap(), b"cde!");
+        for end in 0..good.len() {
+            assert_eq!(applied(&good[..end]), None);
+        }
+        for (at, wrong) in [(0, 5), (1, 3), (1, 5), (3, 4), (5, 0), (5, 2)] {
+            let mut delta = good;
+            delta[at] = wrong;
+            assert_eq!(applied(&delta), None, "{delta:?}");
+        }
+    }
+}

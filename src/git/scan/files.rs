@@ -1,0 +1,107 @@
+//! Answers that depend on every path of a blob, and not only on its first.
+
+use std::collections::HashSet;
+
+use super::graph::Run;
+use super::ids::{NONE, Number};
+use super::shard::ABSENT;
+use super::{History, PathId, Paths};
+use crate::git::EntryKind;
+
+/// Ten small trees can spell a billion paths. A listing gives up after this many paths, or this
+/// many bytes of them, have come from entries that it already met in another folder.
+const MAX_REPEATED_PATHS: usize = 2_000_000;
+const MAX_REPEATED_PATH_BYTES: usize = 256 << 20;
+
+impl History<'_> {
+    /// The bytes of the blobs that ever lay at a wanted path. `None` if the paths are too many.
+    pub fn bytes_at(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<u64> {
+        let mut counted = vec![false; self.marks.len()];
+        let mut sum = 0_u64;
+        self.list(is_wanted, |is_wanted, blob| {
+            if *is_wanted && !std::mem::replace(&mut counted[blob as usize], true) {
+                sum = sum.saturating_add(self.graph.weight(blob).bytes);
+            }
+        })?;
+        Some(sum)
+    }
+
+    /// For the history of one tree: calls `visit` with the size of each file or link, and what
+    /// `classify` makes of its path. `None` if the paths are too many.
+    pub fn each_file<T>(
+        &self,
+        classify: impl Fn(&[u8]) -> T,
+        mut visit: impl FnMut(&T, u64),
+    ) -> Option<()> {
+        self.list(classify, |class, blob| {
+            visit(class, self.graph.weight(blob).bytes);
+        })
+    }
+
+    /// Visits every pair of a path and a blob at least once, and classifies each path once.
+    fn list<T>(
+        &self,
+        classify: impl Fn(&[u8]) -> T,
+        mut visit: impl FnMut(&T, Number),
+    ) -> Option<()> {
+        let graph = self.graph;
+        let mut paths = Paths::new(graph);
+        let mut classes: Vec<Option<T>> = vec![None];
+        let mut first_folder = vec![NONE; graph.runs()];
+        let mut other_folders = HashSet::new();
+        let (mut repeated_paths, mut repeated_bytes) = (0, 0);
+        let mut stack: Vec<_> = self.top_trees.iter().map(|t| (*t, Paths::ROOT)).collect();
+        while let Some((tree, folder)) = stack.pop() {
+            for run in graph.runs_of(tree) {
+                let first = &mut first_folder[run.key];
+                let is_repeat = *first != NONE;
+                if !is_repeat {
+                    *first = folder;
+                } else if *first == folder || !other_folders.insert((run.key, folder)) {
+                    continue;
+                }
+                for (label, link) in run.entries() {
+                    if label.kind == EntryKind::Submodule || link & ABSENT != 0 {
+                        continue;
+                    }
+                    let is_folder = label.kind == EntryKind::Folder;
+                    let path = paths.join(folder, label.name, is_folder);
+                    if path as usize == classes.len() {
+                        let spelled = paths.spell(path);
+                        classes.push((!is_folder).then(|| classify(&spelled)));
+                        repeated_paths += usize::from(is_repeat);
+                        repeated_bytes += usize::from(is_repeat) * spelled.len();
+                    }
+                    match &classes[path as usize] {
+                        Some(class) => visit(class, link),
+                        None => stack.push((link, path)),
+                    }
+                }
+                if repeated_paths > MAX_REPEATED_PATHS || repeated_bytes > MAX_REPEATED_PATH_BYTES {
+                    return None;
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// For each of this history's paths, whether the top trees of `tips` hold it.
+    pub fn paths_held_by(&self, tips: &History<'_>) -> Vec<bool> {
+        let mut held = vec![false; self.paths.count()];
+        let mut seen = HashSet::<(Number, PathId)>::new();
+        let mut stack: Vec<_> = tips.top_trees.iter().map(|t| (*t, Paths::ROOT)).collect();
+        while let Some((tree, folder)) = stack.pop() {
+            held[folder as usize] = true;
+            for (label, link) in self.graph.runs_of(tree).flat_map(Run::entries) {
+                let is_folder = label.kind == EntryKind::Folder;
+                if let Some(path) = self.paths.find(folder, label.name, is_folder) {
+                    held[path as usize] = true;
+                    if is_folder && link & ABSENT == 0 && seen.insert((link, path)) {
+                        stack.push((link, path));
+                    }
+                }
+            }
+        }
+        held
+    }
+}

@@ -1,0 +1,81 @@
+//! Gives each stored object a number, and finds the number of an id.
+
+use std::hash::{BuildHasher, RandomState};
+
+use crate::git::ObjectId;
+
+/// An object's place among all that are stored.
+pub(super) type Number = u32;
+
+/// Stands for no object.
+pub(super) const NONE: Number = Number::MAX;
+
+/// Numbers keep their top bit free, to mark an object that is not here.
+pub(super) const MAX_OBJECTS: usize = (1 << 31) - 1;
+
+/// A hash table that holds numbers only, at a fraction of the memory of a map from ids.
+pub(super) struct Ids {
+    id_bytes: usize,
+    /// Every id, in the order of the numbers.
+    bytes: Vec<u8>,
+    slots: Vec<Number>,
+    /// Random, so that nobody can make ids that crowd one slot.
+    multiplier: u64,
+    distinct: u64,
+}
+
+impl Ids {
+    pub fn with_room_for(count: usize, id_bytes: usize) -> Self {
+        Self {
+            id_bytes,
+            bytes: Vec::with_capacity(count * id_bytes),
+            slots: vec![NONE; (count * 2 + 2).next_power_of_two()],
+            multiplier: RandomState::new().hash_one(0) | 1,
+            distinct: 0,
+        }
+    }
+
+    pub fn id_bytes(&self) -> usize {
+        self.id_bytes
+    }
+
+    pub fn count(&self) -> usize {
+        self.bytes.len() / self.id_bytes
+    }
+
+    pub fn distinct(&self) -> u64 {
+        self.distinct
+    }
+
+    /// A second copy of an object gets a number too, but the id keeps leading to the first.
+    pub fn push(&mut self, id: &[u8]) {
+        let slot = self.slot_of(id);
+        if self.slots[slot] == NONE {
+            self.slots[slot] = self.count() as Number;
+            self.distinct += 1;
+        }
+        self.bytes.extend_from_slice(id);
+    }
+
+    pub fn find(&self, id: &[u8]) -> Option<Number> {
+        Some(self.slots[self.slot_of(id)]).filter(|number| *number != NONE)
+    }
+
+    pub fn id(&self, number: Number) -> ObjectId {
+        ObjectId::from_bytes_or_panic(self.raw(number))
+    }
+
+    pub fn raw(&self, number: Number) -> &[u8] {
+        &self.bytes[number as usize * self.id_bytes..][..self.id_bytes]
+    }
+
+    fn slot_of(&self, id: &[u8]) -> usize {
+        let start = u64::from_le_bytes(id.first_chunk().copied().unwrap_or_default());
+        let mask = self.slots.len() - 1;
+        let mut slot = (start.wrapping_mul(self.multiplier) >> 32) as usize & mask;
+        while self.slots[slot] != NONE && self.raw(self.slots[slot]) != id {
+            slot = (slot + 1) & mask;
+        }
+        slot
+    }
+}
