@@ -17,8 +17,8 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         files::check_forbidden,
         totals::check_tree,
         totals::check_growth,
-        history::check,
         exceptions::check,
+        history::check,
     ])
 }
 
