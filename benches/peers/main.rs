@@ -11,6 +11,7 @@ mod failures;
 mod hook;
 mod owners;
 mod scratch;
+mod size;
 mod timing;
 
 use std::io::{Write, stderr, stdout};
@@ -32,6 +33,7 @@ fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
         evidence::COMPARISONS,
         owners::COMPARISONS,
         failures::COMPARISONS,
+        size::COMPARISONS,
     ]
     .into_iter()
     .flatten()

@@ -50,12 +50,12 @@ fn headline(report: &Report) -> String {
     };
     let (objects, total) = (&report.objects, report.objects.total());
     let mut cards = vec![
-        card("History", total.bytes, counted(total.count, "object")),
         card(
-            "On disk",
-            total.disk_bytes,
+            "History",
+            total.bytes,
             counted(objects.commit.count, "commit"),
         ),
+        card("On disk", total.disk_bytes, counted(total.count, "object")),
         card(
             "File contents",
             objects.blob.bytes,

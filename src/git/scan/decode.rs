@@ -4,13 +4,12 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gix::odb::loose;
-use gix::zlib::Inflate;
 
 use super::catalog::Catalog;
 use super::delta::{self, Copied};
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
-use super::pack::MAX_DECODED_BYTES;
+use super::pack::{Inflate, MAX_DECODED_BYTES};
 use super::shard::{Base, Builder, Layout};
 use crate::git::error::causes;
 use crate::git::{ObjectKind, Result};
@@ -31,7 +30,7 @@ pub(super) fn all(catalog: Catalog, activity: &Activity<'_>) -> Result<Graph> {
         .map(|_| Worker {
             catalog: &catalog,
             forest: &forest,
-            zlib: Inflate::default(),
+            zlib: Inflate::new(),
             instructions: Vec::new(),
             copies: Vec::new(),
             builder: Builder::default(),

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::ids::{Ids, NONE, Number};
-use super::shard::{ABSENT, Body, Builder, Entry, Label, Link, Shard};
-use crate::git::{Error, IdSet, ObjectId, ObjectKind, Result};
+use super::shard::{Body, Builder, Entry, Label, Link, Shard};
+use crate::git::{Error, IdSet, ObjectKind, Result};
 
 #[derive(Clone, Copy)]
 pub(super) struct Object {
@@ -117,30 +117,6 @@ impl Graph {
             let cause = self.faults.get(&number).map_or("", String::as_str);
             Error::corrupt(self.ids.id(number), cause)
         })
-    }
-
-    /// The object that a link leads to. The inner error is an id that a partial clone left out.
-    #[inline]
-    pub(super) fn follow(
-        &self,
-        shard: &Shard,
-        link: Link,
-        expected: Option<ObjectKind>,
-    ) -> Result<std::result::Result<Number, ObjectId>> {
-        if link & ABSENT != 0 {
-            let id = shard.absent[(link ^ ABSENT) as usize];
-            return match self.is_partial {
-                true => Ok(Err(id)),
-                false => Err(Error::Missing(id)),
-            };
-        }
-        match expected {
-            Some(kind) if self.objects[link as usize].kind != expected => {
-                let cause = format!("it is a {} where a {kind} belongs", self.kind(link)?);
-                Err(Error::corrupt(self.ids.id(link), cause))
-            }
-            _ => Ok(Ok(link)),
-        }
     }
 
     /// The body of an object whose kind is known, and is not blob.

@@ -73,9 +73,14 @@ impl Ids {
         let start = u64::from_le_bytes(id.first_chunk().copied().unwrap_or_default());
         let mask = self.slots.len() - 1;
         let mut slot = (start.wrapping_mul(self.multiplier) >> 32) as usize & mask;
-        while self.slots[slot] != NONE && self.raw(self.slots[slot]) != id {
+        while self.slots[slot] != NONE && !is_same(self.raw(self.slots[slot]), id) {
             slot = (slot + 1) & mask;
         }
         slot
     }
+}
+
+/// Ids have 20 or 32 bytes, so two words cover one, with no call to `memcmp`.
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    a.first_chunk::<16>() == b.first_chunk() && a.last_chunk::<16>() == b.last_chunk()
 }

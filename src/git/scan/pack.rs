@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicBool;
 
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::{data, index};
-use gix::zlib::Inflate;
 
 use super::delta;
 use super::ids::{Ids, NONE, Number};
@@ -16,6 +15,23 @@ use crate::git::{Error, ObjectKind, Result};
 pub(super) const MAX_DECODED_BYTES: u64 = 256 << 20;
 
 const HEADER_BYTES: u64 = 12;
+
+/// Decompression is the scan's largest cost, and on small entries this is much faster than gix's.
+pub(super) struct Inflate(Box<sirocco::inflate::Decoder>);
+
+impl Inflate {
+    pub fn new() -> Self {
+        let decoder = sirocco::inflate::Decoder::new(sirocco::Format::Zlib);
+        Self(Box::new(decoder))
+    }
+
+    /// Fills `out` as far as the stream goes. Returns how far that is, and whether it has ended.
+    fn fill(&mut self, compressed: &[u8], out: &mut [u8]) -> Option<(usize, bool)> {
+        self.0.reset();
+        let progress = self.0.decompress(compressed, out, true).ok()?;
+        Some((progress.output.len(), progress.done))
+    }
+}
 
 pub(super) struct Pack {
     data: data::File,
@@ -144,14 +160,14 @@ impl Pack {
 
     /// The entry's content: an object, or the instructions of a delta.
     pub fn inflate(&self, number: Number, zlib: &mut Inflate, out: &mut Vec<u8>) -> Result<()> {
-        let (entry, _) = self.entry(number)?;
+        let (entry, compressed) = self.entry(number)?;
         if entry.decompressed_size > MAX_DECODED_BYTES {
             return Err(self.damaged_at(number, "is a commit, tree or tag of more than 256 MiB"));
         }
         out.resize(entry.decompressed_size as usize, 0);
-        match self.data.decompress_entry(&entry, zlib, out) {
-            Ok(_) => Ok(()),
-            Err(_) => Err(self.damaged_at(number, "cannot be decompressed")),
+        match zlib.fill(compressed, out) {
+            Some((length, true)) if length == out.len() => Ok(()),
+            _ => Err(self.damaged_at(number, "cannot be decompressed")),
         }
     }
 
@@ -159,9 +175,8 @@ impl Pack {
     pub fn size_after_delta(&self, number: Number, zlib: &mut Inflate) -> Result<u64> {
         let (_, compressed) = self.entry(number)?;
         let mut start = [0; delta::MAX_HEADER_BYTES];
-        zlib.reset();
-        let read = zlib.prefix(compressed, &mut start).ok();
-        read.and_then(|(_, _, length)| delta::sizes(&mut &start[..length]))
+        let read = zlib.fill(compressed, &mut start);
+        read.and_then(|(length, _)| delta::sizes(&mut &start[..length]))
             .map(|(_, size)| size)
             .ok_or_else(|| self.damaged_at(number, "is a malformed delta"))
     }

@@ -99,10 +99,26 @@ impl<'g> Walk<'g> {
         link: Link,
         kind: Option<ObjectKind>,
     ) -> Result<Option<Number>> {
-        let followed = self.graph.follow(shard, link, kind)?;
-        Ok(followed
-            .map_err(|id| self.found.not_fetched.insert(id))
-            .ok())
+        let object = self.graph.objects.get(link as usize);
+        match object {
+            Some(object) if kind.is_none() || object.kind == kind => Ok(Some(link)),
+            _ => self.note_fault(shard, link, kind).map(|()| None),
+        }
+    }
+
+    /// A link leads to no object of this kind. Only a partial clone may lack one.
+    #[cold]
+    fn note_fault(&mut self, shard: &Shard, link: Link, kind: Option<ObjectKind>) -> Result<()> {
+        if let (Some(kind), 0) = (kind, link & ABSENT) {
+            let cause = format!("it is a {} where a {kind} belongs", self.graph.kind(link)?);
+            return Err(Error::corrupt(self.graph.ids.id(link), cause));
+        }
+        let id = shard.absent[(link ^ ABSENT) as usize];
+        if !self.graph.is_partial {
+            return Err(Error::Missing(id));
+        }
+        self.found.not_fetched.insert(id);
+        Ok(())
     }
 
     fn circular(&self, number: Number) -> Error {
