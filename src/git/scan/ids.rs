@@ -29,7 +29,7 @@ impl Ids {
         Self {
             id_bytes,
             bytes: Vec::with_capacity(count * id_bytes),
-            slots: vec![NONE; (count * 2 + 2).next_power_of_two()],
+            slots: vec![NONE; (count * 3 + 1).next_power_of_two()],
             multiplier: RandomState::new().hash_one(0) | 1,
             distinct: 0,
         }
@@ -61,6 +61,16 @@ impl Ids {
         Some(self.slots[self.slot_of(id)]).filter(|number| *number != NONE)
     }
 
+    /// The number that an id most likely has. Asking for many before confirming any lets the
+    /// processor wait for all their memory at once.
+    pub fn guess(&self, id: &[u8]) -> Number {
+        self.slots[self.home_of(id)]
+    }
+
+    pub fn confirms(&self, guess: Number, id: &[u8]) -> bool {
+        guess != NONE && is_same(self.raw(guess), id)
+    }
+
     pub fn id(&self, number: Number) -> ObjectId {
         ObjectId::from_bytes_or_panic(self.raw(number))
     }
@@ -69,12 +79,15 @@ impl Ids {
         &self.bytes[number as usize * self.id_bytes..][..self.id_bytes]
     }
 
-    fn slot_of(&self, id: &[u8]) -> usize {
+    fn home_of(&self, id: &[u8]) -> usize {
         let start = u64::from_le_bytes(id.first_chunk().copied().unwrap_or_default());
-        let mask = self.slots.len() - 1;
-        let mut slot = (start.wrapping_mul(self.multiplier) >> 32) as usize & mask;
-        while self.slots[slot] != NONE && !is_same(self.raw(self.slots[slot]), id) {
-            slot = (slot + 1) & mask;
+        (start.wrapping_mul(self.multiplier) >> 32) as usize & (self.slots.len() - 1)
+    }
+
+    fn slot_of(&self, id: &[u8]) -> usize {
+        let mut slot = self.home_of(id);
+        while self.slots[slot] != NONE && !self.confirms(self.slots[slot], id) {
+            slot = (slot + 1) & (self.slots.len() - 1);
         }
         slot
     }

@@ -8,24 +8,18 @@ use crate::git::BString;
 /// A path's place in [`Paths`]. A folder's is lower than those of all that it holds.
 pub type PathId = u32;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Step {
     folder: PathId,
     name: u32,
     is_folder: bool,
 }
 
-impl std::hash::Hash for Step {
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        state.write_u64(u64::from(self.folder) << 32 | u64::from(self.name));
-    }
-}
-
 /// A file and a folder of the same name are two paths.
 pub struct Paths<'g> {
     graph: &'g Graph,
     steps: Vec<Step>,
-    known: HashMap<Step, PathId>,
+    known: HashMap<Step, PathId, foldhash::fast::RandomState>,
     /// The path that each name had last. Most names occur in one folder, so this saves hashing.
     latest: Vec<PathId>,
 }
@@ -42,7 +36,7 @@ impl<'g> Paths<'g> {
         Self {
             graph,
             steps: vec![root],
-            known: HashMap::new(),
+            known: HashMap::default(),
             latest: vec![Self::ROOT; graph.names.len()],
         }
     }

@@ -97,9 +97,11 @@ pub(super) struct Builder {
     /// Objects that could not be read, and why.
     pub faults: Vec<(Number, String)>,
     /// The label of each `<mode> <name>`.
-    pub labels: HashMap<Box<[u8]>, u32>,
+    pub labels: HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>,
     /// Entries that are in no run yet.
     pending: Vec<Entry>,
+    /// The entries of this tree that await their link: their place, and that of their id.
+    unlinked: Vec<(usize, usize)>,
 }
 
 impl Builder {
@@ -177,6 +179,7 @@ impl Builder {
         let (old, mut copies) = base.map_or((&[][..], &[][..]), |base| (base.layout, base.copies));
         let mut layout = Layout::with_capacity(old.len() + 2);
         self.pending.clear();
+        self.unlinked.clear();
         let mut at = 0;
         while at < data.len() {
             while copies.first().is_some_and(|c| c.to + c.length <= at) {
@@ -191,17 +194,31 @@ impl Builder {
                 }
             }
             let entry = RawEntry::parse(&data[at..], ids.id_bytes())?;
-            let (text, id) = entry.raw.split_at(entry.raw.len() - ids.id_bytes());
-            let label = self.label(&text[..text.len() - 1], &entry);
-            let link = match entry.kind() {
-                EntryKind::Submodule => 0,
-                _ => self.link(ids, id),
-            };
-            self.pending.push(Entry { link, label });
+            let id_start = entry.raw.len() - ids.id_bytes();
+            let label = self.label(&entry.raw[..id_start - 1], &entry);
+            if self.shard.labels[label as usize].kind != EntryKind::Submodule {
+                let place = self.shard.entries.len() + self.pending.len();
+                self.unlinked.push((place, at + id_start));
+            }
+            self.pending.push(Entry { link: 0, label });
             at += entry.raw.len();
         }
         self.close_runs(&mut layout);
+        self.link_entries(ids, data);
         Some(layout)
+    }
+
+    /// Each lookup misses the processor's cache twice, so they go through each step together.
+    fn link_entries(&mut self, ids: &Ids, data: &[u8]) {
+        let id = |start: usize| &data[start..start + ids.id_bytes()];
+        let entries = &mut self.shard.entries;
+        for &(place, start) in &self.unlinked {
+            entries[place].link = ids.guess(id(start));
+        }
+        (self.unlinked).retain(|&(place, start)| !ids.confirms(entries[place].link, id(start)));
+        while let Some((place, start)) = self.unlinked.pop() {
+            self.shard.entries[place].link = self.link(ids, id(start));
+        }
     }
 
     /// Takes over the base's entries that fill `copied` from its start, and returns their length.

@@ -24,9 +24,8 @@ impl Graph {
                 other => others.extend(other),
             }
         }
-        for commit in walk.find_commits(commits)? {
-            walk.commit_after_parents(commit)?;
-        }
+        let by_date = walk.find_commits(commits)?;
+        walk.measure_commits(by_date)?;
         walk.commit = NONE;
         for number in others {
             match self.kind(number)? {
@@ -188,8 +187,8 @@ impl<'g> Walk<'g> {
     }
 
     /// A wrong clock can date a commit before its parent, which still comes first.
-    fn commit_after_parents(&mut self, start: Number) -> Result<()> {
-        let mut stack = vec![start];
+    fn measure_commits(&mut self, mut stack: Vec<Number>) -> Result<()> {
+        stack.reverse();
         while let Some(&commit) = stack.last() {
             let parents = self.parents(commit).iter().filter(|p| *p & ABSENT == 0);
             let marks = &mut self.found.marks;
