@@ -114,7 +114,8 @@ fn dates(svg: &mut String, months: &[(f64, &Month)], step: f64) {
     let (mut free_from, mut last_year) = (0.0, None);
     for (x, month) in months {
         let (x, year) = (x + step / 2.0, month.ordinal / 12);
-        let starts_year = last_year.replace(year) != Some(year);
+        // A year that starts late has no room for its name before the next.
+        let starts_year = last_year.replace(year) != Some(year) && month.ordinal % 12 < 6;
         if x >= free_from && x < LEFT + WIDTH - 12.0 && (starts_year || !by_year) {
             let label = &month.month[..if by_year { 4 } else { 7 }];
             let _ = writeln!(

@@ -111,7 +111,7 @@ fn pictures(report: &Report) -> String {
          <label><input type=\"radio\" name=\"by\" id=\"by-disk\">On disk</label></div>\n\
          <h2>Where the weight is</h2>\n\
          <p class=\"note\">Every version of every file, at the path where it first appeared. \
-         Striped paths are no longer in the tree. Point at a box for its figures.</p>\n\
+         Striped paths are not in the tree. Point at a box for its figures.</p>\n\
          {maps}</section>\n\
          <section>\n<h2>Growth by month</h2>\n{charts}\
          <details><summary>As a table</summary>\n{months}</details>\n</section>\n"

@@ -66,7 +66,7 @@ fn region(html: &mut String, mut part: &Region, prefix: &str, place: Rect, hue: 
     let path = format!("{prefix}{name}");
     let (class, state) = match part.in_tree {
         true => ("", ""),
-        false => (" gone", "; no longer in the tree"),
+        false => (" gone", "; not in the tree"),
     };
     let tip = format!(
         "{}&#10;{} in {}, {} on disk{state}",

@@ -73,7 +73,7 @@ fn the_weight_is_traced_to_paths_commits_and_months() {
     text.never_says("src/a/\n");
     let page = repo.closeout("size --format html");
     page.exits(0).says("2020-03: 6 KiB added in 1 commit");
-    page.says("9 KiB in 1 blob").says("no longer in the tree");
+    page.says("9 KiB in 1 blob").says("not in the tree");
     before.assert_unchanged();
 }
 
