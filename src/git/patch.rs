@@ -58,19 +58,34 @@ impl Repo {
         Ok(patch)
     }
 
+    /// Whether the last of `candidates` to apply or revert `patch` applies it.
     fn is_among(&self, patch: &Patch, candidates: &[Patch]) -> Result<bool> {
-        'candidates: for candidate in candidates {
-            if !patch.keys().eq(candidate.keys()) {
-                continue;
+        for candidate in candidates
+            .iter()
+            .rev()
+            .filter(|candidate| patch.keys().eq(candidate.keys()))
+        {
+            if self.is_same(patch, candidate.values().copied())? {
+                return Ok(true);
             }
-            for (own, other) in patch.values().zip(candidate.values()) {
-                if own != other && !self.edit_the_same_lines(own, other)? {
-                    continue 'candidates;
-                }
+            if self.is_same(patch, candidate.values().map(|[old, new]| [*new, *old]))? {
+                break;
             }
-            return Ok(true);
         }
         Ok(false)
+    }
+
+    fn is_same(
+        &self,
+        patch: &Patch,
+        others: impl Iterator<Item = [Option<ObjectId>; 2]>,
+    ) -> Result<bool> {
+        for (own, other) in patch.values().zip(others) {
+            if *own != other && !self.edit_the_same_lines(own, &other)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn edit_the_same_lines(
@@ -91,7 +106,7 @@ impl Repo {
         Ok(self.edits(old, new)? == self.edits(other_old, other_new)?)
     }
 
-    /// Each edit's removed and added lines, with the line on either side but not its position.
+    /// Each edit's removed and added lines, with the line on either side but not their position.
     fn edits(&self, old: ObjectId, new: ObjectId) -> Result<Vec<[Vec<u8>; 2]>> {
         let (old, new) = (self.store().blob(old)?, self.store().blob(new)?);
         let old: Vec<_> = old.lines_with_terminator().collect();

@@ -150,3 +150,15 @@ fn an_unrelated_branch_gets_no_base_codes() {
     repo.publish("origin gh-pages");
     repo.gate("--freshness probe").is_clean();
 }
+
+#[test]
+fn work_that_the_base_took_and_reverted_is_not_integrated() {
+    let repo = Repo::topic();
+    repo.commit_file("README.md", "# Topic\n");
+    repo.land("README.md", "# Topic\n");
+    repo.land("README.md", "# Example\n");
+    repo.land("README.md", "# Something else\n");
+    repo.gate("")
+        .lacks("already_integrated")
+        .has("merge_conflict");
+}
