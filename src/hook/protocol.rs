@@ -88,7 +88,7 @@ pub fn push_from_manager(
         line: text::plain(&text::shorten(&tip, 200)),
     })?;
     // FROM_REF is not always the remote's tip: after a rebase it is where the new commits start.
-    let old = get("FROM_REF").and_then(|_| tracked(&remote, &remote_ref));
+    let old = tracked(&remote, &remote_ref);
     Ok(Push {
         url: get("REMOTE_URL").unwrap_or_else(|| remote.clone()),
         remote,
