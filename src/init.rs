@@ -6,18 +6,45 @@ use std::fmt::Write;
 use crate::codes::Code;
 use crate::engine;
 use crate::git::{self, Repo, Totals};
-use crate::policy::{Patterns, Policy};
+use crate::policy::{FILE_NAME, Patterns, Policy};
 use crate::receipt::Finding;
 use crate::request::{Request, Subject};
 use crate::target::{Observer, list_candidates};
 use crate::text;
 use crate::vocabulary::{Freshness, Named, Stage};
 
-pub const TEMPLATES: &[(&str, &str)] = &[
-    ("default", include_str!("../templates/default.toml")),
-    ("strict", include_str!("../templates/strict.toml")),
-    ("release", include_str!("../templates/release.toml")),
+/// A file that `init` can write.
+pub struct Template {
+    pub name: &'static str,
+    /// Where it goes, from the top of the worktree.
+    pub file: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! template {
+    ($name:literal, $source:literal => $file:expr) => {
+        Template {
+            name: $name,
+            file: $file,
+            text: include_str!(concat!("../templates/", $source)),
+        }
+    };
+}
+
+pub const TEMPLATES: &[Template] = &[
+    template!("default", "default.toml" => FILE_NAME),
+    template!("strict", "strict.toml" => FILE_NAME),
+    template!("release", "release.toml" => FILE_NAME),
+    template!("control-planes", "control-planes.toml" => FILE_NAME),
+    template!("task", "task.toml" => "TASK.toml"),
 ];
+
+impl Template {
+    /// Whether it has limits to fit to a repository.
+    pub fn has_budget(&self) -> bool {
+        self.text.lines().any(|line| line == "[budget]")
+    }
+}
 
 const MIB: u64 = 1 << 20;
 /// With more large files than this, the limit is raised and the policy stays short.
@@ -108,7 +135,7 @@ impl Fitted {
     /// What the built-in checks find under the text so far: in the whole tree, and in the commits
     /// that the base lacks.
     fn findings_today(&self, request: &Request) -> Vec<Finding> {
-        let Ok(policy) = Policy::parse(crate::policy::FILE_NAME, self.text.as_bytes()) else {
+        let Ok(policy) = Policy::parse(FILE_NAME, self.text.as_bytes()) else {
             return Vec::new();
         };
         let at_stage = |stage| {

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 /// Trees are walked recursively, to git's own depth limit.
-const STACK_BYTES: usize = 32 << 20;
+pub const STACK_BYTES: usize = 32 << 20;
 
 /// How many threads help with work that the processor bounds.
 pub fn cores() -> usize {

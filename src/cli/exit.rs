@@ -94,9 +94,22 @@ impl From<crate::git::Error> for Failure {
     }
 }
 
+/// Trees are walked recursively, and the first thread's stack is small on Windows.
+fn with_deep_stack<T: Send>(command: fn() -> T) -> std::thread::Result<T> {
+    if !cfg!(windows) {
+        return std::panic::catch_unwind(command);
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(crate::parallel::STACK_BYTES);
+        thread
+            .spawn_scoped(scope, command)
+            .map_or_else(|error| Err(Box::new(error) as _), |thread| thread.join())
+    })
+}
+
 /// Runs a command. A panic is a block, so that a bug never lets a push through.
 pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
-    let status = match std::panic::catch_unwind(command) {
+    let status = match with_deep_stack(command) {
         Ok(Ok(status)) => status,
         Ok(Err(Failure::Flags(error))) if !error.use_stderr() => {
             output::to_stdout(&error.render().ansi().to_string());

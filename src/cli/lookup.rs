@@ -7,6 +7,7 @@ use super::flags::Shared;
 use super::output;
 use crate::codes::{Code, Convergence};
 use crate::engine::{self, Plan};
+use crate::policy::Check;
 use crate::report::{Format, json};
 use crate::text;
 use crate::vocabulary::{Effect, Named, Stage};
@@ -27,16 +28,16 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
     } else {
         &policy.checks
     };
-    if shared.format == Format::Json {
+    if shared.format_among(&[Format::Text, Format::Json])? == Format::Json {
         let checks = checks.iter().map(|check| {
-            json!({"id": check.id, "owner": check.owner, "kind": check.kind.name(), "frozen": policy.is_frozen(&check.owner)})
+            json!({"id": check.id, "owner": check.owner, "kind": check.kind.name(), "layer": check.layer, "required": check.required, "frozen": policy.is_frozen(&check.owner)})
         });
         output::to_stdout(&json::render(
             &json!({"schema": "closeout.checks.v1", "checks": checks.collect::<Vec<_>>()}),
         ));
         return Ok(Status::Clear);
     }
-    let mut rows = vec![["CHECK", "OWNER", "KIND"].map(str::to_owned)];
+    let mut rows = vec![["CHECK", "OWNER", "KIND", "LAYER", "REQUIRED"].map(str::to_owned)];
     rows.extend(checks.iter().map(|check| {
         let frozen = if policy.is_frozen(&check.owner) {
             " (frozen)"
@@ -47,10 +48,21 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
             check.id.clone(),
             format!("{}{frozen}", check.owner),
             check.kind.name().to_owned(),
+            check.layer.map_or("-", Named::name).to_owned(),
+            required(check),
         ]
     }));
     output::to_stdout(&output::table(&rows));
     Ok(Status::Clear)
+}
+
+fn required(check: &Check) -> String {
+    let stages: Vec<_> = check.required.iter().map(|stage| stage.name()).collect();
+    match stages[..] {
+        _ if check.kind.is_about_git() => "always".to_owned(),
+        [] => "-".to_owned(),
+        _ => stages.join(", "),
+    }
 }
 
 pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
@@ -64,7 +76,11 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
             ))
         })?],
     };
-    output::to_stdout(&match (shared.format, &codes[..]) {
+    output::to_stdout(&match (
+        shared.format_among(&[Format::Text, Format::Json, Format::Markdown])?,
+        &codes[..],
+    ) {
+        (Format::Markdown, _) => as_markdown(&codes),
         (Format::Json, _) => {
             let codes: Vec<_> = codes.iter().map(|code| as_json(*code)).collect();
             json::render(&json!({"schema": "closeout.codes.v1", "codes": codes}))
@@ -104,6 +120,22 @@ fn as_text(code: Code) -> String {
         rule.when,
         rule.remedy,
     )
+}
+
+fn as_markdown(codes: &[Code]) -> String {
+    let rows = codes.iter().map(|code| {
+        let rule = code.rule();
+        let mark = if rule.unverified { " (unverified)" } else { "" };
+        format!(
+            "| `{code}`{mark} | {} | {} | {} | {} |\n",
+            dash(rule.health),
+            convergence(*code),
+            rule.when,
+            rule.remedy
+        )
+    });
+    let heading = "| Code | Health | Convergence: push / merge / release | When | Next step |\n|---|---|---|---|---|\n";
+    [heading.to_owned()].into_iter().chain(rows).collect()
 }
 
 fn as_json(code: Code) -> serde_json::Value {

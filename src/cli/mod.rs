@@ -6,6 +6,7 @@ mod exit;
 mod failures;
 mod flags;
 mod gate;
+mod generate;
 mod hook;
 mod lookup;
 mod output;
@@ -95,6 +96,17 @@ enum Command {
     /// Explain a finding code, or list them all
     #[command(after_help = "Example:\n  closeout explain file_too_large")]
     Explain(lookup::ExplainArgs),
+    /// Print the JSON Schema of a policy, a receipt, a provider's reply or a task file
+    #[command(after_help = "Example:\n  closeout schema policy > closeout.schema.json")]
+    Schema(generate::SchemaArgs),
+    /// Print a script that completes closeout's commands in a shell
+    #[command(
+        after_help = "Example:\n  closeout completions bash > ~/.local/share/bash-completion/completions/closeout"
+    )]
+    Completions(generate::CompletionsArgs),
+    /// Print the man page, or write them all
+    #[command(after_help = "Example:\n  closeout man --into ~/.local/share/man/man1")]
+    Man(generate::ManArgs),
 }
 
 /// The gate at stage push, on the arguments and input that git gives a pre-push hook.
@@ -141,6 +153,9 @@ fn run_command() -> ExitCode {
             Command::Resume(args) => resume::run(&shared, &args),
             Command::Context(args) => context::run(&shared, &args),
             Command::Report(args) => report::run(&shared, &args),
+            Command::Schema(args) => generate::schema(&args),
+            Command::Completions(args) => generate::completions(&args),
+            Command::Man(args) => generate::man(&args),
             Command::Checks => lookup::checks(&shared),
             Command::Explain(args) => lookup::explain(&shared, &args),
         }

@@ -1,13 +1,13 @@
 //! `init`, `install` and `uninstall`: the commands that set a repository up.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 
 use super::exit::{Failure, Status};
 use super::flags::Shared;
-use super::output;
-use crate::git::Repo;
+use super::{output, spinner};
+use crate::git::{self, Repo};
 use crate::hook::install::{self as installer, Error};
 use crate::policy::FILE_NAME;
 use crate::text::count;
@@ -15,45 +15,42 @@ use crate::{files, init};
 
 #[derive(clap::Args)]
 pub struct InitArgs {
-    /// The starter policy
+    /// The starter policy, task file or workflow
     #[arg(long, value_name = "NAME", default_value = "default")]
-    #[arg(value_parser = PossibleValuesParser::new(init::TEMPLATES.iter().map(|(name, _)| *name)))]
+    #[arg(value_parser = PossibleValuesParser::new(init::TEMPLATES.iter().map(|template| template.name)))]
     template: String,
 }
 
 pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
-    let repo = Repo::discover()?;
-    let file = match (&shared.policy, repo.worktree()) {
-        (Some(file), _) => file.clone(),
-        (None, Some(worktree)) => worktree.join(FILE_NAME),
-        (None, None) => {
-            return Err(Failure::wrong_call(
-                "a bare repository has no place for a policy; name one with --policy FILE",
-            ));
-        }
+    let template = init::TEMPLATES
+        .iter()
+        .find(|template| template.name == args.template);
+    let template = template.ok_or_else(|| Failure::wrong_call("there is no such template"))?;
+    let repo = match Repo::discover() {
+        Err(git::Error::NoRepository(_)) if !template.has_budget() => None,
+        repo => Some(repo?),
     };
+    let top = repo.as_ref().map_or(Some(Path::new("")), Repo::worktree);
+    let given = shared.policy.clone().filter(|_| template.file == FILE_NAME);
+    let file = given.or(top.map(|top| top.join(template.file))).ok_or_else(|| {
+        Failure::wrong_call("a bare repository has no place for the file; for a policy, name one with --policy FILE")
+    })?;
     let shown = file.display();
     if file.symlink_metadata().is_ok() {
         return Err(Failure::wrong_call(format!(
             "{shown} already exists, and was left as it is; edit it, or move it away first"
         )));
     }
-    let template = init::TEMPLATES
-        .iter()
-        .find(|(name, _)| *name == args.template);
-    let fitted = init::fit(
-        repo,
-        template.map_or("", |(_, text)| text),
-        &shared.request(),
-    )?;
-    files::staged(&file, fitted.text.as_bytes(), 0o666)
-        .and_then(|staged| staged.persist_noclobber(&file).map_err(|error| error.error))
-        .map_err(|error| {
-            Failure::wrong_call(format!(
-                "{shown} cannot be written: {error}; check the folder's permissions and free space"
-            ))
-        })?;
-
+    let Some(repo) = repo.filter(|_| template.has_budget()) else {
+        write_new(&file, template.text)?;
+        output::print_lines(&format!("Wrote {shown}. Its comments say what to fill in."));
+        return Ok(Status::Clear);
+    };
+    let request = shared.request();
+    let fitted = spinner::showing(&request.progress, || {
+        init::fit(repo, template.text, &request)
+    })?;
+    write_new(&file, &fitted.text)?;
     output::print_lines(&format!(
         "Wrote {shown}, with room to grow from {}.",
         fitted.summary()
@@ -66,6 +63,23 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
     }
     output::print_lines("Next: set `visibility`, commit the file, and run `closeout install`.");
     Ok(Status::Clear)
+}
+
+fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
+    std::fs::create_dir_all(file.parent().unwrap_or(Path::new("")))
+        .and_then(|()| files::staged(file, text.as_bytes(), 0o666))
+        .and_then(|staged| {
+            staged
+                .persist_noclobber(file)
+                .map(drop)
+                .map_err(|error| error.error)
+        })
+        .map_err(|error| {
+            Failure::wrong_call(format!(
+                "{} cannot be written: {error}; check the folder's permissions and free space",
+                file.display()
+            ))
+        })
 }
 
 pub fn install() -> Result<Status, Failure> {

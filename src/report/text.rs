@@ -216,7 +216,8 @@ fn footer(receipt: &Receipt) -> Vec<String> {
         .map(|(why, ids)| plain(&format!("{why} {}.", ids.join(", "))))
         .collect();
     let written = match receipt.write_mode {
-        WriteMode::ZeroWrite => "Nothing was written.",
+        WriteMode::ZeroWrite if receipt.commands_run.is_empty() => "Nothing was written.",
+        WriteMode::ZeroWrite => "closeout wrote nothing, but ran commands of the policy.",
         WriteMode::LocalGitMetadata => "A fetch wrote objects and remote-tracking refs.",
     };
     lines.push(format!(

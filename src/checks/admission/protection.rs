@@ -18,6 +18,14 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     };
     let previous = target.previous_tip()?;
     let lost = match (previous, target.commit()) {
+        // The range of an ordinary push starts at the previous tip, which spares a second walk.
+        (Some(previous), _)
+            if target
+                .range()
+                .is_ok_and(|range| range.boundary.contains(&previous)) =>
+        {
+            0
+        }
         (Some(previous), Some(tip)) => target.repo.range(&[previous], &[tip])?.commits.len(),
         _ => 0,
     };

@@ -10,7 +10,7 @@ pub use file::file;
 pub use git_ref::git_ref;
 pub use http::http;
 pub use probe::command;
-pub use provider::provider;
+pub use provider::{Reply as ProviderReply, provider};
 
 use super::{Context, Draft};
 use crate::codes::Code;

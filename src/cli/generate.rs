@@ -1,0 +1,70 @@
+//! `schema`, `completions` and `man`: files for other tools, derived from the code.
+
+use std::path::PathBuf;
+
+use clap::CommandFactory;
+use schemars::schema_for;
+
+use super::exit::{Failure, Status};
+use super::flags::one_of;
+use super::{Cli, PrePushCli, output};
+use crate::report::json;
+use crate::vocabulary::named_enum;
+
+named_enum! {
+    Document { Policy = "policy", Receipt = "receipt", Provider = "provider", Task = "task" }
+}
+
+#[derive(clap::Args)]
+pub struct SchemaArgs {
+    /// What the schema is of. `provider` is a provider's reply
+    #[arg(value_parser = one_of::<Document>())]
+    document: Document,
+}
+
+#[derive(clap::Args)]
+pub struct CompletionsArgs {
+    /// The shell to complete in
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct ManArgs {
+    /// Write a page for every command into this folder [default: print the main page]
+    #[arg(long, value_name = "DIR")]
+    into: Option<PathBuf>,
+}
+
+pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
+    output::to_stdout(&json::render(&match args.document {
+        Document::Policy => schema_for!(crate::policy::Policy),
+        Document::Receipt => schema_for!(crate::receipt::Receipt),
+        Document::Provider => schema_for!(crate::checks::readback::ProviderReply),
+        Document::Task => schema_for!(crate::handover::TaskFile),
+    }));
+    Ok(Status::Clear)
+}
+
+pub fn completions(args: &CompletionsArgs) -> Result<Status, Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "closeout", &mut script);
+    output::to_stdout(&String::from_utf8_lossy(&script));
+    Ok(Status::Clear)
+}
+
+pub fn man(args: &ManArgs) -> Result<Status, Failure> {
+    let mut page = Vec::new();
+    let written = match &args.into {
+        None => clap_mangen::Man::new(Cli::command()).render(&mut page),
+        Some(folder) => std::fs::create_dir_all(folder)
+            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
+            .and_then(|()| clap_mangen::generate_to(PrePushCli::command(), folder)),
+    };
+    written.map_err(|error| {
+        Failure::wrong_call(format!(
+            "the man pages cannot be written: {error}; check the folder given to --into"
+        ))
+    })?;
+    output::to_stdout(&String::from_utf8_lossy(&page));
+    Ok(Status::Clear)
+}
