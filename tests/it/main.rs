@@ -19,6 +19,8 @@ mod freshness;
 mod incomplete_history;
 mod init;
 mod install;
+mod layouts;
+mod manual;
 mod owners;
 mod policy;
 mod properties;

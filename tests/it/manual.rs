@@ -1,0 +1,169 @@
+//! Keeps the manual true: generated parts, shown output, examples, links and help.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use crate::support::{MIB, Repo, filler};
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+fn pages() -> Vec<PathBuf> {
+    let docs = fs::read_dir(root().join("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    docs.chain([root().join("README.md")]).collect()
+}
+
+/// The page has `expected` between its `shown` and `end` comments, or is rewritten to.
+#[track_caller]
+fn assert_shown(page: &str, name: &str, expected: &str) {
+    static REWRITING: Mutex<()> = Mutex::new(());
+    let _one_at_a_time = REWRITING.lock();
+    let text = fs::read_to_string(root().join(page)).unwrap();
+    let opening = format!("<!-- shown: {name} -->\n");
+    let (before, rest) = text.split_once(&opening).unwrap();
+    let (shown, after) = rest.split_once("<!-- end -->").unwrap();
+    if std::env::var_os("CLOSEOUT_TEST_UPDATE").is_some() {
+        fs::write(
+            root().join(page),
+            format!("{before}{opening}{expected}<!-- end -->{after}"),
+        )
+        .unwrap();
+    } else {
+        assert_eq!(
+            shown, expected,
+            "{page} is out of date; run with CLOSEOUT_TEST_UPDATE=1"
+        );
+    }
+}
+
+/// What the hook said, without git's own lines and the time that it took.
+fn hook_output(stderr: &str) -> String {
+    let own = stderr
+        .lines()
+        .take_while(|line| !line.starts_with("To ") && !line.starts_with("error: "));
+    let timeless = own.map(|line| match line.rsplit_once(", ") {
+        Some((start, end)) if end.ends_with(" ms.") => format!("{start}, … ms.\n"),
+        _ => format!("{line}\n"),
+    });
+    format!("```text\n{}```\n", timeless.collect::<String>())
+}
+
+#[test]
+fn the_readme_shows_real_output() {
+    let repo = Repo::topic().with_hook();
+    repo.commit_file("notes.txt", "A note\n");
+    assert_shown(
+        "README.md",
+        "clean push",
+        &hook_output(&repo.try_git("push origin topic").exits(0).stderr),
+    );
+
+    repo.write("demo.mp4", filler("demo", 6 * MIB + MIB / 2));
+    repo.commit("Add demo");
+    repo.commit_removal("demo.mp4");
+    assert_shown(
+        "README.md",
+        "blocked push",
+        &hook_output(&repo.try_git("push origin topic").exits(1).stderr),
+    );
+}
+
+#[test]
+fn the_table_of_codes_is_current() {
+    assert_shown(
+        "docs/codes.md",
+        "codes",
+        &Repo::plain_folder()
+            .closeout("explain --format markdown")
+            .exits(0)
+            .stdout,
+    );
+}
+
+#[test]
+fn the_example_policies_are_valid() {
+    let repo = Repo::local();
+    let mut tried = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let blocks = text
+            .split("```toml\n")
+            .skip(1)
+            .filter_map(|rest| Some(rest.split_once("```")?.0));
+        for policy in blocks.filter(|block| !block.contains("goal =")) {
+            repo.write(".closeout.toml", policy);
+            let run = repo.closeout("checks");
+            assert_eq!(run.status, 0, "{}:\n{policy}\n{run}", page.display());
+            tried += 1;
+        }
+    }
+    assert!(tried > 5);
+}
+
+#[test]
+fn links_lead_to_files_and_the_readme_lists_every_page() {
+    let readme = fs::read_to_string(root().join("README.md")).unwrap();
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split([')', '#']).next());
+        for link in links.filter(|link| !link.contains("://")) {
+            assert!(
+                page.parent().unwrap().join(link).exists(),
+                "{} links to {link}",
+                page.display()
+            );
+        }
+        let name = page.strip_prefix(root()).unwrap().to_str().unwrap();
+        assert!(
+            name == "README.md" || readme.contains(&format!("]({name})")),
+            "the README omits {name}"
+        );
+    }
+}
+
+/// The subcommands that a help text lists.
+fn commands(help: &str) -> Vec<&str> {
+    let list = help.lines().skip_while(|line| *line != "Commands:").skip(1);
+    let entries = list
+        .take_while(|line| !line.is_empty())
+        .filter(|line| !line.starts_with("   "));
+    entries
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|name| *name != "help")
+        .collect()
+}
+
+#[test]
+fn every_command_has_an_example_a_man_page_and_completion() {
+    let repo = Repo::plain_folder();
+    repo.closeout("man --into pages").exits(0);
+    let mut pending = vec![String::new()];
+    let mut seen = 0;
+    while let Some(command) = pending.pop() {
+        let help = repo.closeout(format!("{command} --help"));
+        help.exits(0).says("Example");
+        assert!(
+            repo.read(&format!("pages/closeout{}.1", command.replace(' ', "-")))
+                .contains(".TH")
+        );
+        pending.extend(
+            commands(&help.stdout)
+                .iter()
+                .map(|name| format!("{command} {name}")),
+        );
+        seen += 1;
+    }
+    assert!(seen > 20);
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        repo.closeout(format!("completions {shell}"))
+            .exits(0)
+            .says("all-worktrees");
+    }
+}
