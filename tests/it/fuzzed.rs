@@ -1,0 +1,1 @@
+//! Inputs that fuzzing found, and inputs past the stated limits.

@@ -1,0 +1,1 @@
+//! Crashes, full disks and concurrent repacks lose nothing and pass nothing.

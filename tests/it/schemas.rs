@@ -1,0 +1,1 @@
+//! Real receipts and all templates validate against the printed schemas.
