@@ -19,6 +19,12 @@ const MAX_CHECKS: usize = 500;
 
 /// One question, and who answers for it.
 #[derive(Clone, Debug, JsonSchema)]
+// A wrong `kind`, or a mistake in its keys, matches no kind and so leaves `kind` unevaluated.
+#[schemars(extend(
+    "unevaluatedProperties" = false,
+    "if" = {"not": {"required": ["kind"]}},
+    "then" = {"properties": {"path": {"type": "string"}}},
+))]
 pub struct Check {
     #[schemars(skip)]
     pub id: String,
@@ -31,13 +37,17 @@ pub struct Check {
     pub kind: Kind,
     pub layer: Option<Layer>,
     /// The stages at which anything but a pass blocks.
-    #[schemars(with = "Option<Vec<Stage>>")]
+    #[schemars(with = "Option<Vec<Stage>>", extend(
+        "type" = ["array", "string"],
+        "if" = {"type": "string"},
+        "then" = {"$ref": "#/$defs/Stage"},
+    ))]
     pub required: Vec<Stage>,
     /// Checks that must pass before this one is tried.
-    #[schemars(with = "Option<Vec<String>>")]
+    #[schemars(with = "Option<kinds::mirror::OneOrMore>")]
     pub needs: Vec<String>,
     /// Records or attestations of the fact that this check sees live.
-    #[schemars(with = "Option<Vec<String>>")]
+    #[schemars(with = "Option<kinds::mirror::OneOrMore>")]
     pub confirms: Vec<String>,
     /// Why the check is not run. It cannot then be required.
     pub skip: Option<String>,

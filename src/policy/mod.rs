@@ -50,10 +50,23 @@ pub struct Policy {
     #[schemars(rename = "exception")]
     pub exceptions: Vec<Exception>,
     /// A code's effect on convergence.
+    #[schemars(extend("patternProperties" = {".": {"not": {"const": "pass"}}}, "propertyNames" = {"$ref": "#/$defs/Code"}))]
     pub severity: BTreeMap<Code, Effect>,
     pub owners: BTreeMap<String, Owner>,
     /// The built-in checks, then the declared ones in the order of the file.
-    #[schemars(with = "BTreeMap<String, Check>")]
+    #[schemars(
+        with = "BTreeMap<String, Check>",
+        description = "Checks by id. Only `admission`, `budget` and `hook` need no `kind`.",
+        extend(
+            "properties" = {
+                "admission": {"$ref": "#/$defs/Check", "properties": {"kind": {"const": "admission"}}},
+                "budget": {"$ref": "#/$defs/Check", "properties": {"kind": {"const": "budget"}}},
+                "hook": {"$ref": "#/$defs/Check", "properties": {"kind": {"const": "hook"}, "path": false}},
+            },
+            "additionalProperties" = {"$ref": "#/$defs/Check", "required": ["kind"]},
+            "propertyNames" = {"pattern": "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$"},
+        )
+    )]
     pub checks: Vec<Check>,
     #[schemars(with = "BTreeMap<String, documents::Document>")]
     pub documents: Vec<documents::Document>,

@@ -17,7 +17,7 @@ pub struct Release {
     #[schemars(with = "Option<String>")]
     pub tag: String,
     /// Names of assets that it must have. `*` matches any text.
-    #[schemars(with = "Option<Vec<String>>")]
+    #[schemars(with = "Option<super::mirror::OneOrMore>")]
     pub assets: Vec<String>,
 }
 

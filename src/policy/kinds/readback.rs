@@ -30,12 +30,14 @@ pub struct File {
 /// A URL whose live answer must match.
 #[derive(Clone, Debug, JsonSchema)]
 pub struct Http {
+    #[schemars(pattern("^[Hh][Tt][Tt][Pp][Ss]?://"))]
     pub url: String,
     /// The default is any status from 200 to 299, after redirects.
+    #[schemars(range(min = 100, max = 599))]
     pub status: Option<u64>,
     pub contains: Option<String>,
     /// JSON pointers, and the values that must stand there.
-    #[schemars(with = "Option<BTreeMap<String, Value>>")]
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("propertyNames" = {"pattern": "^(/|$)"}))]
     pub json: BTreeMap<String, Value>,
 }
 

@@ -12,7 +12,7 @@ use crate::policy::reader::{Refusal, Table};
 #[derive(Clone, Debug, JsonSchema)]
 pub struct ToolFailures {
     /// Event logs: files, folders and patterns.
-    #[schemars(with = "Option<Vec<String>>")]
+    #[schemars(with = "Option<super::mirror::OneOrMore>")]
     pub logs: Vec<String>,
     /// Count the runs that `closeout record` kept.
     #[schemars(with = "Option<bool>")]
