@@ -161,7 +161,11 @@ fn exists(path: &Path) -> bool {
 /// An install that was cut short leaves the hook under both names.
 fn is_same_hook(one: &Path, other: &Path) -> bool {
     let content = |path| files::read_bounded(path, 256 << 20).ok();
-    fs::read_link(one).ok() == fs::read_link(other).ok() && content(one) == content(other)
+    match (fs::read_link(one).ok(), fs::read_link(other).ok()) {
+        // Two files that cannot be read are not known to be the same.
+        (None, None) => content(one).is_some_and(|bytes| Some(bytes) == content(other)),
+        (one, other) => one == other,
+    }
 }
 
 fn writing(path: &Path) -> impl FnOnce(io::Error) -> Error {

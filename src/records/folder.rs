@@ -153,12 +153,25 @@ impl Folder {
         let written =
             files::staged(&path, text.as_bytes(), 0o666).and_then(|file| Ok(file.persist(&path)?));
         if written.is_err() && !record.is_pass() {
-            // An empty file fits on a full disk, and keeps an earlier pass from deciding.
-            let _ = fs::File::create_new(&path);
+            self.outrank(&earlier, record, &path);
         }
         written?;
         self.prune(earlier, record);
         Ok(())
+    }
+
+    /// Keeps an earlier pass from deciding, when the failure after it could not be written.
+    fn outrank(&self, earlier: &[Entry], failure: &Record, path: &Path) {
+        // An empty file fits on most full disks. Where it does not, the refuted passes must go.
+        if fs::File::create_new(path).is_ok() {
+            return;
+        }
+        let refuted = earlier.iter().filter(|entry| {
+            entry.result == Conclusion::Passed && entry.is_about(&failure.binding, &failure.content)
+        });
+        for entry in refuted {
+            let _ = fs::remove_file(self.0.join(&entry.name));
+        }
     }
 
     /// What cannot be removed now is tried again after the next run.
