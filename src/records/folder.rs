@@ -221,3 +221,25 @@ fn name_of(record: &Record) -> String {
         RandomState::new().hash_one(std::process::id()) as u32,
     )
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failure_with_no_room_even_for_its_name_removes_the_passes_that_it_refutes() {
+        let temporary = tempfile::tempdir().unwrap();
+        let folder = Folder(temporary.path().to_owned());
+        for name in ["1-b-c-passed-0", "2-b-c-failed-0", "3-b-other-passed-0"] {
+            fs::write(folder.0.join(format!("{name}{SUFFIX}")), "").unwrap();
+        }
+        let failure = r#"{"schema": "", "check": "unit", "binding": "b", "content": "c",
+            "result": "failed", "recorded_at": "2027-01-01T00:00:00Z"}"#;
+        let failure = serde_json::from_str(failure).unwrap();
+        let impossible = folder.0.join("absent/name");
+        folder.outrank(&folder.entries().unwrap(), &failure, &impossible);
+        let left = folder.entries().unwrap();
+        let times: Vec<_> = left.iter().map(|e| e.time.as_microsecond()).collect();
+        assert_eq!(times, [3, 2]);
+    }
+}

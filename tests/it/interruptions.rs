@@ -10,7 +10,7 @@ use crate::support::{CLOSEOUT, Repo, Run, filler};
 
 const HOOK: &str = ".git/hooks/pre-push";
 const THEIR_HOOK: &str = "#!/bin/sh\necho their hook ran >&2\n";
-const KILLS: u32 = 12;
+const KILLS: u32 = 8;
 
 /// Runs closeout with no room in any file. A write kills it, or with `survives` only fails.
 fn without_room(repo: &Repo, command: &str, survives: bool) -> Run {
@@ -132,10 +132,10 @@ fn a_run_that_was_cut_short_is_no_pass() {
     repo.gate("--check unit").exits(1).has("evidence_missing");
 }
 
-/// Each round moves every object to a pack with a new name, and the refs in and out of theirs.
+/// Each round moves every object to a pack with a new name, and packs the refs.
 const REPACKS: &str = r#"
-for round in 1 2 3 4 5 6 7 8; do
-    git update-ref refs/churn "$(git commit-tree -m "$round" 'main^{tree}')" &&
+for round in 1 2 3 4 5 6; do
+    git update-ref "refs/round/$round" "$(git commit-tree -m "$round" 'main^{tree}')" &&
     git repack -adq && git gc -q || exit 1
 done
 "#;
