@@ -132,11 +132,11 @@ fn a_run_that_was_cut_short_is_no_pass() {
     repo.gate("--check unit").exits(1).has("evidence_missing");
 }
 
-/// Each round moves every object to a pack with a new name, and packs the refs.
+/// Each round moves every object to a pack with a new name.
 const REPACKS: &str = r#"
 for round in 1 2 3 4 5 6; do
     git update-ref "refs/round/$round" "$(git commit-tree -m "$round" 'main^{tree}')" &&
-    git repack -adq && git gc -q || exit 1
+    git repack -adq && git -c gc.packRefs=false gc -q || exit 1
 done
 "#;
 
