@@ -19,13 +19,12 @@ impl Masker {
         loop {
             if self.is_in_key {
                 safe.push_str("***");
-                let Some((_, end)) = armour(text, "-----END ") else {
+                let Some(end) = key_end(text) else {
                     return safe;
                 };
                 (text, self.is_in_key) = (&text[end..], false);
             }
-            let putty = || text.find("PuTTY-User-Key-File-").map(|at| (at, at));
-            let key = armour(text, "-----BEGIN ").or_else(putty);
+            let key = key_opening(text);
             let before = &text[..key.map_or(text.len(), |(start, _)| start)];
             self.found += count_tokens(before);
             safe.push_str(&secrets::redact(before));
@@ -38,13 +37,26 @@ impl Masker {
     }
 }
 
-/// Where the first marker of a private key starts and ends. It need not have a line to itself.
-fn armour(text: &str, opening: &str) -> Option<(usize, usize)> {
-    text.match_indices(opening).find_map(|(start, _)| {
-        let (label, _) = text[start + opening.len()..].split_once("-----")?;
-        let end = start + opening.len() + label.len() + "-----".len();
-        (label.len() < 40 && label.contains("PRIVATE KEY")).then_some((start, end))
+/// Where the first marker that opens a private key starts and ends. It need not have a line to
+/// itself. Both kinds are sought in one pass, so that many keys cost no more than one.
+fn key_opening(text: &str) -> Option<(usize, usize)> {
+    text.match_indices(['-', 'P']).find_map(|(start, _)| {
+        match text[start..].starts_with("PuTTY-User-Key-File-") {
+            true => Some((start, start)),
+            false => Some((start, armour_end(text, start, "-----BEGIN ")?)),
+        }
     })
+}
+
+/// Where the first marker that closes a private key ends.
+fn key_end(text: &str) -> Option<usize> {
+    (text.match_indices("-----END ")).find_map(|(start, word)| armour_end(text, start, word))
+}
+
+/// The end of a private key's marker, if one stands at `start`.
+fn armour_end(text: &str, start: usize, opening: &str) -> Option<usize> {
+    let (label, rest) = text[start..].strip_prefix(opening)?.split_once("-----")?;
+    (label.len() < 40 && label.contains("PRIVATE KEY")).then_some(text.len() - rest.len())
 }
 
 /// `https://name@host` is masked like the rest, but a plain name is nothing to raise an alarm over.
