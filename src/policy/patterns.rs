@@ -25,8 +25,12 @@ impl Patterns {
             let line = line.unwrap_or(text).trim_start();
             let looks_like_windows = (line.as_bytes().windows(2))
                 .any(|pair| pair[0] == b'\\' && pair[1].is_ascii_alphanumeric());
-            let parsed = gix::ignore::parse(line.as_bytes(), false).next();
-            match parsed {
+            let mut parsed = gix::ignore::parse(line.as_bytes(), false);
+            match parsed.next() {
+                Some(_) if parsed.next().is_some() => Err(Refusal::new(
+                    "holds several patterns in one text",
+                    "write a list, as in [\"*.log\", \"dist/\"]",
+                )),
                 Some((pattern, ..)) if !looks_like_windows => Ok((pattern, text.clone())),
                 _ => Err(Refusal::new(
                     format!("holds a pattern that would not match as it reads: {}", crate::text::shorten(text, 60)),
