@@ -113,17 +113,19 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
             .collect(),
         problems: RefCell::default(),
     };
-    let (root, syntax_errors) = DeTable::parse_recoverable(&text);
+    let (root, mut syntax_errors) = DeTable::parse_recoverable(&text);
     let value = Table::visit(&file, root.get_ref(), String::new(), 0, read_root);
     let mut problems = file.problems.take();
 
     // What the parser salvaged from a broken line is noise, and so is each echo on that line.
-    let mut syntax: Vec<_> = syntax_errors
+    let line_of = |error: &toml::de::Error| file.line_of(offset_of(error));
+    syntax_errors.sort_by_cached_key(line_of);
+    syntax_errors.dedup_by_key(|error| line_of(error));
+    syntax_errors.truncate(MAX_PROBLEMS);
+    let syntax: Vec<_> = syntax_errors
         .iter()
         .map(|e| file.syntax_problem(e))
         .collect();
-    syntax.sort_by_key(|problem| problem.line);
-    syntax.dedup_by_key(|problem| problem.line);
     problems.retain(|p| syntax.binary_search_by_key(&p.line, |s| s.line).is_err());
     problems.extend(syntax);
     problems.sort();
@@ -134,6 +136,10 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
     } else {
         Err(problems)
     }
+}
+
+fn offset_of(error: &toml::de::Error) -> usize {
+    error.span().map_or(0, |span| span.start)
 }
 
 struct File<'a> {
@@ -167,7 +173,15 @@ impl File<'_> {
     }
 
     fn syntax_problem(&self, error: &toml::de::Error) -> Problem {
-        let offset = error.span().map_or(0, |span| span.start);
+        let offset = offset_of(error);
+        if error.message().contains("recursion") {
+            let hint = "remove the extra brackets, braces or dotted keys";
+            return self.problem(
+                offset,
+                "this is nested too deeply".to_owned(),
+                hint.to_owned(),
+            );
+        }
         let rest = self.text.get(self.line_start(offset)..).unwrap_or_default();
         let line = text::shorten(rest, 500);
         let line = line.lines().next().unwrap_or_default();
