@@ -220,7 +220,7 @@ codes! {
         "A backup lacks files of the copy before it, holds other content, or keeps files that were deleted."
         "Have its owner run the backup again, deletions included.";
     PathUnreadable "path_unreadable": Warn, IF_REQUIRED, UNVERIFIED,
-        "A folder or file that the check must compare is offline, unreadable, a special file or a link loop, or vanished meanwhile."
+        "A folder or file that the check must read is offline, unreadable, a special file or a link loop, or vanished meanwhile; or a log is damaged or in no known format."
         "Mount it or mend its permissions, or exclude it, and run again.";
     TaskInvalid "task_invalid": Block, ALWAYS, OBSERVED,
         "A task file cannot be read, or holds a key or value that is not valid."

@@ -37,6 +37,10 @@ pub const TEMPLATES: &[Template] = &[
     template!("release", "release.toml" => FILE_NAME),
     template!("control-planes", "control-planes.toml" => FILE_NAME),
     template!("task", "task.toml" => "TASK.toml"),
+    template!("pull-request-workflow", "workflows/pull-request.yml" => ".github/workflows/closeout.yml"),
+    template!("required-jobs-workflow", "workflows/required-jobs.yml" => ".github/workflows/closeout.yml"),
+    template!("owners-workflow", "workflows/owners.yml" => ".github/workflows/closeout.yml"),
+    template!("release-workflow", "workflows/release.yml" => ".github/workflows/closeout-release.yml"),
 ];
 
 impl Template {

@@ -1,13 +1,15 @@
 //! Runs independent work on a bounded number of threads, and keeps the results in order.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 /// Trees are walked recursively, to git's own depth limit.
 pub const STACK_BYTES: usize = 32 << 20;
 
 /// How many threads help with work that the processor bounds.
 pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16))
+    static CORES: OnceLock<usize> = OnceLock::new();
+    *CORES
+        .get_or_init(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16)))
 }
 
 /// Applies `work` to every item, on one thread for each of `workers`. A worker is whatever state

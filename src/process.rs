@@ -1,7 +1,7 @@
 //! The one runner for child processes that must end: no shell, no terminal, bounded time and output.
 
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Once, mpsc};
@@ -46,14 +46,27 @@ pub enum Error {
 pub fn command(arguments: &[String], folder: &Path) -> Command {
     let program = Path::new(arguments.first().map_or("", String::as_str));
     let is_path = program.components().count() > 1;
-    let mut command = Command::new(if is_path {
+    let program = if is_path {
         folder.join(program)
     } else {
-        program.to_owned()
-    });
+        batch_file(program).unwrap_or_else(|| program.to_owned())
+    };
+    let mut command = Command::new(program);
     command.args(arguments.iter().skip(1)).current_dir(folder);
     crate::git::clear_repository_variables(&mut command);
     command
+}
+
+/// On Windows `npm` and its like are batch files, which are not found by their bare names.
+fn batch_file(name: &Path) -> Option<PathBuf> {
+    let folders =
+        std::env::var_os("PATH").filter(|_| cfg!(windows) && name.extension().is_none())?;
+    let candidates = |folder: PathBuf| {
+        ["exe", "cmd", "bat"].map(|extension| folder.join(name).with_extension(extension))
+    };
+    std::env::split_paths(&folders)
+        .flat_map(candidates)
+        .find(|file| file.is_file())
 }
 
 enum Stream {

@@ -26,7 +26,7 @@ pub struct Shared {
     /// Run only these checks
     #[arg(long, global = true, value_name = "X,Y", value_delimiter = ',')]
     pub check: Vec<String>,
-    /// How the target is to be closed out [default: merge]
+    /// How the target is to be closed out [default: merge; for ci, the event's]
     #[arg(long, global = true, value_parser = one_of::<Stage>())]
     pub stage: Option<Stage>,
     /// Judge this revision [default: the current worktree and its HEAD]
@@ -43,7 +43,7 @@ pub struct Shared {
     /// Compare with this [default: the policy's base, else the remote's default branch]
     #[arg(long, global = true, value_name = "REV")]
     pub base: Option<String>,
-    /// cached stays offline, probe asks the remote, live also fetches [default: cached; probe at release]
+    /// cached stays offline, probe asks the remote, live also fetches [default: cached; probe at release and for ci]
     #[arg(long, global = true, value_parser = one_of::<Freshness>())]
     pub freshness: Option<Freshness>,
     /// How to print the result

@@ -24,6 +24,6 @@ fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failur
     let format = shared.format_among(report::RECEIPT_FORMATS)?;
     let request = shared.request();
     let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
-    output::to_stdout(&report::render(&receipt, format));
+    output::print_receipt(&receipt, format);
     Ok(Status::of(&receipt, enforce, strict))
 }

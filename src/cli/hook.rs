@@ -68,8 +68,12 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
     let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
     // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
     match format {
-        Format::Text => output::to_stderr(&report::render(&receipt, Format::Text)),
-        format => output::to_stdout(&report::render(&receipt, format)),
+        Format::Text => output::to_stderr(&output::fitted(
+            report::render(&receipt, format),
+            format,
+            output::Stream::Stderr,
+        )),
+        format => output::print_receipt(&receipt, format),
     }
     if is_first_ref_only {
         output::say("this hook manager reveals only one ref of a push; any others were not judged");

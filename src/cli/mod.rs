@@ -17,6 +17,7 @@ mod setup;
 mod size;
 mod spinner;
 mod trust;
+mod wrap;
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -2,8 +2,17 @@
 
 use std::io::Write;
 
+use terminal_size::{Width, terminal_size_of};
+
+use crate::receipt::Receipt;
+use crate::report::{self, Format};
 use crate::secrets::redact;
 use crate::text::plain;
+
+pub enum Stream {
+    Stdout,
+    Stderr,
+}
 
 /// Prints text that is already safe. Styles are dropped unless this is a terminal that wants them.
 pub fn to_stdout(text: &str) {
@@ -12,6 +21,27 @@ pub fn to_stdout(text: &str) {
 
 pub fn to_stderr(text: &str) {
     let _ = anstream::stderr().lock().write_all(text.as_bytes());
+}
+
+/// A report as it should go to `stream`: text is fitted to a terminal, and all else is left alone.
+pub fn fitted(report: String, format: Format, stream: Stream) -> String {
+    let size = match stream {
+        Stream::Stdout => terminal_size_of(std::io::stdout()),
+        Stream::Stderr => terminal_size_of(std::io::stderr()),
+    };
+    match size.filter(|_| format == Format::Text) {
+        Some((Width(width), _)) => super::wrap::to_width(&report, width.into()),
+        None => report,
+    }
+}
+
+/// Prints a receipt on stdout.
+pub fn print_receipt(receipt: &Receipt, format: Format) {
+    to_stdout(&fitted(
+        report::render(receipt, format),
+        format,
+        Stream::Stdout,
+    ));
 }
 
 /// Prints lines that may hold users' text.

@@ -61,7 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         };
         ci::publish(&publication, format);
     } else {
-        output::to_stdout(&report::render(&receipt, format));
+        output::print_receipt(&receipt, format);
     }
     Ok(args.posting.status(&receipt))
 }

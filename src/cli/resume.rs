@@ -39,7 +39,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     {
         output::to_stdout(&standing.render());
     }
-    output::to_stdout(&report::render(&receipt, format));
+    output::print_receipt(&receipt, format);
     Ok(Status::of(&receipt, Enforce::Both, args.strict))
 }
 

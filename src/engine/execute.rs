@@ -186,7 +186,14 @@ impl<'a> Job<'a> {
                 .iter()
                 .map(|(id, judged)| (id.clone(), judged.report.clone()))
                 .collect();
-            let workers = vec![(); wave.len().min(MAX_CHECKS_AT_ONCE)];
+            let only_computes = request.freshness == Freshness::Cached
+                && wave.iter().all(|check| check.kind.is_about_git());
+            let at_once = if only_computes {
+                parallel::cores() + 1
+            } else {
+                MAX_CHECKS_AT_ONCE
+            };
+            let workers = vec![(); wave.len().min(at_once)];
             let answers = parallel::map(workers, &wave, |(), check| {
                 let _activity = request.progress.begin(&check.id);
                 run_check(&Context {

@@ -3,15 +3,12 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::tally::Tally;
 use super::{Plan, ScopeError};
-use crate::checks::Draft;
 use crate::files;
 use crate::handover::TaskFile;
 use crate::policy::kinds::task::Task;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{Check, Kind, Policy};
-use crate::receipt::Receipt;
 use crate::request::Request;
 
 /// The checks in the request's scope that the file names, and one that judges the file.
@@ -43,13 +40,4 @@ pub fn plan(policy: &Policy, request: &Request, file: &Path) -> Result<Plan, Sco
         ..Check::of_kind(&id, Kind::Task(Task { path }))
     });
     Ok(plan)
-}
-
-impl Receipt {
-    /// The receipt of a run in which no check was invoked.
-    pub fn of_faults(request: &Request, faults: &[Draft]) -> Self {
-        let mut tally = Tally::new(request);
-        tally.add_faults(faults);
-        tally.finish(false)
-    }
 }

@@ -303,3 +303,12 @@ fn extend_distinct<'s>(list: &mut Vec<String>, items: impl IntoIterator<Item = &
         }
     }
 }
+
+impl Receipt {
+    /// The receipt of a run in which no check was invoked.
+    pub fn of_faults(request: &Request, faults: &[Draft]) -> Self {
+        let mut tally = Tally::new(request);
+        tally.add_faults(faults);
+        tally.finish(false)
+    }
+}

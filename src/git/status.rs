@@ -65,6 +65,8 @@ impl Repo {
             dirwalk_options: Some(
                 walk.emit_untracked(gix::dir::walk::EmissionMode::CollapseDirectory),
             ),
+            // Starting threads costs more than looking at a few files.
+            thread_limit: (index.entries().len() < 1000).then_some(1),
             ..Default::default()
         };
         repo.index_worktree_status(

@@ -1,30 +1,40 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
 
 use std::cell::RefCell;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use gix::objs::Kind as ObjectKind;
 use gix::objs::{Find, FindHeader};
 
 use super::error::causes;
+use super::inflate::Inflate;
+use super::packs::Packs;
 use super::{Error, IdMap, ObjectId, Result};
 use crate::parallel;
 
-/// Neighbouring commits share most trees, so a small cache halves the decoding.
-const TREE_CACHE_BYTES: usize = 16 << 20;
+/// Neighbouring commits share most trees, and a tree can name one small blob at many paths.
+const CACHE_BYTES: usize = 16 << 20;
+const MAX_CACHED_BLOB_BYTES: usize = 64 << 10;
+/// A small push reads fewer objects than this, and so does not pay for opening the packs again.
+const READS_BEFORE_BULK: usize = 256;
 
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
     odb: gix::OdbHandle,
     hash: gix::hash::Kind,
-    buffer: RefCell<Vec<u8>>,
-    trees: RefCell<TreeCache>,
+    /// Opened once the work turns out to be large, and shared by every clone.
+    packs: Arc<OnceLock<Packs>>,
+    local: RefCell<Local>,
 }
 
 #[derive(Default)]
-struct TreeCache {
-    trees: IdMap<ObjectId, Arc<Vec<u8>>>,
-    bytes: usize,
+struct Local {
+    reads: usize,
+    zlib: Option<Inflate>,
+    buffer: Vec<u8>,
+    sizes: IdMap<ObjectId, u64>,
+    contents: IdMap<ObjectId, (ObjectKind, Arc<Vec<u8>>)>,
+    content_bytes: usize,
 }
 
 impl Clone for Store {
@@ -32,8 +42,8 @@ impl Clone for Store {
         Self {
             odb: self.odb.clone(),
             hash: self.hash,
-            buffer: RefCell::default(),
-            trees: RefCell::default(),
+            packs: self.packs.clone(),
+            local: RefCell::default(),
         }
     }
 }
@@ -43,8 +53,8 @@ impl Store {
         Self {
             odb: repo.objects.clone(),
             hash: repo.object_hash(),
-            buffer: RefCell::default(),
-            trees: RefCell::default(),
+            packs: Arc::default(),
+            local: RefCell::default(),
         }
     }
 
@@ -69,45 +79,94 @@ impl Store {
         }
     }
 
+    /// Asks the packs directly, if the work has grown large.
+    fn in_bulk<T>(&self, ask: impl FnOnce(&Packs, &mut Inflate) -> Option<T>) -> Option<T> {
+        let local = &mut *self.local.borrow_mut();
+        local.reads += 1;
+        if local.reads == READS_BEFORE_BULK {
+            self.packs.get_or_init(|| {
+                let store = self.odb.store_ref();
+                let alternates = store.alternate_db_paths().unwrap_or_default();
+                Packs::open(
+                    [store.path().to_owned()].into_iter().chain(alternates),
+                    self.hash,
+                )
+            });
+        }
+        ask(
+            self.packs.get()?,
+            local.zlib.get_or_insert_with(Inflate::new),
+        )
+    }
+
     /// The stored size, without decoding the content.
     pub fn size(&self, id: ObjectId) -> Result<u64> {
-        Ok(self.header(id)?.size)
+        let packed = self.in_bulk(|packs, zlib| packs.size(id, zlib));
+        if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
+            return Ok(size);
+        }
+        let size = self.header(id)?.size;
+        self.local.borrow_mut().sizes.insert(id, size);
+        Ok(size)
     }
 
     pub fn sizes(&self, ids: &[ObjectId]) -> Vec<Result<u64>> {
         self.map(ids, 512, |store, id| store.size(*id))
     }
 
-    pub(super) fn read(&self, id: ObjectId, kind: ObjectKind) -> Result<Vec<u8>> {
-        match self.odb.try_find(&id, &mut self.buffer.borrow_mut()) {
-            Ok(Some(object)) if object.kind == kind => Ok(object.data.to_vec()),
+    fn decode(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
+        if let Some((_, content)) = self
+            .in_bulk(|packs, zlib| packs.read(id, zlib))
+            .filter(|(found, _)| *found == kind)
+        {
+            return Ok(content);
+        }
+        match self.odb.try_find(&id, &mut self.local.borrow_mut().buffer) {
+            Ok(Some(object)) if object.kind == kind => Ok(Arc::new(object.data.to_vec())),
             Ok(Some(object)) => Err(Error::corrupt(
                 id,
                 format!("it is a {} where a {kind} belongs", object.kind),
             )),
-            Ok(None) if id.is_empty_tree() => Ok(Vec::new()),
+            Ok(None) if id.is_empty_tree() => Ok(Arc::default()),
             Ok(None) => Err(self.absent(id)),
             Err(error) => Err(Error::corrupt(id, causes(&error))),
         }
     }
 
+    fn cached(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
+        if let Some((_, content)) = self
+            .local
+            .borrow()
+            .contents
+            .get(&id)
+            .filter(|(found, _)| *found == kind)
+        {
+            return Ok(content.clone());
+        }
+        let content = self.decode(id, kind)?;
+        let local = &mut *self.local.borrow_mut();
+        if local.content_bytes > CACHE_BYTES {
+            local.contents.clear();
+            local.content_bytes = 0;
+        }
+        if kind == ObjectKind::Tree || content.len() <= MAX_CACHED_BLOB_BYTES {
+            local.content_bytes += content.len();
+            local.contents.insert(id, (kind, content.clone()));
+        }
+        Ok(content)
+    }
+
+    /// For an object that will not be needed again.
+    pub(super) fn read(&self, id: ObjectId, kind: ObjectKind) -> Result<Vec<u8>> {
+        self.decode(id, kind).map(Arc::unwrap_or_clone)
+    }
+
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {
-        self.read(id, ObjectKind::Blob)
+        self.cached(id, ObjectKind::Blob).map(Arc::unwrap_or_clone)
     }
 
     pub(super) fn tree(&self, id: ObjectId) -> Result<Arc<Vec<u8>>> {
-        let TreeCache { trees, bytes } = &mut *self.trees.borrow_mut();
-        if let Some(tree) = trees.get(&id) {
-            return Ok(tree.clone());
-        }
-        let tree = Arc::new(self.read(id, ObjectKind::Tree)?);
-        *bytes += tree.capacity();
-        if *bytes > TREE_CACHE_BYTES {
-            trees.clear();
-            *bytes = tree.capacity();
-        }
-        trees.insert(id, tree.clone());
-        Ok(tree)
+        self.cached(id, ObjectKind::Tree)
     }
 
     /// Follows annotated tags to the object that they name.

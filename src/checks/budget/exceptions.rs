@@ -72,6 +72,10 @@ fn is_unused(
     if WHOLE_TREE_CODES.contains(&exception.code) {
         return Ok(!answer.drafts.iter().any(is_used_by));
     }
+    // Such an exception is mostly about files that have left the tree.
+    if exception.code == Code::HistoryTooLarge {
+        return Ok(false);
+    }
     let files = &context.target.whole_tree()?.list;
     let paths = exception.paths.as_ref();
     Ok(paths.is_some_and(|paths| !files.iter().any(|file| paths.matches(&file.path))))

@@ -13,7 +13,6 @@ use crate::vocabulary::Stage;
 const CODE: Code = Code::HistoryTooLarge;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    keep_exceptions_for_the_past(context, answer);
     let parts = context.policy.budget.parts();
     let limits: Vec<_> = parts
         .filter_map(|(paths, set)| Some((paths, set.max_history_size.as_ref()?)))
@@ -52,15 +51,6 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         }
     }
     Ok(())
-}
-
-/// An exception for history is mostly about files that have left the tree, and is not unused for that.
-fn keep_exceptions_for_the_past(context: &GitContext<'_>, answer: &mut Answer) {
-    for exception in context.policy.exceptions.iter().filter(|e| e.code == CODE) {
-        let calls_it_unused =
-            |d: &Draft| d.code == Code::ExceptionUnused && d.line == Some(exception.line);
-        answer.drafts.retain(|draft| !calls_it_unused(draft));
-    }
 }
 
 struct Limit<'a> {

@@ -108,17 +108,8 @@ pub fn special_file() -> io::Error {
 pub fn open(path: &Path) -> io::Result<(File, u64)> {
     let mut options = File::options();
     // A FIFO that has taken the file's place since would otherwise wait for a writer.
-    #[cfg(any(
-        target_os = "macos",
-        all(
-            target_os = "linux",
-            any(target_arch = "x86_64", target_arch = "aarch64")
-        )
-    ))]
-    {
-        const O_NONBLOCK: i32 = if cfg!(target_os = "macos") { 4 } else { 0o4000 };
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, O_NONBLOCK);
-    }
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     let file = options.read(true).open(path)?;
     let metadata = file.metadata()?;
     match metadata.is_file() {

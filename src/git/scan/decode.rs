@@ -6,12 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use gix::odb::loose;
 
 use super::catalog::Catalog;
-use super::delta::{self, Copied};
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
-use super::pack::{Inflate, MAX_DECODED_BYTES};
 use super::shard::{Base, Builder, Layout};
+use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
+use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{ObjectKind, Result};
 use crate::parallel;
 use crate::progress::Activity;

@@ -7,7 +7,6 @@
 mod catalog;
 mod checkout;
 mod decode;
-mod delta;
 mod files;
 mod graph;
 mod history;

@@ -6,32 +6,13 @@ use std::sync::atomic::AtomicBool;
 use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::{data, index};
 
-use super::delta;
 use super::ids::{Ids, NONE, Number};
+use crate::git::delta;
 use crate::git::error::Reading;
+use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{Error, ObjectKind, Result};
 
-/// A commit, tree or tag is decoded in memory. A tree of this size holds millions of entries.
-pub(super) const MAX_DECODED_BYTES: u64 = 256 << 20;
-
 const HEADER_BYTES: u64 = 12;
-
-/// Decompression is the scan's largest cost, and on small entries this is much faster than gix's.
-pub(super) struct Inflate(Box<sirocco::inflate::Decoder>);
-
-impl Inflate {
-    pub fn new() -> Self {
-        let decoder = sirocco::inflate::Decoder::new(sirocco::Format::Zlib);
-        Self(Box::new(decoder))
-    }
-
-    /// Fills `out` as far as the stream goes. Returns how far that is, and whether it has ended.
-    fn fill(&mut self, compressed: &[u8], out: &mut [u8]) -> Option<(usize, bool)> {
-        self.0.reset();
-        let progress = self.0.decompress(compressed, out, true).ok()?;
-        Some((progress.output.len(), progress.done))
-    }
-}
 
 pub(super) struct Pack {
     data: data::File,
@@ -165,19 +146,16 @@ impl Pack {
             return Err(self.damaged_at(number, "is a commit, tree or tag of more than 256 MiB"));
         }
         out.resize(entry.decompressed_size as usize, 0);
-        match zlib.fill(compressed, out) {
-            Some((length, true)) if length == out.len() => Ok(()),
-            _ => Err(self.damaged_at(number, "cannot be decompressed")),
+        match zlib.whole(compressed, out) {
+            true => Ok(()),
+            false => Err(self.damaged_at(number, "cannot be decompressed")),
         }
     }
 
     /// The size of the object that a delta gives, which its first bytes state.
     pub fn size_after_delta(&self, number: Number, zlib: &mut Inflate) -> Result<u64> {
         let (_, compressed) = self.entry(number)?;
-        let mut start = [0; delta::MAX_HEADER_BYTES];
-        let read = zlib.fill(compressed, &mut start);
-        read.and_then(|(length, _)| delta::sizes(&mut &start[..length]))
-            .map(|(_, size)| size)
+        delta::result_size(compressed, zlib)
             .ok_or_else(|| self.damaged_at(number, "is a malformed delta"))
     }
 }

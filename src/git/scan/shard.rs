@@ -7,8 +7,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::delta::Copied;
 use super::ids::{Ids, Number};
+use crate::git::delta::Copied;
 use crate::git::tree::Entry as RawEntry;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind};
 

@@ -131,6 +131,7 @@ fn a_proxy_variable_is_honoured() {
 }
 
 #[test]
+#[expect(deprecated, reason = "the server uses ring, as the program does")]
 fn certificates_are_verified_against_the_systems_store() {
     let keys = Repo::plain_folder();
     let make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";

@@ -52,7 +52,6 @@ fn the_budget_check_counts_ten_billion_files_at_push_and_release() {
     let repo = Repo::topic_with_policy("[budget]\nmax_files = 100\nmax_tree_size = '1 GiB'");
     let files = repo.git("ls-tree -r HEAD").lines().count();
     commit_bomb(&repo, 10);
-    repo.git("repack -q -d");
     let release = repo.gate("--stage release --check budget --target topic");
     assert_eq!(release.fact("budget", "files"), files + 10_000_000_000);
     for run in [repo.dry_push("origin topic"), release] {

@@ -1,9 +1,9 @@
 //! Applies a delta, as gitformat-pack(5) describes it, and tells which bytes it copied.
 
-use super::pack::MAX_DECODED_BYTES;
+use super::inflate::{Inflate, MAX_DECODED_BYTES};
 
 /// Two sizes of 64 bits, at seven bits a byte.
-pub(super) const MAX_HEADER_BYTES: usize = 20;
+const MAX_HEADER_BYTES: usize = 20;
 
 /// Bytes of the result that come unchanged from the base.
 #[derive(Clone, Copy)]
@@ -13,8 +13,15 @@ pub(super) struct Copied {
     pub length: usize,
 }
 
+/// The size of the object that a compressed delta gives, which its first bytes state.
+pub(super) fn result_size(compressed: &[u8], zlib: &mut Inflate) -> Option<u64> {
+    let mut start = [0; MAX_HEADER_BYTES];
+    let (length, _) = zlib.fill(compressed, &mut start)?;
+    sizes(&mut &start[..length]).map(|(_, size)| size)
+}
+
 /// Takes the sizes of the base and of the result from the start of a delta.
-pub(super) fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
+fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
     Some((size(delta)?, size(delta)?))
 }
 

@@ -1,0 +1,162 @@
+//! A faster way into the packs, for work on thousands of objects.
+//!
+//! gix keeps only the object that was asked for, so neighbouring trees decode the same chain of
+//! deltas again and again, and it walks that chain even to tell a size. Here a tree's every step is kept.
+//! Whatever goes wrong gives `None`, and gix then has the last word.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use gix::odb::pack::data::entry::Header;
+use gix::odb::pack::{data, index};
+
+use super::inflate::{Inflate, MAX_DECODED_BYTES};
+use super::{ObjectId, ObjectKind, delta};
+
+/// The cache holds between one and two times this.
+const GENERATION_BYTES: usize = 32 << 20;
+/// The most that `git pack-objects --depth` allows.
+const MAX_CHAIN: usize = 4095;
+
+/// A pack, and an offset in it.
+type Place = (usize, u64);
+type Decoded = (ObjectKind, Arc<Vec<u8>>);
+
+/// Every pack of a repository, for all threads.
+pub(super) struct Packs {
+    packs: Vec<(index::File, data::File)>,
+    cache: Mutex<Cache>,
+}
+
+#[derive(Default)]
+struct Cache {
+    young: HashMap<Place, Decoded>,
+    young_bytes: usize,
+    old: HashMap<Place, Decoded>,
+}
+
+impl Cache {
+    fn get(&mut self, place: Place) -> Option<Decoded> {
+        if let Some(decoded) = self.old.remove(&place) {
+            self.put(place, decoded);
+        }
+        self.young.get(&place).cloned()
+    }
+
+    fn put(&mut self, place: Place, decoded: Decoded) {
+        if self.young_bytes > GENERATION_BYTES {
+            self.old = std::mem::take(&mut self.young);
+            self.young_bytes = 0;
+        }
+        self.young_bytes += decoded.1.len();
+        self.young.insert(place, decoded);
+    }
+}
+
+impl Packs {
+    pub fn open(object_folders: impl Iterator<Item = PathBuf>, hash: gix::hash::Kind) -> Self {
+        let files = object_folders.filter_map(|folder| folder.join("pack").read_dir().ok());
+        let paths = files.flatten().flatten().map(|file| file.path());
+        let open = |path: PathBuf| {
+            let index = index::File::at(&path, hash).ok()?;
+            let data = data::File::at(path.with_extension("pack"), hash).ok()?;
+            (data.checksum() == index.pack_checksum()).then_some((index, data))
+        };
+        let indices = paths.filter(|path| path.extension().is_some_and(|e| e == "idx"));
+        let mut packs: Vec<_> = indices.filter_map(open).collect();
+        packs.sort_by_key(|(index, _)| std::cmp::Reverse(index.num_objects()));
+        let cache = Mutex::default();
+        Self { packs, cache }
+    }
+
+    fn locate(&self, id: ObjectId) -> Option<Place> {
+        let mut indices = self.packs.iter().map(|(index, _)| index).enumerate();
+        indices.find_map(|(pack, index)| {
+            Some((pack, index.pack_offset_at_index(position(index, id)?)))
+        })
+    }
+
+    pub fn size(&self, id: ObjectId, zlib: &mut Inflate) -> Option<u64> {
+        let (pack, offset) = self.locate(id)?;
+        let data = &self.packs[pack].1;
+        let entry = data.entry(offset).ok()?;
+        if entry.header.is_base() {
+            return Some(entry.decompressed_size);
+        }
+        delta::result_size(compressed(data, &entry)?, zlib)
+    }
+
+    pub fn read(&self, id: ObjectId, zlib: &mut Inflate) -> Option<Decoded> {
+        let mut place = self.locate(id)?;
+        let mut deltas = Vec::new();
+        let (kind, mut content) = loop {
+            if let Some(decoded) = self.cache.lock().ok()?.get(place) {
+                break decoded;
+            }
+            let (data, here) = (&self.packs[place.0].1, place);
+            let entry = data.entry(place.1).ok()?;
+            if entry.decompressed_size > MAX_DECODED_BYTES || deltas.len() > MAX_CHAIN {
+                return None;
+            }
+            let mut bytes = vec![0; usize::try_from(entry.decompressed_size).ok()?];
+            zlib.whole(compressed(data, &entry)?, &mut bytes)
+                .then_some(())?;
+            place = match entry.header {
+                Header::OfsDelta { base_distance } => {
+                    (place.0, entry.checked_base_pack_offset(base_distance)?)
+                }
+                Header::RefDelta { base_id } => self.locate(base_id)?,
+                base => break self.keep(here, (base.as_kind()?, Arc::new(bytes)))?,
+            };
+            deltas.push((here, bytes));
+        };
+        let mut copies = Vec::new();
+        for (place, delta) in deltas.into_iter().rev() {
+            let result = delta::apply(&content, &delta, &mut copies)?;
+            content = self.keep(place, (kind, Arc::new(result)))?.1;
+        }
+        Some((kind, content))
+    }
+
+    fn keep(&self, place: Place, decoded: Decoded) -> Option<Decoded> {
+        // Files and commits are rarely read twice, and would push the trees out.
+        if decoded.0 == ObjectKind::Tree {
+            self.cache.lock().ok()?.put(place, decoded.clone());
+        }
+        Some(decoded)
+    }
+}
+
+/// An entry's compressed bytes, and whatever follows them in the pack.
+fn compressed<'a>(pack: &'a data::File, entry: &data::Entry) -> Option<&'a [u8]> {
+    pack.entry_slice(entry.data_offset..pack.pack_end() as u64)
+}
+
+/// Ids are spread evenly, so an id's value tells nearly where it is. That touches less memory
+/// than bisecting does.
+fn position(index: &index::File, id: ObjectId) -> Option<u32> {
+    let value = |id: &gix::oid| {
+        id.as_bytes()
+            .first_chunk()
+            .map(|bytes| i64::from(u32::from_be_bytes(*bytes)))
+    };
+    let (wanted, count) = (
+        value(&id)?,
+        i64::from(i32::try_from(index.num_objects()).ok()?),
+    );
+    let mut at = (wanted * count) >> 32;
+    for _ in 0..8 {
+        if !(0..count).contains(&at) {
+            break;
+        }
+        let found = index.oid_at_index(at as u32);
+        let distance = wanted - value(found)?;
+        at += match (distance * count) / (1 << 32) {
+            _ if distance == 0 && found == id => return Some(at as u32),
+            0 => distance.signum(),
+            step => step,
+        };
+    }
+    index.lookup(id)
+}
