@@ -72,13 +72,25 @@ impl Packs {
 
     fn locate(&self, id: ObjectId) -> Option<Place> {
         let mut indices = self.packs.iter().map(|(index, _)| index).enumerate();
-        indices.find_map(|(pack, index)| {
-            Some((pack, index.pack_offset_at_index(position(index, id)?)))
-        })
+        indices
+            .find_map(|(pack, index)| Some((pack, index.pack_offset_at_index(index.lookup(id)?))))
     }
 
     pub fn size(&self, id: ObjectId, zlib: &mut Inflate) -> Option<u64> {
-        let (pack, offset) = self.locate(id)?;
+        self.size_at(self.locate(id)?, zlib)
+    }
+
+    /// The sizes of those ids that are in the largest pack, which most are.
+    pub fn sizes(&self, ids: &[ObjectId], zlib: &mut Inflate) -> Option<Vec<Option<u64>>> {
+        let offsets = offsets(&self.packs.first()?.0, ids).into_iter();
+        Some(
+            offsets
+                .map(|offset| self.size_at((0, offset?), zlib))
+                .collect(),
+        )
+    }
+
+    fn size_at(&self, (pack, offset): Place, zlib: &mut Inflate) -> Option<u64> {
         let data = &self.packs[pack].1;
         let entry = data.entry(offset).ok()?;
         if entry.header.is_base() {
@@ -133,30 +145,44 @@ fn compressed<'a>(pack: &'a data::File, entry: &data::Entry) -> Option<&'a [u8]>
     pack.entry_slice(entry.data_offset..pack.pack_end() as u64)
 }
 
-/// Ids are spread evenly, so an id's value tells nearly where it is. That touches less memory
-/// than bisecting does.
-fn position(index: &index::File, id: ObjectId) -> Option<u32> {
+/// The offsets of those ids that the pack holds.
+///
+/// Ids are spread evenly, so an id's value tells nearly where it is. The time goes into waiting
+/// for memory, and taking each step for all ids before the next lets those waits overlap.
+fn offsets(index: &index::File, ids: &[ObjectId]) -> Vec<Option<u64>> {
+    const STEPS: usize = 3;
+    let count = i64::from(index.num_objects().min(i32::MAX.unsigned_abs()));
+    if count == 0 {
+        return vec![None; ids.len()];
+    }
     let value = |id: &gix::oid| {
         id.as_bytes()
             .first_chunk()
-            .map(|bytes| i64::from(u32::from_be_bytes(*bytes)))
+            .map_or(0, |bytes| i64::from(u32::from_be_bytes(*bytes)))
     };
-    let (wanted, count) = (
-        value(&id)?,
-        i64::from(i32::try_from(index.num_objects()).ok()?),
-    );
-    let mut at = (wanted * count) >> 32;
-    for _ in 0..8 {
-        if !(0..count).contains(&at) {
-            break;
+    let value_at = |at: i64| value(index.oid_at_index(at as u32));
+    let mut guesses: Vec<_> = ids
+        .iter()
+        .map(|id| (value(id), (value(id) * count) >> 32))
+        .collect();
+    for _ in 0..STEPS {
+        for (wanted, at) in &mut guesses {
+            *at = (*at + (*wanted - value_at(*at)) * count / (1 << 32)).clamp(0, count - 1);
         }
-        let found = index.oid_at_index(at as u32);
-        let distance = wanted - value(found)?;
-        at += match (distance * count) / (1 << 32) {
-            _ if distance == 0 && found == id => return Some(at as u32),
-            0 => distance.signum(),
-            step => step,
-        };
     }
-    index.lookup(id)
+    let position = |(id, (wanted, guess)): (&ObjectId, (i64, i64))| {
+        let step = (wanted - value_at(guess)).signum();
+        let mut near = (0..16)
+            .map(|steps| guess + steps * step)
+            .take_while(|at| (0..count).contains(at));
+        let found = near.find(|at| value_at(*at) == wanted).map(|at| at as u32);
+        found
+            .filter(|at| index.oid_at_index(*at) == *id)
+            .or_else(|| index.lookup(id))
+    };
+    let positions: Vec<_> = ids.iter().zip(guesses).map(position).collect();
+    positions
+        .into_iter()
+        .map(|at| Some(index.pack_offset_at_index(at?)))
+        .collect()
 }

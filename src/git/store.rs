@@ -111,7 +111,23 @@ impl Store {
     }
 
     pub fn sizes(&self, ids: &[ObjectId]) -> Vec<Result<u64>> {
-        self.map(ids, 512, |store, id| store.size(*id))
+        let batches: Vec<_> = ids.chunks(256).collect();
+        let sized = self.map(&batches, 2, |store, batch| {
+            store.sizes_on_this_thread(batch).collect::<Vec<_>>()
+        });
+        sized.into_iter().flatten().collect()
+    }
+
+    pub(super) fn sizes_on_this_thread(
+        &self,
+        ids: &[ObjectId],
+    ) -> impl Iterator<Item = Result<u64>> {
+        let mut packed = self
+            .in_bulk(|packs, zlib| packs.sizes(ids, zlib))
+            .unwrap_or_default()
+            .into_iter();
+        ids.iter()
+            .map(move |id| packed.next().flatten().map_or_else(|| self.size(*id), Ok))
     }
 
     fn decode(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {

@@ -23,39 +23,40 @@ type Folders<T> = IdMap<ObjectId, (Vec<ObjectId>, T)>;
 impl Store {
     /// Without `with_bytes` no blob is looked at, so a partial clone can answer too.
     pub fn totals(&self, root: ObjectId, with_bytes: bool) -> Result<Totals> {
-        let folders = self.distinct_folders(&[root], |store, totals: &mut Totals, blob| {
-            let bytes = if with_bytes { store.size(blob)? } else { 0 };
-            totals.add(Totals { files: 1, bytes });
-            Ok(())
+        let folders = self.distinct_folders(&[root], |store, blobs| {
+            let mut sizes = store.sizes_on_this_thread(if with_bytes { &blobs } else { &[] });
+            let bytes =
+                sizes.try_fold(0_u64, |sum, size| size.map(|size| sum.saturating_add(size)))?;
+            Ok(Totals {
+                files: blobs.len() as u64,
+                bytes,
+            })
         })?;
         sum(root, &folders, &mut IdMap::default(), 0)
     }
 
     /// Every blob that these trees hold.
     pub fn blobs_in(&self, roots: &[ObjectId]) -> Result<IdSet> {
-        let folders = self.distinct_folders(roots, |_, blobs: &mut Vec<ObjectId>, blob| {
-            blobs.push(blob);
-            Ok(())
-        })?;
+        let folders = self.distinct_folders(roots, |_, blobs| Ok(blobs))?;
         Ok(folders.into_values().flat_map(|(_, blobs)| blobs).collect())
     }
 
-    fn distinct_folders<T: Default + Send>(
+    fn distinct_folders<T: Send>(
         &self,
         roots: &[ObjectId],
-        gather: impl Fn(&Store, &mut T, ObjectId) -> Result<()> + Sync,
+        gather: impl Fn(&Store, Vec<ObjectId>) -> Result<T> + Sync,
     ) -> Result<Folders<T>> {
         let read = |store: &Store, id: &ObjectId| {
-            let (mut children, mut gathered) = (Vec::new(), T::default());
+            let (mut children, mut blobs) = (Vec::new(), Vec::new());
             for entry in tree::entries(*id, &store.read(*id, ObjectKind::Tree)?) {
                 let entry = entry?;
                 match entry.kind() {
                     EntryKind::Folder => children.push(entry.id()),
                     EntryKind::Submodule => {}
-                    _ => gather(store, &mut gathered, entry.id())?,
+                    _ => blobs.push(entry.id()),
                 }
             }
-            Ok((children, gathered))
+            Ok((children, gather(store, blobs)?))
         };
         let (mut folders, mut seen) = (Folders::default(), IdSet::default());
         let mut level = roots.to_vec();
