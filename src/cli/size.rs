@@ -40,7 +40,11 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             top: args.top,
             progress: &request.progress,
         };
-        size::measure(&repo, &question)
+        // A ref can move, and `git gc` drop what it left behind, while the objects are being read.
+        match size::measure(&repo, &question) {
+            Err(crate::git::Error::Missing(_)) => size::measure(&Repo::discover()?, &question),
+            measured => measured,
+        }
     });
     let report = match measured {
         Ok(report) => report,

@@ -46,6 +46,12 @@ impl Repo {
     /// The refs under `prefix`, which ends in a slash, by the rest of their names.
     /// Symbolic refs are left out.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+        // `git gc` can pack a loose ref between its being listed and its being read.
+        let list = || self.list_refs(prefix);
+        list().or_else(|_| list()).or_else(|_| list())
+    }
+
+    fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         let mut refs = Vec::new();
         if self.uses_reftable() {
             let format = "--format=%(objectname) %(refname) %(symref)";

@@ -136,7 +136,7 @@ fn a_run_that_was_cut_short_is_no_pass() {
 const REPACKS: &str = r#"
 for round in 1 2 3 4 5 6; do
     git update-ref "refs/round/$round" "$(git commit-tree -m "$round" 'main^{tree}')" &&
-    git repack -adq && git -c gc.packRefs=false gc -q || exit 1
+    git repack -adq && git gc -q || exit 1
 done
 "#;
 

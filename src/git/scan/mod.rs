@@ -27,7 +27,7 @@ use crate::progress::Progress;
 use catalog::Catalog;
 
 /// How often a scan starts, when packs keep changing under it.
-const ATTEMPTS: usize = 3;
+const ATTEMPTS: usize = 8;
 
 impl Repo {
     /// Reads every object in the store. Resolve refs first, so that their objects are among them.
