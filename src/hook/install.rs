@@ -18,7 +18,7 @@ pub enum Error {
     #[error(
         "core.hooksPath is set outside this repository, so {} serves other repositories too; nothing was changed\n\
          either add `closeout-pre-push \"$@\"` to the pre-push hook there, or give this repository its own hooks:\n\
-         git config --local core.hooksPath .git/hooks", .0.display()
+         git config --local core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"", .0.display()
     )]
     SharedFolder(PathBuf),
     #[error(
@@ -26,6 +26,11 @@ pub enum Error {
          merge the two into one pre-push hook, delete {PREVIOUS_NAME}, and run this again", .0.display()
     )]
     TwoHooks(PathBuf),
+    #[error(
+        "{} picks its work by its own name, so it could not run under another; nothing was changed\n\
+         have it run `closeout-pre-push \"$@\"` on git's input for a push", .0.display()
+    )]
+    NeedsItsName(PathBuf),
     #[error("{} is missing; install both of closeout's programs in one folder", .0.display())]
     NoGate(PathBuf),
     #[error("{} cannot be written: {source}\ncheck the folder's permissions and free space, then run this again", .path.display())]
@@ -59,10 +64,11 @@ pub fn install(repo: &Repo, gate: &Path) -> Result<Installed, Error> {
         return Err(Error::TwoHooks(hook));
     }
 
-    let script = shim::render(
-        gate,
-        &shim::read_script(if is_foreign { &hook } else { &previous }),
-    );
+    let earlier = shim::read_script(if is_foreign { &hook } else { &previous });
+    if is_foreign && shim::is_executable(&hook) && !shim::can_be_chained(&earlier) {
+        return Err(Error::NeedsItsName(hook));
+    }
+    let script = shim::refreshed(&current, &shim::render(gate, &earlier));
     let was_current = script == current && shim::is_executable(&hook);
     if !was_current {
         let write = || {

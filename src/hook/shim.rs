@@ -52,16 +52,72 @@ pub fn gate_of(script: &str) -> Option<PathBuf> {
     Some(quoted.strip_suffix('\'')?.replace(r"'\''", "'").into())
 }
 
-/// The interpreter of a shell script that picks its work by its own name, as one script linked
-/// to every hook does. Under another name it would do nothing, and say nothing.
+/// Whether a hook picks its work by its own name, as one script linked to every hook does. Under
+/// another name it would do nothing, and say nothing.
+fn depends_on_name(script: &str) -> bool {
+    let has_any = |line: &str, words: &[&str]| words.iter().any(|word| line.contains(word));
+    let own_path = [
+        "$0",
+        "${0",
+        "BASH_SOURCE",
+        "__file__",
+        "PROGRAM_NAME",
+        "argv[1]",
+    ];
+    script.lines().any(|line| {
+        has_any(
+            line,
+            &[
+                "${0#",
+                "$0.",
+                "$0\".",
+                "${0}.",
+                "case \"$0\"",
+                "case $0",
+                "argv[0]",
+                "]##*/",
+            ],
+        ) || line.contains("basename") && has_any(line, &own_path)
+    })
+}
+
+/// The interpreter that can read such a hook in under its old name.
 fn shell_to_keep_name(script: &str) -> Option<&str> {
     let interpreter = script.lines().next()?.strip_prefix("#!")?.trim();
     let is_shell = interpreter
         .split([' ', '/'])
         .any(|word| ["sh", "bash", "dash"].contains(&word));
-    let uses_name = script.contains("$0") || script.contains("${0");
-    // `[ "$0" = "$BASH_SOURCE" ]` would take being read in for being imported.
-    (is_shell && uses_name && !script.contains("BASH_SOURCE")).then_some(interpreter)
+    // A script that tells being read in from being run, or that starts itself again, cannot be.
+    let restarts = script
+        .lines()
+        .any(|line| line.contains("exec ") && line.contains("\"$0\" "));
+    (is_shell && depends_on_name(script) && !script.contains("BASH_SOURCE") && !restarts)
+        .then_some(interpreter)
+}
+
+/// Whether a hook still does its work when the shim runs it.
+pub fn can_be_chained(script: &str) -> bool {
+    !script.starts_with("#!") || !depends_on_name(script) || shell_to_keep_name(script).is_some()
+}
+
+/// An installed shim of this version with the settings of `fresh`, keeping lines that a user added.
+pub fn refreshed(installed: &str, fresh: &str) -> String {
+    let line_of = |script: &'_ str, start: &str| {
+        script
+            .lines()
+            .find(|line| line.starts_with(start))
+            .map(str::to_owned)
+    };
+    if line_of(installed, MARKER) != line_of(fresh, MARKER) {
+        return fresh.to_owned();
+    }
+    ["gate='", "previous_shell='"]
+        .iter()
+        .try_fold(installed.to_owned(), |script, setting| {
+            Some(script.replacen(&line_of(installed, setting)?, &line_of(fresh, setting)?, 1))
+        })
+        .filter(|script| fresh.lines().all(|line| script.contains(line)))
+        .unwrap_or_else(|| fresh.to_owned())
 }
 
 pub fn is_executable(path: &Path) -> bool {
