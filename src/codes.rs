@@ -118,7 +118,7 @@ codes! {
         "The branch of the same name on the remote has commits that the target lacks."
         "Bring them in with `git pull --ff-only`.";
     DivergedUpstream "diverged_upstream": Pass, at(Pass, Block, Block), OBSERVED,
-        "The target and the branch of the same name on the remote each have commits that the other lacks."
+        "The target and the branch of the same name on the remote each have commits that the other lacks; or the remote has the target's tag at another commit."
         "Rebase on the remote's branch, or push with `--force-with-lease` if you rewrote it on purpose.";
     UnpushedCommits "unpushed_commits": Pass, at(Pass, Warn, Block), OBSERVED,
         "The remote lacks the target's commit."

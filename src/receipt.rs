@@ -25,6 +25,7 @@ named_enum! {
 /// The result of one run.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Receipt {
+    #[schemars(extend("const" = SCHEMA))]
     pub schema: String,
     #[schemars(with = "String")]
     pub observed_at: jiff::Timestamp,

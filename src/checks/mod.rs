@@ -92,17 +92,30 @@ impl GitContext<'_> {
                 quoted(&change.path)
             ));
         };
-        Ok(match self.target.repo.commit(commit)?.parents.len() {
-            0 => "take it out of that commit: git rebase -i --root".to_owned(),
-            1 => format!(
-                "take it out of that commit: git rebase -i {}^",
-                git::short(commit)
-            ),
-            _ => format!(
-                "redo that merge without it: git rebase -i --rebase-merges {}^",
-                git::short(commit)
-            ),
-        })
+        let repo = &self.target.repo;
+        let is_merge = |id: &ObjectId| {
+            repo.commit(*id)
+                .is_ok_and(|commit| commit.parents.len() > 1)
+        };
+        let keep_merges = if self
+            .target
+            .range()?
+            .commits
+            .iter()
+            .chain([&commit])
+            .any(is_merge)
+        {
+            " --rebase-merges"
+        } else {
+            ""
+        };
+        let start = match repo.commit(commit)?.parents.is_empty() {
+            true => "--root".to_owned(),
+            false => format!("{}^", git::short(commit)),
+        };
+        Ok(format!(
+            "take it out of that commit: git rebase -i{keep_merges} {start}"
+        ))
     }
 
     /// For each path that the range adds and the tip still holds, the change that added it.

@@ -56,16 +56,21 @@ impl<'a> Job<'a> {
         }
         let mut plan = self.plan.clone();
         if let Some(Ok(target)) = &target {
-            // A deletion, or a ref such as gh-pages, is not what the project's evidence is about.
+            // Evidence is not about a deletion, a tag on pushed commits, or a ref such as gh-pages.
             let is_proposed = self
                 .request
                 .event()
                 .is_some_and(|event| event.base.is_some());
+            let is_only_a_tag = || {
+                target.stage == Stage::Push
+                    && target.reference.starts_with("refs/tags/")
+                    && target.range().is_ok_and(|range| range.commits.is_empty())
+            };
             let needs_evidence =
                 !is_proposed && plan.checks.iter().any(|check| !check.required.is_empty());
             if needs_evidence
                 && target.stage != Stage::Release
-                && (target.commit().is_none() || target.is_unrelated())
+                && (target.commit().is_none() || is_only_a_tag() || target.is_unrelated())
             {
                 plan.checks
                     .retain(|check| check.is_built_in() || self.request.push().is_none());

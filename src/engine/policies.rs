@@ -91,7 +91,9 @@ impl<'a> Policies<'a> {
             .and_then(Result::ok)
             .unwrap_or_else(|| Arc::new(Policy::defaults()));
         match observer.resolve(candidate, &guide.repository, Freshness::Cached) {
-            Ok(target) if is_deletion => committed(target.base_commit()).or(checkout),
+            Ok(target) if is_deletion => {
+                committed(target.base_commit()).or(checkout.filter(Result::is_ok))
+            }
             Ok(target) if target.is_unrelated() => Some(Ok(Arc::new(guide.without_rules()))),
             _ => checkout,
         }

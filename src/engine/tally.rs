@@ -96,13 +96,13 @@ impl<'a> Tally<'a> {
         if target.stage != Stage::Release {
             report.commits = target.commits_judged();
         }
-        let bound_for = match (target.stage, &target.update) {
+        let bound_for = match (target.stage, self.request.commits_are_given()) {
             (Stage::Merge, _) => target
                 .base
                 .as_ref()
                 .filter(|_| !target.has_no_range())
                 .map(|base| &base.label),
-            (Stage::Push, None) => target.destination.as_ref().map(|remote| &remote.name),
+            (Stage::Push, false) => target.destination.as_ref().map(|remote| &remote.name),
             _ => None,
         };
         if let Some(name) = bound_for {

@@ -91,9 +91,14 @@ impl Repo {
 
     /// The remote that `git push` would use for a branch, if one is configured.
     pub fn push_remote_of(&self, branch: &str) -> Option<String> {
+        self.chosen_push_remote(branch)
+            .or_else(|| self.config(&format!("branch.{branch}.remote")))
+    }
+
+    /// The remote that is set for pushing, as opposed to the one that the branch tracks.
+    pub fn chosen_push_remote(&self, branch: &str) -> Option<String> {
         self.config(&format!("branch.{branch}.pushRemote"))
             .or_else(|| self.config("remote.pushDefault"))
-            .or_else(|| self.config(&format!("branch.{branch}.remote")))
     }
 
     /// What the remote-tracking refs say.

@@ -50,6 +50,18 @@ impl Repo {
         })
     }
 
+    /// Whether the ignore rules cover a file, given by its path in the worktree.
+    pub fn is_ignored(&self, path: &Path) -> Result<bool> {
+        let no_index = gix::index::State::new(self.store().hash());
+        let mut rules = self
+            .gix
+            .excludes(&no_index, None, Default::default())
+            .reading("the ignore rules")?;
+        Ok(rules
+            .at_path(path, Some(Mode::FILE))
+            .is_ok_and(|found| found.is_excluded()))
+    }
+
     /// How the index and the files differ from `head`.
     pub fn status(&self, head: ObjectId) -> Result<Status> {
         let Some(worktree) = self.worktree() else {

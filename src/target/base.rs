@@ -8,10 +8,10 @@ use super::remotes::{as_told_by_push, destination_remote, home_remote};
 use super::{Candidate, Observer, RemoteState, RemoteView, Target, short_name};
 use crate::git::{self, Depth, ObjectId, Repo, Tips};
 use crate::policy::Repository;
-use crate::request::{Push, Subject};
+use crate::request::{Push, RefUpdate, Subject};
 use crate::vocabulary::{Freshness, Stage};
 
-const USUAL_BASES: [&str; 2] = ["main", "master"];
+pub(super) const USUAL_BASES: [&str; 2] = ["main", "master"];
 /// How far each round of fetching extends a shallow clone, until the fork point is found.
 pub(super) const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
 
@@ -137,6 +137,9 @@ impl Observer<'_> {
             known_blobs: OnceCell::new(),
             fork_point: OnceCell::new(),
         };
+        if target.stage == Stage::Push && !self.request.commits_are_given() {
+            target.update = update_by_plain_push(&target);
+        }
         target.hidden = self.hidden_commits(&target)?;
         self.share_one_walk(&mut target)?;
         Ok(target)
@@ -159,7 +162,9 @@ impl Observer<'_> {
             .or(home)
             .or(remotes.first());
         // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
-        if let (Some(branch), Some(tracked), Some(origin)) = (branch, destination, named("origin"))
+        let is_only_tracked = |branch: &&str| repo.chosen_push_remote(branch).is_none();
+        if let (Some(branch), Some(tracked), Some(origin)) =
+            (branch.filter(is_only_tracked), destination, named("origin"))
         {
             let has_branch = |name: &str| repo.find_ref(&format!("refs/remotes/{name}/{branch}"));
             if has_branch(&tracked.name)?.is_none() && has_branch("origin")?.is_some() {
@@ -184,7 +189,7 @@ impl Observer<'_> {
         let remotes = repo.remotes();
         let known = destination_remote(&remotes, repo, push);
         let cached = match known {
-            Some(remote) => self.view(repo, &remote.name, freshness)?,
+            Some(remote) => self.view_of_destination(repo, &remote.name, freshness)?,
             None => Rc::new(RemoteView {
                 name: push.remote.clone(),
                 tips: Tips::default(),
@@ -201,6 +206,25 @@ impl Observer<'_> {
             _ => destination.clone(),
         };
         Ok((Some(home), Some(destination)))
+    }
+
+    /// A bare clone keeps no tracking refs, so only the remote can say what it has.
+    fn view_of_destination(
+        &self,
+        repo: &Repo,
+        name: &str,
+        freshness: Freshness,
+    ) -> git::Result<Rc<RemoteView>> {
+        let view = self.view(repo, name, freshness)?;
+        if repo.worktree().is_some() || !view.tips.branches.is_empty() {
+            return Ok(view);
+        }
+        let asked = self.view(repo, name, Freshness::Probe)?;
+        Ok(if asked.state == RemoteState::Confirmed {
+            asked
+        } else {
+            view
+        })
     }
 
     fn find_base(
@@ -278,6 +302,22 @@ impl Observer<'_> {
     }
 }
 
+/// What pushing the target's branch under its own name would do.
+fn update_by_plain_push(target: &Target) -> Option<RefUpdate> {
+    Some(RefUpdate {
+        local_name: target.reference.clone(),
+        new: target.commit(),
+        remote_ref: target.reference.clone(),
+        old: target
+            .destination
+            .as_ref()?
+            .tips
+            .branches
+            .get(target.branch()?)
+            .copied(),
+    })
+}
+
 fn same_remote(one: &git::Remote, other: &git::Remote) -> bool {
     one.name == other.name
         || one
@@ -286,7 +326,7 @@ fn same_remote(one: &git::Remote, other: &git::Remote) -> bool {
             .any(|place| other.fetches_from(place))
 }
 
-fn base_branch(home: &RemoteView, policy: &Repository) -> Option<String> {
+pub(super) fn base_branch(home: &RemoteView, policy: &Repository) -> Option<String> {
     let candidates = match policy.base.as_deref().map(short_name) {
         Some(declared) => vec![
             Some(declared),

@@ -13,6 +13,7 @@ pub use candidates::{Candidate, list_candidates};
 pub use remotes::{Observer, RemoteState, RemoteView};
 
 use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
+use crate::policy::Repository;
 use crate::request::{RefUpdate, Request};
 use crate::vocabulary::Stage;
 
@@ -114,6 +115,32 @@ impl Target {
         let mut tags = self.repo.refs_under("refs/tags/")?;
         tags.retain(|(_, id)| self.repo.store().peel(*id).ok() == self.object);
         Ok(tags.pop().filter(|_| tags.is_empty()).map(|(name, _)| name))
+    }
+
+    /// Whether the very URL that is pushed to is known to be the home remote's.
+    pub fn surely_goes_home(&self, policy: &Repository) -> bool {
+        let remotes = self.repo.remotes();
+        matches!((&self.home, &self.destination), (Some(home), Some(destination)) if Rc::ptr_eq(home, destination))
+            && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
+    }
+
+    /// Whether a policy protects the target's ref. If its `base` is not there, the usual one is.
+    pub fn is_protected_by(&self, policy: &Repository) -> bool {
+        let Some(home) = &self.home else { return false };
+        match &policy.protected {
+            Some(patterns) => {
+                let as_tracked = self
+                    .branch()
+                    .map(|branch| format!("{}/{branch}", home.name));
+                patterns.matches_ref(&self.reference)
+                    || as_tracked.is_some_and(|name| patterns.written().contains(&name.as_str()))
+            }
+            None => {
+                let base = base::base_branch(home, policy)
+                    .or_else(|| base::base_branch(home, &Repository::default()));
+                base.is_some() && base.as_deref() == self.branch()
+            }
+        }
     }
 
     /// Whether the target is bound for the home remote, and not for a fork or a mirror.

@@ -222,6 +222,15 @@ pub(super) fn home_remote<'r>(
     (by_name().chain(remotes).find(matches_identity))
         .or_else(|| by_name().next())
         .or(remotes.first().filter(|_| remotes.len() == 1))
+        .or_else(|| {
+            let mut bases = policy
+                .base
+                .as_deref()
+                .into_iter()
+                .chain(super::base::USUAL_BASES);
+            let tracked = bases.find_map(|base| repo.config(&format!("branch.{base}.remote")))?;
+            remotes.iter().find(|remote| remote.name == tracked)
+        })
 }
 
 /// The remote whose tracking refs describe where a push goes.

@@ -35,6 +35,7 @@ mod scope;
 mod size;
 mod targets;
 mod totals;
+mod unusual;
 mod upstream;
 mod worktree;
 mod zero_write;

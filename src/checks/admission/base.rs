@@ -33,8 +33,25 @@ pub fn check_known(context: &GitContext<'_>, answer: &mut Answer) -> git::Result
         Stage::Push => "Every commit that the destination is not known to have was judged.",
         _ => "The whole tree was judged.",
     };
-    let next =
-        "fetch the base branch once it exists, or name it with --base or the policy's `base`";
+    let is_first_push = target
+        .update
+        .as_ref()
+        .is_some_and(|update| update.old.is_none())
+        && target
+            .home
+            .as_ref()
+            .is_some_and(|home| home.tips.branches.is_empty());
+    let next = match &target.home {
+        _ if is_first_push => {
+            "nothing, if this is the first push to an empty remote; otherwise fetch the base branch"
+                .to_owned()
+        }
+        Some(home) => format!(
+            "git fetch {0} && git remote set-head {0} --auto; or correct the policy's `base`",
+            shell_word(&home.name)
+        ),
+        None => "name the base with --base or the policy's `base`".to_owned(),
+    };
     answer.add(Draft::new(Code::BaseUnknown, message, next).detail(judged));
     Ok(())
 }

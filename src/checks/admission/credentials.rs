@@ -41,16 +41,9 @@ const ENV_TEMPLATES: &[&str] = &[
 ];
 /// Projects commit these on purpose, so they count only when they assign a secret.
 const SHARED_ENVS: &[&str] = &["development", "dev", "test", "testing", "ci"];
-const SECRET_WORDS: &[&str] = &[
-    "secret",
-    "token",
-    "password",
-    "passwd",
-    "api_key",
-    "apikey",
-    "access_key",
-    "private_key",
-    "_auth",
+/// How the name of a secret ends. `TOKEN_EXPIRY` is about a token, and is none.
+const SECRET_ENDINGS: &[&str] = &[
+    "secret", "token", "password", "passwd", "pass", "_pwd", "_key", "apikey", "key_base", "_auth",
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,16 +88,16 @@ fn leaves_home(context: &GitContext<'_>) -> bool {
         return false;
     };
     let repo = &context.target.repo;
+    let goes_home = context.target.surely_goes_home(&context.policy.repository);
     let Some(identity) = &context.policy.repository.identity else {
-        return !context.target.goes_home();
+        return !goes_home;
     };
     let identity = Place::of_identity(&identity.value, repo.root());
     let has_identity = repo
         .remotes()
         .iter()
         .any(|remote| remote.fetches_from(&identity));
-    !(identity.is_same(&Place::of_url(&push.url, repo.root()))
-        || has_identity && context.target.goes_home())
+    !(identity.is_same(&Place::of_url(&push.url, repo.root())) || has_identity && goes_home)
 }
 
 fn search(
@@ -114,12 +107,14 @@ fn search(
     answer: &mut Answer,
 ) -> git::Result<()> {
     let store = context.target.repo.store();
+    let added = changes.iter().filter(|change| change.previous.is_none());
+    let added: HashSet<_> = added.map(|change| &change.path).collect();
     let suspects = changes
         .iter()
         .filter(|change| change.kind.is_regular_file());
     let suspects: Vec<_> = suspects
         .map(|change| (change, suspect(&change.path)))
-        .filter(|(change, suspect)| *suspect != Suspect::AnyFile || change.previous.is_none())
+        .filter(|(change, suspect)| *suspect != Suspect::AnyFile || added.contains(&change.path))
         .collect();
     let verdicts = store.map(&suspects, 128, |store, (change, suspect)| {
         credential(store, change, *suspect)
@@ -225,22 +220,25 @@ fn credential(
         return Ok(None);
     }
     let mut lines = settings(content);
-    Ok(match (suspect, change.previous) {
-        (Suspect::Environment, None) => lines.next().map(|_| "is an environment file"),
-        (Suspect::Environment | Suspect::Settings, previous) => {
-            let before = previous
-                .and_then(|id| store.blob(id).ok())
-                .unwrap_or_default();
-            let before: HashSet<_> = settings(&before).collect();
+    let is_settings = matches!(suspect, Suspect::Environment | Suspect::Settings);
+    let before = change
+        .previous
+        .filter(|_| is_settings)
+        .and_then(|id| store.blob(id).ok())
+        .unwrap_or_default();
+    let before: HashSet<_> = settings(&before).collect();
+    Ok(match suspect {
+        Suspect::Environment if before.is_empty() => lines.next().map(|_| "is an environment file"),
+        Suspect::Environment | Suspect::Settings => {
             let is_new_secret = |line| assigns_secret(line) && !before.contains(line);
             lines
                 .any(is_new_secret)
                 .then_some("assigns a password or token")
         }
-        (Suspect::Login, _) => lines.next().map(|_| "holds login details"),
-        (Suspect::SshKey, _) => lines.next().map(|_| KEY),
-        (Suspect::Bundle, _) => lines.any(opens_private_key).then_some(KEY),
-        (Suspect::AnyFile, _) => {
+        Suspect::Login => lines.next().map(|_| "holds login details"),
+        Suspect::SshKey => lines.next().map(|_| KEY),
+        Suspect::Bundle => lines.any(opens_private_key).then_some(KEY),
+        Suspect::AnyFile => {
             let is_service_account = content.trim_ascii_start().starts_with(b"{")
                 && content.contains_str("\"private_key\"")
                 && content.contains_str("PRIVATE KEY-----\\nMII");
@@ -263,6 +261,9 @@ fn assigns_secret(line: &[u8]) -> bool {
     let (key, value) = (key.to_lowercase(), value.trim().trim_matches(['"', '\'']));
     let is_placeholder = value.len() < 6 || value.starts_with(['$', '<', '{', '%']);
     !is_placeholder
-        && (SECRET_WORDS.iter().any(|word| key.contains(word))
+        && (SECRET_ENDINGS
+            .iter()
+            .any(|ending| key.trim_end().ends_with(ending))
+            && !key.contains("public")
             || !crate::secrets::find(value).is_empty())
 }

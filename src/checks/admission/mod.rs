@@ -19,6 +19,7 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         worktree::check,
         protection::check,
         remote::check_upstream,
+        remote::check_tag,
         remote::check_pushed,
         base::check_known,
         base::check_merge,

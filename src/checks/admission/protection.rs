@@ -3,7 +3,7 @@
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
 use crate::git::{self, ObjectId};
-use crate::policy::{self, Patterns, Policy};
+use crate::policy::{self, Policy};
 use crate::target::short_name;
 use crate::text::{count, shell_word};
 
@@ -67,25 +67,23 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-/// The base's policy counts too, or a rewrite could lift its own protection.
+/// The policies of the base and of the ref's present tip count too, or a rewrite could lift its
+/// own protection.
 fn is_protected(context: &GitContext<'_>) -> git::Result<bool> {
     let target = context.target;
-    let by = |protected: &Option<Patterns>| match protected {
-        Some(patterns) => patterns.matches_ref(&target.reference),
-        None => target.is_base_branch(),
-    };
-    let own = &context.policy.repository.protected;
-    if context.request.policy_file.is_some() {
-        return Ok(by(own));
+    if target.is_protected_by(&context.policy.repository) {
+        return Ok(true);
     }
-    let on_base = target
-        .base_commit()
-        .map(|base| policy_at(context, base))
-        .transpose()?;
-    Ok(by(own)
-        || on_base
-            .flatten()
-            .is_some_and(|policy| by(&policy.repository.protected)))
+    let earlier = [target.base_commit(), target.previous_tip()?]
+        .into_iter()
+        .flatten();
+    for commit in earlier.filter(|_| context.request.policy_file.is_none()) {
+        let policy = policy_at(context, commit)?.unwrap_or_else(Policy::defaults);
+        if target.is_protected_by(&policy.repository) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn policy_at(context: &GitContext<'_>, commit: ObjectId) -> git::Result<Option<Policy>> {

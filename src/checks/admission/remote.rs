@@ -136,6 +136,36 @@ pub fn check_upstream(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
     Ok(())
 }
 
+/// A release must not go out under a name that the remote already gives to another commit.
+pub fn check_tag(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let (true, Some(tag), Some(home)) = (
+        judges_upstream(context),
+        target.reference.strip_prefix("refs/tags/"),
+        &target.home,
+    ) else {
+        return Ok(());
+    };
+    if let Some(theirs) = home
+        .tips
+        .tags
+        .get(tag)
+        .filter(|id| Some(**id) != target.commit())
+    {
+        let message = format!(
+            "{} has the tag {tag} at another commit, {}",
+            home.name,
+            git::short(*theirs)
+        );
+        answer.add(Draft::new(
+            Code::DivergedUpstream,
+            message,
+            "give this commit a new tag; others may have fetched the old one",
+        ));
+    }
+    Ok(())
+}
+
 pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
     let (true, Some(tip), Some(remote)) = (

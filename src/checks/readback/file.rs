@@ -1,9 +1,10 @@
 //! The `file` check: is this file there, and what it should be?
 
 use std::io::{self, ErrorKind};
+use std::path::{Component, Path};
 
 use super::failure;
-use crate::checks::{Answer, Context, Draft, Stop};
+use crate::checks::{Answer, Context, Draft, Revision, Stop};
 use crate::codes::Code;
 use crate::git::ByteSlice;
 use crate::policy::kinds::readback::File;
@@ -23,13 +24,16 @@ pub fn file(context: &Context<'_>, keys: &File) -> Answer {
             }
             _ => unreadable(context, &shown, &error),
         };
-        if !path.metadata().map_err(faulty)?.is_file() {
+        let committed = as_committed(context, &path, &shown)?;
+        if committed.is_none() && !path.metadata().map_err(faulty)?.is_file() {
             return Err(failure(context, format!("{shown} is not a regular file")));
         }
         if keys.contains.is_none() && keys.same_as.is_none() {
             return Ok("is there".to_owned());
         }
-        let content = files::read_bounded(&path, MAX_FILE_BYTES).map_err(faulty)?;
+        let content = committed
+            .unwrap_or_else(|| files::read_bounded(&path, MAX_FILE_BYTES))
+            .map_err(faulty)?;
         let mut seen = Vec::new();
         if let Some(expected) = &keys.contains {
             let expected = context.expand(expected)?;
@@ -55,6 +59,42 @@ pub fn file(context: &Context<'_>, keys: &File) -> Answer {
         }
         Ok(seen.join(" and "))
     })
+}
+
+/// When the target is a commit, a path in the worktree means that commit's file. Only what git
+/// ignores, such as the output of a build, is read from the disk.
+fn as_committed(
+    context: &Context<'_>,
+    path: &Path,
+    shown: &str,
+) -> Stop<Option<io::Result<Vec<u8>>>> {
+    let (
+        Ok(repo),
+        Ok(
+            revision @ Revision {
+                is_worktree: false, ..
+            },
+        ),
+    ) = (context.repo(), context.revision())
+    else {
+        return Ok(None);
+    };
+    let within = repo
+        .worktree()
+        .and_then(|root| path.strip_prefix(root).ok());
+    let Some(within) = within.filter(|path| {
+        path.components()
+            .all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+    }) else {
+        return Ok(None);
+    };
+    let parts: Vec<_> = within.iter().map(|part| part.to_string_lossy()).collect();
+    match repo.committed_file(revision.commit, &parts.join("/"), MAX_FILE_BYTES)? {
+        None if !repo.is_ignored(within)? => {
+            Err(failure(context, format!("the target has no {shown}")))
+        }
+        content => Ok(content),
+    }
 }
 
 fn in_target(context: &Context<'_>, path: &str) -> Stop<Vec<u8>> {
