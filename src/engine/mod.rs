@@ -1,5 +1,6 @@
 //! Runs a request: policy, then a frozen plan, then the checks, then one receipt.
 
+mod dispatch;
 mod elsewhere;
 mod event;
 mod execute;

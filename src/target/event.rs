@@ -158,7 +158,7 @@ impl Observer<'_> {
         {
             refspecs.push(before.to_string());
         }
-        for commits in super::base::DEEPENING {
+        for commits in super::resolve::DEEPENING {
             repo = Rc::new(repo.reopen()?);
             let target = self.resolve(
                 &Candidate::of_event(repo.clone(), event),

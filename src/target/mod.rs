@@ -4,6 +4,7 @@ mod base;
 mod candidates;
 mod event;
 mod remotes;
+mod resolve;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
