@@ -31,7 +31,10 @@ pub fn opens_private_key(line: &[u8]) -> bool {
 
 /// The places in `text` that hold a token, or the credentials of a URL, in order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> = tokens(text).chain(url_credentials(text)).collect();
+    let mut found: Vec<_> = tokens(text)
+        .chain(url_credentials(text))
+        .chain(query_credentials(text))
+        .collect();
     found.sort_by_key(|place| place.start);
     found
 }
@@ -83,6 +86,23 @@ fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// The values of parameters such as `?private_token=…`.
+fn query_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    const ENDINGS: [&str; 6] = ["token", "key", "secret", "password", "sig", "signature"];
+    text.match_indices(['?', '&']).filter_map(|(at, _)| {
+        let rest = &text[at + 1..];
+        let name = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))?];
+        let value = rest[name.len()..].strip_prefix('=')?;
+        let is_secret = ENDINGS
+            .iter()
+            .any(|ending| name.to_lowercase().ends_with(ending));
+        let ends_value = |c: char| c.is_whitespace() || "?&#'\"".contains(c);
+        let length = is_secret.then(|| value.find(ends_value).unwrap_or(value.len()))?;
+        let start = text.len() - value.len();
+        (length > 0 && &value[..length] != "***").then_some(start..start + length)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -94,6 +114,10 @@ mod tests {
         assert_eq!(
             redact(&format!("'https://me:{token}@host/a@b' failed")),
             "'https://***@host/a@b' failed"
+        );
+        assert_eq!(
+            redact("https://host/a?page=2&private_token=abc failed"),
+            "https://host/a?page=2&private_token=*** failed"
         );
         for harmless in [
             "ssh://git@host/a",
