@@ -12,6 +12,7 @@ mod delta;
 mod error;
 mod history;
 mod inflate;
+mod loose;
 mod merge;
 mod packs;
 mod patch;

@@ -9,7 +9,7 @@ use gix::objs::{Find, FindHeader};
 use super::error::causes;
 use super::inflate::Inflate;
 use super::packs::Packs;
-use super::{Error, IdMap, ObjectId, Result};
+use super::{Error, IdMap, ObjectId, Result, loose};
 use crate::parallel;
 
 /// Neighbouring commits share most trees, and a tree can name one small blob at many paths.
@@ -99,13 +99,23 @@ impl Store {
         )
     }
 
-    /// The stored size, without decoding the content.
+    fn small_loose(&self, id: ObjectId) -> Option<(ObjectKind, Arc<Vec<u8>>)> {
+        let Local { zlib, buffer, .. } = &mut *self.local.borrow_mut();
+        let zlib = zlib.get_or_insert_with(Inflate::new);
+        let (kind, content) = loose::read_small(self.odb.store_ref().path(), id, zlib, buffer)?;
+        Some((kind, Arc::new(content)))
+    }
+
+    /// The stored size. Large content is not decoded for it.
     pub fn size(&self, id: ObjectId) -> Result<u64> {
         let packed = self.in_bulk(|packs, zlib| packs.size(id, zlib));
         if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
             return Ok(size);
         }
-        let size = self.header(id)?.size;
+        let size = match self.small_loose(id) {
+            Some((kind, content)) => self.keep(id, kind, content).len() as u64,
+            None => self.header(id)?.size,
+        };
         self.local.borrow_mut().sizes.insert(id, size);
         Ok(size)
     }
@@ -133,6 +143,7 @@ impl Store {
     fn decode(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
         if let Some((_, content)) = self
             .in_bulk(|packs, zlib| packs.read(id, zlib))
+            .or_else(|| self.small_loose(id))
             .filter(|(found, _)| *found == kind)
         {
             return Ok(content);
@@ -159,7 +170,10 @@ impl Store {
         {
             return Ok(content.clone());
         }
-        let content = self.decode(id, kind)?;
+        Ok(self.keep(id, kind, self.decode(id, kind)?))
+    }
+
+    fn keep(&self, id: ObjectId, kind: ObjectKind, content: Arc<Vec<u8>>) -> Arc<Vec<u8>> {
         let local = &mut *self.local.borrow_mut();
         if local.content_bytes > CACHE_BYTES {
             local.contents.clear();
@@ -169,7 +183,7 @@ impl Store {
             local.content_bytes += content.len();
             local.contents.insert(id, (kind, content.clone()));
         }
-        Ok(content)
+        content
     }
 
     /// For an object that will not be needed again.

@@ -1,0 +1,41 @@
+//! Reads a small loose object with one `read`.
+//!
+//! Unpushed commits are mostly such objects, and gix maps each file, once for its size and once
+//! for its content. Whatever is large, absent or damaged gives `None`, and is left to gix.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use super::inflate::Inflate;
+use super::{ObjectId, ObjectKind};
+
+const MAX_FILE_BYTES: usize = 64 << 10;
+const MAX_CONTENT_BYTES: usize = 256 << 10;
+/// `commit `, twenty digits and a NUL.
+const MAX_HEADER_BYTES: usize = 28;
+
+pub(super) fn read_small(
+    folder: &Path,
+    id: ObjectId,
+    zlib: &mut Inflate,
+    buffer: &mut Vec<u8>,
+) -> Option<(ObjectKind, Vec<u8>)> {
+    let hex = id.to_string();
+    let mut file = File::open(folder.join(&hex[..2]).join(&hex[2..])).ok()?;
+    buffer.resize(MAX_FILE_BYTES, 0);
+    // A read that falls short of the file's end leaves a stream that does not finish.
+    let length = file.read(buffer).ok()?;
+    let compressed = &buffer[..length];
+
+    let mut start = [0; MAX_HEADER_BYTES];
+    let (filled, _) = zlib.fill(compressed, &mut start)?;
+    let (kind, size, header_bytes) = gix::objs::decode::loose_header(&start[..filled]).ok()?;
+    let size = usize::try_from(size)
+        .ok()
+        .filter(|size| *size <= MAX_CONTENT_BYTES)?;
+    let mut object = vec![0; header_bytes + size];
+    zlib.whole(compressed, &mut object).then_some(())?;
+    object.drain(..header_bytes);
+    Some((kind, object))
+}
