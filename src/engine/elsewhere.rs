@@ -12,15 +12,13 @@ use super::{Plan, with_policies};
 use crate::checks::{Answer, Context, Draft, NO_REPOSITORY_STEP};
 use crate::codes::Code;
 use crate::git::Repo;
+use crate::parallel::STACK_BYTES;
 use crate::paths;
 use crate::policy::{Check, Kind};
 use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::request::{Location, Request, Scope, Subject};
 use crate::target::Observer;
 use crate::vocabulary::{Freshness, Outcome};
-
-/// Trees are walked recursively, to git's own depth limit.
-const STACK_BYTES: usize = 32 << 20;
 
 pub fn run(context: &Context<'_>, judge: &Judge<'_>) -> Judged {
     let started = Instant::now();

@@ -1,6 +1,6 @@
 //! The rule for all that a release carries: every blob that its history reaches.
 
-use serde_json::json;
+use super::note_use;
 
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
@@ -44,7 +44,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             Some(paths) => history.bytes_at(|path| paths.matches(path)),
         };
         if let Some(used) = used.filter(|_| gaps.is_empty()) {
-            limit.note_use(used, answer);
+            note_use(answer, "max_history_size", paths, used, allowed.value.0);
         }
         if used.unwrap_or(history.blobs.bytes) > allowed.value.0 {
             answer.add(limit.exceeded(used)?);
@@ -63,15 +63,6 @@ struct Limit<'a> {
 impl Limit<'_> {
     fn covers(&self, path: &[u8]) -> bool {
         self.paths.is_none_or(|paths| paths.matches(path))
-    }
-
-    fn note_use(&self, used: u64, answer: &mut Answer) {
-        let (paths, allowed) = (self.paths.map(Patterns::written), self.allowed.value.0);
-        let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
-        if let Some(list) = budgets.as_array_mut() {
-            let key = "max_history_size";
-            list.push(json!({"limit": key, "paths": paths, "used": used, "allowed": allowed}));
-        }
     }
 
     /// Without `used`, the scope could not be weighed, and the whole history stands in for it.

@@ -5,8 +5,11 @@ mod files;
 mod history;
 mod totals;
 
+use serde_json::json;
+
 use super::{Answer, GitContext};
 use crate::git::{self, Changes};
+use crate::policy::Patterns;
 use crate::vocabulary::Stage;
 
 pub fn run(context: &GitContext<'_>) -> Answer {
@@ -20,6 +23,15 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         exceptions::check,
         history::check,
     ])
+}
+
+/// Notes the use of a limit, for reports that draw it.
+fn note_use(answer: &mut Answer, key: &str, paths: Option<&Patterns>, used: u64, allowed: u64) {
+    let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
+    if let Some(list) = budgets.as_array_mut() {
+        let paths = paths.map(Patterns::written);
+        list.push(json!({"limit": key, "paths": paths, "used": used, "allowed": allowed}));
+    }
 }
 
 fn scans_whole_tree(context: &GitContext<'_>) -> bool {

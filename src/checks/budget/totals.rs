@@ -1,7 +1,5 @@
 //! The rules for sums: the size of the tree, its number of files, and the growth of a range.
 
-use serde_json::json;
-
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
@@ -62,16 +60,8 @@ impl<'a> Limit<'a> {
         sizes.try_fold(0_u64, |sum, size| Ok(sum.saturating_add(size?)))
     }
 
-    /// Notes the use of the budget, for reports that draw it.
     fn note_use(&self, used: u64, answer: &mut Answer) {
-        let paths = self.paths.map(Patterns::written);
-        let entry =
-            json!({"limit": self.key, "paths": paths, "used": used, "allowed": self.allowed.value});
-        let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
-        budgets
-            .as_array_mut()
-            .into_iter()
-            .for_each(|list| list.push(entry.clone()));
+        super::note_use(answer, self.key, self.paths, used, self.allowed.value);
     }
 
     fn exceeded<'c>(
