@@ -78,6 +78,9 @@ codes! {
     PolicyInvalid "policy_invalid": Block, ALWAYS, OBSERVED,
         "The policy cannot be read, or holds a key or value that is not valid."
         "Correct the line that the finding names. Every error is listed in one run.";
+    PolicySuspect "policy_suspect": Warn, NEVER, OBSERVED,
+        "The policy is valid, but a pattern or a `{placeholder}` in it cannot mean what it seems to."
+        "Write it as the finding shows.";
     RepositoryUnreadable "repository_unreadable": Block, ALWAYS, OBSERVED,
         "There is no repository, it belongs to another user, or one of its objects is damaged."
         "Run closeout inside the repository. For damage, start with `git fsck`.";

@@ -9,6 +9,8 @@ use crate::vocabulary::{Freshness, Stage, Visibility, named_enum};
 #[derive(Clone, Debug)]
 pub struct Request {
     pub location: Location,
+    /// Where the reader's shell is, which `-C` and git's hooks do not change.
+    pub shell_folder: PathBuf,
     pub policy_file: Option<PathBuf>,
     pub scope: Scope,
     pub stage: Stage,

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Step;
 use crate::codes::Code;
 use crate::git::{self, BString, ObjectId};
 use crate::policy::Problem;
@@ -55,7 +56,7 @@ impl Answer {
 pub struct Draft {
     pub code: Code,
     pub message: String,
-    pub next: String,
+    pub next: Step,
     pub detail: Option<String>,
     pub path: Option<BString>,
     pub line: Option<usize>,
@@ -73,7 +74,7 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn new(code: Code, message: impl Into<String>, next: impl Into<String>) -> Self {
+    pub fn new(code: Code, message: impl Into<String>, next: impl Into<Step>) -> Self {
         Self {
             code,
             message: message.into(),

@@ -9,12 +9,14 @@ pub mod hook;
 pub mod mirror;
 pub mod readback;
 pub mod recorded;
+mod step;
 pub mod supply;
 pub mod task;
 pub mod tool_failures;
 
 pub use answer::{Answer, Draft, NO_REPOSITORY_STEP};
 pub use context::{Context, Revision, Stop};
+pub use step::{Step, Whereabouts};
 
 use crate::git::{self, Change, ObjectId};
 use crate::policy::Policy;
@@ -82,6 +84,28 @@ impl GitContext<'_> {
             };
         }
         Ok(draft.detail(detail))
+    }
+
+    /// A step whose git commands act on the judged branch, whichever one is checked out here.
+    fn on_branch(&self, words: &str, commands: &[&str]) -> Step {
+        let repo = &self.target.repo;
+        let holds = |repo: &git::Repo, branch: &str| {
+            let head = repo.symbolic_ref("HEAD").ok().flatten();
+            head.is_some_and(|head| head.strip_prefix("refs/heads/") == Some(branch))
+        };
+        let mut step = Step::say(words);
+        let mut worktree = None;
+        if let Some(branch) = self.target.local_branch().filter(|b| !holds(repo, b)) {
+            let mut folders = repo.worktrees().unwrap_or_default().into_iter();
+            worktree = folders.find(|f| git::Repo::open(f).is_ok_and(|repo| holds(&repo, branch)));
+            if worktree.is_none() {
+                step = step.git(format!("switch {}", text::shell_word(branch)));
+            }
+        }
+        commands.iter().fold(step, |step, command| match &worktree {
+            Some(folder) => step.git_in(folder, *command),
+            None => step.git_at_top(*command),
+        })
     }
 
     /// How to keep a file out of history.

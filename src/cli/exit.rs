@@ -81,7 +81,7 @@ impl From<Vec<Draft>> for Failure {
                 "{}: {}\nnext: {}",
                 f.code,
                 plain(&f.message),
-                plain(&f.next)
+                plain(&f.next.to_string())
             )
         });
         Self::new(Status::HealthBlocks, lines.collect::<Vec<_>>().join("\n"))

@@ -58,6 +58,14 @@ pub struct Shared {
     /// Look at this one item of a supply check
     #[arg(long, global = true, value_name = "NAME")]
     pub item: Option<String>,
+    #[arg(skip = shell_folder())]
+    shell_folder: PathBuf,
+}
+
+/// git starts a hook at the top of the worktree, and says in `GIT_PREFIX` where it was called.
+fn shell_folder() -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    here.join(std::env::var_os("GIT_PREFIX").unwrap_or_default())
 }
 
 /// Parses one of an enum's public names.
@@ -85,6 +93,7 @@ impl Shared {
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         Request {
             location: Location::Ambient,
+            shell_folder: self.shell_folder.clone(),
             policy_file: self.policy.clone(),
             scope: Scope {
                 owners: trimmed(&self.owner),

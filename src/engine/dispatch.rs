@@ -4,26 +4,32 @@ use std::time::Instant;
 
 use super::elsewhere;
 use super::judge::{Judge, Judged};
-use crate::checks::{self, Answer, Context, Draft};
+use crate::checks::{self, Answer, Context, Draft, Step, Whereabouts};
 use crate::codes::Code;
 use crate::policy::{Check, Kind, Policy};
 use crate::receipt::{CheckReport, Observation};
 use crate::request::Request;
 use crate::vocabulary::Outcome;
 
-pub fn judge<'a>(request: &'a Request, policy: &'a Policy, check: &'a Check) -> Judge<'a> {
+pub fn judge<'a>(
+    request: &'a Request,
+    policy: &'a Policy,
+    check: &'a Check,
+    reader: &'a Whereabouts,
+) -> Judge<'a> {
     let is_required = check.required.contains(&request.stage);
     Judge {
         request,
         policy,
         check,
         is_required,
+        reader,
     }
 }
 
-pub fn run_check(context: &Context<'_>) -> Judged {
+pub fn run_check(context: &Context<'_>, reader: &Whereabouts) -> Judged {
     let started = Instant::now();
-    let judge = judge(context.request, context.policy, context.check);
+    let judge = judge(context.request, context.policy, context.check, reader);
     let answer = match (&context.check.kind, not_to_be_run(context)) {
         (_, Some(answer)) => answer,
         (Kind::Admission { .. } | Kind::Budget { .. } | Kind::Hook, _) => {
@@ -57,11 +63,11 @@ fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
             Some(report) if report.outcome == Outcome::Pass => None,
             Some(report) => Some((
                 format!("needs {id}, whose outcome is {}", report.outcome),
-                format!("settle {id} first"),
+                Step::say(format!("settle {id} first")),
             )),
             None => Some((
                 format!("needs {id}, which is not selected and so unknown"),
-                context.rerun(""),
+                Step::default().append(context.rerun("").into()),
             )),
         });
     let (outcome, summary, draft) = match (&check.skip, unmet) {

@@ -7,7 +7,8 @@ use super::dispatch::{judge, overrule, run_check};
 use super::judge::Judged;
 use super::tally::Tally;
 use super::{Plan, policy_folder, schedule};
-use crate::checks::{self, Answer, Context, Draft, GitContext, Revision};
+use crate::checks::{self, Answer, Context, Draft, GitContext, Revision, Whereabouts};
+use crate::codes::Code;
 use crate::git;
 use crate::parallel;
 use crate::policy::{Check, Kind, Policy};
@@ -24,6 +25,7 @@ pub struct Job<'a> {
     policy: &'a Policy,
     plan: &'a Plan,
     pub trusts_commands: bool,
+    reader: Whereabouts,
 }
 
 impl<'a> Job<'a> {
@@ -39,6 +41,7 @@ impl<'a> Job<'a> {
             policy,
             plan,
             trusts_commands: request.trust_commands,
+            reader: super::whereabouts(request, candidate.as_ref().ok()),
         }
     }
 
@@ -78,6 +81,8 @@ impl<'a> Job<'a> {
                     .for_each(|check| check.required.clear());
             }
         }
+        let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &self.policy.name, problem);
+        tally.add_faults(&Vec::from_iter(self.policy.suspicions.iter().map(suspect)));
         tally.add_plan(&plan);
         if self.request.push().is_none() {
             tally.add_layers(&self.policy.checks);
@@ -94,7 +99,8 @@ impl<'a> Job<'a> {
             {
                 results.insert(
                     check.id.clone(),
-                    judge(self.request, self.policy, check).judge(answer, started.elapsed()),
+                    judge(self.request, self.policy, check, &self.reader)
+                        .judge(answer, started.elapsed()),
                 );
             }
         }
@@ -167,6 +173,7 @@ impl<'a> Job<'a> {
         results: &mut BTreeMap<String, Judged>,
     ) {
         let (request, policy, trusts_commands) = (self.request, self.policy, self.trusts_commands);
+        let reader = &self.reader;
         let folder = policy_folder(request, self.candidate);
         let repo = self
             .candidate
@@ -200,17 +207,20 @@ impl<'a> Job<'a> {
             let workers = vec![(); wave.len().min(at_once)];
             let answers = parallel::map(workers, &wave, |(), check| {
                 let _activity = request.progress.begin(&check.id);
-                run_check(&Context {
-                    request,
-                    policy,
-                    check,
-                    folder: &folder,
-                    owners: &owners,
-                    trusts_commands,
-                    shared_repo: repo.as_ref().map_err(|error| *error),
-                    target: revision.as_ref(),
-                    earlier: &earlier,
-                })
+                run_check(
+                    &Context {
+                        request,
+                        policy,
+                        check,
+                        folder: &folder,
+                        owners: &owners,
+                        trusts_commands,
+                        shared_repo: repo.as_ref().map_err(|error| *error),
+                        target: revision.as_ref(),
+                        earlier: &earlier,
+                    },
+                    reader,
+                )
             });
             for (check, judged) in wave.iter().zip(answers) {
                 for stored in plan
@@ -219,7 +229,11 @@ impl<'a> Job<'a> {
                     .filter(|other| check.confirms.contains(&other.id))
                 {
                     if let Some(record) = results.get_mut(&stored.id) {
-                        overrule(judge(request, policy, stored), record, &judged.report);
+                        overrule(
+                            judge(request, policy, stored, reader),
+                            record,
+                            &judged.report,
+                        );
                     }
                 }
                 results.insert(check.id.clone(), judged);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::checks::{Answer, Draft};
+use crate::checks::{Answer, Draft, Whereabouts};
 use crate::git::ByteSlice;
 use crate::policy::{Check, Exception, Policy};
 use crate::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
@@ -33,6 +33,7 @@ pub struct Judge<'a> {
     pub check: &'a Check,
     /// At this stage, and for this target.
     pub is_required: bool,
+    pub reader: &'a Whereabouts,
 }
 
 impl Judge<'_> {
@@ -145,6 +146,7 @@ impl Judge<'_> {
             self.is_required,
             &self.check.id,
             owner,
+            self.reader,
         );
         if let Some(effect) = self.policy.severity.get(&draft.code) {
             finding.convergence = draft.at_most.min(*effect);
@@ -184,6 +186,7 @@ pub fn by_the_table(
     is_required: bool,
     check: &str,
     owner: &str,
+    reader: &Whereabouts,
 ) -> Finding {
     let rule = draft.code.rule();
     let path = draft.path.as_ref();
@@ -213,7 +216,7 @@ pub fn by_the_table(
         reference: None,
         repository: None,
         evidence: draft.evidence.clone(),
-        next: redact(&draft.next),
+        next: redact(&draft.next.render(reader)),
         exception: None,
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use plan::{Plan, ScopeError};
 
-use crate::checks::Draft;
+use crate::checks::{Draft, Whereabouts};
 use crate::git::{self, Repo};
 use crate::policy::Policy;
 use crate::receipt::Receipt;
@@ -121,6 +121,14 @@ fn with_policies(
         (candidate, policy)
     };
     candidates(request).into_iter().map(with_policy).collect()
+}
+
+fn whereabouts(request: &Request, candidate: Option<&Candidate>) -> Whereabouts {
+    let here = || std::env::current_dir().unwrap_or_default();
+    Whereabouts::new(
+        request,
+        &candidate.map_or_else(here, |c| c.repo.root().to_owned()),
+    )
 }
 
 fn policy_folder(request: &Request, candidate: &git::Result<Candidate>) -> PathBuf {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::Plan;
 use super::judge::{Elsewhere, Judged, by_the_table};
-use crate::checks::Draft;
+use crate::checks::{Draft, Whereabouts};
 use crate::codes::Code;
 use crate::policy::Check;
 use crate::receipt::{self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, WriteMode};
@@ -33,6 +33,7 @@ pub struct Tally<'a> {
     other_repositories: Vec<TargetReport>,
     layers: BTreeSet<Layer>,
     has_fetched: bool,
+    reader: Whereabouts,
 }
 
 impl<'a> Tally<'a> {
@@ -68,11 +69,13 @@ impl<'a> Tally<'a> {
             other_repositories: Vec::new(),
             layers: BTreeSet::new(),
             has_fetched: false,
+            reader: super::whereabouts(request, None),
         }
     }
 
     /// What is added from here on is about this target.
     pub fn begin_target(&mut self, candidate: &Candidate) {
+        self.reader = super::whereabouts(self.request, Some(candidate));
         self.first_finding = self.receipt.findings.len();
         let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
         self.receipt.targets.push(TargetReport {
@@ -127,11 +130,18 @@ impl<'a> Tally<'a> {
     pub fn add_faults(&mut self, faults: &[Draft]) {
         for fault in faults {
             let (check, owner) = match fault.code {
-                Code::PolicyInvalid | Code::PolicyFallback => ("policy", "repo"),
+                Code::PolicyInvalid | Code::PolicySuspect | Code::PolicyFallback => {
+                    ("policy", "repo")
+                }
                 _ => ("admission", "git"),
             };
-            let finding = by_the_table(fault, self.request.stage, false, check, owner);
-            self.worsen(finding.health.into(), finding.convergence.into());
+            let finding =
+                by_the_table(fault, self.request.stage, false, check, owner, &self.reader);
+            let convergence = match fault.code {
+                Code::PolicySuspect => Verdict::NotApplicable,
+                _ => finding.convergence.into(),
+            };
+            self.worsen(finding.health.into(), convergence);
             self.add_finding(finding);
         }
     }

@@ -4,6 +4,7 @@
 
 mod budget;
 mod checks;
+pub mod committed;
 pub mod documents;
 pub mod kinds;
 mod patterns;
@@ -70,6 +71,9 @@ pub struct Policy {
     pub checks: Vec<Check>,
     #[schemars(with = "BTreeMap<String, documents::Document>")]
     pub documents: Vec<documents::Document>,
+    /// What is valid, but probably not what was meant.
+    #[schemars(skip)]
+    pub suspicions: Vec<Problem>,
 }
 
 /// Which repository this is, and where its work converges.
@@ -111,6 +115,7 @@ impl Policy {
             owners: BTreeMap::new(),
             checks: checks::built_in(),
             documents: Vec::new(),
+            suspicions: Vec::new(),
         }
     }
 
@@ -142,6 +147,7 @@ impl Policy {
                 .collect(),
             checks: checks::read_all(root),
             documents: root.named_tables("documents", documents::Document::read),
+            suspicions: Vec::new(),
         })
     }
 

@@ -75,7 +75,7 @@ impl Finding {
                 _ => Verdict::Warn,
             },
             message: crate::secrets::redact(&draft.message),
-            next: crate::secrets::redact(&draft.next),
+            next: crate::secrets::redact(&draft.next.to_string()),
         }
     }
 
@@ -83,7 +83,7 @@ impl Finding {
         let mut draft = Draft::of_git_error(error);
         if let git::Error::Shallow(_) = error {
             // This command never fetches, whatever the freshness.
-            draft.next = "fetch the rest: git fetch --unshallow".to_owned();
+            draft.next = "fetch the rest: git fetch --unshallow".into();
         }
         Self::of(&draft)
     }

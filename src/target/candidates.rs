@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::short_name;
 use crate::git::{self, ObjectId, ObjectKind, Repo};
-use crate::request::{Push, RefUpdate, Subject};
+use crate::request::{Push, RefUpdate, Request, Subject};
 
 /// A target, as far as it can be known without its policy.
 #[derive(Clone)]
@@ -100,6 +100,22 @@ impl Candidate {
             is_worktree: false,
             update: Some(update.clone()),
         }
+    }
+
+    /// The full name of the ref here that holds the target.
+    pub(super) fn local_ref(&self, request: &Request) -> Option<String> {
+        let name = match (&self.update, &request.subject) {
+            (_, Subject::Event(event)) => match &event.branch {
+                Some(branch) => format!("refs/heads/{branch}"),
+                None => event.reference.clone(),
+            },
+            (Some(update), _) if matches!(&*update.local_name, "HEAD" | "@") => {
+                self.repo.symbolic_ref("HEAD").ok()??
+            }
+            (Some(update), _) => update.local_name.clone(),
+            (None, _) => self.reference.clone(),
+        };
+        name.starts_with("refs/").then_some(name)
     }
 
     pub fn commit(&self) -> Option<ObjectId> {

@@ -3,6 +3,7 @@
 mod base;
 mod candidates;
 mod event;
+pub mod merge;
 mod remotes;
 mod resolve;
 
@@ -24,6 +25,8 @@ pub struct Target {
     pub stage: Stage,
     /// The full name of the ref, or the revision as given. For a push, its name at the destination.
     pub reference: String,
+    /// The full name of the ref here that holds the target, if one does.
+    pub local_ref: Option<String>,
     /// What a pushed tag names need not be a commit. `None` for a deletion.
     pub object: Option<(ObjectId, ObjectKind)>,
     pub is_worktree: bool,
@@ -41,6 +44,7 @@ pub struct Target {
     whole_tree: OnceCell<git::Result<Changes>>,
     known_blobs: OnceCell<git::Result<IdSet>>,
     fork_point: OnceCell<git::Result<Option<ObjectId>>>,
+    merging: merge::Merging,
 }
 
 fn once<T>(
@@ -66,6 +70,11 @@ impl Target {
 
     pub fn branch(&self) -> Option<&str> {
         self.reference.strip_prefix("refs/heads/")
+    }
+
+    /// The branch here whose tip is judged. A push can give it another name, or have none.
+    pub fn local_branch(&self) -> Option<&str> {
+        self.local_ref.as_deref()?.strip_prefix("refs/heads/")
     }
 
     pub fn base_commit(&self) -> Option<ObjectId> {

@@ -94,6 +94,7 @@ impl Observer<'_> {
             repo: repo.clone(),
             stage: self.request.stage,
             reference: candidate.reference.clone(),
+            local_ref: candidate.local_ref(self.request),
             object,
             is_worktree: candidate.is_worktree,
             update: candidate.update.clone(),
@@ -107,6 +108,7 @@ impl Observer<'_> {
             whole_tree: OnceCell::new(),
             known_blobs: OnceCell::new(),
             fork_point: OnceCell::new(),
+            merging: Default::default(),
         };
         if target.stage == Stage::Push && !self.request.commits_are_given() {
             target.update = update_by_plain_push(&target);

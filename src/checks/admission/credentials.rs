@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
 use crate::git::{self, ByteSlice, Change, Place, Store};
 use crate::secrets::opens_private_key;
@@ -137,9 +137,11 @@ fn search(
                 "it is not known who can read the destination",
             ),
         };
-        let mut next = context.removal_step(change)?;
+        let mut next = Step::from(context.removal_step(change)?);
         if context.visibility().is_none() {
-            next += "; or, if it belongs here, declare `visibility` or an exception in the policy";
+            next = next.then(
+                "; or, if it belongs here, declare `visibility` or an exception in the policy",
+            );
         }
         let draft = Draft::new(
             code,

@@ -4,6 +4,7 @@ mod base;
 mod case;
 mod credentials;
 mod markers;
+mod merge;
 mod protection;
 mod remote;
 mod visibility;
@@ -22,7 +23,7 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         remote::check_tag,
         remote::check_pushed,
         base::check_known,
-        base::check_merge,
+        merge::check,
         base::check_unfinished_commits,
         base::check_integrated,
         credentials::check,

@@ -100,7 +100,7 @@ impl Install<'_> {
             Err(error) => self
                 .unknown(
                     "whose history cannot be searched",
-                    &Draft::of_git_error(&error).next,
+                    &Draft::of_git_error(&error).next.to_string(),
                 )
                 .detail(text::plain(&error.to_string())),
         };

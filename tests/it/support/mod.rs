@@ -5,6 +5,7 @@ mod repo;
 mod run;
 mod sandbox;
 mod snapshot;
+mod steps;
 
 use std::io::Write;
 
@@ -12,6 +13,7 @@ pub use command::Cmd;
 pub use repo::Repo;
 pub use run::Run;
 pub use snapshot::Snapshot;
+pub use steps::commands_in;
 
 pub const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
 pub const PRE_PUSH: &str = env!("CARGO_BIN_EXE_closeout-pre-push");
@@ -29,6 +31,15 @@ pub fn filler(tag: &str, size: usize) -> Vec<u8> {
 /// Content that is over the default limit for a file.
 pub fn big() -> Vec<u8> {
     filler("big", 6 * MIB)
+}
+
+/// The seeds of a property test: the first `count`, or those of `CLOSEOUT_TEST_SEEDS=FROM..TO`.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("CLOSEOUT_TEST_SEEDS") else {
+        return 0..count;
+    };
+    let (from, to) = range.split_once("..").expect("write FROM..TO");
+    from.parse().unwrap()..to.parse().unwrap()
 }
 
 /// Says that this machine cannot run a test. CI forbids that, so a skip cannot go unseen.

@@ -1,0 +1,136 @@
+//! A finding's next step. Its commands are kept apart from its words, so that they can be aimed at
+//! the right repository from wherever the reader's shell is.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use crate::request::Request;
+use crate::text::shell_word;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Step(Vec<Piece>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Piece {
+    Words(String),
+    Command(Program, String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Program {
+    Git,
+    /// Its arguments hold paths, which start at the top of the worktree.
+    GitAtTop,
+    /// In another worktree than the one that was judged.
+    GitIn(PathBuf),
+    Closeout,
+}
+
+/// Arguments are shell text: quote what comes from a user with [`shell_word`]. Commands that
+/// follow one another are joined by `&&`.
+impl Step {
+    pub fn say(words: impl Into<String>) -> Self {
+        Self::default().then(words)
+    }
+
+    pub fn then(mut self, words: impl Into<String>) -> Self {
+        self.0.push(Piece::Words(words.into()));
+        self
+    }
+
+    pub fn git(self, arguments: impl Into<String>) -> Self {
+        self.command(Program::Git, arguments)
+    }
+
+    pub fn git_at_top(self, arguments: impl Into<String>) -> Self {
+        self.command(Program::GitAtTop, arguments)
+    }
+
+    pub fn git_in(self, worktree: &Path, arguments: impl Into<String>) -> Self {
+        self.command(Program::GitIn(worktree.to_owned()), arguments)
+    }
+
+    pub fn closeout(self, arguments: impl Into<String>) -> Self {
+        self.command(Program::Closeout, arguments)
+    }
+
+    pub fn append(mut self, other: Self) -> Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    fn command(mut self, program: Program, arguments: impl Into<String>) -> Self {
+        self.0.push(Piece::Command(program, arguments.into()));
+        self
+    }
+
+    pub fn render(&self, reader: &Whereabouts) -> String {
+        let mut text = String::new();
+        let mut follows_command = false;
+        for piece in &self.0 {
+            match piece {
+                Piece::Words(words) => text += words,
+                Piece::Command(program, arguments) => {
+                    text += if follows_command { " && " } else { "" };
+                    text += &format!("{} {arguments}", reader.invocation(program));
+                }
+            }
+            follows_command = matches!(piece, Piece::Command(..));
+        }
+        text
+    }
+}
+
+impl<T: Into<String>> From<T> for Step {
+    fn from(words: T) -> Self {
+        Self::say(words)
+    }
+}
+
+/// As for a reader at the top of the worktree.
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(&Whereabouts::default()))
+    }
+}
+
+/// Where the reader's shell is, as seen from the repository that was judged.
+#[derive(Clone, Debug, Default)]
+pub enum Whereabouts {
+    #[default]
+    AtTop,
+    Below(PathBuf),
+    Outside(PathBuf),
+}
+
+impl Whereabouts {
+    pub fn new(request: &Request, top: &Path) -> Self {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if request.shell_folder == top {
+            return Self::AtTop;
+        }
+        let (shell, top) = (real(&request.shell_folder), real(top));
+        // A folder below the top can be a repository of its own.
+        let nearest = (shell.ancestors()).find(|f| *f == top || f.join(".git").exists());
+        match nearest {
+            _ if shell == top => Self::AtTop,
+            Some(folder) if folder == top => Self::Below(top),
+            _ => Self::Outside(top),
+        }
+    }
+
+    fn invocation(&self, program: &Program) -> String {
+        let name = match program {
+            Program::Closeout => "closeout",
+            _ => "git",
+        };
+        match (program, self) {
+            (Program::GitIn(folder), _)
+            | (Program::GitAtTop, Self::Below(folder))
+            | (_, Self::Outside(folder)) => {
+                format!("{name} -C {}", shell_word(&folder.to_string_lossy()))
+            }
+            _ => name.to_owned(),
+        }
+    }
+}

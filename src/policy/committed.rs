@@ -1,0 +1,1 @@
+//! Reads the policy that a commit holds.

@@ -1,0 +1,4 @@
+//! The merge of a target into its base, worked out once.
+
+#[derive(Default)]
+pub struct Merging {}

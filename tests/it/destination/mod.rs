@@ -1,0 +1,1 @@
+//! What the destination of a push lacks.

@@ -1,0 +1,1 @@
+//! Dirty is what `git status` says.

@@ -1,0 +1,1 @@
+//! What cannot be read or found is no pass.

@@ -1,0 +1,1 @@
+//! No flag is ignored in silence.

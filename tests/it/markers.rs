@@ -1,0 +1,1 @@
+//! What a conflict leaves behind.

@@ -1,0 +1,1 @@
+//! The trial merge, and proof that work is integrated.

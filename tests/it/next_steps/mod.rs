@@ -1,0 +1,3 @@
+//! Next steps, run as printed.
+
+mod remotes;

@@ -1,0 +1,1 @@
+//! The steps of findings about remotes and the base.

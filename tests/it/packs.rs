@@ -1,0 +1,1 @@
+//! Objects read straight from packs.

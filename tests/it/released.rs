@@ -1,0 +1,1 @@
+//! Files that a released version wrote.
