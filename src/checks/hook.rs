@@ -2,14 +2,17 @@
 
 use std::path::Path;
 
-use super::{Answer, Draft};
+use super::{Answer, Draft, Step};
 use crate::codes::Code;
-use crate::git::Repo;
+use crate::files;
+use crate::git::{self, Origin, Repo};
+use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout};
 use crate::hook::shim;
+use crate::policy::Policy;
+use crate::policy::reader::MAX_FILE_BYTES;
 use crate::request::Request;
-
-const REINSTALL: &str = "run `closeout install` again, or `closeout uninstall` if it is not wanted";
+use crate::text::shell_word;
 
 pub fn run(repo: &Repo, request: &Request) -> Answer {
     // In a push the hook is evidently running, and a CI checkout has no use for one.
@@ -19,14 +22,67 @@ pub fn run(repo: &Repo, request: &Request) -> Answer {
     let is_installed = repo.config(shim::CONFIG_KEY).is_some();
     let mut answer = Answer::default();
     answer.fact("installed", is_installed);
-    if is_installed {
-        match repo.hooks_dir().map(|folder| obstacle(repo, &folder)) {
-            Ok(None) => {}
-            Ok(Some(obstacle)) => answer.add(Draft::new(Code::HookNotActive, obstacle, REINSTALL)),
-            Err(error) => answer.add(Draft::of_git_error(&error)),
-        }
+    if is_installed && let Err(error) = inspect(repo, &mut answer) {
+        answer.add(Draft::of_git_error(&error));
     }
     answer
+}
+
+fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
+    let folder = repo.hooks_dir()?;
+    let policy = [shim::HOOK_NAME, shim::LEGACY_NAME]
+        .iter()
+        .find_map(|name| shim::policy_of(&shim::read_script(&folder.join(name))));
+    if let Some(policy) = &policy {
+        answer.fact("policy", policy.to_string_lossy());
+    }
+    let (message, next) = if hooks_are_off(&folder)
+        && let Some(origin) = repo.hooks_path_origin()?
+    {
+        let message = "core.hooksPath is empty or names no folder, so git runs no hook";
+        (message.to_owned(), switch_hooks_on(repo, &origin))
+    } else if let Some(obstacle) = obstacle(repo, &folder) {
+        let next = Step::say("put it back: ").closeout("install");
+        (
+            obstacle,
+            next.then("; if it is not wanted: ").closeout("uninstall"),
+        )
+    } else if let Some(fault) = policy.as_deref().and_then(policy_fault) {
+        let next = Step::say("restore that file, or go back to the repository's own policy: ");
+        (fault, next.closeout("uninstall").closeout("install"))
+    } else {
+        return Ok(());
+    };
+    answer.add(Draft::new(Code::HookNotActive, message, next));
+    Ok(())
+}
+
+fn switch_hooks_on(repo: &Repo, origin: &Origin) -> Step {
+    let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
+    match origin {
+        Origin::Own(file) => Step::say("remove the setting: ").git(format!(
+            "config --file {} --unset-all core.hooksPath",
+            word(file)
+        )),
+        Origin::Shared => Step::say("give this repository its own hooks: ").git(format!(
+            "config --local core.hooksPath {}",
+            word(&repo.common_dir().join("hooks"))
+        )),
+        Origin::Command => "take core.hooksPath out of the command line or the environment".into(),
+    }
+}
+
+/// What is wrong with the policy that the shim names.
+fn policy_fault(file: &Path) -> Option<String> {
+    let name = file.to_string_lossy();
+    let fault = match files::read_bounded(file, MAX_FILE_BYTES) {
+        Ok(content) if Policy::parse(&name, &content).is_ok() => return None,
+        Ok(_) => "is invalid".to_owned(),
+        Err(error) => format!("cannot be read: {error}"),
+    };
+    Some(format!(
+        "the hook stops every push, because its policy {name} {fault}"
+    ))
 }
 
 /// What keeps a push from reaching the gate.
@@ -50,7 +106,7 @@ fn obstacle(repo: &Repo, folder: &Path) -> Option<String> {
             gate.display()
         ));
     }
-    let legacy = folder.join("pre-push.legacy");
+    let legacy = folder.join(shim::LEGACY_NAME);
     let is_reached = match Manager::of_hook(&hook) {
         Some(Manager::PreCommit | Manager::Prek)
             if shim::is_executable(&legacy) && shim::is_shim(&shim::read_script(&legacy)) =>

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::{Shared, one_of};
-use super::output;
+use super::{output, reach};
 use crate::engine;
 use crate::github::{EventError, Publication, Trigger};
 use crate::receipt::Receipt;
@@ -13,6 +13,8 @@ use crate::report::{self, Format};
 use crate::request::{PolicyFrom, Push, Request, Subject};
 use crate::text::plain;
 use crate::vocabulary::{Freshness, Named};
+
+const API_TIMEOUT_SECONDS: u64 = 120;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +44,7 @@ pub struct Posting {
     #[arg(long)]
     pub comment: bool,
     /// Give up on posting through GitHub's API after this long
-    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    #[arg(long, value_name = "SECONDS", default_value_t = API_TIMEOUT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     api_timeout: u64,
 }
@@ -59,6 +61,9 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         return Err(Failure::wrong_call(
             "ci judges the event's commit; drop --target and --all-worktrees, or use `closeout gate`",
         ));
+    }
+    if shared.policy.is_some() && args.policy_from == PolicyFrom::Head {
+        reach::say_idle(["policy-from"], "beside --policy");
     }
     let trigger = Trigger::from_env(args.policy_from)?;
     let request = Request {
@@ -109,7 +114,14 @@ pub fn left_out(receipt: &Receipt) -> Option<String> {
 
 /// Posts a receipt, and prints it with the workflow commands that are still due.
 pub fn publish(publication: &Publication<'_>, format: Format) {
-    let commands = publication.publish();
+    let published = publication.publish();
+    if !published.unwritten.is_empty() {
+        output::note_loss(format!(
+            "{} Check the runner's free space and what this step has already written.",
+            published.unwritten.join(" ")
+        ));
+    }
+    let commands = published.commands;
     if matches!(format, Format::Text | Format::Github) {
         output::to_stdout(&(commands + &report::render(publication.receipt, Format::Text)));
     } else {
@@ -136,6 +148,18 @@ impl Posting {
             comment: self.comment,
             time: Duration::from_secs(self.api_timeout),
         }
+    }
+
+    /// The flags that ask for something that only posting does.
+    pub fn about_posting(&self) -> impl Iterator<Item = &'static str> {
+        let flags = [
+            ("annotate", self.annotate != Enforce::Both),
+            ("no-check-runs", self.no_check_runs),
+            ("api-timeout", self.api_timeout != API_TIMEOUT_SECONDS),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
     pub fn status(&self, receipt: &Receipt) -> Status {

@@ -14,6 +14,8 @@ pub enum Status {
     ConvergenceBlocks = 1,
     WrongCall = 2,
     HealthBlocks = 3,
+    /// A pass, for a shim that has offered to upload Git LFS objects itself.
+    UploadIsDue = 75,
 }
 
 named_enum! {
@@ -128,6 +130,16 @@ pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
                 "stopped by an internal error, so nothing has passed; run `git fsck`, and report this if that finds nothing",
             );
             Status::HealthBlocks
+        }
+    };
+    let status = match (output::lost(), status) {
+        (None, status) => status,
+        (Some(loss), status) => {
+            output::say(loss);
+            match status {
+                Status::Clear | Status::UploadIsDue => Status::WrongCall,
+                blocking => blocking,
+            }
         }
     };
     ExitCode::from(status as u8)

@@ -3,7 +3,7 @@
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::{engine, report};
+use crate::{engine, report, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,5 +25,13 @@ fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failur
     let request = shared.request();
     let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
     output::print_receipt(&receipt, format);
+    let hooks = receipt.checks.iter().filter(|check| check.kind == "hook");
+    let mut policies = hooks.filter_map(|check| check.facts.get("policy")?.as_str());
+    if let Some(policy) = policies.next().filter(|_| shared.policy.is_none()) {
+        output::say(&format!(
+            "the hook judges pushes by another policy; for its answer, add: --policy {}",
+            text::shell_word(policy)
+        ));
+    }
     Ok(Status::of(&receipt, enforce, strict))
 }

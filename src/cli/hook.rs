@@ -1,10 +1,13 @@
 //! The commands that other programs call as hooks.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
+
+use clap::CommandFactory;
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::{failures, output, spinner};
+use super::{PrePushCli, failures, lfs, output, spinner};
 use crate::engine;
 use crate::git::Repo;
 use crate::hook::protocol;
@@ -50,14 +53,26 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
             "the hook judges what git pushes; drop --target, --all-worktrees and --stage",
         ));
     }
-    let text = |argument: OsString| argument.to_string_lossy().into_owned();
-    let push = match (args.remote, args.url) {
+    let (push, remote_and_url, input) = match (args.remote, args.url) {
+        (Some(_), Some(_)) if std::io::stdin().is_terminal() => return Err(usage()),
         (Some(remote), Some(url)) => {
-            protocol::read_push(text(remote), text(url), std::io::stdin().lock())
+            let text = |argument: &OsString| argument.to_string_lossy().into_owned();
+            let input = protocol::read_input(std::io::stdin().lock())?;
+            let push = protocol::parse_push(text(&remote), text(&url), &input)?;
+            (push, [remote, url], input)
         }
-        _ => push_from_manager(),
+        _ => {
+            let push = match push_from_manager() {
+                Err(protocol::Error::NoRemote) if std::io::stdin().is_terminal() => {
+                    return Err(usage());
+                }
+                push => push?,
+            };
+            let remote_and_url = [&push.remote, &push.url].map(OsString::from);
+            let input = protocol::input_of(&push);
+            (push, remote_and_url, input)
+        }
     };
-    let push = push.map_err(Failure::wrong_call)?;
     let is_first_ref_only = push.is_first_ref_only;
     let request = Request {
         stage: Stage::Push,
@@ -78,7 +93,31 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
     if is_first_ref_only {
         output::say("this hook manager reveals only one ref of a push; any others were not judged");
     }
-    Ok(Status::of(&receipt, Enforce::Both, args.strict))
+    match (
+        Status::of(&receipt, Enforce::Both, args.strict),
+        request.push(),
+    ) {
+        // Nothing is uploaded for a push that is about to be stopped.
+        (Status::Clear, Some(push)) if output::lost().is_none() => {
+            lfs::upload(push, &remote_and_url, &input)
+        }
+        (status, _) => Ok(status),
+    }
+}
+
+impl From<protocol::Error> for Failure {
+    fn from(error: protocol::Error) -> Self {
+        Self::wrong_call(error)
+    }
+}
+
+fn usage() -> Failure {
+    Failure::wrong_call(format!(
+        "this is a hook: git runs it during a push, and writes the pushed refs to its input\n\
+         {}\n\
+         to judge a push by hand: closeout gate --stage push",
+        PrePushCli::command().render_usage()
+    ))
 }
 
 fn push_from_manager() -> Result<Push, protocol::Error> {

@@ -8,8 +8,10 @@ mod flags;
 mod gate;
 mod generate;
 mod hook;
+mod lfs;
 mod lookup;
 mod output;
+mod reach;
 mod record;
 mod report;
 mod resume;
@@ -22,10 +24,12 @@ mod wrap;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use crate::vocabulary::Named;
 use exit::{Failure, Status};
 use flags::Shared;
+use reach::Flag;
 
 /// A read-only gate for Git: is this healthy, and can it be pushed, merged or released now?
 #[derive(Parser)]
@@ -62,7 +66,9 @@ enum Command {
     #[command(after_help = "Example:\n  closeout init --template strict")]
     Init(setup::InitArgs),
     /// Put the pre-push hook in. A hook that is already there keeps running
-    #[command(after_help = "Example:\n  closeout install")]
+    #[command(
+        after_help = "Example:\n  closeout install\n  closeout install --policy ~/policies/team.toml"
+    )]
     Install,
     /// Take the pre-push hook out, and restore the one that was there before
     #[command(after_help = "Example:\n  closeout uninstall")]
@@ -110,6 +116,23 @@ enum Command {
     Man(generate::ManArgs),
 }
 
+impl Command {
+    /// The shared flags that act on this command, but not with the rest of this call.
+    fn idle_flags(&self, shared: &Shared) -> &'static [Flag] {
+        // Where no check runs, a target only says whose policy to read.
+        let counts_failures = matches!(self, Self::Failures(_) | Self::Hook(hook::Hook::Agent(_)));
+        let only_reads_policy = counts_failures || matches!(self, Self::Checks | Self::Trust(_));
+        match self {
+            Self::Init(args) => args.idle_flags(),
+            Self::Trust(args) if args.revoke => Flag::ALL,
+            _ if only_reads_policy && shared.policy.is_some() => &[Flag::Target],
+            _ if counts_failures && shared.check.is_empty() => &[Flag::Target],
+            _ if only_reads_policy && !reach::finds_target(shared) => &[Flag::Target],
+            _ => &[],
+        }
+    }
+}
+
 /// The gate at stage push, on the arguments and input that git gives a pre-push hook.
 #[derive(Parser)]
 #[command(name = "closeout-pre-push", version, max_term_width = 100)]
@@ -137,14 +160,24 @@ pub fn main() -> ExitCode {
 
 fn run_command() -> ExitCode {
     exit::guard(|| {
-        let Cli { shared, command } = Cli::try_parse()?;
+        let matches = Cli::command().try_get_matches()?;
+        let Cli {
+            mut shared,
+            command,
+        } = Cli::from_arg_matches(&matches)?;
         enter(shared.directory.as_ref())?;
+        let levels = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
+        let name = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
+        if let Some(command) = &command {
+            let idle = command.idle_flags(&shared);
+            reach::drop_idle_flags(&mut shared, &name, idle);
+        }
         match command.unwrap_or(Command::Doctor) {
             Command::Doctor => gate::doctor(&shared),
             Command::Gate(args) => gate::gate(&shared, &args),
             Command::Hook(hook) => hook::run(&shared, hook),
             Command::Init(args) => setup::init(&shared, &args),
-            Command::Install => setup::install(),
+            Command::Install => setup::install(&shared),
             Command::Uninstall => setup::uninstall(),
             Command::Ci(args) => ci::run(&shared, &args),
             Command::Trust(args) => trust::run(&shared, &args),
@@ -165,8 +198,9 @@ fn run_command() -> ExitCode {
 
 pub fn pre_push_main() -> ExitCode {
     exit::guard(|| {
-        let PrePushCli { shared, args } = PrePushCli::try_parse()?;
+        let PrePushCli { mut shared, args } = PrePushCli::try_parse()?;
         enter(shared.directory.as_ref())?;
+        reach::drop_idle_flags(&mut shared, reach::PRE_PUSH, &[]);
         hook::pre_push(&shared, args)
     })
 }

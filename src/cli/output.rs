@@ -1,6 +1,8 @@
-//! Writes to the terminal. A closed pipe is ignored here, so that the verdict still sets the status.
+//! Writes to the terminal. A failed write is noted for the exit status, and a closed pipe is not
+//! a failure: its reader has seen enough.
 
-use std::io::Write;
+use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use terminal_size::{Width, terminal_size_of};
 
@@ -14,13 +16,54 @@ pub enum Stream {
     Stderr,
 }
 
+static LOSS: OnceLock<String> = OnceLock::new();
+
+/// Notes that a report did not get where it was sent, so that the run cannot end as a success.
+pub fn note_loss(message: String) {
+    LOSS.get_or_init(|| message);
+}
+
+/// The first loss of this run.
+pub fn lost() -> Option<&'static str> {
+    LOSS.get().map(String::as_str)
+}
+
 /// Prints text that is already safe. Styles are dropped unless this is a terminal that wants them.
 pub fn to_stdout(text: &str) {
-    let _ = anstream::stdout().lock().write_all(text.as_bytes());
+    note_failure("stdout", write(io::stdout(), text));
 }
 
 pub fn to_stderr(text: &str) {
-    let _ = anstream::stderr().lock().write_all(text.as_bytes());
+    note_failure("stderr", write(io::stderr(), text));
+}
+
+/// Through a file, because the standard streams report success on one not open for writing.
+#[cfg(unix)]
+fn write(stream: impl std::os::fd::AsFd, text: &str) -> io::Result<()> {
+    let mut file = std::fs::File::from(stream.as_fd().try_clone_to_owned()?);
+    let mut bytes = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&file));
+    bytes.write_all(text.as_bytes())?;
+    file.write_all(&bytes.into_inner())
+}
+
+#[cfg(not(unix))]
+fn write<S>(stream: S, text: &str) -> io::Result<()>
+where
+    S: anstream::stream::RawStream + anstream::stream::AsLockedWrite,
+{
+    let mut stream = anstream::AutoStream::auto(stream);
+    stream.write_all(text.as_bytes())?;
+    stream.flush()
+}
+
+fn note_failure(stream: &str, result: io::Result<()>) {
+    if let Err(error) = result
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        note_loss(format!(
+            "the output could not be written to {stream}: {error}; check where it goes and the free space there, then run this again"
+        ));
+    }
 }
 
 /// A report as it should go to `stream`: text is fitted to a terminal, and all else is left alone.

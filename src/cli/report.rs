@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::ci::{self, Posting};
 use super::exit::{Failure, Status};
 use super::flags::Shared;
-use super::output;
+use super::{output, reach};
 use crate::github::{Publication, Trigger, merge};
 use crate::receipt::{self, Receipt};
 use crate::request::PolicyFrom;
@@ -61,6 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         };
         ci::publish(&publication, format);
     } else {
+        reach::say_idle(args.posting.about_posting(), "without --publish");
         output::print_receipt(&receipt, format);
     }
     Ok(args.posting.status(&receipt))

@@ -6,12 +6,13 @@ use clap::builder::PossibleValuesParser;
 
 use super::exit::{Failure, Status};
 use super::flags::Shared;
-use super::{output, spinner};
+use super::reach::Flag;
+use super::{lfs, output, spinner};
 use crate::git::{self, Repo};
 use crate::hook::install::{self as installer, Error};
 use crate::policy::FILE_NAME;
-use crate::text::count;
-use crate::{files, init};
+use crate::text::{count, shell_word};
+use crate::{engine, files, init};
 
 #[derive(clap::Args)]
 pub struct InitArgs {
@@ -21,18 +22,33 @@ pub struct InitArgs {
     template: String,
 }
 
+impl InitArgs {
+    fn template(&self) -> Option<&'static init::Template> {
+        init::TEMPLATES
+            .iter()
+            .find(|template| template.name == self.template)
+    }
+
+    /// The shared flags that this template has no use for.
+    pub fn idle_flags(&self) -> &'static [Flag] {
+        match self.template() {
+            Some(template) if template.file != FILE_NAME => &[Flag::Policy, Flag::Base],
+            Some(template) if !template.has_budget() => &[Flag::Base],
+            _ => &[],
+        }
+    }
+}
+
 pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
-    let template = init::TEMPLATES
-        .iter()
-        .find(|template| template.name == args.template);
-    let template = template.ok_or_else(|| Failure::wrong_call("there is no such template"))?;
+    let template = args
+        .template()
+        .ok_or_else(|| Failure::wrong_call("there is no such template"))?;
     let repo = match Repo::discover() {
         Err(git::Error::NoRepository(_)) if !template.has_budget() => None,
         repo => Some(repo?),
     };
     let top = repo.as_ref().map_or(Some(Path::new("")), Repo::worktree);
-    let given = shared.policy.clone().filter(|_| template.file == FILE_NAME);
-    let file = given.or(top.map(|top| top.join(template.file))).ok_or_else(|| {
+    let file = shared.policy.clone().or(top.map(|top| top.join(template.file))).ok_or_else(|| {
         Failure::wrong_call("a bare repository has no place for the file; for a policy, name one with --policy FILE")
     })?;
     let shown = file.display();
@@ -82,16 +98,20 @@ fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
         })
 }
 
-pub fn install() -> Result<Status, Failure> {
+pub fn install(shared: &Shared) -> Result<Status, Failure> {
     let repo = Repo::discover()?;
-    let installed = match installer::install(&repo, &gate_program()) {
-        Err(error @ Error::Managed(manager)) => {
-            output::say(&error.to_string());
-            output::to_stdout(manager.snippet());
-            return Ok(Status::WrongCall);
-        }
-        result => result.map_err(Failure::wrong_call)?,
-    };
+    let policy = policy_for_hook(shared)?;
+    let installed =
+        match installer::install(&repo, &gate_program(), policy.as_ref().map(PathBuf::from)) {
+            Err(error @ Error::Managed(manager)) => {
+                output::say(&error.to_string());
+                let flag = policy.map(|file| format!(" --policy {}", shell_word(&file)));
+                let call = format!("closeout-pre-push{}", flag.unwrap_or_default());
+                output::print_lines(&manager.snippet().replace("closeout-pre-push", &call));
+                return Ok(Status::WrongCall);
+            }
+            result => result.map_err(Failure::wrong_call)?,
+        };
     let state = if installed.was_current {
         "The hook is already installed"
     } else {
@@ -104,6 +124,21 @@ pub fn install() -> Result<Status, Failure> {
             previous.display()
         ));
     }
+    if let Some(policy) = installed.policy {
+        output::print_lines(&format!(
+            "It judges every push by {}. To undo that: closeout uninstall && closeout install",
+            policy.display()
+        ));
+    }
+    if let Some(edited) = installed.edited {
+        output::print_lines(&format!(
+            "The hook's own lines had been changed. That version is kept as {}, and no longer runs.",
+            edited.display()
+        ));
+    }
+    if let Some(hooks) = installed.hook.parent() {
+        lfs::after_install(&repo, hooks);
+    }
     if !installed.hook.starts_with(repo.common_dir()) && installed.hook.starts_with(repo.root()) {
         output::print_lines(
             "That folder is in this worktree: commit the hook, or install it in each worktree.",
@@ -112,8 +147,32 @@ pub fn install() -> Result<Status, Failure> {
     Ok(Status::Clear)
 }
 
+/// The absolute path of `--policy`, once that file is known to be a valid policy.
+fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
+    let Some(file) = &shared.policy else {
+        return Ok(None);
+    };
+    engine::setting_of(&shared.request())?;
+    // A path through `..` would stop working when the folder that it starts from goes.
+    let has_detour = file
+        .components()
+        .any(|part| part == std::path::Component::ParentDir);
+    let absolute = match (file.parent().filter(|_| has_detour), file.file_name()) {
+        (Some(folder), Some(name)) => folder.canonicalize().ok().map(|real| real.join(name)),
+        _ => std::path::absolute(file).ok(),
+    };
+    let text = absolute.and_then(|path| path.into_os_string().into_string().ok());
+    match text.filter(|text| !text.contains(char::is_control)) {
+        Some(text) => Ok(Some(text)),
+        None => Err(Failure::wrong_call(
+            "the hook needs the policy's path as one line of UTF-8; move the file, and run this again",
+        )),
+    }
+}
+
 pub fn uninstall() -> Result<Status, Failure> {
-    let result = installer::uninstall(&Repo::discover()?).map_err(Failure::wrong_call)?;
+    let repo = Repo::discover()?;
+    let result = installer::uninstall(&repo).map_err(Failure::wrong_call)?;
     if result.removed.is_empty() {
         output::print_lines("The hook is not installed.");
     }
@@ -124,6 +183,7 @@ pub fn uninstall() -> Result<Status, Failure> {
             "Removed the hook"
         };
         output::print_lines(&format!("{what} at {}.", hook.display()));
+        lfs::after_uninstall(&repo, &hook);
     }
     if let Some(left) = result.left {
         output::print_lines(&format!(

@@ -15,7 +15,7 @@ pub struct Args {
     show: bool,
     /// Withdraw every approval in this repository
     #[arg(long)]
-    revoke: bool,
+    pub revoke: bool,
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {

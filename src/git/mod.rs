@@ -39,7 +39,7 @@ pub use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
 pub use history::Range;
 pub use merge::TrialMerge;
 pub use remote::{Depth, Remote, Tips};
-pub use repo::{Repo, SharedRepo};
+pub use repo::{Origin, Repo, SharedRepo};
 pub use store::{ObjectKind, Store};
 pub use totals::Totals;
 pub use tree::{EntryKind, Snapshot};

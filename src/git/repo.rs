@@ -165,25 +165,56 @@ impl Repo {
             .map(drop)
     }
 
-    /// The folder in which git looks for hooks.
+    /// The folder in which git looks for hooks, as git itself gives it.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
-        let configured = self.gix.config_snapshot().trusted_path("core.hooksPath");
-        Ok(match configured.reading("core.hooksPath")? {
-            Some(folder) => self.root().join(folder),
-            None => self.common_dir().join("hooks"),
-        })
+        // git is asked for a file, because it shows an empty core.hooksPath as `./` and uses `/`.
+        let answer = self.run_git(&["rev-parse", "--git-path", "hooks/pre-push"])?;
+        if answer.contains(char::REPLACEMENT_CHARACTER) && self.config("core.hooksPath").is_some() {
+            return Err(Error::Unreadable {
+                what: "core.hooksPath".to_owned(),
+                cause: "it is not UTF-8".to_owned(),
+            });
+        } else if answer.contains(char::REPLACEMENT_CHARACTER) {
+            return Ok(self.common_dir().join("hooks"));
+        }
+        let hook = self.root().join(answer.trim_end_matches(['\r', '\n']));
+        Ok(hook.parent().unwrap_or(&hook).components().collect())
     }
 
-    /// Whether `core.hooksPath` comes from outside this repository, and so serves others too.
-    pub fn hooks_dir_is_shared(&self) -> bool {
-        let config = self.gix.config_snapshot();
-        let own = config
-            .plumbing()
-            .string_filter("core.hooksPath", |section| {
-                section.source.kind() == gix::config::source::Kind::Repository
-            });
-        own.is_none() && config.string("core.hooksPath").is_some()
+    /// Where the `core.hooksPath` that counts is set, if it is.
+    pub fn hooks_path_origin(&self) -> Result<Option<Origin>> {
+        let question = [
+            "config",
+            "-z",
+            "--show-scope",
+            "--show-origin",
+            "core.hooksPath",
+        ];
+        let Some(answer) = self.ask_git(&question)? else {
+            return Ok(None);
+        };
+        let mut fields = answer.split('\0');
+        let scope = fields.next();
+        let file = fields
+            .next()
+            .and_then(|origin| origin.strip_prefix("file:"));
+        Ok(Some(match (scope, file) {
+            (Some("local" | "worktree"), Some(file)) => Origin::Own(self.root().join(file)),
+            (Some("command"), _) => Origin::Command,
+            _ => Origin::Shared,
+        }))
     }
+}
+
+/// Where a setting of git's comes from.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// This file, which is the repository's configuration or is included by it.
+    Own(PathBuf),
+    /// The user's or the system's configuration, which serves other repositories too.
+    Shared,
+    /// `git -c`, or the environment.
+    Command,
 }
 
 fn opening_error(folder: &Path, error: &gix::Error) -> Error {

@@ -5,9 +5,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::managers::Manager;
-use super::shim::{self, CONFIG_KEY, HOOK_NAME, PREVIOUS_NAME};
+use super::shim::{self, CONFIG_KEY, HOOK_NAME, LEGACY_NAME, POLICY_KEY, PREVIOUS_NAME};
+use super::upgrade;
 use crate::files;
-use crate::git::{self, Repo};
+use crate::git::{self, Origin, Repo};
+
+/// Where a shim is kept whose own lines someone has changed.
+const EDITED_NAME: &str = "pre-push.edited";
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -21,6 +25,16 @@ pub enum Error {
          git config --local core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"", .0.display()
     )]
     SharedFolder(PathBuf),
+    #[error(
+        "core.hooksPath comes from `git -c` or the environment, so {} holds for this command only; nothing was changed\n\
+         run this again without that setting", .0.display()
+    )]
+    PassingFolder(PathBuf),
+    #[error(
+        "core.hooksPath is empty or names no folder, so git runs no hook here; nothing was changed\n\
+         see where it is set, remove it, and run this again: git config --show-origin core.hooksPath"
+    )]
+    HooksAreOff,
     #[error(
         "{} has replaced closeout's hook, and {PREVIOUS_NAME} beside it holds an earlier one; nothing was changed\n\
          merge the two into one pre-push hook, delete {PREVIOUS_NAME}, and run this again", .0.display()
@@ -44,18 +58,37 @@ pub struct Installed {
     pub was_current: bool,
     /// The earlier hook that runs after the gate.
     pub previous: Option<PathBuf>,
+    /// The file that judges every push, in place of the pushed commit's policy.
+    pub policy: Option<PathBuf>,
+    /// A copy of the shim that was replaced, whose edits could not be carried over.
+    pub edited: Option<PathBuf>,
 }
 
-pub fn install(repo: &Repo, gate: &Path) -> Result<Installed, Error> {
+/// An empty `core.hooksPath`, which git takes for the root, and `/dev/null` switch hooks off.
+pub fn hooks_are_off(folder: &Path) -> bool {
+    folder.parent().is_none() || folder.metadata().is_ok_and(|found| !found.is_dir())
+}
+
+/// Whether the folder is this repository's to write to.
+fn claim(repo: &Repo, folder: &Path) -> Result<(), Error> {
+    match repo.hooks_path_origin()? {
+        Some(_) if hooks_are_off(folder) => Err(Error::HooksAreOff),
+        _ if folder == repo.common_dir().join("hooks") => Ok(()),
+        Some(Origin::Shared) => Err(Error::SharedFolder(folder.to_owned())),
+        Some(Origin::Command) => Err(Error::PassingFolder(folder.to_owned())),
+        Some(Origin::Own(_)) | None => Ok(()),
+    }
+}
+
+/// With no `policy`, one that an earlier install was given stays.
+pub fn install(repo: &Repo, gate: &Path, policy: Option<PathBuf>) -> Result<Installed, Error> {
     let folder = repo.hooks_dir()?;
     let (hook, previous) = (folder.join(HOOK_NAME), folder.join(PREVIOUS_NAME));
     let current = shim::read_script(&hook);
     if let Some(manager) = Manager::of_hook(&hook) {
         return Err(Error::Managed(manager));
     }
-    if repo.hooks_dir_is_shared() {
-        return Err(Error::SharedFolder(folder));
-    }
+    claim(repo, &folder)?;
     if !shim::is_executable(gate) {
         return Err(Error::NoGate(gate.to_owned()));
     }
@@ -68,7 +101,13 @@ pub fn install(repo: &Repo, gate: &Path) -> Result<Installed, Error> {
     if is_foreign && shim::is_executable(&hook) && !shim::can_be_chained(&earlier) {
         return Err(Error::NeedsItsName(hook));
     }
-    let script = shim::refreshed(&current, &shim::render(gate, &earlier));
+    let policy = policy
+        .or_else(|| shim::policy_of(&current))
+        .or_else(|| repo.config(POLICY_KEY).map(PathBuf::from));
+    let fresh = shim::render(gate, policy.as_deref(), &earlier);
+    let refreshed = upgrade::refreshed(&current, &fresh);
+    let edited = (refreshed.is_none() && shim::is_shim(&current)).then(|| folder.join(EDITED_NAME));
+    let script = refreshed.unwrap_or(fresh);
     let was_current = script == current && shim::is_executable(&hook);
     if !was_current {
         let write = || {
@@ -77,19 +116,26 @@ pub fn install(repo: &Repo, gate: &Path) -> Result<Installed, Error> {
             if is_foreign && !exists(&previous) {
                 keep(&hook, &previous)?;
             }
+            if let Some(edited) = &edited {
+                files::staged(edited, &fs::read(&hook)?, 0o644)?.persist(edited)?;
+            }
             staged.persist(&hook).map_err(|error| error.error)
         };
         write().map_err(writing(&hook))?;
     }
-    let recorded = hook.to_string_lossy();
-    if repo.config(CONFIG_KEY).as_deref() != Some(&recorded) {
-        repo.set_local_config(CONFIG_KEY, Some(&recorded))?;
+    for (key, path) in [(CONFIG_KEY, Some(&hook)), (POLICY_KEY, policy.as_ref())] {
+        let recorded = path.map(|path| path.to_string_lossy());
+        if repo.config(key).as_deref() != recorded.as_deref() {
+            repo.set_local_config(key, recorded.as_deref())?;
+        }
     }
     let previous = exists(&previous).then_some(previous);
     Ok(Installed {
         hook,
         was_current,
         previous,
+        policy,
+        edited,
     })
 }
 
@@ -102,8 +148,9 @@ pub struct Uninstalled {
 
 pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
     let mut folders = vec![repo.common_dir().join("hooks")];
-    if !repo.hooks_dir_is_shared() {
-        folders.push(repo.hooks_dir()?);
+    let current = repo.hooks_dir()?;
+    if claim(repo, &current).is_ok() {
+        folders.push(current);
     }
     // The recorded path counts only inside this repository: a copy of it records the original's.
     let recorded = repo
@@ -118,7 +165,7 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
     for folder in folders {
         let previous = folder.join(PREVIOUS_NAME);
         // pre-commit and lefthook move a hook that they find to these names.
-        for hook in [HOOK_NAME, "pre-push.legacy", "pre-push.old"].map(|name| folder.join(name)) {
+        for hook in [HOOK_NAME, LEGACY_NAME, "pre-push.old"].map(|name| folder.join(name)) {
             let restores = exists(&previous);
             if shim::is_shim(&shim::read_script(&hook)) {
                 let removal = if restores {
@@ -141,6 +188,7 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
         }
     }
     repo.set_local_config(CONFIG_KEY, None)?;
+    repo.set_local_config(POLICY_KEY, None)?;
     Ok(result)
 }
 

@@ -26,9 +26,25 @@ pub enum Error {
     NoRemote,
 }
 
-/// Reads git's lines. Every line must parse, because a ref that is skipped would pass unseen.
-pub fn read_push(remote: String, url: String, input: impl Read) -> Result<Push, Error> {
-    let input = files::read_stream(input, MAX_INPUT_BYTES)?;
+pub fn read_input(input: impl Read) -> Result<Vec<u8>, Error> {
+    Ok(files::read_stream(input, MAX_INPUT_BYTES)?)
+}
+
+/// The lines that git would have sent for this push.
+pub fn input_of(push: &Push) -> Vec<u8> {
+    let lines = push.updates.iter().filter_map(|update| {
+        let new = update.new?;
+        let old = update.old.unwrap_or(new.kind().null());
+        Some(format!(
+            "{} {new} {} {old}\n",
+            update.local_name, update.remote_ref
+        ))
+    });
+    lines.collect::<String>().into_bytes()
+}
+
+/// Parses git's lines. Every line must parse, because a ref that is skipped would pass unseen.
+pub fn parse_push(remote: String, url: String, input: &[u8]) -> Result<Push, Error> {
     let lines = input
         .lines()
         .enumerate()

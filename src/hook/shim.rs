@@ -4,15 +4,21 @@ use std::path::{Path, PathBuf};
 
 use crate::files;
 
-const TEMPLATE: &str = include_str!("../../hooks/pre-push");
+pub(super) const TEMPLATE: &str = include_str!("../../hooks/pre-push");
 /// Every version of the shim has a line that starts like this.
 const MARKER: &str = "# closeout pre-push shim, version ";
+/// The variables whose values `install` fills in.
+pub(super) const SETTINGS: [&str; 3] = ["gate", "policy", "previous_shell"];
 
 pub const HOOK_NAME: &str = "pre-push";
 /// Where the hook that was there before is kept, untouched.
 pub const PREVIOUS_NAME: &str = "pre-push.before-closeout";
+/// Where pre-commit and prek keep the hook that was there before theirs. They still run it.
+pub const LEGACY_NAME: &str = "pre-push.legacy";
 /// The key in git's configuration that holds the path of the installed shim.
 pub const CONFIG_KEY: &str = "closeout.hook";
+/// The key that holds the shim's policy, so that it outlives a shim that is overwritten.
+pub const POLICY_KEY: &str = "closeout.hookPolicy";
 
 /// The text of a hook. One that is missing, unreadable or a large program has none.
 pub fn read_script(path: &Path) -> String {
@@ -24,32 +30,42 @@ pub fn is_shim(script: &str) -> bool {
     script.lines().any(|line| line.starts_with(MARKER))
 }
 
-/// The shim for this gate, in front of a hook whose text is `previous`.
-pub fn render(gate: &Path, previous: &str) -> String {
-    let quote = |word: &str| format!("'{}'", word.replace('\'', r"'\''"));
-    let gate = gate.to_string_lossy();
+/// The shim for this gate and policy, in front of a hook whose text is `previous`.
+pub fn render(gate: &Path, policy: Option<&Path>, previous: &str) -> String {
     // Git for Windows runs hooks in a shell that takes forward slashes.
-    let gate = if cfg!(windows) {
-        gate.replace('\\', "/")
-    } else {
-        gate.into_owned()
+    let for_shell = |path: &Path| match cfg!(windows) {
+        true => path.to_string_lossy().replace('\\', "/"),
+        false => path.to_string_lossy().into_owned(),
     };
-    TEMPLATE
-        .replace("\r\n", "\n")
-        .replacen(
-            "@PREVIOUS_SHELL@",
-            &quote(shell_to_keep_name(previous).unwrap_or_default()),
-            1,
-        )
-        .replacen("@GATE@", &quote(&gate), 1)
+    let lines = TEMPLATE.lines().map(|line| {
+        let (name, value) = match line.split_once('=') {
+            Some((name, "@GATE@")) => (name, for_shell(gate)),
+            Some((name, "@POLICY@")) => (name, policy.map(for_shell).unwrap_or_default()),
+            Some((name, "@PREVIOUS_SHELL@")) => (
+                name,
+                shell_to_keep_name(previous).unwrap_or_default().to_owned(),
+            ),
+            _ => return format!("{line}\n"),
+        };
+        format!("{name}='{}'\n", value.replace('\'', r"'\''"))
+    });
+    lines.collect()
 }
 
 /// The program that an installed shim runs.
 pub fn gate_of(script: &str) -> Option<PathBuf> {
-    let quoted = script
-        .lines()
-        .find_map(|line| line.strip_prefix("gate='"))?;
-    Some(quoted.strip_suffix('\'')?.replace(r"'\''", "'").into())
+    path_setting(script, "gate='")
+}
+
+/// The policy file that an installed shim names, if any.
+pub fn policy_of(script: &str) -> Option<PathBuf> {
+    path_setting(script, "policy='").filter(|_| is_shim(script))
+}
+
+fn path_setting(script: &str, start: &str) -> Option<PathBuf> {
+    let quoted = script.lines().find_map(|line| line.strip_prefix(start))?;
+    let value = quoted.strip_suffix('\'')?.replace(r"'\''", "'");
+    (!value.is_empty()).then(|| value.into())
 }
 
 /// Whether a hook picks its work by its own name, as one script linked to every hook does. Under
@@ -98,26 +114,6 @@ fn shell_to_keep_name(script: &str) -> Option<&str> {
 /// Whether a hook still does its work when the shim runs it.
 pub fn can_be_chained(script: &str) -> bool {
     !script.starts_with("#!") || !depends_on_name(script) || shell_to_keep_name(script).is_some()
-}
-
-/// An installed shim of this version with the settings of `fresh`, keeping lines that a user added.
-pub fn refreshed(installed: &str, fresh: &str) -> String {
-    let line_of = |script: &'_ str, start: &str| {
-        script
-            .lines()
-            .find(|line| line.starts_with(start))
-            .map(str::to_owned)
-    };
-    if line_of(installed, MARKER) != line_of(fresh, MARKER) {
-        return fresh.to_owned();
-    }
-    ["gate='", "previous_shell='"]
-        .iter()
-        .try_fold(installed.to_owned(), |script, setting| {
-            Some(script.replacen(&line_of(installed, setting)?, &line_of(fresh, setting)?, 1))
-        })
-        .filter(|script| fresh.lines().all(|line| script.contains(line)))
-        .unwrap_or_else(|| fresh.to_owned())
 }
 
 pub fn is_executable(path: &Path) -> bool {

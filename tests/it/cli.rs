@@ -186,3 +186,103 @@ fn explain_works_anywhere_and_suggests_a_code() {
         .exits(2)
         .says("file_too_large");
 }
+
+#[test]
+fn a_report_that_cannot_be_written_is_an_error_and_a_block_keeps_its_status() {
+    let repo = Repo::topic();
+    repo.write("../receipt.json", repo.gate("").stdout);
+    let mut sinks = vec!["1</dev/null"];
+    sinks.extend(
+        std::path::Path::new("/dev/full")
+            .exists()
+            .then_some(">/dev/full"),
+    );
+    for args in [
+        "doctor",
+        "gate --format json",
+        "size --format html",
+        "checks",
+        "context",
+        "explain",
+        "trust --show",
+        "report ../receipt.json",
+        "schema policy",
+        "completions bash",
+        "man",
+        "uninstall",
+        "--help",
+    ] {
+        for sink in &sinks {
+            let run = repo.shell(&format!("closeout {args} {sink}"));
+            run.exits(2).says("could not be written to stdout");
+        }
+        repo.command(CLOSEOUT)
+            .args(args)
+            .closed_pipes()
+            .run()
+            .exits(0);
+    }
+    let hook = |line: String| {
+        repo.shell(&format!(
+            "echo {} | closeout-pre-push origin ../origin.git 2</dev/null",
+            line.trim()
+        ))
+    };
+    hook(new_branch_line(&repo)).exits(2);
+
+    repo.commit_file("big.bin", big());
+    hook(new_branch_line(&repo)).exits(1);
+    repo.shell("closeout gate 1</dev/null")
+        .exits(1)
+        .says("could not be written");
+    repo.shell("closeout gate --target absent 1</dev/null")
+        .exits(3);
+}
+
+#[test]
+fn a_runner_file_that_cannot_be_written_fails_a_step_that_would_pass() {
+    let repo = Repo::topic();
+    let commit = repo.commit_file("a.txt", "a");
+    let event = serde_json::json!({
+        "ref": "refs/heads/topic", "before": repo.id("main"), "after": commit,
+        "head_commit": {"id": commit}, "repository": {"default_branch": "main"},
+    });
+    repo.write("../event.json", event.to_string());
+    let step = || {
+        (repo.command(CLOSEOUT).args("ci"))
+            .env("GITHUB_EVENT_NAME", "push")
+            .env("GITHUB_EVENT_PATH", "../event.json")
+            .env("GITHUB_REF", "refs/heads/topic")
+            .env("GITHUB_SHA", &commit)
+            .env("GITHUB_OUTPUT", "../output")
+    };
+    step().run().exits(0);
+    for name in ["GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "RUNNER_TEMP"] {
+        step()
+            .env(name, "absent/file")
+            .run()
+            .exits(2)
+            .says("::error");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_hook_run_on_a_terminal_prints_its_usage() {
+    let repo = Repo::topic();
+    repo.write_script(".git/hooks/pre-push", "#!/bin/sh\n");
+    let repo = repo.with_hook();
+    for hook in [
+        ".git/hooks/pre-push",
+        "closeout-pre-push",
+        "closeout hook pre-push",
+    ] {
+        for args in ["", "origin url"] {
+            // A new pseudo-terminal, on which nobody ever types.
+            let run = repo.shell(&format!("timeout 20 {hook} {args} <>/dev/ptmx"));
+            run.exits(2)
+                .says("Usage:")
+                .says("closeout gate --stage push");
+        }
+    }
+}

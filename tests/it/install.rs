@@ -340,3 +340,87 @@ fn a_hook_that_git_would_not_run_warns_until_it_is_installed_again() {
         repo.with_hook().gate("").is_clean();
     }
 }
+
+#[test]
+fn the_hook_goes_where_git_looks_for_it() {
+    let setups = [
+        "git config core.hooksPath '~/hooks'",
+        "git config core.hooksPath './a b//hooks/'",
+        "git config core.hooksPath ../beside",
+        "git config -f .git/more core.hooksPath included && git config include.path more",
+        "git config -f .git/more core.hooksPath on-topic && git config includeIf.onbranch:topic.path more",
+        "git config -f .git/more core.hooksPath by-url && git config 'includeIf.hasconfig:remote.*.url:**/origin.git.path' more",
+        "git config extensions.worktreeConfig true && git config core.hooksPath all && git config --worktree core.hooksPath one",
+        "git config --global core.hooksPath '' && git config core.hooksPath own",
+    ];
+    for setup in setups {
+        let repo = Repo::topic();
+        repo.shell(setup).exits(0);
+        repo.write("deep/a.txt", "a");
+        repo.closeout("install -C deep").exits(0);
+        let hook = repo
+            .path(repo.git("rev-parse --git-path hooks"))
+            .join("pre-push");
+        assert!(hook.is_file(), "{setup}");
+        assert_gated(&repo);
+        repo.closeout("uninstall").exits(0);
+        assert!(!hook.exists(), "{setup}");
+    }
+}
+
+#[test]
+fn hooks_that_are_switched_off_are_noticed_and_nothing_is_installed() {
+    for (scope, value) in [("--local", ""), ("--local", "/dev/null"), ("--global", "")] {
+        let repo = Repo::topic().with_hook();
+        repo.git(["config", scope, "core.hooksPath", value]);
+        let before = repo.snapshot();
+        repo.closeout("install").exits(2).says("git runs no hook");
+        before.assert_unchanged();
+        repo.follow(&repo.doctor(""), "hook_not_active");
+        assert_gated(&repo);
+    }
+}
+
+#[test]
+fn a_hooks_path_for_one_command_is_seen_but_not_installed_into() {
+    let repo = Repo::topic().with_hook();
+    let with_path = |args: &str| {
+        repo.shell(&format!(
+            "git -c core.hooksPath=once -c alias.x='!closeout' x {args}"
+        ))
+    };
+    with_path("doctor").says("hook_not_active");
+    with_path("install").exits(2).says("this command only");
+    assert!(!repo.path("once").exists());
+}
+
+#[test]
+fn the_hook_keeps_to_the_policy_that_it_was_installed_with() {
+    for earlier_hook in [None, Some(RECORDING_HOOK)] {
+        let repo = Repo::topic();
+        earlier_hook.inspect(|script| repo.write_script(HOOK, script));
+        let file = "../Sam's $rules.toml";
+        repo.closeout(["install", "--policy", file]).exits(3);
+        assert!(!repo.path(KEPT).exists());
+        repo.write(file, "version = 1\n[budget]\nforbid = ['*.log']\n");
+        repo.closeout(["install", "--policy", file]).exits(0);
+        fs::remove_file(repo.path(HOOK)).unwrap();
+        repo.closeout("install").exits(0).says("rules.toml");
+
+        repo.git("push origin topic");
+        repo.commit_file("a.log", "a");
+        repo.try_git("push origin topic")
+            .exits(1)
+            .says("forbidden_path");
+        repo.doctor("")
+            .lacks("hook_not_active")
+            .says("add: --policy");
+
+        fs::remove_file(repo.path(file)).unwrap();
+        repo.try_git("push origin topic")
+            .exits(1)
+            .says("rules.toml");
+        repo.follow(&repo.doctor(""), "hook_not_active");
+        repo.git("push origin topic");
+    }
+}

@@ -28,14 +28,20 @@ pub struct Publication<'a> {
     pub time: Duration,
 }
 
+pub struct Published {
+    /// The workflow commands to print.
+    pub commands: String,
+    /// A sentence for each of the runner's files that could not be written.
+    pub unwritten: Vec<String>,
+}
+
 struct Api {
     client: Client,
     repository: Slug,
 }
 
 impl Publication<'_> {
-    /// Returns the workflow commands to print.
-    pub fn publish(&self) -> String {
+    pub fn publish(&self) -> Published {
         let annotations = |q: &Question| (*q, q.annotations(self.receipt));
         let mut unposted: Vec<_> = self.questions.iter().map(annotations).collect();
         let mut notes = Vec::new();
@@ -48,20 +54,20 @@ impl Publication<'_> {
             Ok(None) => {}
             Err(error) => notes.push(failure("Nothing was posted through the API", &error, "")),
         }
-        if let Err(error) = runner::write_outputs(self.receipt) {
-            notes.push((
-                Effect::Warn,
-                format!("The step's outputs are incomplete: {error}."),
-            ));
-        }
-        let sentences: Vec<_> = notes.iter().map(|(_, note)| note.as_str()).collect();
+        let outputs = runner::write_outputs(self.receipt).err();
+        let mut unwritten = Vec::from_iter(
+            outputs.map(|error| format!("The step's outputs are incomplete: {error}.")),
+        );
+        let sentences = notes.iter().map(|(_, note)| note).chain(&unwritten);
+        let sentences: Vec<_> = sentences.map(String::as_str).collect();
         if let Err(error) = runner::write_summary(self.receipt, &sentences) {
-            notes.push((
-                Effect::Warn,
-                format!("The step summary was not written: {error}."),
-            ));
+            unwritten.push(format!("The step summary was not written: {error}."));
         }
-        github::commands(self.receipt, &unposted, &notes)
+        notes.extend(unwritten.iter().map(|note| (Effect::Block, note.clone())));
+        Published {
+            commands: github::commands(self.receipt, &unposted, &notes),
+            unwritten,
+        }
     }
 
     /// `None` with no token, or with nothing to post.

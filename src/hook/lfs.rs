@@ -1,0 +1,98 @@
+//! Stands in for Git LFS's hooks. LFS adds them when it is first used, and gives up on all four,
+//! in silence, when another pre-push hook is there.
+
+use std::io;
+use std::path::Path;
+
+use super::shim::{self, HOOK_NAME, LEGACY_NAME, PREVIOUS_NAME};
+use crate::files;
+use crate::git::{self, Repo, lfs};
+use crate::request::Push;
+
+/// They keep lockable files read-only.
+pub const OTHER_HOOKS: [&str; 3] = ["post-checkout", "post-commit", "post-merge"];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "push stopped: this repository has Git LFS objects to upload, and git-lfs is not on PATH\n\
+         install Git LFS, or push without its objects: GIT_LFS_SKIP_PUSH=1 git push"
+    )]
+    NotInstalled,
+    #[error("push stopped: Git LFS could not be run: {0}\ncheck that `git lfs version` works")]
+    NotRun(io::Error),
+    #[error("push stopped: Git LFS did not upload its objects, for the reason above")]
+    Failed,
+    #[error("{0}")]
+    NotCopied(io::Error),
+    #[error(transparent)]
+    Git(#[from] git::Error),
+}
+
+/// Whether this push has an upload to make that no other hook will make.
+pub fn is_upload_due(repo: &Repo, push: &Push, hooks: &Path) -> Result<bool, Error> {
+    if is_served(hooks, push) {
+        return Ok(false);
+    }
+    if lfs::is_installed() {
+        return Ok(true);
+    }
+    // A repository that has given LFS up still holds its old objects.
+    let signs = signs_of(repo, push);
+    let has_filter = ["process", "clean"]
+        .iter()
+        .any(|key| repo.config(&format!("filter.lfs.{key}")).is_some());
+    match signs.has_objects && (signs.has_rules || has_filter) {
+        true => Err(Error::NotInstalled),
+        false => Ok(false),
+    }
+}
+
+pub fn signs_of(repo: &Repo, push: &Push) -> lfs::Signs {
+    repo.lfs_signs(push.updates.iter().filter_map(|update| update.new))
+}
+
+/// Only the shim and pre-commit are known to give another hook the input too. In any other script,
+/// a call of LFS after the gate finds its input already read.
+fn is_served(hooks: &Path, push: &Push) -> bool {
+    let script = |name| shim::read_script(&hooks.join(name));
+    let legacy = script(LEGACY_NAME);
+    if push.is_first_ref_only {
+        return shim::is_shim(&legacy) || calls_lfs(&legacy);
+    }
+    (shim::is_shim(&script(HOOK_NAME)) || shim::is_shim(&legacy))
+        && calls_lfs(&script(PREVIOUS_NAME))
+}
+
+pub fn calls_lfs(script: &str) -> bool {
+    let is_call = |line: &str| !line.trim_start().starts_with('#') && line.contains("lfs pre-push");
+    script.lines().any(is_call)
+}
+
+/// Whether the shim is all that keeps LFS from adding its hooks.
+pub fn is_kept_out(hooks: &Path) -> bool {
+    shim::is_shim(&shim::read_script(&hooks.join(HOOK_NAME)))
+        && hooks.join(PREVIOUS_NAME).symlink_metadata().is_err()
+}
+
+/// Adds those of these hooks that are missing, as LFS writes them, and returns their names.
+pub fn add_hooks<'a>(repo: &Repo, hooks: &Path, names: &[&'a str]) -> Result<Vec<&'a str>, Error> {
+    let is_missing = |name: &&str| hooks.join(name).symlink_metadata().is_err();
+    let missing: Vec<_> = names.iter().copied().filter(is_missing).collect();
+    if missing.is_empty() {
+        return Ok(missing);
+    }
+    let scratch = tempfile::tempdir().map_err(Error::NotCopied)?;
+    repo.write_lfs_hooks(scratch.path())?;
+    let copy = |name: &&str| {
+        let hook = hooks.join(name);
+        let staged = files::staged(&hook, &std::fs::read(scratch.path().join(name))?, 0o755)?;
+        staged.persist_noclobber(&hook)?;
+        Ok(())
+    };
+    missing
+        .iter()
+        .try_for_each(copy)
+        .map_err(Error::NotCopied)?;
+    Ok(missing)
+}
