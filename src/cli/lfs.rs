@@ -7,7 +7,7 @@ use super::exit::{Failure, Status};
 use super::output;
 use crate::git::{self, Repo};
 use crate::hook::lfs::{self, Error, OTHER_HOOKS};
-use crate::hook::shim::{self, HOOK_NAME};
+use crate::hook::shim::{self, HOOK_NAME, LEGACY_NAME};
 use crate::request::Push;
 
 /// Set by a shim that has an earlier hook to run, which may yet refuse the push.
@@ -31,11 +31,12 @@ pub fn upload(push: &Push, remote_and_url: &[OsString], input: &[u8]) -> Result<
         Err(git::Error::NoRepository(_)) => return Ok(Status::Clear),
         repo => repo?,
     };
-    if !lfs::signs_of(&repo, push).is_in_use() {
+    let signs = repo.lfs_signs(push.updates.iter().filter_map(|update| update.new));
+    if !signs.is_in_use() {
         return Ok(Status::Clear);
     }
     let hooks = repo.hooks_dir()?;
-    if !lfs::is_upload_due(&repo, push, &hooks)? {
+    if !lfs::is_upload_due(&signs, push, &hooks)? {
         return Ok(Status::Clear);
     }
     if std::env::var_os(DEFER_VARIABLE).is_some() {
@@ -49,7 +50,7 @@ pub fn upload(push: &Push, remote_and_url: &[OsString], input: &[u8]) -> Result<
             "Git LFS objects were uploaded for that ref only; for another: git lfs push REMOTE REF",
         );
     }
-    if lfs::is_kept_out(&hooks) {
+    if signs.is_set_up() && lfs::is_kept_out(&hooks) {
         add_hooks(&repo, &hooks, &OTHER_HOOKS);
     }
     Ok(Status::Clear)
@@ -67,21 +68,24 @@ fn is_wanted() -> bool {
 }
 
 pub fn after_install(repo: &Repo, hooks: &Path) {
-    if lfs::is_kept_out(hooks) && git::lfs::is_installed() && repo.lfs_signs([]).is_in_use() {
+    if lfs::is_kept_out(hooks) && git::lfs::is_installed() && repo.lfs_signs([]).is_set_up() {
         add_hooks(repo, hooks, &OTHER_HOOKS);
     }
 }
 
 /// The uploads that the gate made need a hook of their own from now on.
 pub fn after_uninstall(repo: &Repo, hook: &Path) {
-    let Some(hooks) = hook.parent().filter(|_| hook.ends_with(HOOK_NAME)) else {
+    let name = [HOOK_NAME, LEGACY_NAME]
+        .into_iter()
+        .find(|name| hook.ends_with(name));
+    let (Some(hooks), Some(name)) = (hook.parent(), name) else {
         return;
     };
-    if !repo.lfs_signs([]).is_in_use() || lfs::calls_lfs(&shim::read_script(hook)) {
+    if !repo.lfs_signs([]).is_set_up() || lfs::calls_lfs(&shim::read_script(hook)) {
         return;
     }
     if hook.symlink_metadata().is_err() && git::lfs::is_installed() {
-        add_hooks(repo, hooks, &[&[HOOK_NAME][..], &OTHER_HOOKS].concat());
+        add_hooks(repo, hooks, &[&[name][..], &OTHER_HOOKS].concat());
     } else {
         output::say(
             "no hook is known to upload Git LFS objects now; to add one, see: git lfs update --manual",

@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{ByteSlice, ObjectId, Repo, Result};
@@ -25,12 +25,18 @@ pub struct Signs {
     pub has_objects: bool,
     /// The attributes at the top send some path through LFS.
     pub has_rules: bool,
+    pub has_filter: bool,
 }
 
 impl Signs {
     /// Merely asking LFS a question leaves its folder behind, so that alone proves nothing.
     pub fn is_in_use(&self) -> bool {
         self.has_objects || self.has_rules
+    }
+
+    /// A repository that has given LFS up still holds its old objects.
+    pub fn is_set_up(&self) -> bool {
+        self.has_rules || self.has_objects && self.has_filter
     }
 }
 
@@ -60,6 +66,9 @@ impl Repo {
         let mut attributes = on_disk.into_iter().chain(committed);
         Signs {
             has_objects,
+            has_filter: ["filter.lfs.process", "filter.lfs.clean"]
+                .iter()
+                .any(|key| self.config(key).is_some()),
             has_rules: attributes.any(|file| file.lines().any(is_rule)),
         }
     }
@@ -75,7 +84,7 @@ impl Repo {
 pub fn is_installed() -> bool {
     let name = format!("git-lfs{}", std::env::consts::EXE_SUFFIX);
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder: PathBuf| folder.join(&name).is_file())
+    std::env::split_paths(&path).any(|folder| folder.join(&name).is_file())
 }
 
 /// Does what LFS's own pre-push hook does, in the environment that git gave the hook. LFS explains

@@ -30,26 +30,17 @@ pub enum Error {
 }
 
 /// Whether this push has an upload to make that no other hook will make.
-pub fn is_upload_due(repo: &Repo, push: &Push, hooks: &Path) -> Result<bool, Error> {
+pub fn is_upload_due(signs: &lfs::Signs, push: &Push, hooks: &Path) -> Result<bool, Error> {
     if is_served(hooks, push) {
         return Ok(false);
     }
     if lfs::is_installed() {
         return Ok(true);
     }
-    // A repository that has given LFS up still holds its old objects.
-    let signs = signs_of(repo, push);
-    let has_filter = ["process", "clean"]
-        .iter()
-        .any(|key| repo.config(&format!("filter.lfs.{key}")).is_some());
-    match signs.has_objects && (signs.has_rules || has_filter) {
+    match signs.has_objects && signs.is_set_up() {
         true => Err(Error::NotInstalled),
         false => Ok(false),
     }
-}
-
-pub fn signs_of(repo: &Repo, push: &Push) -> lfs::Signs {
-    repo.lfs_signs(push.updates.iter().filter_map(|update| update.new))
 }
 
 /// Only the shim and pre-commit are known to give another hook the input too. In any other script,
@@ -86,7 +77,12 @@ pub fn add_hooks<'a>(repo: &Repo, hooks: &Path, names: &[&'a str]) -> Result<Vec
     repo.write_lfs_hooks(scratch.path())?;
     let copy = |name: &&str| {
         let hook = hooks.join(name);
-        let staged = files::staged(&hook, &std::fs::read(scratch.path().join(name))?, 0o755)?;
+        let source = if *name == LEGACY_NAME {
+            HOOK_NAME
+        } else {
+            name
+        };
+        let staged = files::staged(&hook, &std::fs::read(scratch.path().join(source))?, 0o755)?;
         staged.persist_noclobber(&hook)?;
         Ok(())
     };
