@@ -78,6 +78,41 @@ pub fn shell_word(word: &str) -> Cow<'_, str> {
     }
 }
 
+/// Like [`shell_word`], for a name that may hold what cannot be printed or pasted.
+pub fn shell_bytes(word: &[u8]) -> String {
+    match std::str::from_utf8(word) {
+        Ok(text) if !text.contains(is_unprintable) && !text.contains("##[") => {
+            shell_word(text).into_owned()
+        }
+        _ => {
+            let escaped = word.iter().map(|byte| match byte {
+                b'.' | b'/' | b'_' => char::from(*byte).to_string(),
+                _ if byte.is_ascii_alphanumeric() => char::from(*byte).to_string(),
+                _ => format!("\\{byte:03o}"),
+            });
+            format!("\"$(printf '{}')\"", escaped.collect::<String>())
+        }
+    }
+}
+
+/// A shell word by which git finds this path and no other. It belongs after `--`.
+pub fn pathspec(path: &[u8]) -> String {
+    let is_special = |byte: &u8| b"*?[\\".contains(byte);
+    if let Some(start) = path.strip_suffix(b"\n") {
+        // A shell drops the line end that `printf` ends with, so it goes into a pattern's brackets.
+        let escaped = start.iter().flat_map(|byte| {
+            [b'\\', *byte]
+                .into_iter()
+                .skip(usize::from(!is_special(byte)))
+        });
+        return shell_bytes(&[b"./", &escaped.collect::<Vec<_>>()[..], b"[\n]"].concat());
+    }
+    match path.starts_with(b":") || path.iter().any(is_special) {
+        true => shell_bytes(&[b":(literal)", path].concat()),
+        false => shell_bytes(path),
+    }
+}
+
 /// Cuts text to `limit` characters, and marks the cut.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {

@@ -143,39 +143,46 @@ impl Draft {
     pub fn of_git_error(error: &git::Error) -> Self {
         use git::Error;
         let (code, next) = match error {
-            Error::NoRepository(_) => (Code::RepositoryUnreadable, NO_REPOSITORY_STEP.to_owned()),
+            Error::NoRepository(_) => (Code::RepositoryUnreadable, NO_REPOSITORY_STEP.into()),
+            // This one is about no repository that git will enter, so it takes no -C.
             Error::DubiousOwnership(folder) => (
                 Code::RepositoryUnreadable,
-                format!(
+                Step::say(format!(
                     "if you trust it: git config --global --add safe.directory {}",
-                    text::shell_word(&folder.to_string_lossy())
-                ),
+                    text::shell_bytes(folder.as_os_str().as_encoded_bytes())
+                )),
             ),
             Error::Unborn(_) => (
                 Code::TargetNotFound,
-                "make the first commit: git commit".to_owned(),
+                Step::say("make the first commit: ").git("commit --allow-empty -m 'First commit'"),
             ),
             Error::BadRevision(_) => (
                 Code::TargetNotFound,
-                "check the spelling against `git branch --all` and `git tag`, or fetch it"
-                    .to_owned(),
+                Step::say("check the spelling against `")
+                    .git("branch --all")
+                    .then("` and `")
+                    .git("tag")
+                    .then("`, or fetch it"),
             ),
             Error::NotFetched(_) => (
                 Code::HistoryIncomplete,
-                "fetch the missing objects: git fetch --refetch --no-filter".to_owned(),
+                Step::say("fetch the missing objects: ").git("fetch --refetch --no-filter"),
             ),
             Error::Shallow(_) | Error::NotInCheckout(_) => (
                 Code::HistoryIncomplete,
-                "fetch the rest: git fetch --unshallow, or run with --freshness live".to_owned(),
+                Step::say("fetch the rest: ")
+                    .git("fetch --unshallow")
+                    .then(", or run with --freshness live"),
             ),
             Error::Missing(_) | Error::Corrupt { .. } | Error::Unreadable { .. } => (
                 Code::RepositoryUnreadable,
-                "find the damage with `git fsck`, and restore what it names from another clone"
-                    .to_owned(),
+                Step::say("find the damage with `")
+                    .git("fsck")
+                    .then("`, and restore what it names from another clone"),
             ),
             Error::Command { .. } => (
                 Code::RepositoryUnreadable,
-                "check that git is installed and works here: git status".to_owned(),
+                Step::say("check that git is installed and works here: ").git("status"),
             ),
         };
         Self::new(code, error.to_string(), next)

@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::{Answer, Draft};
+use super::workplace::revision as long_id;
+use super::{Answer, Draft, Step, Whereabouts};
 use crate::codes::Code;
 use crate::git::{self, ObjectId, Place, Repo, SharedRepo};
 use crate::paths;
 use crate::policy::{Check, Policy};
 use crate::receipt::{CheckReport, Observation};
-use crate::request::Request;
-use crate::text::shell_word;
+use crate::request::{Request, Subject};
+use crate::text::{shell_bytes, shell_word};
 use crate::vocabulary::Freshness;
 
 /// The commit that evidence must be about.
@@ -112,29 +113,21 @@ impl Context<'_> {
     }
 
     /// The command that runs this check again, online, with these flags.
-    pub fn rerun(&self, flags: &str) -> String {
+    pub fn rerun(&self, flags: &str) -> Step {
         let request = self.request;
-        let mut words = vec![format!("closeout gate --stage {}", request.stage)];
-        words.extend(
-            request
-                .policy_file
-                .iter()
-                .map(|f| format!("--policy {}", shell_word(&f.to_string_lossy()))),
-        );
-        if let (
-            Ok(
-                revision @ Revision {
-                    is_worktree: false, ..
-                },
-            ),
-            false,
-        ) = (self.target, flags.contains("--target"))
-        {
-            let name = revision
-                .tag
-                .clone()
-                .unwrap_or_else(|| git::short(revision.commit));
-            words.push(format!("--target {}", shell_word(&name)));
+        let mut command = format!("gate --stage {}{}", request.stage, self.path_flags(false));
+        if !flags.contains("--target") {
+            command += &self.target_flag();
+        }
+        for (flag, value) in [("--base", &request.base), ("--item", &request.item)] {
+            command.extend(
+                value
+                    .iter()
+                    .map(|value| format!(" {flag} {}", shell_word(value))),
+            );
+        }
+        if request.trust_commands && !flags.contains("--trust-commands") {
+            command += " --trust-commands";
         }
         let mut ids = vec![&self.check.id];
         let mut next = 0;
@@ -149,11 +142,69 @@ impl Context<'_> {
             next += 1;
         }
         let ids: Vec<_> = ids.into_iter().map(String::as_str).collect();
-        words.push(format!(
-            "--check {} --freshness probe {flags}",
-            ids.join(",")
-        ));
-        words.join(" ").trim_end().to_owned()
+        command += &format!(" --check {} --freshness probe {flags}", ids.join(","));
+        Step::default().closeout(command.trim_end())
+    }
+
+    /// The run's `--policy` and `--evidence-dir`, each after a space.
+    pub fn path_flags(&self, is_for_other_worktree: bool) -> String {
+        let request = self.request;
+        self.path_flag(
+            "--policy",
+            request.policy_file.as_deref(),
+            is_for_other_worktree,
+        ) + &self.path_flag(
+            "--evidence-dir",
+            request.evidence_dir.as_deref(),
+            is_for_other_worktree,
+        )
+    }
+
+    pub fn path_flag(
+        &self,
+        flag: &str,
+        path: Option<&Path>,
+        is_for_other_worktree: bool,
+    ) -> String {
+        let Some(path) = path else {
+            return String::new();
+        };
+        // A relative path holds only if the command starts where this run did.
+        let starts_here = !is_for_other_worktree
+            && !matches!(self.request.subject, Subject::AllWorktrees)
+            && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
+        let absolute = std::path::absolute(path).ok().filter(|_| !starts_here);
+        let path = absolute.as_deref().unwrap_or(path);
+        format!(
+            " {flag} {}",
+            shell_bytes(path.as_os_str().as_encoded_bytes())
+        )
+    }
+
+    /// `--target`, after a space, unless the target is the worktree.
+    pub fn target_flag(&self) -> String {
+        let Some(revision) = self.target.ok().filter(|revision| !revision.is_worktree) else {
+            return String::new();
+        };
+        let name = revision.tag.clone().or_else(|| self.local_branch());
+        let name = name.unwrap_or_else(|| long_id(revision.commit));
+        format!(" --target {}", shell_word(&name))
+    }
+
+    /// The target's branch, if the local one of that name is at the target's commit.
+    pub fn local_branch(&self) -> Option<String> {
+        let revision = self.target.ok()?;
+        let branch = revision.branch.clone()?;
+        let tip = self.repo().ok()?.find_ref(&format!("refs/heads/{branch}"));
+        (tip.ok()? == Some(revision.commit)).then_some(branch)
+    }
+
+    /// A step as its reader will see it, for text that is not a finding's.
+    pub fn render(&self, step: &Step) -> String {
+        let reader = self
+            .repo()
+            .map(|repo| Whereabouts::new(self.request, repo.root()));
+        step.render(&reader.unwrap_or_default())
     }
 
     /// Runs the body of a check that looks at `source` now. The body adds findings to the answer,

@@ -7,12 +7,15 @@ mod context;
 pub mod github;
 pub mod hook;
 pub mod mirror;
+mod offenders;
 pub mod readback;
 pub mod recorded;
+mod removal;
 mod step;
 pub mod supply;
 pub mod task;
 pub mod tool_failures;
+mod workplace;
 
 pub use answer::{Answer, Draft, NO_REPOSITORY_STEP};
 pub use context::{Context, Revision, Stop};
@@ -24,9 +27,9 @@ use crate::request::Request;
 use crate::target::Target;
 use crate::text;
 use crate::vocabulary::Visibility;
-
-/// Finding the commit behind a file of a whole tree walks history, so only the first few get one.
-const MAX_TRACED_FILES: usize = 20;
+use offenders::Offenders;
+use removal::{Removal, Versions};
+use workplace::Workplace;
 
 /// What a check about Git may read.
 pub struct GitContext<'a> {
@@ -59,87 +62,20 @@ impl GitContext<'_> {
         ))
     }
 
-    /// Puts a finding at a changed file, and says which commit brought it.
+    /// For a rule with few findings. One that can have many keeps its own [`Offenders`].
     fn place(&self, draft: Draft, change: &Change, answer: &Answer) -> git::Result<Draft> {
-        let mut draft = draft.path(change.path.clone());
-        draft.commit = match change.commit {
-            None if answer.drafts.len() < MAX_TRACED_FILES => {
-                self.target.commit_that_brought(change).unwrap_or_default()
-            }
-            commit => commit,
-        };
-        let Some(commit) = draft.commit else {
-            return Ok(draft);
-        };
-        let verb = if change.previous.is_some() {
-            "Changed"
-        } else {
-            "Added"
-        };
-        let mut detail = format!("{verb} in {}.", self.describe(commit)?);
-        if let (Some(_), Some(tip)) = (change.commit, self.target.tree()?) {
-            detail += match self.target.repo.store().lookup(tip, &change.path)? {
-                None => " It was deleted later, but would still enter history.",
-                Some(_) => "",
-            };
-        }
-        Ok(draft.detail(detail))
+        Offenders::new(self)?.place(draft, change, answer)
     }
 
     /// A step whose git commands act on the judged branch, whichever one is checked out here.
     fn on_branch(&self, words: &str, commands: &[&str]) -> Step {
-        let repo = &self.target.repo;
-        let holds = |repo: &git::Repo, branch: &str| {
-            let head = repo.symbolic_ref("HEAD").ok().flatten();
-            head.is_some_and(|head| head.strip_prefix("refs/heads/") == Some(branch))
-        };
-        let mut step = Step::say(words);
-        let mut worktree = None;
-        if let Some(branch) = self.target.local_branch().filter(|b| !holds(repo, b)) {
-            let mut folders = repo.worktrees().unwrap_or_default().into_iter();
-            worktree = folders.find(|f| git::Repo::open(f).is_ok_and(|repo| holds(&repo, branch)));
-            if worktree.is_none() {
-                step = step.git(format!("switch {}", text::shell_word(branch)));
-            }
-        }
-        commands.iter().fold(step, |step, command| match &worktree {
-            Some(folder) => step.git_in(folder, *command),
-            None => step.git_at_top(*command),
-        })
+        let commands = (commands.iter()).fold(Step::default(), |step, one| step.git_at_top(*one));
+        Workplace::of(self).step(words, commands)
     }
 
     /// How to keep a file out of history.
-    fn removal_step(&self, change: &Change) -> git::Result<String> {
-        let Some(commit) = change.commit else {
-            return Ok(format!(
-                "remove it: git rm --cached -- {}",
-                quoted(&change.path)
-            ));
-        };
-        let repo = &self.target.repo;
-        let is_merge = |id: &ObjectId| {
-            repo.commit(*id)
-                .is_ok_and(|commit| commit.parents.len() > 1)
-        };
-        let keep_merges = if self
-            .target
-            .range()?
-            .commits
-            .iter()
-            .chain([&commit])
-            .any(is_merge)
-        {
-            " --rebase-merges"
-        } else {
-            ""
-        };
-        let start = match repo.commit(commit)?.parents.is_empty() {
-            true => "--root".to_owned(),
-            false => format!("{}^", git::short(commit)),
-        };
-        Ok(format!(
-            "take it out of that commit: git rebase -i{keep_merges} {start}"
-        ))
+    fn removal_step(&self, change: &Change) -> git::Result<Step> {
+        Removal::new(self, &Offenders::new(self)?).out_of_history(change, Versions::All)
     }
 
     /// For each path that the range adds and the tip still holds, the change that added it.
@@ -189,5 +125,5 @@ impl GitContext<'_> {
 
 /// A path as one word of a shell command.
 fn quoted(path: &[u8]) -> String {
-    text::shell_word(&String::from_utf8_lossy(path)).into_owned()
+    text::shell_bytes(path)
 }

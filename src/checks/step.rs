@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::request::Request;
-use crate::text::shell_word;
+use crate::text::shell_bytes;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step(Vec<Piece>);
@@ -14,6 +14,8 @@ pub struct Step(Vec<Piece>);
 enum Piece {
     Words(String),
     Command(Program, String),
+    /// `NAME=value`, for the command that follows.
+    Variable(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,9 +26,10 @@ enum Program {
     /// In another worktree than the one that was judged.
     GitIn(PathBuf),
     Closeout,
+    CloseoutIn(PathBuf),
 }
 
-/// Arguments are shell text: quote what comes from a user with [`shell_word`]. Commands that
+/// Arguments are shell text: quote what comes from a user with `shell_word`. Commands that
 /// follow one another are joined by `&&`.
 impl Step {
     pub fn say(words: impl Into<String>) -> Self {
@@ -54,6 +57,25 @@ impl Step {
         self.command(Program::Closeout, arguments)
     }
 
+    pub fn variable(mut self, assignment: &'static str) -> Self {
+        self.0.push(Piece::Variable(assignment));
+        self
+    }
+
+    /// Aims the commands at another worktree or repository than the one that was judged.
+    pub fn inside(mut self, folder: &Path) -> Self {
+        for piece in &mut self.0 {
+            if let Piece::Command(program, _) = piece {
+                *program = match program {
+                    Program::Git | Program::GitAtTop => Program::GitIn(folder.to_owned()),
+                    Program::Closeout => Program::CloseoutIn(folder.to_owned()),
+                    Program::GitIn(_) | Program::CloseoutIn(_) => continue,
+                };
+            }
+        }
+        self
+    }
+
     pub fn append(mut self, other: Self) -> Self {
         self.0.extend(other.0);
         self
@@ -70,6 +92,10 @@ impl Step {
         for piece in &self.0 {
             match piece {
                 Piece::Words(words) => text += words,
+                Piece::Variable(assignment) => {
+                    text += if follows_command { " && " } else { "" };
+                    text += &format!("{assignment} ");
+                }
                 Piece::Command(program, arguments) => {
                     text += if follows_command { " && " } else { "" };
                     text += &format!("{} {arguments}", reader.invocation(program));
@@ -121,14 +147,17 @@ impl Whereabouts {
 
     fn invocation(&self, program: &Program) -> String {
         let name = match program {
-            Program::Closeout => "closeout",
+            Program::Closeout | Program::CloseoutIn(_) => "closeout",
             _ => "git",
         };
         match (program, self) {
-            (Program::GitIn(folder), _)
+            (Program::GitIn(folder) | Program::CloseoutIn(folder), _)
             | (Program::GitAtTop, Self::Below(folder))
             | (_, Self::Outside(folder)) => {
-                format!("{name} -C {}", shell_word(&folder.to_string_lossy()))
+                format!(
+                    "{name} -C {}",
+                    shell_bytes(folder.as_os_str().as_encoded_bytes())
+                )
             }
             _ => name.to_owned(),
         }

@@ -67,7 +67,7 @@ fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
             )),
             None => Some((
                 format!("needs {id}, which is not selected and so unknown"),
-                Step::default().append(context.rerun("").into()),
+                context.rerun(""),
             )),
         });
     let (outcome, summary, draft) = match (&check.skip, unmet) {

@@ -11,7 +11,7 @@ use gix::glob::pattern::Case;
 use super::tree;
 use super::{BString, ByteSlice, Change, IdMap, ObjectId, Result, Store};
 
-const FILE_NAME: &[u8] = b".gitattributes";
+pub(super) const FILE_NAME: &[u8] = b".gitattributes";
 /// git ignores a larger attributes file.
 const MAX_FILE_BYTES: u64 = 100 << 20;
 
@@ -93,6 +93,12 @@ impl<'a> Attributes<'a> {
         })
     }
 
+    /// Whether a `.gitattributes` above the path so much as names the attribute.
+    pub fn may_be_set_near(&mut self, change: &Change) -> Result<bool> {
+        let innermost = change.attributes.as_ref();
+        innermost.map_or(Ok(false), |innermost| self.is_mentioned(innermost))
+    }
+
     /// Most repositories never set the attribute, and then no pattern needs matching.
     fn is_mentioned(&mut self, innermost: &AttributeFile) -> Result<bool> {
         for file in innermost.chain() {
@@ -135,6 +141,11 @@ impl<'a> Attributes<'a> {
         outcome.initialize_with_selection(&names, [self.name]);
         Ok((search, outcome))
     }
+}
+
+/// git calls a file binary when it finds a NUL near its start.
+pub fn is_binary(content: &[u8]) -> bool {
+    content[..content.len().min(8000)].contains(&0)
 }
 
 /// What Git LFS stores in place of a file.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::attributes::AttributeFile;
+use super::attributes::{self, AttributeFile};
 use super::tree::{self, Entry, EntryKind, MAX_DEPTH};
 use super::{BString, IdSet, ObjectId, Repo, Result, Store};
 
@@ -26,6 +26,10 @@ pub struct Change {
 }
 
 impl Change {
+    pub fn is_attributes(&self) -> bool {
+        self.path.rsplit(|byte| *byte == b'/').next() == Some(attributes::FILE_NAME)
+    }
+
     /// A blob that a tag names directly, and that so has no path.
     pub fn of_bare_blob(name: &str, id: ObjectId) -> Self {
         Self {

@@ -49,11 +49,11 @@ impl Slug {
         found.ok_or_else(|| {
             let id = &context.check.id;
             let message = format!("{id} cannot tell which repository on GitHub to ask about");
-            let next = format!(
+            let next = crate::checks::Step::say(
                 "set identity = \"github.com/OWNER/NAME\" under [repository] (for another host, \
-                 also GITHUB_API_URL), then: {}",
-                context.rerun("")
-            );
+                 also GITHUB_API_URL), then: ",
+            )
+            .append(context.rerun(""));
             Draft::new(Code::EvidenceMissing, message, next).into()
         })
     }

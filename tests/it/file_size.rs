@@ -129,3 +129,81 @@ fn lfs_attributes_come_from_the_pushed_commits_and_not_the_checkout() {
     repo.write(".gitattributes", LFS_ATTRIBUTES);
     repo.dry_push("origin topic").is_clean();
 }
+
+#[test]
+fn an_old_file_that_a_new_rule_covers_is_reported_once() {
+    let repo = Repo::topic();
+    repo.inherit("art/old.psd", "content");
+    repo.commit_file(".gitattributes", LFS_ATTRIBUTES);
+    repo.dry_push("origin topic")
+        .has_paths("lfs_pointer_missing", &["art/old.psd"])
+        .has_effect("lfs_pointer_missing", "warn");
+
+    repo.publish("origin topic:main");
+    repo.git("mv art/old.psd art/older.psd");
+    repo.commit_file(".gitattributes", format!("{LFS_ATTRIBUTES}*.sh eol=lf\n"));
+    repo.dry_push("origin topic").is_clean();
+}
+
+#[test]
+fn a_move_or_a_dropped_override_puts_a_file_under_a_rule() {
+    let repo = Repo::topic();
+    repo.inherit(".gitattributes", LFS_ATTRIBUTES);
+    repo.inherit("plain/.gitattributes", "*.psd -filter\n");
+    repo.inherit("plain/a.psd", "a");
+    repo.inherit("b.txt", "b");
+    repo.git("mv b.txt b.psd");
+    repo.commit("Move");
+    repo.gate("").has_paths("lfs_pointer_missing", &["b.psd"]);
+    repo.commit_removal("plain/.gitattributes");
+    repo.gate("")
+        .has_paths("lfs_pointer_missing", &["b.psd", "plain/a.psd"]);
+}
+
+fn noise(seed: u64, size: usize) -> Vec<u8> {
+    let mut bytes = vec![0; size];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+#[test]
+fn an_oversized_file_that_is_moved_and_edited_warns_where_git_sees_a_rename() {
+    for kept_tenths in [0, 3, 7, 9] {
+        let repo = Repo::topic_with_policy(SMALL_FILES);
+        let old = noise(1, 20 * KIB);
+        repo.inherit("data/old.bin", &old);
+        let kept = 2 * KIB * kept_tenths;
+        repo.write(
+            "new.bin",
+            [&noise(2, 20 * KIB - kept), &old[..kept]].concat(),
+        );
+        repo.commit_removal("data/old.bin");
+        let is_rename = repo.git("diff --name-status main").starts_with('R');
+        assert_eq!(is_rename, kept_tenths > 5);
+        let effect = if is_rename { "warn" } else { "block" };
+        repo.dry_push("origin topic")
+            .has_effect("file_too_large", effect);
+    }
+}
+
+#[test]
+fn many_moved_files_each_find_their_source_and_a_copy_does_not() {
+    let repo = Repo::topic_with_policy(SMALL_FILES);
+    repo.git("switch main");
+    (0..30).for_each(|n| repo.write(format!("old/{n}"), noise(n, 4 * KIB)));
+    repo.commit("Add");
+    repo.publish("origin main");
+    repo.git("switch -C topic");
+    repo.git("rm -r old");
+    (0..30).for_each(|n| repo.write(format!("new/{}", 99 - n), &noise(n, 4 * KIB)[..4000]));
+    repo.commit("Move");
+    repo.dry_push("origin topic")
+        .has_effect("file_too_large", "warn");
+
+    repo.publish("origin topic");
+    repo.commit_file("new/99", &noise(0, 4 * KIB)[..3900]);
+    repo.dry_push("origin topic")
+        .has_effect("file_too_large", "warn");
+    repo.commit_file("copy", &noise(0, 4 * KIB)[..3800]);
+    repo.gate("").has_effect("file_too_large", "block");
+}

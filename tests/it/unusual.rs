@@ -102,12 +102,14 @@ fn a_tag_on_pushed_commits_needs_no_evidence() {
 }
 
 #[test]
-fn the_advised_rebase_keeps_merges() {
+fn the_advised_rewrite_keeps_merges() {
     let repo = Repo::topic();
     repo.commit_file("big", big());
     repo.land("other", "content");
     repo.git("merge origin/main");
-    repo.gate("").says("git rebase -i --rebase-merges");
+    repo.follow(&repo.gate(""), "file_too_large");
+    repo.gate("").lacks("file_too_large");
+    assert_eq!(repo.id("HEAD^2"), repo.id("origin/main"));
 }
 
 #[test]

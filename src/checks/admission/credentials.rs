@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 
-use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
 use crate::git::{self, ByteSlice, Change, Place, Store};
 use crate::secrets::opens_private_key;
@@ -137,7 +137,7 @@ fn search(
                 "it is not known who can read the destination",
             ),
         };
-        let mut next = Step::from(context.removal_step(change)?);
+        let mut next = context.removal_step(change)?;
         if context.visibility().is_none() {
             next = next.then(
                 "; or, if it belongs here, declare `visibility` or an exception in the policy",

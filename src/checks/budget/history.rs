@@ -2,7 +2,7 @@
 
 use super::note_use;
 
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
 use crate::git::scan::{History, Paths};
 use crate::git::{self, ByteSlice};
@@ -85,8 +85,9 @@ impl Limit<'_> {
             part.unwrap_or_default(),
             self.context.policy.place_of(self.allowed)
         );
-        let next = "see where the weight is with `closeout size`, then rewrite history, \
-                    or raise max_history_size in a change of its own";
+        let next = Step::say("see where the weight is with `")
+            .closeout("size")
+            .then("`, then rewrite history, or raise max_history_size in a change of its own");
         let mut draft = Draft::new(CODE, message, next)
             .evidence("value", value)
             .evidence("limit", allowed);

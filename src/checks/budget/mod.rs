@@ -1,8 +1,12 @@
 //! The `budget` check: does this target keep the repository within its size budget?
 
 mod exceptions;
-mod files;
+mod forbidden;
 mod history;
+mod lfs;
+mod lineage;
+mod listing;
+mod sizes;
 mod totals;
 
 use serde_json::json;
@@ -14,10 +18,10 @@ use crate::vocabulary::Stage;
 
 pub fn run(context: &GitContext<'_>) -> Answer {
     context.apply(&[
-        files::check_listing,
-        files::check_sizes,
-        files::check_lfs,
-        files::check_forbidden,
+        listing::check,
+        sizes::check,
+        lfs::check,
+        forbidden::check,
         totals::check_tree,
         totals::check_growth,
         exceptions::check,

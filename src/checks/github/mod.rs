@@ -76,8 +76,8 @@ fn unknown(context: &Context<'_>, message: String, first: &str) -> Box<Draft> {
     Draft::new(Code::EvidenceMissing, message, then_rerun(context, first)).into()
 }
 
-fn then_rerun(context: &Context<'_>, first: &str) -> String {
-    format!("{first}, then: {}", context.rerun(""))
+fn then_rerun(context: &Context<'_>, first: &str) -> super::Step {
+    super::Step::say(format!("{first}, then: ")).append(context.rerun(""))
 }
 
 /// A state or an id from GitHub's answer, cut to the length of one.

@@ -12,12 +12,12 @@ pub use http::http;
 pub use probe::command;
 pub use provider::{Reply as ProviderReply, provider};
 
-use super::{Context, Draft};
+use super::{Context, Draft, Step};
 use crate::codes::Code;
 
 /// The check looked, and what it saw is wrong.
 fn failure(context: &Context<'_>, what: impl std::fmt::Display) -> Box<Draft> {
-    let next = format!("mend that, then check again: {}", context.rerun(""));
+    let next = Step::say("mend that, then check again: ").append(context.rerun(""));
     Draft::new(
         Code::EvidenceFailed,
         format!("{}: {what}", context.check.id),

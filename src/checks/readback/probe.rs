@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use super::{failure, timed_out, too_much_output};
-use crate::checks::{Answer, Context, Draft, Stop};
+use crate::checks::{Answer, Context, Draft, Step, Stop};
 use crate::codes::Code;
 use crate::git::ByteSlice;
 use crate::policy::kinds::readback::Command;
 use crate::process::{self, Error, Finished};
-use crate::text::{command_line, shell_word};
+use crate::text::command_line;
 use crate::trust;
 
 pub fn command(context: &Context<'_>, keys: &Command) -> Answer {
@@ -54,14 +54,11 @@ pub(super) fn run(
             .as_ref()
             .is_some_and(|repo| trust::is_approved(repo, written))
     {
-        let policy = context
-            .request
-            .policy_file
-            .iter()
-            .map(|f| format!(" --policy {}", shell_word(&f.to_string_lossy())));
+        let policy = context.path_flag("--policy", context.request.policy_file.as_deref(), false);
         let next = match repo {
             Some(_) if context.request.event().is_none() => {
-                format!("closeout trust --check {id}{}", policy.collect::<String>())
+                let target = context.target_flag();
+                Step::default().closeout(format!("trust --check {id}{policy}{target}"))
             }
             _ => context.rerun("--trust-commands"),
         };

@@ -154,7 +154,7 @@ fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
         let next = finding
             .next
             .as_deref()
-            .map_or_else(|| context.rerun(""), text);
+            .map_or_else(|| context.rerun(""), |next| text(next).into());
         let mut draft = Draft::new(code, shorten(&finding.message, MAX_MESSAGE_CHARS), next)
             .line(finding.line.filter(|line| *line > 0));
         draft.path = finding

@@ -2,7 +2,8 @@
 
 mod lookup;
 
-use super::{Answer, Context, Draft, Stop};
+use super::workplace::{Workplace, revision};
+use super::{Answer, Context, Draft, Step, Stop};
 use crate::codes::Code;
 use crate::git::{self, Repo};
 use crate::policy::kinds::recorded;
@@ -59,7 +60,7 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
         }
         Standing::Missing => {
             seen.summary = Some("none yet".to_owned());
-            seen.settle = Some(settle());
+            seen.settle = Some(context.render(&settle()));
             return Err(Draft::new(
                 Code::EvidenceMissing,
                 format!("{id} has no {noun}"),
@@ -110,7 +111,7 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
                 text::shorten(&files, 500)
             ));
         }
-        (seen.summary, seen.settle) = (Some(summary), Some(settle()));
+        (seen.summary, seen.settle) = (Some(summary), Some(context.render(&settle())));
         return Err(draft.into());
     }
 
@@ -130,12 +131,12 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
             Err(Draft::new(
                 Code::EvidenceFailed,
                 message,
-                format!("mend it, then: {}", settle()),
+                Step::say("mend it, then: ").append(settle()),
             )
             .into())
         }
         Conclusion::Inconclusive => {
-            seen.settle = Some(settle());
+            seen.settle = Some(context.render(&settle()));
             let message = format!("the newest run of {id} proves nothing: {reason}");
             Err(Draft::new(Code::EvidenceMissing, message, settle()).into())
         }
@@ -217,35 +218,26 @@ fn settling_command(
     repo: &Repo,
     check: &Declared<'_>,
     tag: Option<&str>,
-) -> String {
-    let request = context.request;
-    let mut command = String::new();
-    if let Ok(revision) = context.revision()
-        && request.event().is_none()
-        && repo
-            .find_ref("HEAD")
-            .is_ok_and(|head| head != Some(revision.commit))
-    {
-        command += &format!("git switch --detach {} && ", git::short(revision.commit));
-    }
-    command += &format!("closeout record {}", check.id);
-    let worktree = matches!(request.subject, Subject::AllWorktrees).then(|| repo.root());
-    let paths = [
-        ("-C", worktree),
-        ("--policy", request.policy_file.as_deref()),
-        ("--evidence-dir", request.evidence_dir.as_deref()),
-    ];
-    for (flag, path) in paths {
-        // After -C, a relative path would start somewhere else.
-        let absolute = path
-            .filter(|_| worktree.is_some())
-            .and_then(|path| std::path::absolute(path).ok());
-        let path = absolute.as_deref().or(path);
-        command.extend(path.map(|path| format!(" {flag} {}", shell_word(&path.to_string_lossy()))));
-    }
+) -> Step {
+    let is_checked_out = |commit| repo.find_ref("HEAD").is_ok_and(|head| head == Some(commit));
+    let elsewhere = context.revision().ok().map(|target| target.commit);
+    let elsewhere =
+        elsewhere.filter(|id| context.request.event().is_none() && !is_checked_out(*id));
+    let branch = elsewhere.and_then(|_| context.local_branch());
+    let workplace = branch.map(|branch| Workplace::of_branch(repo, &branch));
+
+    let paths = context.path_flags(matches!(workplace, Some(Workplace::Worktree(_))));
+    let mut command = format!("record {}{paths}", context.check.id);
     command.extend(tag.map(|tag| format!(" --target {}", shell_word(tag))));
     if check.run.is_none() {
         command += " --attest \"what was seen\"";
     }
-    command
+    let record = Step::default().closeout(command);
+    match (workplace, elsewhere) {
+        (Some(workplace), _) => workplace.step("", record),
+        (None, Some(commit)) => Step::default()
+            .git(format!("switch --detach {}", revision(commit)))
+            .append(record),
+        (None, None) => record,
+    }
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::content::{self, Reader, joined};
 use super::history::{Origin, Search};
 use crate::checks::mirror::disk::{self, Unreadable};
-use crate::checks::{Draft, Stop};
+use crate::checks::{Draft, Step, Stop};
 use crate::codes::Code;
 use crate::git::versions::Hasher;
 use crate::git::{BString, ObjectId, Repo};
@@ -72,6 +72,11 @@ impl Install<'_> {
                 .detail(listed("Left over", &leftovers))
                 .into());
         }
+        let top = repo
+            .iter()
+            .flatten()
+            .next()
+            .map(|(repo, _)| repo.root().to_owned());
         let origin = repo.and_then(|repo| {
             let Some((repo, path)) = &repo else {
                 return Ok(Origin::NeverCommitted);
@@ -100,7 +105,9 @@ impl Install<'_> {
             Err(error) => self
                 .unknown(
                     "whose history cannot be searched",
-                    &Draft::of_git_error(&error).next.to_string(),
+                    Draft::of_git_error(&error)
+                        .next
+                        .inside(top.as_deref().unwrap_or(self.source_folder)),
                 )
                 .detail(text::plain(&error.to_string())),
         };
@@ -133,7 +140,7 @@ impl Install<'_> {
         Draft::new(Code::SupplyDrift, format!("{path} {what}"), next).path(path)
     }
 
-    fn unknown(&self, why: &str, next: &str) -> Draft {
+    fn unknown(&self, why: &str, next: impl Into<Step>) -> Draft {
         let path = disk::below(self.written, self.name);
         let message = format!("{path} differs from its source, {why}");
         Draft::new(Code::EvidenceMissing, message, next).path(path)

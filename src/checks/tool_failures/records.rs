@@ -25,7 +25,8 @@ pub(super) fn history(context: &Context<'_>) -> Stop<History> {
         .collect();
     if attempts.is_empty() {
         let message = format!("{} has no recorded runs to count", context.check.id);
-        let next = "run a recorded check: closeout record ID";
+        let record = format!("record ID{}", context.path_flags(false));
+        let next = crate::checks::Step::say("run a recorded check: ").closeout(record);
         return Err(Draft::new(Code::EvidenceMissing, message, next).into());
     }
     Ok(History {

@@ -43,7 +43,11 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
     let revision = context.revision()?;
     let branch = revision.branch.as_ref().ok_or_else(|| {
         let message = format!("{workflow} is counted by branch, and the target is not one");
-        missing(message, &context.rerun("--target BRANCH"))
+        Draft::new(
+            Code::EvidenceMissing,
+            message,
+            context.rerun("--target BRANCH"),
+        )
     })?;
     let query = Query {
         slug: Slug::of_check(context)?,

@@ -4,17 +4,42 @@ use std::path::Path;
 
 use super::{CLOSEOUT, Repo, Run};
 
-/// The commands of a step, in order. Each runs from `git` or `closeout` to the next `; ` or `, or `.
+/// The commands of a step, in order. Each runs from its program to the next `; ` or `, or `
+/// outside quotes, or to the backtick that closes it.
 pub fn commands_in(step: &str) -> Vec<String> {
     let command_of = |part: &str| {
-        let starts = ["git ", "closeout "].map(|program| match part.starts_with(program) {
+        let programs = ["git ", "closeout ", "FILTER_BRANCH_SQUELCH_WARNING="];
+        let starts = programs.map(|program| match part.starts_with(program) {
             true => Some(0),
             false => part.find(&format!(": {program}")).map(|at| at + 2),
         });
-        Some(part[starts.into_iter().flatten().min()?..].to_owned())
+        let in_backticks = || {
+            let mut quoted = part.split('`').skip(1).step_by(2);
+            quoted.find(|text| programs.iter().any(|program| text.starts_with(program)))
+        };
+        let plain = starts.into_iter().flatten().min().map(|at| &part[at..]);
+        plain.or_else(in_backticks).map(str::to_owned)
     };
-    let parts = step.split("; ").flat_map(|part| part.split(", or "));
-    parts.filter_map(command_of).collect()
+    clauses(step).into_iter().filter_map(command_of).collect()
+}
+
+fn clauses(step: &str) -> Vec<&str> {
+    let (mut clauses, mut start, mut is_quoted) = (Vec::new(), 0, false);
+    let mut previous = ' ';
+    for (at, c) in step.char_indices() {
+        // An apostrophe within a word opens nothing.
+        if c == '\'' && (is_quoted || !previous.is_alphanumeric() && previous != '\\') {
+            is_quoted = !is_quoted;
+        }
+        let mut ends = ["; ", ", or "].into_iter();
+        if let Some(end) = ends.find(|end| !is_quoted && step[at..].starts_with(end)) {
+            clauses.push(&step[start..at]);
+            start = at + end.len();
+        }
+        previous = c;
+    }
+    clauses.push(&step[start..]);
+    clauses
 }
 
 impl Repo {

@@ -1,0 +1,57 @@
+//! Commits in which jj keeps an unresolved conflict. To git they show one side, and no markers.
+
+use std::collections::HashSet;
+
+use crate::checks::{Answer, Draft, GitContext};
+use crate::codes::Code;
+use crate::git::{self, ByteSlice};
+
+/// Names the conflict's trees.
+const HEADER: &str = "jj:trees";
+/// Folders at the top of the commit, which keep those trees from being pruned.
+const FOLDERS: [&str; 2] = [".jjconflict-side-", ".jjconflict-base-"];
+
+/// The folder of jj's that holds this path.
+pub fn folder_of(path: &[u8]) -> Option<&[u8]> {
+    let rest = FOLDERS
+        .iter()
+        .find_map(|start| path.strip_prefix(start.as_bytes()))?;
+    let (number, inner) = rest.split_once_str("/")?;
+    (number.iter().all(u8::is_ascii_digit)).then(|| &path[..path.len() - inner.len() - 1])
+}
+
+pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let mut conflicted = Vec::new();
+    for change in &target.changes()?.list {
+        if let Some(folder) = folder_of(&change.path) {
+            conflicted.push((change.commit.or(target.commit()), Some(folder)));
+        }
+    }
+    let commits = &target.range()?.commits;
+    let headers =
+        (target.repo.store()).map(commits, 256, |store, id| store.commit_header(*id, HEADER));
+    for (commit, trees) in commits.iter().zip(headers) {
+        if trees?.is_some_and(|trees| trees.contains(&b' ')) {
+            conflicted.push((Some(*commit), None));
+        }
+    }
+    let mut reported = HashSet::new();
+    for (commit, folder) in conflicted {
+        if !reported.insert(commit) {
+            continue;
+        }
+        let (subject, revision) = match commit {
+            Some(commit) => (context.describe(commit)?, git::short(commit)),
+            None => (target.reference.clone(), "REVISION".to_owned()),
+        };
+        let mut draft = Draft::new(
+            Code::ConflictMarkers,
+            format!("{subject} holds a conflict that jj has not resolved"),
+            format!("resolve it in that commit, as with `jj resolve -r {revision}`"),
+        );
+        draft.path = folder.map(Into::into);
+        answer.add(draft.commit(commit));
+    }
+    Ok(())
+}

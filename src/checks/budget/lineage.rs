@@ -1,0 +1,125 @@
+//! Follows an oversized file back to what it was before the work began, through any move.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::checks::offenders::versions_in;
+use crate::checks::{GitContext, Offenders};
+use crate::git::{self, BString, Change, IdSet, ObjectId, RenameSources, Snapshot};
+
+pub struct Lineage<'a> {
+    context: &'a GitContext<'a>,
+    trees: Vec<Snapshot<'a>>,
+    /// The trees in which a moved file's source is looked for.
+    left_behind: Vec<ObjectId>,
+    first_at_path: HashMap<&'a BString, &'a Change>,
+    sources: Option<(Vec<ObjectId>, RenameSources)>,
+    /// A source has one heir at the tip, and one in each commit that is gone from there.
+    inherited: HashSet<(usize, Option<ObjectId>)>,
+    source_of_path: HashMap<BString, ObjectId>,
+}
+
+impl<'a> Lineage<'a> {
+    pub fn new(context: &'a GitContext<'a>) -> git::Result<Self> {
+        let (target, repo) = (context.target, &context.target.repo);
+        // Measured from the base, a file cannot creep up by less than double in each push.
+        let (trees, left_behind) = match (target.base_commit(), target.fork_point()?) {
+            (Some(base), Some(fork)) => {
+                let (base, fork) = (repo.tree_of(base)?, repo.tree_of(fork)?);
+                (vec![base, fork], vec![fork])
+            }
+            _ => (target.starting_trees()?, target.starting_trees()?),
+        };
+        let newest_first = target.changes()?.list.iter().rev();
+        Ok(Self {
+            context,
+            trees: trees
+                .iter()
+                .map(|tree| repo.store().snapshot(*tree))
+                .collect(),
+            left_behind,
+            first_at_path: newest_first.map(|change| (&change.path, change)).collect(),
+            sources: None,
+            inherited: HashSet::new(),
+            source_of_path: HashMap::new(),
+        })
+    }
+
+    pub fn size_before(
+        &mut self,
+        change: &Change,
+        offenders: &Offenders<'_>,
+    ) -> git::Result<Option<u64>> {
+        let mut versions = versions_in(&self.trees, &change.path)?;
+        // It may have been moved here, unchanged, earlier in the range.
+        let first = self.first_at_path.get(&change.path);
+        let moved = first.filter(|first| first.previous.is_none() && self.context.is_reused(first));
+        versions.extend(moved.map(|first| first.id));
+        if versions.is_empty() {
+            versions.extend(self.source_of(change, offenders)?);
+        }
+        let store = self.context.target.repo.store();
+        let sizes = versions.into_iter().map(|id| store.size(id));
+        Ok(sizes.collect::<git::Result<Vec<_>>>()?.into_iter().max())
+    }
+
+    /// The file of the base that this one is, moved and edited.
+    fn source_of(
+        &mut self,
+        change: &Change,
+        offenders: &Offenders<'_>,
+    ) -> git::Result<Option<ObjectId>> {
+        if let Some(source) = self.source_of_path.get(&change.path) {
+            return Ok(Some(*source));
+        }
+        let store = self.context.target.repo.store();
+        if self.sources.is_none() {
+            let blobs = self.oversized_and_gone()?;
+            self.sources = Some((blobs.clone(), RenameSources::new(store, blobs)));
+        }
+        let Some((blobs, sources)) = self.sources.as_ref().filter(|(blobs, _)| !blobs.is_empty())
+        else {
+            return Ok(None);
+        };
+        let heir = match offenders.at_tip(&change.path)? {
+            Some(_) => None,
+            None => change.commit,
+        };
+        let is_free = |source| !self.inherited.contains(&(source, heir));
+        let Some(source) = sources.find(store, change.id, is_free)? else {
+            return Ok(None);
+        };
+        self.inherited.insert((source, heir));
+        self.source_of_path
+            .insert(change.path.clone(), blobs[source]);
+        Ok(Some(blobs[source]))
+    }
+
+    fn oversized_and_gone(&self) -> git::Result<Vec<ObjectId>> {
+        let store = self.context.target.repo.store();
+        let Some(tip) = self.context.target.tree()? else {
+            return Ok(Vec::new());
+        };
+        let only_in = |tree, others: &[ObjectId]| {
+            let mut files = store.changes(tree, others)?.list;
+            files.retain(|file| file.previous.is_none() && file.kind.is_regular_file());
+            git::Result::Ok(files)
+        };
+        let mut gone = Vec::new();
+        for tree in &self.left_behind {
+            gone.extend(only_in(*tree, &[tip])?);
+        }
+        let budget = &self.context.policy.budget;
+        gone.retain(|file| {
+            let limit = budget.file_limit(&file.path).value.0;
+            store.size(file.id).is_ok_and(|size| size > limit)
+        });
+        if !gone.is_empty() {
+            // What was moved unchanged has its heir already.
+            let added = only_in(tip, &self.left_behind)?;
+            let added: IdSet = added.iter().map(|file| file.id).collect();
+            let mut paths = HashSet::new();
+            gone.retain(|file| !added.contains(&file.id) && paths.insert(file.path.clone()));
+        }
+        Ok(gone.iter().map(|file| file.id).collect())
+    }
+}

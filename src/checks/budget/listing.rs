@@ -1,0 +1,21 @@
+//! The rule that a tree can be listed, without which no rule about its files has passed.
+
+use super::files_to_judge;
+use crate::checks::{Answer, Draft, GitContext};
+use crate::codes::Code;
+use crate::{git, text};
+
+pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let (true, Some(tree)) = (files_to_judge(context)?.is_abridged, context.target.tree()?) else {
+        return Ok(());
+    };
+    let files = context.target.repo.store().totals(tree, false)?.files;
+    let message = format!(
+        "a tree repeats its folders to spell more than {} paths, too many to check; the tip holds {}",
+        git::MAX_REPEATED_PATHS,
+        text::count(files, "file")
+    );
+    let next = "do not check it out; drop the commit that adds the repeated folders";
+    answer.add(Draft::new(Code::TooManyFiles, message, next).evidence("value", files));
+    Ok(())
+}

@@ -1,0 +1,51 @@
+//! Reads what the usual readers leave out: a commit's extra headers, and a blob too large to hold.
+
+use std::io::{self, BufRead, BufReader};
+use std::process::Stdio;
+
+use super::command::git_in;
+use super::{BString, ByteSlice, Error, ObjectId, ObjectKind, Repo, Result, Store};
+
+impl Store {
+    /// The first line of a commit's header of this name.
+    pub fn commit_header(&self, commit: ObjectId, name: &str) -> Result<Option<BString>> {
+        let data = self.read(commit, ObjectKind::Commit)?;
+        let mut headers = ByteSlice::lines(&data[..]).take_while(|line| !line.is_empty());
+        let value = headers.find_map(|line| line.strip_prefix(name.as_bytes())?.strip_prefix(b" "));
+        Ok(value.map(Into::into))
+    }
+}
+
+impl Repo {
+    /// Hands a blob to `read` piece by piece, which gix cannot do. `read` may stop early.
+    pub fn stream_blob<T>(
+        &self,
+        blob: ObjectId,
+        read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
+    ) -> Result<T> {
+        let stream = || {
+            let mut command = git_in(self.root());
+            command.arg("--git-dir").arg(self.git_dir());
+            command.args(["cat-file", "blob", &blob.to_string()]);
+            let mut child = command
+                .stdout(Stdio::piped())
+                .stderr(Stdio::null())
+                .spawn()?;
+            let output = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+            let mut output = BufReader::with_capacity(64 << 10, output);
+            let result = read(&mut output);
+            let was_read_whole = output.fill_buf().is_ok_and(<[u8]>::is_empty);
+            drop(output);
+            match child.wait()? {
+                status if was_read_whole && !status.success() => {
+                    Err(io::Error::other(status.to_string()))
+                }
+                _ => result,
+            }
+        };
+        stream().map_err(|error| Error::Command {
+            command: format!("cat-file blob {blob}"),
+            cause: error.to_string(),
+        })
+    }
+}
