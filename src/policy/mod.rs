@@ -10,6 +10,7 @@ pub mod kinds;
 mod patterns;
 pub mod reader;
 mod rules;
+mod suspect;
 pub mod values;
 
 use std::collections::BTreeMap;
@@ -27,6 +28,7 @@ pub use values::Size;
 use crate::codes::Code;
 use crate::vocabulary::{Effect, Visibility};
 use reader::Table;
+use suspect::Syntax;
 
 pub const FILE_NAME: &str = ".closeout.toml";
 const VERSION: u64 = 1;
@@ -147,7 +149,7 @@ impl Policy {
                 .collect(),
             checks: checks::read_all(root),
             documents: root.named_tables("documents", documents::Document::read),
-            suspicions: Vec::new(),
+            suspicions: root.suspicions(),
         })
     }
 
@@ -175,7 +177,7 @@ impl Repository {
             base: table.get("base"),
             identity: table.get("identity"),
             visibility: table.get("visibility"),
-            protected: table.get("protected"),
+            protected: table.get_in("protected", Some(Syntax::Refs)),
         }
     }
 }

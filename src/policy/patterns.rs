@@ -9,6 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use toml::de::DeValue;
 
 use super::reader::{FromValue, Refusal};
+use super::suspect::{self, Syntax};
 
 /// A list of patterns in which, as in `.gitignore`, the last match decides, and a matched folder
 /// takes everything below it.
@@ -105,17 +106,26 @@ impl Patterns {
 
     /// A pattern that matches exactly this path.
     pub fn literal(path: &str) -> String {
+        let plain = Self::escaped(path, |c| "*?[".contains(c));
+        if suspect::doubts(Syntax::Paths, &plain, &[]).is_empty() {
+            return plain;
+        }
+        // The name looks like a mistake, and the backslashes say that it is none.
+        Self::escaped(path, |c| !c.is_alphanumeric() && !"/._-".contains(c))
+    }
+
+    fn escaped(path: &str, is_special: fn(char) -> bool) -> String {
         let mut pattern = String::from("/");
         for c in path.chars() {
             match c {
                 // Neither has a spelling that survives in a line of patterns.
                 '\n' | '\r' | '\\' => pattern.push('?'),
                 char::REPLACEMENT_CHARACTER => pattern.push('*'),
-                '*' | '?' | '[' => pattern.extend(['\\', c]),
+                _ if is_special(c) => pattern.extend(['\\', c]),
                 _ => pattern.push(c),
             }
         }
-        match pattern.strip_suffix(' ') {
+        match pattern.strip_suffix(' ').filter(|_| !is_special(' ')) {
             Some(rest) => format!("{rest}\\ "),
             None => pattern,
         }
@@ -123,6 +133,8 @@ impl Patterns {
 }
 
 impl FromValue for Patterns {
+    const SYNTAX: Option<Syntax> = Some(Syntax::Paths);
+
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
         Self::new(&Vec::from_value(value)?)
     }

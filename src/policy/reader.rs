@@ -10,6 +10,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::suspect::{self, Syntax};
 use crate::text;
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
@@ -55,6 +56,9 @@ impl Refusal {
 
 /// A type that one TOML value can be read as.
 pub trait FromValue: Sized {
+    /// How its text is read, if that is more than as it stands.
+    const SYNTAX: Option<Syntax> = None;
+
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal>;
 
     /// Learns the line that it was read from.
@@ -69,6 +73,8 @@ pub struct Located<T> {
 }
 
 impl<T: FromValue> FromValue for Located<T> {
+    const SYNTAX: Option<Syntax> = T::SYNTAX;
+
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
         T::from_value(value).map(|value| Self { value, line: None })
     }
@@ -112,6 +118,7 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
             .map(|at| at + 1)
             .collect(),
         problems: RefCell::default(),
+        suspicions: RefCell::default(),
     };
     let (root, mut syntax_errors) = DeTable::parse_recoverable(&text);
     let value = Table::visit(&file, root.get_ref(), String::new(), 0, read_root);
@@ -147,6 +154,7 @@ struct File<'a> {
     /// Of every line but the first.
     line_starts: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
+    suspicions: RefCell<Vec<Problem>>,
 }
 
 impl File<'_> {
@@ -311,12 +319,53 @@ impl<'a> Table<'a> {
 
     /// The value of an optional key. A bad value is reported, and reads as absent.
     pub fn get<T: FromValue>(&self, key: &'a str) -> Option<T> {
+        self.get_in(key, T::SYNTAX)
+    }
+
+    /// The same, for a key whose syntax is not that of its type.
+    pub fn get_in<T: FromValue>(&self, key: &'a str, syntax: Option<Syntax>) -> Option<T> {
         let value = self.value(key)?;
+        if let Some(syntax) = syntax {
+            self.doubt(syntax, &[key]);
+        }
         let mut read = T::from_value(value.get_ref())
             .map_err(|refusal| self.refuse(key, refusal))
             .ok()?;
         read.set_line(self.file.line_of(value.span().start));
         Some(read)
+    }
+
+    /// Notes what is valid in these keys, but cannot mean in this syntax what it seems to.
+    pub fn doubt(&self, syntax: Syntax, keys: &[&str]) {
+        let is_disabled = (self.entries.get("enabled"))
+            .is_some_and(|value| matches!(bool::from_value(value.get_ref()), Ok(false)));
+        let mut suspicions = self.file.suspicions.borrow_mut();
+        for key in keys.iter().filter(|_| !is_disabled) {
+            let mut earlier = Vec::new();
+            for item in self.entries.get(*key).map(items).unwrap_or_default() {
+                let (Some(text), true) = (item.get_ref().as_str(), suspicions.len() < MAX_PROBLEMS)
+                else {
+                    continue;
+                };
+                for Refusal { reason, hint } in suspect::doubts(syntax, text, &earlier) {
+                    let message = format!(
+                        "`{}` {} {reason}",
+                        text::shorten(key, 60),
+                        self.whereabouts()
+                    );
+                    suspicions.push(self.file.problem(item.span().start, message, hint));
+                }
+                earlier.push(text);
+            }
+        }
+    }
+
+    /// All that has been doubted in the file so far, in its order.
+    pub fn suspicions(&self) -> Vec<Problem> {
+        let mut suspicions = self.file.suspicions.take();
+        suspicions.sort();
+        suspicions.dedup();
+        suspicions
     }
 
     /// The value of a key that must be there. `example` shows how to write it.
@@ -377,11 +426,7 @@ impl<'a> Table<'a> {
         let Some(value) = self.value(key) else {
             return Vec::new();
         };
-        let items = match value.get_ref().as_array() {
-            Some(items) => &items[..],
-            None => std::slice::from_ref(value),
-        };
-        items
+        items(value)
             .iter()
             .filter_map(|item| self.child(key, item, &read)?)
             .collect()
@@ -403,6 +448,14 @@ impl<'a> Table<'a> {
             named.collect()
         };
         self.table(key, read_each).unwrap_or_default()
+    }
+}
+
+/// A list's items. One may stand without brackets.
+fn items<'a>(value: &'a Value<'a>) -> &'a [Value<'a>] {
+    match value.get_ref().as_array() {
+        Some(items) => items,
+        None => std::slice::from_ref(value),
     }
 }
 

@@ -8,6 +8,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use toml::de::DeValue;
 
 use super::reader::{FromValue, Refusal};
+use super::suspect::Syntax;
 use crate::text;
 use crate::vocabulary::Named;
 
@@ -194,6 +195,8 @@ impl JsonSchema for Period {
 pub struct Arguments(#[schemars(length(min = 1))] pub Vec<String>);
 
 impl FromValue for Arguments {
+    const SYNTAX: Option<Syntax> = Some(Syntax::Command);
+
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
         let words = value
             .as_array()

@@ -137,3 +137,162 @@ fn the_repair_of_an_owner_is_the_next_step() {
     repo.commit_file("a.log", "a");
     repo.closeout("gate").exits(1).says("Ask Sam");
 }
+
+/// The line and the next step of each suspicion. The policy must be valid.
+#[track_caller]
+fn suspicions(repo: &Repo, policy: &str) -> Vec<(u64, String)> {
+    repo.write_policy(policy);
+    let run = repo.gate("--stage push --check admission");
+    let findings = run.exits(0).findings("policy_suspect").into_iter();
+    let described = findings.map(|finding| {
+        assert_eq!(finding["health"], "warn");
+        let next = finding["next"].as_str().unwrap().to_owned();
+        (finding["line"].as_u64().unwrap(), next)
+    });
+    described.collect()
+}
+
+#[test]
+fn a_pattern_that_cannot_mean_what_it_seems_to_gets_its_spelling() {
+    let both = r#"["*.log", "*.tmp"]"#;
+    let cases = [
+        ("*.log, *.tmp", both),
+        ("*.log,*.tmp", both),
+        ("*.log; *.tmp", both),
+        ("*.log *.tmp", both),
+        ("*.log|*.tmp", both),
+        ("*.{log,tmp}", both),
+        ("*.{log, tmp", both),
+        ("*.(log|tmp)", both),
+        ("*.@(log|tmp)", both),
+        ("*.[log,tmp]", both),
+        ("“*.log”, “*.tmp”", both),
+        (r#"["*.log", "*.tmp"]"#, both),
+        (r".*\.(log|tmp)$", both),
+        ("node_modules, dist", r#"["node_modules", "dist"]"#),
+        ("dist/ build/", r#"["dist/", "build/"]"#),
+        ("{a,b}/*.{c,h}", r#"["a/*.c", "b/*.c", "a/*.h", "b/*.h"]"#),
+        ("*.log\u{a0}", r#""*.log""#),
+        ("\u{200b}*.log", r#""*.log""#),
+        ("*.log\t", r#""*.log""#),
+        ("*.log,", r#""*.log""#),
+        ("*.[log", r#""*.log""#),
+        ("*. log", r#""*.log""#),
+        ("*.log # noise", r#""*.log""#),
+        ("‘*.log’", r#""*.log""#),
+        (r"\.log$", r#""*.log""#),
+        ("^build/.*", r#""/build/*""#),
+        ("! keep.log", r#""!keep.log""#),
+        ("docs/ old", r#""docs/old""#),
+        ("my\u{a0}notes/", r#""my notes/""#),
+        ("app/[slug]/big.png", r#""app/\\[slug]/big.png""#),
+        ("src/**.rs", r#""src/**/*.rs""#),
+        (r"logs\*.txt", r#""logs/*.txt""#),
+        ("dist/{tag}/", r#""dist/*/""#),
+    ];
+    let items = cases.map(|(written, _)| format!("'{written}',\n")).concat();
+    let found = suspicions(&Repo::local(), &format!("[budget]\nforbid = [\n{items}]"));
+    for (line, (written, meant)) in (4..).zip(cases) {
+        let own = found.iter().find(|(own, _)| *own == line);
+        assert!(
+            own.is_some_and(|(_, next)| next.ends_with(meant)),
+            "{written}: {own:?}"
+        );
+    }
+}
+
+#[test]
+fn a_suggested_spelling_works() {
+    let repo = Repo::local();
+    repo.commit_file("a.tmp", "a");
+    let found = suspicions(&repo, "[budget]\nforbid = '*.{log,tmp}'");
+    let spelling = &found[0].1[found[0].1.find('[').unwrap()..];
+    repo.commit_policy(&format!("[budget]\nforbid = {spelling}"));
+    repo.gate("").has_only(&["forbidden_path"]);
+}
+
+#[test]
+fn every_key_with_patterns_or_placeholders_is_looked_at() {
+    let policy = "[repository]
+        protected = 'main develop' #!
+        [[budget.scope]]
+        paths = 'a/, b/' #!
+        forbid = '*.{a,b}' #!
+        [[exception]]
+        code = 'file_too_large'
+        paths = ['*.[mp4'] #!
+        owner = 'a'
+        reason = 'a'
+        exit_condition = 'a'
+        [checks]
+        a = { kind = 'recorded', run = ['true'], inputs = 'src/, tests/' } #!
+        b = { kind = 'recorded', run = ['true'], junit = 'out/*.{xml,junit}' } #!
+        c = { kind = 'recorded', run = ['make', 'V={version}'] } #!
+        d = { kind = 'attested', inputs = '^src/' } #!
+        e = { kind = 'command', run = ['sh', '-c', 'test -e {sha}'] } #!
+        f = { kind = 'command', run = ['true'], contains = '{Tag}' } #!
+        g = { kind = 'provider', run = ['awk', '/{comit}/'] } #!
+        h = { kind = 'file', path = 'dist/{{tag}}.zip' } #!
+        i = { kind = 'file', path = 'a', same_as = '{branch}' } #!
+        j = { kind = 'file', path = 'a', contains = '{ tag }' } #!
+        k = { kind = 'http', url = 'https://app.invalid/{short-commit}' } #!
+        l = { kind = 'http', url = 'https://app.invalid', json = { '/a' = '{sha}' } } #!
+        m = { kind = 'git_ref', ref = 'refs/tags/{tag' } #!
+        n = { kind = 'github_check', name = '{job}' } #!
+        o = { kind = 'github_release', tag = 'v{version}' } #!
+        p = { kind = 'github_release', assets = 'app-{tag}.{zip,tgz}' } #!
+        q = { kind = 'github_release', assets = 'app-?.zip' } #!
+        r = { kind = 'github_deployment', environment = '{env}' } #!
+        s = { kind = 'mirror', source = '{home}/a', copies = 'b' } #!
+        t = { kind = 'mirror', source = 'a', copies = 'b', exclude = '*.a *.b' } #!
+        u = { kind = 'supply', source = 'a', installed = '{home}/b' } #!
+        v = { kind = 'supply', source = 'a', installed = 'b', pending = '*.a;*.b' } #!
+        w = { kind = 'task', path = '{branch}.toml' } #!
+        x = { kind = 'tool_failures', logs = 'logs/*.{json,jsonl}' } #!";
+    let marked = (2..)
+        .zip(policy.lines())
+        .filter(|(_, text)| text.ends_with("#!"));
+    let found = suspicions(&Repo::local(), policy);
+    assert_eq!(
+        Vec::from_iter(found.iter().map(|(line, _)| *line)),
+        Vec::from_iter(marked.map(|(line, _)| line))
+    );
+    assert!(found.iter().any(|(_, next)| next == "write {short_commit}"));
+}
+
+#[test]
+fn unusual_patterns_and_other_programs_braces_are_not_suspect() {
+    let policy = r#"[repository]
+        protected = ['main', 'release/*', 'refs/tags/v[0-9]*', '!release/draft', 'v*.*']
+        [budget]
+        forbid = [
+          '*.py[cod]', '*.[oa]', '[Bb]in/', '*,cover', '*,v', '.*.sw?', '.*', 'build/.*', '~$*', '*$py.class',
+          '$RECYCLE.BIN/', 'My Documents/', 'Report, final.pdf', 'Smith, John/', '* copy.*', '* (1).*',
+          'Screen Shot *.png', '{{cookiecutter.name}}/', '\#*#', 'a\[1].txt', '*.\{a\,b}', '[]]', '[,;]*',
+          ' *.log ', './docs', '**/logs/**', "Bob’s notes.txt", 'Node.js guide.pdf', 'a\ ', '[[:digit:]]*',
+        ]
+        [checks]
+        a = { kind = 'command', run = ['sh', '-c', 'ls ${HOME} ${x:-y} {a,b} | awk "{print}"; { true; }'] }
+        b = { kind = 'command', run = ['jq', '{version}', '{name: .a}'], contains = '{"a": 1}' }
+        c = { kind = 'command', run = ['curl', '-w', '%{http_code}', '{tag}', '{commit}{short_commit}'] }
+        d = { kind = 'command', run = ['git', 'rev-parse', '@{upstream}', 'HEAD^{tree}'] }
+        e = { kind = 'command', run = ['gh', 'api', 'repos/{owner}/{repo}'] }
+        f = { kind = 'command', run = ['find', '-exec', 'grep', '\p{Lu}x{2}', '{}', '{{.Id}}', '{{end}}'] }
+        g = { kind = 'file', path = '${HOME}/{tag}/a' }
+        h = { kind = 'file', path = '{unused}', enabled = false }
+        i = { kind = 'github_release', assets = ['app-{tag}-*.tar.gz'] }
+        j = { kind = 'tool_failures', logs = ['~/.claude/projects/**/*.jsonl', '${LOGS}/*.json'] }"#;
+    assert_eq!(suspicions(&Repo::local(), policy), []);
+}
+
+#[test]
+fn init_writes_odd_names_so_that_they_are_not_suspect() {
+    let repo = Repo::local();
+    for name in ["a.bin, b.bin", "{a,b}.bin", "c\u{a0}d.bin"] {
+        repo.write(name, crate::support::big());
+    }
+    repo.commit("Add large files");
+    repo.closeout("init").exits(0);
+    repo.commit("Add the policy");
+    repo.gate("").is_clean();
+}

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 
 use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
 
 /// A check run that must have succeeded for this commit.
 #[derive(Clone, Debug, JsonSchema)]
@@ -29,12 +30,15 @@ pub struct Deployment {
 
 impl CheckRun {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["name"]);
         table.require("name", "\"test\"").map(|name| Self { name })
     }
 }
 
 impl Release {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["tag"]);
+        table.doubt(Syntax::Names, &["assets"]);
         Some(Self {
             tag: table.get("tag").unwrap_or_else(|| "{tag}".to_owned()),
             assets: table.get("assets").unwrap_or_default(),
@@ -44,6 +48,7 @@ impl Release {
 
 impl Deployment {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["environment"]);
         table
             .require("environment", "\"production\"")
             .map(|environment| Self { environment })

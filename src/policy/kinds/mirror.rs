@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 
 use crate::policy::Patterns;
 use crate::policy::reader::{Refusal, Table};
+use crate::policy::suspect::Syntax;
 
 const MAX_FOLDERS: usize = 100;
 
@@ -30,6 +31,7 @@ pub enum OneOrMore {
 
 impl Mirror {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["source", "copies"]);
         let source = table.require("source", "\"~/photos\"");
         let copies = folders(table, "copies", "[\"/mnt/backup/photos\"]");
         let exclude = table.get("exclude").unwrap_or_default();

@@ -7,6 +7,7 @@ use serde_json::Value;
 use toml::de::DeValue;
 
 use crate::policy::reader::{FromValue, Refusal, Table};
+use crate::policy::suspect::Syntax;
 use crate::policy::values::Arguments;
 
 /// A read-only probe that must exit 0 now.
@@ -56,6 +57,7 @@ pub struct Provider {
 
 impl Command {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["contains"]);
         let contains = table.get("contains");
         let run = table.require("run", "[\"app\", \"--version\"]")?;
         Some(Self { run, contains })
@@ -64,6 +66,7 @@ impl Command {
 
 impl File {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["path", "contains", "same_as"]);
         let (contains, same_as) = (table.get("contains"), table.get("same_as"));
         let path = table.require("path", "\"CHANGELOG.md\"")?;
         Some(Self {
@@ -76,6 +79,7 @@ impl File {
 
 impl Http {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["url", "contains"]);
         let (status, contains) = (table.get("status"), table.get("contains"));
         if status.is_some_and(|status| !(100..600).contains(&status)) {
             table.refuse(
@@ -104,6 +108,7 @@ impl Http {
 }
 
 fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
+    table.doubt(Syntax::Text, &table.keys());
     let pointers = table.keys().into_iter().filter_map(|pointer| {
         if !pointer.is_empty() && !pointer.starts_with('/') {
             table.refuse(
@@ -152,6 +157,7 @@ impl FromValue for Value {
 
 impl GitRef {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["ref"]);
         table
             .require("ref", "\"refs/tags/{tag}\"")
             .map(|name| Self { name })

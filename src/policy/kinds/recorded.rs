@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 
 use crate::policy::Patterns;
 use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
 use crate::policy::values::{Arguments, Period};
 
 /// A command whose newest record on this content must have passed.
@@ -27,6 +28,7 @@ pub struct Attested {
 
 impl Recorded {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Files, &["junit"]);
         let (inputs, max_age, junit) = (
             table.get("inputs"),
             table.get("max_age"),

@@ -8,6 +8,7 @@ use toml::de::DeValue;
 use super::mirror::{OneOrMore, folders};
 use crate::policy::Patterns;
 use crate::policy::reader::{FromValue, Refusal, Table};
+use crate::policy::suspect::Syntax;
 use crate::text;
 
 const ASPECTS: [&str; 3] = ["current", "fresh_task", "e2e"];
@@ -34,6 +35,7 @@ pub struct Coverage(pub Vec<(String, String)>);
 
 impl Supply {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["source", "installed"]);
         let source = table.require("source", "\"skills\"");
         let installed = folders(table, "installed", "\"~/.claude/skills\"");
         let coverage = table.get("coverage").unwrap_or_default();

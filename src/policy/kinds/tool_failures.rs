@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use crate::failures::{Limits, MAX_WINDOW, Threshold, ThresholdSource, sources};
 use crate::policy::Patterns;
 use crate::policy::reader::{Refusal, Table};
+use crate::policy::suspect::Syntax;
 
 /// No tool may keep failing, in agents' logs, in recorded runs or in a workflow's jobs.
 #[derive(Clone, Debug, JsonSchema)]
@@ -31,6 +32,7 @@ pub struct ToolFailures {
 
 impl ToolFailures {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Files, &["logs"]);
         let window = table.get("window");
         let reach = window.unwrap_or(Limits::default().window);
         let thresholds = table.table("thresholds", |tools| {

@@ -1,0 +1,65 @@
+//! Values that are valid, but cannot mean what they seem to.
+
+mod patterns;
+mod placeholders;
+
+use super::reader::Refusal;
+use crate::text;
+
+/// Nobody writes a longer pattern by hand, and looking into one would take long.
+const MAX_PATTERN_BYTES: usize = 1000;
+
+/// How a key's text is read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Syntax {
+    /// gitignore patterns.
+    Paths,
+    /// The same, for the names of refs.
+    Refs,
+    /// A path on disk, with wildcards and placeholders.
+    Files,
+    /// A name in which only `*` is a wildcard, with placeholders.
+    Names,
+    /// Text with placeholders.
+    Text,
+    /// A program and its arguments, with placeholders.
+    Command,
+}
+
+/// What is amiss with `text`. `earlier` are the items before it in its list.
+pub fn doubts(syntax: Syntax, text: &str, earlier: &[&str]) -> Vec<Refusal> {
+    let mut doubts = match syntax {
+        Syntax::Paths | Syntax::Refs => Vec::new(),
+        Syntax::Command => placeholders::unknown(text, Some(earlier)),
+        _ => placeholders::unknown(text, None),
+    };
+    if !matches!(syntax, Syntax::Text | Syntax::Command) && text.len() <= MAX_PATTERN_BYTES {
+        doubts.extend(patterns::respell(text, syntax).map(|(why, meant)| {
+            let meant: Vec<_> = meant.iter().map(|pattern| quoted(pattern)).collect();
+            let hint = match &meant[..] {
+                [] => "remove it".to_owned(),
+                [one] => format!("write {one}"),
+                _ if syntax == Syntax::Files => {
+                    format!(
+                        "write one pattern that covers them, or for logs a list: [{}]",
+                        meant.join(", ")
+                    )
+                }
+                _ => format!("write each by itself: [{}]", meant.join(", ")),
+            };
+            let shown = quoted(&text::shorten(text, 80));
+            Refusal::new(format!("holds {shown}, {why}"), hint)
+        }));
+    }
+    doubts
+}
+
+/// As TOML, with what cannot be seen spelt out.
+fn quoted(text: &str) -> String {
+    let spell = |c: char| match c {
+        '"' | '\\' => format!("\\{c}"),
+        _ if patterns::is_invisible(c) => format!("\\u{:04X}", u32::from(c)),
+        _ => c.to_string(),
+    };
+    format!("\"{}\"", text.chars().map(spell).collect::<String>())
+}

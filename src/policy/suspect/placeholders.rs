@@ -1,0 +1,143 @@
+//! Finds a `{placeholder}` that closeout does not fill in, among braces that belong to others.
+
+use crate::policy::reader::Refusal;
+
+pub const KNOWN: [&str; 3] = ["commit", "short_commit", "tag"];
+const MAX_NAME_BYTES: usize = 40;
+const MAX_DOUBTS: usize = 10;
+
+/// Names that other tools use for the same things.
+const SYNONYMS: [(&str, &[&str]); 3] = [
+    (
+        "commit",
+        &[
+            "sha",
+            "hash",
+            "rev",
+            "revision",
+            "head",
+            "commit_sha",
+            "commit_id",
+            "git_sha",
+        ],
+    ),
+    (
+        "short_commit",
+        &[
+            "short",
+            "short_sha",
+            "sha_short",
+            "short_hash",
+            "commit_short",
+        ],
+    ),
+    ("tag", &["version", "release", "tag_name", "git_tag"]),
+];
+
+/// Programs in whose arguments a name in braces means something.
+const USE_BRACES: [&str; 24] = [
+    "awk",
+    "gawk",
+    "mawk",
+    "nawk",
+    "sed",
+    "jq",
+    "yq",
+    "gojq",
+    "gh",
+    "glab",
+    "hg",
+    "xargs",
+    "parallel",
+    "hyperfine",
+    "python",
+    "node",
+    "deno",
+    "bun",
+    "perl",
+    "ruby",
+    "php",
+    "pwsh",
+    "powershell",
+    "kubectl",
+];
+const STATEMENTS: [&str; 5] = ["print", "next", "exit", "getline", "nextfile"];
+
+/// `arguments` are those before `text`, if it is one of a command's.
+pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
+    let doubt = |(at, _)| {
+        let (before, after) = (&text[..at], &text[at + 1..]);
+        let end = after
+            .bytes()
+            .take(MAX_NAME_BYTES)
+            .position(|byte| byte == b'}');
+        let Some(end) = end else {
+            let name = KNOWN.into_iter().find(|name| after == *name)?;
+            return Some(Refusal::new(
+                format!("holds {{{name}, which is not closed"),
+                format!("write {{{name}}}"),
+            ));
+        };
+        let (written, name) = (&after[..end], after[..end].trim());
+        let is_word = name.starts_with(|c: char| c.is_ascii_alphabetic())
+            && name
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "_- ".contains(c));
+        let is_doubled = before.ends_with('{') && after[end + 1..].starts_with('}');
+        if is_doubled && KNOWN.contains(&name) {
+            let reason =
+                format!("holds {{{{{written}}}}}, but a placeholder has one pair of braces");
+            return Some(Refusal::new(reason, format!("write {{{name}}}")));
+        }
+        if !is_word || is_doubled || KNOWN.contains(&written) || belongs_to_another(before) {
+            return None;
+        }
+        let name = name.to_lowercase().replace(['-', ' '], "_");
+        let slip = KNOWN.into_iter().find(|known| {
+            // One letter turns `tag` into too many other words.
+            let is_near = strsim::damerau_levenshtein(known, &name) <= 1;
+            **known == name
+                || is_near && (known.len() > 3 || name.starts_with("tag") || name == "tga")
+        });
+        let is_script = || {
+            arguments.is_some_and(|earlier| {
+                STATEMENTS.contains(&name.as_str())
+                    || earlier
+                        .iter()
+                        .take(100)
+                        .chain([&before])
+                        .any(|text| names_a_user_of_braces(text))
+            })
+        };
+        if slip.is_none() && (written.trim().contains(' ') || is_script()) {
+            return None;
+        }
+        let synonym = SYNONYMS
+            .iter()
+            .find(|(_, others)| others.contains(&name.as_str()));
+        let hint = match slip.or(synonym.map(|(known, _)| *known)) {
+            Some(known) => format!("write {{{known}}}"),
+            None => "write {commit}, {short_commit} or {tag}, or the value itself".to_owned(),
+        };
+        Some(Refusal::new(
+            format!("holds {{{written}}}, which is no placeholder and stays as it is"),
+            hint,
+        ))
+    };
+    let braces = text.match_indices('{').take(100);
+    braces.filter_map(doubt).take(MAX_DOUBTS).collect()
+}
+
+/// `${HOME}`, curl's `%{http_code}`, git's `@{upstream}` and `^{tree}`, a regex's `\p{Lu}`.
+fn belongs_to_another(before: &str) -> bool {
+    let before_word = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    before.ends_with(['$', '%', '@', '^', '#'])
+        || before_word.ends_with('\\') && before.len() - before_word.len() == 1
+}
+
+fn names_a_user_of_braces(text: &str) -> bool {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    words
+        .take(1000)
+        .any(|word| USE_BRACES.contains(&word.trim_end_matches(|c: char| c.is_ascii_digit())))
+}
