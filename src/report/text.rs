@@ -1,10 +1,12 @@
 //! The receipt for a person: the verdicts first, then each finding with its next step.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anstyle::{AnsiColor, Style};
+use serde_json::Value;
 
 use super::layers;
+use crate::git::status::FILTERS_FACT;
 use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::text::{count, plain};
 use crate::vocabulary::{Effect, Stage, Verdict};
@@ -215,7 +217,17 @@ fn footer(receipt: &Receipt) -> Vec<String> {
     let mut lines: Vec<_> = left_out
         .map(|(why, ids)| plain(&format!("{why} {}.", ids.join(", "))))
         .collect();
+    let filters = filters_run(receipt);
+    if !filters.is_empty() {
+        let names = filters.iter().copied().collect::<Vec<_>>().join(", ");
+        lines.push(plain(&format!(
+            "To compare touched files, ran the clean filter of your git configuration: {names}."
+        )));
+    }
     let written = match receipt.write_mode {
+        WriteMode::ZeroWrite if receipt.commands_run.is_empty() && !filters.is_empty() => {
+            "closeout itself wrote nothing."
+        }
         WriteMode::ZeroWrite if receipt.commands_run.is_empty() => "Nothing was written.",
         WriteMode::ZeroWrite => "closeout wrote nothing, but ran commands of the policy.",
         WriteMode::LocalGitMetadata => "A fetch wrote objects and remote-tracking refs.",
@@ -226,6 +238,18 @@ fn footer(receipt: &Receipt) -> Vec<String> {
         receipt.duration_ms
     ));
     lines
+}
+
+fn filters_run(receipt: &Receipt) -> BTreeSet<&str> {
+    let lists = receipt.checks.iter().flat_map(|check| {
+        // With several targets, each has its own facts.
+        let targets = check.facts.get("targets").and_then(Value::as_object);
+        let theirs = targets.into_iter().flat_map(|targets| targets.values());
+        let theirs = theirs.map(|facts| facts.get(FILTERS_FACT));
+        theirs.chain([check.facts.get(FILTERS_FACT)])
+    });
+    let names = lists.filter_map(|list| list?.as_array()).flatten();
+    names.filter_map(Value::as_str).collect()
 }
 
 fn verdict(verdict: Verdict) -> String {

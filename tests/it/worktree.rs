@@ -108,3 +108,59 @@ fn a_commit_as_the_target_leaves_the_worktree_out() {
     let run = repo.gate("--target HEAD");
     run.lacks("dirty_worktree").lacks("operation_in_progress");
 }
+
+#[test]
+fn the_step_for_dirt_sets_it_aside_in_the_worktree_that_has_it() {
+    let repo = Repo::local();
+    let other = repo.add_worktree("other");
+    other.write("README.md", "changed");
+    other.write("new.txt", "new");
+    repo.follow(&repo.gate("--all-worktrees"), "dirty_worktree");
+    repo.gate("--all-worktrees").lacks("dirty_worktree");
+    other.git("stash pop");
+    assert_eq!(
+        [other.read("README.md"), other.read("new.txt")],
+        ["changed", "new"]
+    );
+}
+
+#[test]
+fn no_stash_is_advised_where_it_would_fail_or_do_harm() {
+    for script in [
+        "git config status.showUntrackedFiles no; echo a >hidden",
+        "echo a >promised; git add -N promised",
+        "git init -q nested",
+        "git merge main",
+    ] {
+        let repo = conflicting();
+        repo.shell(script);
+        repo.gate("").has("dirty_worktree").never_says("stash");
+    }
+}
+
+#[test]
+fn the_steps_for_an_operation_end_it_in_the_worktree_that_has_it() {
+    for start in [
+        "merge main",
+        "rebase main",
+        "cherry-pick main",
+        "revert main",
+        "bisect start",
+    ] {
+        for way in [0, 1] {
+            let other = conflicting();
+            other.git("worktree add --detach ../here main");
+            let here = other.sibling("here");
+            other.try_git(start);
+            other.write("README.md", "resolved\n");
+            other.git("add README.md");
+            let run = here.gate("--all-worktrees");
+            let step = run.finding("operation_in_progress")["next"]
+                .as_str()
+                .unwrap();
+            let commands = crate::support::commands_in(step);
+            here.shell(&commands[way % commands.len()]).exits(0);
+            here.gate("--all-worktrees").lacks("operation_in_progress");
+        }
+    }
+}

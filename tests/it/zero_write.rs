@@ -99,16 +99,16 @@ fn with_a_split_index() {
 }
 
 #[test]
-fn with_filters_drivers_and_a_monitor_that_would_write() {
+fn with_the_lfs_filter_drivers_and_a_monitor_that_would_write() {
     let repo = tempting();
     repo.write(
         ".git/info/attributes",
-        "* filter=noisy merge=noisy diff=noisy\n",
+        "* filter=lfs merge=noisy diff=noisy\n",
     );
     repo.write_script("../noisy", "#!/bin/sh\necho ran >>\"$HOME/ran\"\nexit 1\n");
     let script = repo.sibling("noisy");
     for key in [
-        "filter.noisy.clean",
+        "filter.lfs.clean",
         "merge.noisy.driver",
         "diff.noisy.textconv",
         "core.fsmonitor",

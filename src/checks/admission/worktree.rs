@@ -1,12 +1,16 @@
 //! Work in a worktree that its HEAD does not hold.
 
-use crate::checks::{Answer, Draft, GitContext};
+use std::time::Duration;
+
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
-use crate::git;
+use crate::git::status::{FILTERS_FACT, Status};
+use crate::git::{self, BString, Repo};
 use crate::text;
 use crate::vocabulary::Stage;
 
 const EXAMPLES: usize = 5;
+const COMMIT_ALONE: &str = "; to judge the commit alone, add --target HEAD";
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
@@ -16,26 +20,50 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     ) else {
         return Ok(());
     };
-    if let Some(command) = target.repo.operation_in_progress()? {
-        let next = match command {
-            "bisect" => "end it: git bisect reset".to_owned(),
-            _ => format!(
-                "finish it with `git {command} --continue`, or undo it with `git {command} --abort`"
-            ),
-        };
-        answer.add(Draft::new(
-            Code::OperationInProgress,
-            format!("git {command} is under way"),
-            next,
-        ));
-    }
+    let operation = target.repo.operation_in_progress()?;
+    answer.drafts.extend(operation.map(unfinished));
 
-    let status = target.repo.status(head)?;
+    let admission = context.policy.check("admission");
+    let timeout = admission.map_or(Duration::MAX, |check| check.timeout.0);
+    let status = target.repo.status(head, timeout)?;
+    if !status.filters_run.is_empty() {
+        answer.fact(FILTERS_FACT, Vec::from_iter(status.filters_run.clone()));
+    }
+    for (reason, paths) in &status.unsettled {
+        let files = text::count(paths.len(), "touched file");
+        let draft = Draft::new(
+            Code::LiveEvidenceUnavailable,
+            format!("{files} could not be compared with the index: {reason}"),
+            Step::say("mend that, and let git compare it: ")
+                .git("status")
+                .then(COMMIT_ALONE),
+        );
+        answer.add(draft.detail(examples(paths.iter())));
+    }
     let paths = status.paths();
     answer.fact("dirty_paths", paths.len());
-    if paths.is_empty() {
-        return Ok(());
+    if !paths.is_empty() {
+        answer.add(dirty(&target.repo, &status, operation));
     }
+    Ok(())
+}
+
+fn unfinished(command: &str) -> Draft {
+    let next = match command {
+        "bisect" => Step::say("end it: ").git("bisect reset"),
+        _ => Step::say("resolve and stage any conflict, then finish it: ")
+            .git(format!("{command} --continue"))
+            .then(", or undo it: ")
+            .git(format!("{command} --abort")),
+    };
+    Draft::new(
+        Code::OperationInProgress,
+        format!("git {command} is under way"),
+        next,
+    )
+}
+
+fn dirty(repo: &Repo, status: &Status, operation: Option<&str>) -> Draft {
     let kinds = [
         (status.staged.len(), "staged"),
         (status.modified.len(), "changed"),
@@ -45,19 +73,43 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let counts: Vec<_> = counts
         .map(|(count, kind)| format!("{count} {kind}"))
         .collect();
-    let mut examples: Vec<_> = paths
-        .iter()
-        .take(EXAMPLES)
-        .map(|path| text::plain(&path.to_string()))
-        .collect();
-    if paths.len() > EXAMPLES {
-        examples.push(format!("and {} more", paths.len() - EXAMPLES));
-    }
+    // Hiding a file does not save it, so it counts. But it may be a whole home folder: never stash it.
+    let is_hidden = !status.untracked.is_empty() && repo.hides_untracked_files();
+    let next = match operation {
+        // A stash would make git forget the merge.
+        Some(command) if command != "bisect" => {
+            Step::say(format!("finish or undo the {command} first"))
+        }
+        _ if is_hidden || status.resists_stash => {
+            Step::say("commit, move or ignore what this lists: ")
+                .git("status --untracked-files=normal")
+        }
+        _ => Step::say("commit or ignore it, or set it aside: ").git(
+            match status.untracked.is_empty() {
+                true => "stash push",
+                false => "stash push --include-untracked",
+            },
+        ),
+    };
     let draft = Draft::new(
         Code::DirtyWorktree,
         format!("the worktree has uncommitted work: {}", counts.join(", ")),
-        "commit, stash or ignore it; to judge the commit alone, add --target HEAD",
+        next.then(COMMIT_ALONE),
     );
-    answer.add(draft.detail(examples.join(", ")));
-    Ok(())
+    let draft = draft.detail(examples(status.paths().into_iter()));
+    match is_hidden {
+        true => {
+            draft.detail("Untracked files count although status.showUntrackedFiles hides them.")
+        }
+        false => draft,
+    }
+}
+
+fn examples<'a>(paths: impl ExactSizeIterator<Item = &'a BString>) -> String {
+    let more = paths.len().saturating_sub(EXAMPLES);
+    let shown = paths
+        .take(EXAMPLES)
+        .map(|path| text::plain(&path.to_string()));
+    let rest = (more > 0).then(|| format!("and {more} more"));
+    shown.chain(rest).collect::<Vec<_>>().join(", ")
 }

@@ -1,4 +1,4 @@
-//! The id that `git add` would give a file, worked out without running a filter.
+//! The id that `git add` would give a file.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -14,73 +14,128 @@ use gix::worktree::stack::state::attributes::Source;
 use sha2::{Digest, Sha256};
 
 use crate::git::error::Reading;
-use crate::git::{BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result};
+use crate::git::filters::{Filter, Filters};
+use crate::git::status::view::View;
+use crate::git::{BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result, Store};
 use crate::{files, text};
 
 const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
 const MAX_LFS_POINTER_BYTES: u64 = 1023;
 
-pub(super) struct Blobs<'a> {
-    repo: &'a Repo,
+/// Converts and hashes files. Each thread needs its own clone.
+#[derive(Clone)]
+pub(in crate::git) struct Blobs<'a> {
+    store: Store,
+    objects: gix::OdbHandle,
+    filters: &'a Filters,
     pipeline: Pipeline,
-    attributes: gix::AttributeStack<'a>,
-    filter: Outcome,
+    attributes: gix::worktree::Stack,
+    wanted: Outcome,
 }
 
-pub(super) struct Blob {
-    pub id: ObjectId,
-    /// git would pass the file through a program first, and so may store something else.
-    pub is_unfiltered: bool,
+/// What a file's attributes ask for, beyond line endings and `ident`.
+#[derive(Clone, Copy)]
+struct Treatment<'a> {
+    filter: Option<&'a Filter>,
+    is_lfs: bool,
+    is_encoded: bool,
 }
 
 impl<'a> Blobs<'a> {
-    pub fn new(repo: &'a Repo, index: &gix::index::State) -> Result<Self> {
-        let mut options = gix::filter::Pipeline::options(&repo.gix).reading("the configuration")?;
+    pub fn new(repo: &Repo, view: &View, filters: &'a Filters) -> Result<Self> {
+        let mut options = gix::filter::Pipeline::options(&view.gix).reading("the configuration")?;
         options.drivers.clear();
+        // `core.safecrlf` stops `git add`. It says nothing of whether a file has changed.
         options.crlf_roundtrip_check = CrlfRoundTripCheck::Skip;
-        let attributes = repo
+        let attributes = view
             .gix
-            .attributes_only(index, Source::WorktreeThenIdMapping);
-        let attributes = attributes.reading("the attributes")?;
+            .attributes_only(view.index(), Source::WorktreeThenIdMapping);
+        let attributes = attributes.reading("the attributes")?.detach();
         Ok(Self {
-            repo,
+            store: repo.store().clone(),
+            objects: repo.gix.objects.clone(),
+            filters,
             pipeline: Pipeline::new(Default::default(), repo.store().hash(), options),
-            filter: attributes.selected_attribute_matches(["filter"]),
+            wanted: attributes.selected_attribute_matches(["filter", "working-tree-encoding"]),
             attributes,
         })
     }
 
-    /// `file` is the regular file at `path`, and `staged` is its blob in the index.
-    pub fn of(&mut self, path: &BStr, file: &Path, staged: Option<ObjectId>) -> Result<Blob> {
-        let (repo, what) = (self.repo, path.to_str_lossy());
-        let attributes = self.attributes.at_entry(path, None).reading(&what)?;
-        attributes.matching_attributes(&mut self.filter);
-        let filter = match self
-            .filter
-            .iter_selected()
-            .next()
-            .map(|found| found.assignment.state)
-        {
+    fn treatment(&mut self, path: &BStr) -> Result<Treatment<'a>> {
+        let attributes = self.attributes.at_entry(path, None, &self.objects);
+        let attributes = attributes.map_err(unreadable(path))?;
+        attributes.matching_attributes(&mut self.wanted);
+        let mut states = self.wanted.iter_selected().map(|a| a.assignment.state);
+        let name = match states.next() {
             Some(StateRef::Value(name)) => Some(name.as_bstr().to_string()),
             _ => None,
         };
-        let is_active = filter.as_ref().is_some_and(|name| {
-            let program = |key| repo.config(&format!("filter.{name}.{key}"));
-            ["clean", "process"]
-                .into_iter()
-                .filter_map(program)
-                .any(|program| !program.is_empty())
-        });
-        let is_lfs = filter.as_deref() == Some("lfs");
-        if is_lfs && let Some(id) = lfs_blob(repo, path, file, staged, is_active)? {
-            return Ok(Blob {
-                id,
-                is_unfiltered: false,
-            });
-        }
+        let filter = name.as_deref().and_then(|name| self.filters.named(name));
+        Ok(Treatment {
+            filter,
+            is_lfs: filter.map_or(name.as_deref() == Some("lfs"), Filter::is_lfs),
+            is_encoded: states.next().is_some_and(|s| s != StateRef::Unspecified),
+        })
+    }
 
+    /// The filter that git would pass the file through first. LFS's is imitated, and so is none.
+    pub fn filter_of(&mut self, path: &BStr) -> Result<Option<&'a Filter>> {
+        let treatment = self.treatment(path)?;
+        Ok(treatment.filter.filter(|_| !treatment.is_lfs))
+    }
+
+    pub fn of_link(&self, path: &BStr, file: &Path) -> Result<ObjectId> {
+        let target = std::fs::read_link(file).map_err(unreadable(path))?;
+        let target = gix::path::to_unix_separators_on_windows(
+            target.as_os_str().as_encoded_bytes().as_bstr(),
+        );
+        self.store.id_of(ObjectKind::Blob, &target)
+    }
+
+    /// `file` is the regular file at `path`, and `staged` is its blob in the index. No filter runs.
+    pub fn of(&mut self, path: &BStr, file: &Path, staged: Option<ObjectId>) -> Result<ObjectId> {
+        let treatment = self.treatment(path)?;
+        let is_active = treatment.filter.is_some();
+        if treatment.is_lfs
+            && let Some(id) = lfs_blob(&self.store, path, file, staged, is_active)?
+        {
+            return Ok(id);
+        }
+        if treatment.is_encoded {
+            let content = std::fs::read(file).map_err(unreadable(path))?;
+            return self.of_content(path, &content, staged);
+        }
         let source = File::open(file).map_err(unreadable(path))?;
         let size = source.metadata().map_err(unreadable(path))?.len();
+        self.convert(path, source, size, staged)
+    }
+
+    /// The same for content that is in memory, such as a filter's output.
+    pub fn of_content(
+        &mut self,
+        path: &BStr,
+        content: &[u8],
+        staged: Option<ObjectId>,
+    ) -> Result<ObjectId> {
+        let own = self.convert(path, content, content.len() as u64, staged);
+        let treatment = self.treatment(path)?;
+        if !treatment.is_encoded || own.as_ref().is_ok_and(|id| Some(*id) == staged) {
+            return own;
+        }
+        // Only git knows the encodings that its iconv does.
+        self.filters.hash_without(treatment.filter, path, content)
+    }
+
+    fn convert(
+        &mut self,
+        path: &BStr,
+        source: impl Read,
+        size: u64,
+        staged: Option<ObjectId>,
+    ) -> Result<ObjectId> {
+        let (objects, what) = (&self.objects, path.to_str_lossy());
+        let attributes = self.attributes.at_entry(path, None, objects);
+        let attributes = attributes.map_err(unreadable(path))?;
         let converted = self.pipeline.convert_to_git(
             source,
             &path.to_path_lossy(),
@@ -89,32 +144,28 @@ impl<'a> Blobs<'a> {
             },
             // Line endings are left alone in a file that was staged with CRLF.
             &mut |buffer| match staged {
-                Some(id) => Ok(repo.gix.objects.try_find(&id, buffer)?.map(|_| ())),
+                Some(id) => Ok(objects.try_find(&id, buffer)?.map(|_| ())),
                 None => Ok(None),
             },
         );
-        let id = match converted.reading(&what)? {
-            ToGitOutcome::Buffer(bytes) => repo.store().id_of(ObjectKind::Blob, bytes)?,
+        match converted.reading(&what)? {
+            ToGitOutcome::Buffer(bytes) => self.store.id_of(ObjectKind::Blob, bytes),
             mut stream => gix::objs::compute_stream_hash(
-                repo.store().hash(),
+                self.store.hash(),
                 ObjectKind::Blob,
                 &mut stream,
                 size,
                 &mut gix::progress::Discard,
                 &false.into(),
             )
-            .reading(&what)?,
-        };
-        Ok(Blob {
-            id,
-            is_unfiltered: is_active && !is_lfs && Some(id) != staged,
-        })
+            .reading(&what),
+        }
     }
 }
 
 /// The pointer that stands for a file, or `None` where git stores the file itself.
 fn lfs_blob(
-    repo: &Repo,
+    store: &Store,
     path: &BStr,
     file: &Path,
     staged: Option<ObjectId>,
@@ -125,13 +176,13 @@ fn lfs_blob(
         return Ok(None);
     }
     let pointer = pointer_to(file).map_err(unreadable(path))?;
-    let staged_pointer = staged.and_then(|id| LfsPointer::read(repo.store(), id).ok()?);
+    let staged_pointer = staged.and_then(|id| LfsPointer::read(store, id).ok()?);
     if staged_pointer.as_ref() == Some(&pointer) {
         return Ok(staged);
     }
     let LfsPointer { sha256, size } = pointer;
     let text = format!("{LFS_HEADER}oid sha256:{sha256}\nsize {size}\n");
-    let id = || repo.store().id_of(ObjectKind::Blob, text.as_bytes());
+    let id = || store.id_of(ObjectKind::Blob, text.as_bytes());
     is_active.then(id).transpose()
 }
 
@@ -147,9 +198,9 @@ fn pointer_to(file: &Path) -> io::Result<LfsPointer> {
     Ok(LfsPointer { sha256, size })
 }
 
-pub(super) fn unreadable(path: &BStr) -> impl Fn(io::Error) -> Error {
+pub(in crate::git) fn unreadable(path: &BStr) -> impl Fn(io::Error) -> Error {
     move |error| Error::Unreadable {
-        what: format!("the input {path}"),
+        what: format!("the file {path}"),
         cause: error.to_string(),
     }
 }

@@ -3,7 +3,7 @@
 //! The digest of some inputs is the id that a tree of those files alone would have. A worktree and
 //! the commit that is later made from it therefore agree, and nothing has to be written.
 
-mod blobs;
+pub(super) mod blobs;
 mod digest;
 mod scan;
 mod selection;

@@ -1,18 +1,21 @@
 //! Lists the inputs in a worktree: what `git add --all` would stage of them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
 use gix::dir::entry::{Kind, Status};
-use gix::index::entry::{Flags, Mode, Stage, Stat, stat};
+use gix::index::entry::{Flags, Stage, Stat, stat};
 use gix::submodule::config::Ignore;
 
 use super::blobs::{Blobs, unreadable};
 use super::selection::Selection;
 use crate::git::error::Reading;
+use crate::git::filters::{Filter, Filters};
+use crate::git::status::view::{View, kind_of, may_be_unchanged};
 use crate::git::tree::{self, MAX_DEPTH, Node};
-use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Result};
+use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result};
 
 pub(super) struct Input {
     pub node: Node,
@@ -23,18 +26,20 @@ pub(super) struct Input {
     pub is_uncommittable: bool,
 }
 
+/// The inputs, and the names of the clean filters that were run to tell them.
 pub(super) fn inputs(
     repo: &Repo,
     selection: &Selection,
     with_untracked: bool,
-) -> Result<BTreeMap<BString, Input>> {
-    let index = repo.gix.index_or_empty().reading("the index")?;
+) -> Result<(BTreeMap<BString, Input>, BTreeSet<String>)> {
+    let view = View::of(repo)?;
+    let filters = Filters::of(repo, Duration::MAX);
     let system = repo.gix.filesystem_options().reading("the configuration")?;
     let mut scan = Scan {
         repo,
         selection,
-        index: &index,
-        blobs: Blobs::new(repo, &index)?,
+        view: &view,
+        blobs: Blobs::new(repo, &view, &filters)?,
         has_symlinks: system.symlink,
         has_executable_bit: system.executable_bit,
         stat_options: stat::Options {
@@ -43,12 +48,15 @@ pub(super) fn inputs(
         },
         real_folders: HashMap::new(),
         files: BTreeMap::new(),
+        touched: Vec::new(),
+        filters_run: BTreeSet::new(),
     };
     scan.tracked()?;
     if with_untracked {
         scan.untracked()?;
     }
-    Ok(scan.files)
+    scan.filter_touched(&filters);
+    Ok((scan.files, scan.filters_run))
 }
 
 /// What the index says of a path.
@@ -57,6 +65,8 @@ struct Staged {
     node: Node,
     /// The file had this stat when it held `node`, if that can be relied on.
     stat: Option<Stat>,
+    /// The file's size then. 0 if it is not known.
+    size: u32,
     /// A sparse checkout leaves it out, so its absence is no deletion.
     is_sparse: bool,
 }
@@ -64,26 +74,23 @@ struct Staged {
 struct Scan<'a> {
     repo: &'a Repo,
     selection: &'a Selection,
-    index: &'a gix::index::State,
+    view: &'a View,
     blobs: Blobs<'a>,
     has_symlinks: bool,
     has_executable_bit: bool,
     stat_options: stat::Options,
     real_folders: HashMap<Vec<u8>, bool>,
     files: BTreeMap<BString, Input>,
+    /// Files under a filter that may be as they were staged, each with its staged blob.
+    touched: Vec<(&'a Filter, BString, ObjectId)>,
+    filters_run: BTreeSet<String>,
 }
 
 impl Scan<'_> {
     fn tracked(&mut self) -> Result<()> {
-        let index = self.index;
+        let index = self.view.index();
         for entry in index.entries() {
-            let kind = match entry.mode {
-                Mode::FILE_EXECUTABLE => EntryKind::Executable,
-                Mode::SYMLINK => EntryKind::Symlink,
-                Mode::COMMIT => EntryKind::Submodule,
-                Mode::DIR => EntryKind::Folder,
-                _ => EntryKind::File,
-            };
+            let kind = kind_of(entry.mode);
             let is_reliable = entry.stage() == Stage::Unconflicted
                 && !entry.flags.contains(Flags::INTENT_TO_ADD)
                 && !entry.stat.is_racy(index.timestamp(), self.stat_options)
@@ -92,6 +99,7 @@ impl Scan<'_> {
             let staged = Staged {
                 node: Node { kind, id: entry.id },
                 stat: is_reliable.then_some(entry.stat),
+                size: entry.stat.size,
                 is_sparse: entry.flags.contains(Flags::SKIP_WORKTREE),
             };
             match kind {
@@ -123,6 +131,7 @@ impl Scan<'_> {
                 let staged = Staged {
                     node: Node { kind, id },
                     stat: None,
+                    size: 0,
                     is_sparse: true,
                 };
                 self.add(path.as_bstr(), Some(staged), kind == EntryKind::Submodule)?;
@@ -132,12 +141,12 @@ impl Scan<'_> {
     }
 
     fn untracked(&mut self) -> Result<()> {
-        let gix = &self.repo.gix;
+        let gix = &self.view.gix;
         let options = gix.dirwalk_options().reading("the configuration")?;
         let options = options.emit_untracked(gix::dir::walk::EmissionMode::Matching);
         let mut found = gix::dir::walk::delegate::Collect::default();
         gix.dirwalk(
-            self.index,
+            &self.view.index_to_walk(),
             None::<&BStr>,
             &false.into(),
             options,
@@ -167,6 +176,22 @@ impl Scan<'_> {
             self.files.insert(path.to_owned(), input);
         }
         Ok(())
+    }
+
+    /// Runs the filters that `git status` would. Where one fails, the unfiltered content stands.
+    fn filter_touched(&mut self, filters: &Filters) {
+        let touched = std::mem::take(&mut self.touched);
+        let ran = filters.clean(&touched, |(_, path, staged), content| {
+            let id = content.map(|content| {
+                self.blobs
+                    .of_content(path.as_bstr(), &content, Some(*staged))
+            });
+            if let (Ok(Ok(id)), Some(input)) = (id, self.files.get_mut(path)) {
+                input.node.id = id;
+                input.is_uncommittable = false;
+            }
+        });
+        self.filters_run.extend(ran);
     }
 
     /// git does not look through a link that has taken a folder's place.
@@ -239,17 +264,18 @@ impl Scan<'_> {
         let (id, is_uncommittable) = if let Some(staged) = staged.filter(is_unchanged) {
             (staged.node.id, false)
         } else if metadata.is_symlink() {
-            let target = std::fs::read_link(&file).map_err(unreadable(path))?;
-            let target = gix::path::to_unix_separators_on_windows(
-                target.as_os_str().as_encoded_bytes().as_bstr(),
-            );
-            (self.repo.store().id_of(ObjectKind::Blob, &target)?, false)
+            (self.blobs.of_link(path, &file)?, false)
         } else {
-            let staged = staged
-                .map(|staged| staged.node)
-                .filter(|node| node.kind.is_blob());
-            let blob = self.blobs.of(path, &file, staged.map(|node| node.id))?;
-            (blob.id, blob.is_unfiltered)
+            let staged = staged.filter(|staged| staged.node.kind.is_blob());
+            let staged_id = staged.map(|staged| staged.node.id);
+            let filter = self.blobs.filter_of(path)?;
+            if let (Some(filter), Some(staged)) = (filter, staged)
+                && may_be_unchanged(staged.size, metadata.len())
+            {
+                self.touched.push((filter, path.to_owned(), staged.node.id));
+            }
+            let id = self.blobs.of(path, &file, staged_id)?;
+            (id, filter.is_some() && Some(id) != staged_id)
         };
         Ok(Some(Input {
             written: Some((stat.mtime, stat.ino)),
@@ -260,7 +286,7 @@ impl Scan<'_> {
 
     /// The commit that is checked out in `folder`. Where its tracked files differ from that
     /// commit, their own digest stands in, so that what ran is never credited to the commit.
-    fn submodule(&self, path: &BStr, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
+    fn submodule(&mut self, path: &BStr, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
         if !folder.join(".git").exists() {
             return Ok(None);
         }
@@ -268,21 +294,13 @@ impl Scan<'_> {
         let Some(head) = submodule.find_ref("HEAD")? else {
             return Ok(None);
         };
-        let declared = self
-            .repo
-            .gix
-            .submodules()
-            .ok()
-            .flatten()
-            .into_iter()
-            .flatten();
-        let ignores_changes = declared
-            .filter(|declared| declared.path().is_ok_and(|own| own == path))
-            .any(|declared| matches!(declared.ignore(), Ok(Some(Ignore::Dirty | Ignore::All))));
-        if ignores_changes {
+        let rule = self.repo.submodule_rules().of(path);
+        if matches!(rule, Some(Ignore::Dirty | Ignore::All)) {
             return Ok(Some((head, false)));
         }
-        let digest = submodule.scan_inputs(&Selection::new(None), false)?.digest;
+        let content = submodule.scan_inputs(&Selection::new(None), false)?;
+        self.filters_run.extend(content.filters_run);
+        let digest = content.digest;
         let is_clean = digest == submodule.tree_of(head)?;
         Ok(Some(if is_clean {
             (head, false)

@@ -1,6 +1,6 @@
 //! The inputs in a worktree, and their digest.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::digest::{Anchor, Trees, append_entry, mode_of};
@@ -12,6 +12,8 @@ use crate::git::{BString, ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Resu
 /// The inputs of a worktree at one moment.
 pub struct Content {
     pub digest: ObjectId,
+    /// The clean filters that were started, by name.
+    pub filters_run: BTreeSet<String>,
     files: BTreeMap<BString, Input>,
     trees: Trees,
 }
@@ -89,10 +91,8 @@ impl Repo {
         selection: &Selection,
         with_untracked: bool,
     ) -> Result<Content> {
-        let (files, mut trees) = (
-            scan::inputs(self, selection, with_untracked)?,
-            Trees::default(),
-        );
+        let (files, filters_run) = scan::inputs(self, selection, with_untracked)?;
+        let mut trees = Trees::default();
         let nodes: Vec<_> = files
             .iter()
             .map(|(path, input)| (&path[..], input.node))
@@ -100,6 +100,7 @@ impl Repo {
         let digest = self.build_tree(&nodes, 0, 0, &mut trees)?;
         Ok(Content {
             digest,
+            filters_run,
             files,
             trees,
         })

@@ -1,0 +1,225 @@
+//! What a worktree holds beyond its HEAD: what `git status` says, without refreshing the index.
+
+mod staged;
+mod submodules;
+mod touched;
+pub(super) mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use gix::index::entry::Mode;
+use gix::state::InProgress;
+use gix::status::plumbing::index_as_worktree::traits::{CompareBlobs, ReadData, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
+use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
+
+use super::error::Reading;
+use super::{BStr, BString, ObjectId, Repo, Result};
+use view::View;
+
+/// The fact of a check that lists the clean filters which it ran.
+pub const FILTERS_FACT: &str = "filters_run";
+
+#[derive(Debug, Default)]
+pub struct Status {
+    pub staged: BTreeSet<BString>,
+    pub modified: BTreeSet<BString>,
+    /// A folder that is wholly untracked stands for its files.
+    pub untracked: BTreeSet<BString>,
+    /// Files that may or may not have changed, by the reason why that is not known.
+    pub unsettled: BTreeMap<String, BTreeSet<BString>>,
+    /// The names of the clean filters that were started.
+    pub filters_run: BTreeSet<String>,
+    /// `git stash` would refuse, or leave some of it: a conflict, `add -N`, or another repository.
+    pub resists_stash: bool,
+}
+
+impl Status {
+    pub fn paths(&self) -> BTreeSet<&BString> {
+        let all = self.staged.iter().chain(&self.modified);
+        all.chain(&self.untracked).collect()
+    }
+}
+
+impl Repo {
+    /// The git command that is waiting to be continued or aborted.
+    pub fn operation_in_progress(&self) -> Result<Option<&'static str>> {
+        let is_picking = |name| Ok(self.uses_reftable() && self.find_ref(name)?.is_some());
+        Ok(match self.gix.state() {
+            Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some("am"),
+            Some(InProgress::Bisect) => Some("bisect"),
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => Some("cherry-pick"),
+            Some(InProgress::Merge) => Some("merge"),
+            Some(InProgress::Rebase | InProgress::RebaseInteractive) => Some("rebase"),
+            Some(InProgress::Revert | InProgress::RevertSequence) => Some("revert"),
+            None if is_picking("CHERRY_PICK_HEAD")? => Some("cherry-pick"),
+            None if is_picking("REVERT_HEAD")? => Some("revert"),
+            // Between two commits of a series, only the list of the rest is left.
+            None => match std::fs::read(self.git_dir().join("sequencer/todo")) {
+                Ok(rest) if rest.starts_with(b"revert") => Some("revert"),
+                Ok(_) => Some("cherry-pick"),
+                Err(_) => None,
+            },
+        })
+    }
+
+    /// Whether the ignore rules cover a file, given by its path in the worktree.
+    pub fn is_ignored(&self, path: &Path) -> Result<bool> {
+        let no_index = gix::index::State::new(self.store().hash());
+        let repo = self.with_rule_files()?;
+        let mut rules = repo
+            .excludes(&no_index, None, Default::default())
+            .reading("the ignore rules")?;
+        Ok(rules
+            .at_path(path, Some(Mode::FILE))
+            .is_ok_and(|found| found.is_excluded()))
+    }
+
+    /// Whether a plain `git status` leaves untracked files out.
+    pub fn hides_untracked_files(&self) -> bool {
+        let config = self.gix.config_snapshot();
+        config.boolean("status.showUntrackedFiles") == Some(false)
+    }
+
+    /// How the index and the files differ from `head`. No filter runs for longer than `timeout`.
+    pub fn status(&self, head: ObjectId, timeout: Duration) -> Result<Status> {
+        self.status_of(head, timeout, true)
+    }
+
+    fn status_of(&self, head: ObjectId, timeout: Duration, with_untracked: bool) -> Result<Status> {
+        if self.worktree().is_none() {
+            return Ok(Status::default());
+        }
+        let view = View::of(self)?;
+        let index = view.index_to_walk();
+        let mut seen = Seen::default();
+        let walk = view.gix.dirwalk_options().reading("the configuration")?;
+        let walk = walk.emit_untracked(gix::dir::walk::EmissionMode::Matching);
+        let options = gix::status::index_worktree::Options {
+            dirwalk_options: with_untracked.then_some(walk),
+            // Starting threads costs more than looking at a few files.
+            thread_limit: (index.entries().len() < 1000).then_some(1),
+            ..Default::default()
+        };
+        view.gix
+            .index_worktree_status(
+                &index,
+                None::<&BStr>,
+                &mut seen,
+                BySize,
+                SkipSubmodules,
+                &mut gix::progress::Discard,
+                &AtomicBool::new(false),
+                options,
+            )
+            .reading("the worktree")?;
+
+        let mut status = seen.status;
+        let untracked = seen.untracked.iter();
+        status.untracked = untracked
+            .map(|path| outermost_untracked(&index, path))
+            .collect();
+        status.staged = self.staged(view.stored_index(), self.tree_of(head)?)?;
+        self.settle_touched(&view, &seen.touched, timeout, &mut status)?;
+        self.add_submodules(view.index(), timeout, with_untracked, &mut status)?;
+        Ok(status)
+    }
+}
+
+/// The first folder on the way to `path` that holds nothing tracked, or else the path. gix would
+/// take a folder for untracked when its tracked files are not on disk.
+fn outermost_untracked(index: &gix::index::State, path: &[u8]) -> BString {
+    let mut ends = memchr::memchr_iter(b'/', path);
+    let end = ends.find(|end| index.prefixed_entries(path[..=*end].into()).is_none());
+    path[..end.unwrap_or(path.len())].into()
+}
+
+#[derive(Default)]
+struct Seen<'index> {
+    status: Status,
+    untracked: Vec<BString>,
+    /// Files of which only the content can tell whether they have changed.
+    touched: Vec<(&'index BStr, ObjectId)>,
+}
+
+impl<'index> VisitEntry<'index> for Seen<'index> {
+    type ContentChange = Size;
+    type SubmoduleStatus = ();
+
+    fn visit_entry(&mut self, found: Entry<'index, Size, ()>) {
+        if found.summary().is_none() {
+            return;
+        }
+        let path = found.destination_rela_path().to_owned();
+        match found {
+            Entry::Modification {
+                entry,
+                rela_path,
+                status:
+                    EntryStatus::Change(Change::Modification {
+                        executable_bit_changed: false,
+                        content_change: Some(Size::Inconclusive),
+                        ..
+                    }),
+                ..
+            } => self.touched.push((rela_path, entry.id)),
+            Entry::DirectoryContents { entry, .. } => {
+                let is_repository = entry.disk_kind == Some(gix::dir::entry::Kind::Repository);
+                self.status.resists_stash |= is_repository;
+                self.untracked.push(path);
+            }
+            other => {
+                self.status.resists_stash |= matches!(
+                    other,
+                    Entry::Modification {
+                        status: EntryStatus::Conflict { .. } | EntryStatus::IntentToAdd,
+                        ..
+                    }
+                );
+                self.status.modified.insert(path);
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+enum Size {
+    Differs,
+    Inconclusive,
+}
+
+/// Keeps gix from reading any file, and so from running any filter.
+#[derive(Clone)]
+struct BySize;
+
+impl CompareBlobs for BySize {
+    type Output = Size;
+
+    fn compare_blobs<'a, 'b>(
+        &mut self,
+        entry: &gix::index::Entry,
+        size: u64,
+        _: impl ReadData<'a>,
+        _: &mut Vec<u8>,
+    ) -> gix::Result<Option<Size>> {
+        Ok(Some(match view::may_be_unchanged(entry.stat.size, size) {
+            true => Size::Inconclusive,
+            false => Size::Differs,
+        }))
+    }
+}
+
+/// gix would open each submodule with its filters on, so they are looked at separately.
+#[derive(Clone)]
+struct SkipSubmodules;
+
+impl SubmoduleStatus for SkipSubmodules {
+    type Output = ();
+
+    fn status(&mut self, _: &gix::index::Entry, _: &BStr) -> gix::Result<Option<()>> {
+        Ok(None)
+    }
+}
