@@ -99,7 +99,7 @@ impl Repo {
     }
 }
 
-fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
+pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
     if output.status.success() {
         return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
     }
@@ -117,7 +117,7 @@ fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
     )
 }
 
-fn failure(arguments: &[&str], cause: impl ToString) -> Error {
+pub(super) fn failure(arguments: &[&str], cause: impl ToString) -> Error {
     Error::Command {
         command: arguments.first().copied().unwrap_or_default().to_owned(),
         cause: cause.to_string(),

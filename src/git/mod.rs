@@ -18,7 +18,6 @@ mod likeness;
 mod loose;
 pub mod merge;
 mod packs;
-mod patch;
 mod raw;
 mod refs;
 mod remote;

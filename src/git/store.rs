@@ -1,7 +1,8 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
 
 use std::cell::RefCell;
-use std::sync::{Arc, OnceLock};
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock, RwLock};
 
 pub use gix::objs::Kind as ObjectKind;
 use gix::objs::{Find, FindHeader};
@@ -24,8 +25,12 @@ pub struct Store {
     hash: gix::hash::Kind,
     /// Opened once the work turns out to be large, and shared by every clone.
     packs: Arc<OnceLock<Packs>>,
+    /// What trial merges made. It can be read, but is not in the repository.
+    imagined: Arc<RwLock<IdMap<ObjectId, Object>>>,
     local: RefCell<Local>,
 }
+
+type Object = (ObjectKind, Arc<Vec<u8>>);
 
 #[derive(Default)]
 struct Local {
@@ -43,6 +48,7 @@ impl Clone for Store {
             odb: self.odb.clone(),
             hash: self.hash,
             packs: self.packs.clone(),
+            imagined: self.imagined.clone(),
             local: RefCell::default(),
         }
     }
@@ -54,6 +60,7 @@ impl Store {
             odb: repo.objects.clone(),
             hash: repo.object_hash(),
             packs: Arc::default(),
+            imagined: Arc::default(),
             local: RefCell::default(),
         }
     }
@@ -71,6 +78,25 @@ impl Store {
         id.kind() == self.hash && gix::objs::Exists::exists(&self.odb, &id)
     }
 
+    /// The folders of objects: the repository's own, and then its alternates.
+    pub(super) fn folders(&self) -> Vec<PathBuf> {
+        let store = self.odb.store_ref();
+        let alternates = store.alternate_db_paths().unwrap_or_default();
+        [vec![store.path().to_owned()], alternates].concat()
+    }
+
+    pub(super) fn imagine(&self, objects: Vec<(ObjectId, ObjectKind, Vec<u8>)>) {
+        if let Ok(mut imagined) = self.imagined.write() {
+            for (id, kind, content) in objects {
+                imagined.insert(id, (kind, Arc::new(content)));
+            }
+        }
+    }
+
+    fn imagined(&self, id: ObjectId) -> Option<Object> {
+        self.imagined.read().ok()?.get(&id).cloned()
+    }
+
     fn header(&self, id: ObjectId) -> Result<gix::objs::Header> {
         match self.odb.try_header(&id) {
             Ok(Some(header)) => Ok(header),
@@ -84,14 +110,8 @@ impl Store {
         let local = &mut *self.local.borrow_mut();
         local.reads += 1;
         if local.reads == READS_BEFORE_BULK {
-            self.packs.get_or_init(|| {
-                let store = self.odb.store_ref();
-                let alternates = store.alternate_db_paths().unwrap_or_default();
-                Packs::open(
-                    [store.path().to_owned()].into_iter().chain(alternates),
-                    self.hash,
-                )
-            });
+            self.packs
+                .get_or_init(|| Packs::open(self.folders().into_iter(), self.hash));
         }
         ask(
             self.packs.get()?,
@@ -112,7 +132,7 @@ impl Store {
         if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
             return Ok(size);
         }
-        let size = match self.small_loose(id) {
+        let size = match self.imagined(id).or_else(|| self.small_loose(id)) {
             Some((kind, content)) => self.keep(id, kind, content).len() as u64,
             None => self.header(id)?.size,
         };
@@ -143,6 +163,7 @@ impl Store {
     fn decode(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
         if let Some((_, content)) = self
             .in_bulk(|packs, zlib| packs.read(id, zlib))
+            .or_else(|| self.imagined(id))
             .or_else(|| self.small_loose(id))
             .filter(|(found, _)| *found == kind)
         {

@@ -1,8 +1,9 @@
 //! What merging the target would meet: a newer base, a conflict, or its own work.
 
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
 use crate::git::{self, TrialMerge};
+use crate::target::{Base, Target, short_name};
 use crate::text::{count, shell_word};
 use crate::vocabulary::Stage;
 
@@ -17,61 +18,108 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     ) else {
         return Ok(());
     };
-    let (false, Some(fork)) = (target.has_no_range(), target.fork_point()?) else {
+    if target.has_no_range() || target.fork_point()?.is_none() {
         return Ok(());
-    };
-    let ahead = &target.range()?.commits;
-    let behind = repo.range(&[base_tip], &[tip])?.commits;
-    answer.fact("ahead", ahead.len());
-    answer.fact("behind", behind.len());
-
-    let merge = match ahead.is_empty() || behind.is_empty() {
-        true => None,
-        false => Some(repo.trial_merge(base_tip, tip, fork)?),
-    };
-    let is_integrated = match &merge {
-        None => ahead.is_empty(),
-        Some(TrialMerge::Clean(tree)) => {
-            *tree == repo.tree_of(base_tip)? && repo.tree_of(tip)? != repo.tree_of(fork)?
-        }
-        // The base may have taken the work and then changed the same lines again.
-        Some(TrialMerge::Conflicts(_)) => repo.is_reapplied((fork, tip), ahead, &behind)?,
-    };
-    let label = shell_word(&base.label);
-    if is_integrated {
-        if !target.is_base_branch() {
-            let how = if ahead.is_empty() {
-                ""
-            } else {
-                ", rebased or squashed"
-            };
-            let message = format!("{} already holds this work{how}", base.label);
-            answer.add(Draft::new(
-                Code::AlreadyIntegrated,
-                message,
-                "there is nothing to merge",
-            ));
-        }
-    } else if let Some(TrialMerge::Conflicts(paths)) = merge {
-        for path in paths {
-            let message = format!("{path} conflicts with {}", base.label);
-            let next = format!("resolve it: git merge {label}, or git rebase {label}");
-            answer.add(Draft::new(Code::MergeConflict, message, next).path(path));
-        }
     }
-    let has_moved = (target.home.iter().zip(&base.branch))
-        .any(|(home, branch)| home.unfetched.contains(branch));
-    if (has_moved || !behind.is_empty()) && !target.is_base_branch() {
+    let ahead = target.range()?.commits.len();
+    let behind = repo.reachable_only_from(&[base_tip], &[tip])?.len();
+    answer.fact("ahead", ahead);
+    answer.fact("behind", behind);
+
+    let merge = target.trial_merge()?;
+    let is_integrated = !target.is_base_branch()
+        && (ahead == 0 || merge.is_some() && repo.is_integrated(base_tip, tip, merge)?);
+    let mut retirement = None;
+    if is_integrated {
+        let how = if ahead == 0 {
+            ""
+        } else {
+            ", rebased or squashed"
+        };
+        let message = format!("{} already holds this work{how}", base.label);
+        let next = retirement.insert(retire(context)).clone();
+        answer.add(Draft::new(Code::AlreadyIntegrated, message, next));
+    }
+    match merge {
+        Some(TrialMerge::Clean(tree)) => answer.fact("merged_tree", tree.to_string()),
+        Some(TrialMerge::Conflicts(paths)) => {
+            // Merging work that the base has since written over would only bring it back.
+            let next = retirement
+                .clone()
+                .unwrap_or_else(|| take_in(context, base, "merge", "to resolve it"));
+            for path in paths {
+                let message = format!("{path} conflicts with {}", base.label);
+                answer
+                    .add(Draft::new(Code::MergeConflict, message, next.clone()).path(path.clone()));
+            }
+        }
+        Some(TrialMerge::Unsettled(cause)) => {
+            let message = format!("the merge with {} could not be tried: {cause}", base.label);
+            let next = take_in(context, base, "merge", "to settle it");
+            answer.add(Draft::new(Code::HistoryIncomplete, message, next));
+        }
+        None => {}
+    }
+    let has_moved = unfetched_from(target, base).is_some();
+    if (has_moved || behind > 0) && !target.is_base_branch() {
         let newer = match has_moved {
             true => "commits".to_owned(),
-            false => count(behind.len(), "commit"),
+            false => count(behind, "commit"),
         };
         let message = format!("{} has {newer} that this target lacks", base.label);
-        answer.add(Draft::new(
-            Code::BehindBase,
-            message,
-            format!("to catch up: git rebase {label}"),
-        ));
+        // A rebase would leave a pushed branch at odds with its upstream.
+        let is_pushed = (target.destination.iter().zip(target.branch()))
+            .any(|(remote, branch)| remote.tips.branches.contains_key(branch));
+        let verb = if is_pushed { "merge" } else { "rebase" };
+        let next = retirement.unwrap_or_else(|| take_in(context, base, verb, "to catch up"));
+        answer.add(Draft::new(Code::BehindBase, message, next));
     }
     Ok(())
+}
+
+/// The remote on which the base has moved since it was last fetched.
+fn unfetched_from<'a>(target: &'a Target, base: &Base) -> Option<&'a str> {
+    let (home, branch) = target.home.as_ref().zip(base.branch.as_ref())?;
+    home.unfetched.contains(branch).then_some(&home.name)
+}
+
+/// Brings the base into the judged branch with `git merge` or `git rebase`.
+fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> Step {
+    let target = context.target;
+    let command = format!("{verb} {}", shell_word(&base.label));
+    let can_check_out = target.local_branch().is_some() && target.repo.worktree().is_some();
+    if !target.is_worktree && !can_check_out {
+        let name = short_name(&target.reference);
+        return Step::say(format!(
+            "{purpose}, run `git {command}` on the branch of {name}"
+        ));
+    }
+    let fetch = unfetched_from(target, base).map(|remote| format!("fetch {}", shell_word(remote)));
+    let commands: Vec<_> = fetch.iter().chain([&command]).map(String::as_str).collect();
+    context.on_branch(&format!("{purpose}: "), &commands)
+}
+
+/// Deletes the judged branch, if it is a local one that is meant to end.
+fn retire(context: &GitContext<'_>) -> Step {
+    let (target, words) = (context.target, "there is nothing to merge");
+    let is_lasting = target.is_protected_by(&context.policy.repository);
+    let Some(branch) = target.local_branch().filter(|_| !is_lasting) else {
+        return Step::say(words);
+    };
+    let words = format!("{words}; delete the branch: ");
+    // git deletes no branch that a worktree is on.
+    let is_on_it = |repo: &git::Repo| {
+        repo.symbolic_ref("HEAD")
+            .is_ok_and(|head| head.as_ref() == Some(&target.reference))
+    };
+    let worktrees = target.repo.worktrees().unwrap_or_default();
+    let step = match worktrees
+        .iter()
+        .filter_map(|f| git::Repo::open(f).ok())
+        .any(|repo| is_on_it(&repo))
+    {
+        true => context.on_branch(&words, &["switch --detach"]),
+        false => Step::say(words),
+    };
+    step.git(format!("branch -D {}", shell_word(branch)))
 }

@@ -1,5 +1,7 @@
 //! The rules for sums: the size of the tree, its number of files, and the growth of a range.
 
+mod merged;
+
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
@@ -154,7 +156,7 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
             Ok(()) => {}
         }
     }
-    Ok(())
+    merged::check(context, answer)
 }
 
 /// The totals of the tip, measured at most once for both of its limits.
@@ -210,12 +212,54 @@ fn check_one_total(
         let draft = limit.exceeded(context, used, files)?;
         answer.add(match is_hook || grows(context, limit, whole.tree)? {
             true => draft,
-            false => draft
-                .at_most(Effect::Note)
-                .detail("This change does not add to it."),
+            false => exceeded_by_merge(context, limit)?.unwrap_or_else(|| {
+                let draft = draft.at_most(Effect::Note);
+                draft.detail("This change does not add to it.")
+            }),
         });
+    } else if let Some(draft) = exceeded_by_merge(context, limit)? {
+        answer.add(draft);
     }
     Ok(())
+}
+
+/// The finding for a merge that is over the limit, and weighs more than the base alone.
+fn exceeded_by_merge(context: &GitContext<'_>, limit: &Limit<'_>) -> git::Result<Option<Draft>> {
+    let Some(merged) = context.target.merged()? else {
+        return Ok(None);
+    };
+    if !outweighs(context, limit, merged.tree, merged.base_tree)? {
+        return Ok(None);
+    }
+    let store = context.target.repo.store();
+    let files = || store.changes(merged.tree, &[]).map(|changes| changes.list);
+    let used = match (limit.paths, limit.counts_bytes()) {
+        (Some(_), _) => limit.weigh(context, &files()?)?,
+        (None, true) => store.totals(merged.tree, true)?.bytes,
+        (None, false) => store.totals(merged.tree, false)?.files,
+    };
+    if used <= limit.allowed.value {
+        return Ok(None);
+    }
+    let files = files()?;
+    let mut draft = limit.exceeded(context, used, || Ok(files.iter().collect()))?;
+    draft.message = format!("once merged into {}, {}", merged.base_label, draft.message);
+    Ok(Some(draft))
+}
+
+fn outweighs(
+    context: &GitContext<'_>,
+    limit: &Limit<'_>,
+    tree: ObjectId,
+    other: ObjectId,
+) -> git::Result<bool> {
+    let store = context.target.repo.store();
+    let (gained, lost) = (
+        store.changes(tree, &[other])?,
+        store.changes(other, &[tree])?,
+    );
+    Ok(gained.is_abridged
+        || limit.weigh(context, &gained.list)? > limit.weigh(context, &lost.list)?)
 }
 
 /// Whether the tip weighs more than where it left the base, and than the ref that it replaces.
@@ -227,7 +271,6 @@ fn grows(context: &GitContext<'_>, limit: &Limit<'_>, tip: ObjectId) -> git::Res
     if target.range()?.commits.is_empty() {
         return Ok(false);
     }
-    let store = target.repo.store();
     let mut earlier = Vec::from_iter(
         target
             .previous_tip()?
@@ -239,11 +282,7 @@ fn grows(context: &GitContext<'_>, limit: &Limit<'_>, tip: ObjectId) -> git::Res
     }
     earlier.dedup();
     for commit in earlier {
-        let tree = target.repo.tree_of(commit)?;
-        let (gained, lost) = (store.changes(tip, &[tree])?, store.changes(tree, &[tip])?);
-        if !gained.is_abridged
-            && limit.weigh(context, &gained.list)? <= limit.weigh(context, &lost.list)?
-        {
+        if !outweighs(context, limit, tip, target.repo.tree_of(commit)?)? {
             return Ok(false);
         }
     }

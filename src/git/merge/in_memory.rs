@@ -1,4 +1,5 @@
-//! A trial merge that stays in memory and runs no merge driver.
+//! The trial merge for a git older than 2.38, which has no `merge-tree --write-tree`. gix gives
+//! the same answer for edits and plain renames, but not for every tangle of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,26 +8,24 @@ use gix::merge::plumbing as merge;
 use gix::objs::Write;
 use gix::worktree::stack::state::attributes::Source;
 
-use super::error::Reading;
-use super::{BString, ByteSlice, Error, ObjectId, Repo, Result};
+use super::{Made, TrialMerge, too_many_paths};
+use crate::git::error::Reading;
+use crate::git::{BString, ByteSlice, Error, ObjectId, Repo, Result};
 
-#[derive(Debug)]
-pub enum TrialMerge {
-    /// The id that the merged tree would have.
-    Clean(ObjectId),
-    Conflicts(BTreeSet<BString>),
-}
+/// git's default for `merge.renameLimit`.
+const RENAME_LIMIT: usize = 7000;
 
 impl Repo {
     /// Merges `topic` into `base`, which forked at `fork`.
-    pub fn trial_merge(
+    pub(super) fn merge_without_git(
         &self,
         base: ObjectId,
         topic: ObjectId,
         fork: ObjectId,
+        made: &mut Made,
     ) -> Result<TrialMerge> {
         let attribute_files = self.attribute_files_for(base, topic, fork)?;
-        match self.merge_in_memory(base, topic, &attribute_files) {
+        match self.merge_in_memory(base, topic, &attribute_files, made) {
             Err(_) if self.store().is_partial() => Err(Error::NotFetched(
                 self.first_absent_blob(base, topic, fork)?.unwrap_or(fork),
             )),
@@ -48,10 +47,7 @@ impl Repo {
                 .store()
                 .changes(self.tree_of(side)?, &[self.tree_of(fork)?])?;
             if changes.is_abridged {
-                return Err(Error::corrupt(
-                    side,
-                    "its tree expands to too many paths to merge",
-                ));
+                return Err(too_many_paths(side));
             }
             let innermost = changes.list.iter().filter_map(|c| c.attributes.as_deref());
             for file in innermost.flat_map(|file| file.chain()) {
@@ -76,6 +72,7 @@ impl Repo {
         base: ObjectId,
         topic: ObjectId,
         attribute_files: &gix::index::State,
+        made: &mut Made,
     ) -> gix::Result<TrialMerge> {
         let repo = self.without_external_programs()?.with_object_memory();
         let attributes = || {
@@ -100,6 +97,17 @@ impl Repo {
             Vec::new(),
             Default::default(),
         );
+        let config = repo.config_snapshot();
+        let keys = |name| ["merge", "diff"].map(|section| format!("{section}.{name}"));
+        let limit = keys("renameLimit")
+            .iter()
+            .find_map(|key| config.integer(key.as_str()));
+        let limit = limit.and_then(|limit| usize::try_from(limit).ok().filter(|limit| *limit > 0));
+        // Like git from 2.34 to 2.49, this follows renames whatever `merge.renames` says.
+        let rewrites = Some(gix::diff::Rewrites {
+            limit: limit.unwrap_or(RENAME_LIMIT),
+            ..Default::default()
+        });
         let commit_graph = repo.commit_graph_if_enabled().ok().flatten();
         let mut merged = merge::commit(
             base,
@@ -112,7 +120,7 @@ impl Repo {
             &mut |id| id.to_string(),
             merge::tree::Context { submodule: None },
             merge::commit::Options {
-                tree_merge: repo.tree_merge_options()?.into(),
+                tree_merge: repo.tree_merge_options()?.with_rewrites(rewrites).into(),
                 ..Default::default()
             },
         )?
@@ -120,9 +128,14 @@ impl Repo {
 
         let as_git_does = merge::tree::TreatAsUnresolved::git();
         if !merged.has_unresolved_conflicts(as_git_does) {
-            return Ok(TrialMerge::Clean(
-                merged.tree.write(|tree| repo.write(tree))?,
-            ));
+            let tree = merged.tree.write(|tree| repo.write(tree))?;
+            let objects = repo.objects.reset_object_memory().unwrap_or_default();
+            made.extend(
+                objects
+                    .iter()
+                    .map(|(id, (kind, data))| (*id, *kind, data.clone())),
+            );
+            return Ok(TrialMerge::Clean(tree));
         }
         let mut conflicts: Vec<_> = merged.conflicts.iter().collect();
         if conflicts.iter().any(|c| c.is_unresolved(as_git_does)) {

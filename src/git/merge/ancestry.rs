@@ -1,0 +1,95 @@
+//! The commits that a merge depends on: its sides, their merge bases, and the bases of those.
+
+use std::cmp::Reverse;
+
+use crate::git::{ObjectId, Repo, Result};
+
+const MAX_COMMITS: usize = 256;
+
+pub(super) struct Ancestry {
+    /// The base, the topic, and then every merge base.
+    pub commits: Vec<ObjectId>,
+    /// The merge bases of the two sides, oldest first.
+    pub forks: Vec<ObjectId>,
+}
+
+impl Ancestry {
+    pub fn of(repo: &Repo, base: ObjectId, topic: ObjectId) -> Result<Self> {
+        let mut ancestry = Self {
+            commits: vec![base, topic],
+            forks: merge_bases(repo, topic, &[base])?,
+        };
+        ancestry.add(repo, &ancestry.forks.clone())?;
+        Ok(ancestry)
+    }
+
+    pub fn sides(&self) -> (ObjectId, ObjectId) {
+        (self.commits[0], self.commits[1])
+    }
+
+    pub fn is_too_tangled(&self) -> bool {
+        self.commits.len() > MAX_COMMITS
+    }
+
+    /// git merges several merge bases into one, each in turn into those before it.
+    fn add(&mut self, repo: &Repo, first: &[ObjectId]) -> Result<()> {
+        let mut groups = vec![first.to_vec()];
+        let mut done = 0;
+        while let Some(bases) = groups.get(done).filter(|_| !self.is_too_tangled()).cloned() {
+            done += 1;
+            for (position, id) in bases.iter().enumerate() {
+                if !self.commits[2..].contains(id) {
+                    self.commits.push(*id);
+                }
+                if position > 0 {
+                    let deeper = merge_bases(repo, *id, &bases[..position])?;
+                    if !groups.contains(&deeper) {
+                        groups.push(deeper);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// For each commit, the positions of parents that give the same ancestry with nothing between.
+    pub fn parents(&self, repo: &Repo) -> Result<Vec<Vec<usize>>> {
+        let mut all = Vec::new();
+        for (position, commit) in self.commits.iter().enumerate() {
+            let mut parents = Vec::new();
+            for (at, other) in self.commits.iter().enumerate().skip(2) {
+                let is_parent = match position {
+                    0 | 1 => self.forks.contains(other),
+                    _ => at != position && repo.is_reachable(*other, &[*commit])?,
+                };
+                parents.extend(is_parent.then_some(at));
+            }
+            all.push(parents);
+        }
+        Ok(all)
+    }
+}
+
+/// What `git merge-base --all` lists, oldest first.
+fn merge_bases(repo: &Repo, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
+    let range = repo.range(&[one], others)?;
+    if range.commits.is_empty() {
+        return Ok(vec![one]);
+    }
+    let mut bases = range.boundary;
+    if bases.len() > 1 {
+        let mut parents = Vec::new();
+        for id in &bases {
+            parents.extend(&repo.commit(*id)?.parents);
+        }
+        let best = repo.reachable_only_from(&bases, &parents)?;
+        bases.retain(|id| best.contains(id));
+    }
+    // The order of the walk settles a tie, as it does in git.
+    let mut dated = Vec::new();
+    for (position, id) in bases.into_iter().enumerate() {
+        dated.push((repo.commit(id)?.time, Reverse(position), id));
+    }
+    dated.sort_unstable();
+    Ok(dated.into_iter().map(|(.., id)| id).collect())
+}

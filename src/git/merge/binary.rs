@@ -1,0 +1,142 @@
+//! Keeps large binary files out of a merge. git can only take one side of such a file or call it a
+//! conflict, so a few bytes under the same id give the same answer.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use gix::odb::pack::Bundle;
+use gix::odb::pack::data::entry::Header;
+
+use super::inputs::{Inputs, blobs_of};
+use crate::git::inflate::Inflate;
+use crate::git::{ObjectId, Store};
+
+/// A smaller file is simply copied.
+pub(super) const LARGE_BYTES: u64 = 4 << 20;
+/// git looks this far for a NUL.
+const SNIFFED_BYTES: usize = 8000;
+/// git merges no larger file as text.
+const MAX_TEXT_BYTES: u64 = 1023 << 20;
+const MAX_PREFIX_BYTES: usize = 8 << 20;
+const MAX_CHAIN: usize = 100;
+
+/// Binary content that is like no other, and so is never taken for a rename.
+pub(super) fn stand_in(id: ObjectId) -> Vec<u8> {
+    let lines = (0..16).map(|line| format!("\0{line}{}\n", id.to_hex_with_len(40)));
+    lines.collect::<String>().into_bytes()
+}
+
+pub(super) fn can_stand_in(store: &Store, inputs: &Inputs, id: ObjectId, size: u64) -> bool {
+    (size > MAX_TEXT_BYTES || starts_as_binary(store, id)) && !is_compared(store, inputs, id, size)
+}
+
+/// Whether git may need the blob's real content: to measure a rename, or because it would
+/// store it again as the merge of several merge bases.
+fn is_compared(store: &Store, inputs: &Inputs, id: ObjectId, size: u64) -> bool {
+    let is_alike = |other: ObjectId| {
+        other != id && (store.size(other)).is_ok_and(|other| other.max(size) / 2 <= other.min(size))
+    };
+    let movable = || inputs.files.iter().filter(|(_, row)| row.contains(&None));
+    inputs.files.iter().any(|(path, row)| {
+        let (sides, forks) = row.split_at(2);
+        let [is_new, is_old] = [sides, forks].map(|part| blobs_of(part).any(|own| own == id));
+        if !is_new && !is_old {
+            return false;
+        }
+        let is_renamed = || {
+            let mut others = movable().filter(|(other, _)| other != path);
+            others.any(|(_, other)| blobs_of(&other[if is_old { 0 } else { 2 }..]).any(is_alike))
+        };
+        is_new && is_old && forks.len() > 1 || row.contains(&None) && is_renamed()
+    })
+}
+
+fn starts_as_binary(store: &Store, id: ObjectId) -> bool {
+    let mut zlib = Inflate::new();
+    let start = store.folders().into_iter().find_map(|folder| {
+        loose_start(&folder, id, &mut zlib).or_else(|| packed_start(&folder, id, &mut zlib))
+    });
+    start.is_some_and(|start| start.contains(&0))
+}
+
+fn inflate(zlib: &mut Inflate, compressed: &[u8], length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    let (filled, _) = zlib.fill(compressed, &mut bytes)?;
+    bytes.truncate(filled);
+    Some(bytes)
+}
+
+fn loose_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
+    let hex = id.to_string();
+    let file = File::open(folder.join(&hex[..2]).join(&hex[2..])).ok()?;
+    let mut compressed = Vec::new();
+    file.take(256 << 10).read_to_end(&mut compressed).ok()?;
+    let object = inflate(zlib, &compressed, SNIFFED_BYTES + 32)?;
+    let content = &object[memchr::memchr(0, &object)? + 1..];
+    content.get(..SNIFFED_BYTES).map(<[u8]>::to_vec)
+}
+
+fn packed_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
+    let files = folder.join("pack").read_dir().ok()?.flatten();
+    let indices = (files.map(|file| file.path())).filter(|p| p.extension() == Some("idx".as_ref()));
+    let mut bundles = indices.filter_map(|path| Bundle::at(path, id.kind()).ok());
+    bundles.find_map(|pack| prefix(&pack, offset_of(&pack, id)?, SNIFFED_BYTES, zlib, 0))
+}
+
+fn offset_of(pack: &Bundle, id: ObjectId) -> Option<u64> {
+    Some(pack.index.pack_offset_at_index(pack.index.lookup(id)?))
+}
+
+/// The first `length` bytes of an entry's object. Of a delta's base, only what they use is decoded.
+fn prefix(
+    pack: &Bundle,
+    offset: u64,
+    length: usize,
+    zlib: &mut Inflate,
+    depth: usize,
+) -> Option<Vec<u8>> {
+    if length > MAX_PREFIX_BYTES || depth > MAX_CHAIN {
+        return None;
+    }
+    let entry = pack.pack.entry(offset).ok()?;
+    let compressed = (pack.pack).entry_slice(entry.data_offset..pack.pack.pack_end() as u64)?;
+    let base = match entry.header {
+        Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance)?,
+        Header::RefDelta { base_id } => offset_of(pack, base_id)?,
+        _ => return inflate(zlib, compressed, length),
+    };
+    let mut delta = inflate(zlib, compressed, 2 * length + 256)?.into_iter();
+    for _size in 0..2 {
+        delta.find(|byte| byte & 0x80 == 0)?;
+    }
+    let (mut result, mut copies) = (Vec::new(), Vec::new());
+    while result.len() < length {
+        let instruction = delta.next()?;
+        if instruction < 0x80 {
+            result.extend(delta.by_ref().take(instruction.into()));
+            continue;
+        }
+        // Four bytes of offset and three of size, each stored only if its bit is set.
+        let mut packed = 0_u64;
+        for byte in (0..7).filter(|byte| instruction >> byte & 1 == 1) {
+            packed |= u64::from(delta.next()?) << (8 * byte);
+        }
+        let count = Some((packed >> 32) as usize).filter(|count| *count > 0);
+        let count = count.unwrap_or(0x10000).min(length - result.len());
+        copies.push((packed as u32 as usize, result.len(), count));
+        result.resize(result.len() + count, 0);
+    }
+    if let Some(end) = copies
+        .iter()
+        .map(|(from, _, n)| from.saturating_add(*n))
+        .max()
+    {
+        let base = prefix(pack, base, end, zlib, depth + 1)?;
+        for (from, to, count) in copies {
+            result[to..to + count].copy_from_slice(base.get(from..from + count)?);
+        }
+    }
+    result.truncate(length);
+    Some(result)
+}

@@ -1,0 +1,98 @@
+//! What git may read for one merge: the folders and files that differ between its commits.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::too_many_paths;
+use crate::git::tree::{self, MAX_DEPTH, Node};
+use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result, Store};
+
+/// What each of several trees holds under one name.
+pub(super) type Row = Vec<Option<Node>>;
+
+/// The entries of several folders, side by side.
+pub(super) fn rows(store: &Store, folders: &[Option<ObjectId>]) -> Result<BTreeMap<BString, Row>> {
+    let mut rows = BTreeMap::new();
+    for (position, id) in folders.iter().enumerate() {
+        let Some(id) = *id else { continue };
+        for entry in tree::entries(id, &store.tree(id)?) {
+            let entry = entry?;
+            let (kind, id) = (entry.kind(), entry.id());
+            let row = rows.entry(entry.name().into());
+            row.or_insert_with(|| vec![None; folders.len()])[position] = Some(Node { kind, id });
+        }
+    }
+    Ok(rows)
+}
+
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub trees: IdSet,
+    /// Each path at which the trees differ, with what they hold there unless it is a folder.
+    pub files: Vec<(BString, Row)>,
+    /// The first tree's `.gitattributes` files above those paths, by folder.
+    pub attributes: Vec<(BString, ObjectId)>,
+    compared: HashSet<Vec<Option<ObjectId>>>,
+    repeated_paths: usize,
+}
+
+impl Inputs {
+    pub fn gather(store: &Store, trees: &[ObjectId]) -> Result<Self> {
+        let mut inputs = Self::default();
+        let roots: Vec<_> = trees.iter().copied().map(Some).collect();
+        let mut pending = vec![(BString::default(), roots, 0)];
+        while let Some((prefix, folders, depth)) = pending.pop() {
+            if depth > MAX_DEPTH {
+                return Err(tree::too_deep(trees[1]));
+            }
+            let rows = rows(store, &folders)?;
+            inputs.trees.extend(folders.iter().flatten());
+            if !inputs.compared.insert(folders) {
+                inputs.repeated_paths += rows.len();
+            }
+            if inputs.repeated_paths > MAX_REPEATED_PATHS {
+                return Err(too_many_paths(trees[1]));
+            }
+            for (name, row) in rows {
+                let own = row[0].filter(|n| n.kind.is_regular_file() && name == ".gitattributes");
+                (inputs.attributes).extend(own.map(|file| (prefix.clone(), file.id)));
+                if is_uniform(&row) {
+                    continue;
+                }
+                let path = [&prefix[..], &name[..]].concat();
+                let is_folder = |node: &Node| node.kind == EntryKind::Folder;
+                if row.iter().flatten().any(is_folder) {
+                    let inner = row.iter().map(|node| Some(node.filter(is_folder)?.id));
+                    pending.push((
+                        [&path[..], b"/"].concat().into(),
+                        inner.collect(),
+                        depth + 1,
+                    ));
+                }
+                if !row.iter().flatten().all(is_folder) {
+                    let files = row.iter().map(|node| node.filter(|node| !is_folder(node)));
+                    inputs.files.push((path.into(), files.collect()));
+                }
+            }
+        }
+        Ok(inputs)
+    }
+
+    pub fn blobs(&self) -> impl Iterator<Item = ObjectId> {
+        self.files.iter().flat_map(|(_, row)| blobs_of(row))
+    }
+}
+
+pub(super) fn blobs_of(row: &[Option<Node>]) -> impl Iterator<Item = ObjectId> {
+    let nodes = row.iter().flatten();
+    nodes.filter(|node| node.kind.is_blob()).map(|node| node.id)
+}
+
+fn is_uniform(row: &[Option<Node>]) -> bool {
+    row.iter().all(|node| *node == row[0])
+}
+
+/// Whether the path has three or more versions, counting its absence as one.
+pub(super) fn is_contested(row: &[Option<Node>]) -> bool {
+    let others: Row = row.iter().copied().filter(|node| *node != row[0]).collect();
+    !is_uniform(&others)
+}

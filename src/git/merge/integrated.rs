@@ -1,0 +1,284 @@
+//! Proves that a base holds a branch's work, however it got there: by merge, rebase or squash.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use gix::merge::blob::Resolution;
+use gix::merge::blob::builtin_driver::{self, text};
+
+use super::ancestry::Ancestry;
+use super::binary::LARGE_BYTES;
+use super::inputs::Inputs;
+use super::{Made, TrialMerge};
+use crate::git::tree::Node;
+use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Range, Repo, Result};
+
+/// The search for the commit that took the work always goes this far back in the base. It goes
+/// further while the commits are younger than the work.
+const MIN_SEARCHED_COMMITS: usize = 200;
+const MAX_SEARCHED_COMMITS: usize = 20_000;
+
+/// What a commit holds at a path.
+type Version = Option<Node>;
+
+/// One change that the topic makes to one path: from a version that it had, to the one at its tip.
+struct Edit {
+    path: BString,
+    from: Version,
+    to: Version,
+    /// `from` is a merge base's version, and not one that the topic made and gave up.
+    is_net: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Presence {
+    Held,
+    Lacking,
+    /// Something else happened to the same lines.
+    Overwritten,
+}
+
+impl Repo {
+    /// Whether deleting `topic` loses no work, because `base` holds all of it, or held it and has
+    /// since written over it. What cannot be proven is `false`.
+    ///
+    /// Pass the trial merge of the two if it is at hand. It is otherwise made only for a branch
+    /// that looks integrated, so this is cheap for the rest. A conflict can remain after `true`.
+    pub fn is_integrated(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        merge: Option<&TrialMerge>,
+    ) -> Result<bool> {
+        let own = self.range(&[topic], &[base])?.complete()?;
+        if own.commits.is_empty() {
+            return Ok(true);
+        }
+        let ancestry = Ancestry::of(self, base, topic)?;
+        let mut edits = Vec::new();
+        for fork in &ancestry.forks {
+            for (path, row) in self.compare(&[*fork, topic])?.files {
+                let (from, to, is_net) = (row[0], row[1], true);
+                edits.push(Edit {
+                    path,
+                    from,
+                    to,
+                    is_net,
+                });
+            }
+        }
+        if edits.is_empty() {
+            return Ok(false);
+        }
+        let Some(mut open) = self.overwritten(base, edits)? else {
+            return Ok(false);
+        };
+        let abandoned = self.abandoned(&own, &ancestry)?;
+        if self.lives_on_elsewhere(&abandoned, base, topic)? {
+            return Ok(false);
+        }
+        match self.overwritten(base, abandoned)? {
+            Some(more) => open.extend(more),
+            None => return Ok(false),
+        }
+        let merge = match merge {
+            Some(merge) => merge,
+            None => &self.merge_commits(&ancestry, &mut Made::new())?,
+        };
+        match merge {
+            TrialMerge::Clean(tree) if *tree == self.tree_of(base)? => {
+                // git has followed these through renames and submodules.
+                open.retain(|edit| !edit.is_net || ancestry.forks.len() > 1);
+            }
+            TrialMerge::Conflicts(paths) => {
+                let explained: BTreeSet<_> = open.iter().map(|edit| &edit.path).collect();
+                if !paths.iter().all(|path| explained.contains(path)) {
+                    return Ok(false);
+                }
+            }
+            _ => return Ok(false),
+        }
+        self.were_held(open, base, &own, &ancestry.forks)
+    }
+
+    fn compare(&self, commits: &[ObjectId]) -> Result<Inputs> {
+        let trees = commits.iter().map(|id| self.tree_of(*id));
+        Inputs::gather(self.store(), &trees.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// The steps from the topic's earlier versions to its last. A squash may have taken one of
+    /// those, and a step back to where the topic began leaves no trace in a merge.
+    fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<Edit>> {
+        let mut versions: BTreeMap<BString, Vec<Version>> = BTreeMap::new();
+        for id in &own.commits {
+            let commits = [&[*id][..], &self.commit(*id)?.parents].concat();
+            let commits = match commits[..] {
+                [root] => vec![root, ancestry.forks[0]],
+                _ => commits,
+            };
+            for (path, row) in self.compare(&commits)?.files {
+                // A merge's own work is what it has from neither parent.
+                let is_own = !row[1..].contains(&row[0]);
+                if is_own && !versions.get(&path).is_some_and(|all| all.contains(&row[0])) {
+                    versions.entry(path).or_default().push(row[0]);
+                }
+            }
+        }
+        let tip = self.store().snapshot(self.tree_of(ancestry.sides().1)?);
+        let mut edits = Vec::new();
+        for (path, versions) in versions {
+            let to = file(tip.get(&path)?);
+            for from in versions.into_iter().filter(|from| *from != to) {
+                let (path, is_net) = (path.clone(), false);
+                edits.push(Edit {
+                    path,
+                    from,
+                    to,
+                    is_net,
+                });
+            }
+        }
+        Ok(edits)
+    }
+
+    /// Whether the base has moved a file that the topic made and then removed.
+    fn lives_on_elsewhere(&self, edits: &[Edit], base: ObjectId, topic: ObjectId) -> Result<bool> {
+        let removed = edits.iter().filter(|edit| edit.to.is_none());
+        let removed: BTreeSet<_> = removed.filter_map(|edit| Some(edit.from?.id)).collect();
+        if removed.is_empty() {
+            return Ok(false);
+        }
+        let files = self.compare(&[base, topic])?.files;
+        let mut only_in_base = files
+            .iter()
+            .filter_map(|(_, row)| row[0].filter(|_| row[1].is_none()));
+        Ok(only_in_base.any(|node| removed.contains(&node.id) && !node.id.is_empty_blob()))
+    }
+
+    /// The edits about which `commit` tells nothing, or `None` if it plainly lacks one.
+    fn overwritten(&self, commit: ObjectId, edits: Vec<Edit>) -> Result<Option<Vec<Edit>>> {
+        let tree = self.store().snapshot(self.tree_of(commit)?);
+        let mut open = Vec::new();
+        for edit in edits {
+            match self.presence(&edit, file(tree.get(&edit.path)?))? {
+                Presence::Held => {}
+                Presence::Lacking => return Ok(None),
+                Presence::Overwritten => open.push(edit),
+            }
+        }
+        Ok(Some(open))
+    }
+
+    /// Goes back along the base until each edit shows. It must show as held, and not as lacking,
+    /// which it would if the base never took it or took it back.
+    fn were_held(
+        &self,
+        edits: Vec<Edit>,
+        base: ObjectId,
+        own: &Range,
+        forks: &[ObjectId],
+    ) -> Result<bool> {
+        let begun = self.author_time(own.commits[0])?;
+        let mut open: Vec<(Edit, Option<Version>)> = edits.into_iter().map(|e| (e, None)).collect();
+        let (mut id, mut commit) = (base, self.commit(base)?);
+        for searched in 0..MAX_SEARCHED_COMMITS {
+            let is_before_work = searched > MIN_SEARCHED_COMMITS && commit.time < begun;
+            let parent = commit.parents.first().filter(|_| !forks.contains(&id));
+            let (Some(parent), false) = (parent, open.is_empty() || is_before_work) else {
+                break;
+            };
+            (id, commit) = (*parent, self.commit(*parent)?);
+            for (edit, last) in std::mem::take(&mut open) {
+                let version = file(self.store().lookup(commit.tree, &edit.path)?);
+                let presence = match last == Some(version) {
+                    true => Presence::Overwritten,
+                    false => self.presence(&edit, version)?,
+                };
+                match presence {
+                    Presence::Held => {}
+                    Presence::Lacking => return Ok(false),
+                    Presence::Overwritten => open.push((edit, Some(version))),
+                }
+            }
+        }
+        // What the base held before it had the fork is only what the topic's history began with.
+        for fork in forks.iter().filter(|_| open.is_empty()) {
+            if self.is_reachable(*fork, &[id])? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn author_time(&self, commit: ObjectId) -> Result<i64> {
+        let data = self.store().read(commit, ObjectKind::Commit)?;
+        let author = gix::objs::CommitRefIter::from_bytes(&data, commit.kind()).author();
+        Ok(author.map_or(0, |author| author.seconds()))
+    }
+
+    /// Whether making the edit on top of `version` would change it.
+    fn presence(&self, edit: &Edit, version: Version) -> Result<Presence> {
+        let (from, to, version) = match (edit.from, edit.to, version) {
+            _ if version == edit.to => return Ok(Presence::Held),
+            _ if version == edit.from => return Ok(Presence::Lacking),
+            (_, None, _) => return Ok(Presence::Lacking),
+            (Some(from), Some(to), Some(version)) => (from, to, version),
+            _ => return Ok(Presence::Overwritten),
+        };
+        let kind = presence_of_value(from.kind, to.kind, version.kind);
+        let mut content = presence_of_value(from.id, to.id, version.id);
+        let nodes = [version, from, to];
+        if content == Presence::Overwritten && nodes.iter().all(|n| n.kind.is_regular_file()) {
+            content = self.presence_of_lines(nodes.map(|node| node.id))?;
+        }
+        Ok(match (kind, content) {
+            (Presence::Lacking, _) | (_, Presence::Lacking) => Presence::Lacking,
+            (Presence::Held, Presence::Held) => Presence::Held,
+            _ => Presence::Overwritten,
+        })
+    }
+
+    /// Merges `[version, from, to]`, keeping `version` where they conflict.
+    fn presence_of_lines(&self, blobs: [ObjectId; 3]) -> Result<Presence> {
+        let mut texts = Vec::new();
+        for id in blobs {
+            if !self.store().has(id) || self.store().size(id)? > LARGE_BYTES {
+                return Ok(Presence::Overwritten);
+            }
+            texts.push(self.store().blob(id)?);
+        }
+        if texts
+            .iter()
+            .any(|text| text.iter().take(8000).any(|byte| *byte == 0))
+        {
+            return Ok(Presence::Overwritten);
+        }
+        let (mut merged, mut tokens) = (Vec::new(), Default::default());
+        let options = text::Options {
+            diff_algorithm: gix::diff::blob::Algorithm::Histogram,
+            conflict: text::Conflict::ResolveWithOurs,
+        };
+        let (version, from, to) = (&texts[0], &texts[1], &texts[2]);
+        let labels = Default::default();
+        let outcome =
+            builtin_driver::text(&mut merged, &mut tokens, labels, version, from, to, options);
+        Ok(match outcome {
+            _ if merged != *version => Presence::Lacking,
+            Resolution::Complete => Presence::Held,
+            _ => Presence::Overwritten,
+        })
+    }
+}
+
+fn presence_of_value<T: PartialEq>(from: T, to: T, version: T) -> Presence {
+    if version == to || from == to {
+        Presence::Held
+    } else if version == from {
+        Presence::Lacking
+    } else {
+        Presence::Overwritten
+    }
+}
+
+fn file(node: Option<Node>) -> Version {
+    node.filter(|node| node.kind != EntryKind::Folder)
+}

@@ -1,0 +1,110 @@
+//! The trial merge, and proof that a base holds a branch's work.
+//!
+//! Where the two sides touch different files, the result is put together here. Every other merge is
+//! left to `git merge-tree`, since a second implementation parts from it on renames, folders and
+//! criss-cross merges. git never sees the real objects, because it would update the time of each
+//! one that it writes again: it gets a scratch repository with a copy of the few that it needs.
+
+mod ancestry;
+mod binary;
+mod disjoint;
+mod in_memory;
+mod inputs;
+mod integrated;
+mod scratch;
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::{BString, Error, ObjectId, ObjectKind, Repo, Result};
+use ancestry::Ancestry;
+use inputs::Inputs;
+use scratch::{Failure, Scratch};
+
+/// Linux keeps this folder in memory, so a scratch repository there never reaches a disk.
+const MEMORY_FOLDER: &str = "/dev/shm";
+
+#[derive(Clone, Debug)]
+pub enum TrialMerge {
+    /// The merged tree. The repository's [`super::Store`] can read it, though it is not on disk.
+    Clean(ObjectId),
+    Conflicts(BTreeSet<BString>),
+    /// Why there is no answer.
+    Unsettled(String),
+}
+
+/// The objects of a merge's result that the repository lacks.
+type Made = Vec<(ObjectId, ObjectKind, Vec<u8>)>;
+
+impl Repo {
+    /// Merges `topic` into `base` as git would with `base` checked out, but with no merge driver.
+    pub fn trial_merge(&self, base: ObjectId, topic: ObjectId) -> Result<TrialMerge> {
+        let mut made = Made::new();
+        let merge = self.merge_commits(&Ancestry::of(self, base, topic)?, &mut made)?;
+        self.store().imagine(made);
+        Ok(merge)
+    }
+
+    fn merge_commits(&self, ancestry: &Ancestry, made: &mut Made) -> Result<TrialMerge> {
+        let (base, topic) = ancestry.sides();
+        let Some(&fork) = ancestry.forks.first() else {
+            return Ok(TrialMerge::Unsettled("they share no history".into()));
+        };
+        if ancestry.is_too_tangled() {
+            let cause = "their merge bases are too many to follow";
+            return Ok(TrialMerge::Unsettled(cause.into()));
+        }
+        let trees = ancestry.commits.iter().map(|id| self.tree_of(*id));
+        let trees = trees.collect::<Result<Vec<_>>>()?;
+        if let [ours, theirs, old] = trees[..]
+            && let Some(tree) = disjoint::merge(self.store(), [old, ours, theirs], made)?
+        {
+            return Ok(TrialMerge::Clean(tree));
+        }
+        made.clear();
+        let inputs = Inputs::gather(self.store(), &trees)?;
+        let in_memory = cfg!(target_os = "linux")
+            .then(|| self.merge_with_git(ancestry, &inputs, Path::new(MEMORY_FOLDER), made));
+        let merge = match in_memory {
+            // That folder can be absent, or too small.
+            None | Some(Err(Failure::Scratch(_) | Failure::Git(_))) => {
+                self.merge_with_git(ancestry, &inputs, &std::env::temp_dir(), made)
+            }
+            Some(merge) => merge,
+        };
+        match merge {
+            Ok(merge) => Ok(merge),
+            Err(Failure::OldGit) => self.merge_without_git(base, topic, fork, made),
+            Err(Failure::Reading(error)) => Err(error),
+            Err(Failure::Scratch(error)) => Ok(TrialMerge::Unsettled(format!(
+                "the temporary folder cannot be used: {error}"
+            ))),
+            Err(Failure::Git(error)) => match inputs.blobs().find(|id| !self.store().has(*id)) {
+                Some(absent) => Err(self.store().absent(absent)),
+                None => Ok(TrialMerge::Unsettled(error.to_string())),
+            },
+        }
+    }
+
+    /// git stops at a blob that it needs and lacks. So the files that could only matter as one end
+    /// of a rename, which can be thousands, are copied only after it has stopped once.
+    fn merge_with_git(
+        &self,
+        ancestry: &Ancestry,
+        inputs: &Inputs,
+        place: &Path,
+        made: &mut Made,
+    ) -> std::result::Result<TrialMerge, Failure> {
+        let mut scratch = Scratch::new(self, ancestry, inputs, place)?;
+        scratch.copy_files(inputs, false)?;
+        match scratch.merge(made) {
+            Err(Failure::Git(_)) => scratch.copy_files(inputs, true)?,
+            done => return done,
+        }
+        scratch.merge(made)
+    }
+}
+
+fn too_many_paths(tree: ObjectId) -> Error {
+    Error::corrupt(tree, "its tree expands to too many paths to merge")
+}
