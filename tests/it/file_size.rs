@@ -207,3 +207,17 @@ fn many_moved_files_each_find_their_source_and_a_copy_does_not() {
     repo.commit_file("copy", &noise(0, 4 * KIB)[..3800]);
     repo.gate("").has_effect("file_too_large", "block");
 }
+
+#[test]
+fn a_file_of_the_base_warns_when_it_moves_under_a_lower_limit() {
+    let scope = "[[budget.scope]]\npaths = ['assets/']\nmax_file_size = '8 KiB'";
+    let repo = Repo::topic_with_policy(&format!("{SMALL_FILES}\n{scope}"));
+    repo.inherit("assets/a.bin", filler("a", 4 * KIB));
+    repo.inherit("over.bin", filler("over", 4 * KIB));
+    repo.git("mv assets/a.bin a.bin");
+    repo.git("mv over.bin still-over.bin");
+    repo.commit("Move");
+    repo.dry_push("origin topic")
+        .has_paths("file_too_large", &["a.bin"])
+        .has_effect("file_too_large", "warn");
+}

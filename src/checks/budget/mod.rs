@@ -6,6 +6,7 @@ mod history;
 mod lfs;
 mod lineage;
 mod listing;
+mod moves;
 mod sizes;
 mod totals;
 
@@ -20,6 +21,7 @@ pub fn run(context: &GitContext<'_>) -> Answer {
     context.apply(&[
         listing::check,
         sizes::check,
+        moves::check,
         lfs::check,
         forbidden::check,
         totals::check_tree,
