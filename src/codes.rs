@@ -97,13 +97,13 @@ codes! {
         "The answer rests on remote-tracking refs that the remote did not confirm."
         "Run with `--freshness probe` to ask the remote, or `--freshness live` to fetch as well.";
     LiveEvidenceUnavailable "live_evidence_unavailable": Warn, ALWAYS, UNVERIFIED,
-        "The remote did not answer."
+        "The remote did not answer. When only GitHub's word on the visibility is missing, this warns before release."
         "Check the network and your credentials with `git ls-remote`, then run again.";
     HistoryIncomplete "history_incomplete": Warn, ALWAYS, UNVERIFIED,
         "A shallow or partial clone lacks what this answer needs. At push, missing tree totals only warn."
         "Fetch the rest, with `git fetch --unshallow` or `git fetch --refetch --no-filter`.";
     BaseUnknown "base_unknown": Warn, at(Pass, Warn, Warn), UNVERIFIED,
-        "No base was found, so the target could not be compared with it."
+        "No base was found, so the target could not be compared with it. A base that `--base` or the policy names blocks at merge and release."
         "Fetch the base branch, or name it with `--base` or the policy's `base`.";
     PublicExposureConflict "public_exposure_conflict": Warn, ALWAYS, OBSERVED,
         "A commit of the range adds a credential file, and the repository is public."
@@ -118,11 +118,11 @@ codes! {
         "A merge, rebase, cherry-pick, revert, am or bisect is under way in the worktree."
         "Finish it or abort it.";
     BehindUpstream "behind_upstream": Pass, at(Pass, Block, Block), OBSERVED,
-        "The branch of the same name on the remote has commits that the target lacks."
+        "The branch that git would push the target to, or pull it from, has commits that the target lacks."
         "Bring them in with `git pull --ff-only`.";
     DivergedUpstream "diverged_upstream": Pass, at(Pass, Block, Block), OBSERVED,
-        "The target and the branch of the same name on the remote each have commits that the other lacks; or the remote has the target's tag at another commit."
-        "Rebase on the remote's branch, or push with `--force-with-lease` if you rewrote it on purpose.";
+        "The target and its upstream each have commits that the other lacks; or the remote has the target's tag at another commit."
+        "Pull the remote's branch. A forced push is advised only when it would drop nothing but your own earlier versions.";
     UnpushedCommits "unpushed_commits": Pass, at(Pass, Warn, Block), OBSERVED,
         "The remote lacks the target's commit."
         "Push it.";
@@ -178,7 +178,7 @@ codes! {
         "A scan of the whole tree found nothing that this exception covers."
         "Remove the exception.";
     HookNotActive "hook_not_active": Warn, NEVER, OBSERVED,
-        "The pre-push hook was installed, but git would not run it."
+        "The pre-push hook was installed, but git would not run it, or its program or policy cannot be used."
         "Run `closeout install` again, or `closeout uninstall` if it is not wanted.";
     ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED,
         "The program that a check runs was not found, or could not be started."

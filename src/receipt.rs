@@ -54,11 +54,18 @@ pub struct Receipt {
     /// Findings that an exception covers. They affect neither verdict.
     #[serde(default)]
     pub excepted: Vec<Finding>,
+    /// Commits that a push sends without their being judged, because the base holds them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unjudged_commits: usize,
     /// In CI, how the target changes the policy that it is judged by.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub policy_change: Option<PolicyChange>,
     #[serde(default)]
     pub duration_ms: u64,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
 }
 
 /// A change to the policy that does not take effect until it is merged.

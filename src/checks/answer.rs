@@ -65,6 +65,8 @@ pub struct Draft {
     pub evidence: Facts,
     /// This case is milder than its code: neither effect exceeds this.
     pub at_most: Effect,
+    /// This case is worse than its code: its effect on convergence is never less than this.
+    pub at_least: Effect,
     /// The index of an exception that covers it, where the code and path alone do not show that.
     pub excused_by: Option<usize>,
     /// Who takes the next step, if not the check's owner.
@@ -86,6 +88,7 @@ impl Draft {
             commit: None,
             evidence: Facts::new(),
             at_most: Effect::Block,
+            at_least: Effect::Pass,
             excused_by: None,
             owner: None,
             foreign: None,
@@ -123,6 +126,11 @@ impl Draft {
 
     pub fn at_most(mut self, effect: Effect) -> Self {
         self.at_most = effect;
+        self
+    }
+
+    pub fn at_least(mut self, effect: Effect) -> Self {
+        self.at_least = effect;
         self
     }
 

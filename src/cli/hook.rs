@@ -128,7 +128,7 @@ fn push_from_manager() -> Result<Push, protocol::Error> {
         |remote, name| {
             let branch = name.strip_prefix("refs/heads/")?;
             repo.as_ref()?
-                .find_ref(&format!("refs/remotes/{remote}/{branch}"))
+                .find_ref(&repo.as_ref()?.tracking_ref(remote, branch))
                 .ok()?
         },
     )

@@ -10,7 +10,7 @@ use super::{Plan, ScopeError, candidates, run_about_git};
 use crate::checks::Draft;
 use crate::codes::Code;
 use crate::git::{self, ObjectId};
-use crate::policy::reader::MAX_FILE_BYTES;
+use crate::policy::committed::Flaw;
 use crate::policy::{FILE_NAME, Policy};
 use crate::receipt::{Finding, PolicyChange, Receipt};
 use crate::request::{Event, PolicyFrom, Request};
@@ -104,7 +104,7 @@ fn choose(
     candidate: &Candidate,
     observer: &Observer<'_>,
 ) -> Result<Choice, Vec<Draft>> {
-    let policies = Policies::new(request);
+    let policies = Policies::new(request, observer);
     let only = |policy, is_from_base| Choice {
         policy,
         is_from_base,
@@ -128,7 +128,7 @@ fn choose(
     if event.policy_from == PolicyFrom::Head || stands_alone {
         return Ok(only(own?, stands_alone && target.is_base_branch()));
     }
-    let diff = policy_diff(&target).map_err(fault)?;
+    let diff = policy_diff(&target, observer).map_err(fault)?;
     match policy_in(target.base_commit()) {
         Ok(policy) => Ok(Choice {
             remarks: own
@@ -168,21 +168,16 @@ fn choose(
 }
 
 /// How the target changes the policy. A branch that merely lags behind the base's copy does not.
-fn policy_diff(target: &Target) -> git::Result<Option<String>> {
+fn policy_diff(target: &Target, observer: &Observer<'_>) -> git::Result<Option<String>> {
     let text_in = |commit: Option<ObjectId>| -> git::Result<String> {
-        let file = commit
-            .map(|commit| {
-                target
-                    .repo
-                    .committed_file(commit, FILE_NAME, MAX_FILE_BYTES)
-            })
-            .transpose()?;
-        Ok(match file.flatten() {
-            None => String::new(),
-            Some(Ok(bytes)) => text::decode(&bytes)
-                .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
-            Some(Err(error)) => format!("({error})\n"),
-        })
+        let file = commit.map(|commit| observer.policy_in(&target.repo, commit));
+        Ok(file
+            .transpose()?
+            .flatten()
+            .map_or(String::new(), |file| match &file.policy {
+                Err(Flaw::Unreadable(cause)) => format!("({cause})\n"),
+                _ => file.text.clone(),
+            }))
     };
     let (old, new) = (text_in(target.base_commit())?, text_in(target.commit())?);
     let fork = target.fork_point().ok().flatten();

@@ -1,7 +1,7 @@
 //! Runs one plan on one target: the checks about Git first, then the others side by side.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::dispatch::{judge, overrule, run_check};
 use super::judge::Judged;
@@ -14,7 +14,7 @@ use crate::parallel;
 use crate::policy::{Check, Kind, Policy};
 use crate::request::{Request, Subject};
 use crate::target::{Candidate, Observer, Target};
-use crate::vocabulary::{Freshness, Stage};
+use crate::vocabulary::{Effect, Freshness, Stage};
 
 /// Most checks wait for a command or a server, so this does not follow the number of cores.
 const MAX_CHECKS_AT_ONCE: usize = 16;
@@ -108,13 +108,29 @@ impl<'a> Job<'a> {
             self.run_the_rest(&plan, target.as_ref(), &mut results);
         }
         for check in &plan.checks {
-            results
-                .remove(&check.id)
-                .into_iter()
-                .for_each(|judged| tally.add_check(judged));
+            tally.add_check(results.remove(&check.id).unwrap_or_else(|| {
+                let judge = judge(self.request, self.policy, check, &self.reader);
+                judge.judge(Answer::of(no_result(&check.id)), Duration::ZERO)
+            }));
         }
         match &target {
-            Some(Ok(target)) => tally.describe_target(target),
+            Some(Ok(target)) => {
+                tally.describe_target(target);
+                if plan
+                    .checks
+                    .iter()
+                    .any(|check| matches!(check.kind, Kind::Budget { path: None }))
+                {
+                    let context = GitContext {
+                        request: self.request,
+                        policy: self.policy,
+                        target,
+                    };
+                    tally.add_faults(&Vec::from_iter(checks::admission::missing_named_base(
+                        &context,
+                    )));
+                }
+            }
             // A revision that was asked for and is not there is a fault, whichever checks ran.
             Some(Err(error)) if !matches!(self.request.subject, Subject::Worktree) => {
                 tally.add_faults(&[Draft::of_git_error(error)]);
@@ -271,4 +287,14 @@ impl<'a> Job<'a> {
             home: home.map(|remote| (remote.name, remote.fetch_places)),
         })
     }
+}
+
+fn no_result(id: &str) -> Draft {
+    let message = format!("{id} was planned, but gave no result");
+    Draft::new(
+        Code::EvidenceMissing,
+        message,
+        "run again, and report this if it stays",
+    )
+    .at_least(Effect::Block)
 }

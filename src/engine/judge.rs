@@ -149,7 +149,7 @@ impl Judge<'_> {
             self.reader,
         );
         if let Some(effect) = self.policy.severity.get(&draft.code) {
-            finding.convergence = draft.at_most.min(*effect);
+            finding.convergence = draft.at_most.min(*effect).max(draft.at_least);
         }
         if let Some(repair) = self
             .policy
@@ -202,7 +202,10 @@ pub fn by_the_table(
             .foreign
             .as_ref()
             .map_or(rule.health.min(draft.at_most), |(_, health)| *health),
-        convergence: rule.convergence_at(stage, is_required).min(draft.at_most),
+        convergence: rule
+            .convergence_at(stage, is_required)
+            .min(draft.at_most)
+            .max(draft.at_least),
         unverified: rule.unverified,
         message: redact(&draft.message),
         detail: draft.detail.as_deref().map(redact),

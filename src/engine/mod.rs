@@ -108,14 +108,14 @@ fn candidates(request: &Request) -> Vec<git::Result<Candidate>> {
     }
 }
 
-fn with_policies(
-    request: &Request,
-    observer: &Observer<'_>,
+fn with_policies<'a>(
+    request: &'a Request,
+    observer: &'a Observer<'a>,
 ) -> Vec<(git::Result<Candidate>, Loaded)> {
-    let policies = Policies::new(request);
+    let policies = Policies::new(request, observer);
     let with_policy = |candidate: git::Result<Candidate>| {
         let policy = match &candidate {
-            Ok(candidate) => policies.for_candidate(candidate, observer),
+            Ok(candidate) => policies.for_candidate(candidate),
             Err(error) => policies.outside_repository(error),
         };
         (candidate, policy)

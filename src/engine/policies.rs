@@ -1,7 +1,6 @@
 //! Finds the policy that a target is judged by.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
+use std::cell::OnceCell;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -10,8 +9,9 @@ use crate::checks::Draft;
 use crate::codes::Code;
 use crate::files;
 use crate::git::{self, ObjectId, Repo};
+use crate::policy::committed::{Flaw, PolicyFile};
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::policy::{Check, FILE_NAME, Policy};
+use crate::policy::{Check, FILE_NAME, Kind, Policy};
 use crate::request::{Location, Request, Subject};
 use crate::target::{Candidate, Observer};
 use crate::vocabulary::Freshness;
@@ -19,29 +19,33 @@ use crate::vocabulary::Freshness;
 /// A policy, or the findings that say why there is none.
 pub type Loaded = Result<Arc<Policy>, Vec<Draft>>;
 
-/// Parses each distinct policy once, however many refs carry it.
 pub struct Policies<'a> {
     request: &'a Request,
-    parsed: RefCell<HashMap<Vec<u8>, Loaded>>,
+    observer: &'a Observer<'a>,
+    given: OnceCell<Loaded>,
 }
 
 impl<'a> Policies<'a> {
-    pub fn new(request: &'a Request) -> Self {
-        let parsed = RefCell::default();
-        Self { request, parsed }
+    pub fn new(request: &'a Request, observer: &'a Observer<'a>) -> Self {
+        Self {
+            request,
+            observer,
+            given: OnceCell::new(),
+        }
     }
 
     /// The policy that `--policy` names.
     pub fn given(&self) -> Option<Loaded> {
         let file = self.request.policy_file.as_ref()?;
-        Some(self.parse(
-            &file.to_string_lossy(),
-            files::read_bounded(file, MAX_FILE_BYTES),
-        ))
+        Some(
+            self.given
+                .get_or_init(|| on_disk(&file.to_string_lossy(), file))
+                .clone(),
+        )
     }
 
-    /// A policy that declares checks of its own works with no repository around it. The built-in
-    /// checks then have nothing to be about.
+    /// A policy that declares checks of its own works with no repository around it. A built-in
+    /// check then has nothing to be about, and is dropped unless the policy asks something of it.
     pub fn outside_repository(&self, error: &git::Error) -> Loaded {
         let fault = || Err(vec![Draft::of_git_error(error)]);
         let here = || {
@@ -55,16 +59,18 @@ impl<'a> Policies<'a> {
             !policy.checks.iter().all(Check::is_built_in) || !policy.documents.is_empty();
         match (error, &self.request.subject) {
             (git::Error::NoRepository(_), Subject::Worktree) if declares_more => {
-                let mut policy = Policy::clone(&policy);
-                policy.checks.retain(|check| !check.is_built_in());
-                Ok(Arc::new(policy))
+                let is_kept = |check: &&Check| !check.is_built_in() || asks_for(&policy, check);
+                Ok(Arc::new(Policy {
+                    checks: policy.checks.iter().filter(is_kept).cloned().collect(),
+                    ..Policy::clone(&policy)
+                }))
             }
             (_, Subject::Worktree) if declares_more => Ok(policy),
             _ => fault(),
         }
     }
 
-    pub fn for_candidate(&self, candidate: &Candidate, observer: &Observer<'_>) -> Loaded {
+    pub fn for_candidate(&self, candidate: &Candidate) -> Loaded {
         if let Some(given) = self.given() {
             return given;
         }
@@ -90,7 +96,10 @@ impl<'a> Policies<'a> {
             .clone()
             .and_then(Result::ok)
             .unwrap_or_else(|| Arc::new(Policy::defaults()));
-        match observer.resolve(candidate, &guide.repository, Freshness::Cached) {
+        match self
+            .observer
+            .resolve(candidate, &guide.repository, Freshness::Cached)
+        {
             Ok(target) if is_deletion => {
                 committed(target.base_commit()).or(checkout.filter(Result::is_ok))
             }
@@ -106,12 +115,12 @@ impl<'a> Policies<'a> {
         let is_absent = file
             .symlink_metadata()
             .is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
-        (!is_absent).then(|| self.parse(FILE_NAME, files::read_bounded(&file, MAX_FILE_BYTES)))
+        (!is_absent).then(|| on_disk(FILE_NAME, &file))
     }
 
     pub fn in_commit(&self, repo: &Repo, commit: ObjectId) -> Option<Loaded> {
-        let loaded = match repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES) {
-            Ok(content) => self.parse(FILE_NAME, content?),
+        let loaded = match self.observer.policy_in(repo, commit) {
+            Ok(file) => loaded(FILE_NAME, &*file?),
             Err(error) => return Some(Err(vec![Draft::of_git_error(&error)])),
         };
         let in_commit = |draft: Draft| {
@@ -120,24 +129,56 @@ impl<'a> Policies<'a> {
         };
         Some(loaded.map_err(|drafts| drafts.into_iter().map(in_commit).collect()))
     }
+}
 
-    fn parse(&self, name: &str, content: io::Result<Vec<u8>>) -> Loaded {
-        let content = content.map_err(|error| {
-            let message = format!("{name} cannot be read: {error}");
+fn on_disk(name: &str, file: &Path) -> Loaded {
+    loaded(
+        name,
+        &PolicyFile::new(name, files::read_bounded(file, MAX_FILE_BYTES)),
+    )
+}
+
+fn loaded(name: &str, file: &PolicyFile) -> Loaded {
+    match &file.policy {
+        Ok(policy) => Ok(policy.clone()),
+        Err(Flaw::Unreadable(cause)) => {
+            let message = format!("{name} cannot be read: {cause}");
             let next = "make it a readable TOML file; `closeout init` writes one";
-            vec![Draft::new(Code::PolicyInvalid, message, next).path(name)]
-        })?;
-        let mut parsed = self.parsed.borrow_mut();
-        let loaded = parsed.entry(content).or_insert_with_key(|content| {
-            let problems = match Policy::parse(name, content) {
-                Ok(policy) => return Ok(Arc::new(policy)),
-                Err(problems) => problems
-                    .iter()
-                    .map(|p| Draft::of_problem(Code::PolicyInvalid, name, p))
-                    .collect(),
-            };
-            Err(problems)
-        });
-        loaded.clone()
+            Err(vec![
+                Draft::new(Code::PolicyInvalid, message, next).path(name),
+            ])
+        }
+        Err(Flaw::Invalid(problems)) => {
+            let draft = |problem| Draft::of_problem(Code::PolicyInvalid, name, problem);
+            Err(problems.iter().map(draft).collect())
+        }
     }
+}
+
+/// Whether a policy declares a built-in check, or a setting that only that check enforces.
+fn asks_for(policy: &Policy, check: &Check) -> bool {
+    let (repository, limits) = (&policy.repository, &policy.budget.limits);
+    let sizes = [
+        &limits.max_file_size,
+        &limits.max_tree_size,
+        &limits.max_growth,
+        &limits.max_history_size,
+    ];
+    check.line.is_some()
+        || match check.kind {
+            Kind::Admission { .. } => {
+                repository.remote.is_some()
+                    || repository.base.is_some()
+                    || repository.identity.is_some()
+                    || repository.visibility.is_some()
+                    || repository.protected.is_some()
+            }
+            Kind::Budget { .. } => {
+                sizes.iter().any(|size| size.is_some())
+                    || limits.max_files.is_some()
+                    || limits.forbid.is_some()
+                    || !policy.budget.scopes.is_empty()
+            }
+            _ => false,
+        }
 }

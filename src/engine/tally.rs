@@ -9,6 +9,7 @@ use super::Plan;
 use super::judge::{Elsewhere, Judged, by_the_table};
 use crate::checks::{Draft, Whereabouts};
 use crate::codes::Code;
+use crate::git::{self, IdSet};
 use crate::policy::Check;
 use crate::receipt::{self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, WriteMode};
 use crate::request::Request;
@@ -16,7 +17,8 @@ use crate::secrets::redact;
 use crate::target::{Candidate, Target};
 use crate::vocabulary::{Layer, Named, Outcome, Stage, Verdict};
 
-const SHARED_FAULTS: [Code; 3] = [
+const SHARED_FAULTS: [Code; 4] = [
+    Code::BaseUnknown,
     Code::RepositoryUnreadable,
     Code::TargetNotFound,
     Code::HistoryIncomplete,
@@ -32,6 +34,7 @@ pub struct Tally<'a> {
     first_finding: usize,
     other_repositories: Vec<TargetReport>,
     layers: BTreeSet<Layer>,
+    unjudged: IdSet,
     has_fetched: bool,
     reader: Whereabouts,
 }
@@ -57,6 +60,7 @@ impl<'a> Tally<'a> {
             layers: Default::default(),
             findings: Vec::new(),
             excepted: Vec::new(),
+            unjudged_commits: 0,
             policy_change: None,
             duration_ms: 0,
         };
@@ -68,6 +72,7 @@ impl<'a> Tally<'a> {
             first_finding: 0,
             other_repositories: Vec::new(),
             layers: BTreeSet::new(),
+            unjudged: IdSet::default(),
             has_fetched: false,
             reader: super::whereabouts(request, None),
         }
@@ -92,6 +97,11 @@ impl<'a> Tally<'a> {
     }
 
     pub fn describe_target(&mut self, target: &Target) {
+        match target.sent_unjudged(self.request) {
+            Ok(commits) => self.unjudged.extend(commits),
+            Err(git::Error::Shallow(_)) => {}
+            Err(error) => self.add_faults(&[Draft::of_git_error(&error)]),
+        }
         let Some(report) = self.receipt.targets.last_mut() else {
             return;
         };
@@ -109,7 +119,7 @@ impl<'a> Tally<'a> {
             _ => None,
         };
         if let Some(name) = bound_for {
-            report.label = format!("{} → {name}", report.label);
+            report.label = redact(&format!("{} → {name}", report.label));
         }
     }
 
@@ -258,6 +268,7 @@ impl<'a> Tally<'a> {
             self.worsen(Verdict::Pass, Verdict::Pass);
         }
         let mut receipt = self.receipt;
+        receipt.unjudged_commits = self.unjudged.len();
         receipt.targets.extend(self.other_repositories);
         if has_fetched || self.has_fetched {
             (receipt.mode, receipt.write_mode) = (Mode::ReadAndFetch, WriteMode::LocalGitMetadata);

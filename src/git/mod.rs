@@ -11,6 +11,7 @@ pub mod content;
 mod delta;
 mod error;
 mod filters;
+mod grafts;
 mod history;
 mod inflate;
 pub mod lfs;
@@ -26,7 +27,9 @@ pub mod scan;
 pub mod status;
 mod store;
 mod totals;
+mod tracking;
 mod tree;
+mod upstream;
 mod url;
 pub mod versions;
 

@@ -34,6 +34,10 @@ pub struct Tips {
     pub branches: BTreeMap<String, ObjectId>,
     /// Peeled. Only the remote itself can tell which tags it has.
     pub tags: BTreeMap<String, ObjectId>,
+    /// The commits of its other refs that are tracked here, such as pull requests.
+    pub others: Vec<ObjectId>,
+    /// Branches that no refspec names. Nothing keeps them up to date, so they serve only as a base.
+    pub fetched_by_hand: BTreeMap<String, ObjectId>,
     pub default_branch: Option<String>,
 }
 
@@ -87,31 +91,6 @@ impl Repo {
     pub fn pushes_where_it_fetches(&self, name: &str) -> bool {
         self.config_values(&format!("remote.{name}.url")).len() == 1
             && self.config(&format!("remote.{name}.pushurl")).is_none()
-    }
-
-    /// The remote that `git push` would use for a branch, if one is configured.
-    pub fn push_remote_of(&self, branch: &str) -> Option<String> {
-        self.chosen_push_remote(branch)
-            .or_else(|| self.config(&format!("branch.{branch}.remote")))
-    }
-
-    /// The remote that is set for pushing, as opposed to the one that the branch tracks.
-    pub fn chosen_push_remote(&self, branch: &str) -> Option<String> {
-        self.config(&format!("branch.{branch}.pushRemote"))
-            .or_else(|| self.config("remote.pushDefault"))
-    }
-
-    /// What the remote-tracking refs say.
-    pub fn cached_tips(&self, remote: &str) -> Result<Tips> {
-        let prefix = format!("refs/remotes/{remote}/");
-        let head = self.symbolic_ref(&format!("{prefix}HEAD")).ok().flatten();
-        let mut branches: BTreeMap<_, _> = self.refs_under(&prefix)?.into_iter().collect();
-        branches.remove("HEAD");
-        Ok(Tips {
-            default_branch: head.and_then(|name| Some(name.strip_prefix(&prefix)?.to_owned())),
-            branches,
-            tags: BTreeMap::new(),
-        })
     }
 
     /// What the remote says. This reads from the network and writes nothing.

@@ -58,7 +58,13 @@ pub fn merge(receipts: Vec<(String, Receipt)>) -> Result<Receipt, MergeError> {
     let ran: HashSet<_> = all.checks.iter().map(|check| check.id.clone()).collect();
     all.required_not_selected.retain(|id| !ran.contains(id));
     all.frozen_not_selected.retain(|id| !ran.contains(id));
-    for id in all.required_not_selected.clone() {
+    let mut missing = all.required_not_selected.clone();
+    let planned = all
+        .selected_check_ids
+        .iter()
+        .filter(|id| !ran.contains(*id));
+    unite(&mut missing, planned.cloned().collect());
+    for id in missing {
         add_unknown(&mut all, id);
     }
     Ok(all)
@@ -86,6 +92,7 @@ fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
     all.mode = all.mode.max(one.mode);
     all.write_mode = all.write_mode.max(one.write_mode);
     all.duration_ms = all.duration_ms.max(one.duration_ms);
+    all.unjudged_commits = all.unjudged_commits.max(one.unjudged_commits);
     unite(&mut all.selected_check_ids, one.selected_check_ids);
     unite(&mut all.providers_invoked, one.providers_invoked);
     unite(&mut all.required_not_selected, one.required_not_selected);

@@ -1,1 +1,79 @@
-//! Reads the policy that a commit holds.
+//! A policy as it was found, valid or not, and what an invalid one still says of its repository.
+
+use std::io;
+use std::sync::Arc;
+
+use super::reader::{self, Table};
+use super::{Policy, Problem, Repository};
+use crate::text;
+use crate::vocabulary::Visibility;
+
+pub struct PolicyFile {
+    /// Empty if the file cannot be read.
+    pub text: String,
+    pub policy: Result<Arc<Policy>, Flaw>,
+    /// `None` if a mistake hides what `[repository]` says.
+    repository: Option<Repository>,
+}
+
+pub enum Flaw {
+    Unreadable(String),
+    Invalid(Vec<Problem>),
+}
+
+impl PolicyFile {
+    pub fn new(name: &str, content: io::Result<Vec<u8>>) -> Self {
+        let bytes = match content {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                return Self {
+                    text: String::new(),
+                    policy: Err(Flaw::Unreadable(error.to_string())),
+                    repository: None,
+                };
+            }
+        };
+        let text = text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let policy = Policy::parse(name, &bytes);
+        Self {
+            repository: match &policy {
+                Ok(policy) => Some(policy.repository.clone()),
+                Err(_) => salvage(&bytes, &text),
+            },
+            policy: policy.map(Arc::new).map_err(Flaw::Invalid),
+            text,
+        }
+    }
+
+    /// What it says of protection and visibility, if that can be told.
+    pub fn repository(&self) -> Option<&Repository> {
+        self.repository.as_ref()
+    }
+
+    pub fn may_be_private(&self) -> bool {
+        self.repository()
+            .is_none_or(|repository| repository.visibility > Some(Visibility::Public))
+    }
+}
+
+/// Reads `[repository]` past mistakes elsewhere, and past keys of a later version.
+fn salvage(bytes: &[u8], text: &str) -> Option<Repository> {
+    let read_known_keys = |table: &Table<'_>| {
+        table.accept_all_keys();
+        Repository::read(table)
+    };
+    let read = reader::read(bytes, |root| {
+        root.accept_all_keys();
+        root.table("repository", read_known_keys)
+    });
+    let found = read.ok().flatten().unwrap_or_default();
+    // A misspelt key or table must not read as an absent one.
+    let text = text.to_lowercase();
+    let mentions = |word: &str| {
+        let mut lines = text.lines().map(str::trim_start);
+        lines.any(|line| !line.starts_with('#') && line.contains(word))
+    };
+    let is_lost = found.protected.is_none() && mentions("protect")
+        || found.visibility.is_none() && (mentions("private") || mentions("internal"));
+    (!is_lost).then_some(found)
+}

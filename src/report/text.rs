@@ -59,7 +59,13 @@ fn title(receipt: &Receipt) -> String {
         several if receipt.stage == Stage::Push => count(several.len(), "ref"),
         several => count(several.len(), "target"),
     };
-    format!("closeout: {subject}")
+    match receipt.unjudged_commits {
+        0 => format!("closeout: {subject}"),
+        number => format!(
+            "closeout: {subject}, and {} of the base sent unjudged",
+            count(number, "commit")
+        ),
+    }
 }
 
 fn describe(target: &TargetReport) -> String {

@@ -21,16 +21,21 @@ pub struct Base {
 
 impl Base {
     pub(super) fn is_named_by(&self, reference: &str) -> bool {
-        reference.strip_prefix("refs/remotes/") == Some(&self.label)
+        reference == self.label && self.branch.is_some() && !self.is_local
+            || reference.strip_prefix("refs/remotes/") == Some(&self.label)
             || self.branch.is_some()
                 && reference.strip_prefix("refs/heads/") == self.branch.as_deref()
     }
 
-    fn on(remote: &RemoteView, branch: &str) -> Self {
+    fn on(repo: &Repo, remote: &RemoteView, branch: &str) -> Self {
+        let tracking = repo.tracking_ref(&remote.name, branch);
         Self {
             branch: Some(branch.to_owned()),
-            label: format!("{}/{branch}", remote.name),
-            commit: remote.tips.branches.get(branch).copied(),
+            label: match remote.is_url {
+                true => remote.label_of(branch),
+                false => short_name(&tracking).to_owned(),
+            },
+            commit: remote.last_known(branch),
             is_local: false,
         }
     }
@@ -51,9 +56,10 @@ impl Observer<'_> {
             repo.worktree().is_some()
                 || home.state == RemoteState::Confirmed
                 || !home.tips.branches.is_empty()
+                || !home.tips.fetched_by_hand.is_empty()
         };
         if let Some(home) = home.filter(supplies_base) {
-            return Ok(base_branch(home, policy).map(|branch| Base::on(home, &branch)));
+            return Ok(base_branch(home, policy).map(|branch| Base::on(repo, home, &branch)));
         }
         if self.request.stage == Stage::Push {
             return Ok(None);
@@ -99,7 +105,7 @@ pub(super) fn base_branch(home: &RemoteView, policy: &Repository) -> Option<Stri
 fn named_base(repo: &Repo, home: Option<&RemoteView>, revision: &str) -> git::Result<Base> {
     let on_home = |branch: &str| {
         home.filter(|h| h.has_branch(branch))
-            .map(|h| Base::on(h, branch))
+            .map(|h| Base::on(repo, h, branch))
     };
     let tracked =
         home.and_then(|home| short_name(revision).strip_prefix(&format!("{}/", home.name)));

@@ -132,7 +132,10 @@ impl Observer<'_> {
             .map(|id| (id.to_string(), repo.store().has(*id)))
             .collect();
         if let (None, Some(branch)) = (&event.base, &event.default_branch) {
-            let refspec = format!("+refs/heads/{branch}:refs/remotes/{}/{branch}", remote.name);
+            let refspec = format!(
+                "+refs/heads/{branch}:{}",
+                repo.tracking_ref(&remote.name, branch)
+            );
             wanted.push((refspec, remote.has_branch(branch)));
         }
         let first = if repo.is_shallow() {

@@ -4,15 +4,19 @@ mod base;
 mod candidates;
 mod event;
 pub mod merge;
+mod protection;
 mod remotes;
 mod resolve;
+mod upstream;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use base::Base;
 pub use candidates::{Candidate, list_candidates};
+pub use protection::Protected;
 pub use remotes::{Observer, RemoteState, RemoteView};
+pub use upstream::Upstream;
 
 use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
 use crate::policy::Repository;
@@ -35,6 +39,9 @@ pub struct Target {
     pub home: Option<Rc<RemoteView>>,
     /// The remote that the push goes to, or that the branch would be pushed to.
     pub destination: Option<Rc<RemoteView>>,
+    /// What a plain `git pull` would merge.
+    pulled: Option<Upstream>,
+    protection: protection::Protection,
     /// The commits behind which nothing is charged to this target.
     hidden: Vec<ObjectId>,
     /// What all the refs of one push together reach, so that they share one walk.
@@ -95,12 +102,49 @@ impl Target {
     /// The commits that are charged to this target.
     pub fn range(&self) -> git::Result<&Range> {
         once(&self.range, || match self.commit() {
-            Some(tip) if !self.has_no_range() => match &self.outgoing {
-                Some(members) => self.repo.range_within(&[tip], members)?.complete(),
-                None => self.repo.range(&[tip], &self.hidden)?.complete(),
-            },
+            Some(tip) if !self.has_no_range() => {
+                match (self.tips(tip, &self.hidden)?, &self.outgoing) {
+                    (tips, Some(members)) if tips.len() == 1 => {
+                        self.repo.range_within(&tips, members)?.complete()
+                    }
+                    (tips, _) => self.repo.range(&tips, &self.hidden)?.complete(),
+                }
+            }
             _ => Ok(Range::default()),
         })
+    }
+
+    fn tips(&self, tip: ObjectId, hidden: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
+        match self.stage {
+            Stage::Push => self.repo.with_grafted_parents(&[tip], hidden),
+            _ => Ok(vec![tip]),
+        }
+    }
+
+    /// Every commit that a push sends, whether or not it is charged to this target.
+    pub fn sent(&self, request: &Request) -> git::Result<Range> {
+        let Some(tip) = self.commit() else {
+            return Ok(Range::default());
+        };
+        let there = self.commits_at_destination(request)?;
+        self.repo.range(&self.tips(tip, &there)?, &there)
+    }
+
+    /// The commits that a push sends without their being judged, because the base holds them.
+    pub fn sent_unjudged(&self, request: &Request) -> git::Result<Vec<ObjectId>> {
+        let Some(base) = self.base_commit() else {
+            return Ok(Vec::new());
+        };
+        if self.stage != Stage::Push
+            || request.event().is_some()
+            || self.commits_at_destination(request)?.contains(&base)
+        {
+            return Ok(Vec::new());
+        }
+        let judged: IdSet = self.range()?.commits.iter().copied().collect();
+        let mut sent = self.sent(request)?.commits;
+        sent.retain(|id| !judged.contains(id));
+        Ok(sent)
     }
 
     /// The commits that the destination is known to have.
@@ -134,23 +178,10 @@ impl Target {
             && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
     }
 
-    /// Whether a policy protects the target's ref. If its `base` is not there, the usual one is.
-    pub fn is_protected_by(&self, policy: &Repository) -> bool {
-        let Some(home) = &self.home else { return false };
-        match &policy.protected {
-            Some(patterns) => {
-                let as_tracked = self
-                    .branch()
-                    .map(|branch| format!("{}/{branch}", home.name));
-                patterns.matches_ref(&self.reference)
-                    || as_tracked.is_some_and(|name| patterns.written().contains(&name.as_str()))
-            }
-            None => {
-                let base = base::base_branch(home, policy)
-                    .or_else(|| base::base_branch(home, &Repository::default()));
-                base.is_some() && base.as_deref() == self.branch()
-            }
-        }
+    /// The remotes that were looked at for this target.
+    pub fn remotes(&self) -> impl Iterator<Item = &Rc<RemoteView>> {
+        let pulled = self.pulled.iter().map(|pulled| &pulled.remote);
+        self.home.iter().chain(&self.destination).chain(pulled)
     }
 
     /// Whether the target is bound for the home remote, and not for a fork or a mirror.

@@ -1,38 +1,57 @@
 //! What is known of each remote, at the freshness that the caller asked for.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
 use crate::git::{self, Depth, IdSet, ObjectId, Place, Remote, Repo, Tips};
 use crate::policy::Repository;
+use crate::policy::committed::PolicyFile;
 use crate::request::{Push, Request};
 use crate::vocabulary::Freshness;
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum RemoteState {
     /// Only the remote-tracking refs were read.
+    #[default]
     Cached,
     Confirmed,
     Unreachable(String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct RemoteView {
     pub name: String,
+    /// No remote is configured for it, so `name` is its URL.
+    pub is_url: bool,
     /// Every id in here is a commit that this clone has.
     pub tips: Tips,
     /// Branches whose tip on the remote is not here. `tips` has their last fetched state, if any.
     pub unfetched: BTreeSet<String>,
+    /// Tags that name something other than a commit that is here.
+    pub unfetched_tags: BTreeMap<String, ObjectId>,
     pub state: RemoteState,
 }
 
 impl RemoteView {
     pub fn has_branch(&self, branch: &str) -> bool {
-        self.tips.branches.contains_key(branch) || self.unfetched.contains(branch)
+        self.last_known(branch).is_some() || self.unfetched.contains(branch)
+    }
+
+    /// Where a branch is, or was when it was last fetched.
+    pub fn last_known(&self, branch: &str) -> Option<ObjectId> {
+        let by_hand = || self.tips.fetched_by_hand.get(branch);
+        self.tips.branches.get(branch).or_else(by_hand).copied()
+    }
+
+    pub fn label_of(&self, branch: &str) -> String {
+        match self.is_url {
+            true => format!("{branch} at {}", self.name),
+            false => format!("{}/{branch}", self.name),
+        }
     }
 
     /// Every commit that the remote is known to have at the tip of a ref.
@@ -41,15 +60,20 @@ impl RemoteView {
             .branches
             .values()
             .chain(self.tips.tags.values())
+            .chain(&self.tips.others)
             .copied()
     }
 
     /// Records that the remote has `branch` at `id`, which may be unknown here.
     fn learn(&mut self, repo: &Repo, branch: &str, id: ObjectId) -> git::Result<()> {
-        match repo.store().local_commit(id)? {
-            Some(commit) => drop(self.tips.branches.insert(branch.to_owned(), commit)),
-            None => drop(self.unfetched.insert(branch.to_owned())),
-        }
+        let by_hand = self.tips.fetched_by_hand.remove(branch);
+        let commit = repo.store().local_commit(id)?;
+        match commit {
+            Some(_) => self.unfetched.remove(branch),
+            None => self.unfetched.insert(branch.to_owned()),
+        };
+        let known = commit.or(by_hand).map(|id| (branch.to_owned(), id));
+        self.tips.branches.extend(known);
         Ok(())
     }
 }
@@ -59,6 +83,7 @@ pub struct Observer<'a> {
     pub(super) request: &'a Request,
     views: RefCell<HashMap<(String, Freshness), Rc<RemoteView>>>,
     pub(super) outgoing: RefCell<HashMap<Vec<ObjectId>, Rc<IdSet>>>,
+    pub(super) policies: RefCell<HashMap<Vec<u8>, Rc<PolicyFile>>>,
     has_fetched: Cell<bool>,
 }
 
@@ -68,6 +93,7 @@ impl<'a> Observer<'a> {
             request,
             views: RefCell::default(),
             outgoing: RefCell::default(),
+            policies: RefCell::default(),
             has_fetched: Cell::new(false),
         }
     }
@@ -89,19 +115,26 @@ impl<'a> Observer<'a> {
         }
         let mut view = RemoteView {
             name: name.to_owned(),
-            tips: repo.cached_tips(name)?,
-            unfetched: BTreeSet::new(),
-            state: RemoteState::Cached,
+            is_url: repo.config(&format!("remote.{name}.url")).is_none(),
+            ..RemoteView::default()
         };
+        if !view.is_url {
+            view.tips = repo.cached_tips(name)?;
+        }
         if freshness != Freshness::Cached {
-            match repo.live_tips(name, self.request.interactive, LIST_TIMEOUT) {
-                Ok(live) => confirm(&mut view, repo, live)?,
-                Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
-            }
+            self.ask(repo, &mut view)?;
         }
         let view = Rc::new(view);
         self.views.borrow_mut().insert(key, view.clone());
         Ok(view)
+    }
+
+    fn ask(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {
+        match repo.live_tips(&view.name, self.request.interactive, LIST_TIMEOUT) {
+            Ok(live) => confirm(view, repo, live)?,
+            Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
+        }
+        Ok(())
     }
 
     pub(super) fn fetch_refspecs(
@@ -135,17 +168,17 @@ impl<'a> Observer<'a> {
         if view.state != RemoteState::Confirmed || wanted.is_empty() {
             return Ok(view.clone());
         }
-        let tracking = |branch: &str| format!("refs/remotes/{name}/{branch}");
-        let refspecs = wanted
-            .iter()
-            .map(|b| format!("+refs/heads/{b}:{}", tracking(b)));
+        let refspecs = wanted.iter().map(|branch| match view.is_url {
+            true => format!("refs/heads/{branch}"),
+            false => format!("+refs/heads/{branch}:{}", repo.tracking_ref(name, branch)),
+        });
         let mut fetched = RemoteView::clone(view);
         match self.fetch_refspecs(repo, name, &refspecs.collect::<Vec<_>>(), depth) {
             Err(error) => fetched.state = RemoteState::Unreachable(error.to_string()),
+            Ok(()) if view.is_url => self.ask(repo, &mut fetched)?,
             Ok(()) => {
                 for branch in wanted {
-                    if let Some(id) = repo.find_ref(&tracking(branch))? {
-                        fetched.unfetched.remove(branch);
+                    if let Some(id) = repo.find_ref(&repo.tracking_ref(name, branch))? {
                         fetched.learn(repo, branch, id)?;
                     }
                 }
@@ -168,10 +201,12 @@ fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
     for (branch, id) in &live.branches {
         view.learn(repo, branch, *id)?;
     }
+    view.tips.fetched_by_hand.clear();
     for (tag, id) in live.tags {
-        view.tips
-            .tags
-            .extend(repo.store().local_commit(id)?.map(|commit| (tag, commit)));
+        match repo.store().local_commit(id)? {
+            Some(commit) => view.tips.tags.insert(tag, commit),
+            None => view.unfetched_tags.insert(tag, id),
+        };
     }
     Ok(())
 }
@@ -190,10 +225,13 @@ pub(super) fn as_told_by_push(
     };
     // A destination that lacks the base branch is not the one that these refs were fetched from.
     let lost_base = |(branch, old): (&str, Option<ObjectId>)| {
-        old.is_none() && Some(branch) == base && view.tips.branches.contains_key(branch)
+        old.is_none() && Some(branch) == base && view.last_known(branch).is_some()
     };
     if view.state == RemoteState::Cached && branches().any(lost_base) {
-        view.tips.branches.clear();
+        view.tips = Tips {
+            default_branch: view.tips.default_branch.take(),
+            ..Tips::default()
+        };
     }
     for (branch, old) in branches() {
         match old {

@@ -1,22 +1,19 @@
 //! Resolves a candidate into a target: its remotes, its base, and the commits not charged to it.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use super::base::base_branch;
 use super::remotes::{as_told_by_push, destination_remote, home_remote};
-use super::{Candidate, Observer, RemoteState, RemoteView, Target};
-use crate::git::{self, Depth, ObjectId, Repo, Tips};
+use super::upstream::Surroundings;
+use super::{Candidate, Observer, Protected, RemoteState, RemoteView, Target};
+use crate::git::{self, Depth, ObjectId, Repo};
 use crate::policy::Repository;
 use crate::request::{Push, RefUpdate, Subject};
 use crate::vocabulary::{Freshness, Stage};
 
 /// How far each round of fetching extends a shallow clone, until the fork point is found.
 pub(super) const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
-
-/// The home remote, and the one that the target is pushed to.
-type Views = (Option<Rc<RemoteView>>, Option<Rc<RemoteView>>);
 
 impl Observer<'_> {
     /// `freshness` is how far this may go: a run with no admission check stays offline.
@@ -55,37 +52,26 @@ impl Observer<'_> {
     ) -> git::Result<Target> {
         let repo = &candidate.repo;
         let object = candidate.object.clone()?;
-        let (mut home, mut destination) = match &self.request.subject {
-            Subject::Push(push) => self.views_for_push(repo, push, policy, freshness)?,
-            Subject::Event(event) => self
-                .view_for_event(repo, event, policy)
-                .map(|view| (view.clone(), view))?,
-            _ => self.views_for_branch(candidate, policy, freshness)?,
+        let mut around = match &self.request.subject {
+            Subject::Push(push) => self.around_push(repo, push, policy, freshness)?,
+            Subject::Event(event) => {
+                let home = self.view_for_event(repo, event, policy)?;
+                Surroundings {
+                    destination: home.clone(),
+                    home,
+                    pulled: None,
+                }
+            }
+            _ => self.around_branch(candidate, policy, freshness)?,
         };
         if freshness == Freshness::Live {
-            let base = self.find_base(repo, home.as_deref(), policy).ok().flatten();
-            let base = base
-                .and_then(|base| base.branch)
-                .or(self.request.base.clone());
-            let is_wanted = |branch: &str| {
-                let full_name = format!("refs/heads/{branch}");
-                Some(branch) == base.as_deref()
-                    || full_name == candidate.reference
-                    || self.request.stage == Stage::Release
-                        && policy
-                            .protected
-                            .as_ref()
-                            .is_some_and(|p| p.matches_ref(&full_name))
-            };
-            let is_shared = matches!((&home, &destination), (Some(h), Some(d)) if Rc::ptr_eq(h, d));
-            let fetch = |view: Rc<RemoteView>| self.fetch(repo, &view, is_wanted, depth);
-            home = home.map(fetch).transpose()?;
-            destination = if is_shared {
-                home.clone()
-            } else {
-                destination.map(fetch).transpose()?
-            };
+            self.fetch_around(candidate, policy, &mut around, depth)?;
         }
+        let Surroundings {
+            home,
+            destination,
+            pulled,
+        } = around;
         let mut base = self.find_base(repo, home.as_deref(), policy)?;
         if let Some(event) = self.request.event() {
             base = self.base_for_event(repo, event, base)?;
@@ -101,6 +87,8 @@ impl Observer<'_> {
             base,
             home,
             destination,
+            pulled,
+            protection: Default::default(),
             hidden: Vec::new(),
             outgoing: None,
             range: OnceCell::new(),
@@ -113,61 +101,75 @@ impl Observer<'_> {
         if target.stage == Stage::Push && !self.request.commits_are_given() {
             target.update = update_by_plain_push(&target);
         }
+        target.protection = self.protection_of(&target, policy)?;
         target.hidden = self.hidden_commits(&target)?;
         self.share_one_walk(&mut target)?;
         Ok(target)
     }
 
-    fn views_for_branch(
+    /// Fetches the base, the target's upstreams and, for a release, the protected branches.
+    fn fetch_around(
         &self,
         candidate: &Candidate,
         policy: &Repository,
-        freshness: Freshness,
-    ) -> git::Result<Views> {
+        around: &mut Surroundings,
+        depth: Depth,
+    ) -> git::Result<()> {
         let repo = &candidate.repo;
-        let remotes = repo.remotes();
-        let branch = candidate.reference.strip_prefix("refs/heads/");
-        let configured = branch.and_then(|branch| repo.push_remote_of(branch));
-        let home = home_remote(&remotes, repo, policy);
-        let named = |name: &str| remotes.iter().find(|remote| remote.name == name);
-        let mut destination = (configured.as_deref().and_then(named))
-            .or(named("origin").filter(|_| branch.is_some()))
-            .or(home)
-            .or(remotes.first());
-        // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
-        let is_only_tracked = |branch: &&str| repo.chosen_push_remote(branch).is_none();
-        if let (Some(branch), Some(tracked), Some(origin)) =
-            (branch.filter(is_only_tracked), destination, named("origin"))
-        {
-            let has_branch = |name: &str| repo.find_ref(&format!("refs/remotes/{name}/{branch}"));
-            if has_branch(&tracked.name)?.is_none() && has_branch("origin")?.is_some() {
-                destination = Some(origin);
-            }
+        let base = self
+            .find_base(repo, around.home.as_deref(), policy)
+            .ok()
+            .flatten();
+        let mut names = Vec::from_iter(
+            base.and_then(|base| base.branch)
+                .or(self.request.base.clone()),
+        );
+        if let Some(branch) = candidate.reference.strip_prefix("refs/heads/") {
+            let remote = around.destination.as_ref();
+            names.push(branch.to_owned());
+            names.extend(remote.and_then(|remote| repo.push_destination(branch, &remote.name)));
+            names.extend(around.pulled.as_ref().map(|pulled| pulled.branch.clone()));
         }
-        let view = |remote: Option<&git::Remote>| {
-            remote
-                .map(|r| self.view(repo, &r.name, freshness))
-                .transpose()
+        let protected = policy
+            .protected
+            .as_ref()
+            .filter(|_| self.request.stage == Stage::Release);
+        let is_wanted = |branch: &str| {
+            names.iter().any(|name| name == branch)
+                || protected.is_some_and(|p| p.matches_ref(&format!("refs/heads/{branch}")))
         };
-        Ok((view(home.or(destination))?, view(destination)?))
+        let pulled = around.pulled.as_mut().map(|pulled| &mut pulled.remote);
+        let mut fetched: Vec<Rc<RemoteView>> = Vec::new();
+        for view in around
+            .home
+            .iter_mut()
+            .chain(&mut around.destination)
+            .chain(pulled)
+        {
+            *view = match fetched.iter().find(|done| done.name == view.name) {
+                Some(done) => done.clone(),
+                None => self.fetch(repo, view, is_wanted, depth)?,
+            };
+            fetched.push(view.clone());
+        }
+        Ok(())
     }
 
-    fn views_for_push(
+    fn around_push(
         &self,
         repo: &Repo,
         push: &Push,
         policy: &Repository,
         freshness: Freshness,
-    ) -> git::Result<Views> {
+    ) -> git::Result<Surroundings> {
         let remotes = repo.remotes();
         let known = destination_remote(&remotes, repo, push);
         let cached = match known {
             Some(remote) => self.view_of_destination(repo, &remote.name, freshness)?,
             None => Rc::new(RemoteView {
                 name: push.remote.clone(),
-                tips: Tips::default(),
-                unfetched: BTreeSet::new(),
-                state: RemoteState::Cached,
+                is_url: push.remote == push.url,
+                ..RemoteView::default()
             }),
         };
         let base = base_branch(&cached, policy);
@@ -178,7 +180,11 @@ impl Observer<'_> {
             }
             _ => destination.clone(),
         };
-        Ok((Some(home), Some(destination)))
+        Ok(Surroundings {
+            home: Some(home),
+            destination: Some(destination),
+            pulled: None,
+        })
     }
 
     /// A bare clone keeps no tracking refs, so only the remote can say what it has.
@@ -209,11 +215,38 @@ impl Observer<'_> {
             // The tracking refs of a CI checkout already hold what was pushed.
             hidden.extend(target.previous_tip()?);
         } else if target.stage == Stage::Push {
-            hidden.extend(target.commits_at_destination(self.request)?);
+            hidden.extend(self.accepted_commits(target)?);
         }
         hidden.sort_unstable();
         hidden.dedup();
         Ok(hidden)
+    }
+
+    /// What the destination has already accepted. Anyone can put anything on a topic branch, so
+    /// for a protected ref only the protected refs count.
+    fn accepted_commits(&self, target: &Target) -> git::Result<Vec<ObjectId>> {
+        let pushed = target.update.as_ref().filter(|_| target.goes_home());
+        let is_protected = pushed.is_some_and(|update| {
+            !matches!(target.protects(&update.remote_ref), Ok(Protected::No))
+        });
+        let (true, Some(view)) = (is_protected, &target.destination) else {
+            return target.commits_at_destination(self.request);
+        };
+        let mut commits = Vec::from_iter(target.previous_tip()?);
+        for (kind, tips) in [("heads", &view.tips.branches), ("tags", &view.tips.tags)] {
+            let counts = |name: &str| {
+                matches!(
+                    target.protects(&format!("refs/{kind}/{name}")),
+                    Ok(Protected::Yes)
+                )
+            };
+            commits.extend(
+                tips.iter()
+                    .filter(|(name, _)| counts(name))
+                    .map(|(_, id)| *id),
+            );
+        }
+        Ok(commits)
     }
 
     fn share_one_walk(&self, target: &mut Target) -> git::Result<()> {
@@ -237,19 +270,20 @@ impl Observer<'_> {
     }
 }
 
-/// What pushing the target's branch under its own name would do.
+/// What a plain push of the target's branch would do.
 fn update_by_plain_push(target: &Target) -> Option<RefUpdate> {
+    let (branch, remote) = (target.branch(), target.destination.as_ref()?);
+    let name = branch.map(|branch| {
+        let configured = target.repo.push_destination(branch, &remote.name);
+        configured.unwrap_or_else(|| branch.to_owned())
+    });
     Some(RefUpdate {
         local_name: target.reference.clone(),
         new: target.commit(),
-        remote_ref: target.reference.clone(),
-        old: target
-            .destination
-            .as_ref()?
-            .tips
-            .branches
-            .get(target.branch()?)
-            .copied(),
+        remote_ref: (name.as_ref()).map_or(target.reference.clone(), |name| {
+            format!("refs/heads/{name}")
+        }),
+        old: name.and_then(|name| remote.last_known(&name)),
     })
 }
 

@@ -1,6 +1,6 @@
 //! Generated histories, with the receipt's facts held against git2.
 //!
-//! A failure names its seed. `CLOSEOUT_TEST_SEEDS=1000` tries more of them.
+//! A failure names its seed. `CLOSEOUT_TEST_SEEDS=0..1000` tries more of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use fastrand::Rng;
 use git2::build::TreeUpdateBuilder;
 use git2::{FileMode, ObjectType, Oid, Repository, Signature, Time, TreeWalkMode, TreeWalkResult};
 
-use crate::support::{Repo, Run, filler};
+use crate::support::{Repo, Run, filler, seeds};
 
 const COMMITS: usize = 30;
 const PAIRS: usize = 4;
@@ -170,8 +170,7 @@ impl History {
 
 /// Calls `check` with a history, a base and a target, and a name for that case.
 fn for_each_case(policy: &str, check: impl Fn(&History, Oid, Oid, &str)) {
-    let seeds = std::env::var("CLOSEOUT_TEST_SEEDS").map_or(6, |count| count.parse().unwrap());
-    for seed in 0..seeds {
+    for seed in seeds(6) {
         let mut history = History::generate(seed);
         history.repo.write_policy(policy);
         for _ in 0..PAIRS {

@@ -1,4 +1,4 @@
-//! Admission: a branch against the branch of the same name on the remote.
+//! Admission: a branch against those that git would push it to and pull it from.
 
 use crate::support::Repo;
 
@@ -88,4 +88,107 @@ fn the_upstream_is_on_the_remote_that_the_branch_pushes_to() {
     repo.gate("--freshness probe")
         .exits(1)
         .has("behind_upstream");
+}
+
+/// Someone else's `topic` is on the remote, and has been fetched. Ours has one commit.
+pub fn beside_a_namesake() -> Repo {
+    let repo = Repo::topic();
+    let other = repo.clone_origin("other", "");
+    other.commit_file("theirs.txt", "theirs");
+    other.publish("origin HEAD:refs/heads/topic");
+    repo.git("fetch");
+    repo.commit_file("a.txt", "a");
+    repo
+}
+
+#[test]
+fn an_upstream_of_another_name_is_compared_and_its_namesake_is_not() {
+    for setting in [
+        "push.default simple",
+        "push.default upstream",
+        "remote.origin.push refs/heads/topic:refs/heads/mine",
+    ] {
+        let repo = beside_a_namesake();
+        repo.git(format!("config {setting}"));
+        let flag = if setting.starts_with("push") {
+            "-u"
+        } else {
+            ""
+        };
+        repo.publish(&format!("{flag} origin topic:mine"));
+        repo.gate("--freshness probe").is_clean();
+
+        repo.colleague_pushes("mine", "b.txt", "b");
+        for freshness in ["probe", "live", "cached"] {
+            let run = repo.gate(["--freshness", freshness]);
+            run.exits(1).has("behind_upstream").says("origin/mine");
+        }
+    }
+}
+
+#[test]
+fn a_namesake_is_the_upstream_only_if_git_would_push_to_it() {
+    for (setting, would_push) in [
+        ("push.default simple", false),
+        ("push.default nothing", false),
+        ("push.default upstream", false),
+        ("push.default current", true),
+        ("push.autoSetupRemote true", true),
+        ("remote.origin.push HEAD", true),
+    ] {
+        let repo = beside_a_namesake();
+        repo.git(format!("config {setting}"));
+        let tried = repo.try_git("push --dry-run --porcelain");
+        assert_eq!(
+            tried.stdout.contains(":refs/heads/topic"),
+            would_push,
+            "{tried}"
+        );
+        let run = repo.gate("--freshness probe");
+        assert_eq!(
+            run.codes().contains(&"diverged_upstream"),
+            would_push,
+            "{setting}\n{run}"
+        );
+        run.never_says("--force");
+    }
+}
+
+#[test]
+fn a_branch_that_was_pushed_without_tracking_still_has_its_upstream() {
+    let repo = Repo::topic();
+    repo.commit_file("a.txt", "a");
+    repo.publish("origin topic");
+    repo.git("commit --amend -m Reworded");
+    repo.gate("").exits(1).has("diverged_upstream");
+}
+
+#[test]
+fn an_upstream_may_be_at_a_url() {
+    let repo = beside_a_namesake();
+    repo.git("init --bare ../fork.git");
+    repo.publish("-u ../fork.git topic");
+    repo.gate("--freshness probe").is_clean();
+    repo.gate("").has_only(&["cached_observation"]);
+
+    repo.commit_file("b.txt", "b");
+    repo.gate("--freshness probe")
+        .has_only(&["unpushed_commits"])
+        .says("git push ../fork.git topic");
+    repo.publish("");
+    repo.git("reset --hard HEAD~");
+    repo.gate("--freshness probe")
+        .has_only(&["behind_upstream"]);
+}
+
+#[test]
+fn a_branch_that_pulls_from_one_place_and_pushes_to_another_answers_to_both() {
+    let repo = pushed_topic();
+    repo.add_remote("fork");
+    repo.git("config remote.pushDefault fork");
+    repo.publish("fork topic");
+    repo.colleague_pushes("topic", "b.txt", "b");
+    repo.gate("--freshness live")
+        .has_only(&["behind_upstream"])
+        .says("origin/topic");
 }

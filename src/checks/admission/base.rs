@@ -1,11 +1,12 @@
 //! How the target stands with its base: whether it is known, and whether a release is part of it.
 
-use super::remote::is_on_remote;
-use crate::checks::{Answer, Draft, GitContext};
+use super::remote::{fetching_step, is_on_remote};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
 use crate::git::{self, ObjectId};
+use crate::target::{RemoteState, short_name};
 use crate::text::shell_word;
-use crate::vocabulary::Stage;
+use crate::vocabulary::{Effect, Stage};
 
 const UNFINISHED: [&str; 3] = ["fixup! ", "squash! ", "amend! "];
 
@@ -14,11 +15,22 @@ pub fn check_known(context: &GitContext<'_>, answer: &mut Answer) -> git::Result
     if !target.has_no_range() {
         answer.fact("commits", target.range()?.commits.len());
     }
+    answer.drafts.extend(missing_base(context));
+    Ok(())
+}
+
+/// The budget's rules about a range need it too, whichever checks are selected.
+pub fn missing_named_base(context: &GitContext<'_>) -> Option<Draft> {
+    missing_base(context).filter(|draft| draft.at_least == Effect::Block)
+}
+
+fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
+    let target = context.target;
     // A push needs no base when git has said where the base branch is.
     let is_known =
         target.base_commit().is_some() || target.base.is_some() && target.stage == Stage::Push;
     if is_known || target.object.is_none() || target.is_unrelated() {
-        return Ok(());
+        return None;
     }
     let message = match (&target.base, &context.policy.repository.base, &target.home) {
         (Some(base), ..) => format!("the base {} was never fetched", base.label),
@@ -33,42 +45,81 @@ pub fn check_known(context: &GitContext<'_>, answer: &mut Answer) -> git::Result
         Stage::Push => "Every commit that the destination is not known to have was judged.",
         _ => "The whole tree was judged.",
     };
-    let is_first_push = target
+    let draft = Draft::new(Code::BaseUnknown, message, finding_step(context)).detail(judged);
+    // Someone asked for this base, and the rules about a range cannot do without it.
+    let is_named = context.request.base.is_some() || context.policy.repository.base.is_some();
+    Some(match is_named && target.stage != Stage::Push {
+        true => draft.at_least(Effect::Block),
+        false => draft,
+    })
+}
+
+fn finding_step(context: &GitContext<'_>) -> Step {
+    let target = context.target;
+    let Some(home) = target.home.as_ref().filter(|home| !home.is_url) else {
+        return "name the base with --base or the policy's `base`".into();
+    };
+    let is_new = target
         .update
         .as_ref()
-        .is_some_and(|update| update.old.is_none())
-        && target
-            .home
-            .as_ref()
-            .is_some_and(|home| home.tips.branches.is_empty());
-    let next = match &target.home {
-        _ if is_first_push => {
-            "nothing, if this is the first push to an empty remote; otherwise fetch the base branch"
-                .to_owned()
+        .is_some_and(|update| update.old.is_none());
+    if is_new && home.tips.branches.is_empty() {
+        return "nothing, if this is the first push to an empty remote; otherwise fetch the base branch".into();
+    }
+    let declared = context.policy.repository.base.as_deref().map(short_name);
+    let declared = declared.map(|base| {
+        base.strip_prefix(&format!("{}/", home.name))
+            .unwrap_or(base)
+    });
+    let name = shell_word(&home.name);
+    match (
+        target.base.as_ref().and_then(|base| base.branch.as_deref()),
+        declared,
+    ) {
+        (Some(branch), _) => fetching_step(context, home, branch),
+        (None, Some(_)) if home.state == RemoteState::Confirmed => format!(
+            "{} has no such branch: push it there, or correct the policy's `base`",
+            home.name
+        )
+        .into(),
+        (None, Some(branch)) => {
+            fetching_step(context, home, branch).then("; or correct the policy's `base`")
         }
-        Some(home) => format!(
-            "git fetch {0} && git remote set-head {0} --auto; or correct the policy's `base`",
-            shell_word(&home.name)
-        ),
-        None => "name the base with --base or the policy's `base`".to_owned(),
-    };
-    answer.add(Draft::new(Code::BaseUnknown, message, next).detail(judged));
-    Ok(())
+        (None, None) => {
+            let tracking = target.repo.tracking_ref(&home.name, "*");
+            Step::say("fetch its branches: ")
+                .git(format!(
+                    "fetch {name} {}",
+                    shell_word(&format!("+refs/heads/*:{tracking}"))
+                ))
+                .git(format!("remote set-head {name} --auto"))
+                .then("; or set the policy's `base`")
+        }
+    }
 }
 
 pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
-    let (Stage::Merge, Some(base)) = (target.stage, &target.base) else {
+    let (Stage::Merge, Some(_)) = (target.stage, &target.base) else {
         return Ok(());
     };
-    for commit in &target.range()?.commits {
+    let range = &target.range()?.commits;
+    for commit in range {
         let subject = target.repo.subject(*commit)?;
         if UNFINISHED.iter().any(|prefix| subject.starts_with(prefix)) {
             let message = format!(
                 "{} was meant to be folded into another commit",
                 context.describe(*commit)?
             );
-            let next = format!("git rebase -i --autosquash {}", shell_word(&base.label));
+            let has_merges = range
+                .iter()
+                .any(|id| target.repo.commit(*id).is_ok_and(|c| c.parents.len() > 1));
+            let merges = if has_merges { " --rebase-merges" } else { "" };
+            let start = target.fork_point()?.map_or("--root".to_owned(), git::short);
+            let next = context.on_branch(
+                "fold it in: ",
+                &[&format!("rebase -i --autosquash{merges} {start}")],
+            );
             answer.add(Draft::new(Code::UnfinishedCommit, message, next).commit(*commit));
         }
     }

@@ -60,26 +60,18 @@ enum Suspect {
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
-    let is_public = match context.visibility() {
-        Some(Visibility::Public) => true,
-        None => false,
-        Some(_) if !leaves_home(context) => return Ok(()),
-        Some(_) => {
-            let Some(tip) = target.commit() else {
-                return search(context, &target.changes()?.list, false, answer);
-            };
+    let is_private = context.visibility() > Some(Visibility::Public);
+    let is_public = context.visibility() == Some(Visibility::Public);
+    match (is_private || target.builds_on_private_history()) && leaves_home(context) {
+        true if target.commit().is_some() => {
             let sent = target
                 .repo
-                .range(&[tip], &target.commits_at_destination(context.request)?)?;
-            return search(
-                context,
-                &target.repo.changes_in(&sent.commits)?.list,
-                false,
-                answer,
-            );
+                .changes_in(&target.sent(context.request)?.commits)?;
+            search(context, &sent.list, is_public, answer)
         }
-    };
-    search(context, &target.changes()?.list, is_public, answer)
+        false if is_private => Ok(()),
+        _ => search(context, &target.changes()?.list, is_public, answer),
+    }
 }
 
 /// Whether a push goes anywhere but to the repository whose visibility was declared.

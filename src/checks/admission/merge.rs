@@ -3,7 +3,7 @@
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
 use crate::git::{self, TrialMerge};
-use crate::target::{Base, Target, short_name};
+use crate::target::{Base, Protected, Target, short_name};
 use crate::text::{count, shell_word};
 use crate::vocabulary::Stage;
 
@@ -102,7 +102,7 @@ fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> 
 /// Deletes the judged branch, if it is a local one that is meant to end.
 fn retire(context: &GitContext<'_>) -> Step {
     let (target, words) = (context.target, "there is nothing to merge");
-    let is_lasting = target.is_protected_by(&context.policy.repository);
+    let is_lasting = !matches!(target.protects(&target.reference), Ok(Protected::No));
     let Some(branch) = target.local_branch().filter(|_| !is_lasting) else {
         return Step::say(words);
     };

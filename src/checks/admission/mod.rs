@@ -7,8 +7,11 @@ mod markers;
 mod merge;
 mod protection;
 mod remote;
+mod upstream;
 mod visibility;
 mod worktree;
+
+pub use base::missing_named_base;
 
 use super::{Answer, GitContext};
 
@@ -19,9 +22,9 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         remote::check_freshness,
         worktree::check,
         protection::check,
-        remote::check_upstream,
-        remote::check_tag,
-        remote::check_pushed,
+        upstream::check,
+        upstream::check_tag,
+        upstream::check_pushed,
         base::check_known,
         merge::check,
         base::check_unfinished_commits,

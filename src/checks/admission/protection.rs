@@ -1,10 +1,9 @@
 //! Pushes that delete or rewrite a protected ref.
 
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::codes::Code;
-use crate::git::{self, ObjectId};
-use crate::policy::{self, Policy};
-use crate::target::short_name;
+use crate::git;
+use crate::target::{Protected, short_name};
 use crate::text::{count, shell_word};
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -29,65 +28,52 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         (Some(previous), Some(tip)) => target.repo.range(&[previous], &[tip])?.commits.len(),
         _ => 0,
     };
+    let branch = update.remote_ref.strip_prefix("refs/heads/");
     let only_adds =
-        target.branch().is_some() && previous.is_some() && target.commit().is_some() && lost == 0;
-    if only_adds || update.new == Some(old) || !is_protected(context)? {
+        branch.is_some() && previous.is_some() && target.commit().is_some() && lost == 0;
+    if only_adds || update.new == Some(old) {
         return Ok(());
     }
     let name = short_name(&update.remote_ref);
-    let remote = shell_word(&remote.name);
-    let (message, next) = match (update.new, target.branch(), previous) {
+    let subject = match target.protects(&update.remote_ref)? {
+        Protected::No => return Ok(()),
+        Protected::Yes => format!("{name}, which is protected"),
+        Protected::Perhaps => format!("{name}, which the invalid policy on the remote may protect"),
+    };
+    let source = format!("{} {}", shell_word(&remote.name), shell_word(name));
+    let on_top = |words: &str, command: String| match target.local_branch() {
+        Some(_) => context.on_branch(&format!("{words}: "), &[&command]),
+        None => Step::say(words),
+    };
+    let (message, next) = match (update.new, branch, previous) {
         (None, ..) => (
-            format!("this push deletes {name}, which is protected"),
-            "leave it, or first take it out of the policy's `protected` on the base".to_owned(),
+            format!("this push deletes {subject}"),
+            "leave it, or first take it out of the policy's `protected` on the base".into(),
         ),
         (_, None, _) => (
-            format!("this push moves {name}, which is protected"),
-            "push under a new name".to_owned(),
+            format!("this push moves {subject}"),
+            "push under a new name".into(),
         ),
         (.., None) => (
-            format!("{name} is protected, and the remote has commits that you lack: fetch first"),
-            format!(
-                "git pull --rebase {remote} {}, then push without force",
-                shell_word(name)
-            ),
+            format!("the remote has commits that you lack on {subject}: fetch first"),
+            on_top(
+                "put your work on top of theirs",
+                format!("pull --rebase {source}"),
+            )
+            .then("; then push without force"),
         ),
         _ => (
             format!(
-                "this push rewrites {name}, which is protected, and drops {}",
+                "this push rewrites {subject}, and drops {}",
                 count(lost, "commit")
             ),
-            format!(
-                "put your work on top of {}, or undo commits with git revert",
-                git::short(old)
-            ),
+            on_top(
+                "put your work on top of theirs",
+                format!("rebase {}", git::short(old)),
+            )
+            .then("; undo a commit with a new one that reverts it"),
         ),
     };
     answer.add(Draft::new(Code::ProtectedRef, message, next));
     Ok(())
-}
-
-/// The policies of the base and of the ref's present tip count too, or a rewrite could lift its
-/// own protection.
-fn is_protected(context: &GitContext<'_>) -> git::Result<bool> {
-    let target = context.target;
-    if target.is_protected_by(&context.policy.repository) {
-        return Ok(true);
-    }
-    let earlier = [target.base_commit(), target.previous_tip()?]
-        .into_iter()
-        .flatten();
-    for commit in earlier.filter(|_| context.request.policy_file.is_none()) {
-        let policy = policy_at(context, commit)?.unwrap_or_else(Policy::defaults);
-        if target.is_protected_by(&policy.repository) {
-            return Ok(true);
-        }
-    }
-    Ok(false)
-}
-
-fn policy_at(context: &GitContext<'_>, commit: ObjectId) -> git::Result<Option<Policy>> {
-    let repo = &context.target.repo;
-    let file = repo.committed_file(commit, policy::FILE_NAME, policy::reader::MAX_FILE_BYTES)?;
-    Ok(file.and_then(|bytes| Policy::parse(policy::FILE_NAME, &bytes.ok()?).ok()))
 }

@@ -7,9 +7,9 @@ use serde::Deserialize;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
 use crate::git;
-use crate::github::{Client, Slug};
+use crate::github::{self, Client, Slug};
 use crate::target::RemoteState;
-use crate::vocabulary::Visibility;
+use crate::vocabulary::{Effect, Stage, Visibility};
 
 const TIME_TO_ASK: Duration = Duration::from_secs(10);
 
@@ -30,7 +30,15 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     };
     let actual = match context.request.event() {
         Some(event) => event.visibility,
-        None => ask_github(context),
+        None => ask_github(context).unwrap_or_else(|error| {
+            let message = format!("it is not known whether the repository is {declared}: {error}");
+            let draft = Draft::new(Code::LiveEvidenceUnavailable, message, error.next_step());
+            answer.add(match context.target.stage {
+                Stage::Release => draft,
+                _ => draft.at_most(Effect::Warn),
+            });
+            None
+        }),
     };
     answer.fact("visibility_confirmed", actual == Some(declared));
     if let Some(actual) = actual.filter(|actual| *actual != declared) {
@@ -45,28 +53,26 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-/// Asked only in a run that has reached the home remote. With no answer the declaration stands:
+/// Asked only in a run that has reached the home remote. After a 404 the declaration stands:
 /// without a token, GitHub does not even admit that a private repository exists.
-fn ask_github(context: &GitContext<'_>) -> Option<Visibility> {
-    let home = context
-        .target
-        .home
-        .as_ref()
-        .filter(|home| home.state == RemoteState::Confirmed)?;
-    let remote = context
-        .target
-        .repo
-        .remotes()
-        .into_iter()
-        .find(|remote| remote.name == home.name)?;
-    let slug = remote.fetch_places.iter().find_map(Slug::of_place)?;
-    let found: Repository = Client::from_env(TIME_TO_ASK)
-        .ok()?
-        .get(&slug.route(""))
-        .ok()?;
-    found.visibility.or(Some(if found.private {
-        Visibility::Private
-    } else {
-        Visibility::Public
-    }))
+fn ask_github(context: &GitContext<'_>) -> Result<Option<Visibility>, github::Error> {
+    let Some(slug) = home_slug(context) else {
+        return Ok(None);
+    };
+    let found: Repository = match Client::from_env(TIME_TO_ASK)?.get(&slug.route("")) {
+        Err(github::Error::NotFound) => return Ok(None),
+        found => found?,
+    };
+    Ok(found.visibility.or(Some(match found.private {
+        true => Visibility::Private,
+        false => Visibility::Public,
+    })))
+}
+
+fn home_slug(context: &GitContext<'_>) -> Option<Slug> {
+    let home = context.target.home.as_ref();
+    let home = home.filter(|home| home.state == RemoteState::Confirmed)?;
+    let remotes = context.target.repo.remotes();
+    let remote = remotes.iter().find(|remote| remote.name == home.name)?;
+    remote.fetch_places.iter().find_map(Slug::of_place)
 }
