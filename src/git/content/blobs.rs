@@ -49,7 +49,7 @@ impl<'a> Blobs<'a> {
         options.crlf_roundtrip_check = CrlfRoundTripCheck::Skip;
         let attributes = view
             .gix
-            .attributes_only(view.index(), Source::WorktreeThenIdMapping);
+            .attributes_only(&view.index_to_walk(), Source::WorktreeThenIdMapping);
         let attributes = attributes.reading("the attributes")?.detach();
         Ok(Self {
             store: repo.store().clone(),

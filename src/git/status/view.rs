@@ -51,6 +51,12 @@ impl View {
         let state = index.to_mut();
         let (mut stand_ins, mut follows_rules) = (Vec::new(), false);
         for (entry, path) in state.entries_mut_with_paths() {
+            // gix reads no rules from an entry that is executable, and enters no sparse folder.
+            if entry.flags.intersects(SKIPPED)
+                && matches!(entry.mode, Mode::DIR | Mode::FILE_EXECUTABLE)
+            {
+                entry.mode = Mode::FILE;
+            }
             // An ignore file is read from the index only if it keeps its mark.
             let rules_folder = (path.strip_suffix(b".gitignore"))
                 .filter(|folder| folder.is_empty() || folder.ends_with(b"/"))
@@ -60,9 +66,6 @@ impl View {
                 stand_ins.extend(follows_rules.then(|| ([folder, b".git"].concat(), entry.id)));
             } else if entry.flags.intersects(SKIPPED) {
                 entry.flags = (entry.flags - SKIPPED) | SPARED;
-                if entry.mode == Mode::DIR {
-                    entry.mode = Mode::FILE;
-                }
             }
             follows_rules = rules_folder.is_some();
         }

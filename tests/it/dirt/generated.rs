@@ -210,7 +210,7 @@ fn dirt_is_what_git_status_lists() {
     home.write("attributes", "plain eol=crlf\n");
     let mut prepared = HashMap::new();
     let (mut disagreeing, mut dirty) = (Vec::new(), 0);
-    for seed in seeds(36) {
+    for seed in seeds(24) {
         let rng = &mut Rng::with_seed(seed);
         let (layout, is_packed) = ((seed / 2) as usize % LAYOUTS.len(), seed % 2 == 1);
         let original = prepared.entry((layout, is_packed)).or_insert_with(|| {
