@@ -229,6 +229,10 @@ fn dirt_is_what_git_status_lists() {
                 );
             }
         }
+        // With all three, git itself lists a tracked folder as untracked.
+        if LAYOUTS[layout].contains("--sparse-index") && settings.contains("expectFiles") {
+            settings = settings.replace("ignoreCase = true", "");
+        }
         repo.write(".git/config", repo.read(".git/config") + &settings);
         let changes: Vec<_> = (0..rng.usize(..6)).map(|_| change(&repo, rng)).collect();
         let context = format!(
