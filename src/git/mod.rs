@@ -1,7 +1,7 @@
 //! The only door to a repository.
 //!
-//! Nothing here writes, except [`Repo::fetch`] and [`Repo::set_local_config`]. Filters, merge
-//! drivers, replace refs and lazy fetches are off, because each either writes or changes what a
+//! Nothing here writes, except [`Repo::fetch`], [`Repo::set_local_config`] and the calls in [`lfs`].
+//! Smudge filters, merge drivers, replace refs and lazy fetches are off, because each either writes or changes what a
 //! push would really send.
 
 mod attributes;
