@@ -91,7 +91,7 @@ fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> 
     if !target.is_worktree && !can_check_out {
         let name = short_name(&target.reference);
         return Step::say(format!(
-            "{purpose}, run `git {command}` on the branch of {name}"
+            "{purpose}, run `git {command}` in a checkout of {name}"
         ));
     }
     let fetch = unfetched_from(target, base).map(|remote| format!("fetch {}", shell_word(remote)));

@@ -61,7 +61,8 @@ impl Import {
 /// What `git merge-tree` says of one seed.
 pub struct Merge {
     pub is_clean: bool,
-    pub tree: String,
+    /// `None` where no other run of git would give the same tree.
+    pub tree: Option<String>,
     pub paths: Vec<String>,
 }
 
@@ -97,7 +98,15 @@ pub fn for_each_seed<T>(
             ))
         };
         let runs: Vec<_> = batch.iter().map(gate).collect();
-        let merges = merge_all(&repo, batch);
+        let mut merges = merge_all(&repo, batch);
+        for (merge, run) in merges.iter_mut().zip(&runs) {
+            // git can call a merge clean and yet write markers, which hold the names of the sides.
+            let own = run.check("admission")["facts"]["merged_tree"].as_str();
+            merge.tree.take_if(|tree| {
+                own.is_some_and(|own| own != tree)
+                    && repo.try_git(["grep", "-q", "^<<* base", tree]).status == 0
+            });
+        }
         for (position, case) in cases.into_iter().enumerate() {
             let label = check(batch[position], case, &runs[position], &merges[position]);
             *tally.entry(label).or_default() += 1;
@@ -123,7 +132,7 @@ fn merge_all(repo: &Repo, seeds: &[u64]) -> Vec<Merge> {
         paths.dedup();
         Merge {
             is_clean: fields[0] == "1",
-            tree: fields[1].to_owned(),
+            tree: Some(fields[1].to_owned()),
             paths,
         }
     });

@@ -24,9 +24,10 @@ fn assert_agrees_with_git(seed: u64, run: &Run, merge: &Merge) {
         paths.sort_unstable();
         assert_eq!(paths, merge.paths, "seed {seed}\n{run}");
     }
-    if merge.is_clean && run.fact("admission", "ahead") * run.fact("admission", "behind") > 0 {
+    let has_diverged = run.fact("admission", "ahead") * run.fact("admission", "behind") > 0;
+    if let (true, Some(expected)) = (merge.is_clean && has_diverged, &merge.tree) {
         let tree = &run.check("admission")["facts"]["merged_tree"];
-        assert_eq!(*tree, *merge.tree, "seed {seed}\n{run}");
+        assert_eq!(*tree, **expected, "seed {seed}\n{run}");
     }
 }
 
