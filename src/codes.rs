@@ -136,17 +136,17 @@ codes! {
         "The target is an ancestor of neither the base nor a protected branch on the remote."
         "Merge it first, and release the merged commit.";
     MergeConflict "merge_conflict": Pass, at(Pass, Block, Pass), OBSERVED,
-        "A trial merge with the base, made in memory, conflicts in this path."
+        "A trial merge with the base conflicts in this path."
         "Merge the base into the branch, or rebase on it, and resolve the conflict.";
     ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED,
-        "The range leaves conflict markers in a file at its tip. Inside a Markdown code fence this only warns."
+        "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, or a conflict in a Markdown code fence, only warns."
         "Resolve the conflict. For a file that shows markers on purpose, set its `conflict-marker-size` attribute.";
     CaseCollision "case_collision": Pass, ALWAYS, OBSERVED,
         "The range adds a path that differs from another only in case, so macOS and Windows cannot hold both."
         "Rename or remove one of them.";
     ForbiddenPath "forbidden_path": Pass, ALWAYS, OBSERVED,
         "The range adds a path that `forbid` matches, and it is still at the tip. At release, the whole tree counts."
-        "Remove it in a new commit; it may stay in history.";
+        "Remove it in a new commit. It stays readable in history.";
     UnfinishedCommit "unfinished_commit": Pass, at(Pass, Warn, Pass), OBSERVED,
         "A commit's subject starts with `fixup!`, `squash!` or `amend!`."
         "Fold it in with `git rebase -i --autosquash`.";
@@ -154,11 +154,11 @@ codes! {
         "The push deletes or rewrites a protected ref on the home remote."
         "Fetch, put your commits on top of the remote's, and push without force.";
     FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
-        "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns, until it has doubled."
+        "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
         "Take the file out of that commit, or move it to Git LFS with `git lfs migrate import`.";
     LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED,
-        "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer."
-        "Run `git lfs install`, then redo the commit with `git add --renormalize`.";
+        "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer. An older file that a move or a new attribute puts under the rule warns."
+        "Run `git lfs install --skip-repo`, then migrate the unpushed commits.";
     TreeTooLarge "tree_too_large": Pass, ALWAYS, OBSERVED,
         "The files at the tip exceed `max_tree_size`. Before release, only a change that grows them blocks."
         "Remove what is no longer needed, or raise the limit in a change of its own.";
