@@ -68,6 +68,7 @@ pub struct Merge {
 
 /// Generates each seed's history, and hands `check` the gate's answer and git's. Repositories are
 /// loose and packed in turn, and go through `settings`. Prints how often each label was returned.
+#[allow(clippy::print_stdout)]
 pub fn for_each_seed<T>(
     count: u64,
     settings: &[&str],
