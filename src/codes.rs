@@ -114,6 +114,9 @@ codes! {
     DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED,
         "The worktree that is the target has staged, changed or untracked files."
         "Commit, stash or ignore them. `--target HEAD` judges the commit alone.";
+    WorktreeUnverified "worktree_unverified": Warn, ALWAYS, UNVERIFIED,
+        "A touched file could not be compared with the index: its clean filter failed or hung, or it is unreadable."
+        "Mend that, then let git compare it with `git status`.";
     OperationInProgress "operation_in_progress": Warn, at(Pass, Block, Block), OBSERVED,
         "A merge, rebase, cherry-pick, revert, am or bisect is under way in the worktree."
         "Finish it or abort it.";
@@ -138,6 +141,9 @@ codes! {
     MergeConflict "merge_conflict": Pass, at(Pass, Block, Pass), OBSERVED,
         "A trial merge with the base conflicts in this path."
         "Merge the base into the branch, or rebase on it, and resolve the conflict.";
+    MergeUnverified "merge_unverified": Warn, ALWAYS, UNVERIFIED,
+        "The trial merge with the base could not be made, so it is not known whether it conflicts."
+        "Merge the base into the branch, which leaves nothing to try.";
     ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED,
         "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, or a conflict in a Markdown code fence, only warns."
         "Resolve the conflict. For a file that shows markers on purpose, set its `conflict-marker-size` attribute.";

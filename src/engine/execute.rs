@@ -179,7 +179,7 @@ impl<'a> Job<'a> {
                 .map(|candidate| checks::hook::run(&candidate.repo, request)),
             _ => return None,
         };
-        Some(answer.unwrap_or_else(|error| Answer::of(Draft::of_git_error(error))))
+        Some(answer.unwrap_or_else(|error| without_target(check, error)))
     }
 
     fn run_the_rest(
@@ -297,4 +297,16 @@ fn no_result(id: &str) -> Draft {
         "run again, and report this if it stays",
     )
     .at_least(Effect::Block)
+}
+
+/// A folder that is no repository is sound, but nothing in it has passed a rule about one.
+fn without_target(check: &Check, error: &git::Error) -> Answer {
+    Answer::of(match error {
+        git::Error::NoRepository(_) => {
+            let message = format!("the policy sets rules for {}, and {error}", check.id);
+            let next = "run this inside a repository, or take those rules out of the policy";
+            Draft::new(Code::EvidenceMissing, message, next).at_least(Effect::Block)
+        }
+        _ => Draft::of_git_error(error),
+    })
 }

@@ -74,8 +74,8 @@ fn outside_a_repository_no_setting_is_dropped_in_silence() {
     ] {
         folder.write_policy(&format!("{own}{setting}"));
         let run = folder.gate("");
-        run.exits(3).has_only(&["repository_unreadable"]);
-        assert_eq!(run.check(check)["outcome"], "block");
+        run.exits(1).has_only(&["evidence_missing"]);
+        assert_eq!(run.check(check)["outcome"], "unknown");
         assert_eq!(run.check("here")["outcome"], "pass");
     }
 }

@@ -56,7 +56,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         Some(TrialMerge::Unsettled(cause)) => {
             let message = format!("the merge with {} could not be tried: {cause}", base.label);
             let next = take_in(context, base, "merge", "to settle it");
-            answer.add(Draft::new(Code::HistoryIncomplete, message, next));
+            answer.add(Draft::new(Code::MergeUnverified, message, next));
         }
         None => {}
     }

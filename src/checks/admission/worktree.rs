@@ -32,7 +32,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     for (reason, paths) in &status.unsettled {
         let files = text::count(paths.len(), "touched file");
         let draft = Draft::new(
-            Code::LiveEvidenceUnavailable,
+            Code::WorktreeUnverified,
             format!("{files} could not be compared with the index: {reason}"),
             Step::say("mend that, and let git compare it: ")
                 .git("status")

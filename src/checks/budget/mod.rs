@@ -6,6 +6,7 @@ mod history;
 mod lfs;
 mod lineage;
 mod listing;
+mod merged;
 mod moves;
 mod sizes;
 mod totals;
@@ -25,6 +26,7 @@ pub fn run(context: &GitContext<'_>) -> Answer {
         lfs::check,
         forbidden::check,
         totals::check_tree,
+        merged::check,
         totals::check_growth,
         exceptions::check,
         history::check,

@@ -1,7 +1,5 @@
 //! The rules for sums: the size of the tree, its number of files, and the growth of a range.
 
-mod merged;
-
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::codes::Code;
@@ -156,7 +154,7 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
             Ok(()) => {}
         }
     }
-    merged::check(context, answer)
+    Ok(())
 }
 
 /// The totals of the tip, measured at most once for both of its limits.

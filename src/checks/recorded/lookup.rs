@@ -1,5 +1,6 @@
 //! Finds the record that decides for a target.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::checks::{Context, Draft, Stop};
@@ -14,6 +15,7 @@ pub const CLOCK_SKEW_SECONDS: i64 = 59;
 pub struct Found {
     pub commit: ObjectId,
     pub content: ObjectId,
+    pub filters_run: BTreeSet<String>,
     pub standing: Standing,
 }
 
@@ -125,9 +127,12 @@ impl<'a> Lookup<'a> {
 
     fn find(&self, commit: ObjectId, is_worktree: bool) -> Stop<Found> {
         let binding = self.binding(commit)?;
-        let content = match is_worktree {
-            true => self.repo.content(&self.selection)?.digest,
-            false => self.content_of(commit, &binding)?,
+        let (content, filters_run) = match is_worktree {
+            true => self
+                .repo
+                .content(&self.selection)
+                .map(|found| (found.digest, found.filters_run))?,
+            false => (self.content_of(commit, &binding)?, BTreeSet::new()),
         };
         let digest = content.to_string();
         let standing = match self
@@ -150,6 +155,7 @@ impl<'a> Lookup<'a> {
         Ok(Found {
             commit,
             content,
+            filters_run,
             standing,
         })
     }

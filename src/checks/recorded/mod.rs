@@ -5,6 +5,7 @@ mod lookup;
 use super::workplace::{Workplace, revision};
 use super::{Answer, Context, Draft, Step, Stop};
 use crate::codes::Code;
+use crate::git::status::FILTERS_FACT;
 use crate::git::{self, Repo};
 use crate::policy::kinds::recorded;
 use crate::receipt::Observation;
@@ -47,6 +48,9 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
     let settle = || settling_command(context, &repo, &check, tag.as_deref());
     let found = Lookup::new(context, &repo, &check, tag.as_deref())?.decide()?;
     answer.fact("content", found.content.to_string());
+    if !found.filters_run.is_empty() {
+        answer.fact(FILTERS_FACT, Vec::from_iter(found.filters_run.clone()));
+    }
     let (record, why) = match &found.standing {
         Standing::NoInputs => {
             let message =

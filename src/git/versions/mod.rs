@@ -151,7 +151,8 @@ impl Repo {
     /// For each path of a file, whether it is ignored here and not tracked.
     pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
         let index = self.gix.index_or_empty().reading("the index")?;
-        let rules = self.gix.excludes(&index, None, Default::default());
+        let repo = self.with_rule_files()?;
+        let rules = repo.excludes(&index, None, Default::default());
         let mut rules = rules.reading("the ignore rules")?;
         let is_ignored = |path: &BString| {
             let path: &BStr = path.as_ref();

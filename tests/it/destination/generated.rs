@@ -137,6 +137,7 @@ impl History {
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "a long run reports its counts")]
 fn the_hook_judges_what_rev_list_lists() {
     let seeds: Vec<_> = seeds(60).collect();
     let (mut refs, mut commits) = (0, 0);

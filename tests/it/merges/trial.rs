@@ -169,8 +169,10 @@ fn a_large_binary_is_read_where_it_may_have_been_renamed() {
 fn a_merge_that_cannot_be_tried_is_no_pass() {
     let repo = edited_and_renamed();
     let run = gate_with_git_that(&repo, "exit 128");
-    run.has_effect("history_incomplete", "block")
+    run.has_effect("merge_unverified", "block")
         .says("could not be tried");
+    repo.follow(&run, "merge_unverified");
+    gate_with_git_that(&repo, "exit 128").lacks("merge_unverified");
 }
 
 #[test]

@@ -11,7 +11,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     if let Some(TrialMerge::Unsettled(cause)) = context.target.trial_merge()? {
         let message = format!("the merge with the base could not be measured: {cause}");
         answer.add(Draft::new(
-            Code::HistoryIncomplete,
+            Code::MergeUnverified,
             message,
             "merge the base into the branch",
         ));
