@@ -6,31 +6,18 @@
 
 mod checks;
 mod cli;
-mod codes;
+mod commands;
 mod engine;
-mod failures;
-mod files;
+mod evidence;
+mod forge;
 mod git;
-mod github;
-mod handover;
 mod hook;
-mod init;
-mod net;
-mod parallel;
-mod paths;
+mod model;
+mod origins;
 mod policy;
-mod process;
-mod progress;
-mod receipt;
-mod records;
 mod report;
-mod request;
-mod secrets;
-mod size;
-mod target;
-mod text;
-mod trust;
-mod vocabulary;
+mod revision;
+mod support;
 
 use std::process::ExitCode;
 

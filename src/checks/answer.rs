@@ -3,14 +3,12 @@
 use serde_json::Value;
 
 use super::Step;
-use crate::codes::Code;
 use crate::git::{self, BString, ObjectId};
+use crate::model::codes::Code;
+use crate::model::receipt::{Facts, Observation};
+use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::Problem;
-use crate::receipt::{Facts, Observation};
-use crate::text;
-use crate::vocabulary::{Effect, Outcome};
-
-pub const NO_REPOSITORY_STEP: &str = "run closeout inside a repository, or name one with -C DIR";
+use crate::support::text;
 
 #[derive(Debug, Default)]
 pub struct Answer {
@@ -151,7 +149,10 @@ impl Draft {
     pub fn of_git_error(error: &git::Error) -> Self {
         use git::Error;
         let (code, next) = match error {
-            Error::NoRepository(_) => (Code::RepositoryUnreadable, NO_REPOSITORY_STEP.into()),
+            Error::NoRepository(_) => (
+                Code::RepositoryUnreadable,
+                "run closeout inside a repository, or name one with -C DIR".into(),
+            ),
             // This one is about no repository that git will enter, so it takes no -C.
             Error::DubiousOwnership(folder) => (
                 Code::RepositoryUnreadable,

@@ -1,33 +1,33 @@
 //! What a check of evidence may read. Such checks run side by side, so this is shared by threads.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::workplace::revision as long_id;
-use super::{Answer, Draft, Step, Whereabouts};
-use crate::codes::Code;
-use crate::git::{self, ObjectId, Place, Repo, SharedRepo};
-use crate::paths;
-use crate::policy::{Check, Policy};
-use crate::receipt::{CheckReport, Observation};
-use crate::request::{Request, Subject};
-use crate::text::{shell_bytes, shell_word};
-use crate::vocabulary::Freshness;
+use super::{Answer, Check, Draft, Policy, Step, Whereabouts};
+use crate::git::{self, ObjectId, Repo, SharedRepo};
+use crate::model::codes::Code;
+use crate::model::receipt::{CheckReport, Observation};
+use crate::model::request::Request;
+use crate::model::vocabulary::Freshness;
+use crate::support::paths;
+use crate::support::placeholders::{self, Placeholder};
+use crate::support::text::{shell_bytes, shell_word};
 
 /// The commit that evidence must be about.
 #[derive(Clone, Debug)]
 pub struct Revision {
     pub commit: ObjectId,
     pub base: Option<ObjectId>,
-    /// A pull request's test merge, if it is in this checkout.
+    /// The merge of a proposed change that its host has made. It need not be in this checkout.
     pub merge_commit: Option<ObjectId>,
     pub branch: Option<String>,
-    /// The tag that names the target, or else the only one that points at it.
-    pub tag: Option<String>,
+    /// The full name of the target's ref, and then of the refs that are judged beside it.
+    pub names: Vec<String>,
     /// The target is the worktree as it is now, uncommitted work included.
     pub is_worktree: bool,
-    /// The home remote's name, and where it is.
-    pub home: Option<(String, Vec<Place>)>,
+    /// The home remote's name.
+    pub home: Option<String>,
 }
 
 pub struct Context<'a> {
@@ -37,9 +37,10 @@ pub struct Context<'a> {
     /// The policy's folder, where relative paths start.
     pub folder: &'a Path,
     /// The owners of the selected checks.
-    pub owners: &'a [String],
+    pub owners: &'a BTreeSet<String>,
     /// The policy's commands may run without an approval.
     pub trusts_commands: bool,
+    pub reader: &'a Whereabouts,
     pub shared_repo: Result<&'a SharedRepo, &'a git::Error>,
     pub target: Result<&'a Revision, &'a git::Error>,
     /// The selected checks that have answered. Those that this one awaits are among them.
@@ -65,26 +66,31 @@ impl Context<'_> {
         self.target.map_err(Clone::clone)
     }
 
-    /// Fills in `{commit}`, `{short_commit}` and `{tag}`.
+    /// The tag that names the target, or else the only one that points at it. This reads every tag.
+    pub fn tag(&self) -> git::Result<Option<String>> {
+        let Revision { commit, names, .. } = self.revision()?;
+        match names
+            .first()
+            .and_then(|name| name.strip_prefix("refs/tags/"))
+        {
+            Some(tag) => Ok(Some(tag.to_owned())),
+            None => self.repo()?.tag_at(*commit, names),
+        }
+    }
+
     pub fn expand(&self, value: &str) -> Stop<String> {
-        let mut value = value.to_owned();
-        if value.contains("{commit}") || value.contains("{short_commit}") {
-            let commit = self.revision()?.commit;
-            value = value
-                .replace("{commit}", &commit.to_string())
-                .replace("{short_commit}", &git::short(commit));
-        }
-        if value.contains("{tag}") {
-            let tag = self.revision()?.tag.as_ref().ok_or_else(|| {
-                let message = format!(
-                    "{} needs a tag, and no one tag names the target",
-                    self.check.id
-                );
-                Draft::new(Code::EvidenceMissing, message, self.rerun("--target TAG"))
-            })?;
-            value = value.replace("{tag}", tag);
-        }
-        Ok(value)
+        let no_tag = || {
+            let message = format!(
+                "{} needs a tag, and no one tag names the target",
+                self.check.id
+            );
+            Draft::new(Code::EvidenceMissing, message, self.rerun("--target TAG")).into()
+        };
+        placeholders::expand(value, |placeholder| match placeholder {
+            Placeholder::Commit => Ok(self.revision()?.commit.to_string()),
+            Placeholder::ShortCommit => Ok(git::short(self.revision()?.commit)),
+            Placeholder::Tag => self.tag()?.ok_or_else(no_tag),
+        })
     }
 
     /// A path of the policy. Messages show it as written, since a variable may hold a secret.
@@ -171,7 +177,7 @@ impl Context<'_> {
         };
         // A relative path holds only if the command starts where this run did.
         let starts_here = !is_for_other_worktree
-            && !matches!(self.request.subject, Subject::AllWorktrees)
+            && !matches!(self.reader, Whereabouts::Outside(_))
             && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
         let absolute = std::path::absolute(path).ok().filter(|_| !starts_here);
         let path = absolute.as_deref().unwrap_or(path);
@@ -186,7 +192,7 @@ impl Context<'_> {
         let Some(revision) = self.target.ok().filter(|revision| !revision.is_worktree) else {
             return String::new();
         };
-        let name = revision.tag.clone().or_else(|| self.local_branch());
+        let name = self.tag().ok().flatten().or_else(|| self.local_branch());
         let name = name.unwrap_or_else(|| long_id(revision.commit));
         format!(" --target {}", shell_word(&name))
     }
@@ -197,14 +203,6 @@ impl Context<'_> {
         let branch = revision.branch.clone()?;
         let tip = self.repo().ok()?.find_ref(&format!("refs/heads/{branch}"));
         (tip.ok()? == Some(revision.commit)).then_some(branch)
-    }
-
-    /// A step as its reader will see it, for text that is not a finding's.
-    pub fn render(&self, step: &Step) -> String {
-        let reader = self
-            .repo()
-            .map(|repo| Whereabouts::new(self.request, repo.root()));
-        step.render(&reader.unwrap_or_default())
     }
 
     /// Runs the body of a check that looks at `source` now. The body adds findings to the answer,

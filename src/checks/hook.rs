@@ -2,33 +2,50 @@
 
 use std::path::Path;
 
-use super::{Answer, Draft, Step};
-use crate::codes::Code;
-use crate::files;
+use super::{Answer, CheckKind, Context, Draft, Policy, Step};
 use crate::git::{self, Origin, Repo};
 use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout};
 use crate::hook::shim;
-use crate::policy::Policy;
-use crate::policy::reader::MAX_FILE_BYTES;
-use crate::request::Request;
-use crate::text::shell_word;
+use crate::model::codes::Code;
+use crate::policy::reader::{MAX_FILE_BYTES, Table};
+use crate::policy::{Needs, Source};
+use crate::support::files;
+use crate::support::text::shell_word;
 
-pub fn run(repo: &Repo, request: &Request) -> Answer {
-    // In a push the hook is evidently running, and a CI checkout has no use for one.
-    if request.commits_are_given() {
-        return Answer::default();
+#[derive(Clone, Debug, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Hook {}
+
+impl CheckKind for Hook {
+    fn read(_: &Table<'_>) -> Option<Self> {
+        Some(Self {})
     }
-    let is_installed = repo.config(shim::CONFIG_KEY).is_some();
-    let mut answer = Answer::default();
-    answer.fact("installed", is_installed);
-    if is_installed && let Err(error) = inspect(repo, &mut answer) {
-        answer.add(Draft::of_git_error(&error));
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            source: Source::Clone,
+            ..Needs::default()
+        }
     }
-    answer
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let mut answer = Answer::default();
+        if context.request.inspects_clone
+            && let Err(error) = context.repo().and_then(|repo| inspect(&repo, &mut answer))
+        {
+            answer.add(Draft::of_git_error(&error));
+        }
+        answer
+    }
 }
 
 fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
+    let is_installed = repo.config(shim::CONFIG_KEY).is_some();
+    answer.fact("installed", is_installed);
+    if !is_installed {
+        return Ok(());
+    }
     let folder = repo.hooks_dir()?;
     let policy = [shim::HOOK_NAME, shim::LEGACY_NAME]
         .iter()

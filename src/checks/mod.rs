@@ -10,6 +10,7 @@ pub mod mirror;
 mod offenders;
 pub mod readback;
 pub mod recorded;
+mod registry;
 mod removal;
 mod step;
 pub mod supply;
@@ -17,16 +18,16 @@ pub mod task;
 pub mod tool_failures;
 mod workplace;
 
-pub use answer::{Answer, Draft, NO_REPOSITORY_STEP};
+pub use answer::{Answer, Draft};
 pub use context::{Context, Revision, Stop};
+pub use registry::{Check, CheckKind, GitKind, Kind, Policy};
 pub use step::{Step, Whereabouts};
 
 use crate::git::{self, Change, ObjectId};
-use crate::policy::Policy;
-use crate::request::Request;
-use crate::target::Target;
-use crate::text;
-use crate::vocabulary::Visibility;
+use crate::model::request::Request;
+use crate::model::vocabulary::Visibility;
+use crate::revision::Target;
+use crate::support::text;
 use offenders::Offenders;
 use removal::{Removal, Versions};
 use workplace::Workplace;
@@ -35,6 +36,7 @@ use workplace::Workplace;
 pub struct GitContext<'a> {
     pub request: &'a Request,
     pub policy: &'a Policy,
+    pub check: &'a Check,
     pub target: &'a Target,
 }
 
@@ -54,7 +56,7 @@ impl GitContext<'_> {
 
     /// A commit for a reader: `3f2a1c9 "Add demo"`.
     fn describe(&self, commit: ObjectId) -> git::Result<String> {
-        let subject = crate::secrets::redact(&self.target.repo.subject(commit)?);
+        let subject = crate::support::secrets::redact(&self.target.repo.subject(commit)?);
         Ok(format!(
             "{} \"{}\"",
             git::short(commit),
@@ -111,10 +113,11 @@ impl GitContext<'_> {
                 .is_ok_and(|known| known.contains(&change.id))
     }
 
-    /// What GitHub says beats what the policy declares.
+    /// What the host says beats what the policy declares.
     fn visibility(&self) -> Option<Visibility> {
-        let reported = self.request.event().and_then(|event| event.visibility);
-        reported.or(self.policy.repository.visibility)
+        self.request
+            .visibility
+            .or(self.policy.repository.visibility)
     }
 
     /// Whether a change is part of the tip by its very origin.

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use super::workplace::{Workplace, revision};
 use super::{GitContext, Offenders, Step};
 use crate::git::{self, Change, IdSet, ObjectId};
-use crate::text::{pathspec, shell_word};
+use crate::support::text::{pathspec, shell_word};
 
 pub struct Removal<'a> {
     context: &'a GitContext<'a>,
@@ -47,13 +47,12 @@ impl<'a> Removal<'a> {
     }
 
     pub fn unshared(&self) -> git::Result<&Unshared> {
-        let (request, target) = (self.context.request, self.context.target);
+        let target = self.context.target;
         let unshared = self.unshared.get_or_init(|| {
-            let mut shared = target.commits_at_destination(request)?;
+            let mut shared = target.commits_at_destination().to_vec();
             shared.extend(target.home.iter().flat_map(|home| home.commits()));
             shared.extend(target.base_commit().filter(|_| !target.is_base_branch()));
-            // What CI sees has been pushed.
-            shared.extend(request.event().and(target.commit()));
+            shared.extend(target.commit().filter(|_| target.is_published));
             for (_, tip) in target.repo.refs_under("refs/remotes/")? {
                 shared.extend(target.repo.store().local_commit(tip)?);
             }

@@ -4,8 +4,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use crate::request::Request;
-use crate::text::shell_bytes;
+use crate::support::text::shell_bytes;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step(Vec<Piece>);
@@ -130,12 +129,17 @@ pub enum Whereabouts {
 }
 
 impl Whereabouts {
-    pub fn new(request: &Request, top: &Path) -> Self {
+    /// With no repository, `top` is the folder in which one was looked for.
+    pub fn new(shell: &Path, top: Option<&Path>) -> Self {
+        let top = &top.map_or_else(
+            || std::env::current_dir().unwrap_or_default(),
+            Path::to_owned,
+        );
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        if request.shell_folder == top {
+        if shell == top {
             return Self::AtTop;
         }
-        let (shell, top) = (real(&request.shell_folder), real(top));
+        let (shell, top) = (real(shell), real(top));
         // A folder below the top can be a repository of its own.
         let nearest = (shell.ancestors()).find(|f| *f == top || f.join(".git").exists());
         match nearest {

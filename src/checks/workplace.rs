@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{GitContext, Step};
 use crate::git::{self, ObjectId, Repo};
-use crate::text::shell_word;
+use crate::support::text::shell_word;
 
 pub enum Workplace {
     Here,

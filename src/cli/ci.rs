@@ -5,14 +5,16 @@ use std::time::Duration;
 use super::exit::{Enforce, Failure, Status};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
-use crate::engine;
-use crate::github::{EventError, Publication, Trigger};
-use crate::receipt::Receipt;
+use crate::engine::{self, PolicyFrom};
+use crate::forge::github::Publication;
+use crate::model::receipt::Receipt;
+use crate::model::request::Request;
+use crate::model::vocabulary::{Freshness, Named};
+use crate::origins::ci;
+use crate::origins::github_actions::{EventError, Trigger};
 use crate::report::github::Question;
 use crate::report::{self, Format};
-use crate::request::{PolicyFrom, Push, Request, Subject};
-use crate::text::plain;
-use crate::vocabulary::{Freshness, Named};
+use crate::support::text::plain;
 
 const API_TIMEOUT_SECONDS: u64 = 120;
 
@@ -65,34 +67,21 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     if shared.policy.is_some() && args.policy_from == PolicyFrom::Head {
         reach::say_idle(["policy-from"], "beside --policy");
     }
-    let trigger = Trigger::from_env(args.policy_from)?;
+    let trigger = Trigger::from_env()?;
     let request = Request {
         stage: shared.stage.unwrap_or(trigger.stage),
         freshness: shared.freshness.unwrap_or(Freshness::Probe),
-        subject: trigger
-            .event
-            .clone()
-            .map_or_else(empty_push, Subject::Event),
-        interactive: false,
         ..shared.request()
     };
-    let receipt = engine::run(&request)?;
+    let run = ci::run(request, trigger.event.as_ref(), args.policy_from);
+    let mut receipt = engine::run(&run)?;
+    trigger.adapt(&mut receipt);
     let publication = Publication {
-        scope: scope_of(&request).or_else(|| left_out(&receipt)),
+        scope: scope_of(&run.request).or_else(|| left_out(&receipt)),
         ..args.posting.publication(&receipt, &trigger)
     };
     publish(&publication, format);
     Ok(args.posting.status(&receipt))
-}
-
-/// What a deleted ref leaves to judge.
-fn empty_push() -> Subject {
-    Subject::Push(Push {
-        remote: "origin".to_owned(),
-        url: String::new(),
-        updates: Vec::new(),
-        is_first_ref_only: false,
-    })
 }
 
 fn scope_of(request: &Request) -> Option<String> {
@@ -132,10 +121,10 @@ pub fn publish(publication: &Publication<'_>, format: Format) {
 }
 
 impl Posting {
-    pub fn publication<'a>(&self, receipt: &'a Receipt, trigger: &'a Trigger) -> Publication<'a> {
+    pub fn publication<'a>(&self, receipt: &'a Receipt, trigger: &Trigger) -> Publication<'a> {
         Publication {
             receipt,
-            trigger,
+            venue: trigger.venue(),
             questions: match self.annotate {
                 Enforce::Both => Question::ALL,
                 Enforce::Health => &[Question::Health],

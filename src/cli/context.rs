@@ -5,12 +5,13 @@ use serde::Serialize;
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::output;
-use crate::handover::documents::{self, Listed, Listing};
-use crate::receipt::Receipt;
+use crate::commands::documents::{self, Listed, Listing};
+use crate::engine;
+use crate::model::receipt::Receipt;
 use crate::report::text::{finding_lines, paint};
 use crate::report::{Format, json};
-use crate::text::plain;
-use crate::{engine, text};
+use crate::support::text;
+use crate::support::text::plain;
 
 const SHORT_HASH_DIGITS: usize = 12;
 
@@ -37,8 +38,9 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             "context lists the documents on disk and runs no check; select with --owner or --document",
         ));
     }
-    let request = shared.request();
-    let listing = match engine::setting_of(&request) {
+    let run = shared.run();
+    let request = &run.request;
+    let listing = match engine::setting_of(&run) {
         Ok(setting) => documents::list(
             &setting.policy,
             &setting.folder,
@@ -51,14 +53,14 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             ..Listing::default()
         },
     };
-    let mut receipt = Receipt::of_faults(&request, &listing.faults);
+    let mut receipt = Receipt::of_faults(request, &listing.faults);
     for (finding, fault) in receipt.findings.iter_mut().zip(&listing.faults) {
         if let Some(owner) = &fault.owner {
             (finding.check, finding.owner) = ("documents".to_owned(), owner.clone());
         }
     }
     // Documents say nothing of whether work can be closed out.
-    receipt.convergence_status = crate::vocabulary::Verdict::NotApplicable;
+    receipt.convergence_status = crate::model::vocabulary::Verdict::NotApplicable;
     let status = Status::of(&receipt, Enforce::Health, false);
     let report = Report { receipt, listing };
     output::to_stdout(&match format {

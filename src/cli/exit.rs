@@ -3,10 +3,10 @@
 use std::process::ExitCode;
 
 use super::output;
-use crate::checks::Draft;
-use crate::receipt::Receipt;
-use crate::text::plain;
-use crate::vocabulary::{Verdict, named_enum};
+use crate::checks::{Draft, Whereabouts};
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::{Verdict, named_enum};
+use crate::support::text::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
@@ -46,6 +46,8 @@ impl Status {
 pub enum Failure {
     /// Also how clap asks to show help.
     Flags(clap::Error),
+    /// What keeps a command from reading its repository or policy.
+    Faults(Vec<Draft>),
     Other {
         status: Status,
         message: String,
@@ -75,18 +77,9 @@ impl From<crate::engine::ScopeError> for Failure {
     }
 }
 
-/// The faults that keep a command from reading its repository or policy.
 impl From<Vec<Draft>> for Failure {
     fn from(faults: Vec<Draft>) -> Self {
-        let lines = faults.iter().map(|f| {
-            format!(
-                "{}: {}\nnext: {}",
-                f.code,
-                plain(&f.message),
-                plain(&f.next.to_string())
-            )
-        });
-        Self::new(Status::HealthBlocks, lines.collect::<Vec<_>>().join("\n"))
+        Self::Faults(faults)
     }
 }
 
@@ -102,7 +95,7 @@ fn with_deep_stack<T: Send>(command: fn() -> T) -> std::thread::Result<T> {
         return std::panic::catch_unwind(command);
     }
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(crate::parallel::STACK_BYTES);
+        let thread = std::thread::Builder::new().stack_size(crate::support::parallel::STACK_BYTES);
         thread
             .spawn_scoped(scope, command)
             .map_or_else(|error| Err(Box::new(error) as _), |thread| thread.join())
@@ -111,6 +104,7 @@ fn with_deep_stack<T: Send>(command: fn() -> T) -> std::thread::Result<T> {
 
 /// Runs a command. A panic is a block, so that a bug never lets a push through.
 pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
+    let shell = super::flags::shell_folder();
     let status = match with_deep_stack(command) {
         Ok(Ok(status)) => status,
         Ok(Err(Failure::Flags(error))) if !error.use_stderr() => {
@@ -120,6 +114,15 @@ pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
         Ok(Err(Failure::Flags(error))) => {
             output::say_lines(&error.render().to_string());
             Status::WrongCall
+        }
+        Ok(Err(Failure::Faults(faults))) => {
+            let reader = Whereabouts::new(&shell, None);
+            let lines = faults.iter().map(|fault| {
+                let next = plain(&fault.next.render(&reader));
+                format!("{}: {}\nnext: {next}", fault.code, plain(&fault.message))
+            });
+            output::say(&lines.collect::<Vec<_>>().join("\n"));
+            Status::HealthBlocks
         }
         Ok(Err(Failure::Other { status, message })) => {
             output::say(&message);

@@ -8,17 +8,17 @@ use serde_json::{Value, json};
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::codes::Code;
+use crate::checks::Kind;
 use crate::engine;
-use crate::failures::agent::Payload;
-use crate::failures::{
+use crate::evidence::failures::agent::Payload;
+use crate::evidence::failures::{
     Finding, Limits, MAX_WINDOW, NEXT_STEPS, Report, Survey, Threshold, ThresholdSource, sources,
 };
-use crate::policy::kinds::Kind;
-use crate::progress::Progress;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Verdict;
 use crate::report::{self, Format};
-use crate::text::{self, plain};
-use crate::vocabulary::Verdict;
+use crate::support::progress::Progress;
+use crate::support::text::{self, plain};
 
 const SCHEMA: &str = "closeout.failures.v1";
 
@@ -69,7 +69,7 @@ impl AgentArgs {
 }
 
 fn limits_of_policy(shared: &Shared) -> Result<Limits, Failure> {
-    let policy = engine::setting_of(&shared.request())?.policy;
+    let policy = engine::setting_of(&shared.run())?.policy;
     let mut found = policy.checks.iter().filter_map(|check| match &check.kind {
         Kind::ToolFailures(keys) if shared.check.is_empty() || shared.check.contains(&check.id) => {
             Some(keys.limits())

@@ -6,10 +6,12 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use super::exit::Failure;
-use crate::progress::Progress;
+use crate::engine::Run;
+use crate::model::request::{Request, Scope};
+use crate::model::vocabulary::{Freshness, Named, Stage};
+use crate::origins::by_hand::{self, Subject};
 use crate::report::Format;
-use crate::request::{Location, Request, Scope, Subject};
-use crate::vocabulary::{Freshness, Named, Stage};
+use crate::support::progress::Progress;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
@@ -63,7 +65,7 @@ pub struct Shared {
 }
 
 /// git starts a hook at the top of the worktree, and says in `GIT_PREFIX` where it was called.
-fn shell_folder() -> PathBuf {
+pub fn shell_folder() -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     here.join(std::env::var_os("GIT_PREFIX").unwrap_or_default())
 }
@@ -88,27 +90,31 @@ impl Shared {
         }
     }
 
+    pub fn run(&self) -> Run {
+        let subject = match &self.target {
+            Some(revision) => Subject::Revision(revision.clone()),
+            None if self.all_worktrees => Subject::AllWorktrees,
+            None => Subject::Worktree,
+        };
+        by_hand::run(self.request(), &subject)
+    }
+
     pub fn request(&self) -> Request {
         let stage = self.stage.unwrap_or(Stage::Merge);
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         Request {
-            location: Location::Ambient,
             shell_folder: self.shell_folder.clone(),
             policy_file: self.policy.clone(),
             scope: Scope {
                 owners: trimmed(&self.owner),
                 checks: trimmed(&self.check),
+                is_required_only: false,
             },
             stage,
             freshness: self.freshness.unwrap_or(match stage {
                 Stage::Release => Freshness::Probe,
                 _ => Freshness::Cached,
             }),
-            subject: match &self.target {
-                Some(revision) => Subject::Revision(revision.clone()),
-                None if self.all_worktrees => Subject::AllWorktrees,
-                None => Subject::Worktree,
-            },
             base: self.base.clone(),
             now: jiff::Timestamp::from_second(jiff::Timestamp::now().as_second())
                 .unwrap_or_default(),
@@ -116,7 +122,10 @@ impl Shared {
             trust_commands: self.trust_commands,
             evidence_dir: self.evidence_dir.clone(),
             item: self.item.clone(),
-            task_file: None,
+            inspects_clone: true,
+            steps_apply_here: true,
+            measures_all: true,
+            visibility: None,
             progress: Progress::default(),
         }
     }

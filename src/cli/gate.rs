@@ -3,7 +3,8 @@
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::{engine, report, text};
+use crate::report;
+use crate::support::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +23,7 @@ pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 
 fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
     let format = shared.format_among(report::RECEIPT_FORMATS)?;
-    let request = shared.request();
-    let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
+    let receipt = spinner::run(&shared.run())?;
     output::print_receipt(&receipt, format);
     let hooks = receipt.checks.iter().filter(|check| check.kind == "hook");
     let mut policies = hooks.filter_map(|check| check.facts.get("policy")?.as_str());

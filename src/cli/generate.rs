@@ -8,8 +8,8 @@ use schemars::schema_for;
 use super::exit::{Failure, Status};
 use super::flags::one_of;
 use super::{Cli, PrePushCli, output};
+use crate::model::vocabulary::named_enum;
 use crate::report::json;
-use crate::vocabulary::named_enum;
 
 named_enum! {
     Document { Policy = "policy", Receipt = "receipt", Provider = "provider", Task = "task" }
@@ -37,10 +37,10 @@ pub struct ManArgs {
 
 pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
     output::to_stdout(&json::render(&match args.document {
-        Document::Policy => schema_for!(crate::policy::Policy),
-        Document::Receipt => schema_for!(crate::receipt::Receipt),
-        Document::Provider => schema_for!(crate::checks::readback::ProviderReply),
-        Document::Task => schema_for!(crate::handover::TaskFile),
+        Document::Policy => schema_for!(crate::checks::Policy),
+        Document::Receipt => schema_for!(crate::model::receipt::Receipt),
+        Document::Provider => schema_for!(crate::checks::readback::provider::Reply),
+        Document::Task => schema_for!(crate::evidence::handover::TaskFile),
     }));
     Ok(Status::Clear)
 }

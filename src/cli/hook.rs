@@ -8,12 +8,11 @@ use clap::CommandFactory;
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{PrePushCli, failures, lfs, output, spinner};
-use crate::engine;
 use crate::git::Repo;
-use crate::hook::protocol;
+use crate::model::vocabulary::Stage;
+use crate::origins::pre_push;
 use crate::report::{self, Format};
-use crate::request::{Push, Request, Subject};
-use crate::vocabulary::Stage;
+use crate::revision::Push;
 
 #[derive(clap::Subcommand)]
 pub enum Hook {
@@ -53,34 +52,30 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
             "the hook judges what git pushes; drop --target, --all-worktrees and --stage",
         ));
     }
+    // Without git's arguments, a hook manager is calling.
+    let is_first_ref_only = args.url.is_none();
     let (push, remote_and_url, input) = match (args.remote, args.url) {
         (Some(_), Some(_)) if std::io::stdin().is_terminal() => return Err(usage()),
         (Some(remote), Some(url)) => {
             let text = |argument: &OsString| argument.to_string_lossy().into_owned();
-            let input = protocol::read_input(std::io::stdin().lock())?;
-            let push = protocol::parse_push(text(&remote), text(&url), &input)?;
+            let input = pre_push::read_input(std::io::stdin().lock())?;
+            let push = pre_push::parse_push(text(&remote), text(&url), &input)?;
             (push, [remote, url], input)
         }
         _ => {
             let push = match push_from_manager() {
-                Err(protocol::Error::NoRemote) if std::io::stdin().is_terminal() => {
+                Err(pre_push::Error::NoRemote) if std::io::stdin().is_terminal() => {
                     return Err(usage());
                 }
                 push => push?,
             };
             let remote_and_url = [&push.remote, &push.url].map(OsString::from);
-            let input = protocol::input_of(&push);
+            let input = pre_push::input_of(&push);
             (push, remote_and_url, input)
         }
     };
-    let is_first_ref_only = push.is_first_ref_only;
-    let request = Request {
-        stage: Stage::Push,
-        subject: Subject::Push(push),
-        ..shared.request()
-    };
     let format = shared.format_among(report::RECEIPT_FORMATS)?;
-    let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
+    let receipt = spinner::run(&pre_push::run(shared.request(), &push))?;
     // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
     match format {
         Format::Text => output::to_stderr(&output::fitted(
@@ -93,20 +88,17 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
     if is_first_ref_only {
         output::say("this hook manager reveals only one ref of a push; any others were not judged");
     }
-    match (
-        Status::of(&receipt, Enforce::Both, args.strict),
-        request.push(),
-    ) {
+    match Status::of(&receipt, Enforce::Both, args.strict) {
         // Nothing is uploaded for a push that is about to be stopped.
-        (Status::Clear, Some(push)) if output::lost().is_none() => {
-            lfs::upload(push, &remote_and_url, &input)
+        Status::Clear if output::lost().is_none() => {
+            lfs::upload(&push, is_first_ref_only, &remote_and_url, &input)
         }
-        (status, _) => Ok(status),
+        status => Ok(status),
     }
 }
 
-impl From<protocol::Error> for Failure {
-    fn from(error: protocol::Error) -> Self {
+impl From<pre_push::Error> for Failure {
+    fn from(error: pre_push::Error) -> Self {
         Self::wrong_call(error)
     }
 }
@@ -120,9 +112,9 @@ fn usage() -> Failure {
     ))
 }
 
-fn push_from_manager() -> Result<Push, protocol::Error> {
+fn push_from_manager() -> Result<Push, pre_push::Error> {
     let repo = Repo::discover().ok();
-    protocol::push_from_manager(
+    pre_push::push_from_manager(
         |name| std::env::var(name).ok(),
         |revision| Some(repo.as_ref()?.resolve(revision).ok()?.0),
         |remote, name| {

@@ -8,7 +8,7 @@ use super::output;
 use crate::git::{self, Repo};
 use crate::hook::lfs::{self, Error, OTHER_HOOKS};
 use crate::hook::shim::{self, HOOK_NAME, LEGACY_NAME};
-use crate::request::Push;
+use crate::revision::Push;
 
 /// Set by a shim that has an earlier hook to run, which may yet refuse the push.
 const DEFER_VARIABLE: &str = "CLOSEOUT_SHIM_UPLOADS";
@@ -23,7 +23,12 @@ impl From<Error> for Failure {
 }
 
 /// For a push that has passed. `input` is what git gave the hook.
-pub fn upload(push: &Push, remote_and_url: &[OsString], input: &[u8]) -> Result<Status, Failure> {
+pub fn upload(
+    push: &Push,
+    is_first_ref_only: bool,
+    remote_and_url: &[OsString],
+    input: &[u8],
+) -> Result<Status, Failure> {
     if git::lfs::is_plainly_unused() || push.updates.is_empty() || !is_wanted() {
         return Ok(Status::Clear);
     }
@@ -36,7 +41,7 @@ pub fn upload(push: &Push, remote_and_url: &[OsString], input: &[u8]) -> Result<
         return Ok(Status::Clear);
     }
     let hooks = repo.hooks_dir()?;
-    if !lfs::is_upload_due(&signs, push, &hooks)? {
+    if !lfs::is_upload_due(&signs, is_first_ref_only, &hooks)? {
         return Ok(Status::Clear);
     }
     if std::env::var_os(DEFER_VARIABLE).is_some() {
@@ -45,7 +50,7 @@ pub fn upload(push: &Push, remote_and_url: &[OsString], input: &[u8]) -> Result<
     if !git::lfs::pre_push(remote_and_url, input).map_err(Error::NotRun)? {
         return Err(Error::Failed.into());
     }
-    if push.is_first_ref_only {
+    if is_first_ref_only {
         output::say(
             "Git LFS objects were uploaded for that ref only; for another: git lfs push REMOTE REF",
         );

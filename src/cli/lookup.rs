@@ -5,12 +5,13 @@ use serde_json::json;
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
-use crate::codes::{Code, Convergence};
+use crate::checks::Check;
 use crate::engine::{self, Plan};
-use crate::policy::Check;
+use crate::model::codes::{Code, Convergence};
+use crate::model::vocabulary::{Effect, Named, Stage};
+use crate::policy::Kinds;
 use crate::report::{Format, json};
-use crate::text;
-use crate::vocabulary::{Effect, Named, Stage};
+use crate::support::text;
 
 #[derive(clap::Args)]
 pub struct ExplainArgs {
@@ -19,10 +20,10 @@ pub struct ExplainArgs {
 }
 
 pub fn checks(shared: &Shared) -> Result<Status, Failure> {
-    let request = shared.request();
-    let policy = engine::setting_of(&request)?.policy;
-    let plan = Plan::new(&policy, &request)?;
-    let is_scoped = !request.scope.owners.is_empty() || !request.scope.checks.is_empty();
+    let run = shared.run();
+    let policy = engine::setting_of(&run)?.policy;
+    let plan = Plan::new(&policy, &run.request, &run.selection)?;
+    let is_scoped = !run.request.scope.owners.is_empty() || !run.request.scope.checks.is_empty();
     let checks = if is_scoped {
         &plan.checks
     } else {
@@ -59,7 +60,7 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
 fn required(check: &Check) -> String {
     let stages: Vec<_> = check.required.iter().map(|stage| stage.name()).collect();
     match stages[..] {
-        _ if check.kind.is_about_git() => "always".to_owned(),
+        _ if check.is_about_git() => "always".to_owned(),
         [] => "-".to_owned(),
         _ => stages.join(", "),
     }

@@ -26,7 +26,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::vocabulary::Named;
+use crate::model::vocabulary::Named;
 use exit::{Failure, Status};
 use flags::Shared;
 use reach::Flag;
@@ -211,7 +211,7 @@ fn enter(directory: Option<&PathBuf>) -> Result<(), Failure> {
         return Ok(());
     };
     std::env::set_current_dir(directory).map_err(|error| {
-        let folder = crate::text::plain(&directory.to_string_lossy());
+        let folder = crate::support::text::plain(&directory.to_string_lossy());
         Failure::new(
             Status::WrongCall,
             format!("cannot enter {folder}: {error}; check the folder given to -C"),

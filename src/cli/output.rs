@@ -6,10 +6,10 @@ use std::sync::OnceLock;
 
 use terminal_size::{Width, terminal_size_of};
 
-use crate::receipt::Receipt;
+use crate::model::receipt::Receipt;
 use crate::report::{self, Format};
-use crate::secrets::redact;
-use crate::text::plain;
+use crate::support::secrets::redact;
+use crate::support::text::plain;
 
 pub enum Stream {
     Stdout,

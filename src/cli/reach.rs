@@ -3,8 +3,8 @@
 use super::flags::Shared;
 use super::output;
 use crate::git::Repo;
+use crate::model::vocabulary::{Named, named_enum};
 use crate::report;
-use crate::vocabulary::{Named, named_enum};
 
 named_enum! {
     /// The shared flags by their long names. `-C` acts on every command.

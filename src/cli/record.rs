@@ -5,12 +5,15 @@ use std::io;
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
+use crate::checks::Policy;
+use crate::checks::recorded::{declared, reports_of};
+use crate::engine;
+use crate::evidence::records::{Declared, Error, Record, Session};
 use crate::git::Repo;
-use crate::policy::Policy;
-use crate::records::{self, Declared, Error, Record, Session};
+use crate::origins::by_hand::{self, Subject};
+use crate::policy::Kinds;
 use crate::report::Format;
-use crate::request::Subject;
-use crate::{engine, text};
+use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;
 
@@ -26,21 +29,25 @@ pub struct Args {
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     shared.format_among(&[Format::Text])?;
-    let mut request = shared.request();
-    request.subject = Subject::Worktree;
-    let setting = engine::setting_of(&request)?;
+    let setting = engine::setting_of(&by_hand::run(shared.request(), &Subject::Worktree))?;
     let repo = setting.repo?;
     let check = find(&setting.policy, &args.id)?;
     refuse_other_content(shared, &repo)?;
     let attestation = attestation(&check, args, &repo)?;
     let tag = match repo.find_ref("HEAD")?.filter(|_| check.needs_tag()) {
-        Some(head) => records::tag_of(&repo, head, shared.target.as_deref().as_slice())?,
+        Some(head) => repo.tag_at(head, shared.target.as_slice())?,
         None => None,
     };
 
     let evidence_dir = shared.evidence_dir.as_deref();
-    let mut session = Session::begin(&repo, &setting.policy, &check, evidence_dir, tag.as_deref())
-        .map_err(|error| not_recorded(check.id, error))?;
+    let mut session = Session::begin(
+        &repo,
+        &reports_of(&setting.policy),
+        &check,
+        evidence_dir,
+        tag.as_deref(),
+    )
+    .map_err(|error| not_recorded(check.id, error))?;
     let (warnings, inputs) = (std::mem::take(&mut session.warnings), session.input_count());
     let (status, kept) = match attestation {
         Some((who, statement)) => (None, session.attest(&who, statement)),
@@ -94,7 +101,7 @@ fn find<'a>(policy: &'a Policy, id: &str) -> Result<Declared<'a>, Failure> {
         let ids: Vec<_> = policy
             .checks
             .iter()
-            .filter_map(Declared::of)
+            .filter_map(declared)
             .map(|check| check.id)
             .collect();
         let hint = match ids.is_empty() {
@@ -106,7 +113,7 @@ fn find<'a>(policy: &'a Policy, id: &str) -> Result<Declared<'a>, Failure> {
             text::plain(id)
         )));
     };
-    Declared::of(check).ok_or_else(|| {
+    declared(check).ok_or_else(|| {
         Failure::wrong_call(format!(
             "{id} is of kind {}, which keeps no record; run it with: closeout gate --check {id}",
             check.kind.name()

@@ -9,11 +9,13 @@ use super::ci::{self, Posting};
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, reach};
-use crate::github::{Publication, Trigger, merge};
-use crate::receipt::{self, Receipt};
-use crate::request::PolicyFrom;
-use crate::text::{self, plain};
-use crate::{files, report};
+use crate::forge::github::Publication;
+use crate::model::merge;
+use crate::model::receipt::{self, Receipt};
+use crate::origins::github_actions::Trigger;
+use crate::report;
+use crate::support::files;
+use crate::support::text::{self, plain};
 
 const MAX_RECEIPT_BYTES: u64 = 128 << 20;
 /// A matrix has at most 256 jobs.
@@ -52,7 +54,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         )));
     }
     if args.publish {
-        let trigger = Trigger::from_env(PolicyFrom::Base)?;
+        let trigger = Trigger::from_env()?;
         check_commit(&receipt, &trigger)?;
         let publication = Publication {
             scope: ci::left_out(&receipt),

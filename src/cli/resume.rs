@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::handover::Direction;
-use crate::handover::standing::Standing;
+use crate::evidence::handover::Direction;
+use crate::evidence::handover::task_state::TaskState;
+use crate::model::receipt::Receipt;
+use crate::origins::resume;
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::receipt::Receipt;
 use crate::report::{self, Format};
-use crate::request::Request;
-use crate::{engine, files};
+use crate::support::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -29,26 +29,22 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             "a task file is about one worktree; drop --all-worktrees, or name one with -C";
         return Err(Failure::wrong_call(message));
     }
-    let request = Request {
-        task_file: Some(args.file.clone()),
-        ..shared.request()
-    };
-    let receipt = spinner::showing(&request.progress, || engine::run(&request))?;
+    let receipt = spinner::run(&resume::run(shared.run(), &args.file))?;
     if format == Format::Text
-        && let Some(standing) = standing(&receipt, &args.file)
+        && let Some(state) = state(&receipt, &args.file)
     {
-        output::to_stdout(&standing.render());
+        output::to_stdout(&state.render());
     }
     output::print_receipt(&receipt, format);
     Ok(Status::of(&receipt, Enforce::Both, args.strict))
 }
 
 /// When a fault has kept every check from running, the reader still learns what the work is for.
-fn standing(receipt: &Receipt, file: &Path) -> Option<Standing> {
+fn state(receipt: &Receipt, file: &Path) -> Option<TaskState> {
     if let Some(task) = receipt.checks.iter().find(|check| check.kind == "task") {
         return serde_json::from_value(task.facts.clone().into()).ok();
     }
-    Some(Standing {
+    Some(TaskState {
         direction: Direction::read(&files::read_bounded(file, MAX_FILE_BYTES).ok()?)?,
         claims: Vec::new(),
         remaining: Vec::new(),

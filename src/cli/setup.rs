@@ -8,11 +8,13 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::reach::Flag;
 use super::{lfs, output, spinner};
+use crate::commands::init;
+use crate::engine;
 use crate::git::{self, Repo};
 use crate::hook::install::{self as installer, Error};
 use crate::policy::FILE_NAME;
-use crate::text::{count, shell_word};
-use crate::{engine, files, init};
+use crate::support::files;
+use crate::support::text::{count, shell_word};
 
 #[derive(clap::Args)]
 pub struct InitArgs {
@@ -152,7 +154,7 @@ fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
     let Some(file) = &shared.policy else {
         return Ok(None);
     };
-    engine::setting_of(&shared.request())?;
+    engine::setting_of(&shared.run())?;
     // A path through `..` would stop working when the folder that it starts from goes.
     let has_detour = file
         .components()

@@ -3,12 +3,13 @@
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
+use crate::checks::Whereabouts;
+use crate::commands::size::{self, Question, Refusal};
 use crate::engine;
 use crate::git::Repo;
+use crate::model::vocabulary::Verdict;
+use crate::origins::by_hand::{self, Subject};
 use crate::report::{Format, json};
-use crate::request::Subject;
-use crate::size::{self, Question, Refusal};
-use crate::vocabulary::Verdict;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,16 +29,19 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         .chain(&args.revisions)
         .cloned()
         .collect();
-    let mut request = shared.request();
-    request.subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
+    let request = shared.request();
+    let reader = Whereabouts::new(&request.shell_folder, None);
+    let subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
 
     let measured = spinner::showing(&request.progress, || {
         let repo = Repo::discover()?;
-        let policy = engine::setting_of(&request).map(|setting| setting.policy);
+        let policy = engine::setting_of(&by_hand::run(request.clone(), &subject))
+            .map(|setting| setting.policy);
         let question = Question {
             revisions: &revisions,
             policy: policy.as_deref().map_err(Vec::as_slice),
             top: args.top,
+            reader: &reader,
             progress: &request.progress,
         };
         // A ref can move, and `git gc` drop what it left behind, while the objects are being read.
@@ -49,7 +53,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let report = match measured {
         Ok(report) => report,
         Err(error) if format == Format::Json => {
-            output::to_stdout(&json::render(&Refusal::of(&error)));
+            output::to_stdout(&json::render(&Refusal::of(&error, &reader)));
             return Ok(Status::HealthBlocks);
         }
         Err(error) => return Err(error.into()),

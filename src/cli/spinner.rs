@@ -6,11 +6,17 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::progress::Progress;
-use crate::text::plain;
+use crate::engine::{self, Run, ScopeError};
+use crate::model::receipt::Receipt;
+use crate::support::progress::Progress;
+use crate::support::text::plain;
 
 const DELAY: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);
+
+pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
+    showing(&run.request.progress, || engine::run(run))
+}
 
 /// Does `work`, and shows its progress on stderr once it has taken half a second.
 pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {

@@ -4,9 +4,10 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
 use crate::engine::{self, Plan};
-use crate::secrets::redact;
-use crate::text::{command_line, count};
-use crate::trust;
+use crate::evidence::trust;
+use crate::policy::Kinds;
+use crate::support::secrets::redact;
+use crate::support::text::{command_line, count};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,16 +25,16 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         output::print_lines("No command is approved any more.");
         return Ok(Status::Clear);
     }
-    let request = shared.request();
-    let setting = engine::setting_of(&request)?;
-    let plan = Plan::new(&setting.policy, &request)?;
+    let run = shared.run();
+    let setting = engine::setting_of(&run)?;
+    let plan = Plan::new(&setting.policy, &run.request, &run.selection)?;
     let repo = setting.repo.map_err(|_| {
         Failure::wrong_call("approvals are kept in a repository's git configuration; outside one, pass --trust-commands to each run")
     })?;
     let commands: Vec<_> = plan
         .checks
         .iter()
-        .filter_map(|check| Some((&check.id, check.kind.probe()?)))
+        .filter_map(|check| Some((&check.id, check.kind.needs().command?)))
         .collect();
     if commands.is_empty() {
         output::print_lines(

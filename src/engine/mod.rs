@@ -1,82 +1,92 @@
-//! Runs a request: policy, then a frozen plan, then the checks, then one receipt.
+//! The one loop: choose each target's policy, freeze the plans, run them, and build the receipt.
 
-mod dispatch;
-mod elsewhere;
-mod event;
-mod execute;
-mod judge;
+mod base_policy;
+mod builder;
+mod dependencies;
+mod effects;
+mod job;
+mod other_repository;
 mod plan;
 mod policies;
-mod resume;
+mod run;
 mod schedule;
-mod tally;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use plan::{Plan, ScopeError};
+pub use plan::{Plan, ScopeError, Selection};
+pub use run::{PolicyFrom, PolicySource, Run};
 
-use crate::checks::{Draft, Whereabouts};
+use crate::checks::{Draft, Policy};
 use crate::git::{self, Repo};
-use crate::policy::Policy;
-use crate::receipt::Receipt;
-use crate::request::{Location, Request};
-use crate::target::{Candidate, Observer, list_candidates};
-use execute::Job;
-use policies::{Loaded, Policies};
-use tally::Tally;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::Verdict;
+use crate::revision::Observer;
+use builder::ReceiptBuilder;
+use job::Job;
+use policies::{Committed, Policies};
 
 /// Only a wrong scope is an error. Every other fault is a finding in the receipt.
-pub fn run(request: &Request) -> Result<Receipt, ScopeError> {
-    if let Some(event) = request.event() {
-        return event::run(request, event);
-    }
-    let observer = Observer::new(request);
-    let mut jobs = Vec::new();
-    // Every scope is validated before any check is touched.
-    for (candidate, policy) in with_policies(request, &observer) {
-        let plan = policy
-            .as_ref()
-            .ok()
-            .map(|policy| Plan::new(policy, request))
-            .transpose()?;
-        jobs.push((candidate, policy, plan));
-    }
-    let mut tally = Tally::new(request);
-    for (candidate, policy, plan) in &jobs {
-        match (policy, plan) {
-            (Ok(policy), Some(plan)) => {
-                Job::new(request, candidate, policy, plan).run(&observer, &mut tally)
-            }
-            (faults, _) => {
-                candidate
-                    .iter()
-                    .for_each(|candidate| tally.begin_target(candidate));
-                tally.add_faults(faults.as_ref().err().map_or(&[], Vec::as_slice));
+pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
+    let mut builder = ReceiptBuilder::new(&run.request);
+    with_policies(run, |policies| {
+        let mut scoped = Vec::new();
+        for candidate in &run.candidates {
+            scoped.push(match policies.choose(candidate) {
+                Ok(choice) => Ok((
+                    Plan::new(&choice.policy, &run.request, &run.selection)?,
+                    choice,
+                )),
+                Err(faults) => Err(faults),
+            });
+        }
+        // Every scope is valid before a remote is asked, and every plan final before a check starts.
+        let jobs: Vec<_> = (run.candidates.iter().zip(scoped))
+            .map(|(candidate, scoped)| {
+                scoped
+                    .map(|(plan, choice)| Job::new(run, candidate, choice, plan, policies.observer))
+            })
+            .collect();
+        for (candidate, job) in run.candidates.iter().zip(&jobs) {
+            match job {
+                Ok(job) => job.run(&mut builder),
+                Err(faults) => {
+                    candidate
+                        .iter()
+                        .for_each(|found| builder.begin_target(found));
+                    builder.add_faults(faults);
+                }
             }
         }
-    }
-    Ok(tally.finish(observer.has_fetched()))
+        builder.add_faults(&run.faults);
+        let mut receipt = builder.finish(run.has_fetched || policies.observer.has_fetched());
+        if jobs.is_empty() {
+            receipt.worsen((Verdict::Pass, Verdict::Pass));
+        }
+        let change = jobs
+            .iter()
+            .flatten()
+            .find_map(|job| job.choice.change.as_ref());
+        receipt.policy_change = change.map(|change| change.report(run, &receipt));
+        Ok(receipt)
+    })
 }
 
-/// Runs only the built-in checks about Git, under a policy that need not be saved anywhere.
-pub fn run_about_git(request: &Request, policy: &Policy) -> Receipt {
-    let about_git = policy
-        .checks
-        .iter()
-        .filter(|check| check.is_built_in() && check.kind.is_about_git());
-    let plan = Plan::of(about_git.cloned());
-    let (observer, mut tally) = (Observer::new(request), Tally::new(request));
-    for candidate in candidates(request) {
-        Job::new(request, &candidate, policy, &plan).run(&observer, &mut tally);
-    }
-    tally.finish(observer.has_fetched())
+fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
+    let committed = Committed::default();
+    let safeguards_in = |repo: &Repo, commit| {
+        Ok(committed
+            .file_in(repo, commit)?
+            .map(|file| file.safeguards.clone()))
+    };
+    let observer = Observer::new(&run.request, &run.destination, &safeguards_in);
+    work(&Policies::new(run, &observer, &committed))
 }
 
 /// Where a command that runs no checks finds itself.
 pub struct Setting {
-    /// The policy of the request's first target.
+    /// The policy of the run's first target.
     pub policy: Arc<Policy>,
     /// The policy's folder, where its relative paths start.
     pub folder: PathBuf,
@@ -84,64 +94,11 @@ pub struct Setting {
     pub repo: git::Result<Rc<Repo>>,
 }
 
-pub fn setting_of(request: &Request) -> Result<Setting, Vec<Draft>> {
-    let first = with_policies(request, &Observer::new(request))
-        .into_iter()
-        .next();
-    let (candidate, policy) = first.ok_or_else(Vec::new)?;
+pub fn setting_of(run: &Run) -> Result<Setting, Vec<Draft>> {
+    let candidate = run.candidates.first().ok_or_else(Vec::new)?;
     Ok(Setting {
-        policy: policy?,
-        folder: policy_folder(request, &candidate),
-        repo: candidate.map(|candidate| candidate.repo),
+        policy: with_policies(run, |policies| policies.choose(candidate))?.policy,
+        folder: run.policy_folder(candidate),
+        repo: candidate.clone().map(|candidate| candidate.repo),
     })
-}
-
-/// What the request is about. When the repository cannot be opened, that error stands in.
-fn candidates(request: &Request) -> Vec<git::Result<Candidate>> {
-    let repo = match &request.location {
-        Location::Ambient => Repo::discover(),
-        Location::Folder(folder) => Repo::open(folder),
-    };
-    match repo.and_then(|repo| list_candidates(&Rc::new(repo), &request.subject)) {
-        Ok(candidates) => candidates.into_iter().map(Ok).collect(),
-        Err(error) => vec![Err(error)],
-    }
-}
-
-fn with_policies<'a>(
-    request: &'a Request,
-    observer: &'a Observer<'a>,
-) -> Vec<(git::Result<Candidate>, Loaded)> {
-    let policies = Policies::new(request, observer);
-    let with_policy = |candidate: git::Result<Candidate>| {
-        let policy = match &candidate {
-            Ok(candidate) => policies.for_candidate(candidate),
-            Err(error) => policies.outside_repository(error),
-        };
-        (candidate, policy)
-    };
-    candidates(request).into_iter().map(with_policy).collect()
-}
-
-fn whereabouts(request: &Request, candidate: Option<&Candidate>) -> Whereabouts {
-    let here = || std::env::current_dir().unwrap_or_default();
-    Whereabouts::new(
-        request,
-        &candidate.map_or_else(here, |c| c.repo.root().to_owned()),
-    )
-}
-
-fn policy_folder(request: &Request, candidate: &git::Result<Candidate>) -> PathBuf {
-    let file = request
-        .policy_file
-        .as_deref()
-        .and_then(|file| std::path::absolute(file).ok());
-    let folder = file
-        .as_deref()
-        .and_then(Path::parent)
-        .or(candidate.as_ref().ok().map(|c| c.repo.root()));
-    folder
-        .map(Path::to_owned)
-        .or_else(|| std::env::current_dir().ok())
-        .unwrap_or_default()
 }

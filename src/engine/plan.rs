@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use crate::policy::{Check, Kind, Policy};
-use crate::request::{Request, Scope};
-use crate::text;
+use crate::checks::{Check, Kind, Policy};
+use crate::model::request::{Request, Scope};
+use crate::model::vocabulary::Stage;
+use crate::policy::{Kinds, Source};
+use crate::revision::Target;
+use crate::support::text;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ScopeError {
@@ -22,6 +25,19 @@ pub enum ScopeError {
     ItemWithoutSupply,
 }
 
+/// Which checks a run is for.
+#[derive(Clone)]
+pub enum Selection {
+    /// Those in the request's scope.
+    Scope,
+    /// Those of the scope that have these ids, and then a check of this kind, which reads them.
+    Named { ids: BTreeSet<String>, last: Kind },
+    /// The built-in checks about Git, with nothing counted as left out.
+    AboutGit,
+    /// Only the built-in check of this kind, whatever the policy says of it.
+    BuiltIn(&'static str),
+}
+
 #[derive(Clone, Debug)]
 pub struct Plan {
     /// In the policy's order, which is the report's order.
@@ -31,8 +47,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Only these checks, with nothing counted as left out.
-    pub fn of(checks: impl IntoIterator<Item = Check>) -> Self {
+    fn of(checks: impl IntoIterator<Item = Check>) -> Self {
         Self {
             checks: checks.into_iter().collect(),
             required_not_selected: Vec::new(),
@@ -40,18 +55,80 @@ impl Plan {
         }
     }
 
-    pub fn new(policy: &Policy, request: &Request) -> Result<Self, ScopeError> {
-        if let Some(file) = &request.task_file {
-            return super::resume::plan(policy, request, file);
+    pub fn new(
+        policy: &Policy,
+        request: &Request,
+        selection: &Selection,
+    ) -> Result<Self, ScopeError> {
+        let is_about_git = |check: &&Check| check.is_built_in() && check.is_about_git();
+        Ok(match selection {
+            Selection::Scope => Self::in_scope(policy, request)?,
+            Selection::Named { ids, last } => {
+                Self::in_scope(policy, request)?.narrowed(ids, last, policy, request.stage)
+            }
+            Selection::AboutGit => Self::of(policy.checks.iter().filter(is_about_git).cloned()),
+            Selection::BuiltIn(name) => Self::of(
+                Policy::defaults()
+                    .checks
+                    .into_iter()
+                    .filter(|check| check.id == *name),
+            ),
+        })
+    }
+
+    fn narrowed(
+        mut self,
+        ids: &BTreeSet<String>,
+        last: &Kind,
+        policy: &Policy,
+        stage: Stage,
+    ) -> Self {
+        let is_left_out =
+            |check: &mut Check| check.source() == Source::OtherChecks || !ids.contains(&check.id);
+        for check in self.checks.extract_if(.., is_left_out) {
+            if check.is_about_git() || check.required.contains(&stage) {
+                self.required_not_selected.push(check.id);
+            }
         }
+        let mut id = last.name().to_owned();
+        while policy.check(&id).is_some() {
+            id.push_str("_file");
+        }
+        self.checks.push(Check {
+            required: vec![stage],
+            ..Check::of_kind(&id, last.clone())
+        });
+        self
+    }
+
+    /// Evidence is not about a deletion, a tag on pushed commits, or a ref such as gh-pages.
+    pub(super) fn fit_to(&mut self, target: &Target, scope: &Scope) {
+        let is_only_a_tag = || {
+            target.stage == Stage::Push
+                && target.reference.starts_with("refs/tags/")
+                && target.range().is_ok_and(|range| range.commits.is_empty())
+        };
+        if target.proposal.is_none()
+            && target.stage != Stage::Release
+            && self.checks.iter().any(|check| !check.required.is_empty())
+            && (target.commit().is_none() || is_only_a_tag() || target.is_unrelated())
+        {
+            self.checks
+                .retain(|check| check.is_built_in() || !scope.is_required_only);
+            self.checks
+                .iter_mut()
+                .for_each(|check| check.required.clear());
+        }
+    }
+
+    fn in_scope(policy: &Policy, request: &Request) -> Result<Self, ScopeError> {
         let scope = &request.scope;
         validate(policy, scope)?;
         let is_required = |check: &Check| check.required.contains(&request.stage);
-        let is_hook = request.push().is_some();
         let in_play = policy
             .checks
             .iter()
-            .filter(|check| !is_hook || check.is_built_in() || is_required(check));
+            .filter(|check| !scope.is_required_only || check.is_built_in() || is_required(check));
         let is_named = !scope.owners.is_empty() || !scope.checks.is_empty();
         let is_selected = |check: &&Check| match is_named {
             true => {
@@ -64,11 +141,7 @@ impl Plan {
         if selected.is_empty() && is_named {
             return Err(ScopeError::Empty);
         }
-        if request.item.is_some()
-            && !selected
-                .iter()
-                .any(|check| matches!(check.kind, Kind::Supply(_)))
-        {
+        if request.item.is_some() && !selected.iter().any(|check| check.kind.needs().takes_item) {
             return Err(ScopeError::ItemWithoutSupply);
         }
         let ids = |is_listed: &dyn Fn(&Check) -> bool| {
@@ -76,7 +149,7 @@ impl Plan {
             listed.map(|check| check.id.clone()).collect()
         };
         Ok(Self {
-            required_not_selected: ids(&|check| check.kind.is_about_git() || is_required(check)),
+            required_not_selected: ids(&|check| check.is_about_git() || is_required(check)),
             frozen_not_selected: ids(&|check| policy.is_frozen(&check.owner)),
             checks: selected.into_iter().cloned().collect(),
         })

@@ -1,42 +1,117 @@
 //! Finds the policy that a target is judged by.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use crate::checks::Draft;
-use crate::codes::Code;
-use crate::files;
+use super::base_policy::Change;
+use super::{PolicySource, Run};
+use crate::checks::{Check, Draft, Kind, Policy};
 use crate::git::{self, ObjectId, Repo};
-use crate::policy::committed::{Flaw, PolicyFile};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Freshness;
+use crate::policy::FILE_NAME;
+use crate::policy::file::{Flaw, PolicyFile};
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::policy::{Check, FILE_NAME, Kind, Policy};
-use crate::request::{Location, Request, Subject};
-use crate::target::{Candidate, Observer};
-use crate::vocabulary::Freshness;
+use crate::revision::{Candidate, Observer};
+use crate::support::files;
 
 /// A policy, or the findings that say why there is none.
 pub type Loaded = Result<Arc<Policy>, Vec<Draft>>;
 
+/// The policy that judges a target.
+pub struct Choice {
+    pub policy: Arc<Policy>,
+    pub trusts_commands: bool,
+    /// What is wrong with the copy that was not chosen.
+    pub remarks: Vec<Draft>,
+    pub change: Option<Change>,
+}
+
+impl Choice {
+    pub fn of(policy: Arc<Policy>) -> Self {
+        Self {
+            policy,
+            trusts_commands: false,
+            remarks: Vec::new(),
+            change: None,
+        }
+    }
+}
+
+/// The one way to the policy that a commit holds. Each distinct text is parsed once.
+#[derive(Default)]
+pub struct Committed(RefCell<HashMap<Vec<u8>, Rc<PolicyFile<Kind>>>>);
+
+impl Committed {
+    pub fn file_in(
+        &self,
+        repo: &Repo,
+        commit: ObjectId,
+    ) -> git::Result<Option<Rc<PolicyFile<Kind>>>> {
+        let parse = |content| Rc::new(PolicyFile::new(FILE_NAME, content));
+        let content = repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
+        Ok(content.map(|content| match content {
+            Ok(bytes) => {
+                let mut parsed = self.0.borrow_mut();
+                parsed
+                    .entry(bytes)
+                    .or_insert_with_key(|bytes| parse(Ok(bytes.clone())))
+                    .clone()
+            }
+            unreadable => parse(unreadable),
+        }))
+    }
+}
+
 pub struct Policies<'a> {
-    request: &'a Request,
-    observer: &'a Observer<'a>,
+    run: &'a Run,
+    pub observer: &'a Observer<'a>,
+    pub committed: &'a Committed,
     given: OnceCell<Loaded>,
+    defaults: Arc<Policy>,
 }
 
 impl<'a> Policies<'a> {
-    pub fn new(request: &'a Request, observer: &'a Observer<'a>) -> Self {
+    pub fn new(run: &'a Run, observer: &'a Observer<'a>, committed: &'a Committed) -> Self {
         Self {
-            request,
+            run,
             observer,
+            committed,
             given: OnceCell::new(),
+            defaults: Arc::new(Policy::defaults()),
         }
     }
 
+    pub fn choose(&self, candidate: &git::Result<Candidate>) -> Result<Choice, Vec<Draft>> {
+        let policy = match (&self.run.policy, candidate) {
+            (PolicySource::Given(policy), _) => Ok(policy.clone()),
+            (_, Err(error)) => self.outside_repository(error),
+            _ if let Some(given) = self.given() => given,
+            (PolicySource::Target, Ok(candidate)) => self.of_target(candidate),
+            (
+                &PolicySource::Committed {
+                    from,
+                    trusts_base_commands,
+                },
+                Ok(candidate),
+            ) => {
+                return self.of_base(candidate, from, trusts_base_commands);
+            }
+        };
+        policy.map(Choice::of)
+    }
+
+    pub fn defaults(&self) -> Loaded {
+        Ok(self.defaults.clone())
+    }
+
     /// The policy that `--policy` names.
-    pub fn given(&self) -> Option<Loaded> {
-        let file = self.request.policy_file.as_ref()?;
+    fn given(&self) -> Option<Loaded> {
+        let file = self.run.request.policy_file.as_ref()?;
         Some(
             self.given
                 .get_or_init(|| on_disk(&file.to_string_lossy(), file))
@@ -46,38 +121,32 @@ impl<'a> Policies<'a> {
 
     /// A policy that declares checks of its own works with no repository around it. A built-in
     /// check then has nothing to be about, and is dropped unless the policy asks something of it.
-    pub fn outside_repository(&self, error: &git::Error) -> Loaded {
+    fn outside_repository(&self, error: &git::Error) -> Loaded {
         let fault = || Err(vec![Draft::of_git_error(error)]);
-        let here = || {
-            self.in_folder(Path::new("."))
-                .filter(|_| matches!(self.request.location, Location::Ambient))
-        };
+        let here = || self.in_folder(Path::new("."));
         let Some(policy) = self.given().or_else(here).transpose()? else {
             return fault();
         };
         let declares_more =
             !policy.checks.iter().all(Check::is_built_in) || !policy.documents.is_empty();
-        match (error, &self.request.subject) {
-            (git::Error::NoRepository(_), Subject::Worktree) if declares_more => {
+        match error {
+            _ if self.run.needs_target || !declares_more => fault(),
+            git::Error::NoRepository(_) => {
                 let is_kept = |check: &&Check| !check.is_built_in() || asks_for(&policy, check);
                 Ok(Arc::new(Policy {
                     checks: policy.checks.iter().filter(is_kept).cloned().collect(),
                     ..Policy::clone(&policy)
                 }))
             }
-            (_, Subject::Worktree) if declares_more => Ok(policy),
-            _ => fault(),
+            _ => Ok(policy),
         }
     }
 
-    pub fn for_candidate(&self, candidate: &Candidate) -> Loaded {
-        if let Some(given) = self.given() {
-            return given;
-        }
+    fn of_target(&self, candidate: &Candidate) -> Loaded {
         let repo = &candidate.repo;
         let committed = |commit: Option<ObjectId>| self.in_commit(repo, commit?);
         let in_worktree = || self.in_folder(repo.worktree()?);
-        let defaults = || Ok(Arc::new(Policy::defaults()));
+        let defaults = || self.defaults();
         if candidate.is_worktree {
             return in_worktree()
                 .or_else(|| committed(candidate.commit()))
@@ -95,7 +164,7 @@ impl<'a> Policies<'a> {
         let guide = checkout
             .clone()
             .and_then(Result::ok)
-            .unwrap_or_else(|| Arc::new(Policy::defaults()));
+            .unwrap_or_else(|| self.defaults.clone());
         match self
             .observer
             .resolve(candidate, &guide.repository, Freshness::Cached)
@@ -109,7 +178,7 @@ impl<'a> Policies<'a> {
         .unwrap_or_else(defaults)
     }
 
-    pub fn in_folder(&self, folder: &Path) -> Option<Loaded> {
+    fn in_folder(&self, folder: &Path) -> Option<Loaded> {
         let file = folder.join(FILE_NAME);
         // A dangling link is a broken policy, not an absent one.
         let is_absent = file
@@ -119,7 +188,7 @@ impl<'a> Policies<'a> {
     }
 
     pub fn in_commit(&self, repo: &Repo, commit: ObjectId) -> Option<Loaded> {
-        let loaded = match self.observer.policy_in(repo, commit) {
+        let loaded = match self.committed.file_in(repo, commit) {
             Ok(file) => loaded(FILE_NAME, &*file?),
             Err(error) => return Some(Err(vec![Draft::of_git_error(&error)])),
         };
@@ -138,7 +207,7 @@ fn on_disk(name: &str, file: &Path) -> Loaded {
     )
 }
 
-fn loaded(name: &str, file: &PolicyFile) -> Loaded {
+fn loaded(name: &str, file: &PolicyFile<Kind>) -> Loaded {
     match &file.policy {
         Ok(policy) => Ok(policy.clone()),
         Err(Flaw::Unreadable(cause)) => {
@@ -157,28 +226,10 @@ fn loaded(name: &str, file: &PolicyFile) -> Loaded {
 
 /// Whether a policy declares a built-in check, or a setting that only that check enforces.
 fn asks_for(policy: &Policy, check: &Check) -> bool {
-    let (repository, limits) = (&policy.repository, &policy.budget.limits);
-    let sizes = [
-        &limits.max_file_size,
-        &limits.max_tree_size,
-        &limits.max_growth,
-        &limits.max_history_size,
-    ];
     check.line.is_some()
         || match check.kind {
-            Kind::Admission { .. } => {
-                repository.remote.is_some()
-                    || repository.base.is_some()
-                    || repository.identity.is_some()
-                    || repository.visibility.is_some()
-                    || repository.protected.is_some()
-            }
-            Kind::Budget { .. } => {
-                sizes.iter().any(|size| size.is_some())
-                    || limits.max_files.is_some()
-                    || limits.forbid.is_some()
-                    || !policy.budget.scopes.is_empty()
-            }
+            Kind::Admission(_) => !policy.repository.is_empty(),
+            Kind::Budget(_) => !policy.budget.is_empty(),
             _ => false,
         }
 }

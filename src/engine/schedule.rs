@@ -1,6 +1,7 @@
 //! Orders checks so that each runs after those whose outcomes it reads.
 
-use crate::policy::{Check, Kind};
+use crate::checks::Check;
+use crate::policy::Source;
 
 /// Groups of checks. Those of one group are independent, and read only earlier groups.
 pub fn waves(checks: &[Check]) -> Vec<Vec<&Check>> {
@@ -17,7 +18,7 @@ pub fn waves(checks: &[Check]) -> Vec<Vec<&Check>> {
     // check. These waits are dropped where they would close a cycle.
     for (at, check) in checks.iter().enumerate() {
         let is_preferred_first = |other: &Check| {
-            matches!(check.kind, Kind::Task(_)) && !matches!(other.kind, Kind::Task(_))
+            check.source() == Source::OtherChecks && other.source() != Source::OtherChecks
                 || check
                     .awaits()
                     .any(|id| other.confirms.contains(id) && !check.confirms.contains(id))

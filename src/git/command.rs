@@ -5,33 +5,9 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use super::{Error, Repo, Result};
-use crate::process::{self, Bounds};
-
-/// What `git rev-parse --local-env-vars` lists, less the settings given with `git -c`.
-const REPOSITORY_VARIABLES: &[&str] = &[
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_CONFIG",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_GRAFT_FILE",
-    "GIT_INDEX_FILE",
-    "GIT_NO_REPLACE_OBJECTS",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_PREFIX",
-    "GIT_SHALLOW_FILE",
-    "GIT_COMMON_DIR",
-];
+use crate::support::process::{self, Bounds, clear_repository_variables};
 
 const MAX_REMOTE_OUTPUT: u64 = 256 << 20;
-
-/// Keeps a hook's environment from pointing a child at the wrong repository.
-pub fn clear_repository_variables(command: &mut Command) {
-    for name in REPOSITORY_VARIABLES {
-        command.env_remove(name);
-    }
-}
 
 /// git, in `folder`, set up so that reading writes nothing.
 pub(super) fn git_in(folder: &Path) -> Command {
@@ -110,7 +86,7 @@ pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
         match fatal.or_else(|| lines.find(|line| !line.is_empty())) {
             Some(line) => failure(
                 arguments,
-                crate::text::shorten(&crate::secrets::redact(line), 300),
+                crate::support::text::shorten(&crate::support::secrets::redact(line), 300),
             ),
             None => failure(arguments, output.status),
         },

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use super::{ByteSlice, Error, IdMap, ObjectId, Repo, Result};
-use crate::files;
+use crate::support::files;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 

@@ -1,7 +1,7 @@
 //! Walks commits: ranges, ancestry and merge bases, within the limits of a shallow clone.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BinaryHeap;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::rc::Rc;
 
 use gix::objs::commit::ref_iter::Token;
@@ -21,19 +21,21 @@ pub struct Commit {
     pub is_cut_off: bool,
 }
 
-pub(super) struct History {
+pub(super) struct Commits {
     commits: RefCell<IdMap<ObjectId, Rc<Commit>>>,
+    merge_bases: RefCell<BTreeMap<[ObjectId; 2], Option<ObjectId>>>,
     graph: OnceCell<Option<gix::commitgraph::Graph>>,
     shallow: IdSet,
 }
 
-impl History {
+impl Commits {
     pub(super) fn new(repo: &gix::Repository) -> Result<Self> {
         let shallow = repo
             .shallow_commits()
             .reading("the list of shallow commits")?;
         Ok(Self {
             commits: RefCell::default(),
+            merge_bases: RefCell::default(),
             graph: OnceCell::new(),
             shallow: shallow.iter().flat_map(|ids| ids.iter().copied()).collect(),
         })
@@ -137,6 +139,17 @@ impl Repo {
         Ok(self.commit_from_object(id)?.parents)
     }
 
+    /// A commit that someone else named, and that a narrow checkout may lack.
+    pub fn require_commit(&self, id: ObjectId, role: &str) -> Result<ObjectId> {
+        match self.store().has(id) {
+            true => Ok(id),
+            false => Err(Error::NotInCheckout(format!(
+                "the {role} commit {}",
+                short(id)
+            ))),
+        }
+    }
+
     pub fn tree_of(&self, commit: ObjectId) -> Result<ObjectId> {
         Ok(self.commit(commit)?.tree)
     }
@@ -163,7 +176,7 @@ impl Repo {
                 "it is not a regular file of that commit",
             ))
         } else if store.size(node.id)? > limit {
-            Err(crate::files::too_large(limit))
+            Err(crate::support::files::too_large(limit))
         } else {
             Ok(store.blob(node.id)?)
         }))
@@ -254,6 +267,18 @@ impl Repo {
 
     /// The best common ancestor, or `None` when this clone holds none.
     pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
+        if let Some(known) = self.history.merge_bases.borrow().get(&[one, other]) {
+            return Ok(*known);
+        }
+        let found = self.find_merge_base(one, other)?;
+        self.history
+            .merge_bases
+            .borrow_mut()
+            .insert([one, other], found);
+        Ok(found)
+    }
+
+    fn find_merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
         let range = self.range(&[one], &[other])?;
         if range.commits.is_empty() {
             return Ok(Some(one));

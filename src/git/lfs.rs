@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{ByteSlice, ObjectId, Repo, Result};
-use crate::files;
+use crate::support::files;
 
 const ATTRIBUTES: &str = ".gitattributes";
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -35,7 +35,6 @@ pub mod versions;
 
 pub use attributes::{Attributes, LfsPointer, is_binary};
 pub use changes::{Change, Changes, MAX_REPEATED_PATHS};
-pub use command::clear_repository_variables;
 pub use error::{Error, Result};
 pub use gix::ObjectId;
 pub use gix::bstr::{BStr, BString, ByteSlice};

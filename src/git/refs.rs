@@ -74,6 +74,18 @@ impl Repo {
             .collect())
     }
 
+    /// The only tag that leads to `commit`, or else the only one of several that `names` holds.
+    pub fn tag_at(&self, commit: ObjectId, names: &[String]) -> Result<Option<String>> {
+        let mut tags = self.refs_under("refs/tags/")?;
+        tags.retain(|(_, id)| self.store().peel(*id).is_ok_and(|(id, _)| id == commit));
+        if tags.len() > 1 {
+            let short =
+                |name: &'_ String| name.strip_prefix("refs/tags/").unwrap_or(name).to_owned();
+            tags.retain(|(tag, _)| names.iter().any(|name| short(name) == *tag));
+        }
+        Ok(tags.pop().filter(|_| tags.is_empty()).map(|(name, _)| name))
+    }
+
     /// The commit of `HEAD`, and the full name of its branch unless it is detached.
     pub fn head(&self) -> Result<(ObjectId, Option<String>)> {
         let branch = self.symbolic_ref("HEAD")?;

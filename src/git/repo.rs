@@ -6,7 +6,7 @@ use gix::sec::Trust;
 
 use super::command::git_in;
 use super::error::{Reading, causes};
-use super::history::History;
+use super::history::Commits;
 use super::{ByteSlice, Error, Result, Store};
 
 const OVERRIDES: [&str; 4] = [
@@ -22,7 +22,7 @@ const OVERRIDES: [&str; 4] = [
 /// One repository, seen from one of its worktrees. Each thread needs its own.
 pub struct Repo {
     pub(super) gix: gix::Repository,
-    pub(super) history: History,
+    pub(super) history: Commits,
     store: Store,
 }
 
@@ -79,7 +79,7 @@ impl Repo {
 
     fn from_gix(mut gix: gix::Repository) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
-        let history = History::new(&gix)?;
+        let history = Commits::new(&gix)?;
         let store = Store::new(&gix);
         Ok(Self {
             gix,

@@ -11,7 +11,7 @@ use super::error::causes;
 use super::inflate::Inflate;
 use super::packs::Packs;
 use super::{Error, IdMap, ObjectId, Result, loose};
-use crate::parallel;
+use crate::support::parallel;
 
 /// Neighbouring commits share most trees, and a tree can name one small blob at many paths.
 const CACHE_BYTES: usize = 16 << 20;

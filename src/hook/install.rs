@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use super::managers::Manager;
 use super::shim::{self, CONFIG_KEY, HOOK_NAME, LEGACY_NAME, POLICY_KEY, PREVIOUS_NAME};
 use super::upgrade;
-use crate::files;
 use crate::git::{self, Origin, Repo};
+use crate::support::files;
 
 /// Where a shim is kept whose own lines someone has changed.
 const EDITED_NAME: &str = "pre-push.edited";

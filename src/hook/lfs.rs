@@ -5,9 +5,8 @@ use std::io;
 use std::path::Path;
 
 use super::shim::{self, HOOK_NAME, LEGACY_NAME, PREVIOUS_NAME};
-use crate::files;
 use crate::git::{self, Repo, lfs};
-use crate::request::Push;
+use crate::support::files;
 
 /// They keep lockable files read-only.
 pub const OTHER_HOOKS: [&str; 3] = ["post-checkout", "post-commit", "post-merge"];
@@ -30,8 +29,12 @@ pub enum Error {
 }
 
 /// Whether this push has an upload to make that no other hook will make.
-pub fn is_upload_due(signs: &lfs::Signs, push: &Push, hooks: &Path) -> Result<bool, Error> {
-    if is_served(hooks, push) {
+pub fn is_upload_due(
+    signs: &lfs::Signs,
+    is_first_ref_only: bool,
+    hooks: &Path,
+) -> Result<bool, Error> {
+    if is_served(hooks, is_first_ref_only) {
         return Ok(false);
     }
     if lfs::is_installed() {
@@ -45,10 +48,10 @@ pub fn is_upload_due(signs: &lfs::Signs, push: &Push, hooks: &Path) -> Result<bo
 
 /// Only the shim and pre-commit are known to give another hook the input too. In any other script,
 /// a call of LFS after the gate finds its input already read.
-fn is_served(hooks: &Path, push: &Push) -> bool {
+fn is_served(hooks: &Path, is_first_ref_only: bool) -> bool {
     let script = |name| shim::read_script(&hooks.join(name));
     let legacy = script(LEGACY_NAME);
-    if push.is_first_ref_only {
+    if is_first_ref_only {
         return shim::is_shim(&legacy) || calls_lfs(&legacy);
     }
     (shim::is_shim(&script(HOOK_NAME)) || shim::is_shim(&legacy))

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::shim::read_script;
-use crate::vocabulary::named_enum;
+use crate::model::vocabulary::named_enum;
 
 named_enum! {
     Manager { Husky = "husky", Lefthook = "lefthook", PreCommit = "pre-commit", Prek = "prek" }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files;
+use crate::support::files;
 
 pub(super) const TEMPLATE: &str = include_str!("../../hooks/pre-push");
 /// Every version of the shim has a line that starts like this.

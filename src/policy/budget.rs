@@ -52,6 +52,22 @@ impl Budget {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        let Limits {
+            max_file_size,
+            max_tree_size,
+            max_files,
+            max_growth,
+            max_history_size,
+            forbid,
+        } = &self.limits;
+        let sizes = [max_file_size, max_tree_size, max_growth, max_history_size];
+        sizes.iter().all(|size| size.is_none())
+            && max_files.is_none()
+            && forbid.is_none()
+            && self.scopes.is_empty()
+    }
+
     pub fn file_limit(&self, path: &[u8]) -> &Located<Size> {
         let scoped = self.scopes.iter().rev().find_map(|scope| {
             let limit = scope.limits.max_file_size.as_ref()?;

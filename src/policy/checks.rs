@@ -5,14 +5,13 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 
-use super::kinds::{self, Kind};
+use super::kinds::{Kinds, Source};
 use super::reader::{Problem, Refusal, Table, check_name};
-use super::values::{Period, Size};
-use crate::process::Bounds;
-use crate::text;
-use crate::vocabulary::{Layer, Stage};
+use super::values::{OneOrMore, Period, Size};
+use crate::model::vocabulary::{Layer, Stage};
+use crate::support::process::Bounds;
+use crate::support::text;
 
-const BUILT_IN: [&str; 3] = ["admission", "budget", "hook"];
 const DEFAULT_TIMEOUT: Period = Period(Duration::from_secs(60));
 const DEFAULT_MAX_OUTPUT: Size = Size(262_144);
 const MAX_CHECKS: usize = 500;
@@ -25,7 +24,8 @@ const MAX_CHECKS: usize = 500;
     "if" = {"not": {"required": ["kind"]}},
     "then" = {"properties": {"path": {"type": "string"}}},
 ))]
-pub struct Check {
+#[schemars(bound = "K: JsonSchema")]
+pub struct Check<K> {
     #[schemars(skip)]
     pub id: String,
     #[schemars(with = "Option<String>")]
@@ -33,8 +33,8 @@ pub struct Check {
     /// `false` removes the check.
     #[schemars(with = "Option<bool>")]
     pub enabled: bool,
-    #[schemars(flatten, with = "Option<Kind>")]
-    pub kind: Kind,
+    #[schemars(flatten, with = "Option<K>")]
+    pub kind: K,
     pub layer: Option<Layer>,
     /// The stages at which anything but a pass blocks.
     #[schemars(with = "Option<Vec<Stage>>", extend(
@@ -44,10 +44,10 @@ pub struct Check {
     ))]
     pub required: Vec<Stage>,
     /// Checks that must pass before this one is tried.
-    #[schemars(with = "Option<kinds::mirror::OneOrMore>")]
+    #[schemars(with = "Option<OneOrMore>")]
     pub needs: Vec<String>,
     /// Records or attestations of the fact that this check sees live.
-    #[schemars(with = "Option<kinds::mirror::OneOrMore>")]
+    #[schemars(with = "Option<OneOrMore>")]
     pub confirms: Vec<String>,
     /// Why the check is not run. It cannot then be required.
     pub skip: Option<String>,
@@ -62,11 +62,11 @@ pub struct Check {
     pub line: Option<usize>,
 }
 
-impl Check {
-    pub fn of_kind(id: &str, kind: Kind) -> Self {
+impl<K: Kinds> Check<K> {
+    pub fn of_kind(id: &str, kind: K) -> Self {
         Self {
             id: id.to_owned(),
-            owner: kind.default_owner().to_owned(),
+            owner: default_owner(&kind).to_owned(),
             enabled: true,
             kind,
             layer: None,
@@ -81,7 +81,20 @@ impl Check {
     }
 
     pub fn is_built_in(&self) -> bool {
-        BUILT_IN.contains(&self.id.as_str()) && self.kind.other_repository().is_none()
+        self.id == self.kind.name() && is_reserved::<K>(&self.id) && self.is_about_target()
+    }
+
+    pub fn source(&self) -> Source {
+        self.kind.needs().source
+    }
+
+    pub fn is_about_git(&self) -> bool {
+        self.source() == Source::Git
+    }
+
+    /// As opposed to another repository.
+    pub fn is_about_target(&self) -> bool {
+        self.kind.needs().other_repository.is_none()
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -96,7 +109,7 @@ impl Check {
         self.needs
             .iter()
             .chain(&self.confirms)
-            .chain(self.kind.covered_by())
+            .chain(self.kind.needs().outcomes_of)
     }
 
     fn read(id: &str, table: &Table<'_>) -> Option<Self> {
@@ -107,7 +120,7 @@ impl Check {
         let kind = read_kind(id, table);
         let check = Self {
             owner: owner
-                .or(kind.as_ref().map(|kind| kind.default_owner().to_owned()))
+                .or(kind.as_ref().map(|kind| default_owner(kind).to_owned()))
                 .unwrap_or_default(),
             enabled: table.get("enabled").unwrap_or(true),
             layer: table.get("layer"),
@@ -134,7 +147,7 @@ impl Check {
                 "remove one of the two",
             );
         }
-        if !self.confirms.is_empty() && (self.kind.is_stored() || self.kind.is_about_git()) {
+        if !self.confirms.is_empty() && matches!(self.source(), Source::Stored | Source::Git) {
             refuse(
                 "confirms",
                 "is for a check that looks at the live fact",
@@ -143,7 +156,7 @@ impl Check {
         }
         for key in ["skip", "needs"]
             .into_iter()
-            .filter(|key| table.has(key) && self.kind.is_about_git())
+            .filter(|key| table.has(key) && self.is_about_git())
         {
             refuse(
                 key,
@@ -154,26 +167,34 @@ impl Check {
     }
 }
 
-fn read_kind(id: &str, table: &Table<'_>) -> Option<Kind> {
-    let is_built_in = BUILT_IN.contains(&id);
+fn default_owner(kind: &impl Kinds) -> &'static str {
+    match kind.name() {
+        "admission" | "hook" => "git",
+        _ => "repo",
+    }
+}
+
+fn is_reserved<K: Kinds>(id: &str) -> bool {
+    K::built_in().iter().any(|kind| kind.name() == id)
+}
+
+fn read_kind<K: Kinds>(id: &str, table: &Table<'_>) -> Option<K> {
+    let is_built_in = is_reserved::<K>(id);
     let name: Option<String> = match is_built_in {
         true => table.get("kind").or(Some(id.to_owned())),
         false => table.require("kind", "\"recorded\", or another kind"),
     };
     let name = name.map(|name| name.trim().to_lowercase());
-    let known = kinds::READERS
-        .iter()
-        .find(|(kind, _)| Some(*kind) == name.as_deref());
+    let known = K::NAMES.iter().find(|kind| Some(**kind) == name.as_deref());
     match (known, name) {
-        (Some((kind, read)), _) if !is_built_in || *kind == id => return read(table),
+        (Some(kind), _) if !is_built_in || *kind == id => return K::read(kind, table),
         (Some(_), _) => {
             let reason = format!("must be \"{id}\", since that check is built in");
             table.refuse("kind", Refusal::new(reason, "give this check another name"));
         }
         (None, Some(name)) => {
-            let names: Vec<_> = kinds::READERS.iter().map(|(kind, _)| *kind).collect();
             let reason = format!("cannot be \"{}\"", text::shorten(&name, 60));
-            table.refuse("kind", Refusal::new(reason, text::suggest(&name, &names)));
+            table.refuse("kind", Refusal::new(reason, text::suggest(&name, K::NAMES)));
         }
         (None, None) => {}
     }
@@ -181,18 +202,16 @@ fn read_kind(id: &str, table: &Table<'_>) -> Option<Kind> {
     None
 }
 
-pub(super) fn built_in() -> Vec<Check> {
-    [
-        Kind::Admission { path: None },
-        Kind::Budget { path: None },
-        Kind::Hook,
-    ]
-    .map(|kind| Check::of_kind(kind.name(), kind))
-    .into()
+pub(super) fn built_in<K: Kinds>() -> Vec<Check<K>> {
+    let kinds = K::built_in().into_iter();
+    kinds
+        .map(|kind| Check::of_kind(kind.name(), kind))
+        .collect()
 }
 
-pub(super) fn read_all(root: &Table<'_>) -> Vec<Check> {
+pub(super) fn read_all<K: Kinds>(root: &Table<'_>) -> Vec<Check<K>> {
     let mut checks = built_in();
+    let undeclared = checks.len();
     // A check with a mistake of its own still exists for those that name it.
     let mut broken = Vec::new();
     let read = |id, table: &Table<'_>| {
@@ -201,7 +220,10 @@ pub(super) fn read_all(root: &Table<'_>) -> Vec<Check> {
         check
     };
     for declared in root.named_tables("checks", read) {
-        match BUILT_IN.iter().position(|id| *id == declared.id) {
+        match checks[..undeclared]
+            .iter()
+            .position(|check| check.id == declared.id)
+        {
             Some(position) => checks[position] = declared,
             None => checks.push(declared),
         }
@@ -220,8 +242,8 @@ pub(super) fn read_all(root: &Table<'_>) -> Vec<Check> {
 }
 
 /// Checks that name one that does not exist, one of the wrong kind, or in the end themselves.
-fn reference_problems<'c>(
-    checks: &'c [Check],
+fn reference_problems<'c, K: Kinds>(
+    checks: &'c [Check<K>],
     broken: &'c [&str],
 ) -> impl Iterator<Item = Problem> {
     let by_id: HashMap<_, _> = checks
@@ -244,11 +266,14 @@ fn reference_problems<'c>(
                         text::suggest(name, &ids),
                     ));
                 }
-                Some(other) if check.confirms.contains(name) && !other.kind.is_stored() => found
-                    .push((
+                Some(other)
+                    if check.confirms.contains(name) && other.source() != Source::Stored =>
+                {
+                    found.push((
                         format!("confirms `{name}`, which is neither recorded nor attested"),
                         "use `needs` to depend on another live check".to_owned(),
-                    )),
+                    ))
+                }
                 Some(_) => {}
             }
         }
@@ -267,7 +292,10 @@ fn reference_problems<'c>(
     })
 }
 
-fn cycle_through<'c>(start: &'c Check, by_id: &HashMap<&str, &'c Check>) -> Option<Vec<&'c str>> {
+fn cycle_through<'c, K: Kinds>(
+    start: &'c Check<K>,
+    by_id: &HashMap<&str, &'c Check<K>>,
+) -> Option<Vec<&'c str>> {
     let mut reached_from: HashMap<&str, &str> = HashMap::new();
     let mut pending = vec![start];
     while let Some(check) = pending.pop() {

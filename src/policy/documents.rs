@@ -1,7 +1,7 @@
 //! The `[documents.ID]` tables.
 
 use super::reader::{Table, check_name};
-use crate::vocabulary::named_enum;
+use crate::model::vocabulary::named_enum;
 
 named_enum! {
     /// Whether a document is always to be read, or only in some cases.

@@ -4,29 +4,28 @@
 
 mod budget;
 mod checks;
-pub mod committed;
 pub mod documents;
-pub mod kinds;
-mod patterns;
+pub mod file;
+mod kinds;
 pub mod reader;
 mod rules;
-mod suspect;
+pub mod suspect;
 pub mod values;
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 
+pub use crate::support::patterns::Patterns;
 pub use budget::Budget;
 pub use checks::Check;
-pub use kinds::Kind;
-pub use patterns::Patterns;
+pub use kinds::{Kinds, Needs, Source};
 pub use reader::{Located, Problem};
 pub use rules::Exception;
 pub use values::Size;
 
-use crate::codes::Code;
-use crate::vocabulary::{Effect, Visibility};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Visibility};
 use reader::Table;
 use suspect::Syntax;
 
@@ -36,8 +35,8 @@ const VERSION: u64 = 1;
 /// A closeout policy. Every key is optional.
 #[derive(Clone, Debug, JsonSchema)]
 #[schemars(deny_unknown_fields)]
-#[schemars(extend("required" = []))]
-pub struct Policy {
+#[schemars(extend("required" = []), bound = "K: JsonSchema")]
+pub struct Policy<K> {
     /// What the file is called in findings.
     #[schemars(skip)]
     pub name: String,
@@ -58,7 +57,7 @@ pub struct Policy {
     pub owners: BTreeMap<String, Owner>,
     /// The built-in checks, then the declared ones in the order of the file.
     #[schemars(
-        with = "BTreeMap<String, Check>",
+        with = "BTreeMap<String, Check<K>>",
         description = "Checks by id. Only `admission`, `budget` and `hook` need no `kind`.",
         extend(
             "properties" = {
@@ -70,7 +69,7 @@ pub struct Policy {
             "propertyNames" = {"pattern": "^[A-Za-z0-9_][A-Za-z0-9_.-]{0,63}$"},
         )
     )]
-    pub checks: Vec<Check>,
+    pub checks: Vec<Check<K>>,
     #[schemars(with = "BTreeMap<String, documents::Document>")]
     pub documents: Vec<documents::Document>,
     /// What is valid, but probably not what was meant.
@@ -104,7 +103,7 @@ pub struct Owner {
     pub frozen: bool,
 }
 
-impl Policy {
+impl<K: Kinds> Policy<K> {
     /// What holds when there is no policy file.
     pub fn defaults() -> Self {
         Self {
@@ -161,7 +160,7 @@ impl Policy {
         }
     }
 
-    pub fn check(&self, id: &str) -> Option<&Check> {
+    pub fn check(&self, id: &str) -> Option<&Check<K>> {
         self.checks.iter().find(|check| check.id == id)
     }
 
@@ -171,6 +170,20 @@ impl Policy {
 }
 
 impl Repository {
+    pub fn is_empty(&self) -> bool {
+        let Self {
+            remote,
+            base,
+            identity,
+            visibility,
+            protected,
+        } = self;
+        matches!(
+            (remote, base, identity, visibility, protected),
+            (None, None, None, None, None)
+        )
+    }
+
     fn read(table: &Table<'_>) -> Self {
         Self {
             remote: table.get("remote"),

@@ -11,7 +11,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::suspect::{self, Syntax};
-use crate::text;
+use crate::support::text;
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Past this many, more errors only hide the first ones.

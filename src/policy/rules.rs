@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 
 use super::Patterns;
 use super::reader::{Refusal, Table};
-use crate::codes::Code;
-use crate::text;
-use crate::vocabulary::{Effect, Named, Stage};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Named, Stage};
+use crate::support::text;
 
 /// Lets one kind of finding pass, for a stated reason.
 #[derive(Clone, Debug, JsonSchema)]

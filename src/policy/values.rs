@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use jiff::civil::Date;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
+use serde_json::Value;
 use toml::de::DeValue;
 
 use super::reader::{FromValue, Refusal};
 use super::suspect::Syntax;
-use crate::text;
-use crate::vocabulary::Named;
+use crate::model::vocabulary::Named;
+use crate::support::patterns::{self, Patterns};
+use crate::support::text;
 
 impl FromValue for String {
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
@@ -98,6 +100,63 @@ impl FromValue for Date {
                 };
                 Refusal::new(reason, "write year-month-day, like 2027-03-01")
             })
+    }
+}
+
+impl FromValue for Patterns {
+    const SYNTAX: Option<Syntax> = Some(Syntax::Paths);
+
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        Ok(Self::new(&Vec::from_value(value)?)?)
+    }
+}
+
+impl From<patterns::Error> for Refusal {
+    fn from(error: patterns::Error) -> Self {
+        Self::new(error.to_string(), error.hint())
+    }
+}
+
+/// One text, or a list of them.
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "it only describes a shape to the schema")]
+pub enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+impl FromValue for Value {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let not_a_number = || {
+            Refusal::new(
+                "is not a number that JSON can hold",
+                "write it like 3 or 1.5",
+            )
+        };
+        Ok(match value {
+            DeValue::String(text) => text.as_ref().into(),
+            DeValue::Boolean(flag) => (*flag).into(),
+            DeValue::Datetime(moment) => moment.to_string().into(),
+            DeValue::Integer(n) => i64::from_str_radix(n.as_str(), n.radix())
+                .map_err(|_| not_a_number())?
+                .into(),
+            DeValue::Float(n) => {
+                let number = n
+                    .as_str()
+                    .parse()
+                    .ok()
+                    .and_then(serde_json::Number::from_f64);
+                number.ok_or_else(not_a_number)?.into()
+            }
+            DeValue::Array(_) => Vec::<Self>::from_value(value)?.into(),
+            DeValue::Table(table) => {
+                let fields = table.iter().map(|(key, v)| {
+                    Ok((key.get_ref().to_string(), Self::from_value(v.get_ref())?))
+                });
+                Self::Object(fields.collect::<Result<_, Refusal>>()?)
+            }
+        })
     }
 }
 

@@ -4,9 +4,9 @@ mod annotation;
 
 pub use annotation::{Annotation, Question, explanation, file_of};
 
-use crate::receipt::Receipt;
-use crate::text::{self, count, is_unprintable, plain};
-use crate::vocabulary::{Effect, Named, Verdict};
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::{Effect, Named, Verdict};
+use crate::support::text::{self, count, is_unprintable, plain};
 
 /// The runner keeps this many annotations of each level from one step.
 const MAX_A_LEVEL: usize = 10;

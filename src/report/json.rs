@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::text::is_unprintable;
+use crate::support::text::is_unprintable;
 
 pub fn render(value: &impl Serialize) -> String {
     // Our types have string keys and finite numbers only, so this cannot fail.

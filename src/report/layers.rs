@@ -1,8 +1,8 @@
 //! The evidence of a receipt as rows, so that every format says the same of it.
 
-use crate::receipt::{CheckReport, Receipt};
-use crate::text;
-use crate::vocabulary::{Named, Outcome, Verdict};
+use crate::model::receipt::{CheckReport, Receipt};
+use crate::model::vocabulary::{Named, Outcome, Verdict};
+use crate::support::text;
 
 /// One check of a layer, or a layer that no selected check answers for.
 pub struct Row<'a> {

@@ -11,9 +11,9 @@ use escape::{code, fenced, verbatim};
 
 use super::github::Question;
 use super::layers;
-use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
-use crate::text::count;
-use crate::vocabulary::{Named, Stage, Verdict};
+use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
+use crate::model::vocabulary::{Named, Stage, Verdict};
+use crate::support::text::count;
 
 /// Leaves room for a note within GitHub's 65,535 bytes for a comment or a check run's summary.
 pub const COMMENT_BYTES: usize = 60_000;

@@ -7,8 +7,8 @@ pub mod markdown;
 pub mod sarif;
 pub mod text;
 
-use crate::receipt::Receipt;
-use crate::vocabulary::named_enum;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::named_enum;
 
 named_enum! {
     Format { Text = "text", Json = "json", Markdown = "markdown", Github = "github", Sarif = "sarif", Html = "html" }

@@ -7,11 +7,11 @@ use sha2::{Digest, Sha256};
 
 use super::github::{explanation, file_of};
 use super::layers;
-use crate::codes::Code;
-use crate::github::client::percent_encode;
-use crate::receipt::{Finding, Receipt};
-use crate::text;
-use crate::vocabulary::{Effect, Named, Verdict};
+use crate::model::codes::Code;
+use crate::model::receipt::{Finding, Receipt};
+use crate::model::vocabulary::{Effect, Named, Verdict};
+use crate::support::text;
+use crate::support::text::percent_encode;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::layers;
 use crate::git::status::FILTERS_FACT;
-use crate::receipt::{Finding, Receipt, TargetReport, WriteMode};
-use crate::text::{count, plain};
-use crate::vocabulary::{Effect, Stage, Verdict};
+use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
+use crate::model::vocabulary::{Effect, Stage, Verdict};
+use crate::support::text::{count, plain};
 
 /// More findings of one code than this only hide the others. JSON keeps them all.
 const MAX_FINDINGS_A_CODE: usize = 20;

@@ -21,6 +21,7 @@ mod file_size;
 mod flags;
 mod freshness;
 mod fuzzed;
+mod imports;
 mod incomplete_history;
 mod init;
 mod install;

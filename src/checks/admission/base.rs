@@ -2,11 +2,11 @@
 
 use super::remote::{fetching_step, is_on_remote};
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::{self, ObjectId};
-use crate::target::{RemoteState, short_name};
-use crate::text::shell_word;
-use crate::vocabulary::{Effect, Stage};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage};
+use crate::revision::{RemoteState, short_name};
+use crate::support::text::shell_word;
 
 const UNFINISHED: [&str; 3] = ["fixup! ", "squash! ", "amend! "];
 

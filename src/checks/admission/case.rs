@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::checks::{Answer, Draft, GitContext, Step, quoted};
-use crate::codes::Code;
 use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot};
+use crate::model::codes::Code;
 
 /// The names in one folder that collide, each with one of its twins.
 type Twins = HashMap<BString, BString>;

@@ -6,10 +6,10 @@
 use std::collections::HashSet;
 
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
 use crate::git::{self, ByteSlice, Change, Place, Store};
-use crate::secrets::opens_private_key;
-use crate::vocabulary::Visibility;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Visibility;
+use crate::support::secrets::opens_private_key;
 
 /// A 16,384-bit RSA key in PEM form has about 12,600 bytes.
 const MAX_KEY_BYTES: u64 = 16 << 10;
@@ -64,9 +64,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let is_public = context.visibility() == Some(Visibility::Public);
     match (is_private || target.builds_on_private_history()) && leaves_home(context) {
         true if target.commit().is_some() => {
-            let sent = target
-                .repo
-                .changes_in(&target.sent(context.request)?.commits)?;
+            let sent = target.repo.changes_in(&target.sent()?.commits)?;
             search(context, &sent.list, is_public, answer)
         }
         false if is_private => Ok(()),
@@ -76,7 +74,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 
 /// Whether a push goes anywhere but to the repository whose visibility was declared.
 fn leaves_home(context: &GitContext<'_>) -> bool {
-    let Some(push) = context.request.push() else {
+    let Some(url) = &context.target.announced_url else {
         return false;
     };
     let repo = &context.target.repo;
@@ -89,7 +87,7 @@ fn leaves_home(context: &GitContext<'_>) -> bool {
         .remotes()
         .iter()
         .any(|remote| remote.fetches_from(&identity));
-    !(identity.is_same(&Place::of_url(&push.url, repo.root())) || has_identity && goes_home)
+    !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)
 }
 
 fn search(
@@ -259,5 +257,5 @@ fn assigns_secret(line: &[u8]) -> bool {
             .iter()
             .any(|ending| key.trim_end().ends_with(ending))
             && !key.contains("public")
-            || !crate::secrets::find(value).is_empty())
+            || !crate::support::secrets::find(value).is_empty())
 }

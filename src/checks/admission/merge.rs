@@ -1,11 +1,11 @@
 //! What merging the target would meet: a newer base, a conflict, or its own work.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::{self, TrialMerge};
-use crate::target::{Base, Protected, Target, short_name};
-use crate::text::{count, shell_word};
-use crate::vocabulary::Stage;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Stage;
+use crate::revision::{Base, Protected, Target, short_name};
+use crate::support::text::{count, shell_word};
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;

@@ -13,24 +13,44 @@ mod worktree;
 
 pub use base::missing_named_base;
 
-use super::{Answer, GitContext};
+use super::{Answer, GitContext, GitKind};
+use crate::policy::reader::Table;
 
-pub fn run(context: &GitContext<'_>) -> Answer {
-    context.apply(&[
-        remote::check_identity,
-        visibility::check,
-        remote::check_freshness,
-        worktree::check,
-        protection::check,
-        upstream::check,
-        upstream::check_tag,
-        upstream::check_pushed,
-        base::check_known,
-        merge::check,
-        base::check_unfinished_commits,
-        base::check_integrated,
-        credentials::check,
-        markers::check,
-        case::check,
-    ])
+/// The Git state of this repository, or of the one at `path`.
+#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Admission {
+    path: Option<String>,
+}
+
+impl GitKind for Admission {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        Some(Self {
+            path: table.get("path"),
+        })
+    }
+
+    fn other_repository(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    fn run(&self, context: &GitContext<'_>) -> Answer {
+        context.apply(&[
+            remote::check_identity,
+            visibility::check,
+            remote::check_freshness,
+            worktree::check,
+            protection::check,
+            upstream::check,
+            upstream::check_tag,
+            upstream::check_pushed,
+            base::check_known,
+            merge::check,
+            base::check_unfinished_commits,
+            base::check_integrated,
+            credentials::check,
+            markers::check,
+            case::check,
+        ])
+    }
 }

@@ -1,10 +1,10 @@
 //! Pushes that delete or rewrite a protected ref.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git;
-use crate::target::{Protected, short_name};
-use crate::text::{count, shell_word};
+use crate::model::codes::Code;
+use crate::revision::{Protected, short_name};
+use crate::support::text::{count, shell_word};
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;

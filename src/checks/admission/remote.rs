@@ -1,11 +1,11 @@
 //! How the target stands with the remotes: the right one, and freshly seen.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::{self, ObjectId, Place};
-use crate::target::{RemoteState, RemoteView};
-use crate::text::shell_word;
-use crate::vocabulary::{Effect, Stage};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage};
+use crate::revision::{RemoteState, RemoteView};
+use crate::support::text::shell_word;
 
 pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let Some(identity) = &context.policy.repository.identity else {
@@ -26,7 +26,7 @@ pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
         ),
         "compare with `git remote -v`, then add the project as a remote or correct `identity`",
     );
-    let forks_are_normal = context.request.commits_are_given();
+    let forks_are_normal = !context.request.inspects_clone;
     answer.add(if forks_are_normal {
         draft.at_most(Effect::Warn)
     } else {
@@ -50,7 +50,7 @@ pub fn check_freshness(context: &GitContext<'_>, answer: &mut Answer) -> git::Re
             answer.add_once(draft.detail(cause));
         }
     }
-    if context.request.commits_are_given() {
+    if !context.request.inspects_clone {
         return Ok(());
     }
     if let Some(view) = views().find(|view| view.state == RemoteState::Cached) {

@@ -2,15 +2,15 @@
 
 use super::remote::is_on_remote;
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::{self, ObjectId};
-use crate::secrets::redact;
-use crate::target::{Protected, RemoteState, RemoteView, Upstream};
-use crate::text::{count, shell_word};
-use crate::vocabulary::Stage;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Stage;
+use crate::revision::{Protected, RemoteState, RemoteView, Upstream};
+use crate::support::secrets::redact;
+use crate::support::text::{count, shell_word};
 
 fn is_judged(context: &GitContext<'_>) -> bool {
-    context.target.stage != Stage::Push && !context.request.commits_are_given()
+    context.target.stage != Stage::Push && context.request.inspects_clone
 }
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {

@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde::Deserialize;
 
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
+use crate::forge::github::{self, Client, Slug};
 use crate::git;
-use crate::github::{self, Client, Slug};
-use crate::target::RemoteState;
-use crate::vocabulary::{Effect, Stage, Visibility};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage, Visibility};
+use crate::revision::RemoteState;
 
 const TIME_TO_ASK: Duration = Duration::from_secs(10);
 
@@ -28,8 +28,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let (Some(declared), false) = (context.policy.repository.visibility, is_elsewhere) else {
         return Ok(());
     };
-    let actual = match context.request.event() {
-        Some(event) => event.visibility,
+    let actual = match context.request.visibility {
+        Some(reported) => Some(reported),
         None => ask_github(context).unwrap_or_else(|error| {
             let message = format!("it is not known whether the repository is {declared}: {error}");
             let draft = Draft::new(Code::LiveEvidenceUnavailable, message, error.next_step());

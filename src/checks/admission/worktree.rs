@@ -1,13 +1,11 @@
 //! Work in a worktree that its HEAD does not hold.
 
-use std::time::Duration;
-
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::status::{FILTERS_FACT, Status};
 use crate::git::{self, BString, Repo};
-use crate::text;
-use crate::vocabulary::Stage;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Stage;
+use crate::support::text;
 
 const EXAMPLES: usize = 5;
 const COMMIT_ALONE: &str = "; to judge the commit alone, add --target HEAD";
@@ -23,9 +21,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let operation = target.repo.operation_in_progress()?;
     answer.drafts.extend(operation.map(unfinished));
 
-    let admission = context.policy.check("admission");
-    let timeout = admission.map_or(Duration::MAX, |check| check.timeout.0);
-    let status = target.repo.status(head, timeout)?;
+    let status = target.repo.status(head, context.check.timeout.0)?;
     if !status.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(status.filters_run.clone()));
     }

@@ -2,8 +2,8 @@
 
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
 use crate::git;
+use crate::model::codes::Code;
 use crate::policy::Exception;
 
 /// Codes for which a scan of the whole tree finds every case.

@@ -2,8 +2,8 @@
 
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext, Offenders, Removal};
-use crate::codes::Code;
 use crate::git::{self, Change};
+use crate::model::codes::Code;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let budget = &context.policy.budget;

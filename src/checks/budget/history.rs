@@ -3,12 +3,12 @@
 use super::note_use;
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::codes::Code;
 use crate::git::scan::{History, Paths};
 use crate::git::{self, ByteSlice};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Stage;
 use crate::policy::{Located, Patterns, Size};
-use crate::text;
-use crate::vocabulary::Stage;
+use crate::support::text;
 
 const CODE: Code = Code::HistoryTooLarge;
 

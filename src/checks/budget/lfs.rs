@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::{files_to_judge, scans_whole_tree};
 use crate::checks::workplace::{Workplace, revision};
 use crate::checks::{Answer, Draft, GitContext, Offenders, Removal, Step};
-use crate::codes::Code;
 use crate::git::{self, Attributes, BString, Change, IdSet, LfsPointer, ObjectId};
-use crate::text::{self, pathspec, shell_word};
-use crate::vocabulary::Effect;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+use crate::support::text::{self, pathspec, shell_word};
 
 /// Sets up the filter and leaves the hooks alone.
 const INSTALL: &str = "lfs install --skip-repo";

@@ -2,8 +2,9 @@
 
 use super::files_to_judge;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
-use crate::{git, text};
+use crate::git;
+use crate::model::codes::Code;
+use crate::support::text;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let (true, Some(tree)) = (files_to_judge(context)?.is_abridged, context.target.tree()?) else {

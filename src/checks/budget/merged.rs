@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
 use crate::git::{self, Attributes, BString, LfsPointer, ObjectId, Store, TrialMerge};
+use crate::model::codes::Code;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     if let Some(TrialMerge::Unsettled(cause)) = context.target.trial_merge()? {

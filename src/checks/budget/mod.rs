@@ -13,24 +13,44 @@ mod totals;
 
 use serde_json::json;
 
-use super::{Answer, GitContext};
+use super::{Answer, GitContext, GitKind};
 use crate::git::{self, Changes};
+use crate::model::vocabulary::Stage;
 use crate::policy::Patterns;
-use crate::vocabulary::Stage;
+use crate::policy::reader::Table;
 
-pub fn run(context: &GitContext<'_>) -> Answer {
-    context.apply(&[
-        listing::check,
-        sizes::check,
-        moves::check,
-        lfs::check,
-        forbidden::check,
-        totals::check_tree,
-        merged::check,
-        totals::check_growth,
-        exceptions::check,
-        history::check,
-    ])
+/// The size budget of this repository, or of the one at `path`.
+#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Budget {
+    path: Option<String>,
+}
+
+impl GitKind for Budget {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        Some(Self {
+            path: table.get("path"),
+        })
+    }
+
+    fn other_repository(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    fn run(&self, context: &GitContext<'_>) -> Answer {
+        context.apply(&[
+            listing::check,
+            sizes::check,
+            moves::check,
+            lfs::check,
+            forbidden::check,
+            totals::check_tree,
+            merged::check,
+            totals::check_growth,
+            exceptions::check,
+            history::check,
+        ])
+    }
 }
 
 /// Notes the use of a limit, for reports that draw it.

@@ -2,10 +2,10 @@
 
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext, Offenders};
-use crate::codes::Code;
 use crate::git::{self, Change, IdMap};
-use crate::text::bytes_over;
-use crate::vocabulary::Effect;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+use crate::support::text::bytes_over;
 
 /// It adds nothing to history, so it only warns, but a release would stop at it.
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {

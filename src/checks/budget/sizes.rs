@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use super::files_to_judge;
 use super::lineage::Lineage;
 use crate::checks::{Answer, Draft, GitContext, Offenders, Removal, Versions};
-use crate::codes::Code;
 use crate::git;
-use crate::text::{self, bytes_over};
-use crate::vocabulary::Effect;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+use crate::support::text::{self, bytes_over};
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let changes = &files_to_judge(context)?.list;

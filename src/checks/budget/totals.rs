@@ -2,11 +2,11 @@
 
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
 use crate::git::{self, Change, IdSet, ObjectId, Totals};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage};
 use crate::policy::{Located, Patterns, Size};
-use crate::text;
-use crate::vocabulary::{Effect, Stage};
+use crate::support::text;
 
 /// One limit on a sum, for the whole tree or for a scope.
 struct Limit<'a> {
@@ -195,9 +195,8 @@ fn check_one_total(
     whole: &mut WholeTree,
     answer: &mut Answer,
 ) -> git::Result<()> {
-    // The hook shows nothing of a change that does not grow the tree, so it need not measure one.
-    let is_hook = context.request.push().is_some();
-    if is_hook && !grows(context, limit, whole.tree)? {
+    let is_brief = !context.request.measures_all;
+    if is_brief && !grows(context, limit, whole.tree)? {
         return Ok(());
     }
     let files = || Ok(context.target.whole_tree()?.list.iter().collect());
@@ -208,7 +207,7 @@ fn check_one_total(
     limit.note_use(used, answer);
     if used > limit.allowed.value {
         let draft = limit.exceeded(context, used, files)?;
-        answer.add(match is_hook || grows(context, limit, whole.tree)? {
+        answer.add(match is_brief || grows(context, limit, whole.tree)? {
             true => draft,
             false => exceeded_by_merge(context, limit)?.unwrap_or_else(|| {
                 let draft = draft.at_most(Effect::Note);
@@ -303,11 +302,11 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         let mut new: Vec<_> = changes
             .filter(|c| limit.covers(c) && seen.insert(c.id))
             .collect();
-        // Telling new blobs from moved ones reads whole trees, which the hook does only if it must.
+        // Telling new blobs from moved ones reads whole trees.
         let surely_fits = limit
             .weigh(context, new.iter().copied())
             .is_ok_and(|most| most <= limit.allowed.value);
-        if surely_fits && context.request.push().is_some()
+        if surely_fits && !context.request.measures_all
             || target.is_unrelated() && target.range()?.boundary.is_empty()
         {
             continue;

@@ -3,15 +3,18 @@
 use serde::Deserialize;
 
 use super::{Inquiry, short};
+use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Stop};
-use crate::github::{Error, Route};
-use crate::policy::kinds::github;
-use crate::text::count;
+use crate::forge::github::{Error, Route};
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::OneOrMore;
+use crate::support::text::count;
 
 const MAX_NESTED_TAGS: usize = 8;
 
 #[derive(Deserialize)]
-struct Release {
+struct ListedRelease {
     tag_name: String,
     draft: bool,
     #[serde(default)]
@@ -38,54 +41,77 @@ struct Object {
     kind: String,
 }
 
-pub fn release(context: &Context<'_>, wanted: &github::Release) -> Answer {
-    let tag = context.expand(&wanted.tag);
-    let source = format!("GitHub release {}", tag.as_ref().unwrap_or(&wanted.tag));
-    context.observe(source, |_| {
-        let tag = tag?;
-        let github = Inquiry::begin(context)?;
-        let Some(release) = github.answered(find(&github, &tag))? else {
-            let message = format!("GitHub shows no release of {tag}");
-            return Err(github.unknown(message, "publish it"));
-        };
-        if release.draft {
-            let message = format!("the release {tag} is still a draft");
-            return Err(github.failed(message, "publish it"));
-        }
-        // The release's own `target_commitish` may be a branch, which has moved on since.
-        let tagged = github.answered(commit_of(&github, &tag))?;
-        if !github.is_target(&tagged) {
-            let (tagged, commit) = (short(&tagged), github.short_commit());
-            let message = format!("the release {tag} is of {tagged}, not of {commit}");
-            return Err(github.failed(message, "release this commit under a tag of its own"));
-        }
-        let uploaded = release.assets.iter().filter(|a| a.state == "uploaded");
-        let names: Vec<_> = uploaded.map(|asset| asset.name.as_str()).collect();
-        let patterns = wanted.assets.iter().map(|pattern| context.expand(pattern));
-        let mut missing = patterns.collect::<Stop<Vec<_>>>()?;
-        missing.retain(|pattern| !names.iter().any(|name| matches(pattern, name)));
-        if !missing.is_empty() {
-            let message = format!("the release {tag} lacks {}", missing.join(", "));
-            return Err(github.failed(message, "upload what it lacks"));
-        }
-        let state = if release.prerelease {
-            "pre-release"
-        } else {
-            "published"
-        };
-        Ok(format!("{state}, {}", count(names.len(), "asset")))
-    })
+/// A published release of this commit.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Release {
+    /// The default is the target's tag.
+    #[schemars(with = "Option<String>")]
+    pub tag: String,
+    /// Names of assets that it must have. `*` matches any text.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub assets: Vec<String>,
 }
 
-fn find(github: &Inquiry<'_>, tag: &str) -> Result<Option<Release>, Error> {
+impl CheckKind for Release {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["tag"]);
+        table.doubt(Syntax::Names, &["assets"]);
+        Some(Self {
+            tag: table.get("tag").unwrap_or_else(|| "{tag}".to_owned()),
+            assets: table.get("assets").unwrap_or_default(),
+        })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let tag = context.expand(&self.tag);
+        let source = format!("GitHub release {}", tag.as_ref().unwrap_or(&self.tag));
+        context.observe(source, |_| {
+            let tag = tag?;
+            let github = Inquiry::begin(context)?;
+            let Some(release) = github.answered(find(&github, &tag))? else {
+                let message = format!("GitHub shows no release of {tag}");
+                return Err(github.unknown(message, "publish it"));
+            };
+            if release.draft {
+                let message = format!("the release {tag} is still a draft");
+                return Err(github.failed(message, "publish it"));
+            }
+            // The release's own `target_commitish` may be a branch, which has moved on since.
+            let tagged = github.answered(commit_of(&github, &tag))?;
+            if !github.is_target(&tagged) {
+                let (tagged, commit) = (short(&tagged), github.short_commit());
+                let message = format!("the release {tag} is of {tagged}, not of {commit}");
+                return Err(github.failed(message, "release this commit under a tag of its own"));
+            }
+            let uploaded = release.assets.iter().filter(|a| a.state == "uploaded");
+            let names: Vec<_> = uploaded.map(|asset| asset.name.as_str()).collect();
+            let patterns = self.assets.iter().map(|pattern| context.expand(pattern));
+            let mut missing = patterns.collect::<Stop<Vec<_>>>()?;
+            missing.retain(|pattern| !names.iter().any(|name| matches(pattern, name)));
+            if !missing.is_empty() {
+                let message = format!("the release {tag} lacks {}", missing.join(", "));
+                return Err(github.failed(message, "upload what it lacks"));
+            }
+            let state = if release.prerelease {
+                "pre-release"
+            } else {
+                "published"
+            };
+            Ok(format!("{state}, {}", count(names.len(), "asset")))
+        })
+    }
+}
+
+fn find(github: &Inquiry<'_>, tag: &str) -> Result<Option<ListedRelease>, Error> {
     let Inquiry {
         client, repository, ..
     } = github;
-    let is_wanted = |release: &Release| release.tag_name == tag;
+    let is_wanted = |release: &ListedRelease| release.tag_name == tag;
     match client.get(&repository.route("releases/tags").segment(tag)) {
         // A draft is never found by its tag. The list also tells a repository that is out of sight.
         Err(Error::NotFound) => {
-            let is_enough = |seen: &[Release]| seen.len() >= 300 || seen.iter().any(is_wanted);
+            let is_enough =
+                |seen: &[ListedRelease]| seen.len() >= 300 || seen.iter().any(is_wanted);
             let releases = client.get_until(&repository.route("releases"), None, is_enough)?;
             Ok(releases.into_iter().find(is_wanted))
         }

@@ -6,8 +6,8 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::disk::{self, Form, Unreadable};
-use crate::parallel;
 use crate::policy::Patterns;
+use crate::support::parallel;
 
 pub const ORIGINAL: usize = 0;
 pub const COPY: usize = 1;

@@ -6,8 +6,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use crate::checks::Draft;
-use crate::codes::Code;
 use crate::git::BString;
+use crate::model::codes::Code;
 use crate::policy::Patterns;
 
 const MAX_DEPTH: usize = 256;

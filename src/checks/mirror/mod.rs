@@ -8,45 +8,77 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Answer, Context, Draft, Stop};
-use crate::codes::Code;
-use crate::policy::kinds::mirror::Mirror;
-use crate::secrets::redact;
-use crate::text;
-use crate::vocabulary::Outcome;
+use crate::checks::CheckKind;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Outcome;
+use crate::policy::Patterns;
+use crate::policy::reader::Refusal;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::OneOrMore;
+use crate::support::secrets::redact;
+use crate::support::text;
 use compare::{COPY, Comparison, ORIGINAL, Sample};
 use disk::Unreadable;
 
-pub fn run(context: &Context<'_>, keys: &Mirror) -> Answer {
-    context.observe(&keys.source, |answer| {
-        let (mut copies, mut summaries) = (Vec::new(), Vec::new());
-        let originals = [&keys.source].into_iter().chain(&keys.copies);
-        for (original, copy) in originals.zip(&keys.copies) {
-            let names = [original.as_str(), copy.as_str()];
-            let (outcome, found) = match compare_pair(context, keys, names) {
-                Ok(found) => (report(&found, names, answer), Some(found)),
-                Err(draft) => {
-                    let is_drift = draft.code == Code::MirrorDrift;
-                    answer.add_once(*draft);
-                    (
-                        if is_drift {
-                            Outcome::Fail
-                        } else {
-                            Outcome::Unknown
-                        },
-                        None,
-                    )
-                }
-            };
-            answer.outcome = answer.outcome.max(Some(outcome));
-            summaries.push(match (outcome, &found) {
-                (Outcome::Pass, Some(found)) => {
-                    format!("{copy} follows, {}", text::count(found.files, "file"))
-                }
-                (Outcome::Fail, _) => format!("{copy} has drifted"),
-                _ => format!("{copy} is unknown"),
-            });
-            let count = |of: fn(&Comparison) -> u64| found.as_ref().map(of);
-            copies.push(json!({
+const MAX_FOLDERS: usize = 100;
+
+/// A folder and its backups, each of which must hold what the one before it does.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Mirror {
+    pub source: String,
+    /// The first follows `source`, the second follows the first, and so on.
+    #[schemars(with = "OneOrMore")]
+    pub copies: Vec<String>,
+    /// What is left out on both sides.
+    #[schemars(with = "Option<Patterns>")]
+    pub exclude: Patterns,
+}
+
+impl CheckKind for Mirror {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["source", "copies"]);
+        let source = table.require("source", "\"~/photos\"");
+        let copies = folders(table, "copies", "[\"/mnt/backup/photos\"]");
+        let exclude = table.get("exclude").unwrap_or_default();
+        Some(Self {
+            source: source?,
+            copies: copies?,
+            exclude,
+        })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        context.observe(&self.source, |answer| {
+            let (mut copies, mut summaries) = (Vec::new(), Vec::new());
+            let originals = [&self.source].into_iter().chain(&self.copies);
+            for (original, copy) in originals.zip(&self.copies) {
+                let names = [original.as_str(), copy.as_str()];
+                let (outcome, found) = match compare_pair(context, self, names) {
+                    Ok(found) => (report(&found, names, answer), Some(found)),
+                    Err(draft) => {
+                        let is_drift = draft.code == Code::MirrorDrift;
+                        answer.add_once(*draft);
+                        (
+                            if is_drift {
+                                Outcome::Fail
+                            } else {
+                                Outcome::Unknown
+                            },
+                            None,
+                        )
+                    }
+                };
+                answer.outcome = answer.outcome.max(Some(outcome));
+                summaries.push(match (outcome, &found) {
+                    (Outcome::Pass, Some(found)) => {
+                        format!("{copy} follows, {}", text::count(found.files, "file"))
+                    }
+                    (Outcome::Fail, _) => format!("{copy} has drifted"),
+                    _ => format!("{copy} is unknown"),
+                });
+                let count = |of: fn(&Comparison) -> u64| found.as_ref().map(of);
+                copies.push(json!({
                 "path": redact(copy),
                 "follows": redact(original),
                 "outcome": outcome,
@@ -56,10 +88,24 @@ pub fn run(context: &Context<'_>, keys: &Mirror) -> Answer {
                 "extra": count(|found| found.extra.count),
                 "unreadable": count(|found| found.unreadable.iter().map(|side| side.count).sum()),
             }));
-        }
-        answer.fact("copies", copies);
-        Ok(summaries.join("; "))
-    })
+            }
+            answer.fact("copies", copies);
+            Ok(summaries.join("; "))
+        })
+    }
+}
+
+/// A key that names at least one folder, since with none the check could not fail.
+pub(super) fn folders(table: &Table<'_>, key: &'static str, example: &str) -> Option<Vec<String>> {
+    let folders: Vec<String> = table.require(key, example)?;
+    if !(1..=MAX_FOLDERS).contains(&folders.len()) {
+        let reason = format!("must name from 1 to {MAX_FOLDERS} folders");
+        table.refuse(
+            key,
+            Refusal::new(reason, format!("write it like {example}")),
+        );
+    }
+    Some(folders)
 }
 
 /// The real place of a folder that the policy names, if it can be listed.

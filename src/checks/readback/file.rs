@@ -4,61 +4,86 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path};
 
 use super::failure;
+use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft, Revision, Stop};
-use crate::codes::Code;
 use crate::git::ByteSlice;
-use crate::policy::kinds::readback::File;
-use crate::{files, text};
+use crate::model::codes::Code;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::support::{files, text};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
-pub fn file(context: &Context<'_>, keys: &File) -> Answer {
-    let shown = context
-        .expand(&keys.path)
-        .unwrap_or_else(|_| keys.path.clone());
-    context.observe(&shown, |_| {
-        let path = context.path(&keys.path)?;
-        let faulty = |error: io::Error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => {
-                failure(context, format!("{shown} is not there"))
+/// A file that must be there.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct File {
+    /// Relative to the policy. `~` and environment variables expand.
+    pub path: String,
+    pub contains: Option<String>,
+    /// A file in the target that it must equal.
+    pub same_as: Option<String>,
+}
+
+impl CheckKind for File {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["path", "contains", "same_as"]);
+        let (contains, same_as) = (table.get("contains"), table.get("same_as"));
+        let path = table.require("path", "\"CHANGELOG.md\"")?;
+        Some(Self {
+            path,
+            contains,
+            same_as,
+        })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let shown = context
+            .expand(&self.path)
+            .unwrap_or_else(|_| self.path.clone());
+        context.observe(&shown, |_| {
+            let path = context.path(&self.path)?;
+            let faulty = |error: io::Error| match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => {
+                    failure(context, format!("{shown} is not there"))
+                }
+                _ => unreadable(context, &shown, &error),
+            };
+            let committed = as_committed(context, &path, &shown)?;
+            if committed.is_none() && !path.metadata().map_err(faulty)?.is_file() {
+                return Err(failure(context, format!("{shown} is not a regular file")));
             }
-            _ => unreadable(context, &shown, &error),
-        };
-        let committed = as_committed(context, &path, &shown)?;
-        if committed.is_none() && !path.metadata().map_err(faulty)?.is_file() {
-            return Err(failure(context, format!("{shown} is not a regular file")));
-        }
-        if keys.contains.is_none() && keys.same_as.is_none() {
-            return Ok("is there".to_owned());
-        }
-        let content = committed
-            .unwrap_or_else(|| files::read_bounded(&path, MAX_FILE_BYTES))
-            .map_err(faulty)?;
-        let mut seen = Vec::new();
-        if let Some(expected) = &keys.contains {
-            let expected = context.expand(expected)?;
-            if !content.contains_str(&expected)
-                && !text::decode(&content).is_ok_and(|text| text.contains(&expected))
-            {
-                return Err(failure(
-                    context,
-                    format!("{shown} does not contain \"{expected}\""),
-                ));
+            if self.contains.is_none() && self.same_as.is_none() {
+                return Ok("is there".to_owned());
             }
-            seen.push(format!("contains \"{expected}\""));
-        }
-        if let Some(original) = &keys.same_as {
-            let original = context.expand(original)?;
-            if content != in_target(context, &original)? {
-                return Err(failure(
-                    context,
-                    format!("{shown} differs from {original} in the target"),
-                ));
+            let content = committed
+                .unwrap_or_else(|| files::read_bounded(&path, MAX_FILE_BYTES))
+                .map_err(faulty)?;
+            let mut seen = Vec::new();
+            if let Some(expected) = &self.contains {
+                let expected = context.expand(expected)?;
+                if !content.contains_str(&expected)
+                    && !text::decode(&content).is_ok_and(|text| text.contains(&expected))
+                {
+                    return Err(failure(
+                        context,
+                        format!("{shown} does not contain \"{expected}\""),
+                    ));
+                }
+                seen.push(format!("contains \"{expected}\""));
             }
-            seen.push(format!("equals {original}"));
-        }
-        Ok(seen.join(" and "))
-    })
+            if let Some(original) = &self.same_as {
+                let original = context.expand(original)?;
+                if content != in_target(context, &original)? {
+                    return Err(failure(
+                        context,
+                        format!("{shown} differs from {original} in the target"),
+                    ));
+                }
+                seen.push(format!("equals {original}"));
+            }
+            Ok(seen.join(" and "))
+        })
+    }
 }
 
 /// When the target is a commit, a path in the worktree means that commit's file. Only what git

@@ -1,64 +1,128 @@
 //! The `http` check: does this URL give the right answer now?
 
+use std::collections::BTreeMap;
+
 use reqwest::redirect;
 use serde_json::Value;
 
 use super::{failure, timed_out, too_much_output};
+use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft, Stop};
-use crate::codes::Code;
 use crate::git::ByteSlice;
-use crate::policy::kinds::readback::Http;
-use crate::{net, secrets};
+use crate::model::codes::Code;
+use crate::policy::reader::Refusal;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::support::{net, secrets};
 
-pub fn http(context: &Context<'_>, keys: &Http) -> Answer {
-    let url = context.expand(&keys.url);
-    // A query often carries a key.
-    let address = url
-        .as_ref()
-        .unwrap_or(&keys.url)
-        .split(['?', '#'])
-        .next()
-        .unwrap_or_default();
-    let shown = secrets::redact(address);
-    context.observe(&shown, |answer| {
-        answer.was_not_invoked = true;
-        let url = url.clone()?;
-        context.need_network()?;
-        answer.was_not_invoked = false;
-        let (status, body) = net::block_on(get(context, keys, &url, &shown))
-            .map_err(|error| cannot_ask(context, &error))??;
-        answer.fact("status", status);
-        if let Some(expected) = &keys.contains {
-            let expected = context.expand(expected)?;
-            if !body.contains_str(&expected) {
-                return Err(failure(
-                    context,
-                    format!("the answer of {shown} does not contain \"{expected}\""),
-                ));
-            }
+/// A URL whose live answer must match.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Http {
+    #[schemars(pattern("^[Hh][Tt][Tt][Pp][Ss]?://"))]
+    pub url: String,
+    /// The default is any status from 200 to 299, after redirects.
+    #[schemars(range(min = 100, max = 599))]
+    pub status: Option<u64>,
+    pub contains: Option<String>,
+    /// JSON pointers, and the values that must stand there.
+    #[schemars(with = "Option<BTreeMap<String, Value>>", extend("propertyNames" = {"pattern": "^(/|$)"}))]
+    pub json: BTreeMap<String, Value>,
+}
+
+impl CheckKind for Http {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["url", "contains"]);
+        let (status, contains) = (table.get("status"), table.get("contains"));
+        if status.is_some_and(|status| !(100..600).contains(&status)) {
+            table.refuse(
+                "status",
+                Refusal::new("is not an HTTP status", "write one like 200"),
+            );
         }
-        if !keys.json.is_empty() {
-            let document: Value =
-                serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
-                    .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
-            for (pointer, expected) in &keys.json {
-                let expected = match expected {
-                    Value::String(text) => context.expand(text)?.into(),
-                    other => other.clone(),
-                };
-                if !document
-                    .pointer(pointer)
-                    .is_some_and(|found| is_equal(found, &expected))
-                {
+        let json = table.table("json", read_pointers).unwrap_or_default();
+        let url: String = table.require("url", "\"https://app.example/version\"")?;
+        if !["http://", "https://"]
+            .iter()
+            .any(|scheme| url.to_lowercase().starts_with(scheme))
+        {
+            table.refuse(
+                "url",
+                Refusal::new("is not an HTTP URL", "start it with https:// or http://"),
+            );
+        }
+        Some(Self {
+            url,
+            status,
+            contains,
+            json,
+        })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let url = context.expand(&self.url);
+        // A query often carries a key.
+        let address = url
+            .as_ref()
+            .unwrap_or(&self.url)
+            .split(['?', '#'])
+            .next()
+            .unwrap_or_default();
+        let shown = secrets::redact(address);
+        context.observe(&shown, |answer| {
+            answer.was_not_invoked = true;
+            let url = url.clone()?;
+            context.need_network()?;
+            answer.was_not_invoked = false;
+            let (status, body) = net::block_on(get(context, self, &url, &shown))
+                .map_err(|error| cannot_ask(context, &error))??;
+            answer.fact("status", status);
+            if let Some(expected) = &self.contains {
+                let expected = context.expand(expected)?;
+                if !body.contains_str(&expected) {
                     return Err(failure(
                         context,
-                        format!("in the answer of {shown}, {pointer} is not {expected}"),
+                        format!("the answer of {shown} does not contain \"{expected}\""),
                     ));
                 }
             }
+            if !self.json.is_empty() {
+                let document: Value = serde_json::from_slice(
+                    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body),
+                )
+                .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
+                for (pointer, expected) in &self.json {
+                    let expected = match expected {
+                        Value::String(text) => context.expand(text)?.into(),
+                        other => other.clone(),
+                    };
+                    if !document
+                        .pointer(pointer)
+                        .is_some_and(|found| is_equal(found, &expected))
+                    {
+                        return Err(failure(
+                            context,
+                            format!("in the answer of {shown}, {pointer} is not {expected}"),
+                        ));
+                    }
+                }
+            }
+            Ok(format!("answered {status} as expected"))
+        })
+    }
+}
+
+fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
+    table.doubt(Syntax::Text, &table.keys());
+    let pointers = table.keys().into_iter().filter_map(|pointer| {
+        if !pointer.is_empty() && !pointer.starts_with('/') {
+            table.refuse(
+                pointer,
+                Refusal::new("is not a JSON pointer", "write it like \"/build/commit\""),
+            );
         }
-        Ok(format!("answered {status} as expected"))
-    })
+        Some((pointer.to_owned(), table.get(pointer)?))
+    });
+    pointers.collect()
 }
 
 /// The status, once it is known to be the right one, and the body if anything is asked of it.

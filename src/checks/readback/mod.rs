@@ -1,19 +1,13 @@
 //! Checks that look at a live fact now. What a source printed or sent never enters a finding.
 
-mod file;
-mod git_ref;
-mod http;
-mod probe;
-mod provider;
-
-pub use file::file;
-pub use git_ref::git_ref;
-pub use http::http;
-pub use probe::command;
-pub use provider::{Reply as ProviderReply, provider};
+pub mod file;
+pub mod git_ref;
+pub mod http;
+pub mod probe;
+pub mod provider;
 
 use super::{Context, Draft, Step};
-use crate::codes::Code;
+use crate::model::codes::Code;
 
 /// The check looked, and what it saw is wrong.
 fn failure(context: &Context<'_>, what: impl std::fmt::Display) -> Box<Draft> {

@@ -3,41 +3,69 @@
 use std::path::Path;
 
 use super::{failure, timed_out, too_much_output};
+use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft, Step, Stop};
-use crate::codes::Code;
+use crate::evidence::trust;
 use crate::git::ByteSlice;
-use crate::policy::kinds::readback::Command;
-use crate::process::{self, Error, Finished};
-use crate::text::command_line;
-use crate::trust;
+use crate::model::codes::Code;
+use crate::policy::Needs;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::Arguments;
+use crate::support::process::{self, Error, Finished};
+use crate::support::text::command_line;
 
-pub fn command(context: &Context<'_>, keys: &Command) -> Answer {
-    context.observe(command_line(&keys.run.0), |answer| {
-        let expected = keys
-            .contains
-            .as_deref()
-            .map(|text| context.expand(text))
-            .transpose()?;
-        let finished = run(context, &keys.run.0, Vec::new(), answer)?;
-        let printed = |text: &String| {
-            [&finished.stdout, &finished.stderr]
-                .iter()
-                .any(|output| output.contains_str(text))
-        };
-        match (finished.status.code(), expected) {
-            (None, _) => Err(crashed(context, &keys.run.0, &finished)),
-            (Some(0), None) => Ok("exited with 0".to_owned()),
-            (Some(0), Some(text)) if printed(&text) => Ok(format!("printed \"{text}\"")),
-            (Some(0), Some(text)) => Err(failure(
-                context,
-                format!("the command did not print \"{text}\""),
-            )),
-            (Some(status), _) => Err(failure(
-                context,
-                format!("the command exited with {status}"),
-            )),
+/// A read-only probe that must exit 0 now.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Command {
+    pub run: Arguments,
+    /// Text that it must print.
+    pub contains: Option<String>,
+}
+
+impl CheckKind for Command {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["contains"]);
+        let contains = table.get("contains");
+        let run = table.require("run", "[\"app\", \"--version\"]")?;
+        Some(Self { run, contains })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            command: Some(&self.run.0),
+            ..Needs::default()
         }
-    })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        context.observe(command_line(&self.run.0), |answer| {
+            let expected = self
+                .contains
+                .as_deref()
+                .map(|text| context.expand(text))
+                .transpose()?;
+            let finished = run(context, &self.run.0, Vec::new(), answer)?;
+            let printed = |text: &String| {
+                [&finished.stdout, &finished.stderr]
+                    .iter()
+                    .any(|output| output.contains_str(text))
+            };
+            match (finished.status.code(), expected) {
+                (None, _) => Err(crashed(context, &self.run.0, &finished)),
+                (Some(0), None) => Ok("exited with 0".to_owned()),
+                (Some(0), Some(text)) if printed(&text) => Ok(format!("printed \"{text}\"")),
+                (Some(0), Some(text)) => Err(failure(
+                    context,
+                    format!("the command did not print \"{text}\""),
+                )),
+                (Some(status), _) => Err(failure(
+                    context,
+                    format!("the command exited with {status}"),
+                )),
+            }
+        })
+    }
 }
 
 pub(super) fn run(
@@ -56,7 +84,7 @@ pub(super) fn run(
     {
         let policy = context.path_flag("--policy", context.request.policy_file.as_deref(), false);
         let next = match repo {
-            Some(_) if context.request.event().is_none() => {
+            Some(_) if context.request.steps_apply_here => {
                 let target = context.target_flag();
                 Step::default().closeout(format!("trust --check {id}{policy}{target}"))
             }

@@ -5,12 +5,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::probe;
+use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft};
-use crate::codes::Code;
-use crate::policy::kinds::readback::Provider;
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Outcome, named_enum};
+use crate::policy::Needs;
+use crate::policy::reader::Table;
 use crate::policy::reader::check_name;
-use crate::text::{command_line, shorten};
-use crate::vocabulary::{Effect, Outcome, named_enum};
+use crate::policy::values::Arguments;
+use crate::support::text::{command_line, shorten};
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -44,39 +47,60 @@ struct ReplyFinding {
     next: Option<String>,
 }
 
-pub fn provider(context: &Context<'_>, keys: &Provider) -> Answer {
-    context.observe(command_line(&keys.run.0), |answer| {
-        let revision = context.revision().ok();
-        let request = json!({
-            "schema": "closeout.provider_request.v1",
-            "check": context.check.id,
-            "stage": context.request.stage,
-            "freshness": context.request.freshness,
-            "commit": revision.map(|revision| revision.commit.to_string()),
-            "base": revision.and_then(|revision| revision.base).map(|id| id.to_string()),
-            "owners": context.owners,
-        });
-        let finished = probe::run(
-            context,
-            &keys.run.0,
-            format!("{request}\n").into_bytes(),
-            answer,
-        )?;
-        if !finished.status.success() {
-            return Err(probe::crashed(context, &keys.run.0, &finished));
+/// An owner's own program, which answers in JSON.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Provider {
+    pub run: Arguments,
+}
+
+impl CheckKind for Provider {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table
+            .require("run", "[\"./check-ports\"]")
+            .map(|run| Self { run })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            command: Some(&self.run.0),
+            ..Needs::default()
         }
-        let reply = parse(&finished.stdout).map_err(|reason| {
-            let message = format!("{}: the provider's reply {reason}", context.check.id);
-            Draft::new(
-                Code::ProviderInvalidOutput,
-                message,
-                "make it print what `closeout schema provider` describes",
-            )
-        })?;
-        let summary = format!("answered {}", reply.outcome);
-        accept(context, reply, answer);
-        Ok(summary)
-    })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        context.observe(command_line(&self.run.0), |answer| {
+            let revision = context.revision().ok();
+            let request = json!({
+                "schema": "closeout.provider_request.v1",
+                "check": context.check.id,
+                "stage": context.request.stage,
+                "freshness": context.request.freshness,
+                "commit": revision.map(|revision| revision.commit.to_string()),
+                "base": revision.and_then(|revision| revision.base).map(|id| id.to_string()),
+                "owners": context.owners,
+            });
+            let finished = probe::run(
+                context,
+                &self.run.0,
+                format!("{request}\n").into_bytes(),
+                answer,
+            )?;
+            if !finished.status.success() {
+                return Err(probe::crashed(context, &self.run.0, &finished));
+            }
+            let reply = parse(&finished.stdout).map_err(|reason| {
+                let message = format!("{}: the provider's reply {reason}", context.check.id);
+                Draft::new(
+                    Code::ProviderInvalidOutput,
+                    message,
+                    "make it print what `closeout schema provider` describes",
+                )
+            })?;
+            let summary = format!("answered {}", reply.outcome);
+            accept(context, reply, answer);
+            Ok(summary)
+        })
+    }
 }
 
 /// The parser's own messages quote the input, so only its position is passed on.
@@ -150,7 +174,7 @@ fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
         });
     }
     for finding in findings {
-        let text = |text: &str| crate::text::plain(&shorten(text, MAX_MESSAGE_CHARS));
+        let text = |text: &str| crate::support::text::plain(&shorten(text, MAX_MESSAGE_CHARS));
         let next = finding
             .next
             .as_deref()
@@ -159,7 +183,7 @@ fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
             .line(finding.line.filter(|line| *line > 0));
         draft.path = finding
             .path
-            .map(|path| crate::secrets::redact(&shorten(&path, 4096)).into());
+            .map(|path| crate::support::secrets::redact(&shorten(&path, 4096)).into());
         draft.foreign = Some((finding.code, health));
         answer.add(if reply.outcome == Outcome::Pass {
             draft.at_most(Effect::Pass)

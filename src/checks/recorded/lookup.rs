@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use crate::checks::{Context, Draft, Stop};
-use crate::codes::Code;
+use crate::evidence::records::{BindingError, Conclusion, Declared, Entry, Folder, Record};
 use crate::git::content::Selection;
 use crate::git::{self, ObjectId, Repo};
-use crate::records::{BindingError, Conclusion, Declared, Entry, Folder, Record};
+use crate::model::codes::Code;
 
 /// The clocks of two CI jobs may differ by this much.
 pub const CLOCK_SKEW_SECONDS: i64 = 59;
@@ -16,10 +16,10 @@ pub struct Found {
     pub commit: ObjectId,
     pub content: ObjectId,
     pub filters_run: BTreeSet<String>,
-    pub standing: Standing,
+    pub validity: Validity,
 }
 
-pub enum Standing {
+pub enum Validity {
     NoInputs,
     Missing,
     /// It is history, for the reason given.
@@ -31,7 +31,7 @@ pub enum Standing {
     },
 }
 
-impl Standing {
+impl Validity {
     /// Of a pull request's head and test merge, the higher decides.
     fn weight(&self) -> u8 {
         match self {
@@ -75,7 +75,7 @@ impl<'a> Lookup<'a> {
                 "make it a folder that you can read, or name another with --evidence-dir",
             )
         })?;
-        let selection = check.selection(repo, context.policy, evidence_dir);
+        let selection = check.selection(repo, &super::reports_of(context.policy), evidence_dir);
         Ok(Self {
             context,
             repo,
@@ -90,21 +90,24 @@ impl<'a> Lookup<'a> {
     pub fn decide(&self) -> Stop<Found> {
         let revision = self.context.revision()?;
         let mut found = self.find(revision.commit, revision.is_worktree)?;
-        if let Some(merge) = revision.merge_commit {
+        if let Some(merge) = revision
+            .merge_commit
+            .filter(|id| self.repo.store().has(*id))
+        {
             let merged = self.find(merge, false)?;
-            if merged.standing.weight() > found.standing.weight() {
+            if merged.validity.weight() > found.validity.weight() {
                 found = merged;
             }
         }
-        if let (Standing::Missing, Some(newest)) = (&found.standing, self.entries.first()) {
+        if let (Validity::Missing, Some(newest)) = (&found.validity, self.entries.first()) {
             let binding = self.binding(found.commit)?;
             let alike = self
                 .entries
                 .iter()
                 .find(|entry| entry.has_binding(&binding));
-            found.standing = self.open(alike.unwrap_or(newest), |record| match alike {
-                Some(_) => Standing::Outdated(record, "has other inputs now"),
-                None => Standing::Outdated(record, "has another command, `inputs` or `junit` now"),
+            found.validity = self.open(alike.unwrap_or(newest), |record| match alike {
+                Some(_) => Validity::Outdated(record, "has other inputs now"),
+                None => Validity::Outdated(record, "has another command, `inputs` or `junit` now"),
             });
         }
         Ok(found)
@@ -135,20 +138,20 @@ impl<'a> Lookup<'a> {
             false => (self.content_of(commit, &binding)?, BTreeSet::new()),
         };
         let digest = content.to_string();
-        let standing = match self
+        let validity = match self
             .entries
             .iter()
             .find(|entry| entry.is_about(&binding, &digest))
         {
-            _ if content.is_empty_tree() => Standing::NoInputs,
-            None => Standing::Missing,
+            _ if content.is_empty_tree() => Validity::NoInputs,
+            None => Validity::Missing,
             Some(entry) => self.open(entry, |record| {
                 match record.binding == binding
                     && record.content == digest
                     && self.check.run.is_none() == (record.result == Conclusion::Attested)
                 {
                     true => self.by_age(record),
-                    false => Standing::Missing,
+                    false => Validity::Missing,
                 }
             }),
         };
@@ -156,7 +159,7 @@ impl<'a> Lookup<'a> {
             commit,
             content,
             filters_run,
-            standing,
+            validity,
         })
     }
 
@@ -175,29 +178,29 @@ impl<'a> Lookup<'a> {
         known().map_or_else(|| store.digest(tree, &self.selection), Ok)
     }
 
-    fn open(&self, entry: &Entry, judge: impl FnOnce(Record) -> Standing) -> Standing {
+    fn open(&self, entry: &Entry, judge: impl FnOnce(Record) -> Validity) -> Validity {
         match self.folder.read(entry) {
             Ok(record) => judge(record),
-            Err(why) => Standing::Damaged {
+            Err(why) => Validity::Damaged {
                 file: self.folder.path().join(&entry.name),
                 why,
             },
         }
     }
 
-    fn by_age(&self, record: Record) -> Standing {
+    fn by_age(&self, record: Record) -> Validity {
         let age = self.context.request.now.duration_since(record.recorded_at);
         if age.as_secs() < -CLOCK_SKEW_SECONDS {
-            Standing::Outdated(record, "was recorded by a clock that is ahead of this one")
+            Validity::Outdated(record, "was recorded by a clock that is ahead of this one")
         } else if age.is_positive()
             && self
                 .check
                 .max_age
                 .is_some_and(|limit| age.unsigned_abs() > limit)
         {
-            Standing::Outdated(record, "is older than its `max_age`")
+            Validity::Outdated(record, "is older than its `max_age`")
         } else {
-            Standing::Current(record)
+            Validity::Current(record)
         }
     }
 }

@@ -3,56 +3,159 @@
 mod lookup;
 
 use super::workplace::{Workplace, revision};
-use super::{Answer, Context, Draft, Step, Stop};
-use crate::codes::Code;
+use super::{Answer, Check, CheckKind, Context, Draft, Kind, Policy, Step, Stop};
+use crate::evidence::records::{Conclusion, Declared, Record};
+use crate::git::Repo;
 use crate::git::status::FILTERS_FACT;
-use crate::git::{self, Repo};
-use crate::policy::kinds::recorded;
-use crate::receipt::Observation;
-use crate::records::{self, Conclusion, Declared, Record};
-use crate::request::Subject;
-use crate::text::{self, shell_word};
-use lookup::{Found, Lookup, Standing};
+use crate::model::codes::Code;
+use crate::model::receipt::Observation;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::{Arguments, Period};
+use crate::policy::{Needs, Patterns, Source};
+use crate::support::text::{self, shell_word};
+use lookup::{Found, Lookup, Validity};
 
-pub fn recorded(context: &Context<'_>, _: &recorded::Recorded) -> Answer {
-    run(context, "record")
+/// A command whose newest record on this content must have passed.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Recorded {
+    pub run: Arguments,
+    /// The files that the result depends on. The default is everything not ignored.
+    pub inputs: Option<Patterns>,
+    pub max_age: Option<Period>,
+    /// The JUnit report that the command writes. With `*`, several.
+    pub junit: Option<String>,
 }
 
-pub fn attested(context: &Context<'_>, _: &recorded::Attested) -> Answer {
-    run(context, "attestation")
+impl CheckKind for Recorded {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Files, &["junit"]);
+        let (inputs, max_age, junit) = (
+            table.get("inputs"),
+            table.get("max_age"),
+            table.get("junit"),
+        );
+        let run = table.require("run", "[\"cargo\", \"test\"]")?;
+        Some(Self {
+            run,
+            inputs,
+            max_age,
+            junit,
+        })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            source: Source::Stored,
+            ..Needs::default()
+        }
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        run(context, &self.declared(&context.check.id), "record")
+    }
 }
 
-fn run(context: &Context<'_>, noun: &str) -> Answer {
+impl Recorded {
+    fn declared<'a>(&'a self, id: &'a str) -> Declared<'a> {
+        Declared {
+            id,
+            run: Some(&self.run.0),
+            junit: self.junit.as_deref(),
+            inputs: self.inputs.as_ref(),
+            max_age: self.max_age.map(|age| age.0),
+        }
+    }
+}
+
+/// Something that a person saw on this content.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Attested {
+    /// The files that it depends on. The default is everything not ignored.
+    pub inputs: Option<Patterns>,
+    pub max_age: Option<Period>,
+}
+
+impl CheckKind for Attested {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        Some(Self {
+            inputs: table.get("inputs"),
+            max_age: table.get("max_age"),
+        })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            source: Source::Stored,
+            ..Needs::default()
+        }
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        run(context, &self.declared(&context.check.id), "attestation")
+    }
+}
+
+impl Attested {
+    fn declared<'a>(&'a self, id: &'a str) -> Declared<'a> {
+        Declared {
+            id,
+            run: None,
+            junit: None,
+            inputs: self.inputs.as_ref(),
+            max_age: self.max_age.map(|age| age.0),
+        }
+    }
+}
+
+/// What a record of this check is bound to, if it keeps records.
+pub fn declared(check: &Check) -> Option<Declared<'_>> {
+    match &check.kind {
+        Kind::Recorded(keys) => Some(keys.declared(&check.id)),
+        Kind::Attested(keys) => Some(keys.declared(&check.id)),
+        _ => None,
+    }
+}
+
+/// The reports that the policy's commands write, which are no check's inputs.
+pub fn reports_of(policy: &Policy) -> Vec<&str> {
+    let checks = policy.checks.iter();
+    checks.filter_map(|check| declared(check)?.junit).collect()
+}
+
+fn run(context: &Context<'_>, check: &Declared<'_>, noun: &str) -> Answer {
     let mut answer = Answer::default();
     let mut seen = Observation {
         source: noun.to_owned(),
         ..Observation::default()
     };
-    if let Err(draft) = look_up(context, &mut answer, &mut seen) {
+    if let Err(draft) = look_up(context, check, &mut answer, &mut seen) {
         answer.add(*draft);
     }
     answer.observation = Some(seen);
     answer
 }
 
-fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -> Stop<()> {
+fn look_up(
+    context: &Context<'_>,
+    check: &Declared<'_>,
+    answer: &mut Answer,
+    seen: &mut Observation,
+) -> Stop<()> {
     let (repo, id, noun) = (context.repo()?, &context.check.id, seen.source.clone());
-    let check = Declared::of(context.check).ok_or_else(|| {
-        Draft::new(
-            Code::PolicyInvalid,
-            format!("{id} keeps no record"),
-            "correct its `kind`",
-        )
-    })?;
-    let tag = tag(context, &repo, &check)?;
-    let settle = || settling_command(context, &repo, &check, tag.as_deref());
-    let found = Lookup::new(context, &repo, &check, tag.as_deref())?.decide()?;
+    let tag = if check.needs_tag() {
+        context.tag()?
+    } else {
+        None
+    };
+    let settle = || settling_command(context, &repo, check, tag.as_deref());
+    let found = Lookup::new(context, &repo, check, tag.as_deref())?.decide()?;
     answer.fact("content", found.content.to_string());
     if !found.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(found.filters_run.clone()));
     }
-    let (record, why) = match &found.standing {
-        Standing::NoInputs => {
+    let (record, why) = match &found.validity {
+        Validity::NoInputs => {
             let message =
                 format!("the inputs of {id} match no file, so no {noun} can be about them");
             return Err(Draft::new(
@@ -62,9 +165,9 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
             )
             .into());
         }
-        Standing::Missing => {
+        Validity::Missing => {
             seen.summary = Some("none yet".to_owned());
-            seen.settle = Some(context.render(&settle()));
+            seen.settle = Some(settle().render(context.reader));
             return Err(Draft::new(
                 Code::EvidenceMissing,
                 format!("{id} has no {noun}"),
@@ -72,7 +175,7 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
             )
             .into());
         }
-        Standing::Damaged { file, why } => {
+        Validity::Damaged { file, why } => {
             let draft = Draft::new(
                 Code::ProviderInvalidOutput,
                 format!("the newest {noun} of {id} is damaged: {why}"),
@@ -80,8 +183,8 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
             );
             return Err(draft.detail(format!("It is {}.", file.display())).into());
         }
-        Standing::Current(record) => (record, None),
-        Standing::Outdated(record, why) => (record, Some(why)),
+        Validity::Current(record) => (record, None),
+        Validity::Outdated(record, why) => (record, Some(why)),
     };
 
     let age = context
@@ -115,7 +218,7 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
                 text::shorten(&files, 500)
             ));
         }
-        (seen.summary, seen.settle) = (Some(summary), Some(context.render(&settle())));
+        (seen.summary, seen.settle) = (Some(summary), Some(settle().render(context.reader)));
         return Err(draft.into());
     }
 
@@ -140,7 +243,7 @@ fn look_up(context: &Context<'_>, answer: &mut Answer, seen: &mut Observation) -
             .into())
         }
         Conclusion::Inconclusive => {
-            seen.settle = Some(context.render(&settle()));
+            seen.settle = Some(settle().render(context.reader));
             let message = format!("the newest run of {id} proves nothing: {reason}");
             Err(Draft::new(Code::EvidenceMissing, message, settle()).into())
         }
@@ -161,7 +264,7 @@ fn add_facts(answer: &mut Answer, record: &Record) {
             record
                 .attested_by
                 .as_deref()
-                .map(crate::secrets::redact)
+                .map(crate::support::secrets::redact)
                 .into(),
         ),
         (
@@ -169,7 +272,7 @@ fn add_facts(answer: &mut Answer, record: &Record) {
             record
                 .statement
                 .as_deref()
-                .map(crate::secrets::redact)
+                .map(crate::support::secrets::redact)
                 .into(),
         ),
     ];
@@ -186,7 +289,7 @@ fn name_the_side(
     answer: &mut Answer,
     seen: &mut Observation,
 ) {
-    let Some(merge) = context.request.event().and_then(|event| event.merge_commit) else {
+    let Some(merge) = context.target.ok().and_then(|target| target.merge_commit) else {
         return;
     };
     // Where both hold the same inputs, it is of the one that was checked out.
@@ -198,25 +301,6 @@ fn name_the_side(
     seen.source += &format!(" of the {words}");
 }
 
-/// Reading every tag takes time, so it is done only for a command that needs one.
-fn tag(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> git::Result<Option<String>> {
-    let revision = context.revision()?;
-    if !check.needs_tag() || revision.tag.is_some() {
-        return Ok(revision.tag.clone().filter(|_| check.needs_tag()));
-    }
-    let names: Vec<&str> = match &context.request.subject {
-        Subject::Revision(name) => vec![name],
-        Subject::Event(event) => vec![&event.reference],
-        Subject::Push(push) => push
-            .updates
-            .iter()
-            .map(|update| &update.remote_ref[..])
-            .collect(),
-        Subject::Worktree | Subject::AllWorktrees => Vec::new(),
-    };
-    records::tag_of(repo, revision.commit, &names)
-}
-
 fn settling_command(
     context: &Context<'_>,
     repo: &Repo,
@@ -225,8 +309,7 @@ fn settling_command(
 ) -> Step {
     let is_checked_out = |commit| repo.find_ref("HEAD").is_ok_and(|head| head == Some(commit));
     let elsewhere = context.revision().ok().map(|target| target.commit);
-    let elsewhere =
-        elsewhere.filter(|id| context.request.event().is_none() && !is_checked_out(*id));
+    let elsewhere = elsewhere.filter(|id| context.request.steps_apply_here && !is_checked_out(*id));
     let branch = elsewhere.and_then(|_| context.local_branch());
     let workplace = branch.map(|branch| Workplace::of_branch(repo, &branch));
 

@@ -3,16 +3,16 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::Supply;
 use super::content::{self, Reader, joined};
 use super::history::{Origin, Search};
 use crate::checks::mirror::disk::{self, Unreadable};
 use crate::checks::{Draft, Step, Stop};
-use crate::codes::Code;
 use crate::git::versions::Hasher;
 use crate::git::{BString, ObjectId, Repo};
+use crate::model::codes::Code;
 use crate::policy::Patterns;
-use crate::policy::kinds::supply::Supply;
-use crate::text;
+use crate::support::text;
 
 const MAX_EXAMPLES: usize = 10;
 

@@ -4,6 +4,7 @@
 //! are three answers. None stands in for another.
 
 mod content;
+mod coverage;
 mod history;
 mod install;
 
@@ -14,16 +15,21 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::mirror::disk::{self, Form, Unreadable};
-use super::mirror::{empty_source, readable_folder};
+use super::mirror::{empty_source, folders, readable_folder};
 use super::{Answer, Context, Draft, Stop};
-use crate::codes::Code;
+use crate::checks::CheckKind;
 use crate::git::{BString, ByteSlice};
+use crate::model::codes::Code;
+use crate::model::receipt::Facts;
+use crate::model::vocabulary::Outcome;
+use crate::policy::Needs;
 use crate::policy::Patterns;
-use crate::policy::kinds::supply::Supply;
-use crate::receipt::Facts;
-use crate::secrets::redact;
-use crate::vocabulary::Outcome;
-use crate::{parallel, text};
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::OneOrMore;
+use crate::support::secrets::redact;
+use crate::support::{parallel, text};
+use coverage::Coverage;
 use install::{Install, Sound};
 
 const DEFAULT_PENDING: [&str; 3] = ["*.pending", "*.partial", "*.tmp"];
@@ -37,64 +43,107 @@ struct Destination<'a> {
     leftovers: Vec<(BString, Option<&'a OsString>)>,
 }
 
-pub fn run(context: &Context<'_>, keys: &Supply) -> Answer {
-    context.observe(&keys.source, |answer| {
-        answer.fact("items", Facts::new());
-        let source_folder = readable_folder(context, &keys.source)?;
-        let names = item_names(keys, &source_folder)?;
-        let selected = select(context, keys, &names, answer)?;
-        let default = Patterns::new(&DEFAULT_PENDING.map(str::to_owned)).unwrap_or_default();
-        let pending = keys.pending.as_ref().unwrap_or(&default);
-        let destinations = keys.installed.iter();
-        let destinations: Vec<_> = destinations
-            .map(|written| Destination::read(context, written, pending, &names))
-            .collect();
+/// A folder whose entries must be installed elsewhere, as copies or links.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Supply {
+    pub source: String,
+    /// Each of these folders must hold every item.
+    #[schemars(with = "OneOrMore")]
+    pub installed: Vec<String>,
+    #[schemars(with = "Option<Coverage>")]
+    pub coverage: Coverage,
+    /// What an unfinished install leaves behind. The default is `*.pending`, `*.partial`, `*.tmp`.
+    pub pending: Option<Patterns>,
+    /// Entries that are not items, and files that are no part of one.
+    #[schemars(with = "Option<Patterns>")]
+    pub exclude: Patterns,
+}
 
-        let judge = |name: &OsString, destination: &Stop<Destination<'_>>| {
-            let destination = destination.as_ref().map_err(Clone::clone)?;
-            let install = Install {
-                keys,
-                pending,
-                name: Path::new(name),
-                source_folder: &source_folder,
-                written: destination.written,
-                folder: &destination.folder,
-            };
-            match destination.left_by(Some(name)) {
-                Some(leftovers) => Err(install.drift("is half installed").detail(leftovers).into()),
-                None => install.judge(),
-            }
-        };
-        let workers = vec![(); parallel::cores().min(selected.len())];
-        let verdicts = parallel::map(workers, &selected, |(), name| {
-            destinations
-                .iter()
-                .map(|to| judge(name, to))
-                .collect::<Vec<_>>()
-        });
+impl CheckKind for Supply {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["source", "installed"]);
+        let source = table.require("source", "\"skills\"");
+        let installed = folders(table, "installed", "\"~/.claude/skills\"");
+        let coverage = table.get("coverage").unwrap_or_default();
+        let (pending, exclude) = (table.get("pending"), table.get("exclude"));
+        Some(Self {
+            source: source?,
+            installed: installed?,
+            coverage,
+            pending,
+            exclude: exclude.unwrap_or_default(),
+        })
+    }
 
-        let coverage = coverage(context, keys);
-        let mut items = Facts::new();
-        for (name, installs) in selected.iter().zip(verdicts) {
-            // Debug escapes keep two names apart that are not UTF-8.
-            let name = name.to_str().map_or_else(|| format!("{name:?}"), redact);
-            items.insert(name, item_facts(keys, &installs, &coverage));
-            let drafts = installs.into_iter().filter_map(Result::err);
-            drafts.for_each(|draft| answer.add_once(*draft));
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            outcomes_of: self.coverage.0.iter().map(|(_, id)| id).collect(),
+            takes_item: true,
+            ..Needs::default()
         }
-        // A folder such as `~` holds other programs' `*.tmp`, which the default must not blame.
-        if keys.pending.is_some() && context.request.item.is_none() {
-            answer.drafts.extend(
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        context.observe(&self.source, |answer| {
+            answer.fact("items", Facts::new());
+            let source_folder = readable_folder(context, &self.source)?;
+            let names = item_names(self, &source_folder)?;
+            let selected = select(context, self, &names, answer)?;
+            let default = Patterns::new(&DEFAULT_PENDING.map(str::to_owned)).unwrap_or_default();
+            let pending = self.pending.as_ref().unwrap_or(&default);
+            let destinations = self.installed.iter();
+            let destinations: Vec<_> = destinations
+                .map(|written| Destination::read(context, written, pending, &names))
+                .collect();
+
+            let judge = |name: &OsString, destination: &Stop<Destination<'_>>| {
+                let destination = destination.as_ref().map_err(Clone::clone)?;
+                let install = Install {
+                    keys: self,
+                    pending,
+                    name: Path::new(name),
+                    source_folder: &source_folder,
+                    written: destination.written,
+                    folder: &destination.folder,
+                };
+                match destination.left_by(Some(name)) {
+                    Some(leftovers) => {
+                        Err(install.drift("is half installed").detail(leftovers).into())
+                    }
+                    None => install.judge(),
+                }
+            };
+            let workers = vec![(); parallel::cores().min(selected.len())];
+            let verdicts = parallel::map(workers, &selected, |(), name| {
                 destinations
                     .iter()
-                    .flatten()
-                    .filter_map(Destination::strays),
-            );
-        }
-        let summary = summary(&items, &coverage);
-        answer.fact("items", items);
-        Ok(summary)
-    })
+                    .map(|to| judge(name, to))
+                    .collect::<Vec<_>>()
+            });
+
+            let coverage = coverage(context, self);
+            let mut items = Facts::new();
+            for (name, installs) in selected.iter().zip(verdicts) {
+                // Debug escapes keep two names apart that are not UTF-8.
+                let name = name.to_str().map_or_else(|| format!("{name:?}"), redact);
+                items.insert(name, item_facts(self, &installs, &coverage));
+                let drafts = installs.into_iter().filter_map(Result::err);
+                drafts.for_each(|draft| answer.add_once(*draft));
+            }
+            // A folder such as `~` holds other programs' `*.tmp`, which the default must not blame.
+            if self.pending.is_some() && context.request.item.is_none() {
+                answer.drafts.extend(
+                    destinations
+                        .iter()
+                        .flatten()
+                        .filter_map(Destination::strays),
+                );
+            }
+            let summary = summary(&items, &coverage);
+            answer.fact("items", items);
+            Ok(summary)
+        })
+    }
 }
 
 fn item_names(keys: &Supply, folder: &Path) -> Stop<Vec<OsString>> {

@@ -1,13 +1,14 @@
 //! Finds what the checks of this run say about one entry of a task file.
 
 use crate::checks::{Answer, Context, Draft};
-use crate::codes::Code;
-use crate::handover::Entry;
-use crate::handover::standing::{Claim, ClaimStatus, Evidence, Work};
-use crate::policy::Kind;
-use crate::receipt::CheckReport;
-use crate::text;
-use crate::vocabulary::Outcome;
+use crate::evidence::handover::Entry;
+use crate::evidence::handover::task_state::{Claim, ClaimStatus, Evidence, Work};
+use crate::model::codes::Code;
+use crate::model::receipt::CheckReport;
+use crate::model::vocabulary::Outcome;
+use crate::policy::Kinds;
+use crate::policy::Source;
+use crate::support::text;
 
 /// Why a named check has no answer in this run.
 #[derive(Clone, Copy)]
@@ -33,11 +34,10 @@ impl Gap {
 
 fn report_of<'a>(context: &Context<'a>, id: &str) -> Result<&'a CheckReport, Gap> {
     let check = context.policy.check(id).ok_or(Gap::NoSuchCheck)?;
-    match (&check.kind, context.earlier.get(id)) {
-        (Kind::Task(_), _) => Err(Gap::AnotherTask),
-        (Kind::Supply(_), Some(report))
-            if context.request.item.is_some() && report.outcome == Outcome::Pass =>
-        {
+    let is_one_item = check.kind.needs().takes_item && context.request.item.is_some();
+    match (check.source(), context.earlier.get(id)) {
+        (Source::OtherChecks, _) => Err(Gap::AnotherTask),
+        (_, Some(report)) if is_one_item && report.outcome == Outcome::Pass => {
             Err(Gap::OneItemOnly)
         }
         (_, Some(report)) => Ok(report),
@@ -130,7 +130,7 @@ fn settle(context: &Context<'_>, work: &Work) -> String {
         }
         Err(Gap::AnotherTask) => "name the checks that the other file rests on".to_owned(),
         Err(Gap::OneItemOnly) => "run again without --item".to_owned(),
-        Err(Gap::NotSelected) if context.request.push().is_some() => {
+        Err(Gap::NotSelected) if context.request.scope.is_required_only => {
             format!("add \"push\" to `required` of {id}, so that the hook runs it")
         }
         Err(Gap::Frozen | Gap::NotSelected) => {

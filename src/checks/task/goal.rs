@@ -7,11 +7,11 @@ use similar::TextDiff;
 
 use super::Tracked;
 use crate::checks::{Answer, Context, Draft};
-use crate::codes::Code;
+use crate::evidence::handover::Direction;
 use crate::git;
-use crate::handover::Direction;
-use crate::text;
-use crate::vocabulary::Effect;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+use crate::support::text;
 
 /// Past this the diff is still right, only longer than it need be.
 const DIFF_TIME: Duration = Duration::from_secs(1);

@@ -4,18 +4,22 @@ mod claims;
 mod goal;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::mirror::disk;
 use super::{Answer, Context, Draft, Stop};
-use crate::codes::Code;
+use crate::checks::CheckKind;
+use crate::evidence::handover::task_state::{ClaimStatus, TaskState};
+use crate::evidence::handover::{Reading, TaskFile};
 use crate::git::{ObjectId, Repo};
-use crate::handover::standing::{ClaimStatus, Standing};
-use crate::handover::{Reading, TaskFile};
-use crate::policy::kinds::task::Task;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Outcome;
+use crate::policy::Needs;
+use crate::policy::Source;
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::vocabulary::Outcome;
-use crate::{files, text};
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::support::{files, text};
 
 /// More secrets than this in one file tell the reader nothing new.
 const MAX_SECRETS: usize = 20;
@@ -26,16 +30,39 @@ struct Tracked {
     path: String,
 }
 
-pub fn run(context: &Context<'_>, keys: &Task) -> Answer {
-    let name = keys.path.as_str();
-    context.observe(name, |answer| {
+/// A hand-over file, whose claims the evidence must confirm.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Task {
+    pub path: String,
+    /// The caller named this file, so it is read as it is on disk.
+    #[schemars(skip)]
+    pub given: Option<PathBuf>,
+}
+
+impl CheckKind for Task {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Text, &["path"]);
+        let path = table.require("path", "\"TASK.toml\"")?;
+        Some(Self { path, given: None })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs {
+            source: Source::OtherChecks,
+            ..Needs::default()
+        }
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let name = self.path.as_str();
+        context.observe(name, |answer| {
         // A shell has already expanded what `resume` was given.
-        let file = match &context.request.task_file {
+        let file = match &self.given {
             Some(given) => given.clone(),
             None => context.path(name)?,
         };
         let tracked = Tracked::find(context, &file);
-        let content = content(context, &file, tracked.as_ref())?.map_err(|error| {
+        let content = content(context, &file, tracked.as_ref().filter(|_| self.given.is_none()))?.map_err(|error| {
             let message = format!("{name} cannot be read: {error}");
             let next =
                 "name a TOML file that has a `goal`; `closeout init --template task` writes one";
@@ -60,7 +87,7 @@ pub fn run(context: &Context<'_>, keys: &Task) -> Answer {
             .done
             .iter()
             .map(|entry| claims::judge(context, name, entry, answer));
-        let standing = Standing {
+        let state = TaskState {
             claims: claims.collect(),
             remaining: task
                 .remaining
@@ -71,21 +98,22 @@ pub fn run(context: &Context<'_>, keys: &Task) -> Answer {
         };
         // A changed goal is a warning, which must not fail a required check.
         answer.outcome = answer.drafts.is_empty().then_some(Outcome::Pass);
-        if let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(&standing) {
+        if let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(&state) {
             answer.facts = facts;
         }
-        goal::compare(context, name, tracked.as_ref(), &standing.direction, answer);
-        let confirmed = standing
+        goal::compare(context, name, tracked.as_ref(), &state.direction, answer);
+        let confirmed = state
             .claims
             .iter()
             .filter(|claim| claim.status == ClaimStatus::Confirmed);
         Ok(format!(
             "{} of {} confirmed, {} remaining",
             confirmed.count(),
-            text::count(standing.claims.len(), "claim"),
-            standing.remaining.len()
+            text::count(state.claims.len(), "claim"),
+            state.remaining.len()
         ))
     })
+    }
 }
 
 /// A commit is judged by its own copy. The one on disk serves for the worktree, for `resume`, and
@@ -95,8 +123,7 @@ fn content(
     file: &Path,
     tracked: Option<&Tracked>,
 ) -> Stop<io::Result<Vec<u8>>> {
-    if let (Some(tracked), Ok(revision), None) =
-        (tracked, context.target, &context.request.task_file)
+    if let (Some(tracked), Ok(revision)) = (tracked, context.target)
         && !revision.is_worktree
         && let Some(committed) = tracked.in_commit(revision.commit)?
     {

@@ -3,10 +3,10 @@
 use std::path::{Component, Path};
 
 use crate::checks::{Answer, Context, Draft, Stop};
-use crate::codes::Code;
-use crate::failures::sources::{self, Source};
-use crate::failures::{Limits, Survey, Unread};
-use crate::vocabulary::Effect;
+use crate::evidence::failures::sources::{self, Source};
+use crate::evidence::failures::{Limits, Survey, Unread};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
 
 /// Adds the logs' findings, and says how many results they hold if any could be read.
 pub fn count(

@@ -2,8 +2,8 @@
 
 use super::{Attempt, Ending, History};
 use crate::checks::{Context, Draft, Stop};
-use crate::codes::Code;
-use crate::records;
+use crate::evidence::records;
+use crate::model::codes::Code;
 
 pub(super) fn history(context: &Context<'_>) -> Stop<History> {
     let folder = context.request.evidence_dir.as_deref();

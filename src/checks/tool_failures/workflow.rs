@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use super::{Attempt, Ending, History};
 use crate::checks::{Context, Draft, Stop};
-use crate::codes::Code;
-use crate::github::{Client, Error, Slug};
+use crate::forge::github::{Client, Error, Slug};
+use crate::model::codes::Code;
 
 /// Each run costs a request, out of as few as 1,000 an hour.
 const MAX_RUNS: usize = 30;
@@ -50,7 +50,7 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
         )
     })?;
     let query = Query {
-        slug: Slug::of_check(context)?,
+        slug: crate::checks::github::repository_of(context)?,
         workflow: workflow
             .strip_prefix(".github/workflows/")
             .unwrap_or(workflow),

@@ -17,7 +17,7 @@ use crate::git::error::Reading;
 use crate::git::filters::{Filter, Filters};
 use crate::git::status::view::View;
 use crate::git::{BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result, Store};
-use crate::{files, text};
+use crate::support::{files, text};
 
 const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
 const MAX_LFS_POINTER_BYTES: u64 = 1023;

@@ -3,7 +3,7 @@
 use gix::glob::wildmatch;
 
 use crate::git::{BString, ByteSlice};
-use crate::policy::Patterns;
+use crate::support::patterns::Patterns;
 
 /// A pattern for whole paths from the root, in which only `**` crosses a slash.
 #[derive(Clone, Debug)]

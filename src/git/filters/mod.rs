@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use super::command::git_in;
 use super::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
-use crate::process::{self, Bounds, Finished};
-use crate::text;
+use crate::support::process::{self, Bounds, Finished};
+use crate::support::text;
 
 /// A filter has this long, and more for each file and each MiB that it is given.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -185,7 +185,7 @@ impl Filters {
         let prepared = gix::command::prepare(text.to_os_str_lossy().into_owned());
         let command = Command::try_from(prepared.with_shell());
         let mut command = command.map_err(|error| format!("could not be started: {error}"))?;
-        super::clear_repository_variables(&mut command);
+        process::clear_repository_variables(&mut command);
         // A filter may ask git, which must find this repository and leave its index alone.
         command
             .current_dir(&self.root)
@@ -238,7 +238,8 @@ impl Filters {
             .finish(git, content.to_owned(), 1)
             .and_then(|finished| {
                 ObjectId::from_hex(finished.stdout.trim()).map_err(|_| {
-                    let said = crate::secrets::redact(&finished.stderr.trim().to_str_lossy());
+                    let said =
+                        crate::support::secrets::redact(&finished.stderr.trim().to_str_lossy());
                     text::shorten(&said, 200).into_owned()
                 })
             });

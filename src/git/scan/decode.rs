@@ -13,8 +13,8 @@ use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
 use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{ObjectKind, Result};
-use crate::parallel;
-use crate::progress::Activity;
+use crate::support::parallel;
+use crate::support::progress::Activity;
 
 /// Objects that a thread takes at a time.
 const BATCH: usize = 512;

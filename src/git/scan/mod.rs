@@ -23,7 +23,7 @@ pub use paths::{PathId, Paths};
 
 use super::error::Reading;
 use super::{Repo, Result};
-use crate::progress::Progress;
+use crate::support::progress::Progress;
 use catalog::Catalog;
 
 /// How often a scan starts, when packs keep changing under it.

@@ -8,7 +8,7 @@ use super::view::View;
 use crate::git::content::blobs::{Blobs, unreadable};
 use crate::git::filters::{Filter, Filters};
 use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
-use crate::parallel;
+use crate::support::parallel;
 
 const FILES_A_THREAD: usize = 100;
 

@@ -1,10 +1,13 @@
 //! Values that are valid, but cannot mean what they seem to.
 
+mod literal;
 mod patterns;
 mod placeholders;
 
+pub use literal::literal_pattern;
+
 use super::reader::Refusal;
-use crate::text;
+use crate::support::text;
 
 /// Nobody writes a longer pattern by hand, and looking into one would take long.
 const MAX_PATTERN_BYTES: usize = 1000;

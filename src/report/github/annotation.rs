@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
-use crate::receipt::{Finding, Receipt};
-use crate::secrets::redact;
-use crate::text::{count, plain, shorten};
-use crate::vocabulary::{Effect, Verdict, named_enum};
+use crate::model::receipt::{Finding, Receipt};
+use crate::model::vocabulary::{Effect, Verdict, named_enum};
+use crate::support::secrets::redact;
+use crate::support::text::{count, plain, shorten};
 
 named_enum! {
     Question { Health = "health", Convergence = "convergence" }

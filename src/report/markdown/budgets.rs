@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::escape::code;
-use crate::receipt::Receipt;
-use crate::text;
+use crate::model::receipt::Receipt;
+use crate::support::text;
 
 const BAR_WIDTH: u128 = 20;
 

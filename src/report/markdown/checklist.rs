@@ -1,10 +1,10 @@
 //! A release's receipt as a checklist. A box is ticked only for what a check really confirmed.
 
 use super::escape::{code, prose};
-use crate::codes::Code;
-use crate::receipt::{CheckReport, Receipt};
+use crate::model::codes::Code;
+use crate::model::receipt::{CheckReport, Receipt};
+use crate::model::vocabulary::{Named, Outcome};
 use crate::report::layers;
-use crate::vocabulary::{Named, Outcome};
 
 const CLEAN: &[Code] = &[Code::DirtyWorktree, Code::OperationInProgress];
 const PUSHED: &[Code] = &[

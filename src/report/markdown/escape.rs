@@ -5,8 +5,8 @@
 
 use std::fmt::Write;
 
-use crate::secrets::redact;
-use crate::text::{plain, shorten};
+use crate::support::secrets::redact;
+use crate::support::text::{plain, shorten};
 
 const MAX_CHARACTERS: usize = 500;
 

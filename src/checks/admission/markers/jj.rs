@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use crate::checks::{Answer, Draft, GitContext};
-use crate::codes::Code;
 use crate::git::{self, ByteSlice};
+use crate::model::codes::Code;
 
 /// Names the conflict's trees.
 const HEADER: &str = "jj:trees";

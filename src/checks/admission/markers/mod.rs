@@ -7,9 +7,9 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use crate::checks::{Answer, Draft, GitContext, Offenders};
-use crate::codes::Code;
 use crate::git::{self, Attributes, BString, ByteSlice, Change, ObjectId, Repo, Store};
-use crate::vocabulary::Effect;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
 use lines::{Kind, Leftover, Syntax, USUAL_WIDTH};
 
 /// A larger file is searched as a stream.

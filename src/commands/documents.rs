@@ -1,0 +1,172 @@
+//! Lists the owners' documents by their metadata, so that a reader opens only those that matter.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::checks::Draft;
+use crate::checks::Policy;
+use crate::checks::mirror::disk;
+use crate::engine::ScopeError;
+use crate::model::codes::Code;
+use crate::policy::documents::{Document, Role};
+use crate::support::secrets::redact;
+use crate::support::{files, paths, text};
+
+const MAX_DOCUMENT_BYTES: u64 = 1 << 30;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SelectionError {
+    #[error(transparent)]
+    Scope(#[from] ScopeError),
+    #[error("there is no document `{id}`; {hint}")]
+    UnknownDocument { id: String, hint: String },
+    #[error(
+        "the document `{id}` belongs to the owner `{owner}`; add that to --owner, or drop --owner"
+    )]
+    OtherOwner { id: String, owner: String },
+}
+
+#[derive(Default, Serialize)]
+pub struct Listing {
+    pub documents: Vec<Listed>,
+    /// The documents of frozen owners that nothing named.
+    pub frozen_documents: Vec<String>,
+    #[serde(skip)]
+    pub faults: Vec<Draft>,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    #[serde(flatten)]
+    pub document: Document,
+    /// In bytes. Only a primary document is measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+}
+
+/// Naming no owner and no id selects all but the frozen owners' documents.
+pub fn list(
+    policy: &Policy,
+    folder: &Path,
+    owners: &[String],
+    ids: &[String],
+) -> Result<Listing, SelectionError> {
+    validate(policy, owners, ids)?;
+    let admits = |names: &[String], name| names.is_empty() || names.contains(name);
+    let mut listing = Listing::default();
+    for document in &policy.documents {
+        if owners.is_empty() && ids.is_empty() && policy.is_frozen(&document.owner) {
+            listing.frozen_documents.push(document.id.clone());
+        } else if admits(owners, &document.owner) && admits(ids, &document.id) {
+            listing.add(document, folder);
+        }
+    }
+    let mut lacking: BTreeSet<_> = listing
+        .documents
+        .iter()
+        .map(|one| &one.document.owner)
+        .collect();
+    for primary in policy
+        .documents
+        .iter()
+        .filter(|one| one.role == Role::Primary)
+    {
+        lacking.remove(&primary.owner);
+    }
+    listing.faults.extend(lacking.into_iter().map(|owner| {
+        let message = format!("the owner {owner} has documents, but no primary one");
+        missing(
+            owner,
+            message,
+            "give the one to be read first role = \"primary\"",
+        )
+    }));
+    Ok(listing)
+}
+
+fn validate(policy: &Policy, owners: &[String], ids: &[String]) -> Result<(), SelectionError> {
+    let known: BTreeSet<_> = (policy.documents.iter().map(|document| &document.owner))
+        .chain(policy.checks.iter().map(|check| &check.owner))
+        .chain(policy.owners.keys())
+        .collect();
+    if let Some(name) = owners.iter().find(|name| !known.contains(name)).cloned() {
+        let hint = text::suggest(&name, &Vec::from_iter(known));
+        return Err(ScopeError::UnknownOwner { name, hint }.into());
+    }
+    for id in ids.iter().cloned() {
+        match policy.documents.iter().find(|document| document.id == id) {
+            None => {
+                let known: Vec<_> = policy.documents.iter().map(|one| &one.id).collect();
+                let hint = text::suggest(&id, &known);
+                return Err(SelectionError::UnknownDocument { id, hint });
+            }
+            Some(Document { owner, .. }) if !owners.is_empty() && !owners.contains(owner) => {
+                let owner = owner.clone();
+                return Err(SelectionError::OtherOwner { id, owner });
+            }
+            Some(_) => {}
+        }
+    }
+    Ok(())
+}
+
+impl Listing {
+    fn add(&mut self, document: &Document, folder: &Path) {
+        let Document {
+            id, owner, path, ..
+        } = document;
+        let measured = (document.role == Role::Primary).then(|| {
+            let file = paths::resolve(path, folder).map_err(io::Error::other)?;
+            sha256_of(&file, MAX_DOCUMENT_BYTES)
+        });
+        if let Some(Err(error)) = &measured {
+            let message = format!("{path}, the primary document {id}, cannot be read: {error}");
+            let next = format!("restore it, or correct `path` in [documents.{id}]");
+            self.faults
+                .push(missing(owner, message, &next).path(redact(path)));
+        }
+        let (size, sha256) = measured.and_then(Result::ok).unzip();
+        let document = Document {
+            path: redact(path),
+            summary: document.summary.as_deref().map(redact),
+            when: document.when.as_deref().map(redact),
+            ..document.clone()
+        };
+        self.documents.push(Listed {
+            document,
+            size,
+            sha256,
+        });
+    }
+}
+
+fn missing(owner: &str, message: String, next: &str) -> Draft {
+    Draft {
+        owner: Some(owner.to_owned()),
+        ..Draft::new(Code::DocumentMissing, message, next)
+    }
+}
+
+/// The size and hash of a regular file of at most `limit` bytes. Anything else is refused unread.
+pub fn sha256_of(path: &Path, limit: u64) -> io::Result<(u64, String)> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let (file, size) = disk::open(path)?;
+    if size > limit {
+        return Err(files::too_large(limit));
+    }
+    let (mut content, mut hash) = (io::BufReader::new(file.take(size)), Sha256::new());
+    while let chunk @ [_, ..] = content.fill_buf()? {
+        hash.update(chunk);
+        let length = chunk.len();
+        content.consume(length);
+    }
+    Ok((size, text::hex(&hash.finalize())))
+}

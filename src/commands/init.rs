@@ -1,0 +1,222 @@
+//! Fits a starter policy to a repository, so that the repository passes it today.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::checks::Policy;
+use crate::engine::{self, Run};
+use crate::git::{self, Repo, Totals};
+use crate::model::codes::Code;
+use crate::model::receipt::Finding;
+use crate::model::request::Request;
+use crate::model::vocabulary::{Freshness, Named, Stage};
+use crate::policy::FILE_NAME;
+use crate::policy::suspect::literal_pattern;
+use crate::revision::{Candidate, Destination, Observer};
+use crate::support::text;
+
+/// A file that `init` can write.
+pub struct Template {
+    pub name: &'static str,
+    /// Where it goes, from the top of the worktree.
+    pub file: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! template {
+    ($name:literal, $source:literal => $file:expr) => {
+        Template {
+            name: $name,
+            file: $file,
+            text: include_str!(concat!("../../templates/", $source)),
+        }
+    };
+}
+
+pub const TEMPLATES: &[Template] = &[
+    template!("default", "default.toml" => FILE_NAME),
+    template!("strict", "strict.toml" => FILE_NAME),
+    template!("release", "release.toml" => FILE_NAME),
+    template!("control-planes", "control-planes.toml" => FILE_NAME),
+    template!("task", "task.toml" => "TASK.toml"),
+    template!("pull-request-workflow", "workflows/pull-request.yml" => ".github/workflows/closeout.yml"),
+    template!("required-jobs-workflow", "workflows/required-jobs.yml" => ".github/workflows/closeout.yml"),
+    template!("owners-workflow", "workflows/owners.yml" => ".github/workflows/closeout.yml"),
+    template!("release-workflow", "workflows/release.yml" => ".github/workflows/closeout-release.yml"),
+];
+
+impl Template {
+    /// Whether it has limits to fit to a repository.
+    pub fn has_budget(&self) -> bool {
+        self.text.lines().any(|line| line == "[budget]")
+    }
+}
+
+const MIB: u64 = 1 << 20;
+/// With more large files than this, the limit is raised and the policy stays short.
+const MAX_LISTED_FILES: usize = 8;
+/// The findings that get an exception. A credential file is never waved through unasked.
+const FILE_CODES: [Code; 5] = [
+    Code::FileTooLarge,
+    Code::LfsPointerMissing,
+    Code::ForbiddenPath,
+    Code::ConflictMarkers,
+    Code::CaseCollision,
+];
+
+pub struct Fitted {
+    pub text: String,
+    pub totals: Totals,
+    /// The paths that were given exceptions, by code.
+    pub excepted: BTreeMap<Code, Vec<String>>,
+}
+
+/// Fills in the template's base and limits, and adds an exception for what would fail today.
+pub fn fit(repo: Repo, template: &str, request: &Request) -> git::Result<Fitted> {
+    let repo = std::rc::Rc::new(repo);
+    let mut fitted = Fitted {
+        text: template.replace("\r\n", "\n"),
+        totals: Totals::default(),
+        excepted: BTreeMap::new(),
+    };
+    let head = Candidate::of_revision(repo.clone(), "HEAD");
+    let target = match Observer::new(request, &Destination::Configured, &|_, _| Ok(None)).resolve(
+        &head,
+        &Default::default(),
+        Freshness::Cached,
+    ) {
+        Err(git::Error::Unborn(_)) => return Ok(fitted),
+        target => target?,
+    };
+    if let Some(branch) = target.base.as_ref().and_then(|base| base.branch.as_deref()) {
+        fitted.set("base", &toml_string(branch));
+    }
+    if let Some(tree) = target.tree()? {
+        fitted.totals = repo.store().totals(tree, true)?;
+    }
+    let Totals { files, bytes } = fitted.totals;
+    fitted.set("max_tree_size", &mebibytes(with_headroom(bytes, 50 * MIB)));
+    fitted.set(
+        "max_files",
+        &round_up(with_headroom(files, 2000)).to_string(),
+    );
+    fitted.set("max_growth", &mebibytes((bytes / 4).max(20 * MIB)));
+
+    let mut findings = fitted.findings_today(request, &head);
+    let sizes = |code: Code| {
+        let of_code = findings
+            .iter()
+            .filter(move |finding| finding.code == code.name());
+        of_code.filter_map(|finding| finding.evidence.get("value")?.as_u64())
+    };
+    if let Some(growth) = sizes(Code::GrowthTooLarge).max() {
+        fitted.set("max_growth", &mebibytes(with_headroom(growth, 0)));
+    }
+    if let Some(largest) = sizes(Code::FileTooLarge)
+        .max()
+        .filter(|_| sizes(Code::FileTooLarge).count() > MAX_LISTED_FILES)
+    {
+        fitted.set("max_file_size", &mebibytes(with_headroom(largest, 0)));
+        findings.retain(|finding| finding.code != Code::FileTooLarge.name());
+    }
+    fitted.add_exceptions(&findings);
+    Ok(fitted)
+}
+
+impl Fitted {
+    /// Sets a key that the template has, or has commented out, and keeps its comment.
+    fn set(&mut self, key: &str, value: &str) {
+        let prefix = format!("{key} = ");
+        let lines = self.text.lines().map(|line| {
+            match line.trim_start_matches("# ").strip_prefix(&prefix) {
+                Some(rest) => match rest.split_once(" # ") {
+                    Some((_, comment)) => {
+                        format!("{:35} # {comment}\n", format!("{prefix}{value}"))
+                    }
+                    None => format!("{prefix}{value}\n"),
+                },
+                None => format!("{line}\n"),
+            }
+        });
+        self.text = lines.collect();
+    }
+
+    /// What the built-in checks find under the text so far: in the whole tree, and in the commits
+    /// that the base lacks.
+    fn findings_today(&self, request: &Request, head: &Candidate) -> Vec<Finding> {
+        let Ok(policy) = Policy::parse(FILE_NAME, self.text.as_bytes()) else {
+            return Vec::new();
+        };
+        let at_stage = |stage| {
+            let run = Run::new(
+                Request {
+                    stage,
+                    ..request.clone()
+                },
+                Ok(vec![head.clone()]),
+            );
+            let receipt = engine::run(&run.about_git_under(policy.clone().into()));
+            receipt.into_iter().flat_map(|receipt| receipt.findings)
+        };
+        [Stage::Release, Stage::Merge]
+            .into_iter()
+            .flat_map(at_stage)
+            .collect()
+    }
+
+    fn add_exceptions(&mut self, findings: &[Finding]) {
+        for finding in findings {
+            let code = Code::from_name(&finding.code).filter(|code| FILE_CODES.contains(code));
+            if let (Some(code), Some(path)) = (code, &finding.path) {
+                self.excepted.entry(code).or_default().push(path.clone());
+            }
+        }
+        for (code, paths) in &mut self.excepted {
+            paths.sort();
+            paths.dedup();
+            let patterns: Vec<_> = paths
+                .iter()
+                .map(|path| toml_string(&literal_pattern(path)))
+                .collect();
+            let list = match &patterns[..] {
+                [only] => only.clone(),
+                _ => format!("\n  {},\n", patterns.join(",\n  ")),
+            };
+            let _ = write!(
+                self.text,
+                "\n[[exception]]\ncode = \"{code}\"\npaths = [{list}]\nowner = \"repo\"\n\
+                 reason = \"Already here when this policy was written\"\n\
+                 exit_condition = \"The files are mended or removed\"\n"
+            );
+        }
+    }
+
+    pub fn summary(&self) -> String {
+        format!(
+            "{}, {}",
+            text::count(self.totals.files, "file"),
+            text::bytes(self.totals.bytes)
+        )
+    }
+}
+
+fn with_headroom(measured: u64, least: u64) -> u64 {
+    measured.saturating_add(measured / 2).max(least)
+}
+
+/// Rounds up to two significant digits.
+fn round_up(number: u64) -> u64 {
+    let step = 10_u64.pow(number.max(10).ilog10() - 1);
+    number.div_ceil(step).saturating_mul(step)
+}
+
+fn mebibytes(bytes: u64) -> String {
+    format!("\"{} MiB\"", round_up(bytes.div_ceil(MIB)))
+}
+
+/// JSON's strings are TOML's basic strings, except that TOML also wants DEL escaped.
+fn toml_string(text: &str) -> String {
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\u{7f}', "\\u007f")
+}

@@ -1,0 +1,5 @@
+//! What is not a gate.
+
+pub mod documents;
+pub mod init;
+pub mod size;

@@ -1,0 +1,184 @@
+//! Where the weight of a repository is.
+
+mod budgets;
+mod chart;
+pub mod html;
+mod markup;
+mod report;
+mod rows;
+pub mod text;
+mod treemap;
+mod weights;
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+pub use report::{Refusal, Report};
+
+use crate::checks::Policy;
+use crate::checks::{Draft, Whereabouts};
+use crate::git::scan::{History, Paths, Weight};
+use crate::git::{self, ObjectId, Repo};
+use crate::support::progress::Progress;
+use report::{LargeBlob, Location, Month, Objects, Obstacle, Stored, Tree};
+use weights::Weights;
+
+pub struct Question<'a> {
+    /// With none, every ref counts.
+    pub revisions: &'a [String],
+    /// The policy, or why it cannot be read.
+    pub policy: Result<&'a Policy, &'a [Draft]>,
+    /// The length of each ranking.
+    pub top: usize,
+    pub reader: &'a Whereabouts,
+    pub progress: &'a Progress,
+}
+
+/// Where the walk starts, and the commits whose trees count as the present.
+struct Roots {
+    objects: Vec<ObjectId>,
+    tips: Vec<(String, ObjectId)>,
+}
+
+fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
+    let (mut objects, mut tips) = (Vec::new(), Vec::new());
+    for revision in revisions {
+        let (commit, name) = repo.resolve(revision)?;
+        // An annotated tag is an object too.
+        let named = name.map(|name| repo.find_ref(&name)).transpose()?;
+        objects.push(named.flatten().unwrap_or(commit));
+        tips.push((revision.clone(), commit));
+    }
+    if revisions.is_empty() {
+        objects.extend(repo.refs_under("refs/")?.into_iter().map(|(_, id)| id));
+        tips.extend(repo.find_ref("HEAD")?.map(|id| ("HEAD".to_owned(), id)));
+    }
+    // A checkout made for CI can have a detached HEAD and no ref at all.
+    if objects.is_empty() {
+        objects.extend(tips.iter().map(|(_, commit)| *commit));
+    }
+    Ok(Roots { objects, tips })
+}
+
+pub fn measure(repo: &Repo, question: &Question<'_>) -> git::Result<Report> {
+    let roots = roots(repo, question.revisions)?;
+    let graph = repo.scan(question.progress)?;
+    let _activity = question.progress.begin("walking history");
+    let history = graph.history(&roots.objects)?;
+    let trees = roots.tips.iter().map(|(_, commit)| repo.tree_of(*commit));
+    let trees = trees.collect::<git::Result<Vec<_>>>()?;
+    let present = graph.history(&trees)?;
+    let first_alone = match trees.len() {
+        0 | 1 => None,
+        _ => Some(graph.history(&trees[..1])?),
+    };
+    let first = first_alone.as_ref().unwrap_or(&present);
+
+    let mut findings: Vec<_> = history
+        .gaps()
+        .iter()
+        .map(|gap| Obstacle::of_error(gap, question.reader))
+        .collect();
+    let complete = findings.is_empty();
+    let budgets = match (question.policy, roots.tips.first()) {
+        (Ok(policy), Some((_, tip))) => budgets::measure(&policy.budget, &graph, *tip, first)?,
+        (Ok(_), None) => Vec::new(),
+        (Err(faults), _) => {
+            findings.extend(
+                faults
+                    .iter()
+                    .map(|fault| Obstacle::of(fault, question.reader)),
+            );
+            Vec::new()
+        }
+    };
+    let weights = Weights::of(&history, &present);
+    let (count, disk_bytes) = graph.stored();
+    let name = repo.root().file_name().unwrap_or_default();
+    Ok(Report {
+        schema: report::SCHEMA,
+        status: report::health(&findings),
+        complete,
+        findings,
+        repository: name.to_string_lossy().into_owned(),
+        revisions: question.revisions.to_vec(),
+        roots: roots.objects.len(),
+        objects: Objects {
+            blob: history.blobs.into(),
+            commit: history.commits.into(),
+            tree: history.trees.into(),
+            tag: history.tags.into(),
+        },
+        tree_entries: history.tree_entries,
+        stored: Stored { count, disk_bytes },
+        tree: roots.tips.first().map(|(revision, commit)| Tree {
+            revision: revision.clone(),
+            commit: commit.to_string(),
+            files: first.checkout.with_links().0,
+            bytes: first.checkout.with_links().1,
+        }),
+        budgets,
+        largest_blobs: largest_blobs(&history, &present, question.top),
+        heaviest_paths: weights.heaviest(false, question.top),
+        heaviest_folders: weights.heaviest(true, question.top),
+        growth: growth(&history),
+        maxima: report::Maxima::of(&history, largest_blobs(&history, &present, 1).pop()),
+        maps: [|w: &Weight| w.bytes, |w: &Weight| w.disk_bytes].map(|by| weights.map(by)),
+    })
+}
+
+/// The first `count` items in the order of `key`.
+fn first_by<T, K: Ord>(mut items: Vec<T>, count: usize, key: impl Fn(&T) -> K) -> Vec<T> {
+    if count < items.len() {
+        items.select_nth_unstable_by_key(count, &key);
+        items.truncate(count);
+    }
+    items.sort_by_key(key);
+    items
+}
+
+fn largest_blobs(history: &History<'_>, present: &History<'_>, top: usize) -> Vec<LargeBlob> {
+    let sizes = history.every_blob.iter().enumerate();
+    let ranks = sizes.map(|(age, blob)| (Reverse(history.weight_of(*blob).bytes), age));
+    let largest = first_by(ranks.collect(), top, |rank| *rank).into_iter();
+    let describe = |(_, age): (_, usize)| {
+        let blob = history.every_blob[age];
+        let weight = history.weight_of(blob);
+        let path = (blob.path != Paths::ROOT).then(|| history.paths.spell(blob.path));
+        LargeBlob {
+            id: history.id_of(blob).to_string(),
+            bytes: weight.bytes,
+            disk_bytes: weight.disk_bytes,
+            location: Location::of(path.as_ref()),
+            commit: history.origin_of(blob).map(|id| id.to_string()),
+            in_tree: present.holds(blob),
+        }
+    };
+    largest.map(describe).collect()
+}
+
+fn growth(history: &History<'_>) -> Vec<Month> {
+    let mut months = BTreeMap::<(i16, i8), (u64, Weight)>::new();
+    for addition in &history.additions {
+        let time = jiff::Timestamp::from_second(addition.time.max(0)).unwrap_or_default();
+        let date = jiff::tz::Offset::UTC.to_datetime(time);
+        let (commits, blobs) = months.entry((date.year(), date.month())).or_default();
+        *commits += 1;
+        blobs.add(addition.blobs);
+    }
+    let mut total = Weight::default();
+    let rows = months.into_iter().map(|((year, month), (commits, blobs))| {
+        total.add(blobs);
+        Month {
+            month: format!("{year:04}-{month:02}"),
+            ordinal: i32::from(year) * 12 + i32::from(month) - 1,
+            commits,
+            blobs: blobs.count,
+            bytes: blobs.bytes,
+            disk_bytes: blobs.disk_bytes,
+            total_bytes: total.bytes,
+            total_disk_bytes: total.disk_bytes,
+        }
+    });
+    rows.collect()
+}

@@ -1,0 +1,143 @@
+//! Judges a change by the base's policy, so that it cannot loosen its own gate.
+
+use std::sync::Arc;
+
+use super::policies::{Choice, Committed, Policies};
+use super::{PolicyFrom, Run};
+use crate::checks::{Draft, Policy};
+use crate::git::{self, ObjectId};
+use crate::model::codes::Code;
+use crate::model::receipt::{PolicyChange, Receipt, Verdicts};
+use crate::model::vocabulary::{Freshness, Verdict};
+use crate::policy::FILE_NAME;
+use crate::policy::file::Flaw;
+use crate::revision::{Candidate, Target};
+use crate::support::{secrets, text};
+
+/// How a target changes the policy that it is judged by.
+pub struct Change {
+    diff: String,
+    /// Its own copy, if that is valid.
+    proposed: Option<Arc<Policy>>,
+}
+
+impl Policies<'_> {
+    pub fn of_base(
+        &self,
+        candidate: &Candidate,
+        from: PolicyFrom,
+        trusts_base_commands: bool,
+    ) -> Result<Choice, Vec<Draft>> {
+        let fault = |error: git::Error| vec![Draft::of_git_error(&error)];
+        let target = self
+            .observer
+            .resolve(candidate, &Default::default(), Freshness::Cached)
+            .map_err(fault)?;
+        let policy_in = |commit: Option<ObjectId>| {
+            let found = commit.and_then(|commit| self.in_commit(&target.repo, commit));
+            found.unwrap_or_else(|| self.defaults())
+        };
+        let own = policy_in(target.commit());
+        let stands_alone =
+            target.base_commit().is_none() || target.proposal.is_none() && target.is_unrelated();
+        if from == PolicyFrom::Head || stands_alone {
+            let trusts_commands = trusts_base_commands && stands_alone && target.is_base_branch();
+            return Ok(Choice {
+                trusts_commands,
+                ..Choice::of(own?)
+            });
+        }
+        let diff = policy_diff(&target, self.committed).map_err(fault)?;
+        match policy_in(target.base_commit()) {
+            Ok(policy) => Ok(Choice {
+                policy,
+                trusts_commands: trusts_base_commands,
+                remarks: own
+                    .clone()
+                    .err()
+                    .filter(|_| diff.is_some())
+                    .unwrap_or_default(),
+                change: diff.map(|diff| Change {
+                    diff,
+                    proposed: own.ok(),
+                }),
+            }),
+            Err(problems) if problems.iter().any(|one| one.code != Code::PolicyInvalid) => {
+                Err(problems)
+            }
+            Err(problems) => {
+                let message = "the base's policy is invalid, so this change's copy stands in";
+                let warning = Draft::new(
+                    Code::PolicyFallback,
+                    message,
+                    "merge a change that mends the policy",
+                );
+                let details = problems.iter().take(3).map(|problem| &problem.message);
+                Ok(Choice {
+                    remarks: vec![details.fold(warning.path(FILE_NAME), Draft::detail)],
+                    change: diff.map(|diff| Change {
+                        diff,
+                        proposed: None,
+                    }),
+                    ..Choice::of(own?)
+                })
+            }
+        }
+    }
+}
+
+/// How the target changes the policy. A branch that merely lags behind the base's copy does not.
+fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<String>> {
+    let text_in = |commit: Option<ObjectId>| -> git::Result<String> {
+        let file = commit.map(|commit| committed.file_in(&target.repo, commit));
+        Ok(file
+            .transpose()?
+            .flatten()
+            .map_or(String::new(), |file| match &file.policy {
+                Err(Flaw::Unreadable(cause)) => format!("({cause})\n"),
+                _ => file.text.clone(),
+            }))
+    };
+    let (old, new) = (text_in(target.base_commit())?, text_in(target.commit())?);
+    let fork = target.fork_point().ok().flatten();
+    if old == new || fork.is_some() && text_in(fork)? == new {
+        return Ok(None);
+    }
+    Ok(Some(secrets::redact(&text::unified_diff(
+        FILE_NAME, &old, &new,
+    ))))
+}
+
+impl Change {
+    pub fn report(&self, run: &Run, receipt: &Receipt) -> PolicyChange {
+        PolicyChange {
+            diff: self.diff.clone(),
+            would_pass: self
+                .proposed
+                .as_ref()
+                .is_some_and(|new| would_pass(run, receipt, new)),
+        }
+    }
+}
+
+/// Whether something blocks now and would not under `new`. None of its commands is run to tell.
+fn would_pass(run: &Run, receipt: &Receipt, new: &Arc<Policy>) -> bool {
+    let blocks = |(health, convergence): Verdicts| health.max(convergence) == Verdict::Block;
+    let mut blocking = receipt
+        .checks
+        .iter()
+        .filter(|check| blocks(check.verdicts()));
+    let still_blocks = |id: &str, is_unhealthy: bool| {
+        new.check(id).is_some_and(|check| {
+            !check.is_built_in()
+                && (is_unhealthy
+                    || check.is_about_git()
+                    || check.required.contains(&run.request.stage))
+        })
+    };
+    let mut trial = run.clone().about_git_under(new.clone());
+    (trial.request.freshness, trial.faults) = (Freshness::Cached, Vec::new());
+    blocks(receipt.verdicts())
+        && !blocking.any(|check| still_blocks(&check.id, check.status == Verdict::Block))
+        && super::run(&trial).is_ok_and(|receipt| !blocks(receipt.verdicts()))
+}

@@ -1,0 +1,316 @@
+//! Gathers the answers for every target into one receipt.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::Plan;
+use super::effects::{Graded, OtherRepository, by_the_table};
+use crate::checks::{Check, Draft, Whereabouts};
+use crate::git::{self, IdSet};
+use crate::model::codes::Code;
+use crate::model::merge::unite;
+use crate::model::receipt::{
+    self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, Verdicts, WriteMode,
+};
+use crate::model::request::Request;
+use crate::model::vocabulary::{Layer, Named, Outcome, Stage, Verdict};
+use crate::revision::{Candidate, Target};
+use crate::support::secrets::redact;
+
+const SHARED_FAULTS: [Code; 4] = [
+    Code::BaseUnknown,
+    Code::RepositoryUnreadable,
+    Code::TargetNotFound,
+    Code::HistoryIncomplete,
+];
+
+pub struct ReceiptBuilder<'a> {
+    request: &'a Request,
+    started: Instant,
+    receipt: Receipt,
+    /// Each check's report for each target, with that target's name.
+    reports: Vec<(String, CheckReport)>,
+    /// Where the findings of the current target begin.
+    first_finding: usize,
+    other_repositories: Vec<TargetReport>,
+    layers: BTreeSet<Layer>,
+    unjudged: IdSet,
+    has_fetched: bool,
+    reader: Whereabouts,
+}
+
+impl<'a> ReceiptBuilder<'a> {
+    pub fn new(request: &'a Request) -> Self {
+        let receipt = Receipt {
+            schema: receipt::SCHEMA.to_owned(),
+            observed_at: request.now,
+            stage: request.stage,
+            status: Verdict::Pass,
+            convergence_status: Verdict::NotApplicable,
+            freshness_mode: request.freshness,
+            mode: Mode::ReadOnly,
+            write_mode: WriteMode::ZeroWrite,
+            selected_check_ids: Vec::new(),
+            providers_invoked: Vec::new(),
+            required_not_selected: Vec::new(),
+            frozen_not_selected: Vec::new(),
+            commands_run: Vec::new(),
+            targets: Vec::new(),
+            checks: Vec::new(),
+            layers: Default::default(),
+            findings: Vec::new(),
+            excepted: Vec::new(),
+            unjudged_commits: 0,
+            policy_change: None,
+            duration_ms: 0,
+        };
+        Self {
+            request,
+            started: Instant::now(),
+            receipt,
+            reports: Vec::new(),
+            first_finding: 0,
+            other_repositories: Vec::new(),
+            layers: BTreeSet::new(),
+            unjudged: IdSet::default(),
+            has_fetched: false,
+            reader: Whereabouts::new(&request.shell_folder, None),
+        }
+    }
+
+    /// What is added from here on is about this target.
+    pub fn begin_target(&mut self, candidate: &Candidate) {
+        self.reader = Whereabouts::new(&self.request.shell_folder, Some(candidate.repo.root()));
+        self.first_finding = self.receipt.findings.len();
+        let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
+        self.receipt.targets.push(TargetReport {
+            reference: candidate.reference.clone(),
+            commit: candidate.commit().map(|id| id.to_string()),
+            base: None,
+            convergence_status: Verdict::NotApplicable,
+            status: Verdict::Pass,
+            label: redact(&candidate.label),
+            commits: None,
+            worktree: worktree.map(|folder| folder.display().to_string()),
+            repository: None,
+        });
+    }
+
+    pub fn describe_target(&mut self, target: &Target) {
+        match target.sent_unjudged() {
+            Ok(commits) => self.unjudged.extend(commits),
+            Err(git::Error::Shallow(_)) => {}
+            Err(error) => self.add_faults(&[Draft::of_git_error(&error)]),
+        }
+        let Some(report) = self.receipt.targets.last_mut() else {
+            return;
+        };
+        report.base = target.base_commit().map(|id| id.to_string());
+        if target.stage != Stage::Release {
+            report.commits = target.commits_judged();
+        }
+        let bound_for = match (target.stage, self.request.inspects_clone) {
+            (Stage::Merge, _) => target
+                .base
+                .as_ref()
+                .filter(|_| !target.has_no_range())
+                .map(|base| &base.label),
+            (Stage::Push, true) => target.destination.as_ref().map(|remote| &remote.name),
+            _ => None,
+        };
+        if let Some(name) = bound_for {
+            report.label = redact(&format!("{} → {name}", report.label));
+        }
+    }
+
+    pub fn add_plan(&mut self, plan: &Plan) {
+        let receipt = &mut self.receipt;
+        unite(
+            &mut receipt.selected_check_ids,
+            plan.checks.iter().map(|check| check.id.clone()),
+        );
+        unite(
+            &mut receipt.required_not_selected,
+            plan.required_not_selected.clone(),
+        );
+        unite(
+            &mut receipt.frozen_not_selected,
+            plan.frozen_not_selected.clone(),
+        );
+        self.add_layers(&plan.checks);
+    }
+
+    /// Findings that keep every check from running.
+    pub fn add_faults(&mut self, faults: &[Draft]) {
+        for fault in faults {
+            let (check, owner) = match fault.code {
+                Code::PolicyInvalid | Code::PolicySuspect | Code::PolicyFallback => {
+                    ("policy", "repo")
+                }
+                _ => ("admission", "git"),
+            };
+            let finding =
+                by_the_table(fault, self.request.stage, false, check, owner, &self.reader);
+            let convergence = match fault.code {
+                Code::PolicySuspect => Verdict::NotApplicable,
+                _ => finding.convergence.into(),
+            };
+            self.worsen((finding.health.into(), convergence));
+            self.add_finding(finding);
+        }
+    }
+
+    /// A layer that the policy uses is unknown until a check of it has answered.
+    pub fn add_layers(&mut self, checks: &[Check]) {
+        self.layers
+            .extend(checks.iter().filter_map(|check| check.layer));
+    }
+
+    pub fn add_check(&mut self, graded: Graded) {
+        let Graded {
+            report,
+            findings,
+            excepted,
+            command_run,
+            was_invoked,
+            is_overruled: _,
+            other_repository,
+        } = graded;
+        unite(
+            &mut self.receipt.providers_invoked,
+            was_invoked.then(|| report.id.clone()),
+        );
+        self.receipt.commands_run.extend(command_run);
+        if let Some(other_repository) = other_repository {
+            self.receipt.findings.extend(findings);
+            self.receipt.excepted.extend(excepted);
+            return self.add_other_repository(report, other_repository);
+        }
+        self.worsen(report.verdicts());
+        findings
+            .into_iter()
+            .for_each(|finding| self.add_finding(finding));
+        let reference = self.current_reference();
+        let excepted = excepted.into_iter().map(|f| Finding {
+            reference: reference.clone(),
+            ..f
+        });
+        self.receipt.excepted.extend(excepted);
+        self.reports.push((reference.unwrap_or_default(), report));
+    }
+
+    /// Gives the repository a row of its own, which its checks share.
+    fn add_other_repository(
+        &mut self,
+        report: CheckReport,
+        OtherRepository {
+            target,
+            has_fetched,
+        }: OtherRepository,
+    ) {
+        self.has_fetched |= has_fetched;
+        self.receipt.worsen(report.verdicts());
+        match self
+            .other_repositories
+            .iter_mut()
+            .find(|row| row.repository == target.repository)
+        {
+            Some(row) => row.worsen(target.verdicts()),
+            None => self.other_repositories.push(target),
+        }
+        self.reports.push((String::new(), report));
+    }
+
+    fn current_reference(&self) -> Option<String> {
+        self.receipt
+            .targets
+            .last()
+            .map(|target| target.reference.clone())
+    }
+
+    fn add_finding(&mut self, mut finding: Finding) {
+        finding.reference = self.current_reference();
+        // Two checks that trip over one fault both fail, but the reader hears of it once.
+        let is_fault =
+            Code::from_name(&finding.code).is_some_and(|code| SHARED_FAULTS.contains(&code));
+        let is_same = |other: &Finding| {
+            (&other.code, &other.message, other.convergence)
+                == (&finding.code, &finding.message, finding.convergence)
+                && other.repository.is_none()
+        };
+        if !(is_fault
+            && self.receipt.findings[self.first_finding..]
+                .iter()
+                .any(is_same))
+        {
+            self.receipt.findings.push(finding);
+        }
+    }
+
+    fn worsen(&mut self, verdicts: Verdicts) {
+        self.receipt.worsen(verdicts);
+        if let Some(target) = self.receipt.targets.last_mut() {
+            target.worsen(verdicts);
+        }
+    }
+
+    pub fn finish(mut self, has_fetched: bool) -> Receipt {
+        let mut receipt = self.receipt;
+        receipt.unjudged_commits = self.unjudged.len();
+        receipt.targets.extend(self.other_repositories);
+        if has_fetched || self.has_fetched {
+            (receipt.mode, receipt.write_mode) = (Mode::ReadAndFetch, WriteMode::LocalGitMetadata);
+        }
+        for id in &receipt.selected_check_ids {
+            let of_check = self.reports.extract_if(.., |(_, report)| report.id == *id);
+            receipt.checks.extend(over_all_targets(of_check.collect()));
+        }
+        for layer in self.layers {
+            let outcomes = receipt
+                .checks
+                .iter()
+                .filter(|check| check.layer == Some(layer))
+                .map(|check| check.outcome);
+            receipt
+                .layers
+                .insert(layer, outcomes.max().unwrap_or(Outcome::Unknown));
+        }
+        receipt.duration_ms = self
+            .started
+            .elapsed()
+            .as_millis()
+            .try_into()
+            .unwrap_or(u64::MAX);
+        receipt
+    }
+}
+
+fn over_all_targets(reports: Vec<(String, CheckReport)>) -> Option<CheckReport> {
+    let facts = reports
+        .iter()
+        .map(|(target, report)| (target.clone(), Value::from(report.facts.clone())));
+    let facts =
+        (reports.len() > 1).then(|| Facts::from_iter([("targets".to_owned(), facts.collect())]));
+    let mut all = reports
+        .into_iter()
+        .map(|(_, report)| report)
+        .reduce(|mut all, one| {
+            all.worsen(one.verdicts());
+            all.outcome = all.outcome.max(one.outcome);
+            all.duration_ms += one.duration_ms;
+            all
+        })?;
+    all.facts = facts.unwrap_or(all.facts);
+    Some(all)
+}
+
+impl Receipt {
+    /// The receipt of a run in which no check was invoked.
+    pub fn of_faults(request: &Request, faults: &[Draft]) -> Self {
+        let mut builder = ReceiptBuilder::new(request);
+        builder.add_faults(faults);
+        builder.finish(false)
+    }
+}

@@ -1,0 +1,80 @@
+//! What one check's outcome does to another: `needs`, and `confirms`.
+
+use super::effects::{Graded, Grader};
+use crate::checks::{Answer, Context, Draft, Step};
+use crate::model::codes::Code;
+use crate::model::receipt::{CheckReport, Observation};
+use crate::model::vocabulary::Outcome;
+
+/// The answer of a check that is skipped, or whose prerequisite did not pass.
+pub fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
+    let check = context.check;
+    let unmet = check
+        .needs
+        .iter()
+        .find_map(|id| match context.earlier.get(id) {
+            Some(report) if report.outcome == Outcome::Pass => None,
+            Some(report) => Some((
+                format!("needs {id}, whose outcome is {}", report.outcome),
+                Step::say(format!("settle {id} first")),
+            )),
+            None => Some((
+                format!("needs {id}, which is not selected and so unknown"),
+                context.rerun(""),
+            )),
+        });
+    let (outcome, summary, draft) = match (&check.skip, unmet) {
+        (Some(reason), _) => (Outcome::Skip, reason.clone(), None),
+        (None, Some((why, next))) => {
+            let draft = Draft::new(
+                Code::PrerequisiteNotPassed,
+                format!("{} {why}", check.id),
+                next,
+            );
+            (Outcome::Block, why, Some(draft))
+        }
+        (None, None) => return None,
+    };
+    Some(Answer {
+        drafts: Vec::from_iter(draft),
+        outcome: Some(outcome),
+        observation: Some(Observation {
+            source: "not run".to_owned(),
+            summary: Some(summary),
+            ..Observation::default()
+        }),
+        was_not_invoked: true,
+        ..Answer::default()
+    })
+}
+
+/// Where a live check contradicts a record of the same fact, the live one decides.
+pub fn overrule(grader: &Grader<'_>, record: &mut Graded, live: &CheckReport) {
+    let stored = &record.report;
+    if !matches!(
+        (stored.outcome, live.outcome),
+        (Outcome::Pass, Outcome::Fail) | (Outcome::Fail, Outcome::Pass)
+    ) {
+        return;
+    }
+    // Of two live checks that disagree, the failure stands.
+    if record.is_overruled && live.outcome == Outcome::Pass {
+        return;
+    }
+    let message = format!(
+        "the record of {} says {}, but {} says {} now",
+        stored.id, stored.outcome, live.id, live.outcome
+    );
+    let next = format!("find out what has changed, then record {} again", stored.id);
+    let mut answer = Answer::of(
+        Draft::new(Code::EvidenceConflict, message, next).evidence("live_check", live.id.as_str()),
+    );
+    answer.facts.clone_from(&stored.facts);
+    answer.fact("overruled_by", live.id.as_str());
+    answer.outcome = Some(live.outcome);
+    answer.observation.clone_from(&stored.observation);
+    *record = Graded {
+        is_overruled: true,
+        ..grader.grade(answer, std::time::Duration::from_millis(stored.duration_ms))
+    };
+}

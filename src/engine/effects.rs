@@ -1,0 +1,230 @@
+//! Gives each finding its effects, from the table of codes and the policy, and sums up a check.
+
+use std::time::Duration;
+
+use crate::checks::{Answer, Check, Draft, Policy, Whereabouts};
+use crate::git::ByteSlice;
+use crate::model::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
+use crate::model::request::Request;
+use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
+use crate::policy::{Exception, Kinds};
+use crate::support::secrets::redact;
+use crate::support::text;
+
+/// One check's answer, with the policy applied.
+pub struct Graded {
+    pub report: CheckReport,
+    pub findings: Vec<Finding>,
+    pub excepted: Vec<Finding>,
+    pub command_run: Option<Vec<String>>,
+    pub was_invoked: bool,
+    /// A live check has contradicted this record.
+    pub is_overruled: bool,
+    pub other_repository: Option<OtherRepository>,
+}
+
+/// The other repository that a check with a `path` judged.
+pub struct OtherRepository {
+    pub target: TargetReport,
+    pub has_fetched: bool,
+}
+
+pub struct Grader<'a> {
+    pub request: &'a Request,
+    pub policy: &'a Policy,
+    pub check: &'a Check,
+    pub reader: &'a Whereabouts,
+}
+
+impl Grader<'_> {
+    fn is_required(&self) -> bool {
+        self.check.required.contains(&self.request.stage)
+    }
+
+    pub fn grade(&self, answer: Answer, took: Duration) -> Graded {
+        let all: Vec<_> = answer
+            .drafts
+            .iter()
+            .map(|draft| self.finding(draft))
+            .collect();
+        // An exception lets a failure through; it does not make the evidence pass.
+        let telling = all
+            .iter()
+            .filter(|f| f.exception.is_none() || !self.check.is_about_git());
+        let outcome = answer.outcome.unwrap_or_else(|| self.outcome(telling));
+        let is_unexplained = self.is_required() && outcome != Outcome::Pass && all.is_empty();
+        let observation = answer
+            .observation
+            .map(|seen| self.completed(seen, outcome, &all));
+        let (excepted, findings): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|f| f.exception.is_some());
+
+        let worst = |effect: fn(&Finding) -> Effect| {
+            findings.iter().map(effect).max().unwrap_or(Effect::Pass)
+        };
+        let convergence = if is_unexplained {
+            Effect::Block
+        } else {
+            worst(|f| f.convergence)
+        };
+        let bears_on_convergence =
+            self.check.is_about_git() || self.is_required() || convergence > Effect::Pass;
+        let report = CheckReport {
+            id: self.check.id.clone(),
+            owner: self.check.owner.clone(),
+            kind: self.check.kind.name().to_owned(),
+            layer: self.check.layer,
+            outcome,
+            status: worst(|f| f.health).into(),
+            convergence_status: if bears_on_convergence {
+                convergence.into()
+            } else {
+                Verdict::NotApplicable
+            },
+            duration_ms: took.as_millis().try_into().unwrap_or(u64::MAX),
+            required: self.is_required(),
+            observation,
+            facts: answer.facts,
+        };
+        let command_run = answer
+            .command_run
+            .map(|words| words.iter().map(|word| redact(word)).collect());
+        Graded {
+            report,
+            findings,
+            excepted,
+            command_run,
+            was_invoked: !answer.was_not_invoked,
+            is_overruled: false,
+            other_repository: None,
+        }
+    }
+
+    fn completed(&self, seen: Observation, outcome: Outcome, findings: &[Finding]) -> Observation {
+        let settle = || {
+            findings
+                .iter()
+                .find(|finding| finding.unverified)
+                .map(|finding| finding.next.clone())
+        };
+        let age = seen
+            .observed_at
+            .map(|then| self.request.now.duration_since(then).as_secs());
+        Observation {
+            source: redact(&seen.source),
+            summary: seen.summary.as_deref().map(redact),
+            age_seconds: seen.age_seconds.or(age),
+            settle: seen
+                .settle
+                .or_else(settle)
+                .filter(|_| outcome == Outcome::Unknown)
+                .as_deref()
+                .map(redact),
+            ..seen
+        }
+    }
+
+    fn outcome<'f>(&self, findings: impl Iterator<Item = &'f Finding>) -> Outcome {
+        let outcome_of = |finding: &Finding| match finding {
+            Finding {
+                health: Effect::Block,
+                ..
+            } => Outcome::Block,
+            Finding {
+                unverified: true, ..
+            } => Outcome::Unknown,
+            Finding {
+                convergence: Effect::Block,
+                ..
+            } => Outcome::Fail,
+            _ if self.check.is_about_git() => Outcome::Pass,
+            _ => Outcome::Fail,
+        };
+        findings.map(outcome_of).max().unwrap_or(Outcome::Pass)
+    }
+
+    fn finding(&self, draft: &Draft) -> Finding {
+        let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
+        let mut finding = by_the_table(
+            draft,
+            self.request.stage,
+            self.is_required(),
+            &self.check.id,
+            owner,
+            self.reader,
+        );
+        if let Some(effect) = self.policy.severity.get(&draft.code) {
+            finding.convergence = draft.at_most.min(*effect).max(draft.at_least);
+        }
+        if let Some(repair) = self
+            .policy
+            .owners
+            .get(owner)
+            .and_then(|owner| owner.repair.as_ref())
+        {
+            finding.next = redact(&format!("{repair}; {}", finding.next));
+        }
+        finding.exception = self.exception_for(draft).map(|exception| ExceptionReport {
+            owner: exception.owner.clone(),
+            reason: redact(&exception.reason),
+            exit_condition: redact(&exception.exit_condition),
+            expires: exception.expires.map(|day| day.to_string()),
+        });
+        finding
+    }
+
+    fn exception_for(&self, draft: &Draft) -> Option<&Exception> {
+        let exceptions = &self.policy.exceptions;
+        let covers = |exception: &&Exception| {
+            exception.is_for(draft.code, draft.path.as_ref().map(|path| path.as_slice()))
+                && !exception.has_expired(self.request.now)
+        };
+        let excuse = draft.excused_by.and_then(|index| exceptions.get(index));
+        excuse.or_else(|| exceptions.iter().find(covers))
+    }
+}
+
+/// A finding with the effects that its code has when no policy changes them.
+pub fn by_the_table(
+    draft: &Draft,
+    stage: Stage,
+    is_required: bool,
+    check: &str,
+    owner: &str,
+    reader: &Whereabouts,
+) -> Finding {
+    let rule = draft.code.rule();
+    let path = draft.path.as_ref();
+    Finding {
+        code: draft
+            .foreign
+            .as_ref()
+            .map_or(draft.code.name(), |(code, _)| code)
+            .to_owned(),
+        check: check.to_owned(),
+        owner: owner.to_owned(),
+        health: draft
+            .foreign
+            .as_ref()
+            .map_or(rule.health.min(draft.at_most), |(_, health)| *health),
+        convergence: rule
+            .convergence_at(stage, is_required)
+            .min(draft.at_most)
+            .max(draft.at_least),
+        unverified: rule.unverified,
+        message: redact(&draft.message),
+        detail: draft.detail.as_deref().map(redact),
+        path: path.map(|path| path.to_str_lossy().into_owned()),
+        path_hex: path
+            .filter(|path| !path.is_utf8())
+            .map(|path| text::hex(path)),
+        line: draft.line,
+        column: draft.column,
+        commit: draft.commit.map(|id| id.to_string()),
+        reference: None,
+        repository: None,
+        evidence: draft.evidence.clone(),
+        next: redact(&draft.next.render(reader)),
+        exception: None,
+    }
+}

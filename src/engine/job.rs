@@ -1,0 +1,262 @@
+//! One frozen plan on one target: the checks about Git first, then the others side by side.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use super::builder::ReceiptBuilder;
+use super::dependencies::{not_to_be_run, overrule};
+use super::effects::{Graded, Grader};
+use super::policies::Choice;
+use super::{Plan, Run, other_repository, schedule};
+use crate::checks::{
+    Answer, Check, Context, Draft, GitContext, Kind, Revision, Whereabouts, admission,
+};
+use crate::git;
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Freshness, Stage};
+use crate::policy::Source;
+use crate::revision::{Candidate, Destination, Observer, Target};
+use crate::support::parallel;
+
+/// Most checks wait for a command or a server, so this does not follow the number of cores.
+const MAX_CHECKS_AT_ONCE: usize = 16;
+
+type Results = BTreeMap<String, Graded>;
+
+pub struct Job<'a> {
+    run: &'a Run,
+    candidate: &'a git::Result<Candidate>,
+    pub choice: Choice,
+    plan: Plan,
+    /// `None` when every check is about another repository.
+    target: Option<git::Result<Target>>,
+    reader: Whereabouts,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(
+        run: &'a Run,
+        candidate: &'a git::Result<Candidate>,
+        choice: Choice,
+        mut plan: Plan,
+        observer: &Observer<'_>,
+    ) -> Self {
+        let request = &run.request;
+        let own = || plan.checks.iter().filter(|check| check.is_about_target());
+        let target = own().next().map(|_| {
+            let asks_remote = own().any(|check| matches!(check.kind, Kind::Admission(_)));
+            let freshness = if asks_remote {
+                request.freshness
+            } else {
+                Freshness::Cached
+            };
+            let _activity = request.progress.begin("reading the remote");
+            observer.resolve(
+                candidate.as_ref().map_err(Clone::clone)?,
+                &choice.policy.repository,
+                freshness,
+            )
+        });
+        if let Some(Ok(target)) = &target {
+            plan.fit_to(target, &request.scope);
+        }
+        let root = candidate.as_ref().ok().map(|found| found.repo.root());
+        let reader = Whereabouts::new(&request.shell_folder, root);
+        Self {
+            run,
+            candidate,
+            choice,
+            plan,
+            target,
+            reader,
+        }
+    }
+
+    pub fn run(&self, builder: &mut ReceiptBuilder<'_>) {
+        let policy = &self.choice.policy;
+        if let (Ok(candidate), Some(_)) = (self.candidate, &self.target) {
+            builder.begin_target(candidate);
+        }
+        let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &policy.name, problem);
+        builder.add_faults(&Vec::from_iter(policy.suspicions.iter().map(suspect)));
+        builder.add_plan(&self.plan);
+        if !self.run.request.scope.is_required_only {
+            builder.add_layers(&policy.checks);
+        }
+
+        let mut results = self.run_about_git();
+        self.run_the_rest(&mut results);
+        for check in &self.plan.checks {
+            let missing = || self.grader(check).grade(no_result(check), Duration::ZERO);
+            builder.add_check(results.remove(&check.id).unwrap_or_else(missing));
+        }
+        match &self.target {
+            Some(Ok(target)) => {
+                builder.describe_target(target);
+                let missing = self.about_git().find_map(|check| {
+                    admission::missing_named_base(&self.git_context(check, target))
+                });
+                builder.add_faults(missing.as_slice());
+            }
+            Some(Err(error)) if self.run.needs_target => {
+                builder.add_faults(&[Draft::of_git_error(error)])
+            }
+            _ => {}
+        }
+        builder.add_faults(&self.choice.remarks);
+    }
+
+    fn grader<'c>(&'c self, check: &'c Check) -> Grader<'c> {
+        Grader {
+            request: &self.run.request,
+            policy: &self.choice.policy,
+            check,
+            reader: &self.reader,
+        }
+    }
+
+    fn about_git(&self) -> impl Iterator<Item = &Check> {
+        let checks = self.plan.checks.iter();
+        checks.filter(|check| check.is_about_git() && check.is_about_target())
+    }
+
+    fn git_context<'c>(&'c self, check: &'c Check, target: &'c Target) -> GitContext<'c> {
+        GitContext {
+            request: &self.run.request,
+            policy: &self.choice.policy,
+            check,
+            target,
+        }
+    }
+
+    fn run_about_git(&self) -> Results {
+        let results = self.about_git().filter_map(|check| {
+            let (started, _activity) = (Instant::now(), self.run.request.progress.begin(&check.id));
+            let answer = match self.target.as_ref()? {
+                Ok(target) => check.kind.run_on_target(&self.git_context(check, target))?,
+                Err(error) => without_target(check, error),
+            };
+            Some((
+                check.id.clone(),
+                self.grader(check).grade(answer, started.elapsed()),
+            ))
+        });
+        results.collect()
+    }
+
+    fn run_the_rest(&self, results: &mut Results) {
+        let (request, policy, reader) = (&self.run.request, &*self.choice.policy, &self.reader);
+        let trusts_commands = request.trust_commands || self.choice.trusts_commands;
+        let checks = &self.plan.checks;
+        let folder = self.run.policy_folder(self.candidate);
+        let repo = self.candidate.as_ref().map(|found| found.repo.share());
+        let revision = match &self.target {
+            Some(target) => target
+                .as_ref()
+                .map_err(Clone::clone)
+                .and_then(|target| self.revision(target)),
+            None => Err(git::Error::NoRepository(folder.clone())),
+        };
+        let owners = BTreeSet::from_iter(checks.iter().map(|check| check.owner.clone()));
+        for mut wave in schedule::waves(checks) {
+            wave.retain(|check| !results.contains_key(&check.id));
+            let earlier = results
+                .iter()
+                .map(|(id, graded)| (id.clone(), graded.report.clone()))
+                .collect();
+            let only_computes = request.freshness == Freshness::Cached
+                && wave
+                    .iter()
+                    .all(|check| matches!(check.source(), Source::Git | Source::Clone));
+            let at_once = if only_computes {
+                parallel::cores() + 1
+            } else {
+                MAX_CHECKS_AT_ONCE
+            };
+            let workers = vec![(); wave.len().min(at_once)];
+            let answers = parallel::map(workers, &wave, |(), check| {
+                let (started, _activity) = (Instant::now(), request.progress.begin(&check.id));
+                let context = Context {
+                    request,
+                    policy,
+                    check,
+                    folder: &folder,
+                    owners: &owners,
+                    trusts_commands,
+                    reader,
+                    shared_repo: repo.as_ref().map_err(|error| *error),
+                    target: revision.as_ref(),
+                    earlier: &earlier,
+                };
+                let grader = Grader {
+                    request,
+                    policy,
+                    check,
+                    reader,
+                };
+                match not_to_be_run(&context).or_else(|| check.kind.run(&context)) {
+                    Some(answer) => grader.grade(answer, started.elapsed()),
+                    None => other_repository::run(&context, &grader),
+                }
+            });
+            for (check, graded) in wave.iter().zip(answers) {
+                for stored in checks
+                    .iter()
+                    .filter(|other| check.confirms.contains(&other.id))
+                {
+                    if let Some(record) = results.get_mut(&stored.id) {
+                        overrule(&self.grader(stored), record, &graded.report);
+                    }
+                }
+                results.insert(check.id.clone(), graded);
+            }
+        }
+    }
+
+    fn revision(&self, target: &Target) -> git::Result<Revision> {
+        let is_stored = |check: &Check| check.source() == Source::Stored;
+        let mut names = vec![target.reference.clone()];
+        if let Destination::Announced(push) = &self.run.destination
+            && self.plan.checks.iter().any(is_stored)
+        {
+            names.extend(push.updates.iter().map(|update| update.remote_ref.clone()));
+        }
+        let proposal = target.proposal.as_ref();
+        Ok(Revision {
+            commit: target
+                .commit()
+                .ok_or_else(|| git::Error::BadRevision(target.reference.clone()))?,
+            base: target.base_commit(),
+            merge_commit: proposal.and_then(|proposal| proposal.merge_commit),
+            branch: proposal
+                .and(target.local_branch())
+                .or(target.branch())
+                .map(str::to_owned),
+            names,
+            is_worktree: target.is_worktree && target.stage != Stage::Push,
+            home: target
+                .home
+                .as_ref()
+                .filter(|view| !view.is_url)
+                .map(|view| view.name.clone()),
+        })
+    }
+}
+
+/// A folder that is no repository is sound, but nothing in it has passed a rule about one.
+fn without_target(check: &Check, error: &git::Error) -> Answer {
+    Answer::of(match error {
+        git::Error::NoRepository(_) => {
+            let message = format!("the policy sets rules for {}, and {error}", check.id);
+            let next = "run this inside a repository, or take those rules out of the policy";
+            Draft::new(Code::EvidenceMissing, message, next).at_least(Effect::Block)
+        }
+        _ => Draft::of_git_error(error),
+    })
+}
+
+fn no_result(check: &Check) -> Answer {
+    let message = format!("{} was planned, but gave no result", check.id);
+    let next = "run again, and report this if it stays";
+    Answer::of(Draft::new(Code::EvidenceMissing, message, next).at_least(Effect::Block))
+}

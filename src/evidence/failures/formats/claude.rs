@@ -1,0 +1,81 @@
+//! Claude Code's transcripts.
+
+use super::{Line, LogFormat, Sign};
+use crate::evidence::failures::excerpt::Excerpt;
+use crate::evidence::failures::tally::{Outcome, Tally, ToolResult};
+
+/// How the runtime opens a result that it flags as an error, though the tool did not fail.
+const EXCUSES: &[&str] = &[
+    "The user doesn't want to ",
+    INTERRUPT,
+    "Permission to use ",
+    "Permission for this ",
+    "Claude requested permissions to ",
+    "Sibling tool call errored",
+    "Cancelled: parallel tool call",
+    "File has not been read yet",
+    "File has been modified since read",
+];
+const INTERRUPT: &str = "[Request interrupted by user";
+
+pub(super) fn count(line: &Line, tally: &mut Tally, default_session: &[u8]) -> Option<Sign> {
+    let message = match &line.top.kind[..] {
+        b"user" | b"assistant" => line.message().filter(|message| message.has_content)?,
+        // Without the agent's id, an echo could not be told from the sub-agent's own line.
+        b"progress" if line.has_message && !line.agent.is_empty() => &line.message,
+        b"progress"
+        | b"summary"
+        | b"system"
+        | b"attachment"
+        | b"file-history-snapshot"
+        | b"queue-operation"
+        | b"custom-title"
+        | b"last-prompt"
+        | b"permission-mode"
+            if line.tool.is_empty() =>
+        {
+            return Some(Sign::Bookkeeping(LogFormat::ClaudeCode));
+        }
+        _ => return None,
+    };
+    let session = match &line.session[..] {
+        b"" => default_session,
+        named => named,
+    };
+    let agent = match &line.agent[..] {
+        b"" if line.is_sidechain => b"sidechain",
+        agent => agent,
+    };
+    for block in message.blocks() {
+        tally.enter(LogFormat::ClaudeCode, session, agent);
+        match &block.kind[..] {
+            b"tool_use" => tally.call(&block.id, &block.tool),
+            b"tool_result" => tally.result(ToolResult {
+                id: &block.answers,
+                tool: b"",
+                outcome: match block.is_error {
+                    true => outcome_of_error(&block.text),
+                    false => Outcome::Success,
+                },
+                line: line.number,
+            }),
+            _ => {}
+        }
+    }
+    Some(Sign::Sure(LogFormat::ClaudeCode))
+}
+
+pub fn outcome_of_error(text: &Excerpt) -> Outcome {
+    let head = text.head();
+    let head = head.strip_prefix("<tool_use_error>").unwrap_or(&head);
+    // A command that the user stopped has the exit code of its signal, and then the notice.
+    let was_stopped = (head.strip_prefix("Exit code "))
+        .and_then(|rest| rest.split_once('\n'))
+        .is_some_and(|(code, rest)| {
+            code.parse().is_ok_and(|code: u32| code > 128) && rest.starts_with(INTERRUPT)
+        });
+    match was_stopped || EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
+        true => Outcome::Excused,
+        false => Outcome::Failure,
+    }
+}

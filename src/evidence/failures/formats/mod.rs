@@ -1,0 +1,172 @@
+//! Tells each line's format by its content, and hands its calls and results to the tally.
+//!
+//! Keys come in any order, so a line's fields are gathered first and counted once it proves whole.
+
+pub mod claude;
+mod codex;
+mod message;
+mod otlp;
+mod pi;
+
+use super::json::{Parsed, Scanner};
+use super::tally::{Outcome, Tally, ToolResult};
+use crate::model::vocabulary::named_enum;
+use message::Message;
+
+const MAX_DAMAGED_LINES_LISTED: usize = 10;
+
+named_enum! {
+    /// Who wrote a log.
+    LogFormat { ClaudeCode = "claude_code", Codex = "codex", Pi = "pi", Otlp = "otlp", Plain = "plain" }
+}
+
+type Name = Vec<u8>;
+
+/// What a line shows of its log's format.
+enum Sign {
+    /// The runtime keeps its results in lines like this one.
+    Sure(LogFormat),
+    /// Other runtimes write such lines too, and keep their results where we would not see them.
+    Bookkeeping(LogFormat),
+    Foreign,
+}
+
+/// What reading a log showed, apart from its results.
+#[derive(Debug, Default)]
+pub struct Shape {
+    pub format: Option<LogFormat>,
+    pub is_empty: bool,
+    /// A trace that breaks off before any of its documents is whole.
+    pub is_cut_short: bool,
+    pub damaged_lines: u64,
+    pub first_damaged: Vec<u64>,
+}
+
+/// The fields of one line. The buffers are used again for the next.
+#[derive(Default)]
+struct Line {
+    number: u64,
+    /// `type`, `id` and `call_id` are here for every format.
+    top: codex::Item,
+    session: Name,
+    agent: Name,
+    is_sidechain: bool,
+    has_message: bool,
+    message: Message,
+    has_payload: bool,
+    payload: codex::Item,
+    tool: Name,
+    error: Option<bool>,
+    is_trace: bool,
+}
+
+impl Line {
+    fn read(&mut self, json: &mut Scanner<'_>, tally: &mut Tally) -> Parsed<()> {
+        self.number = json.line();
+        self.top.clear();
+        for name in [&mut self.session, &mut self.agent, &mut self.tool] {
+            name.clear();
+        }
+        (self.is_sidechain, self.is_trace, self.error) = (false, false, None);
+        (self.has_message, self.has_payload) = (false, false);
+        let mut members = json.object()?;
+        while let Some(key) = members.key(json)? {
+            match key {
+                b"sessionId" | b"session_id" | b"session" | b"thread_id" => {
+                    json.name(&mut self.session)?;
+                }
+                b"agentId" | b"parent_tool_use_id" => json.name(&mut self.agent)?,
+                b"isSidechain" => self.is_sidechain = json.flag()? == Some(true),
+                b"message" => self.read_message(json)?,
+                b"data" => self.read_echo(json)?,
+                b"payload" | b"item" => {
+                    self.has_payload = true;
+                    self.payload.read(json)?;
+                }
+                b"tool" => json.name(&mut self.tool)?,
+                b"error" => self.error = json.flag()?,
+                b"resourceSpans" | b"resource_spans" => {
+                    self.is_trace = true;
+                    otlp::read(json, tally)?;
+                }
+                key => self.top.read_field(codex::Field::of(key), json)?,
+            }
+        }
+        json.end_value()
+    }
+
+    fn read_message(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
+        self.has_message = true;
+        self.message.read(json)
+    }
+
+    /// A sub-agent's line, as Claude Code repeats it in the parent's transcript.
+    fn read_echo(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
+        let mut members = json.object()?;
+        while let Some(key) = members.key(json)? {
+            match key {
+                b"agentId" => json.name(&mut self.agent)?,
+                b"message" => json.member(b"message", |json| self.read_message(json))?,
+                _ => json.skip()?,
+            }
+        }
+        Ok(())
+    }
+
+    fn message(&self) -> Option<&Message> {
+        self.has_message.then_some(&self.message)
+    }
+
+    /// The form that anyone can write.
+    fn count_as_plain(&self, tally: &mut Tally) -> Option<Sign> {
+        if self.tool.is_empty() {
+            return None;
+        }
+        let bad_exit = self.top.exit_code.map(|code| code != 0);
+        let has_failed = self.error.max(bad_exit);
+        tally.enter(LogFormat::Plain, &self.session, b"");
+        tally.result(ToolResult {
+            id: &self.top.call_id,
+            tool: &self.tool,
+            outcome: has_failed.map_or(Outcome::Unknown, Outcome::of),
+            line: self.number,
+        });
+        has_failed.map(|_| Sign::Sure(LogFormat::Plain))
+    }
+}
+
+/// Reads a log to its end. `session` is for a transcript's lines that name none.
+pub fn read(json: &mut Scanner<'_>, tally: &mut Tally, session: &[u8]) -> Shape {
+    let (mut line, mut shape) = (Line::default(), Shape::default());
+    let (mut codex, mut pi) = (codex::Reader::default(), pi::Reader::default());
+    let (mut hinted, mut has_foreign_lines, mut has_broken_trace) = (None, false, false);
+    while let Some(first) = json.next_value() {
+        let is_whole = line.read(json, tally).is_ok();
+        if !is_whole || first != b'{' {
+            has_broken_trace |= line.is_trace;
+            let is_half_written = !is_whole && !json.recover(line.number) && first == b'{';
+            if !is_half_written {
+                shape.damaged_lines += 1;
+                if shape.first_damaged.len() < MAX_DAMAGED_LINES_LISTED {
+                    shape.first_damaged.push(line.number);
+                }
+            }
+            has_foreign_lines |= !is_half_written || hinted.is_none();
+            continue;
+        }
+        let sign = (line.is_trace.then_some(Sign::Sure(LogFormat::Otlp)))
+            .or_else(|| claude::count(&line, tally, session))
+            .or_else(|| codex.count(&line, tally))
+            .or_else(|| pi.count(&line, tally))
+            .or_else(|| line.count_as_plain(tally));
+        match sign.unwrap_or(Sign::Foreign) {
+            Sign::Sure(format) => shape.format = shape.format.or(Some(format)),
+            Sign::Bookkeeping(format) => hinted = Some(format),
+            Sign::Foreign => has_foreign_lines = true,
+        }
+    }
+    shape.is_empty = line.number == 0;
+    shape.is_cut_short = has_broken_trace && shape.format.is_none();
+    shape.format = shape.format.or(hinted.filter(|_| !has_foreign_lines));
+    shape
+}

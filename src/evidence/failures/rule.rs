@@ -1,0 +1,208 @@
+//! The rule: more errors from one tool than the threshold, among a session's newest results.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::memory::{Tool, Tools};
+use super::tally::{Outcome, Session};
+use crate::model::vocabulary::named_enum;
+use crate::support::secrets::redact;
+use crate::support::text;
+
+pub const MAX_WINDOW: u64 = 10_000;
+/// Of findings that are recovered, and of those that are not. The rest are only counted.
+const MAX_LISTED: usize = 500;
+const MAX_PLACES: usize = 200;
+const PLACES_IN_TEXT: usize = 10;
+
+pub const NEXT_STEPS: [&str; 3] = [
+    "read those errors",
+    "mend their shared cause",
+    "confirm that the next result succeeds",
+];
+
+named_enum! {
+    /// Who set a threshold.
+    ThresholdSource { Static = "static", Policy = "policy", Flag = "flag" }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Threshold {
+    pub errors: u64,
+    pub source: ThresholdSource,
+}
+
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub window: u64,
+    pub threshold: Threshold,
+    pub by_tool: BTreeMap<String, Threshold>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            window: 200,
+            threshold: Threshold {
+                errors: 3,
+                source: ThresholdSource::Static,
+            },
+            by_tool: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Evidence {
+    pub tool: String,
+    pub failures: u64,
+    pub threshold: u64,
+    pub threshold_source: ThresholdSource,
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub evidence: Evidence,
+    pub session: Option<String>,
+    pub agent: Option<String>,
+    /// The newest errors, oldest first: each one's log, by its number, and its line.
+    pub places: Vec<(u32, u64)>,
+    pub successes_since: u64,
+    pub recovered: bool,
+}
+
+impl Finding {
+    pub fn message(&self) -> String {
+        let Evidence {
+            tool,
+            failures,
+            threshold,
+            ..
+        } = &self.evidence;
+        let (tool, times) = (text::shorten(tool, 100), text::count(*failures, "time"));
+        let since = match (self.recovered, self.successes_since) {
+            (_, 0) => String::new(),
+            (true, n) => format!(". It has recovered: {} well since", ran(n)),
+            (false, n) => format!(". Since then {} well", ran(n)),
+        };
+        format!("{tool} failed {times}; the threshold is {threshold}{since}")
+    }
+
+    /// The lines of the errors in each log. The log of the newest error comes last.
+    pub fn lines_by_log(&self) -> Vec<(usize, Vec<u64>)> {
+        let mut logs: Vec<(usize, Vec<u64>)> = Vec::new();
+        for &(log, line) in self.places.iter().rev() {
+            match logs.iter_mut().find(|(known, _)| *known == log as usize) {
+                Some((_, lines)) => lines.push(line),
+                None => logs.push((log as usize, vec![line])),
+            }
+        }
+        logs.iter_mut().for_each(|(_, lines)| lines.sort_unstable());
+        logs.reverse();
+        logs
+    }
+
+    /// "Session s1, sub-agent a1", if the log names either.
+    pub fn whose(&self) -> Option<String> {
+        match (&self.session, &self.agent) {
+            (Some(session), Some(agent)) => Some(format!("Session {session}, sub-agent {agent}")),
+            (Some(session), None) => Some(format!("Session {session}")),
+            (None, agent) => agent.as_ref().map(|agent| format!("Sub-agent {agent}")),
+        }
+    }
+}
+
+fn ran(successes: u64) -> String {
+    format!("{} went", text::count(successes, "call"))
+}
+
+/// "line 4", or "lines 4, 9, 12". Of many, the last few.
+pub fn line_list(lines: &[u64]) -> String {
+    let left_out = lines.len().saturating_sub(PLACES_IN_TEXT);
+    let shown: Vec<_> = lines[left_out..].iter().map(u64::to_string).collect();
+    let lead = match (lines.len(), left_out) {
+        (1, _) => "line",
+        (_, 0) => "lines",
+        _ => "lines …,",
+    };
+    format!("{lead} {}", shown.join(", "))
+}
+
+/// A name from a log, fit to be stored and shown.
+pub fn shown(name: &[u8]) -> String {
+    redact(&String::from_utf8_lossy(name))
+}
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    pub active: Vec<Finding>,
+    pub recovered: Vec<Finding>,
+    pub omitted: u64,
+    /// Errors whose call, and so whose tool, the log does not hold.
+    pub unattributed_errors: u64,
+}
+
+#[derive(Default)]
+struct Count {
+    failures: u64,
+    successes_since: u64,
+}
+
+impl Findings {
+    pub fn judge(&mut self, session: &Session, tools: &Tools, limits: &Limits) {
+        let mut counts: BTreeMap<Tool, Count> = BTreeMap::new();
+        for entry in &session.window {
+            match (entry.tool, entry.outcome) {
+                (None, Outcome::Failure) => self.unattributed_errors += 1,
+                (Some(tool), Outcome::Failure) => {
+                    let count = counts.entry(tool).or_default();
+                    (count.failures, count.successes_since) = (count.failures + 1, 0);
+                }
+                (Some(tool), Outcome::Success) => {
+                    counts.entry(tool).and_modify(|c| c.successes_since += 1);
+                }
+                _ => {}
+            }
+        }
+        for (tool, count) in counts {
+            let name = String::from_utf8_lossy(tools.name(tool));
+            let threshold = limits.by_tool.get(&*name).unwrap_or(&limits.threshold);
+            if count.failures <= threshold.errors {
+                continue;
+            }
+            // Under a threshold of 0, recovering still takes a success.
+            let recovered = count.successes_since >= threshold.errors.max(1);
+            let list = match recovered {
+                true => &mut self.recovered,
+                false => &mut self.active,
+            };
+            if list.len() == MAX_LISTED {
+                self.omitted += 1;
+                continue;
+            }
+            let errors = (session.window.iter())
+                .filter(|entry| entry.tool == Some(tool) && entry.outcome == Outcome::Failure)
+                .skip((count.failures as usize).saturating_sub(MAX_PLACES));
+            let named = |name: &[u8]| (!name.is_empty()).then(|| shown(name));
+            list.push(Finding {
+                evidence: Evidence {
+                    tool: shown(tools.name(tool)),
+                    failures: count.failures,
+                    threshold: threshold.errors,
+                    threshold_source: threshold.source,
+                },
+                session: named(&session.name),
+                agent: named(&session.agent),
+                places: errors.map(|entry| (entry.log, entry.line)).collect(),
+                successes_since: count.successes_since,
+                recovered,
+            });
+        }
+    }
+
+    /// Those that are not recovered come first.
+    pub fn all(&self) -> impl Iterator<Item = &Finding> {
+        self.active.iter().chain(&self.recovered)
+    }
+}

@@ -1,0 +1,173 @@
+//! Reads a task file. Its texts come out masked, so that nothing later can echo a secret.
+
+use std::cell::Cell;
+
+use jiff::civil::Date;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::masking::{Masker, lines_with_secrets};
+use crate::policy::Problem;
+use crate::policy::reader::{self, Refusal, Table};
+use crate::policy::values::OneOrMore;
+use crate::support::text;
+
+const VERSION: u64 = 1;
+const MAX_ENTRIES: usize = 1000;
+const MAX_EVIDENCE: usize = 100;
+
+/// A hand-over: what was asked for, what is claimed to be done, and what remains.
+#[derive(Debug, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct TaskFile {
+    /// The version of the format.
+    #[schemars(with = "Option<u64>", range(min = 1, max = 1))]
+    #[expect(
+        dead_code,
+        reason = "there is one version, and the schema lists the key"
+    )]
+    version: u64,
+    #[schemars(flatten)]
+    pub direction: Direction,
+    #[schemars(with = "Option<Vec<Entry>>")]
+    pub done: Vec<Entry>,
+    #[schemars(with = "Option<Vec<Entry>>")]
+    pub remaining: Vec<Entry>,
+}
+
+/// What the work is for. The parts are kept apart so that a plan never passes for the goal.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct Direction {
+    /// What was asked for, in the words of whoever asked.
+    pub goal: String,
+    /// What they have changed or ruled out since.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub corrections: Vec<String>,
+    /// What may be done without asking again.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub authorized: Vec<String>,
+    /// The present approach, which is free to change.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub plan: Vec<String>,
+}
+
+/// A result, with the checks that show it.
+#[derive(Debug, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Entry {
+    pub result: String,
+    /// The ids of checks, all of which must pass.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub evidence: Vec<String>,
+    /// The day on which the entry was written.
+    #[schemars(with = "Option<String>")]
+    pub date: Option<Date>,
+    #[schemars(skip)]
+    pub line: usize,
+}
+
+/// What reading a file gave. An invalid one can hold secrets too.
+pub struct Reading {
+    pub task: Result<TaskFile, Vec<Problem>>,
+    /// The line of each secret, where that is known.
+    pub secrets: Vec<Option<usize>>,
+}
+
+impl TaskFile {
+    pub fn read(bytes: &[u8]) -> Reading {
+        let texts = Texts::default();
+        let mut task = reader::read(bytes, |root| Self {
+            version: root.version(VERSION),
+            direction: texts.direction(root),
+            done: texts.entries(root, "done"),
+            remaining: texts.entries(root, "remaining"),
+        });
+        let text = text::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into());
+        let mut secrets: Vec<_> = lines_with_secrets(&text).into_iter().map(Some).collect();
+        // An escape can hide a token from the search of the lines.
+        if secrets.is_empty() && texts.has_secret.get() {
+            secrets.push(None);
+        }
+        if let (Err(problems), false) = (&mut task, secrets.is_empty()) {
+            for problem in problems {
+                problem.message =
+                    "this is not valid; it is not quoted, since the file holds a secret".to_owned();
+            }
+        }
+        Reading { task, secrets }
+    }
+
+    /// Every check that an entry names.
+    pub fn evidence(&self) -> impl Iterator<Item = &String> {
+        let entries = self.done.iter().chain(&self.remaining);
+        entries.flat_map(|entry| &entry.evidence)
+    }
+}
+
+impl Direction {
+    /// Reads these keys of a task file, whatever is wrong with its others.
+    pub fn read(bytes: &[u8]) -> Option<Self> {
+        let read = reader::read(bytes, |root| {
+            root.accept_all_keys();
+            Texts::default().direction(root)
+        });
+        read.ok()
+    }
+}
+
+/// The only way in which text leaves the file.
+#[derive(Default)]
+struct Texts {
+    has_secret: Cell<bool>,
+}
+
+impl Texts {
+    fn masked(&self, texts: impl IntoIterator<Item = String>) -> Vec<String> {
+        let mut masker = Masker::default();
+        let masked = texts
+            .into_iter()
+            .map(|text| masker.mask(text.trim()))
+            .collect();
+        self.has_secret.update(|has| has || masker.found > 0);
+        masked
+    }
+
+    fn one(&self, table: &Table<'_>, key: &'static str, example: &str) -> String {
+        self.masked(table.require(key, example)).concat()
+    }
+
+    fn list(&self, table: &Table<'_>, key: &'static str) -> Vec<String> {
+        self.masked(table.get::<Vec<_>>(key).unwrap_or_default())
+    }
+
+    fn direction(&self, root: &Table<'_>) -> Direction {
+        Direction {
+            goal: self.one(root, "goal", "\"what was asked for\""),
+            corrections: self.list(root, "corrections"),
+            authorized: self.list(root, "authorized"),
+            plan: self.list(root, "plan"),
+        }
+    }
+
+    fn entries(&self, root: &Table<'_>, key: &'static str) -> Vec<Entry> {
+        let entries = root.tables(key, |table| {
+            let evidence = self.list(table, "evidence");
+            refuse_excess(table, "evidence", evidence.len(), MAX_EVIDENCE);
+            Some(Entry {
+                result: self.one(table, "result", "\"what is true once it is done\""),
+                evidence,
+                date: table.get("date"),
+                line: table.line(),
+            })
+        });
+        refuse_excess(root, key, entries.len(), MAX_ENTRIES);
+        entries
+    }
+}
+
+fn refuse_excess(table: &Table<'_>, key: &str, count: usize, limit: usize) {
+    if count > limit {
+        let reason = format!("holds more than the limit of {limit} entries");
+        table.refuse(key, Refusal::new(reason, "split the task"));
+    }
+}

@@ -1,0 +1,118 @@
+//! What a record is bound to. Recording and looking up both ask here, so that they agree.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+use super::folder::{SUFFIX, TEMPORARY_PREFIX};
+use super::reports::Reports;
+use crate::git::content::{Glob, Selection};
+use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::policy::Patterns;
+use crate::support::placeholders::{self, Placeholder};
+use crate::support::text;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("its command needs a commit, and there is none yet")]
+    NoCommit,
+    #[error("its command needs a tag, and no one tag names the target")]
+    NoTag,
+}
+
+/// A `recorded` or `attested` check.
+pub struct Declared<'a> {
+    pub id: &'a str,
+    /// An attested check has none.
+    pub run: Option<&'a [String]>,
+    pub max_age: Option<Duration>,
+    pub junit: Option<&'a str>,
+    pub inputs: Option<&'a Patterns>,
+}
+
+/// The question that a record answers, apart from the content.
+pub struct Binding {
+    pub digest: String,
+    /// With its placeholders filled in.
+    pub command: Vec<String>,
+}
+
+impl Declared<'_> {
+    pub fn needs_tag(&self) -> bool {
+        self.run
+            .unwrap_or_default()
+            .iter()
+            .any(|word| word.contains("{tag}"))
+    }
+
+    pub fn bind(&self, commit: Option<ObjectId>, tag: Option<&str>) -> Result<Binding, Error> {
+        let value_of = |placeholder| {
+            let commit = commit.ok_or(Error::NoCommit)?;
+            match placeholder {
+                Placeholder::Commit => Ok(commit.to_string()),
+                Placeholder::ShortCommit => Ok(git::short(commit)),
+                Placeholder::Tag => tag.map(str::to_owned).ok_or(Error::NoTag),
+            }
+        };
+        let words = self.run.unwrap_or_default().iter();
+        let command = words.map(|word| placeholders::expand(word, value_of));
+        let command = command.collect::<Result<Vec<_>, _>>()?;
+        // Stored records depend on this very text.
+        let question = serde_json::json!([
+            self.id,
+            command,
+            self.inputs.map(Patterns::written),
+            self.junit
+        ]);
+        let digest = text::hex(&Sha256::digest(question.to_string()));
+        Ok(Binding { digest, command })
+    }
+
+    /// The inputs, less what recording leaves behind: records, and the reports of every check.
+    pub fn selection(
+        &self,
+        repo: &Repo,
+        reports: &[&str],
+        evidence_dir: Option<&Path>,
+    ) -> Selection {
+        let mut selection = Selection::new(self.inputs);
+        for reports in reports
+            .iter()
+            .filter_map(|written| Reports::new(written, repo.root()).ok())
+        {
+            let within = path_within(repo.root(), &reports.start);
+            // A pattern such as `*.xml` may also match a source, and those are tracked.
+            let list = match reports.pattern.is_empty() {
+                true => &mut selection.outputs,
+                false => &mut selection.scratch,
+            };
+            list.extend(within.map(|start| Glob::new(&start, &reports.pattern)));
+        }
+        if let Some(folder) = evidence_dir.and_then(|folder| path_within(repo.root(), folder)) {
+            let own = [format!("*/*{SUFFIX}"), format!("*/{TEMPORARY_PREFIX}*")];
+            selection
+                .outputs
+                .extend(own.map(|files| Glob::new(&folder, &files)));
+            // Naming a folder of sources by mistake must not take them out of the inputs.
+            selection
+                .scratch
+                .extend((!folder.is_empty()).then(|| Glob::new(&folder, "**")));
+        }
+        selection
+    }
+}
+
+/// `path`, which need not exist, as git would name it, if it is below `root`.
+fn path_within(root: &Path, path: &Path) -> Option<Vec<u8>> {
+    let real = |path: &Path| -> Option<PathBuf> {
+        gix::path::realpath(std::path::absolute(path).ok()?).ok()
+    };
+    let (root, path) = (real(root)?, real(path)?);
+    let names = path
+        .strip_prefix(root)
+        .ok()?
+        .iter()
+        .map(|name| name.as_encoded_bytes().as_bstr());
+    Some(gix::bstr::join("/", names))
+}

@@ -1,0 +1,350 @@
+//! A blocking client for GitHub's REST API, bounded in time and size.
+//!
+//! octocrab's typed models reject answers that the API allows, so callers bring small structs of
+//! their own.
+
+use std::fmt::Display;
+use std::time::{Duration, Instant};
+
+use http::{HeaderMap, Method, header};
+use reqwest::Url;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{Error, variable};
+use crate::support::{net, secrets, text};
+
+const MAX_BODY: usize = 32 << 20;
+const MAX_PAGES: usize = 50;
+const MAX_REDIRECTS: usize = 3;
+const MAX_REQUEST_TIME: Duration = Duration::from_secs(20);
+const MAX_RATE_LIMIT_WAIT: u64 = 60;
+/// The pauses before the second and the third attempt.
+pub const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
+
+/// A path below the API's root, with its query.
+#[derive(Clone, Debug)]
+pub struct Route {
+    path: String,
+    query: Vec<String>,
+}
+
+impl Route {
+    pub fn new(path: &str) -> Self {
+        Self {
+            path: path.to_owned(),
+            query: Vec::new(),
+        }
+    }
+
+    /// Adds one part to the path. It may be any text.
+    pub fn segment(mut self, part: impl Display) -> Self {
+        self.path = format!("{}/{}", self.path, text::percent_encode(part.to_string()));
+        self
+    }
+
+    pub fn query(mut self, name: &str, value: impl Display) -> Self {
+        let value = text::percent_encode(value.to_string());
+        self.query.push(format!("{name}={value}"));
+        self
+    }
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    api: Url,
+    token: Option<String>,
+    deadline: Instant,
+    request_time: Duration,
+}
+
+struct Reply {
+    status: u16,
+    headers: HeaderMap,
+    body: Vec<u8>,
+}
+
+pub(super) fn token() -> Option<String> {
+    variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN"))
+}
+
+pub(super) fn api_url() -> Result<Url, Error> {
+    let given = variable("GITHUB_API_URL");
+    let given = given.as_deref().unwrap_or("https://api.github.com");
+    let url = Url::parse(&format!("{}/", given.trim_end_matches('/')));
+    url.ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"))
+        .filter(|url| url.username().is_empty() && url.password().is_none())
+        .ok_or_else(|| {
+            Error::Setup("GITHUB_API_URL must be an http(s) URL without credentials".to_owned())
+        })
+}
+
+impl Client {
+    /// Reads `GITHUB_API_URL`, and `GITHUB_TOKEN` or `GH_TOKEN`. Everything that this client then
+    /// does, with its retries and waits, ends within `time`.
+    pub fn from_env(time: Duration) -> Result<Self, Error> {
+        let token = token();
+        let is_valid = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
+        if !token.iter().all(is_valid) {
+            let message = "the GitHub token holds a space or a character that no token has";
+            return Err(Error::Setup(message.to_owned()));
+        }
+        let time = time.min(Duration::from_secs(86_400));
+        let http = net::client_builder(MAX_REQUEST_TIME)
+            .redirect(reqwest::redirect::Policy::none())
+            // Each request has a runtime of its own, which a connection cannot outlive.
+            .pool_max_idle_per_host(0)
+            .build()
+            .map_err(|error| Error::Setup(net::root_cause(&error)))?;
+        Ok(Self {
+            http,
+            api: api_url()?,
+            token,
+            deadline: Instant::now() + time,
+            // Half, so that one hang leaves time to try again.
+            request_time: MAX_REQUEST_TIME.min(time / 2),
+        })
+    }
+
+    pub fn has_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    pub fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T, Error> {
+        parse(&self.read(self.url(route)?)?.body)
+    }
+
+    /// Every item of a list. `key` names the array, where the API wraps it in an object.
+    /// A list of over 5,000 items is an error, never a shorter list.
+    pub fn get_all<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        key: Option<&str>,
+    ) -> Result<Vec<T>, Error> {
+        self.get_until(route, key, |_| false)
+    }
+
+    /// Like [`Client::get_all`], but reads no further page once the items so far are enough.
+    pub fn get_until<T: DeserializeOwned>(
+        &self,
+        route: &Route,
+        key: Option<&str>,
+        is_enough: impl Fn(&[T]) -> bool,
+    ) -> Result<Vec<T>, Error> {
+        let mut url = self.url(&route.clone().query("per_page", 100))?;
+        let mut items = Vec::new();
+        for _ in 0..MAX_PAGES {
+            let reply = self.read(url)?;
+            let mut page: Value = parse(&reply.body)?;
+            if let Some(key) = key {
+                page = page.get_mut(key).map(Value::take).unwrap_or_default();
+            }
+            items.extend(serde_json::from_value::<Vec<T>>(page).map_err(malformed)?);
+            match reply.next_page().filter(|_| !is_enough(&items)) {
+                Some(next) => url = self.own_url(next)?,
+                None => return Ok(items),
+            }
+        }
+        Err(Error::TooLarge(text::count(MAX_PAGES, "page")))
+    }
+
+    /// Sent once: after an error that [`Error::is_transient`], look before sending it again.
+    pub fn post<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T, Error> {
+        parse(&self.call(Method::POST, self.url(route)?, Some(body))?.body)
+    }
+
+    /// Sent once, like [`Client::post`].
+    pub fn patch<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T, Error> {
+        parse(&self.call(Method::PATCH, self.url(route)?, Some(body))?.body)
+    }
+
+    /// Waits, unless that would use up this client's time.
+    pub fn pause(&self, time: Duration) -> bool {
+        let fits = time < self.time_left();
+        if fits {
+            std::thread::sleep(time);
+        }
+        fits
+    }
+
+    fn time_left(&self) -> Duration {
+        self.deadline.saturating_duration_since(Instant::now())
+    }
+
+    fn url(&self, route: &Route) -> Result<Url, Error> {
+        let mut url = self.own_url(route.path.trim_start_matches('/'))?;
+        if !route.query.is_empty() {
+            url.set_query(Some(&route.query.join("&")));
+        }
+        Ok(url)
+    }
+
+    /// Every request's address passes through here, so the token goes to the API's origin alone.
+    fn own_url(&self, reference: &str) -> Result<Url, Error> {
+        let url = self.api.join(reference).ok();
+        url.filter(|url| url.origin() == self.api.origin())
+            .ok_or_else(|| Error::Malformed("it points away from the API".to_owned()))
+    }
+
+    fn read(&self, url: Url) -> Result<Reply, Error> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            match self.call(Method::GET, url.clone(), None) {
+                Err(error @ (Error::Outage { .. } | Error::Timeout)) => {
+                    if !pauses.next().is_some_and(|time| self.pause(time)) {
+                        return Err(error);
+                    }
+                }
+                result => return result,
+            }
+        }
+    }
+
+    /// Follows redirects and waits out short rate limits. In neither case did GitHub act.
+    fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Reply, Error> {
+        let (mut redirects, mut waits) = (0, 0);
+        loop {
+            let reply = self.exchange(&method, &url, body)?;
+            if let Some(seconds) = reply.rate_limit_wait() {
+                waits += 1;
+                let is_short = seconds <= MAX_RATE_LIMIT_WAIT && waits <= RETRY_PAUSES.len();
+                if is_short && self.pause(Duration::from_secs(seconds)) {
+                    continue;
+                }
+                return Err(Error::RateLimited { seconds });
+            }
+            let status = reply.status;
+            match (status, reply.header("location")) {
+                (200..=299, _) => return Ok(reply),
+                (301 | 302 | 307 | 308, Some(location)) if redirects < MAX_REDIRECTS => {
+                    redirects += 1;
+                    url = self.own_url(location)?;
+                }
+                (404, _) => return Err(Error::NotFound),
+                (500.., _) => return Err(Error::Outage { status }),
+                _ => {
+                    let message = self.without_secrets(&reply.message());
+                    return Err(match status {
+                        401 | 403 => Error::Refused { status, message },
+                        _ => Error::Rejected { status, message },
+                    });
+                }
+            }
+        }
+    }
+
+    fn without_secrets(&self, message: &str) -> String {
+        let message = match &self.token {
+            Some(token) => message.replace(token, "***"),
+            None => message.to_owned(),
+        };
+        text::shorten(&secrets::redact(&message), 200).into_owned()
+    }
+
+    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply, Error> {
+        let time = self.request_time.min(self.time_left());
+        if time.is_zero() {
+            return Err(Error::Timeout);
+        }
+        let work = async { tokio::time::timeout(time, self.send(method, url, body)).await };
+        match net::block_on(work) {
+            Ok(Ok(result)) => result,
+            Ok(Err(_)) => Err(Error::Timeout),
+            Err(error) => Err(unreachable(error)),
+        }
+    }
+
+    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply, Error> {
+        let mut builder = octocrab::Octocrab::builder()
+            .base_uri(self.api.origin().ascii_serialization())
+            .map_err(unreachable)?;
+        if let Some(token) = &self.token {
+            builder = builder.personal_token(token.clone());
+        }
+        let github = builder
+            .build_with_reqwest(self.http.clone())
+            .map_err(unreachable)?;
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(url.as_str())
+            .header(header::ACCEPT, "application/vnd.github+json");
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_LENGTH, body.to_string().len());
+        }
+        let request = github.build_request(request, body).map_err(unreachable)?;
+        let response = github.execute(request).await.map_err(unreachable)?;
+        let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BODY {
+                return Err(Error::TooLarge(text::bytes(MAX_BODY as u64)));
+            }
+        }
+        Ok(Reply {
+            status: response.status().as_u16(),
+            headers: std::mem::take(response.headers_mut()),
+            body,
+        })
+    }
+}
+
+impl Reply {
+    fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    fn next_page(&self) -> Option<&str> {
+        self.header("link")?.split('<').find_map(|link| {
+            let (url, relation) = link.split_once('>')?;
+            relation.contains("rel=\"next\"").then_some(url)
+        })
+    }
+
+    fn message(&self) -> String {
+        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        let parts = [&body["message"], &body["errors"][0]["message"]];
+        let parts: Vec<_> = parts.into_iter().filter_map(Value::as_str).collect();
+        if parts.is_empty() {
+            return "no reason was given".to_owned();
+        }
+        parts.join(": ")
+    }
+
+    /// How many seconds GitHub asks for, if this answer is a rate limit.
+    fn rate_limit_wait(&self) -> Option<u64> {
+        if !matches!(self.status, 403 | 429) {
+            return None;
+        }
+        let number = |name| self.header(name)?.parse::<u64>().ok();
+        let until_reset = || {
+            let now = jiff::Timestamp::now().as_second().unsigned_abs();
+            let reset = number("x-ratelimit-reset")?.saturating_sub(now);
+            (number("x-ratelimit-remaining")? == 0).then_some(reset.max(1))
+        };
+        let is_limit = self.status == 429 || self.message().contains("rate limit");
+        number("retry-after")
+            .or_else(until_reset)
+            .or(is_limit.then_some(60))
+    }
+}
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+    serde_json::from_slice(body).map_err(malformed)
+}
+
+/// serde's own message may quote the answer, which is forwarded nowhere.
+fn malformed(error: serde_json::Error) -> Error {
+    let problem = if error.is_data() {
+        "a field is missing or of another type"
+    } else {
+        "it is not JSON"
+    };
+    Error::Malformed(problem.to_owned())
+}
+
+fn unreachable(error: impl std::error::Error + 'static) -> Error {
+    let cause = net::root_cause(&error);
+    Error::Unreachable(secrets::redact(cause.lines().next().unwrap_or_default()))
+}

@@ -1,0 +1,70 @@
+//! The files through which a step talks to the runner.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use super::variable;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::Named;
+use crate::report::github::Question;
+use crate::report::{json, markdown};
+
+/// The runner discards a larger summary whole.
+const MAX_SUMMARY_BYTES: u64 = 1 << 20;
+/// More than anyone reads, and it leaves room for the rest of the step.
+const OWN_SUMMARY_BYTES: u64 = 200_000;
+
+/// Saves the receipt outside the worktree, and sets the step's outputs.
+pub fn write_outputs(receipt: &Receipt) -> io::Result<()> {
+    let Some(outputs) = variable("GITHUB_OUTPUT") else {
+        return Ok(());
+    };
+    let (health, convergence) = (receipt.status, receipt.convergence_status);
+    append(
+        &outputs,
+        &format!("health={health}\nconvergence={convergence}\n"),
+    )?;
+    let saved = save(receipt)?;
+    match saved.to_str().filter(|path| !path.contains(['\r', '\n'])) {
+        Some(path) => append(&outputs, &format!("receipt={path}\n")),
+        None => Err(io::Error::other("RUNNER_TEMP is not one line of text")),
+    }
+}
+
+pub fn write_summary(receipt: &Receipt, notes: &[&str]) -> io::Result<()> {
+    let Some(path) = variable("GITHUB_STEP_SUMMARY") else {
+        return Ok(());
+    };
+    let taken = std::fs::metadata(&path).map_or(0, |file| file.len());
+    let room = MAX_SUMMARY_BYTES.saturating_sub(taken);
+    let limit = room.min(OWN_SUMMARY_BYTES) as usize;
+    let mut summary = if taken > 0 { "\n" } else { "" }.to_owned();
+    summary += &markdown::document(receipt, Question::ALL, limit);
+    for note in notes {
+        summary += &format!("\n> Note: {}\n", markdown::prose(note));
+    }
+    if summary.len() as u64 > room {
+        return Err(io::Error::other("this step has already filled it"));
+    }
+    append(&path, &summary)
+}
+
+/// Each file has a name of its own, so that the jobs of a matrix can be gathered in one folder.
+fn save(receipt: &Receipt) -> io::Result<PathBuf> {
+    let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from);
+    let mut file = tempfile::Builder::new()
+        .prefix("closeout-receipt-")
+        .suffix(".json")
+        .rand_bytes(10)
+        .tempfile_in(folder)?;
+    file.write_all(json::render(receipt).as_bytes())?;
+    Ok(file.keep()?.1)
+}
+
+fn append(path: &str, text: &str) -> io::Result<()> {
+    let mut file = std::fs::File::options()
+        .create(true)
+        .append(true)
+        .open(path)?;
+    file.write_all(text.as_bytes())
+}

@@ -1,0 +1,255 @@
+//! Every finding code, with its effect on each verdict and the text that `explain` shows.
+
+use crate::model::vocabulary::Effect::{Block, Note, Pass, Warn};
+use crate::model::vocabulary::{Effect, Stage, named_enum};
+
+/// A code's effect on convergence.
+#[derive(Clone, Copy, Debug)]
+pub enum Convergence {
+    /// At push, merge and release.
+    ByStage([Effect; 3]),
+    /// Blocks at the stages where the check is `required`.
+    IfRequired,
+}
+
+/// One row of the table.
+#[derive(Clone, Copy, Debug)]
+pub struct Rule {
+    pub health: Effect,
+    pub convergence: Convergence,
+    /// The answer is not known, as opposed to known and bad.
+    pub unverified: bool,
+    pub when: &'static str,
+    pub remedy: &'static str,
+}
+
+impl Rule {
+    pub fn convergence_at(&self, stage: Stage, required: bool) -> Effect {
+        match (self.convergence, stage) {
+            (Convergence::ByStage([effect, _, _]), Stage::Push)
+            | (Convergence::ByStage([_, effect, _]), Stage::Merge)
+            | (Convergence::ByStage([_, _, effect]), Stage::Release) => effect,
+            (Convergence::IfRequired, _) if required => Block,
+            (Convergence::IfRequired, _) => Pass,
+        }
+    }
+
+    /// Whether an exception or `[severity]` may lessen the effect.
+    pub fn can_be_softened(&self) -> bool {
+        self.health != Block && !self.unverified
+    }
+}
+
+const ALWAYS: Convergence = at(Block, Block, Block);
+const NEVER: Convergence = at(Pass, Pass, Pass);
+const IF_REQUIRED: Convergence = Convergence::IfRequired;
+const OBSERVED: bool = false;
+const UNVERIFIED: bool = true;
+
+const fn at(push: Effect, merge: Effect, release: Effect) -> Convergence {
+    Convergence::ByStage([push, merge, release])
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal: $health:expr, $convergence:expr, $unverified:expr,
+       $when:literal $remedy:literal;)+) => {
+        named_enum! {
+            /// The name of a kind of finding.
+            Code { $($variant = $name),+ }
+        }
+
+        impl Code {
+            pub fn rule(self) -> Rule {
+                match self {
+                    $(Self::$variant => Rule {
+                        health: $health,
+                        convergence: $convergence,
+                        unverified: $unverified,
+                        when: $when,
+                        remedy: $remedy,
+                    }),+
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    PolicyInvalid "policy_invalid": Block, ALWAYS, OBSERVED,
+        "The policy cannot be read, or holds a key or value that is not valid."
+        "Correct the line that the finding names. Every error is listed in one run.";
+    PolicySuspect "policy_suspect": Warn, NEVER, OBSERVED,
+        "The policy is valid, but a pattern or a `{placeholder}` in it cannot mean what it seems to."
+        "Write it as the finding shows.";
+    RepositoryUnreadable "repository_unreadable": Block, ALWAYS, OBSERVED,
+        "There is no repository, it belongs to another user, or one of its objects is damaged."
+        "Run closeout inside the repository. For damage, start with `git fsck`.";
+    TargetNotFound "target_not_found": Block, ALWAYS, OBSERVED,
+        "The target or the base does not name a commit, or the repository has no commit yet."
+        "Check the spelling, fetch the revision, or make the first commit.";
+    RemoteMismatch "remote_mismatch": Block, ALWAYS, OBSERVED,
+        "No remote matches the policy's `identity`. In the hook and in CI, where forks are normal, this only warns."
+        "Add the project as a remote, or correct `identity`.";
+    VisibilityMismatch "visibility_mismatch": Block, ALWAYS, OBSERVED,
+        "GitHub reports another visibility than the policy declares."
+        "Change the repository's visibility, or correct `visibility` in the policy.";
+    CachedObservation "cached_observation": Warn, at(Pass, Warn, Block), OBSERVED,
+        "The answer rests on remote-tracking refs that the remote did not confirm."
+        "Run with `--freshness probe` to ask the remote, or `--freshness live` to fetch as well.";
+    LiveEvidenceUnavailable "live_evidence_unavailable": Warn, ALWAYS, UNVERIFIED,
+        "The remote did not answer. When only GitHub's word on the visibility is missing, this warns before release."
+        "Check the network and your credentials with `git ls-remote`, then run again.";
+    HistoryIncomplete "history_incomplete": Warn, ALWAYS, UNVERIFIED,
+        "A shallow or partial clone lacks what this answer needs. At push, missing tree totals only warn."
+        "Fetch the rest, with `git fetch --unshallow` or `git fetch --refetch --no-filter`.";
+    BaseUnknown "base_unknown": Warn, at(Pass, Warn, Warn), UNVERIFIED,
+        "No base was found, so the target could not be compared with it. A base that `--base` or the policy names blocks at merge and release."
+        "Fetch the base branch, or name it with `--base` or the policy's `base`.";
+    PublicExposureConflict "public_exposure_conflict": Warn, ALWAYS, OBSERVED,
+        "A commit of the range adds a credential file, and the repository is public."
+        "Take the file out of that commit, and replace the credential if it has left this machine.";
+    VisibilityUnknown "visibility_unknown": Warn, ALWAYS, OBSERVED,
+        "A commit of the range adds a credential file, and it is not known who can read the destination."
+        "Take the file out of that commit, or declare `visibility`. An exception for `public_exposure_conflict` covers this code too.";
+    DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED,
+        "The worktree that is the target has staged, changed or untracked files."
+        "Commit, stash or ignore them. `--target HEAD` judges the commit alone.";
+    WorktreeUnverified "worktree_unverified": Warn, ALWAYS, UNVERIFIED,
+        "A touched file could not be compared with the index: its clean filter failed or hung, or it is unreadable."
+        "Mend that, then let git compare it with `git status`.";
+    OperationInProgress "operation_in_progress": Warn, at(Pass, Block, Block), OBSERVED,
+        "A merge, rebase, cherry-pick, revert, am or bisect is under way in the worktree."
+        "Finish it or abort it.";
+    BehindUpstream "behind_upstream": Pass, at(Pass, Block, Block), OBSERVED,
+        "The branch that git would push the target to, or pull it from, has commits that the target lacks."
+        "Bring them in with `git pull --ff-only`.";
+    DivergedUpstream "diverged_upstream": Pass, at(Pass, Block, Block), OBSERVED,
+        "The target and its upstream each have commits that the other lacks; or the remote has the target's tag at another commit."
+        "Pull the remote's branch. A forced push is advised only when it would drop nothing but your own earlier versions.";
+    UnpushedCommits "unpushed_commits": Pass, at(Pass, Warn, Block), OBSERVED,
+        "The remote lacks the target's commit."
+        "Push it.";
+    BehindBase "behind_base": Pass, at(Pass, Note, Pass), OBSERVED,
+        "The base has commits that the target lacks."
+        "Nothing is needed, unless the project wants branches rebased before a merge.";
+    AlreadyIntegrated "already_integrated": Pass, at(Pass, Note, Pass), OBSERVED,
+        "The base already holds the target's changes, by merge, rebase or squash."
+        "There is nothing to merge; the branch can be deleted.";
+    NotIntegrated "not_integrated": Pass, at(Pass, Pass, Block), OBSERVED,
+        "The target is an ancestor of neither the base nor a protected branch on the remote."
+        "Merge it first, and release the merged commit.";
+    MergeConflict "merge_conflict": Pass, at(Pass, Block, Pass), OBSERVED,
+        "A trial merge with the base conflicts in this path."
+        "Merge the base into the branch, or rebase on it, and resolve the conflict.";
+    MergeUnverified "merge_unverified": Warn, ALWAYS, UNVERIFIED,
+        "The trial merge with the base could not be made, so it is not known whether it conflicts."
+        "Merge the base into the branch, which leaves nothing to try.";
+    ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED,
+        "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, or a conflict in a Markdown code fence, only warns."
+        "Resolve the conflict. For a file that shows markers on purpose, set its `conflict-marker-size` attribute.";
+    CaseCollision "case_collision": Pass, ALWAYS, OBSERVED,
+        "The range adds a path that differs from another only in case, so macOS and Windows cannot hold both."
+        "Rename or remove one of them.";
+    ForbiddenPath "forbidden_path": Pass, ALWAYS, OBSERVED,
+        "The range adds a path that `forbid` matches, and it is still at the tip. At release, the whole tree counts."
+        "Remove it in a new commit. It stays readable in history.";
+    UnfinishedCommit "unfinished_commit": Pass, at(Pass, Warn, Pass), OBSERVED,
+        "A commit's subject starts with `fixup!`, `squash!` or `amend!`."
+        "Fold it in with `git rebase -i --autosquash`.";
+    ProtectedRef "protected_ref": Pass, at(Block, Pass, Pass), OBSERVED,
+        "The push deletes or rewrites a protected ref on the home remote."
+        "Fetch, put your commits on top of the remote's, and push without force.";
+    FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
+        "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
+        "Take the file out of that commit, or move it to Git LFS with `git lfs migrate import`.";
+    LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED,
+        "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer. An older file that a move or a new attribute puts under the rule warns."
+        "Run `git lfs install --skip-repo`, then migrate the unpushed commits.";
+    TreeTooLarge "tree_too_large": Pass, ALWAYS, OBSERVED,
+        "The files at the tip exceed `max_tree_size`. Before release, only a change that grows them blocks."
+        "Remove what is no longer needed, or raise the limit in a change of its own.";
+    TooManyFiles "too_many_files": Pass, ALWAYS, OBSERVED,
+        "The tip holds more files than `max_files`. Before release, only a change that adds to them blocks."
+        "Remove what is no longer needed, or raise the limit in a change of its own.";
+    GrowthTooLarge "growth_too_large": Pass, ALWAYS, OBSERVED,
+        "The new blobs of the range exceed `max_growth`. Every version of a file counts."
+        "Drop or squash the commits that add the most.";
+    HistoryTooLarge "history_too_large": Pass, ALWAYS, OBSERVED,
+        "All blobs reachable from the target exceed `max_history_size`. Judged at release only."
+        "Find the weight with `closeout size`, then rewrite history or raise the limit.";
+    ExceptionExpired "exception_expired": Warn, NEVER, OBSERVED,
+        "An exception's last day has passed, so it no longer covers anything."
+        "Meet its exit condition and remove it, or have its owner set a new date.";
+    ExceptionUnused "exception_unused": Warn, NEVER, OBSERVED,
+        "A scan of the whole tree found nothing that this exception covers."
+        "Remove the exception.";
+    HookNotActive "hook_not_active": Warn, NEVER, OBSERVED,
+        "The pre-push hook was installed, but git would not run it, or its program or policy cannot be used."
+        "Run `closeout install` again, or `closeout uninstall` if it is not wanted.";
+    ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED,
+        "The program that a check runs was not found, or could not be started."
+        "Install it, or correct `run`.";
+    ProviderTimeout "provider_timeout": Block, IF_REQUIRED, OBSERVED,
+        "A check's command did not finish within `timeout`, and was ended."
+        "Find out what it waits for, or raise `timeout`.";
+    ProviderOutputLimit "provider_output_limit": Block, IF_REQUIRED, OBSERVED,
+        "A check's command or request gave more than `max_output` bytes."
+        "Make it say less, or raise `max_output`.";
+    ProviderInvalidOutput "provider_invalid_output": Block, IF_REQUIRED, OBSERVED,
+        "A provider's reply, or a stored record, is not in the agreed form."
+        "Mend the provider. For a damaged record, record again.";
+    ProviderFailed "provider_failed": Block, IF_REQUIRED, OBSERVED,
+        "A source of evidence crashed, exited with an error, or could not be read."
+        "Run it by hand to see its output.";
+    EvidenceFailed "evidence_failed": Warn, IF_REQUIRED, OBSERVED,
+        "The check looked, and what it saw is wrong."
+        "Mend what failed, then record or check again.";
+    EvidenceConflict "evidence_conflict": Warn, IF_REQUIRED, OBSERVED,
+        "A live check contradicts the record or attestation that it `confirms`. The live one decides."
+        "Find out what changed since the record, and record again.";
+    EvidenceMissing "evidence_missing": Pass, IF_REQUIRED, UNVERIFIED,
+        "There is no evidence for this check on this content."
+        "Run the command that the finding names.";
+    EvidenceStale "evidence_stale": Pass, IF_REQUIRED, UNVERIFIED,
+        "There is evidence, but it is too old or is about other content."
+        "Record it again.";
+    CommandUntrusted "command_untrusted": Pass, IF_REQUIRED, UNVERIFIED,
+        "The check's command is new or changed and has not been approved, so it was not run."
+        "Read and approve it with `closeout trust`, or pass `--trust-commands`.";
+    PrerequisiteNotPassed "prerequisite_not_passed": Pass, IF_REQUIRED, UNVERIFIED,
+        "A check that this one `needs` did not pass, or was not selected, so this one was not tried."
+        "Settle that check first, and select it too.";
+    PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED,
+        "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted."
+        "Merge a change that mends the policy.";
+    SupplyDrift "supply_drift": Warn, IF_REQUIRED, OBSERVED,
+        "An item is not installed, is half installed, is a dangling link, or matches no committed version of its source."
+        "Have its owner install it again.";
+    MirrorDrift "mirror_drift": Warn, IF_REQUIRED, OBSERVED,
+        "A backup lacks files of the copy before it, holds other content, or keeps files that were deleted."
+        "Have its owner run the backup again, deletions included.";
+    PathUnreadable "path_unreadable": Warn, IF_REQUIRED, UNVERIFIED,
+        "A folder or file that the check must read is offline, unreadable, a special file or a link loop, or vanished meanwhile; or a log is damaged or in no known format."
+        "Mount it or mend its permissions, or exclude it, and run again.";
+    TaskInvalid "task_invalid": Block, ALWAYS, OBSERVED,
+        "A task file cannot be read, or holds a key or value that is not valid."
+        "Correct the line that the finding names.";
+    ClaimContradicted "claim_contradicted": Warn, ALWAYS, OBSERVED,
+        "A task file says that something is done, and a check that it names as evidence failed."
+        "Mend the work, or move the entry to `remaining`.";
+    ClaimUnverified "claim_unverified": Pass, ALWAYS, UNVERIFIED,
+        "A task file says that something is done, and no present evidence confirms it."
+        "Name a check as its `evidence`, and settle that check.";
+    GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
+        "A task file's goal differs from the base's copy, and no new correction accounts for that."
+        "Restore the goal, or add the correction that changed it.";
+    SecretInTask "secret_in_task": Warn, ALWAYS, OBSERVED,
+        "A task file holds a token or a private key."
+        "Take it out of the file and of history, and replace the credential.";
+    DocumentMissing "document_missing": Block, NEVER, OBSERVED,
+        "A primary document is missing, or an owner has documents but no primary one."
+        "Restore the document, or correct its entry in the policy.";
+    RepeatedToolFailure "repeated_tool_failure": Warn, IF_REQUIRED, OBSERVED,
+        "One tool has returned more errors than the threshold among a session's newest results."
+        "Read those errors, mend their shared cause, and confirm that the next result succeeds.";
+}

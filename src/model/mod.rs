@@ -1,0 +1,7 @@
+//! The words that every part shares: codes, requests, findings and the receipt.
+
+pub mod codes;
+pub mod merge;
+pub mod receipt;
+pub mod request;
+pub mod vocabulary;

@@ -1,0 +1,229 @@
+//! The one value that a run produces and every format renders.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::vocabulary::{Effect, Freshness, Layer, Outcome, Stage, Verdict, named_enum};
+
+pub const SCHEMA: &str = "closeout.receipt.v1";
+
+/// What a check measured, by name.
+pub type Facts = serde_json::Map<String, serde_json::Value>;
+
+named_enum! {
+    /// Whether the run did more than read.
+    Mode { ReadOnly = "read_only", ReadAndFetch = "read_with_local_git_metadata_write" }
+}
+
+named_enum! {
+    /// What the run wrote.
+    WriteMode { ZeroWrite = "zero_write", LocalGitMetadata = "local_git_metadata_write" }
+}
+
+/// The result of one run.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Receipt {
+    #[schemars(extend("const" = SCHEMA))]
+    pub schema: String,
+    #[schemars(with = "String")]
+    pub observed_at: jiff::Timestamp,
+    pub stage: Stage,
+    /// Health.
+    pub status: Verdict,
+    pub convergence_status: Verdict,
+    pub freshness_mode: Freshness,
+    pub mode: Mode,
+    pub write_mode: WriteMode,
+    pub selected_check_ids: Vec<String>,
+    /// The checks that really ran.
+    pub providers_invoked: Vec<String>,
+    /// Git checks and required checks that the scope left out. With any, the run is partial.
+    pub required_not_selected: Vec<String>,
+    /// Checks of frozen owners that were left out because nothing named them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub frozen_not_selected: Vec<String>,
+    /// The policy's commands that were started, as argument lists.
+    pub commands_run: Vec<Vec<String>>,
+    pub targets: Vec<TargetReport>,
+    pub checks: Vec<CheckReport>,
+    /// The worst outcome of each layer that the policy uses.
+    pub layers: BTreeMap<Layer, Outcome>,
+    pub findings: Vec<Finding>,
+    /// Findings that an exception covers. They affect neither verdict.
+    #[serde(default)]
+    pub excepted: Vec<Finding>,
+    /// Commits that a push sends without their being judged, because the base holds them.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub unjudged_commits: usize,
+    /// In CI, how the target changes the policy that it is judged by.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub policy_change: Option<PolicyChange>,
+    #[serde(default)]
+    pub duration_ms: u64,
+}
+
+fn is_zero(number: &usize) -> bool {
+    *number == 0
+}
+
+/// A change to the policy that does not take effect until it is merged.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PolicyChange {
+    /// A unified diff from the base's copy to the head's.
+    pub diff: String,
+    /// Something blocks now that would not under the head's copy.
+    pub would_pass: bool,
+}
+
+/// What an evidence check rests on.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Observation {
+    /// Where it came from, such as a record or a URL.
+    pub source: String,
+    /// What was seen, in a few words. For outdated evidence, its history.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub summary: Option<String>,
+    /// The commit that it is about.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// When it was seen. Absent when nothing was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<String>")]
+    pub observed_at: Option<jiff::Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub age_seconds: Option<i64>,
+    /// For an unknown, the command that would settle it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settle: Option<String>,
+}
+
+/// One thing that was judged: a pushed ref, a revision or a worktree.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TargetReport {
+    /// The full name of the ref; for a push, its name at the destination.
+    #[serde(rename = "ref")]
+    pub reference: String,
+    pub commit: Option<String>,
+    pub base: Option<String>,
+    pub convergence_status: Verdict,
+    /// Health.
+    pub status: Verdict,
+    /// The target and where it is bound, for a reader.
+    pub label: String,
+    /// The number of commits in the range, if a check needed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commits: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<String>,
+    /// The folder of another repository, for a check with a `path`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+}
+
+/// One check's answer.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct CheckReport {
+    pub id: String,
+    pub owner: String,
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub layer: Option<Layer>,
+    pub outcome: Outcome,
+    /// Health.
+    pub status: Verdict,
+    pub convergence_status: Verdict,
+    pub duration_ms: u64,
+    /// It is required at this stage.
+    #[serde(default)]
+    pub required: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
+    /// What the check had to measure. With several targets, `targets` holds each one's by ref.
+    pub facts: Facts,
+}
+
+/// Something that a check found, with its effect on each verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    pub code: String,
+    pub check: String,
+    pub owner: String,
+    pub health: Effect,
+    pub convergence: Effect,
+    /// The answer is not known, as opposed to known and bad.
+    pub unverified: bool,
+    pub message: String,
+    /// More about it, possibly on several lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The path's bytes in hexadecimal, when they are not UTF-8.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path_hex: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
+    /// The commit that brought the offender.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+    /// The target that it is about.
+    #[serde(rename = "ref", default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
+    /// The folder of another repository, for a check with a `path`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repository: Option<String>,
+    /// The measured values behind the message.
+    #[serde(default, skip_serializing_if = "Facts::is_empty")]
+    pub evidence: Facts,
+    /// The owner's next step. closeout never takes it.
+    pub next: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exception: Option<ExceptionReport>,
+}
+
+/// The exception that covers a finding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExceptionReport {
+    pub owner: String,
+    pub reason: String,
+    pub exit_condition: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expires: Option<String>,
+}
+
+/// Health and convergence.
+pub type Verdicts = (Verdict, Verdict);
+
+macro_rules! has_verdicts {
+    ($($holder:ty),+) => {$(
+        impl $holder {
+            pub fn verdicts(&self) -> Verdicts {
+                (self.status, self.convergence_status)
+            }
+
+            /// Each verdict becomes the worse of its own and the other.
+            pub fn worsen(&mut self, (health, convergence): Verdicts) {
+                self.status = self.status.max(health);
+                self.convergence_status = self.convergence_status.max(convergence);
+            }
+        }
+    )+};
+}
+has_verdicts!(Receipt, TargetReport, CheckReport);
+
+impl Finding {
+    /// The worse of its two effects.
+    pub fn worst_effect(&self) -> Effect {
+        self.health.max(self.convergence)
+    }
+}
+
+impl Receipt {
+    pub fn is_partial(&self) -> bool {
+        !self.required_not_selected.is_empty()
+    }
+}

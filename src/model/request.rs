@@ -1,0 +1,45 @@
+//! What is asked of a run, whoever asks.
+
+use std::path::PathBuf;
+
+use super::vocabulary::{Freshness, Stage, Visibility};
+use crate::support::progress::Progress;
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    /// Where the reader's shell is, which `-C` and git's hooks do not change.
+    pub shell_folder: PathBuf,
+    /// It stands in for every other policy.
+    pub policy_file: Option<PathBuf>,
+    pub scope: Scope,
+    pub stage: Stage,
+    pub freshness: Freshness,
+    pub base: Option<String>,
+    pub now: jiff::Timestamp,
+    /// A person is at a terminal, and can answer git's credential prompts.
+    pub interactive: bool,
+    /// Run the policy's commands without an approval by `closeout trust`.
+    pub trust_commands: bool,
+    /// Where records are kept, if not under the git common directory.
+    pub evidence_dir: Option<PathBuf>,
+    /// The one item that supply checks look at.
+    pub item: Option<String>,
+    /// The run answers for the clone too: its hook, its remotes, and how it stands with them.
+    pub inspects_clone: bool,
+    /// The reader can run a next step in this very repository.
+    pub steps_apply_here: bool,
+    /// Budgets are measured even where that cannot lead to a finding.
+    pub measures_all: bool,
+    /// Who can read the repository, if its host has already said so.
+    pub visibility: Option<Visibility>,
+    pub progress: Progress,
+}
+
+/// The owners and checks that the caller named. Naming none selects everything.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    pub owners: Vec<String>,
+    pub checks: Vec<String>,
+    /// Only the built-in checks and those required at this stage are in play.
+    pub is_required_only: bool,
+}

@@ -1,0 +1,51 @@
+//! A run that a person or an agent asks for: of a worktree, of all of them, or of a revision.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::engine::Run;
+use crate::git::{self, Repo};
+use crate::model::request::Request;
+use crate::revision::Candidate;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Subject {
+    /// The current worktree and its HEAD.
+    Worktree,
+    AllWorktrees,
+    Revision(String),
+}
+
+pub fn run(request: Request, subject: &Subject) -> Run {
+    let candidates = Repo::discover()
+        .map(Rc::new)
+        .and_then(|repo| match subject {
+            Subject::Worktree => Ok(vec![Candidate::of_worktree(repo)]),
+            Subject::Revision(revision) => Ok(vec![Candidate::of_revision(repo, revision)]),
+            Subject::AllWorktrees => all_worktrees(repo),
+        });
+    Run {
+        needs_target: *subject != Subject::Worktree,
+        ..Run::new(request, candidates)
+    }
+}
+
+fn all_worktrees(repo: Rc<Repo>) -> git::Result<Vec<Candidate>> {
+    let folders = repo.worktrees()?;
+    Ok(match folders.is_empty() {
+        true => vec![Candidate::of_worktree(repo)],
+        false => folders
+            .iter()
+            .map(|folder| in_folder(&repo, folder))
+            .collect(),
+    })
+}
+
+fn in_folder(main: &Rc<Repo>, folder: &Path) -> Candidate {
+    let mut candidate = match Repo::open(folder) {
+        Ok(repo) => Candidate::of_worktree(Rc::new(repo)),
+        Err(error) => Candidate::new(main.clone(), "HEAD", Err(error)),
+    };
+    candidate.label = format!("{} in {}", candidate.label, folder.display());
+    candidate
+}

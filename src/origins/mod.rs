@@ -1,0 +1,7 @@
+//! One file for each way in. Each builds a [`Run`](crate::engine::Run), and nothing below asks which did.
+
+pub mod by_hand;
+pub mod ci;
+pub mod github_actions;
+pub mod pre_push;
+pub mod resume;

@@ -1,0 +1,174 @@
+//! The pre-push hook: a run for what git, or a hook manager in its place, says about a push.
+
+use std::io::Read;
+use std::rc::Rc;
+
+use crate::engine::Run;
+use crate::git::{ByteSlice, ObjectId, Repo};
+use crate::model::request::Request;
+use crate::model::vocabulary::Stage;
+use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
+use crate::support::{files, text};
+
+/// Room for some 400,000 refs in one push.
+const MAX_INPUT_BYTES: u64 = 64 << 20;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the hook's input cannot be read: {0}")]
+    Unreadable(#[from] std::io::Error),
+    #[error(
+        "line {number} of the hook's input is malformed: {line}\n\
+         git sends `<local ref> <local id> <remote ref> <remote id>`; pass its input on unchanged"
+    )]
+    Malformed { number: usize, line: String },
+    #[error(
+        "the hook needs the remote's name and URL, which git gives it; pass them on with \"$@\"\n\
+         to judge a push by hand: closeout gate --stage push"
+    )]
+    NoRemote,
+}
+
+pub fn run(mut request: Request, push: &Push) -> Run {
+    request.stage = Stage::Push;
+    request.scope.is_required_only = true;
+    // The hook is evidently running, git has just reached the remote, and every push waits for this.
+    (request.inspects_clone, request.measures_all) = (false, false);
+    let candidates = Repo::discover().map(Rc::new).map(|repo| {
+        let updates = push.updates.iter();
+        updates
+            .map(|update| candidate(&repo, push, update))
+            .collect()
+    });
+    Run {
+        destination: Destination::Announced(push.clone()),
+        ..Run::new(request, candidates)
+    }
+}
+
+fn candidate(repo: &Rc<Repo>, push: &Push, update: &RefUpdate) -> Candidate {
+    let separator = if push.remote == push.url { " " } else { "/" };
+    let destination = format!(
+        "{}{separator}{}",
+        push.remote,
+        short_name(&update.remote_ref)
+    );
+    let local_ref = match update.local_name.as_str() {
+        "HEAD" | "@" => repo.symbolic_ref("HEAD").ok().flatten(),
+        name => name.starts_with("refs/").then(|| name.to_owned()),
+    };
+    let object = update.new.map(|id| repo.store().peel(id)).transpose();
+    Candidate {
+        label: match update.new {
+            Some(_) => format!("{} → {destination}", short_name(&update.local_name)),
+            None => format!("delete {destination}"),
+        },
+        local_ref,
+        update: Some(update.clone()),
+        ..Candidate::new(repo.clone(), &update.remote_ref, object)
+    }
+}
+
+pub fn read_input(input: impl Read) -> Result<Vec<u8>, Error> {
+    Ok(files::read_stream(input, MAX_INPUT_BYTES)?)
+}
+
+/// The lines that git would have sent for this push.
+pub fn input_of(push: &Push) -> Vec<u8> {
+    let lines = push.updates.iter().filter_map(|update| {
+        let new = update.new?;
+        let old = update.old.unwrap_or(new.kind().null());
+        Some(format!(
+            "{} {new} {} {old}\n",
+            update.local_name, update.remote_ref
+        ))
+    });
+    lines.collect::<String>().into_bytes()
+}
+
+/// Parses git's lines. Every line must parse, because a ref that is skipped would pass unseen.
+pub fn parse_push(remote: String, url: String, input: &[u8]) -> Result<Push, Error> {
+    let lines = input
+        .lines()
+        .enumerate()
+        .filter(|(_, line)| !line.trim_ascii().is_empty());
+    let updates = lines.map(|(index, line)| {
+        let line = line.to_str_lossy();
+        parse_line(&line).ok_or_else(|| Error::Malformed {
+            number: index + 1,
+            line: text::plain(&text::shorten(&line, 200)),
+        })
+    });
+    let updates = updates.collect::<Result<_, _>>()?;
+    Ok(Push {
+        remote,
+        url,
+        updates,
+    })
+}
+
+fn parse_line(line: &str) -> Option<RefUpdate> {
+    // The first field is whatever the user typed, spaces included.
+    let [old, remote_ref, new, local_name] = line.rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let parse_id = |hex: &str| {
+        hex.parse::<ObjectId>()
+            .ok()
+            .map(|id| (!id.is_null()).then_some(id))
+    };
+    let is_well_formed = !local_name.is_empty() && !remote_ref.is_empty() && old.len() == new.len();
+    is_well_formed.then_some(RefUpdate {
+        local_name: local_name.to_owned(),
+        new: parse_id(new)?,
+        remote_ref: remote_ref.to_owned(),
+        old: parse_id(old)?,
+    })
+}
+
+/// The push that pre-commit and prek describe in variables, since they pass on no input.
+/// `resolve` finds the commit of a local ref, and `tracked` the last fetched tip of a remote's ref.
+pub fn push_from_manager(
+    variable: impl Fn(&str) -> Option<String>,
+    resolve: impl Fn(&str) -> Option<ObjectId>,
+    tracked: impl Fn(&str, &str) -> Option<ObjectId>,
+) -> Result<Push, Error> {
+    let get =
+        |name: &str| variable(&format!("PRE_COMMIT_{name}")).filter(|value| !value.is_empty());
+    let (Some(remote), Some(remote_ref)) = (get("REMOTE_NAME"), get("REMOTE_BRANCH")) else {
+        return Err(Error::NoRemote);
+    };
+    let local_name = get("LOCAL_BRANCH").unwrap_or_else(|| remote_ref.clone());
+    // A push that includes the root commit has no TO_REF under pre-commit.
+    let tip = get("TO_REF").unwrap_or_else(|| local_name.clone());
+    let new = resolve(&tip).ok_or_else(|| Error::Malformed {
+        number: 1,
+        line: text::plain(&text::shorten(&tip, 200)),
+    })?;
+    // FROM_REF is not always the remote's tip: after a rebase it is where the new commits start.
+    let old = tracked(&remote, &remote_ref);
+    Ok(Push {
+        url: get("REMOTE_URL").unwrap_or_else(|| remote.clone()),
+        remote,
+        updates: vec![RefUpdate {
+            local_name,
+            new: Some(new),
+            remote_ref,
+            old,
+        }],
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_local_name_may_hold_spaces() {
+        let (new, zero) = ("a".repeat(64), "0".repeat(64));
+        let update =
+            parse_line(&format!("HEAD^{{/fix a thing}} {new} refs/heads/x {zero}")).unwrap();
+        assert_eq!(update.local_name, "HEAD^{/fix a thing}");
+        assert_eq!((update.new, update.old), (new.parse().ok(), None));
+    }
+}

@@ -1,0 +1,80 @@
+//! A policy as it was found, valid or not, and what an invalid one still says of its repository.
+
+use std::io;
+use std::sync::Arc;
+
+use super::reader::{self, Table};
+use super::{Kinds, Policy, Problem, Repository};
+use crate::model::vocabulary::Visibility;
+use crate::support::text;
+
+pub struct PolicyFile<K> {
+    /// Empty if the file cannot be read.
+    pub text: String,
+    pub policy: Result<Arc<Policy<K>>, Flaw>,
+    pub safeguards: Safeguards,
+}
+
+/// What a policy says of protection and visibility. `None` if a mistake hides that.
+#[derive(Clone)]
+pub struct Safeguards(pub Option<Arc<Repository>>);
+
+pub enum Flaw {
+    Unreadable(String),
+    Invalid(Vec<Problem>),
+}
+
+impl<K: Kinds> PolicyFile<K> {
+    pub fn new(name: &str, content: io::Result<Vec<u8>>) -> Self {
+        let bytes = match content {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                return Self {
+                    text: String::new(),
+                    policy: Err(Flaw::Unreadable(error.to_string())),
+                    safeguards: Safeguards(None),
+                };
+            }
+        };
+        let text = text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let policy = Policy::parse(name, &bytes);
+        Self {
+            safeguards: Safeguards(match &policy {
+                Ok(policy) => Some(policy.repository.clone().into()),
+                Err(_) => salvage(&bytes, &text).map(Arc::new),
+            }),
+            policy: policy.map(Arc::new).map_err(Flaw::Invalid),
+            text,
+        }
+    }
+}
+
+impl Safeguards {
+    pub fn may_be_private(&self) -> bool {
+        self.0
+            .as_ref()
+            .is_none_or(|repository| repository.visibility > Some(Visibility::Public))
+    }
+}
+
+/// Reads `[repository]` past mistakes elsewhere, and past keys of a later version.
+fn salvage(bytes: &[u8], text: &str) -> Option<Repository> {
+    let read_known_keys = |table: &Table<'_>| {
+        table.accept_all_keys();
+        Repository::read(table)
+    };
+    let read = reader::read(bytes, |root| {
+        root.accept_all_keys();
+        root.table("repository", read_known_keys)
+    });
+    let found = read.ok().flatten().unwrap_or_default();
+    // A misspelt key or table must not read as an absent one.
+    let text = text.to_lowercase();
+    let mentions = |word: &str| {
+        let mut lines = text.lines().map(str::trim_start);
+        lines.any(|line| !line.starts_with('#') && line.contains(word))
+    };
+    let is_lost = found.protected.is_none() && mentions("protect")
+        || found.visibility.is_none() && (mentions("private") || mentions("internal"));
+    (!is_lost).then_some(found)
+}

@@ -1,0 +1,42 @@
+//! Writes a pattern for one path, in a way that raises no doubt.
+
+use super::{Syntax, doubts};
+
+/// A pattern that matches exactly this path.
+pub fn literal_pattern(path: &str) -> String {
+    let plain = escaped(path, |c| "*?[".contains(c));
+    if doubts(Syntax::Paths, &plain, &[]).is_empty() {
+        return plain;
+    }
+    // The name looks like a mistake, and the backslashes say that it is none.
+    escaped(path, |c| !c.is_alphanumeric() && !"/._-".contains(c))
+}
+
+fn escaped(path: &str, is_special: fn(char) -> bool) -> String {
+    let mut pattern = String::from("/");
+    for c in path.chars() {
+        match c {
+            // Neither has a spelling that survives in a line of patterns.
+            '\n' | '\r' | '\\' => pattern.push('?'),
+            char::REPLACEMENT_CHARACTER => pattern.push('*'),
+            _ if is_special(c) => pattern.extend(['\\', c]),
+            _ => pattern.push(c),
+        }
+    }
+    match pattern.strip_suffix(' ').filter(|_| !is_special(' ')) {
+        Some(rest) => format!("{rest}\\ "),
+        None => pattern,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::policy::Patterns;
+
+    #[test]
+    fn a_literal_matches_only_its_path() {
+        let list = Patterns::new(&[super::literal_pattern("#a [1]*.bin ")]).unwrap();
+        assert!(list.matches(b"#a [1]*.bin "));
+        assert!(!list.matches(b"#a 1x.bin "));
+    }
+}

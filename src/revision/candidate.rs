@@ -1,0 +1,71 @@
+//! A target, as far as it can be known without its policy.
+
+use std::rc::Rc;
+
+use super::{RefUpdate, short_name};
+use crate::git::{self, ObjectId, ObjectKind, Repo};
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub repo: Rc<Repo>,
+    /// The full name of the ref, or the revision as given. For a push, its name at the destination.
+    pub reference: String,
+    /// The full name of the ref here that holds it, if one does.
+    pub local_ref: Option<String>,
+    /// What the reader calls it.
+    pub label: String,
+    /// `Ok(None)` for a deletion.
+    pub object: git::Result<Option<(ObjectId, ObjectKind)>>,
+    pub is_worktree: bool,
+    pub update: Option<RefUpdate>,
+    pub proposal: Option<Proposal>,
+}
+
+/// A request to merge the target, which brings its own base.
+#[derive(Clone)]
+pub struct Proposal {
+    pub base_branch: String,
+    pub base: ObjectId,
+    /// The merge that its host has made.
+    pub merge_commit: Option<ObjectId>,
+}
+
+impl Candidate {
+    pub fn new(
+        repo: Rc<Repo>,
+        reference: &str,
+        object: git::Result<Option<(ObjectId, ObjectKind)>>,
+    ) -> Self {
+        Self {
+            repo,
+            reference: reference.to_owned(),
+            local_ref: reference.starts_with("refs/").then(|| reference.to_owned()),
+            label: short_name(reference).to_owned(),
+            object,
+            is_worktree: false,
+            update: None,
+            proposal: None,
+        }
+    }
+
+    pub fn of_revision(repo: Rc<Repo>, revision: &str) -> Self {
+        let resolved = repo.resolve(revision);
+        let name = resolved.as_ref().ok().and_then(|(_, name)| name.clone());
+        let object = resolved.map(|(commit, _)| Some((commit, ObjectKind::Commit)));
+        Self::new(repo, name.as_deref().unwrap_or(revision), object)
+    }
+
+    pub fn of_worktree(repo: Rc<Repo>) -> Self {
+        Self {
+            is_worktree: repo.worktree().is_some(),
+            ..Self::of_revision(repo, "HEAD")
+        }
+    }
+
+    pub fn commit(&self) -> Option<ObjectId> {
+        match self.object {
+            Ok(Some((id, ObjectKind::Commit))) => Some(id),
+            _ => None,
+        }
+    }
+}

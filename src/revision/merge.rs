@@ -1,0 +1,59 @@
+//! The merge of a target into its base, worked out once.
+
+use std::cell::OnceCell;
+
+use super::{Target, once};
+use crate::git::{self, ObjectId, TrialMerge};
+use crate::model::vocabulary::Stage;
+
+#[derive(Default)]
+pub struct Merging {
+    trial: OnceCell<git::Result<Option<TrialMerge>>>,
+}
+
+/// A clean merge whose result is the tree of neither side.
+#[derive(Clone, Copy)]
+pub struct Merged<'a> {
+    pub tree: ObjectId,
+    pub base_tree: ObjectId,
+    pub base_label: &'a str,
+}
+
+impl Target {
+    /// `None` at other stages than merge, and when one side already contains the other.
+    pub fn trial_merge(&self) -> git::Result<Option<&TrialMerge>> {
+        let trial = once(&self.merging.trial, || {
+            let (Stage::Merge, false, Some(tip), Some(base)) = (
+                self.stage,
+                self.has_no_range(),
+                self.commit(),
+                self.base_commit(),
+            ) else {
+                return Ok(None);
+            };
+            match self.fork_point()? {
+                Some(fork) if fork != tip && fork != base => {
+                    self.repo.trial_merge(base, tip).map(Some)
+                }
+                _ => Ok(None),
+            }
+        });
+        trial.map(Option::as_ref)
+    }
+
+    /// For the rules about trees, which each side can pass and their merge fail.
+    pub fn merged(&self) -> git::Result<Option<Merged<'_>>> {
+        let (Some(&TrialMerge::Clean(tree)), Some(base), Some(commit)) =
+            (self.trial_merge()?, &self.base, self.base_commit())
+        else {
+            return Ok(None);
+        };
+        let base_tree = self.repo.tree_of(commit)?;
+        let is_new = tree != base_tree && Some(tree) != self.tree()?;
+        Ok(is_new.then_some(Merged {
+            tree,
+            base_tree,
+            base_label: &base.label,
+        }))
+    }
+}

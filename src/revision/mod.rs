@@ -1,0 +1,305 @@
+//! What is judged: a commit, with its base, its range and the remotes around it.
+
+mod base;
+mod candidate;
+mod destination;
+pub mod merge;
+mod protection;
+mod remotes;
+mod resolve;
+mod surroundings;
+mod upstream;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+pub use base::Base;
+pub use candidate::{Candidate, Proposal};
+pub use destination::{Destination, Push, RefUpdate};
+pub use protection::Protected;
+pub use remotes::{Observer, RemoteState, RemoteView};
+pub use resolve::DEEPENING;
+pub use upstream::Upstream;
+
+use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
+use crate::model::vocabulary::Stage;
+use crate::policy::Repository;
+
+/// A target with everything resolved that is cheap. The rest is worked out when a check asks.
+pub struct Target {
+    pub repo: Rc<Repo>,
+    pub stage: Stage,
+    /// The full name of the ref, or the revision as given. For a push, its name at the destination.
+    pub reference: String,
+    /// The full name of the ref here that holds the target, if one does.
+    pub local_ref: Option<String>,
+    /// What a pushed tag names need not be a commit. `None` for a deletion.
+    pub object: Option<(ObjectId, ObjectKind)>,
+    pub is_worktree: bool,
+    pub update: Option<RefUpdate>,
+    pub proposal: Option<Proposal>,
+    /// It is on the home remote already.
+    pub is_published: bool,
+    /// The URL that a push under way goes to.
+    pub announced_url: Option<String>,
+    pub base: Option<Base>,
+    pub home: Option<Rc<RemoteView>>,
+    /// The remote that the push goes to, or that the branch would be pushed to.
+    pub destination: Option<Rc<RemoteView>>,
+    /// What a plain `git pull` would merge.
+    pulled: Option<Upstream>,
+    protection: protection::Protection,
+    /// The commits behind which nothing is charged to this target.
+    hidden: Rc<[ObjectId]>,
+    at_destination: Rc<[ObjectId]>,
+    /// What all the refs of one push together reach, so that they share one walk.
+    outgoing: Option<Rc<IdSet>>,
+    range: OnceCell<git::Result<Range>>,
+    changes: OnceCell<git::Result<Changes>>,
+    whole_tree: OnceCell<git::Result<Changes>>,
+    known_blobs: OnceCell<git::Result<IdSet>>,
+    fork_point: OnceCell<git::Result<Option<ObjectId>>>,
+    merging: merge::Merging,
+}
+
+fn once<T>(
+    cell: &OnceCell<git::Result<T>>,
+    work: impl FnOnce() -> git::Result<T>,
+) -> git::Result<&T> {
+    cell.get_or_init(work).as_ref().map_err(Clone::clone)
+}
+
+impl Target {
+    pub fn commit(&self) -> Option<ObjectId> {
+        let (id, kind) = self.object?;
+        (kind == ObjectKind::Commit).then_some(id)
+    }
+
+    pub fn tree(&self) -> git::Result<Option<ObjectId>> {
+        match self.object {
+            Some((id, ObjectKind::Commit)) => self.repo.tree_of(id).map(Some),
+            Some((id, ObjectKind::Tree)) => Ok(Some(id)),
+            _ => Ok(None),
+        }
+    }
+
+    pub fn branch(&self) -> Option<&str> {
+        self.reference.strip_prefix("refs/heads/")
+    }
+
+    /// The branch here whose tip is judged. A push can give it another name, or have none.
+    pub fn local_branch(&self) -> Option<&str> {
+        self.local_ref.as_deref()?.strip_prefix("refs/heads/")
+    }
+
+    pub fn base_commit(&self) -> Option<ObjectId> {
+        self.base.as_ref()?.commit
+    }
+
+    pub fn is_base_branch(&self) -> bool {
+        self.base
+            .as_ref()
+            .is_some_and(|base| base.is_named_by(&self.reference))
+    }
+
+    /// Whether there is no range to judge, so that the tree stands in for it.
+    pub fn has_no_range(&self) -> bool {
+        self.commit().is_none() || self.stage != Stage::Push && self.hidden.is_empty()
+    }
+
+    /// The commits that are charged to this target.
+    pub fn range(&self) -> git::Result<&Range> {
+        once(&self.range, || match self.commit() {
+            Some(tip) if !self.has_no_range() => {
+                match (self.tips(tip, &self.hidden)?, &self.outgoing) {
+                    (tips, Some(members)) if tips.len() == 1 => {
+                        self.repo.range_within(&tips, members)?.complete()
+                    }
+                    (tips, _) => self.repo.range(&tips, &self.hidden)?.complete(),
+                }
+            }
+            _ => Ok(Range::default()),
+        })
+    }
+
+    fn tips(&self, tip: ObjectId, hidden: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
+        match self.stage {
+            Stage::Push => self.repo.with_grafted_parents(&[tip], hidden),
+            _ => Ok(vec![tip]),
+        }
+    }
+
+    /// Every commit that a push sends, whether or not it is charged to this target.
+    pub fn sent(&self) -> git::Result<Range> {
+        let Some(tip) = self.commit() else {
+            return Ok(Range::default());
+        };
+        let there = &self.at_destination;
+        self.repo.range(&self.tips(tip, there)?, there)
+    }
+
+    /// The commits that a push sends without their being judged, because the base holds them.
+    pub fn sent_unjudged(&self) -> git::Result<Vec<ObjectId>> {
+        let Some(base) = self.base_commit() else {
+            return Ok(Vec::new());
+        };
+        if self.stage != Stage::Push
+            || self.is_published
+            || self.at_destination.binary_search(&base).is_ok()
+        {
+            return Ok(Vec::new());
+        }
+        let judged: IdSet = self.range()?.commits.iter().copied().collect();
+        let mut sent = self.sent()?.commits;
+        sent.retain(|id| !judged.contains(id));
+        Ok(sent)
+    }
+
+    /// The commits that the destination is known to have.
+    pub fn commits_at_destination(&self) -> &[ObjectId] {
+        &self.at_destination
+    }
+
+    /// Whether the very URL that is pushed to is known to be the home remote's.
+    pub fn surely_goes_home(&self, policy: &Repository) -> bool {
+        let remotes = self.repo.remotes();
+        matches!((&self.home, &self.destination), (Some(home), Some(destination)) if Rc::ptr_eq(home, destination))
+            && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
+    }
+
+    /// The remotes that were looked at for this target.
+    pub fn remotes(&self) -> impl Iterator<Item = &Rc<RemoteView>> {
+        let pulled = self.pulled.iter().map(|pulled| &pulled.remote);
+        self.home.iter().chain(&self.destination).chain(pulled)
+    }
+
+    /// Whether the target is bound for the home remote, and not for a fork or a mirror.
+    pub fn goes_home(&self) -> bool {
+        self.home.as_ref().map(|view| &view.name)
+            == self.destination.as_ref().map(|view| &view.name)
+    }
+
+    /// The size of the range, if a check has needed it.
+    pub fn commits_judged(&self) -> Option<usize> {
+        let range = self.range.get()?.as_ref().ok()?;
+        (!self.has_no_range()).then_some(range.commits.len())
+    }
+
+    /// Every change of every commit in the range, oldest first; with no range, the whole tree.
+    pub fn changes(&self) -> git::Result<&Changes> {
+        if self.has_no_range() {
+            return self.whole_tree();
+        }
+        once(&self.changes, || {
+            self.repo.changes_in(&self.range()?.commits)
+        })
+    }
+
+    pub fn whole_tree(&self) -> git::Result<&Changes> {
+        once(&self.whole_tree, || match (self.tree()?, self.object) {
+            (Some(tree), _) => self.repo.store().changes(tree, &[]),
+            (None, blob) => Ok(Changes {
+                list: Vec::from_iter(blob.map(|(id, _)| Change::of_bare_blob(&self.reference, id))),
+                is_abridged: false,
+            }),
+        })
+    }
+
+    /// The trees that the range starts from.
+    pub fn starting_trees(&self) -> git::Result<Vec<ObjectId>> {
+        let boundary = &self.range()?.boundary;
+        boundary.iter().map(|id| self.repo.tree_of(*id)).collect()
+    }
+
+    /// Blobs that the destination or the base already holds, so that reusing one costs nothing.
+    /// This reads whole trees: ask only to confirm an offender.
+    pub fn known_blobs(&self) -> git::Result<&IdSet> {
+        once(&self.known_blobs, || {
+            let mut trees = self.starting_trees()?;
+            if let Some(base) = self
+                .base_commit()
+                .filter(|base| self.hidden.binary_search(base).is_ok())
+            {
+                trees.push(self.repo.tree_of(base)?);
+            }
+            self.repo.store().blobs_in(&trees)
+        })
+    }
+
+    /// Where the target left the base. `None` with no base, or with an unrelated one.
+    pub fn fork_point(&self) -> git::Result<Option<ObjectId>> {
+        let fork = once(&self.fork_point, || {
+            let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
+                return Ok(None);
+            };
+            // The refs of one push mostly start from the same few commits.
+            let range = self.outgoing.as_ref().and_then(|_| self.range().ok());
+            let start = match range.map(|range| (&range.commits[..], &range.boundary[..])) {
+                Some(([_, ..], [])) if !self.repo.is_shallow() => return Ok(None),
+                Some((_, [only])) => *only,
+                _ => tip,
+            };
+            match self.repo.merge_base(start, base)? {
+                // The base's own history may be cut off above the fork.
+                None if self.repo.is_shallow() => {
+                    self.repo.range(&[tip, base], &[])?.complete().map(|_| None)
+                }
+                fork => Ok(fork),
+            }
+        });
+        fork.copied()
+    }
+
+    /// Whether a shallow clone ends before the target meets its base.
+    pub fn is_cut_off(&self) -> bool {
+        matches!(
+            self.range().err().or_else(|| self.fork_point().err()),
+            Some(git::Error::Shallow(_))
+        )
+    }
+
+    /// Whether the target shares no history with the base, as `gh-pages` and notes do not.
+    pub fn is_unrelated(&self) -> bool {
+        self.reference.starts_with("refs/notes/")
+            || self.object.is_some()
+                && self.base_commit().is_some()
+                && matches!(self.fork_point(), Ok(None))
+    }
+
+    /// Where the pushed ref is at the destination, if that commit is here.
+    pub fn previous_tip(&self) -> git::Result<Option<ObjectId>> {
+        match self.update.as_ref().and_then(|update| update.old) {
+            Some(old) => self.repo.store().local_commit(old),
+            None => Ok(None),
+        }
+    }
+
+    /// The commit that brought a file of the tip, for a finding from a scan of the whole tree.
+    pub fn commit_that_brought(&self, change: &Change) -> git::Result<Option<ObjectId>> {
+        let (None, Some(mut current)) = (change.commit, self.commit()) else {
+            return Ok(change.commit);
+        };
+        'older: loop {
+            let commit = self.repo.commit(current)?;
+            for parent in &commit.parents {
+                let node = self
+                    .repo
+                    .store()
+                    .lookup(self.repo.tree_of(*parent)?, &change.path)?;
+                if node.is_some_and(|node| node.id == change.id) {
+                    current = *parent;
+                    continue 'older;
+                }
+            }
+            return Ok((!commit.is_cut_off).then_some(current));
+        }
+    }
+}
+
+/// A ref's name without `refs/heads/` and the like.
+pub fn short_name(reference: &str) -> &str {
+    ["refs/heads/", "refs/tags/", "refs/remotes/"]
+        .iter()
+        .find_map(|prefix| reference.strip_prefix(prefix))
+        .unwrap_or(reference)
+}

@@ -1,0 +1,142 @@
+//! Resolves a candidate into a target: its remotes, its base, and the commits not charged to it.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use super::{Candidate, Destination, Observer, Protected, RefUpdate, Target};
+use crate::git::{self, Depth, ObjectId};
+use crate::model::vocabulary::{Freshness, Stage};
+use crate::policy::Repository;
+
+/// How far each round of fetching extends a shallow clone, until the fork point is found.
+pub const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
+
+impl Observer<'_> {
+    /// `freshness` is how far this may go: a run with no admission check stays offline.
+    pub fn resolve(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Target> {
+        let mut candidate = candidate.clone();
+        let freshness = match self.destination {
+            Destination::Reached { .. } => Freshness::Cached,
+            _ => freshness,
+        };
+        let mut target = self.resolve_at(&candidate, policy, freshness, Depth::Unchanged)?;
+        for commits in DEEPENING {
+            if freshness != Freshness::Live || !target.is_cut_off() {
+                break;
+            }
+            self.resolve_at(&candidate, policy, freshness, Depth::Deeper(commits))?;
+            candidate.repo = Rc::new(candidate.repo.reopen()?);
+            self.pushes.take();
+            target = self.resolve_at(&candidate, policy, freshness, Depth::Unchanged)?;
+        }
+        Ok(target)
+    }
+
+    fn resolve_at(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+        depth: Depth,
+    ) -> git::Result<Target> {
+        let repo = &candidate.repo;
+        let object = candidate.object.clone()?;
+        let around = self.surroundings(candidate, policy, freshness, depth)?;
+        let usual = self.find_base(repo, around.home.as_deref(), policy)?;
+        let mut target = Target {
+            repo: repo.clone(),
+            stage: self.request.stage,
+            reference: candidate.reference.clone(),
+            local_ref: candidate.local_ref.clone(),
+            object,
+            is_worktree: candidate.is_worktree,
+            update: candidate.update.clone(),
+            proposal: candidate.proposal.clone(),
+            is_published: matches!(self.destination, Destination::Reached { .. }),
+            announced_url: match self.destination {
+                Destination::Announced(push) => Some(push.url.clone()),
+                _ => None,
+            },
+            base: self.settle_base(candidate, usual)?,
+            home: around.home,
+            destination: around.destination,
+            pulled: around.pulled,
+            protection: Default::default(),
+            hidden: Rc::default(),
+            at_destination: around.at_destination,
+            outgoing: None,
+            range: OnceCell::new(),
+            changes: OnceCell::new(),
+            whole_tree: OnceCell::new(),
+            known_blobs: OnceCell::new(),
+            fork_point: OnceCell::new(),
+            merging: Default::default(),
+        };
+        if target.stage == Stage::Push && matches!(self.destination, Destination::Configured) {
+            target.update = update_by_plain_push(&target);
+        }
+        target.protection = self.protection_of(&target, policy)?;
+        let base = target.base_commit().filter(|_| !target.is_own_base());
+        let accepted = accepted_commits(&target)?;
+        (target.hidden, target.outgoing) = self.share_walk(repo, accepted, base);
+        Ok(target)
+    }
+}
+
+impl Target {
+    /// Compared with itself, a local base branch would have nothing to answer for.
+    fn is_own_base(&self) -> bool {
+        self.is_base_branch() && self.base.as_ref().is_some_and(|base| base.is_local)
+    }
+}
+
+/// What the destination has already accepted. Anyone can put anything on a topic branch, so for a
+/// protected ref only the protected refs count.
+fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
+    let mut commits = Vec::from_iter(target.previous_tip()?);
+    if target.is_published || target.stage != Stage::Push {
+        return Ok(commits.into());
+    }
+    let pushed = target.update.as_ref().filter(|_| target.goes_home());
+    let is_protected = pushed
+        .is_some_and(|update| !matches!(target.protects(&update.remote_ref), Ok(Protected::No)));
+    let (true, Some(view)) = (is_protected, &target.destination) else {
+        return Ok(target.at_destination.clone());
+    };
+    for (kind, tips) in [("heads", &view.tips.branches), ("tags", &view.tips.tags)] {
+        let counts = |name: &str| {
+            matches!(
+                target.protects(&format!("refs/{kind}/{name}")),
+                Ok(Protected::Yes)
+            )
+        };
+        commits.extend(
+            tips.iter()
+                .filter(|(name, _)| counts(name))
+                .map(|(_, id)| *id),
+        );
+    }
+    Ok(commits.into())
+}
+
+/// What a plain push of the target's branch would do.
+fn update_by_plain_push(target: &Target) -> Option<RefUpdate> {
+    let (branch, remote) = (target.branch(), target.destination.as_ref()?);
+    let name = branch.map(|branch| {
+        let configured = target.repo.push_destination(branch, &remote.name);
+        configured.unwrap_or_else(|| branch.to_owned())
+    });
+    Some(RefUpdate {
+        local_name: target.reference.clone(),
+        new: target.commit(),
+        remote_ref: (name.as_ref()).map_or(target.reference.clone(), |name| {
+            format!("refs/heads/{name}")
+        }),
+        old: name.and_then(|name| remote.last_known(&name)),
+    })
+}

@@ -1,0 +1,296 @@
+//! The remotes around a target. The refs of one push share them, and one walk of history.
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::base::base_branch;
+use super::remotes::home_remote;
+use super::{Candidate, Destination, Observer, Push, RemoteState, RemoteView, Upstream};
+use crate::git::{self, Depth, IdSet, ObjectId, Place, Remote, Repo, Tips};
+use crate::model::vocabulary::{Freshness, Stage};
+use crate::policy::Repository;
+
+#[derive(Clone)]
+pub(super) struct Surroundings {
+    pub home: Option<Rc<RemoteView>>,
+    pub destination: Option<Rc<RemoteView>>,
+    /// What a plain `git pull` would merge.
+    pub pulled: Option<Upstream>,
+    /// The commits that the destination is known to have, sorted.
+    pub at_destination: Rc<[ObjectId]>,
+}
+
+impl Surroundings {
+    pub fn new(
+        home: Option<Rc<RemoteView>>,
+        destination: Option<Rc<RemoteView>>,
+        also_there: impl IntoIterator<Item = ObjectId>,
+    ) -> Self {
+        let tips = destination.iter().flat_map(|view| view.commits());
+        Self {
+            at_destination: sorted(tips.chain(also_there)),
+            home,
+            destination,
+            pulled: None,
+        }
+    }
+}
+
+fn sorted(commits: impl Iterator<Item = ObjectId>) -> Rc<[ObjectId]> {
+    let mut commits = Vec::from_iter(commits);
+    commits.sort_unstable();
+    commits.dedup();
+    commits.into()
+}
+
+/// The commits behind which nothing is judged, and what all the refs of a push reach beyond them.
+type Walk = (Rc<[ObjectId]>, Option<Rc<IdSet>>);
+
+/// What has been worked out for one ref of a push, and holds for the others.
+#[derive(Default)]
+pub(super) struct Pushes {
+    /// By the keys of a policy that choose the home remote and the base.
+    surroundings: HashMap<([Option<String>; 3], Freshness), Surroundings>,
+    /// With the accepted commits and the base that each was made for.
+    walks: Vec<(Rc<[ObjectId]>, Option<ObjectId>, Walk)>,
+}
+
+impl Observer<'_> {
+    pub(super) fn surroundings(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+        depth: Depth,
+    ) -> git::Result<Surroundings> {
+        let repo = &candidate.repo;
+        let mut around = match self.destination {
+            Destination::Configured => self.around_branch(candidate, policy, freshness)?,
+            Destination::Reached { .. } => {
+                let home = self.home_view(repo, policy)?;
+                Surroundings::new(home.clone(), home, [])
+            }
+            Destination::Announced(push) => {
+                let identity = policy.identity.as_ref().map(|url| url.value.clone());
+                let key = (
+                    [policy.remote.clone(), policy.base.clone(), identity],
+                    freshness,
+                );
+                if let Some(known) = self.pushes.borrow().surroundings.get(&key) {
+                    return Ok(known.clone());
+                }
+                let around = self.around_push(repo, push, policy, freshness)?;
+                // What is fetched depends on the ref.
+                let shared = (freshness != Freshness::Live).then(|| (key, around.clone()));
+                self.pushes.borrow_mut().surroundings.extend(shared);
+                around
+            }
+        };
+        if freshness == Freshness::Live {
+            self.fetch_around(candidate, policy, &mut around, depth)?;
+            let fetched = around.destination.iter().flat_map(|view| view.commits());
+            around.at_destination = sorted(fetched.chain(around.at_destination.iter().copied()));
+        }
+        Ok(around)
+    }
+
+    /// The home remote as it was last fetched, for targets that have reached it.
+    pub fn home_view(
+        &self,
+        repo: &Repo,
+        policy: &Repository,
+    ) -> git::Result<Option<Rc<RemoteView>>> {
+        let remotes = repo.remotes();
+        let Some(remote) = home_remote(&remotes, repo, policy).or(remotes.first()) else {
+            return Ok(None);
+        };
+        let mut view = RemoteView::clone(&*self.view(repo, &remote.name, Freshness::Cached)?);
+        if let Destination::Reached {
+            default_branch: Some(branch),
+            ..
+        } = self.destination
+        {
+            view.tips.default_branch = Some(branch.clone());
+        }
+        Ok(Some(Rc::new(view)))
+    }
+
+    pub(super) fn share_walk(
+        &self,
+        repo: &Repo,
+        accepted: Rc<[ObjectId]>,
+        base: Option<ObjectId>,
+    ) -> Walk {
+        let hidden = || sorted(accepted.iter().copied().chain(base));
+        let updates = match self.destination {
+            Destination::Announced(push) if push.updates.len() > 1 => &push.updates,
+            _ => return (hidden(), None),
+        };
+        let walks = &mut self.pushes.borrow_mut().walks;
+        let is_same = |known: &Rc<[ObjectId]>| Rc::ptr_eq(known, &accepted) || *known == accepted;
+        if let Some((.., walk)) = walks
+            .iter()
+            .find(|known| known.1 == base && is_same(&known.0))
+        {
+            return walk.clone();
+        }
+        let pushed = updates.iter().filter_map(|update| update.new);
+        let tips = Vec::from_iter(pushed.filter_map(|id| repo.store().local_commit(id).ok()?));
+        let hidden = hidden();
+        // If one ref's history is damaged, each walks alone and the others still answer.
+        let members = repo.reachable_only_from(&tips, &hidden).ok().map(Rc::new);
+        walks.push((accepted.clone(), base, (hidden.clone(), members.clone())));
+        (hidden, members)
+    }
+
+    /// Fetches the base, the target's upstreams and, for a release, the protected branches.
+    fn fetch_around(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        around: &mut Surroundings,
+        depth: Depth,
+    ) -> git::Result<()> {
+        let repo = &candidate.repo;
+        let base = self
+            .find_base(repo, around.home.as_deref(), policy)
+            .ok()
+            .flatten();
+        let mut names = Vec::from_iter(
+            base.and_then(|base| base.branch)
+                .or(self.request.base.clone()),
+        );
+        if let Some(branch) = candidate.reference.strip_prefix("refs/heads/") {
+            let remote = around.destination.as_ref();
+            names.push(branch.to_owned());
+            names.extend(remote.and_then(|remote| repo.push_destination(branch, &remote.name)));
+            names.extend(around.pulled.as_ref().map(|pulled| pulled.branch.clone()));
+        }
+        let protected = policy
+            .protected
+            .as_ref()
+            .filter(|_| self.request.stage == Stage::Release);
+        let is_wanted = |branch: &str| {
+            names.iter().any(|name| name == branch)
+                || protected.is_some_and(|p| p.matches_ref(&format!("refs/heads/{branch}")))
+        };
+        let pulled = around.pulled.as_mut().map(|pulled| &mut pulled.remote);
+        let mut fetched: Vec<Rc<RemoteView>> = Vec::new();
+        for view in around
+            .home
+            .iter_mut()
+            .chain(&mut around.destination)
+            .chain(pulled)
+        {
+            *view = match fetched.iter().find(|done| done.name == view.name) {
+                Some(done) => done.clone(),
+                None => self.fetch(repo, view, is_wanted, depth)?,
+            };
+            fetched.push(view.clone());
+        }
+        Ok(())
+    }
+
+    fn around_push(
+        &self,
+        repo: &Repo,
+        push: &Push,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Surroundings> {
+        let remotes = repo.remotes();
+        let known = destination_remote(&remotes, repo, push);
+        let cached = match known {
+            Some(remote) => self.view_of_destination(repo, &remote.name, freshness)?,
+            None => Rc::new(RemoteView {
+                name: push.remote.clone(),
+                is_url: push.remote == push.url,
+                ..RemoteView::default()
+            }),
+        };
+        let base = base_branch(&cached, policy);
+        let destination = Rc::new(as_told_by_push(&cached, repo, push, base.as_deref())?);
+        let home = match home_remote(&remotes, repo, policy) {
+            Some(home) if known.is_none_or(|known| !same_remote(known, home)) => {
+                self.view(repo, &home.name, freshness)?
+            }
+            _ => destination.clone(),
+        };
+        let olds = push.updates.iter().filter_map(|update| update.old);
+        let olds = olds
+            .map(|old| repo.store().local_commit(old))
+            .collect::<git::Result<Vec<_>>>()?;
+        Ok(Surroundings::new(
+            Some(home),
+            Some(destination),
+            olds.into_iter().flatten(),
+        ))
+    }
+
+    /// A bare clone keeps no tracking refs, so only the remote can say what it has.
+    fn view_of_destination(
+        &self,
+        repo: &Repo,
+        name: &str,
+        freshness: Freshness,
+    ) -> git::Result<Rc<RemoteView>> {
+        let view = self.view(repo, name, freshness)?;
+        if repo.worktree().is_some() || !view.tips.branches.is_empty() {
+            return Ok(view);
+        }
+        let asked = self.view(repo, name, Freshness::Probe)?;
+        Ok(if asked.state == RemoteState::Confirmed {
+            asked
+        } else {
+            view
+        })
+    }
+}
+
+/// Corrects a view with what the destination told git a moment ago.
+fn as_told_by_push(
+    view: &RemoteView,
+    repo: &Repo,
+    push: &Push,
+    base: Option<&str>,
+) -> git::Result<RemoteView> {
+    let mut view = view.clone();
+    let branches = || {
+        let updates = push.updates.iter();
+        updates.filter_map(|u| Some((u.remote_ref.strip_prefix("refs/heads/")?, u.old)))
+    };
+    // A destination that lacks the base branch is not the one that these refs were fetched from.
+    let lost_base = |(branch, old): (&str, Option<ObjectId>)| {
+        old.is_none() && Some(branch) == base && view.last_known(branch).is_some()
+    };
+    if view.state == RemoteState::Cached && branches().any(lost_base) {
+        view.tips = Tips {
+            default_branch: view.tips.default_branch.take(),
+            ..Tips::default()
+        };
+    }
+    for (branch, old) in branches() {
+        match old {
+            Some(id) => view.learn(repo, branch, id)?,
+            None => drop(view.tips.branches.remove(branch)),
+        }
+    }
+    Ok(view)
+}
+
+/// The remote whose tracking refs describe where a push goes.
+fn destination_remote<'r>(remotes: &'r [Remote], repo: &Repo, push: &Push) -> Option<&'r Remote> {
+    let place = Place::of_url(&push.url, repo.root());
+    let named = remotes.iter().find(|remote| remote.name == push.remote);
+    named
+        .filter(|remote| remote.fetches_from(&place) || repo.pushes_where_it_fetches(&remote.name))
+        .or_else(|| remotes.iter().find(|remote| remote.fetches_from(&place)))
+}
+
+fn same_remote(one: &git::Remote, other: &git::Remote) -> bool {
+    one.name == other.name
+        || one
+            .fetch_places
+            .iter()
+            .any(|place| other.fetches_from(place))
+}

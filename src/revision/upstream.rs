@@ -1,0 +1,157 @@
+//! A branch's upstreams: the branches that git would push it to and pull it from.
+
+use std::rc::Rc;
+
+use super::remotes::home_remote;
+use super::surroundings::Surroundings;
+use super::{Candidate, Observer, Protected, RemoteView, Target};
+use crate::git::{self, Place, Remote, Repo};
+use crate::model::vocabulary::Freshness;
+use crate::policy::Repository;
+
+#[derive(Clone)]
+pub struct Upstream {
+    pub remote: Rc<RemoteView>,
+    pub branch: String,
+}
+
+impl Observer<'_> {
+    pub(super) fn around_branch(
+        &self,
+        candidate: &Candidate,
+        policy: &Repository,
+        freshness: Freshness,
+    ) -> git::Result<Surroundings> {
+        let repo = &candidate.repo;
+        let remotes = repo.remotes();
+        let branch = candidate.reference.strip_prefix("refs/heads/");
+        let home = home_remote(&remotes, repo, policy).map(|remote| remote.name.clone());
+        let pushed = branch.and_then(|branch| push_remote(repo, &remotes, branch));
+        let first = remotes.first().map(|remote| remote.name.clone());
+        let destination = pushed.or(home.clone()).or(first);
+        let view = |name: Option<&String>| {
+            name.map(|name| self.view(repo, name, freshness))
+                .transpose()
+        };
+        let pulled = match branch.and_then(|branch| repo.pull_source(branch)) {
+            Some(source) => view(known_as(repo, &remotes, source.remote).as_ref())?.map(|remote| {
+                let branch = source.branch;
+                Upstream { remote, branch }
+            }),
+            None => None,
+        };
+        Ok(Surroundings {
+            pulled,
+            ..Surroundings::new(
+                view(home.as_ref().or(destination.as_ref()))?,
+                view(destination.as_ref())?,
+                [],
+            )
+        })
+    }
+}
+
+/// The remote or URL that a branch is pushed to.
+fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> {
+    let known = |name| known_as(repo, remotes, name);
+    if let Some(chosen) = repo.chosen_push_remote(branch).and_then(known) {
+        return Some(chosen);
+    }
+    let origin = known("origin".to_owned());
+    let Some(tracked) = repo.tracked_remote(branch).and_then(known) else {
+        return origin;
+    };
+    // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
+    let has_branch = |remote: &str| {
+        matches!(
+            repo.find_ref(&repo.tracking_ref(remote, branch)),
+            Ok(Some(_))
+        )
+    };
+    let is_named = remotes.iter().any(|remote| remote.name == tracked);
+    match is_named && !has_branch(&tracked) && has_branch("origin") {
+        true => origin.or(Some(tracked)),
+        false => Some(tracked),
+    }
+}
+
+/// The remote that a name or a URL stands for, or else the URL. `None` for a remote that is gone.
+fn known_as(repo: &Repo, remotes: &[Remote], name: String) -> Option<String> {
+    if remotes.iter().any(|remote| remote.name == name) {
+        return Some(name);
+    }
+    let place = Place::of_url(&name, repo.root());
+    let is_url = name.contains(['/', '\\', ':']);
+    match remotes.iter().find(|remote| remote.fetches_from(&place)) {
+        Some(remote) => Some(remote.name.clone()),
+        None => is_url.then_some(name),
+    }
+}
+
+impl Target {
+    /// The name under which the destination holds this branch, or would after a plain push.
+    /// `None` when the name is taken by a stranger's branch.
+    pub fn name_at_destination(&self) -> git::Result<Option<String>> {
+        let (Some(branch), Some(remote)) = (self.branch(), &self.destination) else {
+            return Ok(None);
+        };
+        let pulled = self
+            .pulled
+            .as_ref()
+            .filter(|pulled| pulled.remote.name == remote.name);
+        let configured = self.repo.push_destination(branch, &remote.name);
+        for name in configured
+            .into_iter()
+            .chain(pulled.map(|pulled| pulled.branch.clone()))
+        {
+            if !self.is_starting_point(remote, &name) {
+                return Ok(Some(name));
+            }
+        }
+        let is_usable = !remote.has_branch(branch) || self.is_own_namesake(remote, branch)?;
+        Ok(is_usable.then(|| branch.to_owned()))
+    }
+
+    pub fn upstreams(&self) -> git::Result<Vec<Upstream>> {
+        let pushed = self.destination.clone().zip(self.name_at_destination()?);
+        let mut all = Vec::from_iter(pushed.map(|(remote, branch)| Upstream { remote, branch }));
+        let is_another = |pulled: &Upstream| {
+            let is_same = |other: &Upstream| {
+                (&other.remote.name, &other.branch) == (&pulled.remote.name, &pulled.branch)
+            };
+            !all.iter().any(is_same) && !self.is_starting_point(&pulled.remote, &pulled.branch)
+        };
+        all.extend(self.pulled.clone().filter(is_another));
+        Ok(all)
+    }
+
+    /// A topic often tracks the base or a protected branch, because it was cut from there.
+    fn is_starting_point(&self, remote: &RemoteView, name: &str) -> bool {
+        let is_base = self.base.as_ref().and_then(|base| base.branch.as_deref()) == Some(name);
+        self.branch() != Some(name)
+            && (is_base
+                || remote.tips.default_branch.as_deref() == Some(name)
+                || matches!(
+                    self.protects(&format!("refs/heads/{name}")),
+                    Ok(Protected::Yes)
+                ))
+    }
+
+    /// With no setting that ties the two, a branch of the same name may be someone else's.
+    fn is_own_namesake(&self, remote: &RemoteView, branch: &str) -> git::Result<bool> {
+        let repo = &self.repo;
+        if self.is_base_branch() || self.protects(&self.reference)? == Protected::Yes {
+            return Ok(true);
+        }
+        let (Some(tip), Some(theirs)) = (self.commit(), remote.last_known(branch)) else {
+            return Ok(false);
+        };
+        let base = Vec::from_iter(self.base_commit());
+        let their_work = repo.reachable_only_from(&[theirs], &base)?;
+        let own_work = repo.reachable_only_from(&[tip], &base)?;
+        Ok(tip == theirs && !remote.unfetched.contains(branch)
+            || !own_work.is_disjoint(&their_work)
+            || repo.has_pushed_to(&remote.name, branch)?
+            || !their_work.is_empty() && repo.once_held(branch, theirs)?)
+    }
+}

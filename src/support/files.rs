@@ -1,0 +1,45 @@
+//! Bounded reads and all-or-nothing writes of single files.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::support::text;
+
+/// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused unopened.
+pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    read_stream(std::fs::File::open(path)?, limit)
+}
+
+/// Reads a stream to its end, and fails as soon as it exceeds `limit` bytes.
+pub fn read_stream(stream: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit {
+        return Err(too_large(limit));
+    }
+    Ok(bytes)
+}
+
+pub fn too_large(limit: u64) -> io::Error {
+    let reason = format!("it is larger than the limit of {}", text::bytes(limit));
+    io::Error::new(io::ErrorKind::FileTooLarge, reason)
+}
+
+/// A complete file beside `path`, under a temporary name. The caller moves it into place, so a
+/// crash or a full disk leaves either the old file or the new one.
+pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|parent| *parent != Path::new(""));
+    let mut builder = tempfile::Builder::new();
+    builder.prefix(".closeout-tmp-");
+    #[cfg(unix)]
+    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(unix_mode));
+    #[cfg(not(unix))]
+    let _ = unix_mode;
+    let mut file = builder.tempfile_in(folder.unwrap_or(Path::new(".")))?;
+    file.write_all(content)?;
+    file.as_file().sync_all()?;
+    Ok(file)
+}

@@ -1,0 +1,12 @@
+//! What knows nothing of gates: files, patterns, processes, HTTP and text.
+
+pub mod files;
+pub mod net;
+pub mod parallel;
+pub mod paths;
+pub mod patterns;
+pub mod placeholders;
+pub mod process;
+pub mod progress;
+pub mod secrets;
+pub mod text;

@@ -1,0 +1,235 @@
+//! The one runner for child processes that must end: no shell, no terminal, bounded time and output.
+
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Once, mpsc};
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+const POLL: Duration = Duration::from_millis(10);
+const INTERRUPTED_STATUS: i32 = 130;
+
+/// What `git rev-parse --local-env-vars` lists, less the settings given with `git -c`.
+const REPOSITORY_VARIABLES: &[&str] = &[
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_CONFIG",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_GRAFT_FILE",
+    "GIT_INDEX_FILE",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_PREFIX",
+    "GIT_SHALLOW_FILE",
+    "GIT_COMMON_DIR",
+];
+
+static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static RUNNING: AtomicUsize = AtomicUsize::new(0);
+
+#[derive(Clone, Copy, Debug)]
+pub struct Bounds {
+    pub timeout: Duration,
+    /// Bytes of stdout and stderr together.
+    pub max_output: u64,
+}
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: ExitStatus,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("could not be started: {0}")]
+    Start(io::Error),
+    #[error("did not finish within {0:?}")]
+    Timeout(Duration),
+    #[error("wrote more than {0} bytes")]
+    OutputLimit(u64),
+    #[error("could not be waited for: {0}")]
+    Wait(io::Error),
+}
+
+/// Keeps a hook's environment from pointing a child at the wrong repository.
+pub fn clear_repository_variables(command: &mut Command) {
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+}
+
+/// One of the policy's commands, ready to start in `folder`. A relative program is looked for
+/// there too, which not every system does by itself.
+pub fn command(arguments: &[String], folder: &Path) -> Command {
+    let program = Path::new(arguments.first().map_or("", String::as_str));
+    let is_path = program.components().count() > 1;
+    let program = if is_path {
+        folder.join(program)
+    } else {
+        batch_file(program).unwrap_or_else(|| program.to_owned())
+    };
+    let mut command = Command::new(program);
+    command.args(arguments.iter().skip(1)).current_dir(folder);
+    clear_repository_variables(&mut command);
+    command
+}
+
+/// On Windows `npm` and its like are batch files, which are not found by their bare names.
+fn batch_file(name: &Path) -> Option<PathBuf> {
+    let folders =
+        std::env::var_os("PATH").filter(|_| cfg!(windows) && name.extension().is_none())?;
+    let candidates = |folder: PathBuf| {
+        ["exe", "cmd", "bat"].map(|extension| folder.join(name).with_extension(extension))
+    };
+    std::env::split_paths(&folders)
+        .flat_map(candidates)
+        .find(|file| file.is_file())
+}
+
+enum Stream {
+    Stdout,
+    Stderr,
+}
+
+/// Runs `command` with `input` on its stdin. Whatever it started is ended with it.
+pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finished, Error> {
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut group = Group::spawn(command).map_err(Error::Start)?;
+    if let Some(mut stdin) = group.child.stdin().take() {
+        // A child need not read its input.
+        std::thread::spawn(move || stdin.write_all(&input));
+    }
+    let (sender, chunks) = mpsc::sync_channel(4);
+    forward(
+        group.child.stdout().take(),
+        || Stream::Stdout,
+        sender.clone(),
+    );
+    forward(group.child.stderr().take(), || Stream::Stderr, sender);
+
+    let started = Instant::now();
+    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut exited: Option<ExitStatus> = None;
+    let mut silent_polls = 0;
+    loop {
+        match chunks.recv_timeout(POLL) {
+            Ok((Stream::Stdout, chunk)) => stdout.extend(chunk),
+            Ok((Stream::Stderr, chunk)) => stderr.extend(chunk),
+            Err(closed_or_silent) => {
+                let closed = closed_or_silent == mpsc::RecvTimeoutError::Disconnected;
+                silent_polls += usize::from(exited.is_some());
+                match exited {
+                    // A daemon that left the group can hold the pipes open for ever.
+                    Some(status) if closed || silent_polls > 100 => {
+                        return Ok(Finished {
+                            status,
+                            stdout,
+                            stderr,
+                        });
+                    }
+                    None if closed => std::thread::sleep(Duration::from_micros(300)),
+                    _ => {}
+                }
+            }
+        }
+        if (stdout.len() + stderr.len()) as u64 > bounds.max_output {
+            return Err(Error::OutputLimit(bounds.max_output));
+        }
+        if INTERRUPTED.load(SeqCst) {
+            drop(group);
+            // The signal handler ends the process once every group is gone.
+            loop {
+                std::thread::park();
+            }
+        }
+        if exited.is_none() {
+            exited = group.child.try_wait().map_err(Error::Wait)?;
+            if exited.is_some() {
+                let _ = group.child.start_kill();
+            }
+        }
+        if started.elapsed() > bounds.timeout {
+            return Err(Error::Timeout(bounds.timeout));
+        }
+    }
+}
+
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: fn() -> Stream,
+    sender: mpsc::SyncSender<(Stream, Vec<u8>)>,
+) {
+    let Some(mut pipe) = pipe else { return };
+    std::thread::spawn(move || {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match pipe.read(&mut buffer) {
+                Ok(0) => return,
+                Ok(length) if sender.send((stream(), buffer[..length].to_vec())).is_ok() => {}
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                _ => return,
+            }
+        }
+    });
+}
+
+/// A child and everything that it starts, ended together when this is dropped.
+struct Group {
+    child: Box<dyn ChildWrapper>,
+}
+
+impl Group {
+    fn spawn(command: Command) -> io::Result<Self> {
+        end_groups_on_interrupt();
+        let mut command = CommandWrap::from(command);
+        // A session has no controlling terminal, so nothing in it can wait at a prompt.
+        #[cfg(unix)]
+        command.wrap(process_wrap::std::ProcessSession);
+        #[cfg(windows)]
+        command
+            .wrap(process_wrap::std::CreationFlags(
+                windows::Win32::System::Threading::CREATE_NO_WINDOW,
+            ))
+            .wrap(process_wrap::std::JobObject);
+        RUNNING.fetch_add(1, SeqCst);
+        let child = command.spawn().inspect_err(|_| {
+            RUNNING.fetch_sub(1, SeqCst);
+        })?;
+        Ok(Self { child })
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        if !matches!(self.child.try_wait(), Ok(Some(_))) {
+            let _ = self.child.start_kill();
+            let _ = self.child.wait();
+        }
+        RUNNING.fetch_sub(1, SeqCst);
+    }
+}
+
+/// Ctrl-C does not reach another session, so it is passed on here.
+fn end_groups_on_interrupt() {
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        let _ = ctrlc::set_handler(|| {
+            INTERRUPTED.store(true, SeqCst);
+            let since = Instant::now();
+            while RUNNING.load(SeqCst) > 0 && since.elapsed() < Duration::from_secs(2) {
+                std::thread::sleep(POLL);
+            }
+            std::process::exit(INTERRUPTED_STATUS);
+        });
+    });
+}
