@@ -1,15 +1,13 @@
 //! Lists the owners' documents by their metadata, so that a reader opens only those that matter.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufRead, Read};
+use std::io;
 use std::path::Path;
 
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use crate::checks::Draft;
 use crate::checks::Policy;
-use crate::checks::mirror::disk;
 use crate::engine::ScopeError;
 use crate::model::codes::Code;
 use crate::policy::documents::{Document, Role};
@@ -123,7 +121,7 @@ impl Listing {
         } = document;
         let measured = (document.role == Role::Primary).then(|| {
             let file = paths::resolve(path, folder).map_err(io::Error::other)?;
-            sha256_of(&file, MAX_DOCUMENT_BYTES)
+            files::sha256_of(&file, MAX_DOCUMENT_BYTES)
         });
         if let Some(Err(error)) = &measured {
             let message = format!("{path}, the primary document {id}, cannot be read: {error}");
@@ -151,22 +149,4 @@ fn missing(owner: &str, message: String, next: &str) -> Draft {
         owner: Some(owner.to_owned()),
         ..Draft::new(Code::DocumentMissing, message, next)
     }
-}
-
-/// The size and hash of a regular file of at most `limit` bytes. Anything else is refused unread.
-pub fn sha256_of(path: &Path, limit: u64) -> io::Result<(u64, String)> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
-    let (file, size) = disk::open(path)?;
-    if size > limit {
-        return Err(files::too_large(limit));
-    }
-    let (mut content, mut hash) = (io::BufReader::new(file.take(size)), Sha256::new());
-    while let chunk @ [_, ..] = content.fill_buf()? {
-        hash.update(chunk);
-        let length = chunk.len();
-        content.consume(length);
-    }
-    Ok((size, text::hex(&hash.finalize())))
 }

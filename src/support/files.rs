@@ -1,7 +1,10 @@
 //! Bounded reads and all-or-nothing writes of single files.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, BufRead, Read, Write};
 use std::path::Path;
+
+use sha2::{Digest, Sha256};
 
 use crate::support::text;
 
@@ -42,4 +45,36 @@ pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfil
     file.write_all(content)?;
     file.as_file().sync_all()?;
     Ok(file)
+}
+
+/// Opens what was listed as a regular file, and gives its size.
+pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
+    let mut options = File::options();
+    // A FIFO that has taken the file's place since would otherwise wait for a writer.
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
+    let file = options.read(true).open(path)?;
+    let metadata = file.metadata()?;
+    match metadata.is_file() {
+        true => Ok((file, metadata.len())),
+        false => Err(io::Error::other("it is not a regular file")),
+    }
+}
+
+/// The size and hash of a regular file of at most `limit` bytes. Anything else is refused unread.
+pub fn sha256_of(path: &Path, limit: u64) -> io::Result<(u64, String)> {
+    if !path.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    let (file, size) = open_regular(path)?;
+    if size > limit {
+        return Err(too_large(limit));
+    }
+    let (mut content, mut hash) = (io::BufReader::new(file.take(size)), Sha256::new());
+    while let chunk @ [_, ..] = content.fill_buf()? {
+        hash.update(chunk);
+        let length = chunk.len();
+        content.consume(length);
+    }
+    Ok((size, text::hex(&hash.finalize())))
 }

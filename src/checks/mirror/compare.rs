@@ -190,7 +190,13 @@ impl Walker<'_> {
     }
 
     fn have_same_content(&mut self, path: &Path) -> Option<bool> {
-        let mut open = |side: usize| self.read(side, path, disk::open(&self.tops[side].join(path)));
+        let mut open = |side: usize| {
+            self.read(
+                side,
+                path,
+                crate::support::files::open_regular(&self.tops[side].join(path)),
+            )
+        };
         let ((original, mut left), (copy, size)) = (open(ORIGINAL)?, open(COPY)?);
         if left != size {
             return Some(false);

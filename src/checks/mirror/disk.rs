@@ -1,7 +1,7 @@
 //! Reads folders that are not in Git, without following a link or waiting on a special file.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 
@@ -102,20 +102,6 @@ pub fn list(top: &Path, path: &Path) -> io::Result<Vec<(OsString, Form)>> {
 
 pub fn special_file() -> io::Error {
     io::Error::other("it is a special file, such as a FIFO, a socket or a device")
-}
-
-/// Opens what was listed as a regular file, and gives its size.
-pub fn open(path: &Path) -> io::Result<(File, u64)> {
-    let mut options = File::options();
-    // A FIFO that has taken the file's place since would otherwise wait for a writer.
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
-    let file = options.read(true).open(path)?;
-    let metadata = file.metadata()?;
-    match metadata.is_file() {
-        true => Ok((file, metadata.len())),
-        false => Err(special_file()),
-    }
 }
 
 /// Where the link at `path` under `top` points. A loop within the tree is an error.

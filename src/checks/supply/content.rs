@@ -58,9 +58,8 @@ impl Reader<'_> {
                     pending.extend(entries.map(|(name, form)| (top, path.join(name), form)));
                     continue;
                 }
-                Form::File => {
-                    disk::open(&on_disk).and_then(|(file, size)| self.hasher.blob_id(file, size))
-                }
+                Form::File => crate::support::files::open_regular(&on_disk)
+                    .and_then(|(file, size)| self.hasher.blob_id(file, size)),
                 Form::Link => disk::link_text(top, &path).and_then(|text| {
                     let text = as_git_stores_it(&text);
                     self.hasher.blob_id(&text[..], text.len() as u64)

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 
 use super::content::{Content, Leaf, Reader, joined};
 use crate::checks::mirror::disk;
-use crate::commands::documents::sha256_of;
 use crate::git::versions::Version;
 use crate::git::{self, BString, ByteSlice, EntryKind, LfsPointer, ObjectId, Repo};
 use crate::support::files;
+use crate::support::files::sha256_of;
 
 /// Larger files are not text whose line ends Git has converted.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
