@@ -1,10 +1,10 @@
 //! Shows what a slow run is busy with, on a terminal only.
 
-use std::io::IsTerminal;
+use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
+use terminal_size::{Width, terminal_size_of};
 
 use crate::engine::{self, Run, ScopeError};
 use crate::model::receipt::Receipt;
@@ -20,7 +20,8 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
 
 /// Does `work`, and shows its progress on stderr once it has taken half a second.
 pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
-    if !std::io::stderr().is_terminal() {
+    let is_dumb = || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+    if !std::io::stderr().is_terminal() || is_dumb() {
         return work();
     }
     std::thread::scope(|scope| {
@@ -31,9 +32,7 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
             if !is_working_after(DELAY) {
                 return;
             }
-            let style = ProgressStyle::with_template("closeout: {wide_msg}");
-            let line = ProgressBar::new_spinner()
-                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_spinner()));
+            let mut line = Line::default();
             loop {
                 let labels = progress.labels();
                 let message = if labels.is_empty() {
@@ -41,15 +40,45 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
                 } else {
                     plain(&labels.join(", "))
                 };
-                // Drawing only on a change leaves a credential prompt of git's readable.
-                if line.message() != format!("{message}…") {
-                    line.set_message(format!("{message}…"));
-                }
+                line.show(format!("closeout: {message}…"));
                 if !is_working_after(REFRESH) {
-                    return line.finish_and_clear();
+                    return line.show(String::new());
                 }
             }
         });
         work()
     })
+}
+
+/// The terminal's last line. It is overwritten with spaces, which every console understands.
+#[derive(Default)]
+struct Line(String);
+
+impl Line {
+    fn show(&mut self, text: String) {
+        // Drawing only on a change leaves a credential prompt of git's readable.
+        if text == self.0 {
+            return;
+        }
+        let size = terminal_size_of(std::io::stderr());
+        let room = size.map_or(80, |(Width(width), _)| usize::from(width).saturating_sub(1));
+        let (_, drawn) = fitting(&self.0, room);
+        let (shown, _) = fitting(&text, room);
+        let drawing = format!("\r{}\r{shown}", " ".repeat(drawn));
+        let _ = std::io::stderr().write_all(drawing.as_bytes());
+        self.0 = text;
+    }
+}
+
+/// The start of `text` that cannot wrap in `room` columns, and the most columns that it takes.
+fn fitting(text: &str, room: usize) -> (&str, usize) {
+    let mut taken = 0;
+    for (at, character) in text.char_indices() {
+        let columns = if character.is_ascii() { 1 } else { 2 };
+        if taken + columns > room {
+            return (&text[..at], taken);
+        }
+        taken += columns;
+    }
+    (text, taken)
 }
