@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::workplace::revision as long_id;
 use super::{Answer, Check, Draft, Policy, Step, Whereabouts};
+use crate::forge::Forge;
 use crate::git::{self, ObjectId, Repo, SharedRepo};
 use crate::model::codes::Code;
 use crate::model::receipt::{CheckReport, Observation};
@@ -40,6 +42,7 @@ pub struct Context<'a> {
     pub owners: &'a BTreeSet<String>,
     /// The policy's commands may run without an approval.
     pub trusts_commands: bool,
+    pub forge: Option<&'a Arc<dyn Forge>>,
     pub reader: &'a Whereabouts,
     pub shared_repo: Result<&'a SharedRepo, &'a git::Error>,
     pub target: Result<&'a Revision, &'a git::Error>,

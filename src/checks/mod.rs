@@ -38,6 +38,7 @@ pub struct GitContext<'a> {
     pub policy: &'a Policy,
     pub check: &'a Check,
     pub target: &'a Target,
+    pub forge: Option<&'a dyn crate::forge::Forge>,
 }
 
 /// One part of a check. When it cannot read what it needs, the other parts still answer.

@@ -6,12 +6,12 @@ use super::exit::{Enforce, Failure, Status};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
 use crate::engine::{self, PolicyFrom};
-use crate::forge::github::Publication;
+use crate::forge::{Forge, Publication};
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
 use crate::origins::ci;
-use crate::origins::github_actions::{EventError, Trigger};
+use crate::origins::github_actions::{self, EventError, Trigger, runner};
 use crate::report::github::Question;
 use crate::report::{self, Format};
 use crate::support::text::plain;
@@ -73,14 +73,20 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         freshness: shared.freshness.unwrap_or(Freshness::Probe),
         ..shared.request()
     };
-    let run = ci::run(request, trigger.event.as_ref(), args.policy_from);
+    let forge = github_actions::forge();
+    let run = ci::run(
+        request,
+        trigger.event.as_ref(),
+        args.policy_from,
+        forge.clone(),
+    );
     let mut receipt = engine::run(&run)?;
     trigger.adapt(&mut receipt);
     let publication = Publication {
         scope: scope_of(&run.request).or_else(|| left_out(&receipt)),
         ..args.posting.publication(&receipt, &trigger)
     };
-    publish(&publication, format);
+    publish(&publication, &*forge, format);
     Ok(args.posting.status(&receipt))
 }
 
@@ -102,8 +108,8 @@ pub fn left_out(receipt: &Receipt) -> Option<String> {
 }
 
 /// Posts a receipt, and prints it with the workflow commands that are still due.
-pub fn publish(publication: &Publication<'_>, format: Format) {
-    let published = publication.publish();
+pub fn publish(publication: &Publication<'_>, forge: &dyn Forge, format: Format) {
+    let published = runner::hand_over(publication.receipt, publication.post(forge));
     if !published.unwritten.is_empty() {
         output::note_loss(format!(
             "{} Check the runner's free space and what this step has already written.",

@@ -9,10 +9,10 @@ use super::ci::{self, Posting};
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, reach};
-use crate::forge::github::Publication;
+use crate::forge::Publication;
 use crate::model::merge;
 use crate::model::receipt::{self, Receipt};
-use crate::origins::github_actions::Trigger;
+use crate::origins::github_actions::{self, Trigger};
 use crate::report;
 use crate::support::files;
 use crate::support::text::{self, plain};
@@ -61,7 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             gaps_block: true,
             ..args.posting.publication(&receipt, &trigger)
         };
-        ci::publish(&publication, format);
+        ci::publish(&publication, &*github_actions::forge(), format);
     } else {
         reach::say_idle(args.posting.about_posting(), "without --publish");
         output::print_receipt(&receipt, format);

@@ -126,6 +126,7 @@ impl<'a> Job<'a> {
             policy: &self.choice.policy,
             check,
             target,
+            forge: self.run.forge.as_deref(),
         }
     }
 
@@ -147,6 +148,7 @@ impl<'a> Job<'a> {
     fn run_the_rest(&self, results: &mut Results) {
         let (request, policy, reader) = (&self.run.request, &*self.choice.policy, &self.reader);
         let trusts_commands = request.trust_commands || self.choice.trusts_commands;
+        let forge = self.run.forge.as_ref();
         let checks = &self.plan.checks;
         let folder = self.run.policy_folder(self.candidate);
         let repo = self.candidate.as_ref().map(|found| found.repo.share());
@@ -183,6 +185,7 @@ impl<'a> Job<'a> {
                     folder: &folder,
                     owners: &owners,
                     trusts_commands,
+                    forge,
                     reader,
                     shared_repo: repo.as_ref().map_err(|error| *error),
                     target: revision.as_ref(),

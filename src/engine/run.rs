@@ -1,14 +1,18 @@
 //! All that differs between a hook, a CI event and a run by hand.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::Selection;
 use crate::checks::{Draft, Policy};
+use crate::forge::Forge;
 use crate::git;
 use crate::model::request::Request;
 use crate::model::vocabulary::named_enum;
 use crate::revision::{Candidate, Destination};
+
+/// For the runs that checks start in other repositories.
+static ORIGINS_FORGE: OnceLock<Arc<dyn Forge>> = OnceLock::new();
 
 #[derive(Clone)]
 pub struct Run {
@@ -20,6 +24,8 @@ pub struct Run {
     pub policy: PolicySource,
     pub selection: Selection,
     pub destination: Destination,
+    /// With none, no check asks one.
+    pub forge: Option<Arc<dyn Forge>>,
     /// What went wrong while the run was being put together.
     pub faults: Vec<Draft>,
     pub has_fetched: bool,
@@ -55,8 +61,17 @@ impl Run {
             policy: PolicySource::Target,
             selection: Selection::Scope,
             destination: Destination::Configured,
+            forge: ORIGINS_FORGE.get().cloned(),
             faults: Vec::new(),
             has_fetched: false,
+        }
+    }
+
+    pub fn on(self, forge: Arc<dyn Forge>) -> Self {
+        ORIGINS_FORGE.get_or_init(|| forge.clone());
+        Self {
+            forge: Some(forge),
+            ..self
         }
     }
 

@@ -1,3 +1,139 @@
-//! The services that host repositories.
+//! The services that host repositories, each behind [`Forge`]. An adapter reads no variable: an
+//! origin hands it its settings.
 
+mod error;
 pub mod github;
+mod publication;
+mod rest;
+
+use std::time::Duration;
+
+pub use error::{Error, Result, Service};
+pub use publication::{Publication, Unposted, Venue, VerdictPost};
+
+use crate::git::{ObjectId, Place};
+use crate::model::vocabulary::Visibility;
+use crate::report::github::Annotation;
+
+/// One a run, shared by its threads. It costs nothing until a project is opened.
+pub trait Forge: Send + Sync {
+    fn service(&self) -> &'static Service;
+
+    fn has_token(&self) -> bool;
+
+    /// The path, such as `owner/name`, of the project at this address, if it is on this forge.
+    fn path_at(&self, place: &Place) -> Option<String>;
+
+    /// The path of the project whose pipeline is running.
+    fn own_path(&self) -> Result<String>;
+
+    /// All that is then asked of the project, with its retries and waits, ends within `time`.
+    fn open(&self, path: &str, time: Duration) -> Result<Box<dyn Project + '_>>;
+}
+
+/// A repository as its forge knows it. Every forge publishes, and each answers what it can.
+pub trait Project {
+    /// Takes from `annotations` those that reviewers now see, even when it fails.
+    fn post_verdict(&self, post: &VerdictPost<'_>, annotations: &mut Vec<Annotation>)
+    -> Result<()>;
+
+    /// Replaces our own comment that starts with `marker`, or else writes it.
+    fn keep_comment(&self, pull_request: u64, marker: &str, text: &str) -> Result<()>;
+
+    fn visibility(&self) -> Result<Visibility> {
+        Err(Error::Unsupported)
+    }
+
+    /// `None` if the forge does not have the commit.
+    fn check_runs(&self, _commit: ObjectId, _name: &str) -> Result<Option<Vec<CheckRun>>> {
+        Err(Error::Unsupported)
+    }
+
+    fn release(&self, _tag: &str) -> Result<Option<Release>> {
+        Err(Error::Unsupported)
+    }
+
+    /// The commit that the forge's own copy of a tag leads to.
+    fn tagged_commit(&self, _tag: &str) -> Result<String> {
+        Err(Error::Unsupported)
+    }
+
+    fn deployments(&self, _environment: &str, _which: Deployed) -> Result<Vec<Deployment>> {
+        Err(Error::Unsupported)
+    }
+
+    fn deployment_state(&self, _id: u64) -> Result<State> {
+        Err(Error::Unsupported)
+    }
+
+    /// The newest finished jobs, oldest first.
+    fn jobs(&self, _query: &JobQuery<'_>) -> Result<Vec<Job>> {
+        Err(Error::Unsupported)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Progress {
+    Pending,
+    Succeeded,
+    Failed,
+    /// It ended, and says nothing of the commit.
+    Inconclusive,
+}
+
+pub struct State {
+    pub progress: Progress,
+    /// The forge's own word for it.
+    pub word: String,
+}
+
+pub struct CheckRun {
+    /// Ids grow with time.
+    pub id: u64,
+    pub state: State,
+}
+
+pub struct Release {
+    pub is_draft: bool,
+    pub is_prerelease: bool,
+    /// The names of those that are uploaded in full.
+    pub assets: Vec<String>,
+}
+
+pub enum Deployed {
+    Commit(ObjectId),
+    /// Later than the deployment with this id.
+    After(u64),
+}
+
+#[derive(serde::Deserialize)]
+pub struct Deployment {
+    /// Ids grow with time.
+    pub id: u64,
+    pub sha: String,
+    pub environment: String,
+    /// A deployment replaces only those of its own task.
+    pub task: Option<String>,
+}
+
+pub struct JobQuery<'a> {
+    pub workflow: &'a str,
+    pub branch: &'a str,
+    /// Tells a fork's branch from ours of the same name.
+    pub commit: ObjectId,
+    /// How many jobs are enough.
+    pub window: u64,
+}
+
+/// One attempt at a job.
+pub struct Job {
+    pub name: String,
+    pub progress: Progress,
+    /// How a reader finds it.
+    pub label: String,
+}
+
+/// Whether an id in a forge's answer is this commit.
+pub fn is_commit(id: &str, commit: ObjectId) -> bool {
+    ObjectId::from_hex(id.as_bytes()).is_ok_and(|id| id == commit)
+}

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use super::github_actions;
 use crate::engine::Run;
 use crate::git::{self, Repo};
 use crate::model::request::Request;
@@ -26,7 +27,7 @@ pub fn run(request: Request, subject: &Subject) -> Run {
         });
     Run {
         needs_target: *subject != Subject::Worktree,
-        ..Run::new(request, candidates)
+        ..Run::new(request, candidates).on(github_actions::forge())
     }
 }
 

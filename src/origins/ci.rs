@@ -2,9 +2,11 @@
 //! remote is not asked, except for commits that the checkout lacks.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::checks::Draft;
 use crate::engine::{PolicyFrom, PolicySource, Run};
+use crate::forge::Forge;
 use crate::git::{self, Depth, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::request::Request;
@@ -36,7 +38,12 @@ pub struct Event {
 }
 
 /// With no event, a ref was deleted, which leaves nothing to judge.
-pub fn run(mut request: Request, event: Option<&Event>, from: PolicyFrom) -> Run {
+pub fn run(
+    mut request: Request,
+    event: Option<&Event>,
+    from: PolicyFrom,
+    forge: Arc<dyn Forge>,
+) -> Run {
     (
         request.inspects_clone,
         request.steps_apply_here,
@@ -72,7 +79,7 @@ pub fn run(mut request: Request, event: Option<&Event>, from: PolicyFrom) -> Run
         },
         faults,
         destination,
-        ..Run::new(request, repo.map(|repo| vec![candidate(repo, event)]))
+        ..Run::new(request, repo.map(|repo| vec![candidate(repo, event)])).on(forge)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::rc::Rc;
 
+use super::github_actions;
 use crate::engine::Run;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
@@ -42,7 +43,7 @@ pub fn run(mut request: Request, push: &Push) -> Run {
     });
     Run {
         destination: Destination::Announced(push.clone()),
-        ..Run::new(request, candidates)
+        ..Run::new(request, candidates).on(github_actions::forge())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The HTTP client that read-backs and the GitHub API share. It honours the proxy variables and
+//! The HTTP client that read-backs and the forges share. It honours the proxy variables and
 //! the system's certificates.
 
 use std::error::Error;
@@ -16,15 +16,28 @@ pub fn client_builder(timeout: Duration) -> reqwest::ClientBuilder {
         .timeout(timeout)
 }
 
-/// Waits for asynchronous work on this thread. Nothing else in the program is asynchronous.
-pub fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let result = runtime.block_on(work);
-    // A name lookup that hangs must not outlast the time-out.
-    runtime.shutdown_background();
-    Ok(result)
+/// Waits for asynchronous work, on any number of threads. Nothing else in the program is asynchronous.
+pub struct Runtime(Option<tokio::runtime::Runtime>);
+
+impl Runtime {
+    pub fn new() -> std::io::Result<Self> {
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        Ok(Self(Some(builder.enable_all().build()?)))
+    }
+
+    pub fn block_on<T>(&self, work: impl Future<Output = T>) -> T {
+        let runtime = self.0.as_ref().expect("only `drop` takes it");
+        runtime.block_on(work)
+    }
+}
+
+impl Drop for Runtime {
+    /// A name lookup that hangs must not outlast the time-out.
+    fn drop(&mut self) {
+        if let Some(runtime) = self.0.take() {
+            runtime.shutdown_background();
+        }
+    }
 }
 
 /// The innermost cause of an error, which unlike the outer ones does not repeat the URL.

@@ -1,23 +1,16 @@
-//! Whether GitHub agrees with the visibility that the policy declares.
+//! Whether the forge agrees with the visibility that the policy declares.
 
 use std::time::Duration;
 
-use serde::Deserialize;
-
+use crate::checks::github::path_of_remote;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::forge::github::{self, Client, Slug};
+use crate::forge::{self, Forge};
 use crate::git;
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Stage, Visibility};
 use crate::revision::RemoteState;
 
 const TIME_TO_ASK: Duration = Duration::from_secs(10);
-
-#[derive(Deserialize)]
-struct Repository {
-    private: bool,
-    visibility: Option<Visibility>,
-}
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     // A fork or a private copy carries the project's policy, but is not the project.
@@ -28,24 +21,29 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let (Some(declared), false) = (context.policy.repository.visibility, is_elsewhere) else {
         return Ok(());
     };
-    let actual = match context.request.visibility {
-        Some(reported) => Some(reported),
-        None => ask_github(context).unwrap_or_else(|error| {
-            let message = format!("it is not known whether the repository is {declared}: {error}");
-            let draft = Draft::new(Code::LiveEvidenceUnavailable, message, error.next_step());
+    let actual = context.request.visibility.or_else(|| {
+        let forge = context.forge?;
+        ask(forge, context).unwrap_or_else(|error| {
+            let cause = forge.service().explain(&error);
+            let message = format!("it is not known whether the repository is {declared}: {cause}");
+            let next = forge.service().next_step(&error);
+            let draft = Draft::new(Code::LiveEvidenceUnavailable, message, next);
             answer.add(match context.target.stage {
                 Stage::Release => draft,
                 _ => draft.at_most(Effect::Warn),
             });
             None
-        }),
-    };
+        })
+    });
     answer.fact("visibility_confirmed", actual == Some(declared));
     if let Some(actual) = actual.filter(|actual| *actual != declared) {
+        let host = context
+            .forge
+            .map_or("its host", |forge| forge.service().name);
         answer.add(Draft::new(
             Code::VisibilityMismatch,
             format!(
-                "the policy declares the repository {declared}, but GitHub says that it is {actual}"
+                "the policy declares the repository {declared}, but {host} says that it is {actual}"
             ),
             "change the repository's visibility, or correct `visibility` in the policy",
         ));
@@ -54,25 +52,16 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 }
 
 /// Asked only in a run that has reached the home remote. After a 404 the declaration stands:
-/// without a token, GitHub does not even admit that a private repository exists.
-fn ask_github(context: &GitContext<'_>) -> Result<Option<Visibility>, github::Error> {
-    let Some(slug) = home_slug(context) else {
+/// without a token, a forge does not even admit that a private repository exists.
+fn ask(forge: &dyn Forge, context: &GitContext<'_>) -> forge::Result<Option<Visibility>> {
+    let home = context.target.home.as_ref();
+    let home = home.filter(|home| home.state == RemoteState::Confirmed);
+    let Some(path) = home.and_then(|home| path_of_remote(forge, &context.target.repo, &home.name))
+    else {
         return Ok(None);
     };
-    let found: Repository = match Client::from_env(TIME_TO_ASK)?.get(&slug.route("")) {
-        Err(github::Error::NotFound) => return Ok(None),
-        found => found?,
-    };
-    Ok(found.visibility.or(Some(match found.private {
-        true => Visibility::Private,
-        false => Visibility::Public,
-    })))
-}
-
-fn home_slug(context: &GitContext<'_>) -> Option<Slug> {
-    let home = context.target.home.as_ref();
-    let home = home.filter(|home| home.state == RemoteState::Confirmed)?;
-    let remotes = context.target.repo.remotes();
-    let remote = remotes.iter().find(|remote| remote.name == home.name)?;
-    remote.fetch_places.iter().find_map(Slug::of_place)
+    match forge.open(&path, TIME_TO_ASK)?.visibility() {
+        Err(forge::Error::NotFound | forge::Error::Unsupported) => Ok(None),
+        found => found.map(Some),
+    }
 }

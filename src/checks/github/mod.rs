@@ -5,16 +5,16 @@ pub mod deployment;
 pub mod release;
 
 use super::{Context, Draft, Step, Stop};
-use crate::forge::github::{Client, Error, Slug};
-use crate::git::{self, ObjectId, Place};
+use crate::forge::{self, Error, Forge, Project, Service};
+use crate::git::{self, ObjectId, Place, Repo};
 use crate::model::codes::Code;
 use crate::support::text;
 
 /// One check's questions to GitHub about the target's commit.
 struct Inquiry<'a> {
     context: &'a Context<'a>,
-    client: Client,
-    repository: Slug,
+    service: &'static Service,
+    project: Box<dyn Project + 'a>,
     commit: ObjectId,
 }
 
@@ -22,30 +22,28 @@ impl<'a> Inquiry<'a> {
     fn begin(context: &'a Context<'a>) -> Stop<Self> {
         context.need_network()?;
         let commit = context.revision()?.commit;
-        let repository = repository_of(context)?;
-        let client = Client::from_env(context.check.timeout.0).map_err(|e| unable(context, &e))?;
-        if !client.has_token() {
+        let (forge, path) = project_of(context)?;
+        let service = forge.service();
+        let project = forge.open(&path, context.check.timeout.0);
+        let project = project.map_err(|error| unable(context, service, &error))?;
+        if !forge.has_token() {
             let message = format!("{} cannot ask GitHub without a token", context.check.id);
             return Err(unknown(context, message, "set GITHUB_TOKEN or GH_TOKEN"));
         }
         Ok(Self {
             context,
-            client,
-            repository,
+            service,
+            project,
             commit,
         })
-    }
-
-    fn is_target(&self, id: &str) -> bool {
-        ObjectId::from_hex(id.as_bytes()).is_ok_and(|id| id == self.commit)
     }
 
     fn short_commit(&self) -> String {
         git::short(self.commit)
     }
 
-    fn answered<T>(&self, result: Result<T, Error>) -> Stop<T> {
-        result.map_err(|error| unable(self.context, &error))
+    fn ask<T>(&self, question: impl FnOnce(&dyn Project) -> forge::Result<T>) -> Stop<T> {
+        question(&*self.project).map_err(|error| unable(self.context, self.service, &error))
     }
 
     fn unknown(&self, message: String, first: &str) -> Box<Draft> {
@@ -64,20 +62,24 @@ impl<'a> Inquiry<'a> {
 
 /// The repository that a check asks about: the policy's `identity`, else the workflow's, else
 /// the home remote's.
-pub fn repository_of(context: &Context<'_>) -> Stop<Slug> {
-    let declared = || {
-        let identity = context.policy.repository.identity.as_ref()?;
-        Slug::of_place(&Place::of_identity(&identity.value, context.folder))
-    };
-    let home = || {
-        let (name, remotes) = (
-            context.target.ok()?.home.as_ref()?,
-            context.repo().ok()?.remotes(),
-        );
-        let home = remotes.iter().find(|remote| remote.name == *name)?;
-        home.fetch_places.iter().find_map(Slug::of_place)
-    };
-    let found = declared().or_else(Slug::of_workflow).or_else(home);
+pub fn project_of<'a>(context: &Context<'a>) -> Stop<(&'a dyn Forge, String)> {
+    let found = context.forge.map(AsRef::as_ref).and_then(|forge| {
+        let declared = || {
+            let identity = context.policy.repository.identity.as_ref()?;
+            forge.path_at(&Place::of_identity(&identity.value, context.folder))
+        };
+        let home = || {
+            path_of_remote(
+                forge,
+                &context.repo().ok()?,
+                context.target.ok()?.home.as_ref()?,
+            )
+        };
+        Some((
+            forge,
+            declared().or_else(|| forge.own_path().ok()).or_else(home)?,
+        ))
+    });
     found.ok_or_else(|| {
         let id = &context.check.id;
         let message = format!("{id} cannot tell which repository on GitHub to ask about");
@@ -90,10 +92,20 @@ pub fn repository_of(context: &Context<'_>) -> Stop<Slug> {
     })
 }
 
+pub fn path_of_remote(forge: &dyn Forge, repo: &Repo, name: &str) -> Option<String> {
+    let remotes = repo.remotes();
+    let remote = remotes.iter().find(|remote| remote.name == name)?;
+    remote.fetch_places.iter().find_map(|at| forge.path_at(at))
+}
+
 /// Not being able to ask says nothing of the answer.
-fn unable(context: &Context<'_>, error: &Error) -> Box<Draft> {
-    let message = format!("{} got no answer. {error}", context.check.id);
-    unknown(context, message, error.next_step())
+fn unable(context: &Context<'_>, service: &Service, error: &Error) -> Box<Draft> {
+    let message = format!(
+        "{} got no answer. {}",
+        context.check.id,
+        service.explain(error)
+    );
+    unknown(context, message, &service.next_step(error))
 }
 
 fn unknown(context: &Context<'_>, message: String, first: &str) -> Box<Draft> {

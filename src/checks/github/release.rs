@@ -1,45 +1,13 @@
 //! `github_release`: a published release, whose tag is this commit, has its assets.
 
-use serde::Deserialize;
-
 use super::{Inquiry, short};
 use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Stop};
-use crate::forge::github::{Error, Route};
+use crate::forge::is_commit;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
 use crate::support::text::count;
-
-const MAX_NESTED_TAGS: usize = 8;
-
-#[derive(Deserialize)]
-struct ListedRelease {
-    tag_name: String,
-    draft: bool,
-    #[serde(default)]
-    prerelease: bool,
-    assets: Vec<Asset>,
-}
-
-#[derive(Deserialize)]
-struct Asset {
-    name: String,
-    state: String,
-}
-
-/// A ref or an annotated tag.
-#[derive(Deserialize)]
-struct Pointer {
-    object: Object,
-}
-
-#[derive(Deserialize)]
-struct Object {
-    sha: String,
-    #[serde(rename = "type")]
-    kind: String,
-}
 
 /// A published release of this commit.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -68,23 +36,22 @@ impl CheckKind for Release {
         context.observe(source, |_| {
             let tag = tag?;
             let github = Inquiry::begin(context)?;
-            let Some(release) = github.answered(find(&github, &tag))? else {
+            let Some(release) = github.ask(|project| project.release(&tag))? else {
                 let message = format!("GitHub shows no release of {tag}");
                 return Err(github.unknown(message, "publish it"));
             };
-            if release.draft {
+            if release.is_draft {
                 let message = format!("the release {tag} is still a draft");
                 return Err(github.failed(message, "publish it"));
             }
             // The release's own `target_commitish` may be a branch, which has moved on since.
-            let tagged = github.answered(commit_of(&github, &tag))?;
-            if !github.is_target(&tagged) {
+            let tagged = github.ask(|project| project.tagged_commit(&tag))?;
+            if !is_commit(&tagged, github.commit) {
                 let (tagged, commit) = (short(&tagged), github.short_commit());
                 let message = format!("the release {tag} is of {tagged}, not of {commit}");
                 return Err(github.failed(message, "release this commit under a tag of its own"));
             }
-            let uploaded = release.assets.iter().filter(|a| a.state == "uploaded");
-            let names: Vec<_> = uploaded.map(|asset| asset.name.as_str()).collect();
+            let names = &release.assets;
             let patterns = self.assets.iter().map(|pattern| context.expand(pattern));
             let mut missing = patterns.collect::<Stop<Vec<_>>>()?;
             missing.retain(|pattern| !names.iter().any(|name| matches(pattern, name)));
@@ -92,7 +59,7 @@ impl CheckKind for Release {
                 let message = format!("the release {tag} lacks {}", missing.join(", "));
                 return Err(github.failed(message, "upload what it lacks"));
             }
-            let state = if release.prerelease {
+            let state = if release.is_prerelease {
                 "pre-release"
             } else {
                 "published"
@@ -100,35 +67,6 @@ impl CheckKind for Release {
             Ok(format!("{state}, {}", count(names.len(), "asset")))
         })
     }
-}
-
-fn find(github: &Inquiry<'_>, tag: &str) -> Result<Option<ListedRelease>, Error> {
-    let Inquiry {
-        client, repository, ..
-    } = github;
-    let is_wanted = |release: &ListedRelease| release.tag_name == tag;
-    match client.get(&repository.route("releases/tags").segment(tag)) {
-        // A draft is never found by its tag. The list also tells a repository that is out of sight.
-        Err(Error::NotFound) => {
-            let is_enough =
-                |seen: &[ListedRelease]| seen.len() >= 300 || seen.iter().any(is_wanted);
-            let releases = client.get_until(&repository.route("releases"), None, is_enough)?;
-            Ok(releases.into_iter().find(is_wanted))
-        }
-        result => Ok(Some(result?).filter(is_wanted)),
-    }
-}
-
-fn commit_of(github: &Inquiry<'_>, tag: &str) -> Result<String, Error> {
-    let mut route = (tag.split('/')).fold(github.repository.route("git/ref/tags"), Route::segment);
-    for _ in 0..MAX_NESTED_TAGS {
-        let Pointer { object } = github.client.get(&route)?;
-        if object.kind != "tag" {
-            return Ok(object.sha);
-        }
-        route = github.repository.route("git/tags").segment(object.sha);
-    }
-    Err(Error::TooLarge(count(MAX_NESTED_TAGS, "nested tag")))
 }
 
 /// `*` matches any text, and everything else itself.

@@ -73,7 +73,8 @@ impl CheckKind for Http {
             let url = url.clone()?;
             context.need_network()?;
             answer.was_not_invoked = false;
-            let (status, body) = net::block_on(get(context, self, &url, &shown))
+            let (status, body) = net::Runtime::new()
+                .map(|runtime| runtime.block_on(get(context, self, &url, &shown)))
                 .map_err(|error| cannot_ask(context, &error))??;
             answer.fact("status", status);
             if let Some(expected) = &self.contains {

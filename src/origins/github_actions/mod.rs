@@ -1,11 +1,15 @@
 //! Reads what a workflow run is about from the runner's variables and the event's payload.
 
+pub mod runner;
+
 use std::path::Path;
+use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::ci::Event;
-use crate::forge::github::{Venue, variable};
+use crate::forge::github::{GitHub, Settings};
+use crate::forge::{Forge, Venue};
 use crate::git::ObjectId;
 use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
@@ -203,6 +207,22 @@ impl Payload {
             ..self.about(reference, head)
         }))
     }
+}
+
+/// GitHub as the environment describes it, in a workflow or outside one.
+pub fn forge() -> Arc<dyn Forge> {
+    Arc::new(GitHub::new(Settings {
+        api_url: variable("GITHUB_API_URL"),
+        server_url: variable("GITHUB_SERVER_URL"),
+        token: variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")),
+        repository: variable("GITHUB_REPOSITORY"),
+    }))
+}
+
+/// The runner sets the variables that do not apply to the empty string.
+fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
 fn required<const N: usize>(names: [&str; N]) -> Result<[String; N], EventError> {

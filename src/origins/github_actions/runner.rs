@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use super::variable;
+use crate::forge::Unposted;
 use crate::model::receipt::Receipt;
-use crate::model::vocabulary::Named;
-use crate::report::github::Question;
+use crate::model::vocabulary::{Effect, Named};
+use crate::report::github::{self, Question};
 use crate::report::{json, markdown};
 
 /// The runner discards a larger summary whole.
@@ -14,8 +15,33 @@ const MAX_SUMMARY_BYTES: u64 = 1 << 20;
 /// More than anyone reads, and it leaves room for the rest of the step.
 const OWN_SUMMARY_BYTES: u64 = 200_000;
 
+pub struct Handover {
+    /// The workflow commands to print.
+    pub commands: String,
+    /// A sentence for each of the runner's files that could not be written.
+    pub unwritten: Vec<String>,
+}
+
+/// Gives the runner the receipt, and whatever did not reach the API.
+pub fn hand_over(receipt: &Receipt, unposted: Unposted) -> Handover {
+    let mut notes = unposted.notes;
+    let outputs = write_outputs(receipt).err();
+    let mut unwritten =
+        Vec::from_iter(outputs.map(|error| format!("The step's outputs are incomplete: {error}.")));
+    let sentences = notes.iter().map(|(_, note)| note).chain(&unwritten);
+    let sentences: Vec<_> = sentences.map(String::as_str).collect();
+    if let Err(error) = write_summary(receipt, &sentences) {
+        unwritten.push(format!("The step summary was not written: {error}."));
+    }
+    notes.extend(unwritten.iter().map(|note| (Effect::Block, note.clone())));
+    Handover {
+        commands: github::commands(receipt, &unposted.annotations, &notes),
+        unwritten,
+    }
+}
+
 /// Saves the receipt outside the worktree, and sets the step's outputs.
-pub fn write_outputs(receipt: &Receipt) -> io::Result<()> {
+fn write_outputs(receipt: &Receipt) -> io::Result<()> {
     let Some(outputs) = variable("GITHUB_OUTPUT") else {
         return Ok(());
     };
@@ -31,7 +57,7 @@ pub fn write_outputs(receipt: &Receipt) -> io::Result<()> {
     }
 }
 
-pub fn write_summary(receipt: &Receipt, notes: &[&str]) -> io::Result<()> {
+fn write_summary(receipt: &Receipt, notes: &[&str]) -> io::Result<()> {
     let Some(path) = variable("GITHUB_STEP_SUMMARY") else {
         return Ok(());
     };

@@ -1,4 +1,4 @@
-//! A blocking client for GitHub's REST API, bounded in time and size.
+//! A blocking client for a forge's REST API, bounded in time and size.
 //!
 //! octocrab's typed models reject answers that the API allows, so callers bring small structs of
 //! their own.
@@ -11,7 +11,7 @@ use reqwest::Url;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Error, variable};
+use super::{Error, Result, Service};
 use crate::support::{net, secrets, text};
 
 const MAX_BODY: usize = 32 << 20;
@@ -20,7 +20,7 @@ const MAX_REDIRECTS: usize = 3;
 const MAX_REQUEST_TIME: Duration = Duration::from_secs(20);
 const MAX_RATE_LIMIT_WAIT: u64 = 60;
 /// The pauses before the second and the third attempt.
-pub const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
+const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_millis(800)];
 
 /// A path below the API's root, with its query.
 #[derive(Clone, Debug)]
@@ -50,10 +50,18 @@ impl Route {
     }
 }
 
-pub struct Client {
-    http: reqwest::Client,
-    api: Url,
+/// The one octocrab client of a run. It sends the token as a bearer's.
+pub struct Connection {
+    service: &'static Service,
+    root: Url,
     token: Option<String>,
+    octocrab: octocrab::Octocrab,
+    runtime: net::Runtime,
+}
+
+/// One caller's use of a connection, with a deadline of its own.
+pub struct Client<'a> {
+    connection: &'a Connection,
     deadline: Instant,
     request_time: Duration,
 }
@@ -64,64 +72,108 @@ struct Reply {
     body: Vec<u8>,
 }
 
-pub(super) fn token() -> Option<String> {
-    variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN"))
-}
-
-pub(super) fn api_url() -> Result<Url, Error> {
-    let given = variable("GITHUB_API_URL");
-    let given = given.as_deref().unwrap_or("https://api.github.com");
+/// An API's root, if it is one that a token may be sent to.
+pub fn root_url(given: &str) -> Option<Url> {
     let url = Url::parse(&format!("{}/", given.trim_end_matches('/')));
     url.ok()
         .filter(|url| matches!(url.scheme(), "http" | "https"))
         .filter(|url| url.username().is_empty() && url.password().is_none())
-        .ok_or_else(|| {
-            Error::Setup("GITHUB_API_URL must be an http(s) URL without credentials".to_owned())
-        })
 }
 
-impl Client {
-    /// Reads `GITHUB_API_URL`, and `GITHUB_TOKEN` or `GH_TOKEN`. Everything that this client then
-    /// does, with its retries and waits, ends within `time`.
-    pub fn from_env(time: Duration) -> Result<Self, Error> {
-        let token = token();
+impl Connection {
+    pub fn new(service: &'static Service, root: &str, token: Option<String>) -> Result<Self> {
         let is_valid = |token: &String| token.bytes().all(|byte| byte.is_ascii_graphic());
         if !token.iter().all(is_valid) {
-            let message = "the GitHub token holds a space or a character that no token has";
-            return Err(Error::Setup(message.to_owned()));
+            let name = service.name;
+            let message =
+                format!("the {name} token holds a space or a character that no token has");
+            return Err(Error::Setup(message));
         }
-        let time = time.min(Duration::from_secs(86_400));
         let http = net::client_builder(MAX_REQUEST_TIME)
             .redirect(reqwest::redirect::Policy::none())
-            // Each request has a runtime of its own, which a connection cannot outlive.
+            // Nothing drives the runtime between requests, so an idle socket would close unseen.
             .pool_max_idle_per_host(0)
             .build()
             .map_err(|error| Error::Setup(net::root_cause(&error)))?;
+        let root = root_url(root).ok_or_else(|| {
+            let name = service.url_variable;
+            Error::Setup(format!("{name} must be an http(s) URL without credentials"))
+        })?;
+        let mut builder = octocrab::Octocrab::builder()
+            .base_uri(root.origin().ascii_serialization())
+            .map_err(unreachable)?;
+        if let Some(token) = &token {
+            builder = builder.personal_token(token.clone());
+        }
+        let runtime = net::Runtime::new().map_err(unreachable)?;
+        // octocrab starts a task as it is built.
+        let octocrab =
+            runtime.block_on(async { builder.build_with_reqwest(http).map_err(unreachable) })?;
         Ok(Self {
-            http,
-            api: api_url()?,
+            service,
+            root,
             token,
-            deadline: Instant::now() + time,
-            // Half, so that one hang leaves time to try again.
-            request_time: MAX_REQUEST_TIME.min(time / 2),
+            octocrab,
+            runtime,
         })
     }
 
-    pub fn has_token(&self) -> bool {
-        self.token.is_some()
+    /// Everything that the client does, with its retries and waits, ends within `time`.
+    pub fn client(&self, time: Duration) -> Client<'_> {
+        let time = time.min(Duration::from_secs(86_400));
+        Client {
+            connection: self,
+            deadline: Instant::now() + time,
+            // Half, so that one hang leaves time to try again.
+            request_time: MAX_REQUEST_TIME.min(time / 2),
+        }
     }
 
-    pub fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T, Error> {
+    fn without_secrets(&self, message: &str) -> String {
+        let message = match &self.token {
+            Some(token) => message.replace(token, "***"),
+            None => message.to_owned(),
+        };
+        text::shorten(&secrets::redact(&message), 200).into_owned()
+    }
+
+    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
+        let mut request = http::Request::builder()
+            .method(method)
+            .uri(url.as_str())
+            .header(header::ACCEPT, self.service.media_type);
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_LENGTH, body.to_string().len());
+        }
+        let request = self
+            .octocrab
+            .build_request(request, body)
+            .map_err(unreachable)?;
+        let response = self.octocrab.execute(request).await.map_err(unreachable)?;
+        let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_BODY {
+                return Err(Error::TooLarge(text::bytes(MAX_BODY as u64)));
+            }
+        }
+        Ok(Reply {
+            status: response.status().as_u16(),
+            headers: std::mem::take(response.headers_mut()),
+            body,
+        })
+    }
+}
+
+impl Client<'_> {
+    pub fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
         parse(&self.read(self.url(route)?)?.body)
     }
 
     /// Every item of a list. `key` names the array, where the API wraps it in an object.
     /// A list of over 5,000 items is an error, never a shorter list.
-    pub fn get_all<T: DeserializeOwned>(
-        &self,
-        route: &Route,
-        key: Option<&str>,
-    ) -> Result<Vec<T>, Error> {
+    pub fn get_all<T: DeserializeOwned>(&self, route: &Route, key: Option<&str>) -> Result<Vec<T>> {
         self.get_until(route, key, |_| false)
     }
 
@@ -131,7 +183,7 @@ impl Client {
         route: &Route,
         key: Option<&str>,
         is_enough: impl Fn(&[T]) -> bool,
-    ) -> Result<Vec<T>, Error> {
+    ) -> Result<Vec<T>> {
         let mut url = self.url(&route.clone().query("per_page", 100))?;
         let mut items = Vec::new();
         for _ in 0..MAX_PAGES {
@@ -149,18 +201,39 @@ impl Client {
         Err(Error::TooLarge(text::count(MAX_PAGES, "page")))
     }
 
-    /// Sent once: after an error that [`Error::is_transient`], look before sending it again.
-    pub fn post<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T, Error> {
+    /// Sent once: see [`Client::write_once`].
+    pub fn post<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
         parse(&self.call(Method::POST, self.url(route)?, Some(body))?.body)
     }
 
     /// Sent once, like [`Client::post`].
-    pub fn patch<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T, Error> {
+    pub fn patch<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
         parse(&self.call(Method::PATCH, self.url(route)?, Some(body))?.body)
     }
 
+    /// Makes a write take effect once. When its answer is lost, `look` tells whether it did.
+    pub fn write_once<T>(
+        &self,
+        write: impl Fn() -> Result<T>,
+        look: impl Fn() -> Result<Option<T>>,
+    ) -> Result<T> {
+        let mut pauses = RETRY_PAUSES.into_iter();
+        loop {
+            let error = match write() {
+                Err(error) if error.is_transient() => error,
+                result => return result,
+            };
+            let may_retry = pauses.next().is_some_and(|time| self.pause(time));
+            match look() {
+                Ok(Some(done)) => return Ok(done),
+                Ok(None) if may_retry => {}
+                _ => return Err(error),
+            }
+        }
+    }
+
     /// Waits, unless that would use up this client's time.
-    pub fn pause(&self, time: Duration) -> bool {
+    fn pause(&self, time: Duration) -> bool {
         let fits = time < self.time_left();
         if fits {
             std::thread::sleep(time);
@@ -172,7 +245,7 @@ impl Client {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    fn url(&self, route: &Route) -> Result<Url, Error> {
+    fn url(&self, route: &Route) -> Result<Url> {
         let mut url = self.own_url(route.path.trim_start_matches('/'))?;
         if !route.query.is_empty() {
             url.set_query(Some(&route.query.join("&")));
@@ -181,17 +254,18 @@ impl Client {
     }
 
     /// Every request's address passes through here, so the token goes to the API's origin alone.
-    fn own_url(&self, reference: &str) -> Result<Url, Error> {
-        let url = self.api.join(reference).ok();
-        url.filter(|url| url.origin() == self.api.origin())
-            .ok_or_else(|| Error::Malformed("it points away from the API".to_owned()))
+    fn own_url(&self, reference: &str) -> Result<Url> {
+        let root = &self.connection.root;
+        let url = root.join(reference).ok();
+        url.filter(|url| url.origin() == root.origin())
+            .ok_or(Error::Malformed("it points away from the API"))
     }
 
-    fn read(&self, url: Url) -> Result<Reply, Error> {
+    fn read(&self, url: Url) -> Result<Reply> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             match self.call(Method::GET, url.clone(), None) {
-                Err(error @ (Error::Outage { .. } | Error::Timeout)) => {
+                Err(error @ (Error::Outage(_) | Error::Timeout)) => {
                     if !pauses.next().is_some_and(|time| self.pause(time)) {
                         return Err(error);
                     }
@@ -201,8 +275,8 @@ impl Client {
         }
     }
 
-    /// Follows redirects and waits out short rate limits. In neither case did GitHub act.
-    fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Reply, Error> {
+    /// Follows redirects and waits out short rate limits. In neither case did the forge act.
+    fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Reply> {
         let (mut redirects, mut waits) = (0, 0);
         loop {
             let reply = self.exchange(&method, &url, body)?;
@@ -212,7 +286,7 @@ impl Client {
                 if is_short && self.pause(Duration::from_secs(seconds)) {
                     continue;
                 }
-                return Err(Error::RateLimited { seconds });
+                return Err(Error::RateLimited(seconds));
             }
             let status = reply.status;
             match (status, reply.header("location")) {
@@ -222,71 +296,26 @@ impl Client {
                     url = self.own_url(location)?;
                 }
                 (404, _) => return Err(Error::NotFound),
-                (500.., _) => return Err(Error::Outage { status }),
+                (500.., _) => return Err(Error::Outage(status)),
                 _ => {
-                    let message = self.without_secrets(&reply.message());
+                    let message = self.connection.without_secrets(&reply.message());
                     return Err(match status {
-                        401 | 403 => Error::Refused { status, message },
-                        _ => Error::Rejected { status, message },
+                        401 | 403 => Error::Refused(status, message),
+                        _ => Error::Rejected(status, message),
                     });
                 }
             }
         }
     }
 
-    fn without_secrets(&self, message: &str) -> String {
-        let message = match &self.token {
-            Some(token) => message.replace(token, "***"),
-            None => message.to_owned(),
-        };
-        text::shorten(&secrets::redact(&message), 200).into_owned()
-    }
-
-    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply, Error> {
+    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
         let time = self.request_time.min(self.time_left());
         if time.is_zero() {
             return Err(Error::Timeout);
         }
-        let work = async { tokio::time::timeout(time, self.send(method, url, body)).await };
-        match net::block_on(work) {
-            Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(Error::Timeout),
-            Err(error) => Err(unreachable(error)),
-        }
-    }
-
-    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply, Error> {
-        let mut builder = octocrab::Octocrab::builder()
-            .base_uri(self.api.origin().ascii_serialization())
-            .map_err(unreachable)?;
-        if let Some(token) = &self.token {
-            builder = builder.personal_token(token.clone());
-        }
-        let github = builder
-            .build_with_reqwest(self.http.clone())
-            .map_err(unreachable)?;
-        let mut request = http::Request::builder()
-            .method(method)
-            .uri(url.as_str())
-            .header(header::ACCEPT, "application/vnd.github+json");
-        if let Some(body) = body {
-            request = request.header(header::CONTENT_LENGTH, body.to_string().len());
-        }
-        let request = github.build_request(request, body).map_err(unreachable)?;
-        let response = github.execute(request).await.map_err(unreachable)?;
-        let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_BODY {
-                return Err(Error::TooLarge(text::bytes(MAX_BODY as u64)));
-            }
-        }
-        Ok(Reply {
-            status: response.status().as_u16(),
-            headers: std::mem::take(response.headers_mut()),
-            body,
-        })
+        let work =
+            async { tokio::time::timeout(time, self.connection.send(method, url, body)).await };
+        (self.connection.runtime.block_on(work)).unwrap_or(Err(Error::Timeout))
     }
 }
 
@@ -312,7 +341,7 @@ impl Reply {
         parts.join(": ")
     }
 
-    /// How many seconds GitHub asks for, if this answer is a rate limit.
+    /// How many seconds the forge asks for, if this answer is a rate limit.
     fn rate_limit_wait(&self) -> Option<u64> {
         if !matches!(self.status, 403 | 429) {
             return None;
@@ -330,7 +359,7 @@ impl Reply {
     }
 }
 
-fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, Error> {
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(malformed)
 }
 
@@ -341,7 +370,7 @@ fn malformed(error: serde_json::Error) -> Error {
     } else {
         "it is not JSON"
     };
-    Error::Malformed(problem.to_owned())
+    Error::Malformed(problem)
 }
 
 fn unreachable(error: impl std::error::Error + 'static) -> Error {

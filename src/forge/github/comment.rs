@@ -1,0 +1,52 @@
+//! The one comment on a pull request.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use super::project::Repository;
+use crate::forge::Result;
+use crate::forge::rest::{Client, Route};
+
+#[derive(Deserialize)]
+struct Comment {
+    id: u64,
+    body: Option<String>,
+    user: Option<User>,
+}
+
+#[derive(Deserialize)]
+struct User {
+    login: Option<String>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+}
+
+pub fn keep(repository: &Repository<'_>, number: u64, marker: &str, text: &str) -> Result<()> {
+    let client = &repository.client;
+    let body = json!({"body": format!("{marker}{text}")});
+    let comments = repository.route(&format!("issues/{number}/comments"));
+    let find = || {
+        let is_marked = |c: &Comment| c.body.as_ref().is_some_and(|b| b.starts_with(marker));
+        let all: Vec<Comment> = client.get_all(&comments, None)?;
+        Ok(all.into_iter().find(|c| is_marked(c) && is_own(client, c)))
+    };
+    match find()? {
+        Some(Comment { id, .. }) => {
+            let route = repository.route("issues/comments").segment(id);
+            // Replacing a body twice does no harm.
+            client.write_once(|| client.patch(&route, &body), || Ok(None))?
+        }
+        None => client.write_once(|| client.post(&comments, &body), find)?,
+    };
+    Ok(())
+}
+
+/// Anyone can paste the marker, and could then edit the verdicts in their own comment.
+fn is_own(client: &Client<'_>, comment: &Comment) -> bool {
+    let is_token_holder = |user: &User| {
+        let holder = client.get::<User>(&Route::new("user"));
+        holder.is_ok_and(|holder| holder.login.is_some() && holder.login == user.login)
+    };
+    let author = comment.user.as_ref();
+    author.is_some_and(|user| user.kind.as_deref() == Some("Bot") || is_token_holder(user))
+}

@@ -1,0 +1,143 @@
+//! The attempts at a workflow's jobs on one branch.
+
+use std::collections::HashSet;
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use super::project::Repository;
+use crate::forge::{Job, JobQuery, Progress, Result, is_commit};
+
+/// Each run costs a request, out of as few as 1,000 an hour.
+const MAX_RUNS: usize = 30;
+
+#[derive(Deserialize)]
+struct Run {
+    id: u64,
+    head_sha: Option<String>,
+    conclusion: Option<String>,
+    updated_at: Option<Timestamp>,
+    repository: Option<Owner>,
+    head_repository: Option<Owner>,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct Owner {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct ListedJob {
+    name: String,
+    conclusion: Option<String>,
+    run_attempt: Option<u64>,
+    started_at: Option<Timestamp>,
+    completed_at: Option<Timestamp>,
+}
+
+pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Job>> {
+    let workflow = (query.workflow.strip_prefix(".github/workflows/")).unwrap_or(query.workflow);
+    let mut dated = Vec::new();
+    for run in runs(repository, workflow, query)? {
+        if dated.len() as u64 >= query.window {
+            break;
+        }
+        let route = repository.route(&format!("actions/runs/{}/jobs", run.id));
+        let jobs = (repository.client).get_all(&route.query("filter", "all"), Some("jobs"))?;
+        dated.extend(attempts_of(workflow, &run, jobs));
+    }
+    dated.sort_by_key(|(order, _)| *order);
+    let mut attempts: Vec<_> = dated.into_iter().map(|(_, attempt)| attempt).collect();
+    // That the workflow starts is worth a place in the window only after it did not.
+    let mut has_failed_to_start = false;
+    attempts.retain(|attempt| {
+        let is_start = attempt.name == workflow;
+        has_failed_to_start |= is_start && attempt.progress == Progress::Failed;
+        !is_start || has_failed_to_start
+    });
+    Ok(attempts)
+}
+
+/// The newest runs, the last to be active first.
+fn runs(repository: &Repository<'_>, workflow: &str, query: &JobQuery<'_>) -> Result<Vec<Run>> {
+    let route = (repository.route("actions/workflows").segment(workflow))
+        .segment("runs")
+        .query("branch", query.branch);
+    let runs: Vec<Run> =
+        repository
+            .client
+            .get_until(&route, Some("workflow_runs"), |runs: &[Run]| {
+                of_this_branch(query, runs).filter(|is| *is).count() >= MAX_RUNS
+            })?;
+    let is_ours: Vec<_> = of_this_branch(query, &runs).collect();
+    let ours = runs.into_iter().zip(is_ours).filter(|(_, is)| *is);
+    let mut runs: Vec<_> = ours.map(|(run, _)| run).collect();
+    runs.sort_by_key(|run| std::cmp::Reverse((run.updated_at, run.id)));
+    runs.dedup_by_key(|run| run.id);
+    runs.truncate(MAX_RUNS);
+    Ok(runs)
+}
+
+/// GitHub selects by name alone, so a fork's `main` is listed with ours. The branch is a fork's
+/// only if the target has run from there and not from here.
+fn of_this_branch(query: &JobQuery<'_>, runs: &[Run]) -> impl Iterator<Item = bool> {
+    let is_home = |run: &Run| run.head_repository == run.repository;
+    let of_target = runs
+        .iter()
+        .filter(|run| run.head_sha.iter().any(|id| is_commit(id, query.commit)));
+    let fork = of_target
+        .max_by_key(|run| is_home(run))
+        .filter(|run| !is_home(run));
+    runs.iter().map(move |run| match fork {
+        Some(fork) => run.head_repository == fork.head_repository,
+        None => is_home(run),
+    })
+}
+
+fn attempts_of(
+    workflow: &str,
+    run: &Run,
+    mut jobs: Vec<ListedJob>,
+) -> Vec<(impl Ord + Copy + use<>, Job)> {
+    // A workflow that cannot start, as when its file is invalid, fails with no job.
+    let start = match progress_of(run.conclusion.as_deref()) {
+        _ if !jobs.is_empty() => Some(Progress::Succeeded),
+        progress => progress.filter(|progress| *progress == Progress::Failed),
+    };
+    let start = start.map(|progress| {
+        let attempt = Job {
+            name: workflow.to_owned(),
+            progress,
+            label: format!("run {}", run.id),
+        };
+        ((run.updated_at, run.id, 0), attempt)
+    });
+    // A re-run of some jobs lists the others again, with their old times.
+    let mut seen = HashSet::new();
+    jobs.sort_by_key(|job| job.run_attempt);
+    jobs.retain(|job| {
+        job.completed_at.is_none()
+            || seen.insert((job.name.clone(), job.started_at, job.completed_at))
+    });
+    let finished = jobs.into_iter().filter_map(|job| {
+        let number = job.run_attempt.unwrap_or(1);
+        let attempt = Job {
+            progress: progress_of(job.conclusion.as_deref())?,
+            name: job.name,
+            label: format!("run {}, attempt {number}", run.id),
+        };
+        let time = job.completed_at.or(run.updated_at);
+        Some(((time, run.id, number), attempt))
+    });
+    start.into_iter().chain(finished).collect()
+}
+
+/// None for what is still running, or never ran.
+fn progress_of(conclusion: Option<&str>) -> Option<Progress> {
+    match conclusion? {
+        "success" => Some(Progress::Succeeded),
+        "failure" | "timed_out" | "startup_failure" => Some(Progress::Failed),
+        "skipped" => None,
+        _ => Some(Progress::Inconclusive),
+    }
+}
