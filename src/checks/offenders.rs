@@ -1,94 +1,107 @@
 //! What rules about files ask of a file that breaks them. No folder is read twice, however many
 //! files do.
 
-use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use super::{Answer, Draft, GitContext};
-use crate::git::{self, Change, ObjectId, Snapshot};
+use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};
 
 /// Finding the commit behind a file of a whole tree walks history, so only the first few get one.
 const MAX_TRACED_FILES: usize = 20;
 
-pub struct Offenders<'a> {
-    context: &'a GitContext<'a>,
-    tip: Option<Snapshot<'a>>,
-    starts: OnceCell<git::Result<Vec<Snapshot<'a>>>>,
-}
+impl GitContext<'_> {
+    pub(super) fn snapshot(&self, tree: ObjectId) -> Snapshot<'_> {
+        self.known.folders.snapshot(self.target.repo.store(), tree)
+    }
 
-impl<'a> Offenders<'a> {
-    pub fn new(context: &'a GitContext<'a>) -> git::Result<Self> {
-        let store = context.target.repo.store();
-        Ok(Self {
-            context,
-            tip: context.target.tree()?.map(|tree| store.snapshot(tree)),
-            starts: OnceCell::new(),
-        })
+    fn node_at_tip(&self, path: &[u8]) -> git::Result<Option<Node>> {
+        let tree = self.target.tree()?;
+        tree.map_or(Ok(None), |tree| self.snapshot(tree).get(path))
     }
 
     /// The file that the tip holds at this path.
-    pub fn at_tip(&self, path: &[u8]) -> git::Result<Option<ObjectId>> {
-        self.tip.as_ref().map_or(Ok(None), |tip| blob_at(tip, path))
+    pub(super) fn at_tip(&self, path: &[u8]) -> git::Result<Option<ObjectId>> {
+        Ok(self
+            .versions_in(self.target.tree()?.as_slice(), path)?
+            .pop())
+    }
+
+    /// Whether a change is part of the tip by its very origin.
+    fn is_tip(&self, change: &Change) -> bool {
+        change.commit.is_none() || change.commit == self.target.commit()
     }
 
     /// Whether the tip holds this very version.
-    pub fn is_at_tip(&self, change: &Change) -> git::Result<bool> {
-        Ok(self.tip.is_some()
-            && (self.context.is_tip(change) || self.at_tip(&change.path)? == Some(change.id)))
+    pub(super) fn is_at_tip(&self, change: &Change) -> git::Result<bool> {
+        Ok(self.target.tree()?.is_some()
+            && (self.is_tip(change) || self.at_tip(&change.path)? == Some(change.id)))
+    }
+
+    /// Of the changes that add a path which the tip still holds, the first for each path.
+    pub(super) fn still_added<'c>(
+        &self,
+        changes: impl Iterator<Item = &'c Change>,
+    ) -> git::Result<Vec<&'c Change>> {
+        let (mut seen, mut kept) = (HashSet::new(), Vec::new());
+        let is_file = |node: Node| node.kind != EntryKind::Folder;
+        for change in changes.filter(|c| c.previous.is_none() && seen.insert(&c.path)) {
+            if self.is_tip(change) || self.node_at_tip(&change.path)?.is_some_and(is_file) {
+                kept.push(change);
+            }
+        }
+        Ok(kept)
+    }
+
+    /// Whether the change only reuses a blob that the destination or the base already holds.
+    /// If that cannot be told, the blob counts as new.
+    pub(super) fn is_reused(&self, change: &Change) -> bool {
+        change.commit.is_some()
+            && (self.target.known_blobs()).is_ok_and(|known| known.contains(&change.id))
     }
 
     /// The versions of a file in the trees that the range starts from.
-    pub fn before_range(&self, path: &[u8]) -> git::Result<Vec<ObjectId>> {
-        let target = self.context.target;
-        let starts = self.starts.get_or_init(|| {
-            let trees = target.starting_trees()?.into_iter();
-            Ok(trees
-                .map(|tree| target.repo.store().snapshot(tree))
-                .collect())
-        });
-        versions_in(starts.as_ref().map_err(Clone::clone)?, path)
+    pub(super) fn before_range(&self, path: &[u8]) -> git::Result<Vec<ObjectId>> {
+        self.versions_in(&self.target.starting_trees()?, path)
+    }
+
+    /// The distinct versions of a file in these trees.
+    pub(super) fn versions_in(
+        &self,
+        trees: &[ObjectId],
+        path: &[u8],
+    ) -> git::Result<Vec<ObjectId>> {
+        let mut versions = Vec::new();
+        for tree in trees {
+            let node = self.snapshot(*tree).get(path)?;
+            versions.extend(node.filter(|node| node.kind.is_blob()).map(|node| node.id));
+        }
+        versions.sort_unstable();
+        versions.dedup();
+        Ok(versions)
     }
 
     /// Puts a finding at a changed file, and says which commit brought it.
-    pub fn place(&self, draft: Draft, change: &Change, answer: &Answer) -> git::Result<Draft> {
-        let context = self.context;
+    pub(super) fn place(
+        &self,
+        draft: Draft,
+        change: &Change,
+        answer: &Answer,
+    ) -> git::Result<Draft> {
         let mut draft = draft.path(change.path.clone());
         draft.commit = match change.commit {
-            None if answer.drafts.len() < MAX_TRACED_FILES => context
-                .target
-                .commit_that_brought(change)
-                .unwrap_or_default(),
+            None if answer.drafts.len() < MAX_TRACED_FILES => {
+                self.target.commit_that_brought(change).unwrap_or_default()
+            }
             commit => commit,
         };
         let Some(commit) = draft.commit else {
             return Ok(draft);
         };
-        let verb = if change.previous.is_some() {
-            "Changed"
-        } else {
-            "Added"
-        };
-        let mut detail = format!("{verb} in {}.", context.describe(commit)?);
-        if let Some(tip) = self.tip.as_ref().filter(|_| !context.is_tip(change))
-            && tip.get(&change.path)?.is_none()
-        {
+        let verb = change.previous.map_or("Added", |_| "Changed");
+        let mut detail = format!("{verb} in {}.", self.describe(commit)?);
+        if !self.is_tip(change) && self.node_at_tip(&change.path)?.is_none() {
             detail += " It was deleted later, but would still enter history.";
         }
         Ok(draft.detail(detail))
     }
-}
-
-/// The distinct versions of a file in these trees.
-pub fn versions_in(trees: &[Snapshot<'_>], path: &[u8]) -> git::Result<Vec<ObjectId>> {
-    let versions = trees
-        .iter()
-        .filter_map(|tree| blob_at(tree, path).transpose());
-    let mut versions = versions.collect::<git::Result<Vec<_>>>()?;
-    versions.sort_unstable();
-    versions.dedup();
-    Ok(versions)
-}
-
-fn blob_at(tree: &Snapshot<'_>, path: &[u8]) -> git::Result<Option<ObjectId>> {
-    let node = tree.get(path)?.filter(|node| node.kind.is_blob());
-    Ok(node.map(|node| node.id))
 }

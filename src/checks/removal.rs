@@ -1,19 +1,10 @@
 //! Steps that take a file out of a branch. They leave it on disk, and rewrite only commits that
 //! no remote is known to have.
 
-use std::cell::OnceCell;
-
 use super::workplace::{Workplace, revision};
-use super::{GitContext, Offenders, Step};
+use super::{GitContext, Step};
 use crate::git::{self, Change, IdSet, ObjectId};
 use crate::support::text::{pathspec, shell_word};
-
-pub struct Removal<'a> {
-    context: &'a GitContext<'a>,
-    offenders: &'a Offenders<'a>,
-    workplace: OnceCell<Workplace>,
-    unshared: OnceCell<git::Result<Unshared>>,
-}
 
 /// The commits that only this clone has.
 pub struct Unshared {
@@ -32,23 +23,10 @@ pub enum Versions {
     OnlyThis,
 }
 
-impl<'a> Removal<'a> {
-    pub fn new(context: &'a GitContext<'a>, offenders: &'a Offenders<'a>) -> Self {
-        Self {
-            context,
-            offenders,
-            workplace: OnceCell::new(),
-            unshared: OnceCell::new(),
-        }
-    }
-
-    pub fn workplace(&self) -> &Workplace {
-        self.workplace.get_or_init(|| Workplace::of(self.context))
-    }
-
-    pub fn unshared(&self) -> git::Result<&Unshared> {
-        let target = self.context.target;
-        let unshared = self.unshared.get_or_init(|| {
+impl GitContext<'_> {
+    pub(super) fn unshared(&self) -> git::Result<&Unshared> {
+        let target = self.target;
+        let unshared = self.known.unshared.get_or_init(|| {
             let mut shared = target.commits_at_destination().to_vec();
             shared.extend(target.home.iter().flat_map(|home| home.commits()));
             shared.extend(target.base_commit().filter(|_| !target.is_base_branch()));
@@ -70,7 +48,7 @@ impl<'a> Removal<'a> {
         unshared.as_ref().map_err(Clone::clone)
     }
 
-    pub fn in_new_commit(&self, change: &Change) -> Step {
+    pub(super) fn untrack(&self, change: &Change) -> Step {
         let commands = Step::default()
             .git_at_top(format!("rm --cached -- {}", pathspec(&change.path)))
             .git_at_top("commit -m 'Stop tracking a file'");
@@ -78,13 +56,13 @@ impl<'a> Removal<'a> {
         self.workplace().careful_step(words, commands)
     }
 
-    pub fn out_of_history(&self, change: &Change, versions: Versions) -> git::Result<Step> {
-        let target = self.context.target;
+    pub(super) fn out_of_history(&self, change: &Change, versions: Versions) -> git::Result<Step> {
+        let target = self.target;
         let Some(tip) = target.commit() else {
             return Ok("leave this ref out: it names no commit that could be mended".into());
         };
         let Some(commit) = change.commit else {
-            return Ok(self.in_new_commit(change));
+            return Ok(self.untrack(change));
         };
         let parents = &target.repo.commit(commit)?.parents;
         let (path, unshared) = (pathspec(&change.path), self.unshared()?);
@@ -95,7 +73,7 @@ impl<'a> Removal<'a> {
         let is_unshared = unshared.commits.contains(&commit);
         let is_checked_out = matches!(self.workplace(), Workplace::Here | Workplace::Worktree(_));
         let words = "take it out of that commit: ";
-        if is_unshared && is_checked_out && commit == tip && self.tag().is_none() {
+        if is_unshared && is_checked_out && commit == tip && self.pushed_tag().is_none() {
             let amend = "commit --amend --no-edit --allow-empty";
             let commands = Step::default().git_at_top(undo).git_at_top(amend);
             return Ok(self.workplace().step(words, commands));
@@ -103,7 +81,7 @@ impl<'a> Removal<'a> {
 
         // Unlike a rebase, this meets no conflict, and checks out nothing over an ignored file.
         let is_wholly_new =
-            change.previous.is_none() && self.offenders.before_range(&change.path)?.is_empty();
+            change.previous.is_none() && self.before_range(&change.path)?.is_empty();
         let filter = match versions == Versions::All && is_wholly_new {
             true => format!("git {undo}"),
             false => format!(
@@ -151,11 +129,11 @@ impl<'a> Removal<'a> {
                 &name,
             ));
         }
-        if let Some(tag) = self.tag() {
+        if let Some(tag) = self.pushed_tag() {
             return Ok(Step::say(words).append(rewrite("--tag-name-filter cat ", &shell_word(tag))));
         }
         let mut commands = rewrite("", &self.branch_as_revision()?);
-        if is_checked_out && self.offenders.at_tip(&change.path)?.is_some() {
+        if is_checked_out && self.at_tip(&change.path)?.is_some() {
             let restore = format!("restore --source={} -- {path}", revision(tip));
             commands = commands.git_at_top(restore);
         }
@@ -167,13 +145,13 @@ impl<'a> Removal<'a> {
     }
 
     /// The full name of the local tag that is being pushed.
-    fn tag(&self) -> Option<&str> {
-        let name = &self.context.target.update.as_ref()?.local_name;
+    fn pushed_tag(&self) -> Option<&str> {
+        let name = &self.target.update.as_ref()?.local_name;
         name.starts_with("refs/tags/").then_some(name)
     }
 
     fn branch_as_revision(&self) -> git::Result<String> {
-        let target = self.context.target;
+        let target = self.target;
         let Some(branch) = target.local_branch() else {
             return Ok("HEAD".to_owned());
         };

@@ -8,6 +8,7 @@ use super::dependencies::{not_to_be_run, overrule};
 use super::effects::{Graded, Grader};
 use super::policies::Choice;
 use super::{Plan, Run, other_repository, schedule};
+use crate::checks::pass::Pass;
 use crate::checks::{
     Answer, Check, Context, Draft, GitContext, Kind, Revision, Whereabouts, admission,
 };
@@ -72,7 +73,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    pub fn run(&self, builder: &mut ReceiptBuilder<'_>) {
+    pub fn run(&self, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) {
         let policy = &self.choice.policy;
         if let (Ok(candidate), Some(_)) = (self.candidate, &self.target) {
             builder.begin_target(candidate);
@@ -84,7 +85,7 @@ impl<'a> Job<'a> {
             builder.add_layers(&policy.checks);
         }
 
-        let mut results = self.run_about_git();
+        let mut results = self.run_about_git(pass);
         self.run_the_rest(&mut results);
         for check in &self.plan.checks {
             let missing = || self.grader(check).grade(no_result(check), Duration::ZERO);
@@ -93,9 +94,9 @@ impl<'a> Job<'a> {
         match &self.target {
             Some(Ok(target)) => {
                 builder.describe_target(target);
-                let missing = self.about_git().find_map(|check| {
-                    admission::missing_named_base(&self.git_context(check, target))
-                });
+                let missing = self
+                    .git_contexts(pass)
+                    .find_map(|context| admission::missing_named_base(&context));
                 builder.add_faults(missing.as_slice());
             }
             Some(Err(error)) if self.run.needs_target => {
@@ -120,21 +121,36 @@ impl<'a> Job<'a> {
         checks.filter(|check| check.is_about_git() && check.is_about_target())
     }
 
-    fn git_context<'c>(&'c self, check: &'c Check, target: &'c Target) -> GitContext<'c> {
+    /// One for each check about Git, if the target is known.
+    pub fn git_contexts<'c>(&'c self, pass: &'c Pass<'c>) -> impl Iterator<Item = GitContext<'c>> {
+        let target = self.target.as_ref().and_then(|target| target.as_ref().ok());
+        (self.about_git()).filter_map(move |check| Some(self.git_context(check, target?, pass)))
+    }
+
+    fn git_context<'c>(
+        &'c self,
+        check: &'c Check,
+        target: &'c Target,
+        pass: &'c Pass<'c>,
+    ) -> GitContext<'c> {
         GitContext {
             request: &self.run.request,
             policy: &self.choice.policy,
             check,
             target,
             forge: self.run.forge.as_deref(),
+            pass,
+            known: Default::default(),
         }
     }
 
-    fn run_about_git(&self) -> Results {
+    fn run_about_git(&self, pass: &Pass<'_>) -> Results {
         let results = self.about_git().filter_map(|check| {
             let (started, _activity) = (Instant::now(), self.run.request.progress.begin(&check.id));
             let answer = match self.target.as_ref()? {
-                Ok(target) => check.kind.run_on_target(&self.git_context(check, target))?,
+                Ok(target) => check
+                    .kind
+                    .run_on_target(&self.git_context(check, target, pass))?,
                 Err(error) => without_target(check, error),
             };
             Some((

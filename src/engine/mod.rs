@@ -18,6 +18,7 @@ use std::sync::Arc;
 pub use plan::{Plan, ScopeError, Selection};
 pub use run::{PolicyFrom, PolicySource, Run};
 
+use crate::checks::pass::Pass;
 use crate::checks::{Draft, Policy};
 use crate::git::{self, Repo};
 use crate::model::receipt::Receipt;
@@ -48,9 +49,14 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
                     .map(|(plan, choice)| Job::new(run, candidate, choice, plan, policies.observer))
             })
             .collect();
+        let before_pass = Pass::default();
+        let pass = {
+            let _activity = run.request.progress.begin("reading the changes");
+            Pass::over((jobs.iter().flatten()).flat_map(|job| job.git_contexts(&before_pass)))
+        };
         for (candidate, job) in run.candidates.iter().zip(&jobs) {
             match job {
-                Ok(job) => job.run(&mut builder),
+                Ok(job) => job.run(&pass, &mut builder),
                 Err(faults) => {
                     candidate
                         .iter()

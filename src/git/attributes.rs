@@ -1,6 +1,7 @@
 //! Reads a path's attributes from the commit that holds it, and recognises Git LFS pointers.
 
-use std::collections::HashMap;
+use std::cell::{RefCell, RefMut};
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -43,41 +44,71 @@ impl AttributeFile {
         }))
     }
 
+    fn content(&self, store: &Store) -> Result<Vec<u8>> {
+        if store.size(self.id)? > MAX_FILE_BYTES {
+            return Ok(Vec::new());
+        }
+        store.blob(self.id)
+    }
+
     /// From this file outwards.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |file| file.outer.as_deref())
     }
 }
 
-/// Looks up one attribute for many paths. Only committed files count, so that every clone of a
-/// commit gets the same answer.
-pub struct Attributes<'a> {
-    store: &'a Store,
+/// Looks up attributes for many paths. Only committed files count, so that every clone of a commit
+/// gets the same answer.
+#[derive(Default)]
+pub struct Attributes(RefCell<BTreeMap<&'static str, Lookup>>);
+
+impl Attributes {
+    /// The attribute's value for the changed path, if it has one.
+    pub fn value(
+        &self,
+        store: &Store,
+        name: &'static str,
+        change: &Change,
+    ) -> Result<Option<BString>> {
+        self.lookup(name).value(store, change)
+    }
+
+    pub fn may_be_set(&self, store: &Store, name: &'static str, change: &Change) -> Result<bool> {
+        let innermost = change.attributes.as_ref();
+        innermost.map_or(Ok(false), |file| {
+            self.lookup(name).is_mentioned(store, file)
+        })
+    }
+
+    fn lookup(&self, name: &'static str) -> RefMut<'_, Lookup> {
+        let new = || Lookup {
+            name,
+            ..Lookup::default()
+        };
+        RefMut::map(self.0.borrow_mut(), |all| {
+            all.entry(name).or_insert_with(new)
+        })
+    }
+}
+
+/// What has been read for one attribute.
+#[derive(Default)]
+struct Lookup {
     name: &'static str,
     mentions_name: IdMap<ObjectId, bool>,
     searches: HashMap<Arc<AttributeFile>, (Search, Outcome)>,
 }
 
-impl<'a> Attributes<'a> {
-    pub fn named(name: &'static str, store: &'a Store) -> Self {
-        Self {
-            store,
-            name,
-            mentions_name: IdMap::default(),
-            searches: HashMap::new(),
-        }
-    }
-
-    /// The attribute's value for the changed path, if it has one.
-    pub fn value(&mut self, change: &Change) -> Result<Option<BString>> {
+impl Lookup {
+    fn value(&mut self, store: &Store, change: &Change) -> Result<Option<BString>> {
         let Some(innermost) = &change.attributes else {
             return Ok(None);
         };
-        if !self.is_mentioned(innermost)? {
+        if !self.is_mentioned(store, innermost)? {
             return Ok(None);
         }
         if !self.searches.contains_key(innermost) {
-            let search = self.compile(innermost)?;
+            let search = self.compile(store, innermost)?;
             self.searches.insert(innermost.clone(), search);
         }
         let Some((search, outcome)) = self.searches.get_mut(innermost) else {
@@ -93,18 +124,12 @@ impl<'a> Attributes<'a> {
         })
     }
 
-    /// Whether a `.gitattributes` above the path so much as names the attribute.
-    pub fn may_be_set_near(&mut self, change: &Change) -> Result<bool> {
-        let innermost = change.attributes.as_ref();
-        innermost.map_or(Ok(false), |innermost| self.is_mentioned(innermost))
-    }
-
     /// Most repositories never set the attribute, and then no pattern needs matching.
-    fn is_mentioned(&mut self, innermost: &AttributeFile) -> Result<bool> {
+    fn is_mentioned(&mut self, store: &Store, innermost: &AttributeFile) -> Result<bool> {
         for file in innermost.chain() {
             let mentioned = match self.mentions_name.get(&file.id) {
                 Some(mentioned) => *mentioned,
-                None => self.content(file)?.contains_str(self.name),
+                None => file.content(store)?.contains_str(self.name),
             };
             self.mentions_name.insert(file.id, mentioned);
             if mentioned {
@@ -114,19 +139,12 @@ impl<'a> Attributes<'a> {
         Ok(false)
     }
 
-    fn content(&self, file: &AttributeFile) -> Result<Vec<u8>> {
-        if self.store.size(file.id)? > MAX_FILE_BYTES {
-            return Ok(Vec::new());
-        }
-        self.store.blob(file.id)
-    }
-
-    fn compile(&self, innermost: &AttributeFile) -> Result<(Search, Outcome)> {
+    fn compile(&self, store: &Store, innermost: &AttributeFile) -> Result<(Search, Outcome)> {
         let (mut search, mut names) = (Search::default(), MetadataCollection::default());
         for file in innermost.chain().collect::<Vec<_>>().into_iter().rev() {
             let source: PathBuf = file.path.to_path_lossy().into_owned();
             let allow_macros = file.path == FILE_NAME;
-            let content = self.content(file)?;
+            let content = file.content(store)?;
             search
                 .add_patterns_buffer(
                     &content,
@@ -156,17 +174,17 @@ pub struct LfsPointer {
 }
 
 impl LfsPointer {
-    /// The LFS specification keeps a pointer below this size.
-    const MAX_BYTES: u64 = 1024;
+    /// The LFS specification allows no larger pointer.
+    pub const MAX_BYTES: u64 = 1023;
 
     pub fn read(store: &Store, blob: ObjectId) -> Result<Option<Self>> {
-        if store.size(blob)? >= Self::MAX_BYTES {
+        if store.size(blob)? > Self::MAX_BYTES {
             return Ok(None);
         }
         Ok(Self::parse(&store.blob(blob)?))
     }
 
-    fn parse(content: &[u8]) -> Option<Self> {
+    pub fn parse(content: &[u8]) -> Option<Self> {
         let text = content.to_str().ok()?.trim_start();
         let field = |key| text.lines().find_map(|line| line.strip_prefix(key));
         text.starts_with("version http").then_some(Self {

@@ -1,6 +1,6 @@
 //! Finds what a tree holds that its parents' trees do not.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use super::attributes::{self, AttributeFile};
@@ -53,34 +53,41 @@ pub struct Changes {
 impl Repo {
     /// The changes of each commit against its parents, in the order of `commits`. A merge
     /// contributes only what differs from every parent.
-    pub fn changes_in(&self, commits: &[ObjectId]) -> Result<Changes> {
-        // Packs store old trees as deltas of newer ones, so newest first decodes the least.
-        let mut comparisons = Vec::with_capacity(commits.len());
-        for (position, id) in commits.iter().enumerate() {
+    pub fn changes_of_each(&self, commits: &[ObjectId]) -> Vec<Result<Changes>> {
+        let sides = |id: &ObjectId| {
             let commit = self.commit(*id)?;
             let parents = commit.parents.iter().map(|parent| self.tree_of(*parent));
-            let parents = parents.collect::<Result<Vec<_>>>()?;
-            comparisons.push((commit.time, position, commit.tree, parents));
-        }
-        comparisons
-            .sort_unstable_by_key(|(time, position, ..)| std::cmp::Reverse((*time, *position)));
-        let mut found =
-            self.store()
-                .map(&comparisons, 256, |store, (_, position, tree, parents)| {
-                    (*position, store.changes(*tree, parents))
-                });
+            Ok((
+                commit.time,
+                commit.tree,
+                parents.collect::<Result<Vec<_>>>()?,
+            ))
+        };
+        let mut comparisons: Vec<(usize, Result<_>)> =
+            commits.iter().map(sides).enumerate().collect();
+        // Packs store old trees as deltas of newer ones, so newest first decodes the least.
+        comparisons.sort_unstable_by_key(|(position, sides)| {
+            Reverse((sides.as_ref().ok().map(|(time, ..)| *time), *position))
+        });
+        let mut found = self
+            .store()
+            .map(&comparisons, 256, |store, (position, sides)| {
+                let changes =
+                    sides
+                        .as_ref()
+                        .map_err(Clone::clone)
+                        .and_then(|(_, tree, parents)| {
+                            let mut changes = store.changes(*tree, parents)?;
+                            changes.list.shrink_to_fit();
+                            for change in &mut changes.list {
+                                change.commit = Some(commits[*position]);
+                            }
+                            Ok(changes)
+                        });
+                (*position, changes)
+            });
         found.sort_unstable_by_key(|(position, _)| *position);
-
-        let mut all = Changes::default();
-        for (position, changes) in found {
-            let changes = changes?;
-            let commit = Some(commits[position]);
-            all.is_abridged |= changes.is_abridged;
-            let list = changes.list.into_iter();
-            all.list
-                .extend(list.map(|change| Change { commit, ..change }));
-        }
-        Ok(all)
+        found.into_iter().map(|(_, changes)| changes).collect()
     }
 }
 
@@ -131,7 +138,7 @@ impl Comparison<'_> {
             return Ok(());
         }
         let data = self.store.tree(id)?;
-        let differences = self.differences(id, &data, parents)?;
+        let differences = self.store.differences(id, &data, parents)?;
         if is_repeat {
             self.repeated_paths += differences.len();
         }
@@ -156,8 +163,10 @@ impl Comparison<'_> {
         }
         Ok(())
     }
+}
 
-    fn differences<'d>(
+impl Store {
+    pub(super) fn differences<'d>(
         &self,
         id: ObjectId,
         data: &'d [u8],
@@ -167,12 +176,12 @@ impl Comparison<'_> {
             let entries = tree::entries(id, data);
             return entries.map(|entry| Ok((entry?, Vec::new()))).collect();
         };
-        let mut remaining = against((id, data), (*first, &self.store.tree(*first)?))?;
+        let mut remaining = against((id, data), (*first, &self.tree(*first)?))?;
         for parent in others {
             if remaining.is_empty() {
                 break;
             }
-            let also = against((id, data), (*parent, &self.store.tree(*parent)?))?;
+            let also = against((id, data), (*parent, &self.tree(*parent)?))?;
             let place = |entry: &Entry<'_>| entry.raw.as_ptr();
             remaining.retain_mut(|(entry, previous)| {
                 let found = also.binary_search_by_key(&place(entry), |(other, _)| place(other));

@@ -46,7 +46,7 @@ pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use store::{ObjectKind, Store};
 pub use totals::Totals;
-pub use tree::{EntryKind, Snapshot};
+pub use tree::{EntryKind, Folders, Node, Snapshot};
 pub use url::Place;
 
 /// An id as people read it.

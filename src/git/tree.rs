@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::{BString, ByteSlice, Error, ObjectId, Result, Store};
@@ -117,7 +117,21 @@ pub type Listing = HashMap<BString, Node>;
 pub struct Snapshot<'a> {
     store: &'a Store,
     root: ObjectId,
-    folders: RefCell<super::IdMap<ObjectId, Rc<Listing>>>,
+    folders: Folders,
+}
+
+/// The folders that have been read, which several snapshots can share.
+#[derive(Clone, Default)]
+pub struct Folders(Rc<RefCell<super::IdMap<ObjectId, Rc<Listing>>>>);
+
+impl Folders {
+    pub fn snapshot<'a>(&self, store: &'a Store, root: ObjectId) -> Snapshot<'a> {
+        Snapshot {
+            store,
+            root,
+            folders: self.clone(),
+        }
+    }
 }
 
 impl Store {
@@ -136,11 +150,35 @@ impl Store {
     }
 
     pub fn snapshot(&self, root: ObjectId) -> Snapshot<'_> {
-        Snapshot {
-            store: self,
-            root,
-            folders: RefCell::default(),
+        Folders::default().snapshot(self, root)
+    }
+
+    /// Whether the names in some folder of `tree` pass `test`. A folder that one of `others` holds
+    /// at the same path is left out. `cleared` remembers what need not be asked again.
+    pub fn any_new_folder(
+        &self,
+        tree: ObjectId,
+        others: &[ObjectId],
+        cleared: &mut HashSet<(ObjectId, Vec<ObjectId>)>,
+        test: impl Fn(&[&[u8]]) -> bool,
+    ) -> Result<bool> {
+        let (mut pending, mut seen) = (vec![(tree, others.to_vec())], HashSet::new());
+        while let Some(key) = pending.pop() {
+            let (id, others) = &key;
+            if others.contains(id) || cleared.contains(&key) || !seen.insert(key.clone()) {
+                continue;
+            }
+            let data = self.tree(*id)?;
+            let own = entries(*id, &data).collect::<Result<Vec<_>>>()?;
+            if test(&Vec::from_iter(own.iter().map(Entry::name))) {
+                return Ok(true);
+            }
+            let differences = self.differences(*id, &data, others)?.into_iter();
+            let folders = differences.filter(|(entry, _)| entry.kind() == EntryKind::Folder);
+            pending.extend(folders.map(|(entry, previous)| (entry.id(), previous)));
         }
+        cleared.extend(seen);
+        Ok(false)
     }
 }
 
@@ -160,7 +198,7 @@ impl Snapshot<'_> {
     }
 
     fn listing(&self, folder: ObjectId) -> Result<Rc<Listing>> {
-        if let Some(listing) = self.folders.borrow().get(&folder) {
+        if let Some(listing) = self.folders.0.borrow().get(&folder) {
             return Ok(listing.clone());
         }
         let data = self.store.tree(folder)?;
@@ -170,7 +208,7 @@ impl Snapshot<'_> {
             Ok((entry.name().into(), Node { kind, id }))
         });
         let listing = Rc::new(listing.collect::<Result<Listing>>()?);
-        self.folders.borrow_mut().insert(folder, listing.clone());
+        self.folders.0.borrow_mut().insert(folder, listing.clone());
         Ok(listing)
     }
 }

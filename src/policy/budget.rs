@@ -81,6 +81,17 @@ impl Budget {
         (self.limits.max_file_size.as_ref()).unwrap_or(&DEFAULT_MAX_FILE_SIZE)
     }
 
+    /// The pattern that forbids a path, and its list.
+    pub fn forbidding(&self, path: &[u8], is_folder: bool) -> Option<(&str, &Located<Patterns>)> {
+        self.parts().find_map(|(paths, limits)| {
+            let list = limits.forbid.as_ref()?;
+            let pattern = list.value.matching(path, is_folder)?;
+            paths
+                .is_none_or(|paths| paths.matches(path))
+                .then_some((pattern, list))
+        })
+    }
+
     /// The limits of the whole tree, then each scope's with its paths.
     pub fn parts(&self) -> impl Iterator<Item = (Option<&Patterns>, &Limits)> {
         let scopes = self.scopes.iter().map(|s| (Some(&s.paths), &s.limits));

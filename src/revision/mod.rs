@@ -55,7 +55,6 @@ pub struct Target {
     /// What all the refs of one push together reach, so that they share one walk.
     outgoing: Option<Rc<IdSet>>,
     range: OnceCell<git::Result<Range>>,
-    changes: OnceCell<git::Result<Changes>>,
     whole_tree: OnceCell<git::Result<Changes>>,
     known_blobs: OnceCell<git::Result<IdSet>>,
     fork_point: OnceCell<git::Result<Option<ObjectId>>>,
@@ -183,16 +182,6 @@ impl Target {
     pub fn commits_judged(&self) -> Option<usize> {
         let range = self.range.get()?.as_ref().ok()?;
         (!self.has_no_range()).then_some(range.commits.len())
-    }
-
-    /// Every change of every commit in the range, oldest first; with no range, the whole tree.
-    pub fn changes(&self) -> git::Result<&Changes> {
-        if self.has_no_range() {
-            return self.whole_tree();
-        }
-        once(&self.changes, || {
-            self.repo.changes_in(&self.range()?.commits)
-        })
     }
 
     pub fn whole_tree(&self) -> git::Result<&Changes> {

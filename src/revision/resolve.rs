@@ -71,7 +71,6 @@ impl Observer<'_> {
             at_destination: around.at_destination,
             outgoing: None,
             range: OnceCell::new(),
-            changes: OnceCell::new(),
             whole_tree: OnceCell::new(),
             known_blobs: OnceCell::new(),
             fork_point: OnceCell::new(),

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Step, quoted};
 use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot};
 use crate::model::codes::Code;
@@ -16,33 +17,67 @@ struct Collision<'a> {
     twin: BString,
 }
 
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let target = context.target;
-    let Some(tree) = target.tree()? else {
-        return Ok(());
-    };
-    let mut reported = HashSet::new();
-    for collision in collisions(context, tree, context.additions_at_tip(|_| true)?)? {
-        if !collision.is_in_any(context, &target.starting_trees()?)? {
-            reported.insert(collision.path.to_lowercase());
-            answer.add(context.place(collision.draft(""), collision.change, answer)?);
-        }
+#[derive(Default)]
+pub struct CaseCollisions {
+    /// Folders that hold no new twins. The refs of one push share most of theirs.
+    cleared: HashSet<(ObjectId, Vec<ObjectId>)>,
+}
+
+impl ChangeRule for CaseCollisions {
+    type Hit = ();
+
+    /// Two sides of a merge can each add one twin, so only the tip can tell.
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        Ok(file.change.previous.is_none().then_some(()))
     }
-    let Some(merged) = target.merged()? else {
-        return Ok(());
-    };
-    let changes = (target.repo.store()).changes(merged.tree, &[merged.base_tree])?;
-    let added = changes.list.iter().filter(|c| c.previous.is_none());
-    for collision in collisions(context, merged.tree, added.collect())? {
-        if !reported.contains(&collision.path.to_lowercase())
-            && !collision.is_in_any(context, &[merged.base_tree])?
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (target, store) = (context.target, context.target.repo.store());
+        let Some(tree) = target.tree()? else {
+            return Ok(());
+        };
+        let (starts, mut reported) = (target.starting_trees()?, HashSet::new());
+        if hits.iter().next().is_some()
+            && store.any_new_folder(tree, &starts, &mut self.cleared, has_twins)?
         {
-            let draft =
-                collision.draft(&format!(" once this is merged into {}", merged.base_label));
-            answer.add(draft.path(collision.change.path.clone()));
+            for collision in collisions(context, tree, context.still_added(hits.changes())?)? {
+                if !collision.is_in_any(context, &starts)? {
+                    reported.insert(collision.path.to_lowercase());
+                    answer.add(context.place(collision.draft(""), collision.change, answer)?);
+                }
+            }
         }
+        let Some(merged) = target.merged()? else {
+            return Ok(());
+        };
+        let changes = store.changes(merged.tree, &[merged.base_tree])?;
+        let added = changes.list.iter().filter(|c| c.previous.is_none());
+        for collision in collisions(context, merged.tree, added.collect())? {
+            if !reported.contains(&collision.path.to_lowercase())
+                && !collision.is_in_any(context, &[merged.base_tree])?
+            {
+                let draft =
+                    collision.draft(&format!(" once this is merged into {}", merged.base_label));
+                answer.add(draft.path(collision.change.path.clone()));
+            }
+        }
+        Ok(())
     }
-    Ok(())
+}
+
+fn has_twins(names: &[&[u8]]) -> bool {
+    let is_folded = |name: &[u8]| name.iter().all(|b| b.is_ascii() && !b.is_ascii_uppercase());
+    let (plain, others): (Vec<&[u8]>, Vec<&[u8]>) = names.iter().partition(|name| is_folded(name));
+    let mut folded = HashSet::new();
+    others
+        .iter()
+        .any(|name| !folded.insert(name.to_lowercase()))
+        || plain.iter().any(|name| folded.contains(*name))
 }
 
 /// One for each set of twins in `tree` that the additions have a part in.
@@ -51,7 +86,7 @@ fn collisions<'a>(
     tree: ObjectId,
     additions: Vec<&'a Change>,
 ) -> git::Result<Vec<Collision<'a>>> {
-    let tree = context.target.repo.store().snapshot(tree);
+    let tree = context.snapshot(tree);
     let mut folders: HashMap<&[u8], Twins> = HashMap::new();
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
     for change in additions {
@@ -91,11 +126,8 @@ fn twins_in(tree: &Snapshot<'_>, folder: &[u8]) -> git::Result<Twins> {
 impl Collision<'_> {
     /// A collision that was there before the change is not charged to it.
     fn is_in_any(&self, context: &GitContext<'_>, trees: &[ObjectId]) -> git::Result<bool> {
-        let store = context.target.repo.store();
-        for tree in trees {
-            if store.lookup(*tree, self.path)?.is_some()
-                && store.lookup(*tree, &self.twin)?.is_some()
-            {
+        for tree in trees.iter().map(|tree| context.snapshot(*tree)) {
+            if tree.get(self.path)?.is_some() && tree.get(&self.twin)?.is_some() {
                 return Ok(true);
             }
         }

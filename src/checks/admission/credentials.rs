@@ -5,8 +5,9 @@
 
 use std::collections::HashSet;
 
-use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, ByteSlice, Change, Place, Store};
+use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::{Answer, Draft, GitContext, Versions};
+use crate::git::{self, ByteSlice, Change, Place};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Visibility;
 use crate::support::secrets::opens_private_key;
@@ -58,17 +59,74 @@ enum Suspect {
     AnyFile,
 }
 
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let target = context.target;
-    let is_private = context.visibility() > Some(Visibility::Public);
-    let is_public = context.visibility() == Some(Visibility::Public);
-    match (is_private || target.builds_on_private_history()) && leaves_home(context) {
-        true if target.commit().is_some() => {
-            let sent = target.repo.changes_in(&target.sent()?.commits)?;
-            search(context, &sent.list, is_public, answer)
+#[derive(Default)]
+pub struct Credentials;
+
+impl ChangeRule for Credentials {
+    /// What makes the file a credential, as the rest of a sentence that starts with its path.
+    type Hit = &'static str;
+
+    fn scope(context: &GitContext<'_>) -> Scope {
+        let is_private = context.visibility() > Some(Visibility::Public);
+        match (is_private || context.target.builds_on_private_history()) && leaves_home(context) {
+            true => Scope::Sent,
+            false if is_private => Scope::Nothing,
+            false => Scope::Range,
         }
-        false if is_private => Ok(()),
-        _ => search(context, &target.changes()?.list, is_public, answer),
+    }
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>> {
+        match file.change.kind.is_regular_file() {
+            true => credential(file),
+            false => Ok(None),
+        }
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, Self::Hit>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let is_public = context.visibility() == Some(Visibility::Public);
+        let mut reported = HashSet::new();
+        for (change, verdict) in hits.iter() {
+            let is_added = || {
+                hits.among
+                    .at(&change.path)
+                    .any(|one| one.previous.is_none())
+            };
+            if suspect(&change.path) == Suspect::AnyFile && !is_added() {
+                continue;
+            }
+            let is_old = || context.is_reused(change) && !leaves_home(context);
+            let what = match verdict {
+                Ok(what) if !reported.contains(&change.path) && !is_moved(context, change)? => what,
+                Err(error) if !is_old() => return Err(error),
+                _ => continue,
+            };
+            reported.insert(&change.path);
+            let (code, exposure) = match is_public {
+                true => (Code::PublicExposureConflict, "the repository is public"),
+                false => (
+                    Code::VisibilityUnknown,
+                    "it is not known who can read the destination",
+                ),
+            };
+            let mut next = context.out_of_history(change, Versions::All)?;
+            if context.visibility().is_none() {
+                next = next.then(
+                    "; or, if it belongs here, declare `visibility` or an exception in the policy",
+                );
+            }
+            let draft = Draft::new(
+                code,
+                format!("{} {what}, and {exposure}", change.path),
+                next,
+            );
+            answer.add(context.place(draft, change, answer)?);
+        }
+        Ok(())
     }
 }
 
@@ -90,59 +148,6 @@ fn leaves_home(context: &GitContext<'_>) -> bool {
     !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)
 }
 
-fn search(
-    context: &GitContext<'_>,
-    changes: &[Change],
-    is_public: bool,
-    answer: &mut Answer,
-) -> git::Result<()> {
-    let store = context.target.repo.store();
-    let added = changes.iter().filter(|change| change.previous.is_none());
-    let added: HashSet<_> = added.map(|change| &change.path).collect();
-    let suspects = changes
-        .iter()
-        .filter(|change| change.kind.is_regular_file());
-    let suspects: Vec<_> = suspects
-        .map(|change| (change, suspect(&change.path)))
-        .filter(|(change, suspect)| *suspect != Suspect::AnyFile || added.contains(&change.path))
-        .collect();
-    let verdicts = store.map(&suspects, 128, |store, (change, suspect)| {
-        credential(store, change, *suspect)
-    });
-    let mut reported = HashSet::new();
-    for ((change, _), verdict) in suspects.iter().zip(verdicts) {
-        let is_old = || context.is_reused(change) && !leaves_home(context);
-        let what = match verdict {
-            Ok(Some(what)) if !reported.contains(&change.path) && !is_moved(context, change)? => {
-                what
-            }
-            Err(error) if !is_old() => return Err(error),
-            _ => continue,
-        };
-        reported.insert(&change.path);
-        let (code, exposure) = match is_public {
-            true => (Code::PublicExposureConflict, "the repository is public"),
-            false => (
-                Code::VisibilityUnknown,
-                "it is not known who can read the destination",
-            ),
-        };
-        let mut next = context.removal_step(change)?;
-        if context.visibility().is_none() {
-            next = next.then(
-                "; or, if it belongs here, declare `visibility` or an exception in the policy",
-            );
-        }
-        let draft = Draft::new(
-            code,
-            format!("{} {what}, and {exposure}", change.path),
-            next,
-        );
-        answer.add(context.place(draft, change, answer)?);
-    }
-    Ok(())
-}
-
 /// Whether the range only moves a credential file that was exposed before it.
 fn is_moved(context: &GitContext<'_>, change: &Change) -> git::Result<bool> {
     if leaves_home(context) || !context.is_reused(change) {
@@ -151,7 +156,7 @@ fn is_moved(context: &GitContext<'_>, change: &Change) -> git::Result<bool> {
     let store = context.target.repo.store();
     for tree in context.target.starting_trees()? {
         for old in store.changes(tree, &[])?.list {
-            if old.id == change.id && credential(store, &old, suspect(&old.path))?.is_some() {
+            if old.id == change.id && credential(&context.file(&old))?.is_some() {
                 return Ok(true);
             }
         }
@@ -188,35 +193,31 @@ fn suspect(path: &[u8]) -> Suspect {
     }
 }
 
-/// What makes the file a credential, as the rest of a sentence that starts with its path.
-fn credential(
-    store: &Store,
-    change: &Change,
-    suspect: Suspect,
-) -> git::Result<Option<&'static str>> {
+fn credential(file: &File<'_>) -> git::Result<Option<&'static str>> {
     const KEY: &str = "is a private key";
+    let suspect = suspect(&file.change.path);
     let limit = if suspect == Suspect::AnyFile {
         MAX_KEY_BYTES
     } else {
         MAX_NAMED_BYTES
     };
-    if store.size(change.id)? > limit {
+    let Some(content) = file.bytes(limit)? else {
         return Ok((suspect == Suspect::Environment).then_some("is an environment file"));
-    }
-    let content = store.blob(change.id)?;
+    };
     let content = content
         .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(&content);
+        .unwrap_or(content);
     // git-crypt stores such files encrypted, under their own names.
     if content.starts_with(b"\0GITCRYPT") {
         return Ok(None);
     }
     let mut lines = settings(content);
     let is_settings = matches!(suspect, Suspect::Environment | Suspect::Settings);
-    let before = change
+    let before = file
+        .change
         .previous
         .filter(|_| is_settings)
-        .and_then(|id| store.blob(id).ok())
+        .and_then(|id| file.store.blob(id).ok())
         .unwrap_or_default();
     let before: HashSet<_> = settings(&before).collect();
     Ok(match suspect {

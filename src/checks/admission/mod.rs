@@ -13,8 +13,16 @@ mod worktree;
 
 pub use base::missing_named_base;
 
+use super::pass::{self, Row, row};
 use super::{Answer, GitContext, GitKind};
 use crate::policy::reader::Table;
+
+pub(super) const CHANGE_RULES: &[Row] = &[
+    row::<credentials::Credentials>(),
+    row::<markers::JjConflicts>(),
+    row::<markers::Markers>(),
+    row::<case::CaseCollisions>(),
+];
 
 /// The Git state of this repository, or of the one at `path`.
 #[derive(Clone, Debug, Default, schemars::JsonSchema)]
@@ -48,9 +56,7 @@ impl GitKind for Admission {
             merge::check,
             base::check_unfinished_commits,
             base::check_integrated,
-            credentials::check,
-            markers::check,
-            case::check,
+            pass::report,
         ])
     }
 }

@@ -1,46 +1,46 @@
 //! The rule for paths that the policy forbids.
 
-use super::scans_whole_tree;
-use crate::checks::{Answer, Draft, GitContext, Offenders, Removal};
+use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::{Answer, Draft, GitContext, Policy};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
 
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let budget = &context.policy.budget;
-    if budget.parts().all(|(_, limits)| limits.forbid.is_none()) {
-        return Ok(());
+#[derive(Default)]
+pub struct Forbidden;
+
+impl ChangeRule for Forbidden {
+    type Hit = ();
+
+    fn scope(context: &GitContext<'_>) -> Scope {
+        super::scope(context)
     }
-    let rule_against = |change: &Change| {
-        budget.parts().find_map(|(paths, limits)| {
-            let forbid = limits.forbid.as_ref()?;
-            let pattern = forbid
-                .value
-                .matching(&change.path, !change.kind.is_blob())?;
-            paths
-                .is_none_or(|paths| paths.matches(&change.path))
-                .then_some((pattern, forbid))
-        })
-    };
-    let candidates = match scans_whole_tree(context) {
-        true => context.target.whole_tree()?.list.iter().collect(),
-        false => context.additions_at_tip(|change| rule_against(change).is_some())?,
-    };
-    let offenders = Offenders::new(context)?;
-    let removal = Removal::new(context, &offenders);
-    for change in candidates {
-        if let Some((pattern, forbid)) = rule_against(change) {
-            let message = format!(
-                "{} matches the forbidden `{pattern}` ({})",
-                change.path,
-                context.policy.place_of(forbid)
-            );
-            let next = removal.in_new_commit(change);
-            answer.add(offenders.place(
-                Draft::new(Code::ForbiddenPath, message, next),
-                change,
-                answer,
-            )?);
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let mut policies = file.policies.iter();
+        Ok(policies.find_map(|policy| breach(policy, file.change).map(drop)))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        for change in context.still_added(hits.changes())? {
+            if let Some(breach) = breach(context.policy, change) {
+                let message = format!("{} {breach}", change.path);
+                let draft = Draft::new(Code::ForbiddenPath, message, context.untrack(change));
+                answer.add(context.place(draft, change, answer)?);
+            }
         }
+        Ok(())
     }
-    Ok(())
+}
+
+/// What is wrong with a new path, as the rest of a sentence about it.
+pub fn breach(policy: &Policy, change: &Change) -> Option<String> {
+    let path = change.previous.is_none().then_some(&change.path)?;
+    let (pattern, list) = policy.budget.forbidding(path, !change.kind.is_blob())?;
+    let source = policy.place_of(list);
+    Some(format!("matches the forbidden `{pattern}` ({source})"))
 }

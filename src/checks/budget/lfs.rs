@@ -1,87 +1,139 @@
 //! The rule that a path which `.gitattributes` gives to Git LFS holds a pointer.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::{files_to_judge, scans_whole_tree};
+use super::scans_whole_tree;
+use crate::checks::pass::{ChangeRule, File, Hits, Scope};
 use crate::checks::workplace::{Workplace, revision};
-use crate::checks::{Answer, Draft, GitContext, Offenders, Removal, Step};
-use crate::git::{self, Attributes, BString, Change, IdSet, LfsPointer, ObjectId};
+use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::git::{self, BString, Change, IdSet, LfsPointer, ObjectId};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::{self, pathspec, shell_word};
 
 /// Sets up the filter and leaves the hooks alone.
 const INSTALL: &str = "lfs install --skip-repo";
+const FILTER: &str = "filter";
 
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let store = context.target.repo.store();
-    let offenders = Offenders::new(context)?;
-    let removal = Removal::new(context, &offenders);
-    let mut rules = Rules {
-        context,
-        filters: Attributes::named("filter", store),
-        earlier: None,
-    };
-    let mut reported = HashSet::new();
-    let changes = &files_to_judge(context)?.list;
-    for change in changes {
-        if !rules.cover(change)? {
-            continue;
-        }
-        let pointer = LfsPointer::read(store, change.id);
-        if matches!(pointer, Ok(Some(_))) || reported.contains(&change.path) {
-            continue;
-        }
-        // A moved file brings no content, so it matters only where it stays under a rule new to it.
-        let is_moved = context.is_reused(change);
-        if is_moved
-            && (!offenders.is_at_tip(change)? || rules.earlier()?.blobs.contains(&change.id))
-        {
-            continue;
-        }
-        pointer?;
-        reported.insert(&change.path);
-        let size = text::bytes(store.size(change.id)?);
-        let draft = match is_moved {
-            true => newly_covered(change, &size, &removal),
-            false => Draft::new(
-                Code::LfsPointerMissing,
-                format!(
-                    "{} belongs to Git LFS, but its {size} of content was committed",
-                    change.path
-                ),
-                conversion(context, change, &removal)?,
-            ),
-        };
-        answer.add(offenders.place(draft, change, answer)?);
-    }
-    if scans_whole_tree(context) || !rules.may_have_changed(changes)? {
-        return Ok(());
-    }
-    let changed: HashSet<_> = changes
-        .iter()
-        .map(|change| (&change.path, change.id))
-        .collect();
-    let is_moved = |file: &Change| changed.contains(&(&file.path, file.id));
-    for file in &context.target.whole_tree()?.list {
-        if !rules.cover(file)? || reported.contains(&file.path) {
-            continue;
-        }
-        let earlier = rules.earlier()?;
-        let was_covered = earlier.files.contains(&(file.path.clone(), file.id))
-            || is_moved(file) && earlier.blobs.contains(&file.id);
-        if !was_covered && LfsPointer::read(store, file.id)?.is_none() {
-            let size = text::bytes(store.size(file.id)?);
-            answer.add(newly_covered(file, &size, &removal).path(file.path.clone()));
-        }
-    }
-    Ok(())
+#[derive(Default)]
+pub struct Lfs;
+
+pub struct Hit {
+    /// See [`raw_size`].
+    raw: Option<git::Result<u64>>,
+    sets_filters: bool,
 }
 
-struct Rules<'a> {
-    context: &'a GitContext<'a>,
-    filters: Attributes<'a>,
-    earlier: Option<Covered>,
+impl ChangeRule for Lfs {
+    type Hit = Hit;
+
+    fn scope(context: &GitContext<'_>) -> Scope {
+        super::scope(context)
+    }
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<Hit>> {
+        let (raw, sets_filters) = (raw_size(file)?, sets_filters(file)?);
+        Ok((raw.is_some() || sets_filters).then_some(Hit { raw, sets_filters }))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, Hit>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let earlier = LazyCell::new(|| Covered::before_range(context));
+        let earlier = || earlier.as_ref().map_err(Clone::clone);
+        let (mut reported, mut has_new_rules) = (HashSet::new(), false);
+        for (change, hit) in hits.iter() {
+            let hit = hit?;
+            has_new_rules |= hit.sets_filters;
+            let Some(size) = hit.raw.clone().filter(|_| !reported.contains(&change.path)) else {
+                continue;
+            };
+            // A moved file brings no content, so it matters only where it stays under a rule new to it.
+            let is_moved = context.is_reused(change);
+            if is_moved && (!context.is_at_tip(change)? || earlier()?.blobs.contains(&change.id)) {
+                continue;
+            }
+            reported.insert(&change.path);
+            let size = text::bytes(size?);
+            let draft = match is_moved {
+                true => newly_covered(context, change, &size),
+                false => Draft::new(
+                    Code::LfsPointerMissing,
+                    format!(
+                        "{} belongs to Git LFS, but its {size} of content was committed",
+                        change.path
+                    ),
+                    conversion(context, change)?,
+                ),
+            };
+            answer.add(context.place(draft, change, answer)?);
+        }
+        if scans_whole_tree(context) || !(has_new_rules || deletes_rules(context)?) {
+            return Ok(());
+        }
+        for file in &context.target.whole_tree()?.list {
+            let raw = raw_size(&context.file(file))?;
+            let Some(size) = raw.filter(|_| !reported.contains(&file.path)) else {
+                continue;
+            };
+            let is_moved = || hits.among.at(&file.path).any(|change| change.id == file.id);
+            let was_covered = earlier()?.files.contains(&(file.path.clone(), file.id))
+                || earlier()?.blobs.contains(&file.id) && is_moved();
+            if !was_covered {
+                answer
+                    .add(newly_covered(context, file, &text::bytes(size?)).path(file.path.clone()));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn is_covered(file: &File<'_>) -> git::Result<bool> {
+    // Git LFS stores an empty file as it is.
+    Ok(file.change.kind.is_regular_file()
+        && !file.change.id.is_empty_blob()
+        && file
+            .attribute(FILTER)?
+            .is_some_and(|filter| filter == "lfs"))
+}
+
+/// The size of a file that should be a pointer and is not. The inner error is for one that should
+/// be and cannot be read, which matters only if the change is charged with it.
+pub fn raw_size(file: &File<'_>) -> git::Result<Option<git::Result<u64>>> {
+    if !is_covered(file)? {
+        return Ok(None);
+    }
+    Ok(match file.bytes(LfsPointer::MAX_BYTES) {
+        Ok(bytes) => bytes
+            .and_then(LfsPointer::parse)
+            .is_none()
+            .then(|| file.size()),
+        Err(error) => Some(Err(error)),
+    })
+}
+
+/// Whether this is a `.gitattributes` where filters are in use.
+fn sets_filters(file: &File<'_>) -> git::Result<bool> {
+    Ok(file.change.is_attributes() && file.may_have_attribute(FILTER)?)
+}
+
+fn deletes_rules(context: &GitContext<'_>) -> git::Result<bool> {
+    let target = context.target;
+    let Some(tip) = target.tree()? else {
+        return Ok(false);
+    };
+    for start in target.starting_trees()? {
+        for file in target.repo.store().changes(start, &[tip])?.list {
+            if file.previous.is_none() && sets_filters(&context.file(&file))? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
 }
 
 /// What was under a rule before the range.
@@ -91,64 +143,28 @@ struct Covered {
     blobs: IdSet,
 }
 
-impl Rules<'_> {
-    fn cover(&mut self, file: &Change) -> git::Result<bool> {
-        // Git LFS stores an empty file as it is.
-        Ok(file.kind.is_regular_file()
-            && !file.id.is_empty_blob()
-            && self
-                .filters
-                .value(file)?
-                .is_some_and(|filter| filter == "lfs"))
-    }
-
+impl Covered {
     /// This reads whole trees: ask only to confirm an offender.
-    fn earlier(&mut self) -> git::Result<&Covered> {
-        if self.earlier.is_none() {
-            let target = self.context.target;
-            let mut trees = target.starting_trees()?;
-            if let Some(base) = target.base_commit().filter(|_| !target.is_base_branch()) {
-                trees.push(target.repo.tree_of(base)?);
-            }
-            let mut covered = Covered::default();
-            for tree in trees.into_iter().collect::<IdSet>() {
-                for file in target.repo.store().changes(tree, &[])?.list {
-                    if self.cover(&file)? {
-                        covered.blobs.insert(file.id);
-                        covered.files.insert((file.path, file.id));
-                    }
+    fn before_range(context: &GitContext<'_>) -> git::Result<Self> {
+        let target = context.target;
+        let mut trees = target.starting_trees()?;
+        if let Some(base) = target.base_commit().filter(|_| !target.is_base_branch()) {
+            trees.push(target.repo.tree_of(base)?);
+        }
+        let mut covered = Self::default();
+        for tree in trees.into_iter().collect::<IdSet>() {
+            for file in target.repo.store().changes(tree, &[])?.list {
+                if is_covered(&context.file(&file))? {
+                    covered.blobs.insert(file.id);
+                    covered.files.insert((file.path, file.id));
                 }
             }
-            self.earlier = Some(covered);
         }
-        Ok(self.earlier.get_or_insert_default())
-    }
-
-    /// Whether the range writes or deletes a `.gitattributes` where filters are in use.
-    fn may_have_changed(&mut self, changes: &[Change]) -> git::Result<bool> {
-        let target = self.context.target;
-        let mut deleted = Vec::new();
-        if let Some(tip) = target.tree()? {
-            for start in target.starting_trees()? {
-                let files = target.repo.store().changes(start, &[tip])?.list.into_iter();
-                deleted
-                    .extend(files.filter(|file| file.previous.is_none() && file.is_attributes()));
-            }
-        }
-        for file in changes
-            .iter()
-            .filter(|file| file.is_attributes())
-            .chain(&deleted)
-        {
-            if self.filters.may_be_set_near(file)? {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        Ok(covered)
     }
 }
 
-fn newly_covered(file: &Change, size: &str, removal: &Removal<'_>) -> Draft {
+fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {
     let message = format!(
         "{} now falls under a Git LFS rule, but is stored as {size} of content",
         file.path
@@ -156,38 +172,34 @@ fn newly_covered(file: &Change, size: &str, removal: &Removal<'_>) -> Draft {
     Draft::new(
         Code::LfsPointerMissing,
         message,
-        in_new_commit(file, removal),
+        in_new_commit(context, file),
     )
     .detail("Clones that use Git LFS will show it as changed.")
     .at_most(Effect::Warn)
 }
 
-fn in_new_commit(file: &Change, removal: &Removal<'_>) -> Step {
+fn in_new_commit(context: &GitContext<'_>, file: &Change) -> Step {
     let path = pathspec(&file.path);
     let commands = Step::default()
         .git(INSTALL)
         .git_at_top(format!("add --renormalize -- {path}"))
         .git_at_top(format!("commit -m 'Move a file to Git LFS' -- {path}"));
-    removal
+    context
         .workplace()
         .careful_step("convert it in a new commit: ", commands)
 }
 
-fn conversion(
-    context: &GitContext<'_>,
-    change: &Change,
-    removal: &Removal<'_>,
-) -> git::Result<Step> {
+fn conversion(context: &GitContext<'_>, change: &Change) -> git::Result<Step> {
     let target = context.target;
     let (Some(commit), Some(tip)) = (change.commit, target.commit()) else {
-        return Ok(in_new_commit(change, removal));
+        return Ok(in_new_commit(context, change));
     };
-    let unshared = removal.unshared()?;
+    let unshared = context.unshared()?;
     let copy = || Workplace::new_branch(&target.repo, tip);
     if !unshared.commits.contains(&commit) {
         // A migration moves every local ref to a commit that it rewrites, so a copy cannot shield one.
         let Some(fork) = target.fork_point()?.filter(|_| !target.is_base_branch()) else {
-            return Ok(in_new_commit(change, removal));
+            return Ok(in_new_commit(context, change));
         };
         let commands = Step::default()
             .git("stash")
@@ -200,7 +212,7 @@ fn conversion(
     }
     // A migration does not move a detached HEAD.
     let detached = target.local_branch().is_none().then(copy);
-    let workplace = detached.as_ref().unwrap_or_else(|| removal.workplace());
+    let workplace = detached.as_ref().unwrap_or_else(|| context.workplace());
     let branch = match workplace {
         Workplace::NewBranch(name, _) => name,
         _ => target.local_branch().unwrap_or_default(),

@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::checks::offenders::versions_in;
-use crate::checks::{GitContext, Offenders};
-use crate::git::{self, BString, Change, IdSet, ObjectId, RenameSources, Snapshot};
+use crate::checks::GitContext;
+use crate::checks::pass::Changed;
+use crate::git::{self, BString, Change, IdSet, ObjectId, RenameSources};
 
 pub struct Lineage<'a> {
     context: &'a GitContext<'a>,
-    trees: Vec<Snapshot<'a>>,
+    trees: Vec<ObjectId>,
     /// The trees in which a moved file's source is looked for.
     left_behind: Vec<ObjectId>,
-    first_at_path: HashMap<&'a BString, &'a Change>,
+    changes: Changed<'a>,
     sources: Option<(Vec<ObjectId>, RenameSources)>,
     /// A source has one heir at the tip, and one in each commit that is gone from there.
     inherited: HashSet<(usize, Option<ObjectId>)>,
@@ -19,7 +19,7 @@ pub struct Lineage<'a> {
 }
 
 impl<'a> Lineage<'a> {
-    pub fn new(context: &'a GitContext<'a>) -> git::Result<Self> {
+    pub fn new(context: &'a GitContext<'a>, changes: Changed<'a>) -> git::Result<Self> {
         let (target, repo) = (context.target, &context.target.repo);
         // Measured from the base, a file cannot creep up by less than double in each push.
         let (trees, left_behind) = match (target.base_commit(), target.fork_point()?) {
@@ -29,33 +29,25 @@ impl<'a> Lineage<'a> {
             }
             _ => (target.starting_trees()?, target.starting_trees()?),
         };
-        let newest_first = target.changes()?.list.iter().rev();
         Ok(Self {
             context,
-            trees: trees
-                .iter()
-                .map(|tree| repo.store().snapshot(*tree))
-                .collect(),
+            trees,
             left_behind,
-            first_at_path: newest_first.map(|change| (&change.path, change)).collect(),
+            changes,
             sources: None,
             inherited: HashSet::new(),
             source_of_path: HashMap::new(),
         })
     }
 
-    pub fn size_before(
-        &mut self,
-        change: &Change,
-        offenders: &Offenders<'_>,
-    ) -> git::Result<Option<u64>> {
-        let mut versions = versions_in(&self.trees, &change.path)?;
+    pub fn size_before(&mut self, change: &Change) -> git::Result<Option<u64>> {
+        let mut versions = self.context.versions_in(&self.trees, &change.path)?;
         // It may have been moved here, unchanged, earlier in the range.
-        let first = self.first_at_path.get(&change.path);
+        let first = self.changes.at(&change.path).next();
         let moved = first.filter(|first| first.previous.is_none() && self.context.is_reused(first));
         versions.extend(moved.map(|first| first.id));
         if versions.is_empty() {
-            versions.extend(self.source_of(change, offenders)?);
+            versions.extend(self.source_of(change)?);
         }
         let store = self.context.target.repo.store();
         let sizes = versions.into_iter().map(|id| store.size(id));
@@ -63,11 +55,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// The file of the base that this one is, moved and edited.
-    fn source_of(
-        &mut self,
-        change: &Change,
-        offenders: &Offenders<'_>,
-    ) -> git::Result<Option<ObjectId>> {
+    fn source_of(&mut self, change: &Change) -> git::Result<Option<ObjectId>> {
         if let Some(source) = self.source_of_path.get(&change.path) {
             return Ok(Some(*source));
         }
@@ -80,7 +68,7 @@ impl<'a> Lineage<'a> {
         else {
             return Ok(None);
         };
-        let heir = match offenders.at_tip(&change.path)? {
+        let heir = match self.context.at_tip(&change.path)? {
             Some(_) => None,
             None => change.commit,
         };

@@ -1,13 +1,13 @@
 //! The rule that a tree can be listed, without which no rule about its files has passed.
 
-use super::files_to_judge;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git;
 use crate::model::codes::Code;
 use crate::support::text;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let (true, Some(tree)) = (files_to_judge(context)?.is_abridged, context.target.tree()?) else {
+    let files = context.changes(super::scope(context))?;
+    let (true, Some(tree)) = (files.is_abridged(), context.target.tree()?) else {
         return Ok(());
     };
     let files = context.target.repo.store().totals(tree, false)?.files;

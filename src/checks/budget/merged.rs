@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use super::{forbidden, lfs};
 use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, Attributes, BString, LfsPointer, ObjectId, Store, TrialMerge};
+use crate::git::{self, BString, ObjectId, TrialMerge};
 use crate::model::codes::Code;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -25,29 +26,19 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         merged.base_label,
     );
     for change in store.changes(merged.tree, &[base, tip])?.list {
-        let mut rules = context.policy.budget.parts().filter_map(|(paths, limits)| {
-            let forbid = limits.forbid.as_ref()?;
-            let pattern = forbid
-                .value
-                .matching(&change.path, !change.kind.is_blob())?;
-            let applies =
-                change.previous.is_none() && paths.is_none_or(|p| p.matches(&change.path));
-            applies.then(|| (pattern, context.policy.place_of(forbid)))
-        });
-        if let Some((pattern, source)) = rules.next() {
+        if let Some(breach) = forbidden::breach(context.policy, &change) {
             let path = &change.path;
-            let message = format!(
-                "merging into {label} moves a file to {path}, which matches the forbidden `{pattern}` ({source})"
-            );
+            let message = format!("merging into {label} moves a file to {path}, which {breach}");
             let next = format!("merge {label} into the branch, then move or remove the file");
             answer.add(Draft::new(Code::ForbiddenPath, message, next).path(path.clone()));
         }
     }
-    let raw = &raw_under_lfs(store, merged.tree, base)? | &raw_under_lfs(store, merged.tree, tip)?;
+    let raw =
+        &raw_under_lfs(context, merged.tree, base)? | &raw_under_lfs(context, merged.tree, tip)?;
     if raw.is_empty() {
         return Ok(());
     }
-    let known = &raw_under_lfs(store, tip, base)? | &raw_under_lfs(store, base, tip)?;
+    let known = &raw_under_lfs(context, tip, base)? | &raw_under_lfs(context, base, tip)?;
     for path in raw.difference(&known) {
         let message = format!(
             "{path} belongs to Git LFS once this is merged into {label}, but its content was committed"
@@ -61,18 +52,17 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 }
 
 /// Of the files that `tree` has and `other` lacks, those that should be pointers and are not.
-fn raw_under_lfs(store: &Store, tree: ObjectId, other: ObjectId) -> git::Result<BTreeSet<BString>> {
-    let mut filters = Attributes::named("filter", store);
+fn raw_under_lfs(
+    context: &GitContext<'_>,
+    tree: ObjectId,
+    other: ObjectId,
+) -> git::Result<BTreeSet<BString>> {
     let mut paths = BTreeSet::new();
-    for change in store.changes(tree, &[other])?.list {
-        if change.kind.is_regular_file()
-            && !change.id.is_empty_blob()
-            && filters.value(&change)?.is_some_and(|filter| filter == "lfs")
+    for change in context.target.repo.store().changes(tree, &[other])?.list {
+        match lfs::raw_size(&context.file(&change))? {
             // A partial clone leaves out the base's files, which the change is not charged with.
-            && !matches!(store.size(change.id), Err(git::Error::NotFetched(_)))
-            && LfsPointer::read(store, change.id)?.is_none()
-        {
-            paths.insert(change.path);
+            None | Some(Err(git::Error::NotFetched(_))) => {}
+            Some(size) => paths.extend([size.map(|_| change.path)?]),
         }
     }
     Ok(paths)

@@ -13,11 +13,18 @@ mod totals;
 
 use serde_json::json;
 
+use super::pass::{self, Row, Scope, row};
 use super::{Answer, GitContext, GitKind};
-use crate::git::{self, Changes};
 use crate::model::vocabulary::Stage;
 use crate::policy::Patterns;
 use crate::policy::reader::Table;
+
+pub(super) const CHANGE_RULES: &[Row] = &[
+    row::<sizes::Sizes>(),
+    row::<moves::Moves>(),
+    row::<lfs::Lfs>(),
+    row::<forbidden::Forbidden>(),
+];
 
 /// The size budget of this repository, or of the one at `path`.
 #[derive(Clone, Debug, Default, schemars::JsonSchema)]
@@ -40,10 +47,7 @@ impl GitKind for Budget {
     fn run(&self, context: &GitContext<'_>) -> Answer {
         context.apply(&[
             listing::check,
-            sizes::check,
-            moves::check,
-            lfs::check,
-            forbidden::check,
+            pass::report,
             totals::check_tree,
             merged::check,
             totals::check_growth,
@@ -67,9 +71,9 @@ fn scans_whole_tree(context: &GitContext<'_>) -> bool {
 }
 
 /// The files that the rules for single files judge.
-fn files_to_judge<'a>(context: &GitContext<'a>) -> git::Result<&'a Changes> {
+fn scope(context: &GitContext<'_>) -> Scope {
     match scans_whole_tree(context) {
-        true => context.target.whole_tree(),
-        false => context.target.changes(),
+        true => Scope::Tree,
+        false => Scope::Range,
     }
 }

@@ -1,55 +1,75 @@
 //! The rule for a file of the base that is moved, unchanged, to where the limit is lower.
 
 use super::scans_whole_tree;
-use crate::checks::{Answer, Draft, GitContext, Offenders};
+use super::sizes::Sizes;
+use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, Change, IdMap};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::bytes_over;
 
 /// It adds nothing to history, so it only warns, but a release would stop at it.
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let (budget, store) = (&context.policy.budget, context.target.repo.store());
-    let has_scopes = budget.parts().any(|(paths, _)| paths.is_some());
-    if !has_scopes || scans_whole_tree(context) {
-        return Ok(());
+#[derive(Default)]
+pub struct Moves;
+
+impl ChangeRule for Moves {
+    type Hit = u64;
+
+    fn scope(context: &GitContext<'_>) -> Scope {
+        match context.policy.budget.scopes.is_empty() || scans_whole_tree(context) {
+            true => Scope::Nothing,
+            false => Scope::Range,
+        }
     }
-    let is_over = |file: &Change| {
-        let limit = budget.file_limit(&file.path).value.0;
-        file.kind.is_blob() && store.size(file.id).is_ok_and(|size| size > limit)
-    };
-    let moved = context.additions_at_tip(|file| is_over(file) && context.is_reused(file))?;
-    if moved.is_empty() {
-        return Ok(());
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<u64>> {
+        Sizes::inspect(file)
     }
-    let mut was_over: IdMap<_, _> = moved.iter().map(|file| (file.id, None)).collect();
-    for tree in context.target.starting_trees()? {
-        for old in store.changes(tree, &[])?.list {
-            if let Some(verdict) = was_over.get_mut(&old.id) {
-                *verdict = (*verdict).max(Some(is_over(&old)));
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, u64>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (budget, store) = (&context.policy.budget, context.target.repo.store());
+        let is_over = |file: &Change| matches!(Sizes::inspect(&context.file(file)), Ok(Some(_)));
+        let moved = hits
+            .changes()
+            .filter(|file| is_over(file) && context.is_reused(file));
+        let moved = context.still_added(moved)?;
+        if moved.is_empty() {
+            return Ok(());
+        }
+        let mut was_over: IdMap<_, _> = moved.iter().map(|file| (file.id, None)).collect();
+        for tree in context.target.starting_trees()? {
+            for old in store.changes(tree, &[])?.list {
+                if let Some(verdict) = was_over.get_mut(&old.id) {
+                    *verdict = (*verdict).max(Some(is_over(&old)));
+                }
             }
         }
-    }
-    let offenders = Offenders::new(context)?;
-    for file in moved {
-        if was_over.get(&file.id) != Some(&Some(false)) || !offenders.is_at_tip(file)? {
-            continue;
+        for file in moved {
+            if was_over.get(&file.id) != Some(&Some(false)) || !context.is_at_tip(file)? {
+                continue;
+            }
+            let (size, limit) = (store.size(file.id)?, budget.file_limit(&file.path));
+            let (shown, allowed) = bytes_over(size, limit.value.0);
+            let source = context.policy.place_of(limit);
+            let draft = Draft::new(
+                Code::FileTooLarge,
+                format!(
+                    "{} is {shown}; the limit at its new path is {allowed} ({source})",
+                    file.path
+                ),
+                "keep it where it was, or let a scope of the policy cover the new path",
+            );
+            let draft = draft
+                .evidence("value", size)
+                .evidence("limit", limit.value.0);
+            answer.add(context.place(draft.at_most(Effect::Warn), file, answer)?);
         }
-        let (size, limit) = (store.size(file.id)?, budget.file_limit(&file.path));
-        let (shown, allowed) = bytes_over(size, limit.value.0);
-        let source = context.policy.place_of(limit);
-        let draft = Draft::new(
-            Code::FileTooLarge,
-            format!(
-                "{} is {shown}; the limit at its new path is {allowed} ({source})",
-                file.path
-            ),
-            "keep it where it was, or let a scope of the policy cover the new path",
-        );
-        let draft = draft
-            .evidence("value", size)
-            .evidence("limit", limit.value.0);
-        answer.add(offenders.place(draft.at_most(Effect::Warn), file, answer)?);
+        Ok(())
     }
-    Ok(())
 }

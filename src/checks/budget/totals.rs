@@ -298,7 +298,7 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
     });
     for limit in limits.filter(|_| target.base.is_some() && !scans_whole_tree(context)) {
         let mut seen = IdSet::default();
-        let changes = target.changes()?.list.iter();
+        let changes = context.changes(super::scope(context))?.iter();
         let mut new: Vec<_> = changes
             .filter(|c| limit.covers(c) && seen.insert(c.id))
             .collect();

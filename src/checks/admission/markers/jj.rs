@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, ByteSlice};
+use crate::git::{self, ByteSlice, IdMap, ObjectId};
 use crate::model::codes::Code;
 
 /// Names the conflict's trees.
@@ -20,38 +21,62 @@ pub fn folder_of(path: &[u8]) -> Option<&[u8]> {
     (number.iter().all(u8::is_ascii_digit)).then(|| &path[..path.len() - inner.len() - 1])
 }
 
-pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let target = context.target;
-    let mut conflicted = Vec::new();
-    for change in &target.changes()?.list {
-        if let Some(folder) = folder_of(&change.path) {
-            conflicted.push((change.commit.or(target.commit()), Some(folder)));
-        }
+#[derive(Default)]
+pub struct JjConflicts {
+    /// Whether each commit that has been read names several trees.
+    headers: IdMap<ObjectId, git::Result<bool>>,
+}
+
+impl ChangeRule for JjConflicts {
+    type Hit = ();
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        Ok(folder_of(&file.change.path).map(drop))
     }
-    let commits = &target.range()?.commits;
-    let headers =
-        (target.repo.store()).map(commits, 256, |store, id| store.commit_header(*id, HEADER));
-    for (commit, trees) in commits.iter().zip(headers) {
-        if trees?.is_some_and(|trees| trees.contains(&b' ')) {
-            conflicted.push((Some(*commit), None));
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let target = context.target;
+        let mut conflicted = Vec::new();
+        for change in hits.changes() {
+            conflicted.push((change.commit.or(target.commit()), folder_of(&change.path)));
         }
-    }
-    let mut reported = HashSet::new();
-    for (commit, folder) in conflicted {
-        if !reported.insert(commit) {
-            continue;
+        let commits = &target.range()?.commits;
+        let unread = Vec::from_iter(commits.iter().filter(|id| !self.headers.contains_key(*id)));
+        self.headers
+            .extend(target.repo.store().map(&unread, 256, |store, id| {
+                let trees = store.commit_header(**id, HEADER);
+                (
+                    **id,
+                    trees.map(|trees| trees.is_some_and(|trees| trees.contains(&b' '))),
+                )
+            }));
+        for commit in commits {
+            if self.headers[commit].clone()? {
+                conflicted.push((Some(*commit), None));
+            }
         }
-        let (subject, revision) = match commit {
-            Some(commit) => (context.describe(commit)?, git::short(commit)),
-            None => (target.reference.clone(), "REVISION".to_owned()),
-        };
-        let mut draft = Draft::new(
-            Code::ConflictMarkers,
-            format!("{subject} holds a conflict that jj has not resolved"),
-            format!("resolve it in that commit, as with `jj resolve -r {revision}`"),
-        );
-        draft.path = folder.map(Into::into);
-        answer.add(draft.commit(commit));
+        let mut reported = HashSet::new();
+        for (commit, folder) in conflicted {
+            if !reported.insert(commit) {
+                continue;
+            }
+            let (subject, revision) = match commit {
+                Some(commit) => (context.describe(commit)?, git::short(commit)),
+                None => (target.reference.clone(), "REVISION".to_owned()),
+            };
+            let mut draft = Draft::new(
+                Code::ConflictMarkers,
+                format!("{subject} holds a conflict that jj has not resolved"),
+                format!("resolve it in that commit, as with `jj resolve -r {revision}`"),
+            );
+            draft.path = folder.map(Into::into);
+            answer.add(draft.commit(commit));
+        }
+        Ok(())
     }
-    Ok(())
 }

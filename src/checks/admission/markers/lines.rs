@@ -28,7 +28,7 @@ pub enum Kind {
 }
 
 /// What counts as a marker in one file.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Syntax {
     /// The file's `conflict-marker-size`. Narrower markers are examples.
     pub width: usize,

@@ -1,0 +1,73 @@
+//! Shows the changes to the rules, blob by blob. A thread holds one blob at a time.
+
+use super::rule::Inspect;
+use super::{ChangeSet, File, Found};
+use crate::checks::Policy;
+use crate::git::{Attributes, IdMap, Store};
+use crate::support::parallel;
+
+const BLOBS_IN_A_BATCH: usize = 64;
+
+/// Where a change lies. Sorted, those of one blob are neighbours.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    blob: usize,
+    set: usize,
+    change: usize,
+}
+
+/// Each hit, with the number of its set.
+pub(super) fn run(
+    sets: &[ChangeSet<'_>],
+    rules: &[Inspect],
+    store: &Store,
+    policies: &[&Policy],
+) -> Vec<(usize, Found)> {
+    let places = places_in(sets);
+    let blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
+    let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[Place]]| {
+        let mut all = Vec::new();
+        for places in blobs {
+            let mut blob = Default::default();
+            for &Place { set, change, .. } in *places {
+                let file = File {
+                    change: &sets[set].list()[change],
+                    tree: sets[set].tree,
+                    store,
+                    policies,
+                    attributes,
+                    blob,
+                };
+                let wanted = (0..rules.len()).filter(|rule| sets[set].wanted_by >> rule & 1 == 1);
+                all.extend(wanted.filter_map(|rule| {
+                    let hit = rules[rule](&file).transpose()?;
+                    Some((set, Found { rule, change, hit }))
+                }));
+                blob = file.blob;
+            }
+        }
+        all
+    };
+    if blobs.len() <= BLOBS_IN_A_BATCH {
+        return inspect(store, &Attributes::default(), &blobs);
+    }
+    let workers = (0..parallel::cores()).map(|_| (store.clone(), Attributes::default()));
+    let batches = blobs.chunks(BLOBS_IN_A_BATCH);
+    let found = parallel::map(workers, batches, |(store, attributes), batch| {
+        inspect(store, attributes, batch)
+    });
+    found.into_iter().flatten().collect()
+}
+
+/// Packs store old blobs as deltas of newer ones, so newest first decodes the least.
+fn places_in(sets: &[ChangeSet<'_>]) -> Vec<Place> {
+    let (mut numbers, mut places) = (IdMap::default(), Vec::new());
+    for (set, changes) in sets.iter().enumerate().rev() {
+        for (change, file) in changes.list().iter().enumerate() {
+            let blob = *numbers.entry(file.id).or_insert(places.len());
+            places.push(Place { blob, set, change });
+        }
+    }
+    places.sort_unstable();
+    places
+}

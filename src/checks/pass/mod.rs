@@ -1,0 +1,198 @@
+//! The one pass over changes. Each new commit is compared once and each blob is read once, whatever
+//! the number of refs and rules.
+
+mod file;
+mod inspection;
+mod rule;
+mod view;
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::mem::{Discriminant, discriminant};
+use std::ptr;
+
+pub use file::File;
+pub use rule::{ChangeRule, Row, Scope, row};
+pub use view::{Changed, Hits};
+
+use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
+use crate::git::{self, Changes, IdMap, ObjectId, Store};
+use crate::revision::Target;
+use rule::{AnyHit, AnyRule, Inspect};
+use view::Route;
+
+fn rules_of(kind: &Kind) -> &'static [Row] {
+    match kind {
+        Kind::Admission(_) => admission::CHANGE_RULES,
+        Kind::Budget(_) => budget::CHANGE_RULES,
+        _ => &[],
+    }
+}
+
+#[derive(Default)]
+pub struct Pass<'a> {
+    rules: Vec<Enlisted>,
+    sets: Vec<ChangeSet<'a>>,
+    set_of_object: IdMap<ObjectId, usize>,
+    routes: HashMap<(*const Target, Scope), git::Result<Route>>,
+}
+
+struct Enlisted {
+    kind: Discriminant<Kind>,
+    inspect: Inspect,
+    rule: RefCell<Box<dyn AnyRule>>,
+}
+
+/// One bit for each of the pass's rules.
+type RuleSet = u64;
+
+/// The changes of one commit, or the files of one tree.
+struct ChangeSet<'a> {
+    changes: git::Result<Cow<'a, Changes>>,
+    tree: Option<ObjectId>,
+    wanted_by: RuleSet,
+    /// In the order of the rules, and then of the changes.
+    hits: Vec<Found>,
+}
+
+struct Found {
+    rule: usize,
+    change: usize,
+    hit: git::Result<AnyHit>,
+}
+
+impl<'a> Pass<'a> {
+    /// Shows every rule all that it wants to see of these targets, which share their objects.
+    pub fn over(checks: impl Iterator<Item = GitContext<'a>>) -> Self {
+        let mut pass = Self::default();
+        let mut policies: Vec<&Policy> = Vec::new();
+        let (mut commits, mut repo) = (Vec::new(), None);
+        for context in checks {
+            let target = context.target;
+            repo = Some(&target.repo);
+            if !policies.iter().any(|known| ptr::eq(*known, context.policy)) {
+                policies.push(context.policy);
+            }
+            for (scope, rules) in pass.enlist(&context) {
+                let key = (ptr::from_ref(target), scope);
+                if !pass.routes.contains_key(&key) {
+                    let sets = pass.sets_in(target, scope, &mut commits);
+                    pass.routes.insert(key, sets.map(Route::new));
+                }
+                for set in pass.routes[&key].iter().flat_map(|route| &route.sets) {
+                    pass.sets[*set].wanted_by |= rules;
+                }
+            }
+        }
+        let Some(repo) = repo else { return pass };
+        for (commit, changes) in commits.iter().zip(repo.changes_of_each(&commits)) {
+            let set = &mut pass.sets[pass.set_of_object[commit]];
+            (set.changes, set.tree) = (changes.map(Cow::Owned), repo.tree_of(*commit).ok());
+        }
+        pass.inspect(repo.store(), &policies);
+        pass
+    }
+
+    /// The rules of a check, by what they look at.
+    fn enlist(&mut self, context: &GitContext<'_>) -> Vec<(Scope, RuleSet)> {
+        let kind = discriminant(&context.check.kind);
+        if self.rules_for(context).next().is_none() {
+            let rows = rules_of(&context.check.kind).iter();
+            self.rules.extend(rows.map(|row| Enlisted {
+                kind,
+                inspect: row.inspect,
+                rule: RefCell::new((row.new)()),
+            }));
+        }
+        let mut scopes: Vec<(Scope, RuleSet)> = Vec::new();
+        for (number, enlisted) in self.rules_for(context) {
+            let scope = enlisted.rule.borrow().scope(context).of(context.target);
+            match scopes.iter_mut().find(|(known, _)| *known == scope) {
+                Some((_, rules)) => *rules |= 1 << number,
+                None => scopes.push((scope, 1 << number)),
+            }
+        }
+        scopes
+    }
+
+    fn rules_for(&self, context: &GitContext<'_>) -> impl Iterator<Item = (usize, &Enlisted)> {
+        let kind = discriminant(&context.check.kind);
+        (self.rules.iter().enumerate()).filter(move |(_, rule)| rule.kind == kind)
+    }
+
+    /// Adds to `to_compare` the commits that no earlier target holds.
+    fn sets_in(
+        &mut self,
+        target: &'a Target,
+        scope: Scope,
+        to_compare: &mut Vec<ObjectId>,
+    ) -> git::Result<Vec<usize>> {
+        let sets = &mut self.sets;
+        let mut add = |changes, tree| {
+            sets.push(ChangeSet {
+                changes,
+                tree,
+                wanted_by: 0,
+                hits: Vec::new(),
+            });
+            sets.len() - 1
+        };
+        let commits = match scope {
+            Scope::Nothing => return Ok(Vec::new()),
+            Scope::Range => Cow::Borrowed(&target.range()?.commits),
+            Scope::Sent => Cow::Owned(target.sent()?.commits),
+            Scope::Tree => {
+                let tree = target.tree()?;
+                let mut list = || add(target.whole_tree().map(Cow::Borrowed), tree);
+                return Ok(vec![match tree {
+                    Some(tree) => *self.set_of_object.entry(tree).or_insert_with(list),
+                    None => list(),
+                }]);
+            }
+        };
+        let set_of = |commit: &ObjectId| {
+            *self.set_of_object.entry(*commit).or_insert_with(|| {
+                to_compare.push(*commit);
+                add(Ok(Cow::default()), None)
+            })
+        };
+        Ok(commits.iter().map(set_of).collect())
+    }
+
+    fn inspect(&mut self, store: &Store, policies: &[&Policy]) {
+        let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.inspect));
+        for (set, found) in inspection::run(&self.sets, &rules, store, policies) {
+            self.sets[set].hits.push(found);
+        }
+        for set in &mut self.sets {
+            (set.hits).sort_unstable_by_key(|found| (found.rule, found.change));
+        }
+    }
+}
+
+impl<'a> GitContext<'a> {
+    /// The changes in a scope that one of the check's rules has named.
+    pub fn changes(&self, scope: Scope) -> git::Result<Changed<'a>> {
+        let key = (ptr::from_ref(self.target), scope.of(self.target));
+        let route = self
+            .pass
+            .routes
+            .get(&key)
+            .ok_or_else(|| git::Error::Unreadable {
+                what: format!("the changes of {}", self.target.reference),
+                cause: "they were left out of the pass".to_owned(),
+            })?;
+        Changed::new(&self.pass.sets, route.as_ref().map_err(Clone::clone)?)
+    }
+}
+
+/// Has each of the check's rules about changes report. One that fails does not stop the others.
+pub fn report(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    for (number, enlisted) in context.pass.rules_for(context) {
+        if let Err(error) = enlisted.rule.borrow_mut().report(number, context, answer) {
+            answer.add_once(Draft::of_git_error(&error));
+        }
+    }
+    Ok(())
+}
