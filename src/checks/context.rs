@@ -1,6 +1,7 @@
 //! What a check of evidence may read. Such checks run side by side, so this is shared by threads.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -53,6 +54,11 @@ pub struct Context<'a> {
 /// Lets a check stop early with `?`. The finding then is its whole answer.
 pub type Stop<T> = Result<T, Box<Draft>>;
 
+/// Ends a check for want of evidence.
+pub fn missing(message: impl Into<String>, next: impl Into<Step>) -> Box<Draft> {
+    Draft::new(Code::EvidenceMissing, message, next).into()
+}
+
 impl From<git::Error> for Box<Draft> {
     fn from(error: git::Error) -> Self {
         Draft::of_git_error(&error).into()
@@ -87,7 +93,7 @@ impl Context<'_> {
                 "{} needs a tag, and no one tag names the target",
                 self.check.id
             );
-            Draft::new(Code::EvidenceMissing, message, self.rerun("--target TAG")).into()
+            missing(message, self.rerun("--target TAG"))
         };
         placeholders::expand(value, |placeholder| match placeholder {
             Placeholder::Commit => Ok(self.revision()?.commit.to_string()),
@@ -100,13 +106,13 @@ impl Context<'_> {
     pub fn path(&self, written: &str) -> Stop<PathBuf> {
         paths::resolve(&self.expand(written)?, self.folder).map_err(|unset| {
             let message = format!("{written} cannot be found: {unset}");
-            Draft::new(
-                Code::EvidenceMissing,
-                message,
-                format!("set {}, and run again", unset.0),
-            )
-            .into()
+            missing(message, format!("set {}, and run again", unset.0))
         })
+    }
+
+    /// A finding that ends this check, and that opens with its id.
+    pub fn stop(&self, code: Code, what: impl Display, next: impl Into<Step>) -> Box<Draft> {
+        Draft::new(code, format!("{}: {what}", self.check.id), next).into()
     }
 
     /// Stops a check that would use the network in a run that may not.
@@ -118,7 +124,7 @@ impl Context<'_> {
             "{} needs the network, and this run is offline",
             self.check.id
         );
-        Err(Draft::new(Code::EvidenceMissing, message, self.rerun("")).into())
+        Err(missing(message, self.rerun("")))
     }
 
     /// The command that runs this check again, online, with these flags.

@@ -22,9 +22,8 @@ pub struct Args {
     document: Vec<String>,
 }
 
-/// A receipt with the documents added.
 #[derive(Serialize)]
-struct Report {
+struct ReceiptWithDocuments {
     #[serde(flatten)]
     receipt: Receipt,
     #[serde(flatten)]
@@ -62,7 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     // Documents say nothing of whether work can be closed out.
     receipt.convergence_status = crate::model::vocabulary::Verdict::NotApplicable;
     let status = Status::of(&receipt, Enforce::Health, false);
-    let report = Report { receipt, listing };
+    let report = ReceiptWithDocuments { receipt, listing };
     output::to_stdout(&match format {
         Format::Json => json::render(&report),
         _ => render(&report),
@@ -70,7 +69,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     Ok(status)
 }
 
-fn render(Report { receipt, listing }: &Report) -> String {
+fn render(ReceiptWithDocuments { receipt, listing }: &ReceiptWithDocuments) -> String {
     let health = paint(receipt.status, &receipt.status.to_string());
     let count = text::count(listing.documents.len(), "document");
     let mut sections = vec![format!("closeout: {count}\n  health  {health}")];

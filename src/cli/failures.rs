@@ -12,7 +12,8 @@ use crate::checks::Kind;
 use crate::engine;
 use crate::evidence::failures::agent::Payload;
 use crate::evidence::failures::{
-    Finding, Limits, MAX_WINDOW, NEXT_STEPS, Report, Survey, Threshold, ThresholdSource, sources,
+    ErrorCounts, Limits, LogReader, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold,
+    ThresholdSource, sources,
 };
 use crate::model::codes::Code;
 use crate::model::vocabulary::Verdict;
@@ -93,13 +94,13 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     };
     let progress = Progress::default();
     let report = spinner::showing(&progress, || {
-        let mut survey = Survey::new(limits);
+        let mut reader = LogReader::new(limits);
         for path in &args.logs {
             let label = path.to_string_lossy();
             let _activity = progress.begin(format!("reading {label}"));
             if label == "-" {
                 if let Some(input) = input.take() {
-                    survey.read_stream("stdin", input);
+                    reader.read_stream("stdin", input);
                 }
                 continue;
             }
@@ -109,9 +110,9 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
                 Some((folder, pattern)) => sources::matching(folder.as_ref(), folder, &pattern),
                 None => sources::at(path, &label),
             };
-            survey.read_all(&label, found);
+            reader.read_all(&label, found);
         }
-        survey.finish()
+        reader.finish()
     });
     // With nothing read, an empty list could be taken for "no failures".
     if report.knows_any_log() || report.findings.all().next().is_some() {
@@ -155,7 +156,7 @@ fn piped_input(what: &str) -> Result<impl Read, Failure> {
     }
 }
 
-fn as_json(report: &Report) -> impl serde::Serialize {
+fn as_json(report: &ErrorCounts) -> impl serde::Serialize {
     #[derive(serde::Serialize)]
     struct Document<L, U> {
         schema: &'static str,
@@ -176,7 +177,7 @@ fn as_json(report: &Report) -> impl serde::Serialize {
     }
 }
 
-fn finding_as_json(report: &Report, finding: &Finding) -> Value {
+fn finding_as_json(report: &ErrorCounts, finding: &RepeatedFailure) -> Value {
     let place = |(log, lines): (usize, Vec<u64>)| (report.logs[log].path.as_str(), lines);
     let mut places: Vec<_> = finding.lines_by_log().into_iter().map(place).collect();
     let (path, lines) = places.pop().unwrap_or_default();
@@ -198,7 +199,7 @@ fn finding_as_json(report: &Report, finding: &Finding) -> Value {
     })
 }
 
-fn as_text(report: &Report) -> String {
+fn as_text(report: &ErrorCounts) -> String {
     let mut lines = Vec::new();
     for finding in report.findings.all() {
         let label = match finding.recovered {

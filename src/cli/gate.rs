@@ -3,6 +3,7 @@
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
+use crate::model::vocabulary::SpecialKind;
 use crate::report;
 use crate::support::text;
 
@@ -25,7 +26,7 @@ fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failur
     let format = shared.format_among(report::RECEIPT_FORMATS)?;
     let receipt = spinner::run(&shared.run())?;
     output::print_receipt(&receipt, format);
-    let hooks = receipt.checks.iter().filter(|check| check.kind == "hook");
+    let hooks = receipt.checks_of(SpecialKind::Hook);
     let mut policies = hooks.filter_map(|check| check.facts.get("policy")?.as_str());
     if let Some(policy) = policies.next().filter(|_| shared.policy.is_none()) {
         output::say(&format!(

@@ -8,6 +8,7 @@ use super::{output, spinner};
 use crate::evidence::handover::Direction;
 use crate::evidence::handover::task_state::TaskState;
 use crate::model::receipt::Receipt;
+use crate::model::vocabulary::SpecialKind;
 use crate::origins::resume;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::report::{self, Format};
@@ -41,7 +42,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 
 /// When a fault has kept every check from running, the reader still learns what the work is for.
 fn state(receipt: &Receipt, file: &Path) -> Option<TaskState> {
-    if let Some(task) = receipt.checks.iter().find(|check| check.kind == "task") {
+    if let Some(task) = receipt.checks_of(SpecialKind::Task).next() {
         return serde_json::from_value(task.facts.clone().into()).ok();
     }
     Some(TaskState {

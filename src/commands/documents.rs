@@ -6,8 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::checks::Draft;
-use crate::checks::Policy;
+use crate::checks::{Draft, Policy};
 use crate::engine::ScopeError;
 use crate::model::codes::Code;
 use crate::policy::documents::{Document, Role};

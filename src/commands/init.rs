@@ -9,7 +9,7 @@ use crate::git::{self, Repo, Totals};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
 use crate::model::request::Request;
-use crate::model::vocabulary::{Freshness, Named, Stage};
+use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::FILE_NAME;
 use crate::policy::suspect::literal_pattern;
 use crate::revision::{Candidate, Destination, Observer};
@@ -106,7 +106,7 @@ pub fn fit(repo: Repo, template: &str, request: &Request) -> git::Result<Fitted>
     let sizes = |code: Code| {
         let of_code = findings
             .iter()
-            .filter(move |finding| finding.code == code.name());
+            .filter(move |finding| finding.known_code() == Some(code));
         of_code.filter_map(|finding| finding.evidence.get("value")?.as_u64())
     };
     if let Some(growth) = sizes(Code::GrowthTooLarge).max() {
@@ -117,7 +117,7 @@ pub fn fit(repo: Repo, template: &str, request: &Request) -> git::Result<Fitted>
         .filter(|_| sizes(Code::FileTooLarge).count() > MAX_LISTED_FILES)
     {
         fitted.set("max_file_size", &mebibytes(with_headroom(largest, 0)));
-        findings.retain(|finding| finding.code != Code::FileTooLarge.name());
+        findings.retain(|finding| finding.known_code() != Some(Code::FileTooLarge));
     }
     fitted.add_exceptions(&findings);
     Ok(fitted)
@@ -166,7 +166,9 @@ impl Fitted {
 
     fn add_exceptions(&mut self, findings: &[Finding]) {
         for finding in findings {
-            let code = Code::from_name(&finding.code).filter(|code| FILE_CODES.contains(code));
+            let code = finding
+                .known_code()
+                .filter(|code| FILE_CODES.contains(code));
             if let (Some(code), Some(path)) = (code, &finding.path) {
                 self.excepted.entry(code).or_default().push(path.clone());
             }

@@ -12,6 +12,7 @@ pub use error::{Error, Result, Service};
 pub use publication::{Publication, Unposted, Venue, VerdictPost};
 
 use crate::git::{ObjectId, Place};
+use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
 use crate::report::github::Annotation;
 
@@ -67,7 +68,7 @@ pub trait Project {
     }
 
     /// The newest finished jobs, oldest first.
-    fn jobs(&self, _query: &JobQuery<'_>) -> Result<Vec<Job>> {
+    fn jobs(&self, _query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
         Err(Error::Unsupported)
     }
 }
@@ -123,14 +124,6 @@ pub struct JobQuery<'a> {
     pub commit: ObjectId,
     /// How many jobs are enough.
     pub window: u64,
-}
-
-/// One attempt at a job.
-pub struct Job {
-    pub name: String,
-    pub progress: Progress,
-    /// How a reader finds it.
-    pub label: String,
 }
 
 /// Whether an id in a forge's answer is this commit.

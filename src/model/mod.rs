@@ -1,5 +1,6 @@
 //! The words that every part shares: codes, requests, findings and the receipt.
 
+pub mod attempt;
 pub mod codes;
 pub mod merge;
 pub mod receipt;

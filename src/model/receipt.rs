@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::vocabulary::{Effect, Freshness, Layer, Outcome, Stage, Verdict, named_enum};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{
+    Effect, Freshness, Layer, Named, Outcome, SpecialKind, Stage, Verdict, named_enum,
+};
 
 pub const SCHEMA: &str = "closeout.receipt.v1";
 
@@ -216,6 +219,11 @@ macro_rules! has_verdicts {
 has_verdicts!(Receipt, TargetReport, CheckReport);
 
 impl Finding {
+    /// `None` for a code of a provider's own, or of a later release.
+    pub fn known_code(&self) -> Option<Code> {
+        Code::from_name(&self.code)
+    }
+
     /// The worse of its two effects.
     pub fn worst_effect(&self) -> Effect {
         self.health.max(self.convergence)
@@ -223,6 +231,12 @@ impl Finding {
 }
 
 impl Receipt {
+    pub fn checks_of(&self, kind: SpecialKind) -> impl Iterator<Item = &CheckReport> {
+        self.checks
+            .iter()
+            .filter(move |check| check.kind == kind.name())
+    }
+
     pub fn is_partial(&self) -> bool {
         !self.required_not_selected.is_empty()
     }

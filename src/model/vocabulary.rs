@@ -92,6 +92,11 @@ named_enum! {
     Visibility { Public = "public", Private = "private", Internal = "internal" }
 }
 
+named_enum! {
+    /// The kinds of check that get a treatment of their own outside their files.
+    SpecialKind { Admission = "admission", Budget = "budget", Hook = "hook", Task = "task" }
+}
+
 impl From<Effect> for Verdict {
     fn from(effect: Effect) -> Self {
         match effect {

@@ -6,9 +6,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 
 use super::kinds::{Kinds, Source};
-use super::reader::{Problem, Refusal, Table, check_name};
+use super::reader::{Problem, Table, check_name};
 use super::values::{OneOrMore, Period, Size};
-use crate::model::vocabulary::{Layer, Stage};
+use crate::model::vocabulary::{Layer, Named, SpecialKind, Stage};
 use crate::support::process::Bounds;
 use crate::support::text;
 
@@ -139,7 +139,7 @@ impl<K: Kinds> Check<K> {
     }
 
     fn refuse_contradictions(&self, table: &Table<'_>) {
-        let refuse = |key, reason: &str, hint: &str| table.refuse(key, Refusal::new(reason, hint));
+        let refuse = |key, reason, hint| table.refuse_as(key, reason, hint);
         if self.skip.is_some() && !self.required.is_empty() {
             refuse(
                 "skip",
@@ -168,8 +168,8 @@ impl<K: Kinds> Check<K> {
 }
 
 fn default_owner(kind: &impl Kinds) -> &'static str {
-    match kind.name() {
-        "admission" | "hook" => "git",
+    match SpecialKind::from_name(kind.name()) {
+        Some(SpecialKind::Admission | SpecialKind::Hook) => "git",
         _ => "repo",
     }
 }
@@ -190,11 +190,11 @@ fn read_kind<K: Kinds>(id: &str, table: &Table<'_>) -> Option<K> {
         (Some(kind), _) if !is_built_in || *kind == id => return K::read(kind, table),
         (Some(_), _) => {
             let reason = format!("must be \"{id}\", since that check is built in");
-            table.refuse("kind", Refusal::new(reason, "give this check another name"));
+            table.refuse_as("kind", reason, "give this check another name");
         }
         (None, Some(name)) => {
             let reason = format!("cannot be \"{}\"", text::shorten(&name, 60));
-            table.refuse("kind", Refusal::new(reason, text::suggest(&name, K::NAMES)));
+            table.refuse_as("kind", reason, text::suggest(&name, K::NAMES));
         }
         (None, None) => {}
     }
@@ -231,10 +231,7 @@ pub(super) fn read_all<K: Kinds>(root: &Table<'_>) -> Vec<Check<K>> {
     checks.retain(|check| check.enabled);
     if checks.len() > MAX_CHECKS {
         let reason = format!("holds more than the limit of {MAX_CHECKS} checks");
-        root.refuse(
-            "checks",
-            Refusal::new(reason, "split them over several policies"),
-        );
+        root.refuse_as("checks", reason, "split them over several policies");
     } else {
         reference_problems(&checks, &broken).for_each(|problem| root.add_problem(problem));
     }

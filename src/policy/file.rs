@@ -36,7 +36,7 @@ impl<K: Kinds> PolicyFile<K> {
                 };
             }
         };
-        let text = text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+        let text = text::decode_lossy(&bytes);
         let policy = Policy::parse(name, &bytes);
         Self {
             safeguards: Safeguards(match &policy {

@@ -29,6 +29,22 @@ pub struct Needs<'a> {
     pub takes_item: bool,
 }
 
+impl<'a> Needs<'a> {
+    pub fn of(source: Source) -> Self {
+        Self {
+            source,
+            ..Self::default()
+        }
+    }
+
+    pub fn to_run(command: &'a [String]) -> Self {
+        Self {
+            command: Some(command),
+            ..Self::default()
+        }
+    }
+}
+
 /// What a check looks at.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Source {

@@ -167,7 +167,12 @@ impl File<'_> {
         earlier.map_or(0, |index| self.line_starts[index])
     }
 
-    fn problem(&self, offset: usize, message: String, hint: String) -> Problem {
+    fn problem(
+        &self,
+        offset: usize,
+        message: impl Into<String>,
+        hint: impl Into<String>,
+    ) -> Problem {
         let before = self
             .text
             .get(self.line_start(offset)..offset)
@@ -175,8 +180,8 @@ impl File<'_> {
         Problem {
             line: self.line_of(offset),
             column: before.chars().take(10_000).count() + 1,
-            message,
-            hint,
+            message: message.into(),
+            hint: hint.into(),
         }
     }
 
@@ -184,11 +189,7 @@ impl File<'_> {
         let offset = offset_of(error);
         if error.message().contains("recursion") {
             let hint = "remove the extra brackets, braces or dotted keys";
-            return self.problem(
-                offset,
-                "this is nested too deeply".to_owned(),
-                hint.to_owned(),
-            );
+            return self.problem(offset, "this is nested too deeply", hint);
         }
         let rest = self.text.get(self.line_start(offset)..).unwrap_or_default();
         let line = text::shorten(rest, 500);
@@ -206,11 +207,7 @@ impl File<'_> {
         } else {
             "correct the TOML; text, sizes and durations need quotes, as in key = \"5 MiB\""
         };
-        self.problem(
-            offset,
-            format!("not valid TOML: {}", error.message()),
-            hint.to_owned(),
-        )
+        self.problem(offset, format!("not valid TOML: {}", error.message()), hint)
     }
 }
 
@@ -317,6 +314,10 @@ impl<'a> Table<'a> {
         self.report(offset, message, refusal.hint);
     }
 
+    pub fn refuse_as(&self, key: &str, reason: impl Into<String>, hint: impl Into<String>) {
+        self.refuse(key, Refusal::new(reason, hint));
+    }
+
     /// The value of an optional key. A bad value is reported, and reads as absent.
     pub fn get<T: FromValue>(&self, key: &'a str) -> Option<T> {
         self.get_in(key, T::SYNTAX)
@@ -371,10 +372,7 @@ impl<'a> Table<'a> {
     /// The value of a key that must be there. `example` shows how to write it.
     pub fn require<T: FromValue>(&self, key: &'a str, example: &str) -> Option<T> {
         if !self.has(key) {
-            self.refuse(
-                key,
-                Refusal::new("is missing", format!("add {key} = {example}")),
-            );
+            self.refuse_as(key, "is missing", format!("add {key} = {example}"));
         }
         self.get(key)
     }
@@ -385,7 +383,7 @@ impl<'a> Table<'a> {
         if !(1..=newest).contains(&version) {
             let reason = format!("is {version}, which this closeout cannot read");
             let hint = format!("write version = {newest}, or upgrade closeout");
-            self.refuse("version", Refusal::new(reason, hint));
+            self.refuse_as("version", reason, hint);
         }
         version
     }

@@ -8,11 +8,11 @@ use sha2::{Digest, Sha256};
 
 use crate::support::text;
 
+pub const TEMPORARY_PREFIX: &str = ".closeout-tmp-";
+
 /// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused unopened.
 pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
+    regular_size(path.metadata()?)?;
     read_stream(std::fs::File::open(path)?, limit)
 }
 
@@ -36,7 +36,7 @@ pub fn too_large(limit: u64) -> io::Error {
 pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().filter(|parent| *parent != Path::new(""));
     let mut builder = tempfile::Builder::new();
-    builder.prefix(".closeout-tmp-");
+    builder.prefix(TEMPORARY_PREFIX);
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(unix_mode));
     #[cfg(not(unix))]
@@ -54,23 +54,26 @@ pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     let file = options.read(true).open(path)?;
-    let metadata = file.metadata()?;
-    match metadata.is_file() {
-        true => Ok((file, metadata.len())),
-        false => Err(io::Error::other("it is not a regular file")),
-    }
+    let size = regular_size(file.metadata()?)?;
+    Ok((file, size))
+}
+
+fn regular_size(metadata: std::fs::Metadata) -> io::Result<u64> {
+    let size = metadata.is_file().then_some(metadata.len());
+    size.ok_or_else(|| io::Error::other("it is not a regular file"))
 }
 
 /// The size and hash of a regular file of at most `limit` bytes. Anything else is refused unread.
 pub fn sha256_of(path: &Path, limit: u64) -> io::Result<(u64, String)> {
-    if !path.metadata()?.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
-    }
+    regular_size(path.metadata()?)?;
     let (file, size) = open_regular(path)?;
     if size > limit {
         return Err(too_large(limit));
     }
-    let (mut content, mut hash) = (io::BufReader::new(file.take(size)), Sha256::new());
+    let (mut content, mut hash) = (
+        io::BufReader::with_capacity(size.clamp(1, 1 << 20) as usize, file.take(size)),
+        Sha256::new(),
+    );
     while let chunk @ [_, ..] = content.fill_buf()? {
         hash.update(chunk);
         let length = chunk.len();

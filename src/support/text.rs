@@ -31,6 +31,11 @@ pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// The same, where a byte that is not text must not hide the rest.
+pub fn decode_lossy(bytes: &[u8]) -> String {
+    decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
     let (pairs, []) = bytes.as_chunks::<2>() else {
         return Err(DecodeError::NotUtf16);
@@ -163,13 +168,27 @@ pub fn command_line(arguments: &[String]) -> String {
 
 /// A unified diff of two versions of a file.
 pub fn unified_diff(name: &str, old: &str, new: &str) -> String {
+    match hunks(old, new) {
+        same if same.is_empty() => same,
+        hunks => format!("--- a/{name}\n+++ b/{name}\n{hunks}"),
+    }
+}
+
+/// A unified diff without its header. After a second it is still right, only longer than it need be.
+pub fn hunks(old: &str, new: &str) -> String {
     let mut config = similar::TextDiff::configure();
-    let diff = config
-        .timeout(std::time::Duration::from_secs(1))
-        .diff_lines(old, new);
-    diff.unified_diff()
-        .header(&format!("a/{name}"), &format!("b/{name}"))
-        .to_string()
+    config.timeout(std::time::Duration::from_secs(1));
+    config.diff_lines(old, new).unified_diff().to_string()
+}
+
+/// "label: a, b", and a mark if there are more in all than are shown.
+pub fn examples(label: &str, shown: &[String], total: u64) -> String {
+    let more = if total > shown.len() as u64 {
+        ", …"
+    } else {
+        ""
+    };
+    plain(&format!("{label}: {}{more}", shown.join(", ")))
 }
 
 /// Bytes as one part of a URL.

@@ -1,8 +1,7 @@
 //! `github_check`: the newest check run of a name succeeded on this commit.
 
 use super::{Inquiry, word};
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context};
+use crate::checks::{Answer, CheckKind, Context};
 use crate::forge::Progress;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;

@@ -5,6 +5,7 @@ pub mod deployment;
 pub mod release;
 
 use super::{Context, Draft, Step, Stop};
+use crate::checks::context::missing;
 use crate::forge::{self, Error, Forge, Project, Service};
 use crate::git::{self, ObjectId, Place, Repo};
 use crate::model::codes::Code;
@@ -88,7 +89,7 @@ pub fn project_of<'a>(context: &Context<'a>) -> Stop<(&'a dyn Forge, String)> {
                  also GITHUB_API_URL), then: ",
         )
         .append(context.rerun(""));
-        Draft::new(Code::EvidenceMissing, message, next).into()
+        missing(message, next)
     })
 }
 
@@ -109,7 +110,7 @@ fn unable(context: &Context<'_>, service: &Service, error: &Error) -> Box<Draft>
 }
 
 fn unknown(context: &Context<'_>, message: String, first: &str) -> Box<Draft> {
-    Draft::new(Code::EvidenceMissing, message, then_rerun(context, first)).into()
+    missing(message, then_rerun(context, first))
 }
 
 fn then_rerun(context: &Context<'_>, first: &str) -> Step {

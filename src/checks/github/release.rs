@@ -1,8 +1,7 @@
 //! `github_release`: a published release, whose tag is this commit, has its assets.
 
 use super::{Inquiry, short};
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Stop};
+use crate::checks::{Answer, CheckKind, Context, Stop};
 use crate::forge::is_commit;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::{self, Form, Unreadable};
 use crate::policy::Patterns;
-use crate::support::parallel;
+use crate::support::{files, parallel};
 
 pub const ORIGINAL: usize = 0;
 pub const COPY: usize = 1;
@@ -190,13 +190,8 @@ impl Walker<'_> {
     }
 
     fn have_same_content(&mut self, path: &Path) -> Option<bool> {
-        let mut open = |side: usize| {
-            self.read(
-                side,
-                path,
-                crate::support::files::open_regular(&self.tops[side].join(path)),
-            )
-        };
+        let mut open =
+            |side: usize| self.read(side, path, files::open_regular(&self.tops[side].join(path)));
         let ((original, mut left), (copy, size)) = (open(ORIGINAL)?, open(COPY)?);
         if left != size {
             return Some(false);

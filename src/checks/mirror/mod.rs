@@ -5,14 +5,13 @@ pub mod disk;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
 use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
 use crate::policy::Patterns;
-use crate::policy::reader::Refusal;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
@@ -57,16 +56,12 @@ impl CheckKind for Mirror {
                 let (outcome, found) = match compare_pair(context, self, names) {
                     Ok(found) => (report(&found, names, answer), Some(found)),
                     Err(draft) => {
-                        let is_drift = draft.code == Code::MirrorDrift;
+                        let outcome = match draft.code {
+                            Code::MirrorDrift => Outcome::Fail,
+                            _ => Outcome::Unknown,
+                        };
                         answer.add_once(*draft);
-                        (
-                            if is_drift {
-                                Outcome::Fail
-                            } else {
-                                Outcome::Unknown
-                            },
-                            None,
-                        )
+                        (outcome, None)
                     }
                 };
                 answer.outcome = answer.outcome.max(Some(outcome));
@@ -100,10 +95,7 @@ pub(super) fn folders(table: &Table<'_>, key: &'static str, example: &str) -> Op
     let folders: Vec<String> = table.require(key, example)?;
     if !(1..=MAX_FOLDERS).contains(&folders.len()) {
         let reason = format!("must name from 1 to {MAX_FOLDERS} folders");
-        table.refuse(
-            key,
-            Refusal::new(reason, format!("write it like {example}")),
-        );
+        table.refuse_as(key, reason, format!("write it like {example}"));
     }
     Some(folders)
 }
@@ -197,17 +189,9 @@ fn drift(found: &Comparison, [original, copy]: [&str; 2]) -> Option<Draft> {
     for (kind, sample) in kinds {
         let shown = |path: &PathBuf| redact(&disk::slashed(path).to_string());
         let examples: Vec<_> = sample.examples.iter().map(shown).collect();
-        let more = if sample.count > examples.len() as u64 {
-            ", …"
-        } else {
-            ""
-        };
         draft = draft
-            .detail(text::plain(&format!(
-                "{kind}: {}{more}",
-                examples.join(", ")
-            )))
-            .evidence(kind, Value::from(examples));
+            .detail(text::examples(kind, &examples, sample.count))
+            .evidence(kind, examples);
     }
     Some(draft)
 }

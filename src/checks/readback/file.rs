@@ -4,8 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path};
 
 use super::failure;
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Draft, Revision, Stop};
+use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
 use crate::git::ByteSlice;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
@@ -93,15 +92,8 @@ fn as_committed(
     path: &Path,
     shown: &str,
 ) -> Stop<Option<io::Result<Vec<u8>>>> {
-    let (
-        Ok(repo),
-        Ok(
-            revision @ Revision {
-                is_worktree: false, ..
-            },
-        ),
-    ) = (context.repo(), context.revision())
-    else {
+    let committed = context.target.ok().filter(|target| !target.is_worktree);
+    let (Ok(repo), Some(revision)) = (context.repo(), committed) else {
         return Ok(None);
     };
     let within = repo
@@ -142,11 +134,7 @@ fn in_target(context: &Context<'_>, path: &str) -> Stop<Vec<u8>> {
 }
 
 fn unreadable(context: &Context<'_>, shown: &str, error: &io::Error) -> Box<Draft> {
-    let message = format!("{}: {shown} cannot be read: {error}", context.check.id);
-    Draft::new(
-        Code::ProviderFailed,
-        message,
-        "mend its permissions, or correct the check's path",
-    )
-    .into()
+    let what = format!("{shown} cannot be read: {error}");
+    let next = "mend its permissions, or correct the check's path";
+    context.stop(Code::ProviderFailed, what, next)
 }

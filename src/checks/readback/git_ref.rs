@@ -1,8 +1,7 @@
 //! The `git_ref` check: does the remote's branch or tag point at the target?
 
 use super::failure;
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Draft};
+use crate::checks::{Answer, CheckKind, Context};
 use crate::git;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
@@ -25,57 +24,36 @@ impl CheckKind for GitRef {
 
     fn run(&self, context: &Context<'_>) -> Answer {
         let name = context.expand(&self.name);
-        context.observe(
-            format!("the remote's {}", name.as_ref().unwrap_or(&self.name)),
-            |answer| {
-                answer.was_not_invoked = true;
-                let (name, revision) = (name.clone()?, context.revision()?);
-                context.need_network()?;
-                let unknown = |why: &str| {
-                    Draft::new(
-                        Code::EvidenceMissing,
-                        format!("{}: {why}", context.check.id),
-                        context.rerun(""),
-                    )
-                };
-                let remote = revision
-                    .home
-                    .as_ref()
-                    .ok_or_else(|| unknown("the repository has no remote to ask"))?;
-                answer.was_not_invoked = false;
-                let tips = (context
-                    .repo()?
-                    .live_tips(remote, false, context.check.timeout.0))
-                .map_err(|error| {
-                    unknown(&format!("{remote} did not answer")).detail(error.to_string())
-                })?;
+        let source = format!("the remote's {}", name.as_ref().unwrap_or(&self.name));
+        context.observe(source, |answer| {
+            answer.was_not_invoked = true;
+            let (name, revision) = (name?, context.revision()?);
+            context.need_network()?;
+            let unknown = |why: &str| context.stop(Code::EvidenceMissing, why, context.rerun(""));
+            let remote = (revision.home.as_ref())
+                .ok_or_else(|| unknown("the repository has no remote to ask"))?;
+            answer.was_not_invoked = false;
+            let tips = (context.repo()?).live_tips(remote, false, context.check.timeout.0);
+            let tips = tips.map_err(|error| {
+                unknown(&format!("{remote} did not answer")).detail(error.to_string())
+            })?;
 
-                let short = name.strip_prefix("refs/").unwrap_or(&name);
-                let found = match (short.strip_prefix("heads/"), short.strip_prefix("tags/")) {
-                    (Some(branch), _) => [tips.branches.get(branch), None],
-                    (_, Some(tag)) => [None, tips.tags.get(tag)],
-                    _ => [tips.branches.get(&name), tips.tags.get(&name)],
-                };
-                let target = git::short(revision.commit);
-                match found
-                    .into_iter()
-                    .flatten()
-                    .max_by_key(|id| **id != revision.commit)
-                {
-                    Some(id) if *id == revision.commit => Ok(format!("on {remote}")),
-                    Some(id) => Err(failure(
-                        context,
-                        format!(
-                            "{name} on {remote} is at {}, not at {target}",
-                            git::short(*id)
-                        ),
-                    )),
-                    None => Err(failure(
-                        context,
-                        format!("{remote} has no branch or tag {name}"),
-                    )),
+            let short = name.strip_prefix("refs/").unwrap_or(&name);
+            let found = match (short.strip_prefix("heads/"), short.strip_prefix("tags/")) {
+                (Some(branch), _) => [tips.branches.get(branch), None],
+                (_, Some(tag)) => [None, tips.tags.get(tag)],
+                _ => [tips.branches.get(&name), tips.tags.get(&name)],
+            };
+            let (found, commit) = (found.into_iter().flatten(), revision.commit);
+            let wrong = match found.max_by_key(|id| **id != commit) {
+                Some(id) if *id == commit => return Ok(format!("on {remote}")),
+                Some(id) => {
+                    let (there, target) = (git::short(*id), git::short(commit));
+                    format!("{name} on {remote} is at {there}, not at {target}")
                 }
-            },
-        )
+                None => format!("{remote} has no branch or tag {name}"),
+            };
+            Err(failure(context, wrong))
+        })
     }
 }

@@ -6,11 +6,9 @@ use reqwest::redirect;
 use serde_json::Value;
 
 use super::{failure, timed_out, too_much_output};
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Draft, Stop};
+use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
 use crate::git::ByteSlice;
 use crate::model::codes::Code;
-use crate::policy::reader::Refusal;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::support::{net, secrets};
@@ -34,10 +32,7 @@ impl CheckKind for Http {
         table.doubt(Syntax::Text, &["url", "contains"]);
         let (status, contains) = (table.get("status"), table.get("contains"));
         if status.is_some_and(|status| !(100..600).contains(&status)) {
-            table.refuse(
-                "status",
-                Refusal::new("is not an HTTP status", "write one like 200"),
-            );
+            table.refuse_as("status", "is not an HTTP status", "write one like 200");
         }
         let json = table.table("json", read_pointers).unwrap_or_default();
         let url: String = table.require("url", "\"https://app.example/version\"")?;
@@ -45,9 +40,10 @@ impl CheckKind for Http {
             .iter()
             .any(|scheme| url.to_lowercase().starts_with(scheme))
         {
-            table.refuse(
+            table.refuse_as(
                 "url",
-                Refusal::new("is not an HTTP URL", "start it with https:// or http://"),
+                "is not an HTTP URL",
+                "start it with https:// or http://",
             );
         }
         Some(Self {
@@ -116,9 +112,10 @@ fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
     table.doubt(Syntax::Text, &table.keys());
     let pointers = table.keys().into_iter().filter_map(|pointer| {
         if !pointer.is_empty() && !pointer.starts_with('/') {
-            table.refuse(
+            table.refuse_as(
                 pointer,
-                Refusal::new("is not a JSON pointer", "write it like \"/build/commit\""),
+                "is not a JSON pointer",
+                "write it like \"/build/commit\"",
             );
         }
         Some((pointer.to_owned(), table.get(pointer)?))
@@ -158,20 +155,16 @@ async fn get(context: &Context<'_>, keys: &Http, url: &str, shown: &str) -> Stop
         .await
         .map_err(no_answer)?;
     let status = response.status().as_u16();
-    if !keys
-        .status
-        .map_or(response.status().is_success(), |expected| {
-            expected == u64::from(status)
-        })
-    {
-        let expected = keys
-            .status
-            .map(|status| format!(", not {status}"))
-            .unwrap_or_default();
-        return Err(failure(
-            context,
-            format!("{shown} answered {status}{expected}"),
-        ));
+    match keys.status {
+        Some(wanted) if wanted == u64::from(status) => {}
+        None if response.status().is_success() => {}
+        Some(wanted) => {
+            return Err(failure(
+                context,
+                format!("{shown} answered {status}, not {wanted}"),
+            ));
+        }
+        None => return Err(failure(context, format!("{shown} answered {status}"))),
     }
     let mut body = Vec::new();
     while (keys.contains.is_some() || !keys.json.is_empty())
@@ -192,15 +185,7 @@ fn is_equal(found: &Value, expected: &Value) -> bool {
 }
 
 fn cannot_ask(context: &Context<'_>, error: &(dyn std::error::Error + 'static)) -> Box<Draft> {
-    let message = format!(
-        "{}: the request could not be made: {}",
-        context.check.id,
-        net::root_cause(error)
-    );
-    Draft::new(
-        Code::ProviderFailed,
-        message,
-        "check the `url`, the proxy variables and the system's certificates",
-    )
-    .into()
+    let what = format!("the request could not be made: {}", net::root_cause(error));
+    let next = "check the `url`, the proxy variables and the system's certificates";
+    context.stop(Code::ProviderFailed, what, next)
 }

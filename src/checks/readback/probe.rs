@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use super::{failure, timed_out, too_much_output};
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Draft, Step, Stop};
+use crate::checks::{Answer, CheckKind, Context, Draft, Step, Stop};
 use crate::evidence::trust;
 use crate::git::ByteSlice;
 use crate::model::codes::Code;
@@ -32,10 +31,7 @@ impl CheckKind for Command {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            command: Some(&self.run.0),
-            ..Needs::default()
-        }
+        Needs::to_run(&self.run.0)
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -120,37 +116,22 @@ pub(super) fn run(
     result.map_err(|error| match error {
         Error::Timeout(_) => timed_out(context, program),
         Error::OutputLimit(_) => too_much_output(context, program),
-        Error::Start(_) => Draft::new(
-            Code::ProviderMissing,
-            format!("{id}: {program} {error}"),
-            "install it, or correct the check's `run`",
-        )
-        .into(),
-        Error::Wait(_) => Draft::new(
-            Code::ProviderFailed,
-            format!("{id}: {program} {error}"),
-            "run the check again",
-        )
-        .into(),
+        Error::Start(_) => {
+            let next = "install it, or correct the check's `run`";
+            context.stop(Code::ProviderMissing, format!("{program} {error}"), next)
+        }
+        Error::Wait(_) => {
+            let next = "run the check again";
+            context.stop(Code::ProviderFailed, format!("{program} {error}"), next)
+        }
     })
 }
 
-pub(super) fn crashed(
-    context: &Context<'_>,
-    written: &[String],
-    finished: &Finished,
-) -> Box<Draft> {
-    let message = format!(
-        "{}: its command ended with {}",
-        context.check.id, finished.status
+pub(super) fn crashed(context: &Context<'_>, written: &[String], run: &Finished) -> Box<Draft> {
+    let what = format!("its command ended with {}", run.status);
+    let next = format!(
+        "run it by hand to see its output: {}",
+        command_line(written)
     );
-    Draft::new(
-        Code::ProviderFailed,
-        message,
-        format!(
-            "run it by hand to see its output: {}",
-            command_line(written)
-        ),
-    )
-    .into()
+    context.stop(Code::ProviderFailed, what, next)
 }

@@ -5,13 +5,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::probe;
-use crate::checks::CheckKind;
-use crate::checks::{Answer, Context, Draft};
+use crate::checks::{Answer, CheckKind, Context, Draft};
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Outcome, named_enum};
 use crate::policy::Needs;
-use crate::policy::reader::Table;
-use crate::policy::reader::check_name;
+use crate::policy::reader::{Table, check_name};
 use crate::policy::values::Arguments;
 use crate::support::text::{command_line, shorten};
 
@@ -61,10 +59,7 @@ impl CheckKind for Provider {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            command: Some(&self.run.0),
-            ..Needs::default()
-        }
+        Needs::to_run(&self.run.0)
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -89,12 +84,9 @@ impl CheckKind for Provider {
                 return Err(probe::crashed(context, &self.run.0, &finished));
             }
             let reply = parse(&finished.stdout).map_err(|reason| {
-                let message = format!("{}: the provider's reply {reason}", context.check.id);
-                Draft::new(
-                    Code::ProviderInvalidOutput,
-                    message,
-                    "make it print what `closeout schema provider` describes",
-                )
+                let what = format!("the provider's reply {reason}");
+                let next = "make it print what `closeout schema provider` describes";
+                context.stop(Code::ProviderInvalidOutput, what, next)
             })?;
             let summary = format!("answered {}", reply.outcome);
             accept(context, reply, answer);

@@ -4,6 +4,7 @@ mod lookup;
 
 use super::workplace::{Workplace, revision};
 use super::{Answer, Check, CheckKind, Context, Draft, Kind, Policy, Step, Stop};
+use crate::checks::context::missing;
 use crate::evidence::records::{Conclusion, Declared, Record};
 use crate::git::Repo;
 use crate::git::status::FILTERS_FACT;
@@ -13,6 +14,7 @@ use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::{Arguments, Period};
 use crate::policy::{Needs, Patterns, Source};
+use crate::support::secrets::redact;
 use crate::support::text::{self, shell_word};
 use lookup::{Found, Lookup, Validity};
 
@@ -45,10 +47,7 @@ impl CheckKind for Recorded {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            source: Source::Stored,
-            ..Needs::default()
-        }
+        Needs::of(Source::Stored)
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -85,10 +84,7 @@ impl CheckKind for Attested {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            source: Source::Stored,
-            ..Needs::default()
-        }
+        Needs::of(Source::Stored)
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -158,22 +154,12 @@ fn look_up(
         Validity::NoInputs => {
             let message =
                 format!("the inputs of {id} match no file, so no {noun} can be about them");
-            return Err(Draft::new(
-                Code::EvidenceMissing,
-                message,
-                "correct `inputs` in the policy",
-            )
-            .into());
+            return Err(missing(message, "correct `inputs` in the policy"));
         }
         Validity::Missing => {
             seen.summary = Some("none yet".to_owned());
             seen.settle = Some(settle().render(context.reader));
-            return Err(Draft::new(
-                Code::EvidenceMissing,
-                format!("{id} has no {noun}"),
-                settle(),
-            )
-            .into());
+            return Err(missing(format!("{id} has no {noun}"), settle()));
         }
         Validity::Damaged { file, why } => {
             let draft = Draft::new(
@@ -245,13 +231,14 @@ fn look_up(
         Conclusion::Inconclusive => {
             seen.settle = Some(settle().render(context.reader));
             let message = format!("the newest run of {id} proves nothing: {reason}");
-            Err(Draft::new(Code::EvidenceMissing, message, settle()).into())
+            Err(missing(message, settle()))
         }
     }
 }
 
 fn add_facts(answer: &mut Answer, record: &Record) {
     let tests = record.tests;
+    let masked = |text: &Option<String>| text.as_deref().map(redact).into();
     let facts: [(&str, serde_json::Value); 8] = [
         ("recorded_content", record.content.as_str().into()),
         ("exit_status", record.exit_status.into()),
@@ -259,22 +246,8 @@ fn add_facts(answer: &mut Answer, record: &Record) {
         ("tests_passed", tests.map(|tests| tests.passed).into()),
         ("tests_failed", tests.map(|tests| tests.failed).into()),
         ("tests_skipped", tests.map(|tests| tests.skipped).into()),
-        (
-            "attested_by",
-            record
-                .attested_by
-                .as_deref()
-                .map(crate::support::secrets::redact)
-                .into(),
-        ),
-        (
-            "statement",
-            record
-                .statement
-                .as_deref()
-                .map(crate::support::secrets::redact)
-                .into(),
-        ),
+        ("attested_by", masked(&record.attested_by)),
+        ("statement", masked(&record.statement)),
     ];
     for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         answer.fact(name, value);

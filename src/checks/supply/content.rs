@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checks::mirror::disk::{self, Form, Unreadable};
 use crate::git::versions::Hasher;
-use crate::git::{BString, ObjectId};
+use crate::git::{BString, ByteSlice, ObjectId};
 use crate::policy::Patterns;
 
 /// A file or a link.
@@ -61,8 +61,10 @@ impl Reader<'_> {
                 Form::File => crate::support::files::open_regular(&on_disk)
                     .and_then(|(file, size)| self.hasher.blob_id(file, size)),
                 Form::Link => disk::link_text(top, &path).and_then(|text| {
-                    let text = as_git_stores_it(&text);
-                    self.hasher.blob_id(&text[..], text.len() as u64)
+                    let text = gix::path::to_unix_separators_on_windows(
+                        text.as_os_str().as_encoded_bytes().as_bstr(),
+                    );
+                    self.hasher.blob_id(text.as_bytes(), text.len() as u64)
                 }),
                 Form::Special => Err(disk::special_file()),
             };
@@ -87,18 +89,6 @@ fn form_at(path: &Path) -> io::Result<Form> {
 /// Joining an empty path would add a slash, which only a folder may have.
 fn within(top: &Path, path: &Path) -> PathBuf {
     top.components().chain(path.components()).collect()
-}
-
-fn as_git_stores_it(text: &Path) -> Vec<u8> {
-    let bytes = text.as_os_str().as_encoded_bytes().iter();
-    let slash = |byte: &u8| {
-        if cfg!(windows) && *byte == b'\\' {
-            b'/'
-        } else {
-            *byte
-        }
-    };
-    bytes.map(slash).collect()
 }
 
 /// The paths at which two contents differ, in order.

@@ -47,10 +47,12 @@ impl Install<'_> {
             return Ok(CURRENT);
         }
         let repo = Repo::around(&source);
+        let opened = repo.iter().flatten().map(|(repo, _)| repo).next();
+        let top = opened.map_or(self.source_folder, Repo::root).to_owned();
         let reader = Reader {
             name: self.name,
             exclude: &self.keys.exclude,
-            hasher: Hasher::of(repo.iter().flatten().map(|(repo, _)| repo).next()),
+            hasher: Hasher::of(opened),
         };
         let original = reader.read(&source, None);
         let original = original.map_err(|path| path.draft(&self.keys.source))?;
@@ -72,11 +74,6 @@ impl Install<'_> {
                 .detail(listed("Left over", &leftovers))
                 .into());
         }
-        let top = repo
-            .iter()
-            .flatten()
-            .next()
-            .map(|(repo, _)| repo.root().to_owned());
         let origin = repo.and_then(|repo| {
             let Some((repo, path)) = &repo else {
                 return Ok(Origin::NeverCommitted);
@@ -105,9 +102,7 @@ impl Install<'_> {
             Err(error) => self
                 .unknown(
                     "whose history cannot be searched",
-                    Draft::of_git_error(&error)
-                        .next
-                        .inside(top.as_deref().unwrap_or(self.source_folder)),
+                    Draft::of_git_error(&error).next.inside(&top),
                 )
                 .detail(text::plain(&error.to_string())),
         };
@@ -150,13 +145,8 @@ impl Install<'_> {
 pub fn listed(label: &str, paths: &[&BString]) -> String {
     let shown = |path: &&BString| match path.is_empty() {
         true => "the file itself".to_owned(),
-        false => text::plain(&path.to_string()),
+        false => path.to_string(),
     };
     let examples: Vec<_> = paths.iter().take(MAX_EXAMPLES).map(shown).collect();
-    let more = if paths.len() > MAX_EXAMPLES {
-        ", …"
-    } else {
-        ""
-    };
-    format!("{label}: {}{more}", examples.join(", "))
+    text::examples(label, &examples, paths.len() as u64)
 }

@@ -12,7 +12,8 @@ use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use super::mirror::disk::{self, Form, Unreadable};
 use super::mirror::{empty_source, folders, readable_folder};
@@ -22,11 +23,10 @@ use crate::git::{BString, ByteSlice};
 use crate::model::codes::Code;
 use crate::model::receipt::Facts;
 use crate::model::vocabulary::Outcome;
-use crate::policy::Needs;
-use crate::policy::Patterns;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
+use crate::policy::{Needs, Patterns};
 use crate::support::secrets::redact;
 use crate::support::{parallel, text};
 use coverage::Coverage;
@@ -122,11 +122,11 @@ impl CheckKind for Supply {
             });
 
             let coverage = coverage(context, self);
-            let mut items = Facts::new();
+            let mut items = Vec::new();
             for (name, installs) in selected.iter().zip(verdicts) {
                 // Debug escapes keep two names apart that are not UTF-8.
                 let name = name.to_str().map_or_else(|| format!("{name:?}"), redact);
-                items.insert(name, item_facts(self, &installs, &coverage));
+                items.push((name, item_facts(self, &installs, &coverage)));
                 let drafts = installs.into_iter().filter_map(Result::err);
                 drafts.for_each(|draft| answer.add_once(*draft));
             }
@@ -139,9 +139,9 @@ impl CheckKind for Supply {
                         .filter_map(Destination::strays),
                 );
             }
-            let summary = summary(&items, &coverage);
-            answer.fact("items", items);
-            Ok(summary)
+            let facts = items.iter().map(|(name, item)| (name.clone(), json!(item)));
+            answer.fact("items", facts.collect::<Facts>());
+            Ok(summary(&items, &coverage))
         })
     }
 }
@@ -260,7 +260,20 @@ fn coverage(context: &Context<'_>, keys: &Supply) -> Vec<(String, Outcome)> {
         .collect()
 }
 
-fn item_facts(keys: &Supply, installs: &[Stop<Sound>], coverage: &[(String, Outcome)]) -> Value {
+#[derive(Serialize)]
+struct ItemFacts {
+    supply_health: Option<Outcome>,
+    source_current: bool,
+    verification_coverage: Facts,
+    ready: bool,
+    installs: Vec<serde_json::Value>,
+}
+
+fn item_facts(
+    keys: &Supply,
+    installs: &[Stop<Sound>],
+    coverage: &[(String, Outcome)],
+) -> ItemFacts {
     let health = |install: &Stop<Sound>| match install {
         Ok(_) => Outcome::Pass,
         Err(draft) if draft.code == Code::SupplyDrift => Outcome::Fail,
@@ -285,19 +298,19 @@ fn item_facts(keys: &Supply, installs: &[Stop<Sound>], coverage: &[(String, Outc
     let outcomes = coverage
         .iter()
         .map(|(name, outcome)| (name.clone(), json!(outcome)));
-    json!({
-        "supply_health": installs.iter().map(health).max(),
-        "source_current": installs.iter().all(is_current),
-        "verification_coverage": outcomes.collect::<Facts>(),
-        "ready": installs.iter().all(is_current) && is_covered && !coverage.is_empty(),
-        "installs": each.collect::<Vec<_>>(),
-    })
+    ItemFacts {
+        supply_health: installs.iter().map(health).max(),
+        source_current: installs.iter().all(is_current),
+        verification_coverage: outcomes.collect(),
+        ready: installs.iter().all(is_current) && is_covered && !coverage.is_empty(),
+        installs: each.collect(),
+    }
 }
 
-fn summary(items: &Facts, coverage: &[(String, Outcome)]) -> String {
-    let with = |key: &str, value: Value| items.values().filter(|item| item[key] == value).count();
-    let subject = match items.keys().next() {
-        Some(only) if items.len() == 1 => format!("item {only}"),
+fn summary(items: &[(String, ItemFacts)], coverage: &[(String, Outcome)]) -> String {
+    let with = |is: fn(&ItemFacts) -> bool| items.iter().filter(|(_, item)| is(item)).count();
+    let subject = match items {
+        [(only, _)] => format!("item {only}"),
         _ => text::count(items.len(), "item"),
     };
     let outcomes = coverage
@@ -309,8 +322,8 @@ fn summary(items: &Facts, coverage: &[(String, Outcome)]) -> String {
     };
     format!(
         "{subject}, {} sound, {} current, {} ready (coverage: {coverage})",
-        with("supply_health", json!(Outcome::Pass)),
-        with("source_current", json!(true)),
-        with("ready", json!(true)),
+        with(|item| item.supply_health == Some(Outcome::Pass)),
+        with(|item| item.source_current),
+        with(|item| item.ready),
     )
 }

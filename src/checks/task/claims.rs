@@ -6,8 +6,7 @@ use crate::evidence::handover::task_state::{Claim, ClaimStatus, Evidence, Work};
 use crate::model::codes::Code;
 use crate::model::receipt::CheckReport;
 use crate::model::vocabulary::Outcome;
-use crate::policy::Kinds;
-use crate::policy::Source;
+use crate::policy::{Kinds, Source};
 use crate::support::text;
 
 /// Why a named check has no answer in this run.

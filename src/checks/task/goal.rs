@@ -1,9 +1,6 @@
 //! Notices a goal that was rewritten with nobody having asked for that.
 
 use std::collections::HashSet;
-use std::time::Duration;
-
-use similar::TextDiff;
 
 use super::Tracked;
 use crate::checks::{Answer, Context, Draft};
@@ -13,8 +10,6 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text;
 
-/// Past this the diff is still right, only longer than it need be.
-const DIFF_TIME: Duration = Duration::from_secs(1);
 const MAX_DIFF_CHARS: usize = 8000;
 
 pub fn compare(
@@ -45,11 +40,7 @@ pub fn compare(
     if has_new_correction || words(&then.goal) == words(&now.goal) {
         return;
     }
-    let [old, new] = [&then.goal, &now.goal].map(|goal| format!("{goal}\n"));
-    let diff = TextDiff::configure()
-        .timeout(DIFF_TIME)
-        .diff_lines(&old, &new);
-    let diff = diff.unified_diff().to_string();
+    let diff = text::hunks(&format!("{}\n", then.goal), &format!("{}\n", now.goal));
     let message = format!(
         "the goal in {name} differs from the base's, at {}, with no new correction",
         git::short(base)

@@ -14,11 +14,9 @@ use crate::evidence::handover::{Reading, TaskFile};
 use crate::git::{ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
-use crate::policy::Needs;
-use crate::policy::Source;
-use crate::policy::reader::MAX_FILE_BYTES;
-use crate::policy::reader::Table;
+use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::suspect::Syntax;
+use crate::policy::{Needs, Source};
 use crate::support::{files, text};
 
 /// More secrets than this in one file tell the reader nothing new.
@@ -47,10 +45,7 @@ impl CheckKind for Task {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            source: Source::OtherChecks,
-            ..Needs::default()
-        }
+        Needs::of(Source::OtherChecks)
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use crate::checks::{Answer, Context, Draft, Stop};
 use crate::evidence::failures::sources::{self, Source};
-use crate::evidence::failures::{Limits, Survey, Unread};
+use crate::evidence::failures::{Limits, LogReader, Unread};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 
@@ -15,14 +15,14 @@ pub fn count(
     limits: &Limits,
     answer: &mut Answer,
 ) -> Option<u64> {
-    let mut survey = Survey::new(limits.clone());
+    let mut reader = LogReader::new(limits.clone());
     for written in logs {
         match find(context, written) {
-            Ok(sources) => survey.read_all(written, sources),
+            Ok(sources) => reader.read_all(written, sources),
             Err(draft) => answer.add(*draft),
         }
     }
-    let report = survey.finish();
+    let report = reader.finish();
     for finding in report.findings.all() {
         let mut draft = super::draft_of(finding, &report.whereabouts(finding));
         if let Some(&(log, line)) = finding.places.last()

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
-use crate::evidence::failures::{Finding, Limits, NEXT_STEPS, Outcome as Ending, Survey};
+use crate::evidence::failures::{Limits, LogReader, NEXT_STEPS, RepeatedFailure};
 use crate::evidence::failures::{MAX_WINDOW, Threshold, ThresholdSource, sources};
+use crate::model::attempt::Attempt;
 use crate::model::codes::Code;
 use crate::model::receipt::Observation;
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::Patterns;
-use crate::policy::reader::Refusal;
-use crate::policy::reader::Table;
+use crate::policy::reader::{Refusal, Table};
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
 use crate::support::text;
@@ -66,11 +66,11 @@ impl CheckKind for ToolFailures {
         };
         if !(least..=MAX_WINDOW).contains(&reach) {
             let hint = format!("write a number above the threshold, up to {MAX_WINDOW}");
-            table.refuse("window", Refusal::new(format!("cannot be {reach}"), hint));
+            table.refuse_as("window", format!("cannot be {reach}"), hint);
         }
         if check.logs.is_empty() && !check.records && check.workflow.is_none() {
             let hint = "add logs = [\"logs/*.jsonl\"], records = true or workflow = \"ci.yml\"";
-            table.refuse("logs", Refusal::new("names no source", hint));
+            table.refuse_as("logs", "names no source", hint);
         }
         for refusal in check.logs.iter().filter_map(|log| refusal_of(log)) {
             table.refuse("logs", refusal);
@@ -87,12 +87,16 @@ impl CheckKind for ToolFailures {
         }
         if self.records {
             sources.push("records".to_owned());
-            counts.push(judge(records::history(context), &limits, &mut answer));
+            counts.push(count_series(
+                records::history(context),
+                &limits,
+                &mut answer,
+            ));
         }
         if let Some(name) = &self.workflow {
             sources.push(format!("workflow {name}"));
             let history = workflow::history(context, name, limits.window);
-            counts.push(judge(history, &limits, &mut answer));
+            counts.push(count_series(history, &limits, &mut answer));
         }
         let results: Option<u64> = counts.into_iter().flatten().reduce(|a, b| a + b);
         answer.fact("results", results.unwrap_or_default());
@@ -135,7 +139,7 @@ fn read_threshold<'a>(table: &Table<'a>, key: &'a str, window: u64) -> Option<u6
     let threshold = table.get(key)?;
     if threshold >= window {
         let reason = format!("can never be exceeded in a window of {window}");
-        table.refuse(key, Refusal::new(reason, "lower it, or raise `window`"));
+        table.refuse_as(key, reason, "lower it, or raise `window`");
     }
     Some(threshold)
 }
@@ -151,25 +155,18 @@ fn refusal_of(log: &str) -> Option<Refusal> {
 }
 
 /// Results that come from no log, oldest first.
-struct History {
+struct AttemptSeries {
     /// Opens a sentence, as in "In ci.yml on main".
     title: String,
     attempts: Vec<Attempt>,
 }
 
-struct Attempt {
-    tool: String,
-    ending: Ending,
-    /// How a reader finds it.
-    label: String,
-}
-
 /// Adds a history's findings, and says how many results it holds.
-fn judge(history: Stop<History>, limits: &Limits, answer: &mut Answer) -> Option<u64> {
-    let History { title, attempts } = history.map_err(|draft| answer.add(*draft)).ok()?;
-    let mut survey = Survey::new(limits.clone());
-    survey.add_history(attempts.iter().map(|a| (a.tool.as_str(), a.ending)));
-    for finding in survey.finish().findings.all() {
+fn count_series(history: Stop<AttemptSeries>, limits: &Limits, answer: &mut Answer) -> Option<u64> {
+    let AttemptSeries { title, attempts } = history.map_err(|draft| answer.add(*draft)).ok()?;
+    let mut reader = LogReader::new(limits.clone());
+    reader.add_attempts(&attempts);
+    for finding in reader.finish().findings.all() {
         let newest = finding.places.iter().rev().take(NEWEST_ERRORS_SHOWN);
         let labels: Vec<_> = newest
             .map(|(_, index)| attempts[*index as usize].label.as_str())
@@ -180,7 +177,7 @@ fn judge(history: Stop<History>, limits: &Limits, answer: &mut Answer) -> Option
     Some(attempts.len() as u64)
 }
 
-fn draft_of(finding: &Finding, whereabouts: &[String]) -> Draft {
+fn draft_of(finding: &RepeatedFailure, whereabouts: &[String]) -> Draft {
     let evidence = &finding.evidence;
     let draft = Draft::new(
         Code::RepeatedToolFailure,

@@ -1,11 +1,12 @@
 //! The source `workflow`: each job is a tool, and each attempt at it a result.
 
-use super::{Attempt, Ending, History};
+use super::AttemptSeries;
 use crate::checks::{Context, Draft, Stop, github};
-use crate::forge::{Error, JobQuery, Progress};
+use crate::forge::{Error, JobQuery};
+use crate::model::attempt::Ending;
 use crate::model::codes::Code;
 
-pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Stop<History> {
+pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Stop<AttemptSeries> {
     context.need_network()?;
     let missing = |message: String, next: &str| Draft::new(Code::EvidenceMissing, message, next);
     let revision = context.revision()?;
@@ -25,7 +26,7 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
         window,
     };
     let project = forge.open(&path, context.check.timeout.0);
-    let jobs = project
+    let attempts = project
         .and_then(|project| project.jobs(&query))
         .map_err(|error| {
             let (cause, next) = (
@@ -38,20 +39,11 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
                 _ => missing(message, &next),
             }
         })?;
-    let attempts = Vec::from_iter(jobs.into_iter().map(|job| Attempt {
-        tool: job.name,
-        ending: match job.progress {
-            Progress::Succeeded => Ending::Success,
-            Progress::Failed => Ending::Failure,
-            Progress::Pending | Progress::Inconclusive => Ending::Excused,
-        },
-        label: job.label,
-    }));
     if attempts.iter().all(|a| a.ending == Ending::Excused) {
         let message = format!("{workflow} has finished no job on {branch}");
         return Err(missing(message, "push the branch, and let the workflow finish").into());
     }
-    Ok(History {
+    Ok(AttemptSeries {
         title: format!("In {workflow} on {branch}"),
         attempts,
     })

@@ -8,9 +8,10 @@ use serde::Deserialize;
 use super::excerpt::Excerpt;
 use super::formats::{LogFormat, claude};
 use super::rule::{Limits, NEXT_STEPS, shown};
+use super::session_windows::ToolResult;
 use super::sources::{Origin, Source};
-use super::tally::{Outcome, ToolResult};
-use super::{Survey, Unread};
+use super::{LogReader, Unread};
+use crate::model::attempt::Ending;
 use crate::support::{files, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
@@ -54,7 +55,7 @@ impl Payload {
 
     /// What to tell the agent, if the tool that it just used keeps failing.
     pub fn advice(&self, limits: Limits) -> Result<Option<String>, Error> {
-        let Some(outcome) = self.outcome().filter(|o| *o != Outcome::Excused) else {
+        let Some(ending) = self.ending().filter(|o| *o != Ending::Excused) else {
             return Ok(None);
         };
         let tool = self.tool_name.as_ref().ok_or(Error::Lacks("tool_name"))?;
@@ -66,25 +67,25 @@ impl Payload {
             return Err(Error::Transcript(Unread::not_a_file(&label)));
         }
 
-        let mut survey = Survey::new(limits);
-        survey.default_session = session.clone().into_bytes();
+        let mut reader = LogReader::new(limits);
+        reader.default_session = session.clone().into_bytes();
         let source = Source {
             path,
             label: label.clone(),
             origin: Origin::Named,
         };
-        survey.read_all(&label, vec![Ok(source)]);
+        reader.read_all(&label, vec![Ok(source)]);
         // The transcript can lag behind the hook. If it has this result, the id keeps it to one.
-        (survey.tally).enter(LogFormat::ClaudeCode, session.as_bytes(), agent.as_bytes());
+        (reader.windows).enter(LogFormat::ClaudeCode, session.as_bytes(), agent.as_bytes());
         let id = self.tool_use_id.as_deref().unwrap_or_default().as_bytes();
-        survey.tally.call(id, tool.as_bytes());
-        survey.tally.result(ToolResult {
+        reader.windows.call(id, tool.as_bytes());
+        reader.windows.result(ToolResult {
             id,
             tool: tool.as_bytes(),
-            outcome,
+            ending,
             line: 0,
         });
-        let mut report = survey.finish();
+        let mut report = reader.finish();
 
         let is =
             |found: Option<&str>, name: &str| found.unwrap_or_default() == shown(name.as_bytes());
@@ -105,10 +106,10 @@ impl Payload {
     }
 
     /// None for any other event: an answer to `Stop`, say, would keep the agent going.
-    fn outcome(&self) -> Option<Outcome> {
+    fn ending(&self) -> Option<Ending> {
         match self.hook_event_name.as_str() {
-            SUCCESS_EVENT => Some(Outcome::Success),
-            FAILURE_EVENT if self.is_interrupt == Some(true) => Some(Outcome::Excused),
+            SUCCESS_EVENT => Some(Ending::Success),
+            FAILURE_EVENT if self.is_interrupt == Some(true) => Some(Ending::Excused),
             FAILURE_EVENT => {
                 let mut error = Excerpt::default();
                 let written = self.error.as_ref().map_or("", |error| error.get());

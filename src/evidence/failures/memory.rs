@@ -42,7 +42,7 @@ pub type ByDigest<T> = HashMap<Digest, T, BuildHasherDefault<Unhashed>>;
 pub struct Call {
     pub tool: Option<Tool>,
     pub has_result: bool,
-    pub has_outcome: bool,
+    pub has_ending: bool,
 }
 
 #[derive(Default)]

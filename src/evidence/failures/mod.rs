@@ -1,20 +1,19 @@
-//! Which tool keeps failing. Logs are streamed into a bounded tally, and one rule judges it.
+//! Which tool keeps failing. Logs are streamed into bounded windows, and one rule judges them.
 //!
 //! ```text
-//! sources (find files) → json (scan) → formats (calls and results) → tally (windows) → rule
+//! sources (find files) → json (scan) → formats (calls and results) → session_windows → rule
 //! ```
 
 pub mod agent;
 mod excerpt;
 mod formats;
 mod json;
+mod log_reader;
 mod memory;
 mod rule;
+mod session_windows;
 pub mod sources;
-mod survey;
-mod tally;
 mod utf16;
 
-pub use rule::{Finding, Limits, MAX_WINDOW, NEXT_STEPS, Threshold, ThresholdSource};
-pub use survey::{Report, Survey, Unread};
-pub use tally::Outcome;
+pub use log_reader::{ErrorCounts, LogReader, Unread};
+pub use rule::{Limits, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold, ThresholdSource};

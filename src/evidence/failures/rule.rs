@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::memory::{Tool, Tools};
-use super::tally::{Outcome, Session};
+use super::session_windows::Session;
+use crate::model::attempt::Ending;
 use crate::model::vocabulary::named_enum;
 use crate::support::secrets::redact;
 use crate::support::text;
@@ -62,7 +63,7 @@ pub struct Evidence {
 }
 
 #[derive(Debug)]
-pub struct Finding {
+pub struct RepeatedFailure {
     pub evidence: Evidence,
     pub session: Option<String>,
     pub agent: Option<String>,
@@ -72,7 +73,7 @@ pub struct Finding {
     pub recovered: bool,
 }
 
-impl Finding {
+impl RepeatedFailure {
     pub fn message(&self) -> String {
         let Evidence {
             tool,
@@ -135,9 +136,9 @@ pub fn shown(name: &[u8]) -> String {
 }
 
 #[derive(Debug, Default)]
-pub struct Findings {
-    pub active: Vec<Finding>,
-    pub recovered: Vec<Finding>,
+pub struct RepeatedFailures {
+    pub active: Vec<RepeatedFailure>,
+    pub recovered: Vec<RepeatedFailure>,
     pub omitted: u64,
     /// Errors whose call, and so whose tool, the log does not hold.
     pub unattributed_errors: u64,
@@ -149,17 +150,17 @@ struct Count {
     successes_since: u64,
 }
 
-impl Findings {
+impl RepeatedFailures {
     pub fn judge(&mut self, session: &Session, tools: &Tools, limits: &Limits) {
         let mut counts: BTreeMap<Tool, Count> = BTreeMap::new();
         for entry in &session.window {
-            match (entry.tool, entry.outcome) {
-                (None, Outcome::Failure) => self.unattributed_errors += 1,
-                (Some(tool), Outcome::Failure) => {
+            match (entry.tool, entry.ending) {
+                (None, Ending::Failure) => self.unattributed_errors += 1,
+                (Some(tool), Ending::Failure) => {
                     let count = counts.entry(tool).or_default();
                     (count.failures, count.successes_since) = (count.failures + 1, 0);
                 }
-                (Some(tool), Outcome::Success) => {
+                (Some(tool), Ending::Success) => {
                     counts.entry(tool).and_modify(|c| c.successes_since += 1);
                 }
                 _ => {}
@@ -182,10 +183,10 @@ impl Findings {
                 continue;
             }
             let errors = (session.window.iter())
-                .filter(|entry| entry.tool == Some(tool) && entry.outcome == Outcome::Failure)
+                .filter(|entry| entry.tool == Some(tool) && entry.ending == Ending::Failure)
                 .skip((count.failures as usize).saturating_sub(MAX_PLACES));
             let named = |name: &[u8]| (!name.is_empty()).then(|| shown(name));
-            list.push(Finding {
+            list.push(RepeatedFailure {
                 evidence: Evidence {
                     tool: shown(tools.name(tool)),
                     failures: count.failures,
@@ -202,7 +203,7 @@ impl Findings {
     }
 
     /// Those that are not recovered come first.
-    pub fn all(&self) -> impl Iterator<Item = &Finding> {
+    pub fn all(&self) -> impl Iterator<Item = &RepeatedFailure> {
         self.active.iter().chain(&self.recovered)
     }
 }

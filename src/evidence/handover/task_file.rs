@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::masking::{Masker, lines_with_secrets};
 use crate::policy::Problem;
-use crate::policy::reader::{self, Refusal, Table};
+use crate::policy::reader::{self, Table};
 use crate::policy::values::OneOrMore;
 use crate::support::text;
 
@@ -82,7 +82,7 @@ impl TaskFile {
             done: texts.entries(root, "done"),
             remaining: texts.entries(root, "remaining"),
         });
-        let text = text::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into());
+        let text = text::decode_lossy(bytes);
         let mut secrets: Vec<_> = lines_with_secrets(&text).into_iter().map(Some).collect();
         // An escape can hide a token from the search of the lines.
         if secrets.is_empty() && texts.has_secret.get() {
@@ -168,6 +168,6 @@ impl Texts {
 fn refuse_excess(table: &Table<'_>, key: &str, count: usize, limit: usize) {
     if count > limit {
         let reason = format!("holds more than the limit of {limit} entries");
-        table.refuse(key, Refusal::new(reason, "split the task"));
+        table.refuse_as(key, reason, "split the task");
     }
 }

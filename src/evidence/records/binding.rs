@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::folder::{SUFFIX, TEMPORARY_PREFIX};
+use super::folder::SUFFIX;
 use super::reports::Reports;
 use crate::git::content::{Glob, Selection};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::policy::Patterns;
+use crate::support::files::TEMPORARY_PREFIX;
 use crate::support::placeholders::{self, Placeholder};
 use crate::support::text;
 
@@ -40,10 +41,8 @@ pub struct Binding {
 
 impl Declared<'_> {
     pub fn needs_tag(&self) -> bool {
-        self.run
-            .unwrap_or_default()
-            .iter()
-            .any(|word| word.contains("{tag}"))
+        let tag = Placeholder::Tag.written();
+        (self.run.unwrap_or_default().iter()).any(|word| word.contains(&tag))
     }
 
     pub fn bind(&self, commit: Option<ObjectId>, tag: Option<&str>) -> Result<Binding, Error> {

@@ -11,11 +11,11 @@ use jiff::Timestamp;
 
 use super::record::{Conclusion, Record};
 use crate::git::Repo;
+use crate::model::attempt::{Attempt, Ending};
 use crate::model::vocabulary::Named;
-use crate::support::files;
+use crate::support::files::{self, TEMPORARY_PREFIX};
 
 pub(super) const SUFFIX: &str = ".record.json";
-pub(super) const TEMPORARY_PREFIX: &str = ".closeout-tmp-";
 const KEPT_RUNS: usize = 200;
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 /// How much of a digest a name holds. The file has all of it.
@@ -32,35 +32,28 @@ pub struct Entry {
     result: Conclusion,
 }
 
-/// One run of a recorded check.
-#[derive(Clone, Debug)]
-pub struct Run {
-    pub check: String,
-    pub time: Timestamp,
-    pub passed: bool,
-}
-
 /// Every run that is kept, oldest first. Attestations are not runs.
-pub fn history(repo: &Repo, evidence_dir: Option<&Path>) -> io::Result<Vec<Run>> {
+pub fn history(repo: &Repo, evidence_dir: Option<&Path>) -> io::Result<Vec<Attempt>> {
     let (root, mut runs) = (root(repo, evidence_dir), Vec::new());
-    for check in names_in(&root)? {
-        let folder = Folder(root.join(&check));
-        let entries = if folder.0.is_dir() {
-            folder.entries()?
-        } else {
-            Vec::new()
-        };
-        let of_commands = entries
-            .iter()
-            .filter(|entry| entry.result != Conclusion::Attested);
-        runs.extend(of_commands.map(|entry| Run {
-            check: check.clone(),
-            time: entry.time,
-            passed: entry.result == Conclusion::Passed,
-        }));
+    for check in names_in(&root)?
+        .into_iter()
+        .filter(|name| root.join(name).is_dir())
+    {
+        let entries = Folder(root.join(&check)).entries()?;
+        runs.extend(
+            entries
+                .iter()
+                .map(|entry| (entry.time, check.clone(), entry.result)),
+        );
     }
-    runs.sort_by(|a, b| (a.time, &a.check).cmp(&(b.time, &b.check)));
-    Ok(runs)
+    runs.retain(|(.., result)| *result != Conclusion::Attested);
+    runs.sort_by(|a, b| (a.0, &a.1).cmp(&(b.0, &b.1)));
+    let attempts = runs.into_iter().map(|(time, tool, result)| Attempt {
+        tool,
+        ending: Ending::of(result != Conclusion::Passed),
+        label: format!("{time:.0}"),
+    });
+    Ok(attempts.collect())
 }
 
 fn root(repo: &Repo, evidence_dir: Option<&Path>) -> PathBuf {
@@ -192,16 +185,8 @@ impl Folder {
                 break;
             }
         }
-        let age = |name: &str| {
-            self.0
-                .join(name)
-                .metadata()
-                .ok()?
-                .modified()
-                .ok()?
-                .elapsed()
-                .ok()
-        };
+        let modified = |name: &str| self.0.join(name).metadata()?.modified();
+        let age = |name: &str| modified(name).ok()?.elapsed().ok();
         for name in names_in(&self.0).unwrap_or_default() {
             if name.starts_with(TEMPORARY_PREFIX) && age(&name) > Some(ABANDONED_AFTER) {
                 remove(&name);

@@ -60,7 +60,7 @@ enum Element {
 }
 
 #[derive(Default)]
-struct Tally {
+struct CaseCounter {
     open: Vec<Element>,
     counts: Counts,
     has_suite: bool,
@@ -69,21 +69,21 @@ struct Tally {
 
 pub(super) fn count(bytes: &[u8]) -> Result<Counts, Error> {
     // The markup is ASCII, so a test's output in another encoding does no harm.
-    let text = text::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned());
-    let (mut reader, mut tally) = (Reader::from_str(&text), Tally::default());
+    let text = text::decode_lossy(bytes);
+    let (mut reader, mut counter) = (Reader::from_str(&text), CaseCounter::default());
     loop {
         match reader.read_event() {
-            Ok(Event::Start(element)) => tally.open(&element)?,
+            Ok(Event::Start(element)) => counter.open(&element)?,
             Ok(Event::Empty(element)) => {
-                tally.open(&element)?;
-                tally.close();
+                counter.open(&element)?;
+                counter.close();
             }
-            Ok(Event::End(_)) => tally.close(),
-            Ok(Event::Eof) if !tally.open.is_empty() => return Err(Error::CutShort),
+            Ok(Event::End(_)) => counter.close(),
+            Ok(Event::Eof) if !counter.open.is_empty() => return Err(Error::CutShort),
             Ok(Event::Eof) => {
-                return tally
+                return counter
                     .has_suite
-                    .then_some(tally.counts)
+                    .then_some(counter.counts)
                     .ok_or(Error::NotJunit);
             }
             Ok(_) => {}
@@ -95,7 +95,7 @@ pub(super) fn count(bytes: &[u8]) -> Result<Counts, Error> {
     }
 }
 
-impl Tally {
+impl CaseCounter {
     fn open(&mut self, element: &BytesStart<'_>) -> Result<(), Error> {
         if self.open.len() >= MAX_DEPTH {
             return Err(Error::TooDeep);

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use super::junit::{self, Counts};
 use crate::git::content::Glob;
-use crate::support::{files, paths};
+use crate::support::{files, paths, placeholders};
 
 const MAX_REPORT_BYTES: u64 = 256 << 20;
 const MAX_FOLDER_DEPTH: usize = 64;
@@ -28,10 +28,7 @@ pub(super) struct Before(SystemTime, BTreeMap<PathBuf, (SystemTime, u64)>);
 impl Reports {
     pub fn new(written: &str, root: &Path) -> Result<Self, paths::Unset> {
         // The report of another commit is no more an input than that of this one.
-        let placeholders = ["{commit}", "{short_commit}", "{tag}"];
-        let path = placeholders
-            .iter()
-            .fold(written.to_owned(), |path, name| path.replace(name, "*"));
+        let path = placeholders::as_wildcards(written);
         let (start, pattern) = match path.find('*') {
             Some(star) => path.split_at(path[..star].rfind('/').map_or(0, |slash| slash + 1)),
             None => (&path[..], ""),

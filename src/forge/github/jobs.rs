@@ -6,7 +6,8 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::project::Repository;
-use crate::forge::{Job, JobQuery, Progress, Result, is_commit};
+use crate::forge::{JobQuery, Result, is_commit};
+use crate::model::attempt::{Attempt, Ending};
 
 /// Each run costs a request, out of as few as 1,000 an hour.
 const MAX_RUNS: usize = 30;
@@ -27,7 +28,7 @@ struct Owner {
 }
 
 #[derive(Deserialize)]
-struct ListedJob {
+struct Job {
     name: String,
     conclusion: Option<String>,
     run_attempt: Option<u64>,
@@ -35,7 +36,7 @@ struct ListedJob {
     completed_at: Option<Timestamp>,
 }
 
-pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Job>> {
+pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
     let workflow = (query.workflow.strip_prefix(".github/workflows/")).unwrap_or(query.workflow);
     let mut dated = Vec::new();
     for run in runs(repository, workflow, query)? {
@@ -51,8 +52,8 @@ pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Job
     // That the workflow starts is worth a place in the window only after it did not.
     let mut has_failed_to_start = false;
     attempts.retain(|attempt| {
-        let is_start = attempt.name == workflow;
-        has_failed_to_start |= is_start && attempt.progress == Progress::Failed;
+        let is_start = attempt.tool == workflow;
+        has_failed_to_start |= is_start && attempt.ending == Ending::Failure;
         !is_start || has_failed_to_start
     });
     Ok(attempts)
@@ -97,17 +98,17 @@ fn of_this_branch(query: &JobQuery<'_>, runs: &[Run]) -> impl Iterator<Item = bo
 fn attempts_of(
     workflow: &str,
     run: &Run,
-    mut jobs: Vec<ListedJob>,
-) -> Vec<(impl Ord + Copy + use<>, Job)> {
+    mut jobs: Vec<Job>,
+) -> Vec<(impl Ord + Copy + use<>, Attempt)> {
     // A workflow that cannot start, as when its file is invalid, fails with no job.
-    let start = match progress_of(run.conclusion.as_deref()) {
-        _ if !jobs.is_empty() => Some(Progress::Succeeded),
-        progress => progress.filter(|progress| *progress == Progress::Failed),
+    let start = match ending_of(run.conclusion.as_deref()) {
+        _ if !jobs.is_empty() => Some(Ending::Success),
+        ending => ending.filter(|ending| *ending == Ending::Failure),
     };
-    let start = start.map(|progress| {
-        let attempt = Job {
-            name: workflow.to_owned(),
-            progress,
+    let start = start.map(|ending| {
+        let attempt = Attempt {
+            tool: workflow.to_owned(),
+            ending,
             label: format!("run {}", run.id),
         };
         ((run.updated_at, run.id, 0), attempt)
@@ -121,9 +122,9 @@ fn attempts_of(
     });
     let finished = jobs.into_iter().filter_map(|job| {
         let number = job.run_attempt.unwrap_or(1);
-        let attempt = Job {
-            progress: progress_of(job.conclusion.as_deref())?,
-            name: job.name,
+        let attempt = Attempt {
+            ending: ending_of(job.conclusion.as_deref())?,
+            tool: job.name,
             label: format!("run {}, attempt {number}", run.id),
         };
         let time = job.completed_at.or(run.updated_at);
@@ -133,11 +134,11 @@ fn attempts_of(
 }
 
 /// None for what is still running, or never ran.
-fn progress_of(conclusion: Option<&str>) -> Option<Progress> {
+fn ending_of(conclusion: Option<&str>) -> Option<Ending> {
     match conclusion? {
-        "success" => Some(Progress::Succeeded),
-        "failure" | "timed_out" | "startup_failure" => Some(Progress::Failed),
+        "success" => Some(Ending::Success),
+        "failure" | "timed_out" | "startup_failure" => Some(Ending::Failure),
         "skipped" => None,
-        _ => Some(Progress::Inconclusive),
+        _ => Some(Ending::Excused),
     }
 }

@@ -5,10 +5,11 @@ use serde::Deserialize;
 use super::{comment, jobs, verdict};
 use crate::forge::rest::{Client, Route};
 use crate::forge::{
-    CheckRun, Deployed, Deployment, Error, Job, JobQuery, Progress, Project, Release, Result,
-    State, VerdictPost, is_commit,
+    CheckRun, Deployed, Deployment, Error, JobQuery, Progress, Project, Release, Result, State,
+    VerdictPost, is_commit,
 };
 use crate::git::ObjectId;
+use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
 use crate::report::github::Annotation;
 use crate::support::text::count;
@@ -173,7 +174,7 @@ impl Project for Repository<'_> {
         Ok(State { progress, word })
     }
 
-    fn jobs(&self, query: &JobQuery<'_>) -> Result<Vec<Job>> {
+    fn jobs(&self, query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
         jobs::list(self, query)
     }
 }

@@ -11,13 +11,12 @@ use gix::filter::plumbing::pipeline::CrlfRoundTripCheck;
 use gix::filter::plumbing::pipeline::convert::ToGitOutcome;
 use gix::objs::Find;
 use gix::worktree::stack::state::attributes::Source;
-use sha2::{Digest, Sha256};
 
 use crate::git::error::Reading;
 use crate::git::filters::{Filter, Filters};
 use crate::git::status::view::View;
 use crate::git::{BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result, Store};
-use crate::support::{files, text};
+use crate::support::files;
 
 const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
 const MAX_LFS_POINTER_BYTES: u64 = 1023;
@@ -175,27 +174,14 @@ fn lfs_blob(
     if small.is_ok_and(|bytes| bytes.is_empty() || bytes.starts_with_str(LFS_HEADER.trim_end())) {
         return Ok(None);
     }
-    let pointer = pointer_to(file).map_err(unreadable(path))?;
+    let (size, sha256) = files::sha256_of(file, u64::MAX).map_err(unreadable(path))?;
     let staged_pointer = staged.and_then(|id| LfsPointer::read(store, id).ok()?);
-    if staged_pointer.as_ref() == Some(&pointer) {
+    if staged_pointer.is_some_and(|pointer| pointer.size == size && pointer.sha256 == sha256) {
         return Ok(staged);
     }
-    let LfsPointer { sha256, size } = pointer;
     let text = format!("{LFS_HEADER}oid sha256:{sha256}\nsize {size}\n");
     let id = || store.id_of(ObjectKind::Blob, text.as_bytes());
     is_active.then(id).transpose()
-}
-
-fn pointer_to(file: &Path) -> io::Result<LfsPointer> {
-    let mut file = File::open(file)?;
-    let (mut digest, mut size, mut chunk) = (Sha256::new(), 0, Vec::new());
-    while file.by_ref().take(1 << 20).read_to_end(&mut chunk)? > 0 {
-        digest.update(&chunk);
-        size += chunk.len() as u64;
-        chunk.clear();
-    }
-    let sha256 = text::hex(&digest.finalize());
-    Ok(LfsPointer { sha256, size })
 }
 
 pub(in crate::git) fn unreadable(path: &BStr) -> impl Fn(io::Error) -> Error {

@@ -109,7 +109,7 @@ impl Trigger {
             .findings
             .iter_mut()
             .filter(|f| f.repository.is_none());
-        for finding in own.filter(|f| Code::from_name(&f.code) == Some(Code::HistoryIncomplete)) {
+        for finding in own.filter(|f| f.known_code() == Some(Code::HistoryIncomplete)) {
             finding.detail = Some(CHECKOUT_LINES.to_owned());
             finding.next =
                 "set `fetch-depth: 0` on actions/checkout, or run closeout with `--freshness live`"

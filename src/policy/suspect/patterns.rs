@@ -3,7 +3,7 @@
 //! A sign after a backslash is always taken as meant.
 
 use super::Syntax;
-use super::placeholders::KNOWN;
+use crate::support::placeholders::{self, Placeholder};
 
 const MAX_SPELLINGS: usize = 32;
 const MAX_ROUNDS: usize = 200;
@@ -163,7 +163,9 @@ fn alternatives(text: &str, _: Syntax) -> Option<Vec<String>> {
         };
         let choices: Vec<_> = inner.split(separators).map(str::trim).collect();
         let is_word = |choice: &&str| choice.len() > 1 && choice.chars().all(char::is_alphanumeric);
-        let is_extension = opener == '{' && before.ends_with("*.") && !KNOWN.contains(&inner);
+        let is_extension = opener == '{'
+            && before.ends_with("*.")
+            && !Placeholder::ALL.map(Placeholder::name).contains(&inner);
         if choices.len() < 2 && !is_extension
             || opener == '[' && !choices.iter().all(is_word)
             || before.ends_with('$')
@@ -314,9 +316,7 @@ fn bracketed_name(text: &str, syntax: Syntax) -> Option<Vec<String>> {
 }
 
 fn placeholder(text: &str, syntax: Syntax) -> Option<Vec<String>> {
-    let starred = KNOWN.iter().fold(text.to_owned(), |text, name| {
-        text.replace(&format!("{{{name}}}"), "*")
-    });
+    let starred = placeholders::as_wildcards(text);
     (matches!(syntax, Syntax::Paths | Syntax::Refs) && !text.contains("\\{")).then(|| vec![starred])
 }
 

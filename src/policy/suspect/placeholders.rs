@@ -1,15 +1,15 @@
 //! Finds a `{placeholder}` that closeout does not fill in, among braces that belong to others.
 
 use crate::policy::reader::Refusal;
+use crate::support::placeholders::Placeholder;
 
-pub const KNOWN: [&str; 3] = ["commit", "short_commit", "tag"];
 const MAX_NAME_BYTES: usize = 40;
 const MAX_DOUBTS: usize = 10;
 
 /// Names that other tools use for the same things.
-const SYNONYMS: [(&str, &[&str]); 3] = [
+const SYNONYMS: [(Placeholder, &[&str]); 3] = [
     (
-        "commit",
+        Placeholder::Commit,
         &[
             "sha",
             "hash",
@@ -22,7 +22,7 @@ const SYNONYMS: [(&str, &[&str]); 3] = [
         ],
     ),
     (
-        "short_commit",
+        Placeholder::ShortCommit,
         &[
             "short",
             "short_sha",
@@ -31,7 +31,10 @@ const SYNONYMS: [(&str, &[&str]); 3] = [
             "commit_short",
         ],
     ),
-    ("tag", &["version", "release", "tag_name", "git_tag"]),
+    (
+        Placeholder::Tag,
+        &["version", "release", "tag_name", "git_tag"],
+    ),
 ];
 
 /// Programs in whose arguments a name in braces means something.
@@ -65,6 +68,7 @@ const STATEMENTS: [&str; 5] = ["print", "next", "exit", "getline", "nextfile"];
 
 /// `arguments` are those before `text`, if it is one of a command's.
 pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
+    let names = Placeholder::ALL.map(Placeholder::name);
     let doubt = |(at, _)| {
         let (before, after) = (&text[..at], &text[at + 1..]);
         let end = after
@@ -72,7 +76,7 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
             .take(MAX_NAME_BYTES)
             .position(|byte| byte == b'}');
         let Some(end) = end else {
-            let name = KNOWN.into_iter().find(|name| after == *name)?;
+            let name = names.into_iter().find(|name| after == *name)?;
             return Some(Refusal::new(
                 format!("holds {{{name}, which is not closed"),
                 format!("write {{{name}}}"),
@@ -84,16 +88,16 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "_- ".contains(c));
         let is_doubled = before.ends_with('{') && after[end + 1..].starts_with('}');
-        if is_doubled && KNOWN.contains(&name) {
+        if is_doubled && names.contains(&name) {
             let reason =
                 format!("holds {{{{{written}}}}}, but a placeholder has one pair of braces");
             return Some(Refusal::new(reason, format!("write {{{name}}}")));
         }
-        if !is_word || is_doubled || KNOWN.contains(&written) || belongs_to_another(before) {
+        if !is_word || is_doubled || names.contains(&written) || belongs_to_another(before) {
             return None;
         }
         let name = name.to_lowercase().replace(['-', ' '], "_");
-        let slip = KNOWN.into_iter().find(|known| {
+        let slip = names.into_iter().find(|known| {
             // One letter turns `tag` into too many other words.
             let is_near = strsim::damerau_levenshtein(known, &name) <= 1;
             **known == name
@@ -115,7 +119,7 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
         let synonym = SYNONYMS
             .iter()
             .find(|(_, others)| others.contains(&name.as_str()));
-        let hint = match slip.or(synonym.map(|(known, _)| *known)) {
+        let hint = match slip.or(synonym.map(|(known, _)| known.name())) {
             Some(known) => format!("write {{{known}}}"),
             None => "write {commit}, {short_commit} or {tag}, or the value itself".to_owned(),
         };

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::escape::code;
 use crate::model::receipt::Receipt;
+use crate::model::vocabulary::SpecialKind;
 use crate::support::text;
 
 const BAR_WIDTH: u128 = 20;
@@ -20,8 +21,8 @@ struct Use {
 /// Rows of three cells: the limit, the bar, and the figures.
 pub fn rows(receipt: &Receipt) -> Vec<String> {
     let mut rows = Vec::new();
-    for check in receipt.checks.iter().filter(|check| check.kind == "budget") {
-        let own = (check.id != "budget").then_some(&check.id);
+    for check in receipt.checks_of(SpecialKind::Budget) {
+        let own = (check.id != check.kind).then_some(&check.id);
         let targets = check.facts.get("targets").and_then(Value::as_object);
         let of_targets = targets.into_iter().flatten();
         let of_targets = of_targets.map(|(name, facts)| (Some(name), facts.get("budgets")));

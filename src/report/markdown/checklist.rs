@@ -2,8 +2,8 @@
 
 use super::escape::{code, prose};
 use crate::model::codes::Code;
-use crate::model::receipt::{CheckReport, Receipt};
-use crate::model::vocabulary::{Named, Outcome};
+use crate::model::receipt::{CheckReport, Finding, Receipt};
+use crate::model::vocabulary::{Outcome, SpecialKind};
 use crate::report::layers;
 
 const CLEAN: &[Code] = &[Code::DirtyWorktree, Code::OperationInProgress];
@@ -21,38 +21,21 @@ const UPKEEP: &[Code] = &[Code::ExceptionExpired, Code::ExceptionUnused];
 
 pub fn items(receipt: &Receipt) -> Vec<String> {
     let mut items = Vec::new();
-    let is_about = |codes: &[Code], name: &str| codes.iter().any(|code| code.name() == name);
-    if receipt.targets.iter().any(|t| t.worktree.is_some()) {
-        let claim = "The worktree is clean";
-        items.push(git_item(receipt, "admission", claim, |c| {
-            is_about(CLEAN, c)
-        }));
-    }
-    let is_other = |name: &str| {
-        ![CLEAN, PUSHED, INTEGRATED]
-            .iter()
-            .any(|c| is_about(c, name))
+    let is_about = |codes: &[Code], f: &Finding| f.known_code().is_some_and(|c| codes.contains(&c));
+    let admission = |claim, refutes: &dyn Fn(&Finding) -> bool| {
+        git_item(receipt, SpecialKind::Admission, claim, refutes)
     };
+    let about = |claim, codes| admission(claim, &|f| is_about(codes, f));
+    if receipt.targets.iter().any(|t| t.worktree.is_some()) {
+        items.push(about("The worktree is clean", CLEAN));
+    }
+    let listed = [CLEAN, PUSHED, INTEGRATED].concat();
+    let is_over = |f: &Finding| !is_about(UPKEEP, f);
     items.extend([
-        git_item(
-            receipt,
-            "admission",
-            "The remote, if there is one, confirms the commit",
-            |c| is_about(PUSHED, c),
-        ),
-        git_item(
-            receipt,
-            "admission",
-            "Integrated into the base or a protected branch",
-            |c| is_about(INTEGRATED, c),
-        ),
-        git_item(
-            receipt,
-            "admission",
-            "Nothing else is amiss in Git",
-            is_other,
-        ),
-        git_item(receipt, "budget", "Within budget", |c| !is_about(UPKEEP, c)),
+        about("The remote, if there is one, confirms the commit", PUSHED),
+        about("Integrated into the base or a protected branch", INTEGRATED),
+        admission("Nothing else is amiss in Git", &|f| !is_about(&listed, f)),
+        git_item(receipt, SpecialKind::Budget, "Within budget", is_over),
     ]);
     let rows = layers::rows(receipt);
     for row in &rows {
@@ -85,13 +68,18 @@ pub fn items(receipt: &Receipt) -> Vec<String> {
 }
 
 /// A claim that the checks of one kind make, unless they found a code that `refutes` it.
-fn git_item(receipt: &Receipt, kind: &str, claim: &str, refutes: impl Fn(&str) -> bool) -> String {
-    let checks: Vec<_> = receipt.checks.iter().filter(|c| c.kind == kind).collect();
+fn git_item(
+    receipt: &Receipt,
+    kind: SpecialKind,
+    claim: &str,
+    refutes: impl Fn(&Finding) -> bool,
+) -> String {
+    let checks: Vec<_> = receipt.checks_of(kind).collect();
     let own = || {
         let all = receipt.findings.iter().chain(&receipt.excepted);
         all.filter(|finding| checks.iter().any(|check| check.id == finding.check))
     };
-    let mut reasons: Vec<_> = (own().filter(|finding| refutes(&finding.code)))
+    let mut reasons: Vec<_> = (own().filter(|finding| refutes(finding)))
         .map(|finding| match finding.exception {
             Some(_) => format!("{} (excepted)", code(&finding.code)),
             None => code(&finding.code),
@@ -102,7 +90,7 @@ fn git_item(receipt: &Receipt, kind: &str, claim: &str, refutes: impl Fn(&str) -
     // `fail` outranks `unknown`, so the outcome alone does not show that every rule was tried.
     let has_answered =
         |check: &&CheckReport| matches!(check.outcome, Outcome::Pass | Outcome::Fail);
-    let is_confirmed = checks.iter().any(|check| check.id == kind)
+    let is_confirmed = checks.iter().any(|check| check.id == check.kind)
         && checks.iter().all(has_answered)
         && own().all(|finding| !finding.unverified);
     match (reasons.is_empty(), is_confirmed) {

@@ -2,7 +2,8 @@
 
 use super::{Line, LogFormat, Sign};
 use crate::evidence::failures::excerpt::Excerpt;
-use crate::evidence::failures::tally::{Outcome, Tally, ToolResult};
+use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
+use crate::model::attempt::Ending;
 
 /// How the runtime opens a result that it flags as an error, though the tool did not fail.
 const EXCUSES: &[&str] = &[
@@ -18,7 +19,11 @@ const EXCUSES: &[&str] = &[
 ];
 const INTERRUPT: &str = "[Request interrupted by user";
 
-pub(super) fn count(line: &Line, tally: &mut Tally, default_session: &[u8]) -> Option<Sign> {
+pub(super) fn count(
+    line: &Line,
+    windows: &mut SessionWindows,
+    default_session: &[u8],
+) -> Option<Sign> {
     let message = match &line.top.kind[..] {
         b"user" | b"assistant" => line.message().filter(|message| message.has_content)?,
         // Without the agent's id, an echo could not be told from the sub-agent's own line.
@@ -47,15 +52,15 @@ pub(super) fn count(line: &Line, tally: &mut Tally, default_session: &[u8]) -> O
         agent => agent,
     };
     for block in message.blocks() {
-        tally.enter(LogFormat::ClaudeCode, session, agent);
+        windows.enter(LogFormat::ClaudeCode, session, agent);
         match &block.kind[..] {
-            b"tool_use" => tally.call(&block.id, &block.tool),
-            b"tool_result" => tally.result(ToolResult {
+            b"tool_use" => windows.call(&block.id, &block.tool),
+            b"tool_result" => windows.result(ToolResult {
                 id: &block.answers,
                 tool: b"",
-                outcome: match block.is_error {
+                ending: match block.is_error {
                     true => outcome_of_error(&block.text),
-                    false => Outcome::Success,
+                    false => Ending::Success,
                 },
                 line: line.number,
             }),
@@ -65,7 +70,7 @@ pub(super) fn count(line: &Line, tally: &mut Tally, default_session: &[u8]) -> O
     Some(Sign::Sure(LogFormat::ClaudeCode))
 }
 
-pub fn outcome_of_error(text: &Excerpt) -> Outcome {
+pub fn outcome_of_error(text: &Excerpt) -> Ending {
     let head = text.head();
     let head = head.strip_prefix("<tool_use_error>").unwrap_or(&head);
     // A command that the user stopped has the exit code of its signal, and then the notice.
@@ -75,7 +80,7 @@ pub fn outcome_of_error(text: &Excerpt) -> Outcome {
             code.parse().is_ok_and(|code: u32| code > 128) && rest.starts_with(INTERRUPT)
         });
     match was_stopped || EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
-        true => Outcome::Excused,
-        false => Outcome::Failure,
+        true => Ending::Excused,
+        false => Ending::Failure,
     }
 }

@@ -6,7 +6,8 @@ use super::message::read_output;
 use super::{Line, LogFormat, Name, Sign};
 use crate::evidence::failures::excerpt::Excerpt;
 use crate::evidence::failures::json::{Parsed, Scanner};
-use crate::evidence::failures::tally::{Outcome, Tally, ToolResult};
+use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
+use crate::model::attempt::Ending;
 
 /// Processes left running, and polls of them that await an answer. Codex allows far fewer.
 const MAX_FOLLOWED: usize = 1024;
@@ -169,17 +170,17 @@ impl Item {
     }
 
     /// What the item's own fields say.
-    fn outcome(&self) -> Outcome {
+    fn ending(&self) -> Ending {
         let by_status = match &self.status[..] {
-            b"declined" => return Outcome::Excused,
+            b"declined" => return Ending::Excused,
             b"failed" => Some(true),
             b"completed" => Some(false),
             _ => None,
         };
         let by_exit = self.exit_code.map(|code| code != 0);
         match by_status.max(by_exit).max(self.has_failed) {
-            Some(true) if is_refused_mcp_call(&self.output.head()) => Outcome::Excused,
-            has_failed => has_failed.map_or(Outcome::Unknown, Outcome::of),
+            Some(true) if is_refused_mcp_call(&self.output.head()) => Ending::Excused,
+            has_failed => has_failed.map_or(Ending::Unknown, Ending::of),
         }
     }
 }
@@ -199,7 +200,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(super) fn count(&mut self, line: &Line, tally: &mut Tally) -> Option<Sign> {
+    pub(super) fn count(&mut self, line: &Line, windows: &mut SessionWindows) -> Option<Sign> {
         let payload = line.has_payload.then_some(&line.payload);
         let follows_header = std::mem::take(&mut self.follows_header);
         match &line.top.kind[..] {
@@ -211,9 +212,9 @@ impl Reader {
                 self.follows_header = true;
             }
             b"thread.started" => self.begin(&line.session),
-            b"response_item" | b"event_msg" => self.count_item(payload?, line.number, tally),
+            b"response_item" | b"event_msg" => self.count_item(payload?, line.number, windows),
             // These are numbered afresh when a thread is resumed, so their ids are not used.
-            b"item.completed" => self.count_event(payload?, b"", line.number, tally),
+            b"item.completed" => self.count_event(payload?, b"", line.number, windows),
             b"function_call"
             | b"function_call_output"
             | b"local_shell_call"
@@ -221,7 +222,7 @@ impl Reader {
             | b"custom_tool_call_output"
                 if !line.top.call_id.is_empty() =>
             {
-                self.count_item(&line.top, line.number, tally);
+                self.count_item(&line.top, line.number, windows);
             }
             _ => return None,
         }
@@ -235,12 +236,12 @@ impl Reader {
         };
     }
 
-    fn count_item(&mut self, item: &Item, line: u64, tally: &mut Tally) {
-        tally.enter(LogFormat::Codex, &self.session, b"");
+    fn count_item(&mut self, item: &Item, line: u64, windows: &mut SessionWindows) {
+        windows.enter(LogFormat::Codex, &self.session, b"");
         match &item.kind[..] {
-            b"local_shell_call" => tally.call(&item.call_id, b"local_shell"),
+            b"local_shell_call" => windows.call(&item.call_id, b"local_shell"),
             b"function_call" | b"custom_tool_call" => {
-                tally.call(&item.call_id, &item.name);
+                windows.call(&item.call_id, &item.name);
                 if item.name == b"write_stdin"
                     && let Some(process) = number_after(&item.arguments, "\"session_id\"")
                     && let Some(starter) = self.processes.get(&process)
@@ -249,18 +250,18 @@ impl Reader {
                 }
             }
             b"function_call_output" | b"custom_tool_call_output" => {
-                self.count_output(item, line, tally);
+                self.count_output(item, line, windows);
             }
             b"item_completed" => {
                 if let Some(inner) = item.inner.as_ref().filter(|_| item.has_inner) {
-                    self.count_event(inner, &inner.id, line, tally);
+                    self.count_event(inner, &inner.id, line, windows);
                 }
             }
-            _ => self.count_event(item, &item.call_id, line, tally),
+            _ => self.count_event(item, &item.call_id, line, windows),
         }
     }
 
-    fn count_event(&self, item: &Item, id: &[u8], line: u64, tally: &mut Tally) {
+    fn count_event(&self, item: &Item, id: &[u8], line: u64, windows: &mut SessionWindows) {
         let mcp_name;
         let tool: &[u8] = match &item.kind[..] {
             b"exec_command_end" | b"CommandExecution" => b"exec_command",
@@ -272,39 +273,39 @@ impl Reader {
             }
             _ => return,
         };
-        tally.enter(LogFormat::Codex, &self.session, b"");
-        tally.result(ToolResult {
+        windows.enter(LogFormat::Codex, &self.session, b"");
+        windows.result(ToolResult {
             id,
             tool,
-            outcome: item.outcome(),
+            ending: item.ending(),
             line,
         });
     }
 
-    fn count_output(&mut self, item: &Item, line: u64, tally: &mut Tally) {
-        // A process's exit is the outcome of the call that started it.
+    fn count_output(&mut self, item: &Item, line: u64, windows: &mut SessionWindows) {
+        // A process's exit is the ending of the call that started it.
         let starter = self.polls.remove(&item.call_id);
         let id = starter.as_ref().unwrap_or(&item.call_id);
         // An MCP tool writes all of its output, so none of that is the runtime's header.
-        let is_mcp = (tally.tool_of(id)).is_some_and(|name| name.windows(2).any(|w| w == b"__"));
+        let is_mcp = (windows.tool_of(id)).is_some_and(|name| name.windows(2).any(|w| w == b"__"));
         let header = match is_mcp {
             true => Header::None,
             false => Header::of(&item.output),
         };
-        let outcome = match header {
-            Header::Ended(outcome) => outcome,
+        let ending = match header {
+            Header::Ended(ending) => ending,
             Header::Running(process) => {
                 follow(&mut self.processes, process, id.clone());
-                Outcome::Unknown
+                Ending::Unknown
             }
-            Header::None if item.status.is_empty() => item.outcome(),
+            Header::None if item.status.is_empty() => item.ending(),
             // The status of an output is that of its delivery.
-            Header::None => Outcome::Unknown,
+            Header::None => Ending::Unknown,
         };
-        tally.result(ToolResult {
+        windows.result(ToolResult {
             id,
             tool: b"",
-            outcome,
+            ending,
             line,
         });
     }
@@ -319,7 +320,7 @@ fn follow<K: Eq + std::hash::Hash>(followed: &mut HashMap<K, Name>, key: K, call
 
 /// What the runtime wrote around a tool's output.
 enum Header {
-    Ended(Outcome),
+    Ended(Ending),
     Running(i64),
     None,
 }
@@ -327,7 +328,7 @@ enum Header {
 impl Header {
     fn of(output: &Excerpt) -> Self {
         let head = output.head();
-        let exited = |code: i64| Self::Ended(Outcome::of(code != 0));
+        let exited = |code: i64| Self::Ended(Ending::of(code != 0));
         let first_key = head.strip_prefix('{').map(str::trim_start);
         if first_key.is_some_and(|k| k.starts_with("\"output\"") || k.starts_with("\"metadata\"")) {
             return number_after(output, "\"exit_code\"").map_or(Self::None, exited);
@@ -335,8 +336,8 @@ impl Header {
         if FAULTS.iter().any(|fault| head.starts_with(fault)) {
             let was_refused = output.tail().contains("rejected by user");
             return Self::Ended(match was_refused {
-                true => Outcome::Excused,
-                false => Outcome::Failure,
+                true => Ending::Excused,
+                false => Ending::Failure,
             });
         }
         for line in head.lines() {
@@ -348,10 +349,10 @@ impl Header {
                 return Self::Running(process);
             }
             if EXCUSES.iter().any(|excuse| line.starts_with(excuse)) {
-                return Self::Ended(Outcome::Excused);
+                return Self::Ended(Ending::Excused);
             }
             if line.starts_with("Script completed") || line.starts_with("Script failed") {
-                return Self::Ended(Outcome::of(line.starts_with("Script failed")));
+                return Self::Ended(Ending::of(line.starts_with("Script failed")));
             }
             if !line.starts_with("Chunk ID:") && !line.starts_with("Wall time") {
                 break;

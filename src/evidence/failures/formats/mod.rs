@@ -1,4 +1,4 @@
-//! Tells each line's format by its content, and hands its calls and results to the tally.
+//! Tells each line's format by its content, and hands its calls and results to the windows.
 //!
 //! Keys come in any order, so a line's fields are gathered first and counted once it proves whole.
 
@@ -9,7 +9,8 @@ mod otlp;
 mod pi;
 
 use super::json::{Parsed, Scanner};
-use super::tally::{Outcome, Tally, ToolResult};
+use super::session_windows::{SessionWindows, ToolResult};
+use crate::model::attempt::Ending;
 use crate::model::vocabulary::named_enum;
 use message::Message;
 
@@ -61,7 +62,7 @@ struct Line {
 }
 
 impl Line {
-    fn read(&mut self, json: &mut Scanner<'_>, tally: &mut Tally) -> Parsed<()> {
+    fn read(&mut self, json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()> {
         self.number = json.line();
         self.top.clear();
         for name in [&mut self.session, &mut self.agent, &mut self.tool] {
@@ -87,7 +88,7 @@ impl Line {
                 b"error" => self.error = json.flag()?,
                 b"resourceSpans" | b"resource_spans" => {
                     self.is_trace = true;
-                    otlp::read(json, tally)?;
+                    otlp::read(json, windows)?;
                 }
                 key => self.top.read_field(codex::Field::of(key), json)?,
             }
@@ -118,17 +119,17 @@ impl Line {
     }
 
     /// The form that anyone can write.
-    fn count_as_plain(&self, tally: &mut Tally) -> Option<Sign> {
+    fn count_as_plain(&self, windows: &mut SessionWindows) -> Option<Sign> {
         if self.tool.is_empty() {
             return None;
         }
         let bad_exit = self.top.exit_code.map(|code| code != 0);
         let has_failed = self.error.max(bad_exit);
-        tally.enter(LogFormat::Plain, &self.session, b"");
-        tally.result(ToolResult {
+        windows.enter(LogFormat::Plain, &self.session, b"");
+        windows.result(ToolResult {
             id: &self.top.call_id,
             tool: &self.tool,
-            outcome: has_failed.map_or(Outcome::Unknown, Outcome::of),
+            ending: has_failed.map_or(Ending::Unknown, Ending::of),
             line: self.number,
         });
         has_failed.map(|_| Sign::Sure(LogFormat::Plain))
@@ -136,12 +137,12 @@ impl Line {
 }
 
 /// Reads a log to its end. `session` is for a transcript's lines that name none.
-pub fn read(json: &mut Scanner<'_>, tally: &mut Tally, session: &[u8]) -> Shape {
+pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]) -> Shape {
     let (mut line, mut shape) = (Line::default(), Shape::default());
     let (mut codex, mut pi) = (codex::Reader::default(), pi::Reader::default());
     let (mut hinted, mut has_foreign_lines, mut has_broken_trace) = (None, false, false);
     while let Some(first) = json.next_value() {
-        let is_whole = line.read(json, tally).is_ok();
+        let is_whole = line.read(json, windows).is_ok();
         if !is_whole || first != b'{' {
             has_broken_trace |= line.is_trace;
             let is_half_written = !is_whole && !json.recover(line.number) && first == b'{';
@@ -155,10 +156,10 @@ pub fn read(json: &mut Scanner<'_>, tally: &mut Tally, session: &[u8]) -> Shape 
             continue;
         }
         let sign = (line.is_trace.then_some(Sign::Sure(LogFormat::Otlp)))
-            .or_else(|| claude::count(&line, tally, session))
-            .or_else(|| codex.count(&line, tally))
-            .or_else(|| pi.count(&line, tally))
-            .or_else(|| line.count_as_plain(tally));
+            .or_else(|| claude::count(&line, windows, session))
+            .or_else(|| codex.count(&line, windows))
+            .or_else(|| pi.count(&line, windows))
+            .or_else(|| line.count_as_plain(windows));
         match sign.unwrap_or(Sign::Foreign) {
             Sign::Sure(format) => shape.format = shape.format.or(Some(format)),
             Sign::Bookkeeping(format) => hinted = Some(format),

@@ -4,10 +4,11 @@
 
 use super::{LogFormat, Name};
 use crate::evidence::failures::json::{Parsed, Scanner};
-use crate::evidence::failures::tally::{Outcome, Tally, ToolResult};
+use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
+use crate::model::attempt::Ending;
 
 /// Reads the value of `resourceSpans`.
-pub fn read(json: &mut Scanner<'_>, tally: &mut Tally) -> Parsed<()> {
+pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()> {
     let mut span = Span::default();
     json.each(|json| {
         let mut members = json.object()?;
@@ -15,7 +16,7 @@ pub fn read(json: &mut Scanner<'_>, tally: &mut Tally) -> Parsed<()> {
             match key {
                 b"scopeSpans" | b"scope_spans" | b"instrumentationLibrarySpans" => {
                     json.each(|json| {
-                        json.member(b"spans", |json| json.each(|json| span.read(json, tally)))
+                        json.member(b"spans", |json| json.each(|json| span.read(json, windows)))
                     })?;
                 }
                 _ => json.skip()?,
@@ -40,7 +41,7 @@ struct Span {
 }
 
 impl Span {
-    fn read(&mut self, json: &mut Scanner<'_>, tally: &mut Tally) -> Parsed<()> {
+    fn read(&mut self, json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()> {
         json.restart_limit();
         let Self {
             trace,
@@ -76,7 +77,7 @@ impl Span {
             }
         }
         if self.operation == b"execute_tool" {
-            self.count(end.or(start).unwrap_or_default(), line, tally);
+            self.count(end.or(start).unwrap_or_default(), line, windows);
         }
         Ok(())
     }
@@ -111,11 +112,11 @@ impl Span {
         Ok(())
     }
 
-    fn count(&mut self, time: i64, line: u64, tally: &mut Tally) {
+    fn count(&mut self, time: i64, line: u64, windows: &mut SessionWindows) {
         self.trace.make_ascii_lowercase();
         self.id.make_ascii_lowercase();
         let session = first_given(&self.conversation, &self.trace);
-        tally.enter(LogFormat::Otlp, session, b"");
+        windows.enter(LogFormat::Otlp, session, b"");
         // Some models number their calls afresh in each turn, and a turn is a trace.
         self.value.clear();
         if let id @ [_, ..] = first_given(&self.call, &self.id) {
@@ -126,10 +127,10 @@ impl Span {
         let result = ToolResult {
             id: &self.value,
             tool: first_given(&self.tool, in_name.unwrap_or_default()),
-            outcome: Outcome::of(self.has_failed),
+            ending: Ending::of(self.has_failed),
             line,
         };
-        tally.result_at(time, result);
+        windows.result_at(time, result);
     }
 }
 

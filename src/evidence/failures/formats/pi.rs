@@ -2,7 +2,8 @@
 
 use super::message::Message;
 use super::{Line, LogFormat, Name, Sign};
-use crate::evidence::failures::tally::{Outcome, Tally, ToolResult};
+use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
+use crate::model::attempt::Ending;
 
 /// How the runtime opens the error of a call that it did not let finish.
 const EXCUSES: &[&str] = &[
@@ -17,7 +18,7 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub(super) fn count(&mut self, line: &Line, tally: &mut Tally) -> Option<Sign> {
+    pub(super) fn count(&mut self, line: &Line, windows: &mut SessionWindows) -> Option<Sign> {
         let message = match &line.top.kind[..] {
             b"message" => line.message()?,
             b"session" => {
@@ -30,16 +31,16 @@ impl Reader {
             _ => return None,
         };
         let session = self.session.as_deref().unwrap_or_default();
-        tally.enter(LogFormat::Pi, session, b"");
+        windows.enter(LogFormat::Pi, session, b"");
         for block in message.blocks().iter().filter(|b| b.kind == b"toolCall") {
-            tally.call(&block.id, &block.tool);
+            windows.call(&block.id, &block.tool);
         }
         let is_result = message.role == b"toolResult";
         if is_result {
-            tally.result(ToolResult {
+            windows.result(ToolResult {
                 id: &message.call_id,
                 tool: &message.tool,
-                outcome: outcome(message),
+                ending: ending(message),
                 line: line.number,
             });
         }
@@ -52,7 +53,7 @@ impl Reader {
 }
 
 /// OpenClaw stores many failures with `isError` false, and tells of them in `details`.
-fn outcome(message: &Message) -> Outcome {
+fn ending(message: &Message) -> Ending {
     let details = &message.details;
     let has_failed = message.is_error || details.has_error || details.is_ok == Some(false);
     let status = match details.is_ok {
@@ -68,12 +69,12 @@ fn outcome(message: &Message) -> Outcome {
         | b"aborted"
         | b"cancelled"
         | b"canceled"
-        | b"killed" => Outcome::Excused,
+        | b"killed" => Ending::Excused,
         b"error" | b"failed" | b"failure" | b"timeout" | b"timed_out" | b"unavailable"
-        | b"invalid" => Outcome::Failure,
-        b"running" | b"approval-pending" if !has_failed => Outcome::Unknown,
-        _ if message.is_error && was_stopped(message) => Outcome::Excused,
-        _ => Outcome::of(has_failed || details.exit_code.is_some_and(|code| code != 0)),
+        | b"invalid" => Ending::Failure,
+        b"running" | b"approval-pending" if !has_failed => Ending::Unknown,
+        _ if message.is_error && was_stopped(message) => Ending::Excused,
+        _ => Ending::of(has_failed || details.exit_code.is_some_and(|code| code != 0)),
     }
 }
 

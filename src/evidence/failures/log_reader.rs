@@ -1,4 +1,4 @@
-//! Reads any number of logs into one tally, and notes each that could not be read.
+//! Reads any number of logs into one set of windows, and notes each that could not be read.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -9,9 +9,10 @@ use serde::Serialize;
 use super::formats::{self, LogFormat};
 use super::json::Scanner;
 use super::memory::{Digest, digest};
-use super::rule::{Finding, Findings, Limits, line_list};
+use super::rule::{Limits, RepeatedFailure, RepeatedFailures, line_list};
+use super::session_windows::{SessionWindows, ToolResult};
 use super::sources::{Origin, Source};
-use super::tally::{Outcome, Tally, ToolResult};
+use crate::model::attempt::Attempt;
 use crate::support::secrets::redact;
 use crate::support::text;
 
@@ -74,13 +75,13 @@ impl Unread {
 }
 
 #[derive(Debug)]
-pub struct Report {
-    pub findings: Findings,
+pub struct ErrorCounts {
+    pub findings: RepeatedFailures,
     pub logs: Vec<Log>,
     pub unread: Vec<Unread>,
 }
 
-impl Report {
+impl ErrorCounts {
     pub fn knows_any_log(&self) -> bool {
         self.logs.iter().any(|log| log.format.is_some())
     }
@@ -90,7 +91,7 @@ impl Report {
     }
 
     /// Whose errors a finding is about, and where they are: a line for each log.
-    pub fn whereabouts(&self, finding: &Finding) -> Vec<String> {
+    pub fn whereabouts(&self, finding: &RepeatedFailure) -> Vec<String> {
         let lead = finding.whose().map_or("In".to_owned(), |w| w + ", in");
         let logs = finding.lines_by_log().into_iter();
         logs.map(|(log, lines)| format!("{lead} {}: {}.", self.logs[log].path, line_list(&lines)))
@@ -120,8 +121,8 @@ impl Report {
     }
 }
 
-pub struct Survey {
-    pub(super) tally: Tally,
+pub struct LogReader {
+    pub(super) windows: SessionWindows,
     /// For a transcript's lines that name no session.
     pub(super) default_session: Vec<u8>,
     logs: Vec<Log>,
@@ -129,10 +130,10 @@ pub struct Survey {
     seen: HashSet<Digest>,
 }
 
-impl Survey {
+impl LogReader {
     pub fn new(limits: Limits) -> Self {
         Self {
-            tally: Tally::new(limits),
+            windows: SessionWindows::new(limits),
             default_session: Vec::new(),
             logs: Vec::new(),
             unread: Vec::new(),
@@ -163,14 +164,14 @@ impl Survey {
     }
 
     /// Counts results that come from no log, oldest first. A finding's lines index them.
-    pub fn add_history<'a>(&mut self, results: impl IntoIterator<Item = (&'a str, Outcome)>) {
-        self.tally.begin_log(self.logs.len());
-        self.tally.enter(LogFormat::Plain, b"", b"");
-        for (line, (tool, outcome)) in (0..).zip(results) {
-            self.tally.result(ToolResult {
+    pub fn add_attempts(&mut self, attempts: &[Attempt]) {
+        self.windows.begin_log(self.logs.len());
+        self.windows.enter(LogFormat::Plain, b"", b"");
+        for (line, attempt) in (0..).zip(attempts) {
+            self.windows.result(ToolResult {
                 id: b"",
-                tool: tool.as_bytes(),
-                outcome,
+                tool: attempt.tool.as_bytes(),
+                ending: attempt.ending,
                 line,
             });
         }
@@ -193,10 +194,10 @@ impl Survey {
     /// False for a file that was only a candidate, and proved not to be a log.
     fn read(&mut self, label: &str, stream: impl Read, origin: Origin) -> Result<bool, Unread> {
         let mut json = Scanner::new(stream).map_err(|error| Unread::of_io(label, &error))?;
-        self.tally.begin_log(self.logs.len());
-        let before = self.tally.results;
-        let shape = formats::read(&mut json, &mut self.tally, &self.default_session);
-        let results = self.tally.results - before;
+        self.windows.begin_log(self.logs.len());
+        let before = self.windows.results;
+        let shape = formats::read(&mut json, &mut self.windows, &self.default_session);
+        let results = self.windows.results - before;
         if shape.format.is_some() || results > 0 {
             self.logs.push(Log {
                 path: redact(label),
@@ -225,11 +226,11 @@ impl Survey {
         }
     }
 
-    pub fn finish(mut self) -> Report {
-        let (findings, excess) = self.tally.finish();
+    pub fn finish(mut self) -> ErrorCounts {
+        let (findings, excess) = self.windows.finish();
         let next = "read fewer logs at a time, or split the log by session";
         (self.unread).extend(excess.map(|reason| Unread::new("the logs", reason, next)));
-        Report {
+        ErrorCounts {
             findings,
             logs: self.logs,
             unread: self.unread,

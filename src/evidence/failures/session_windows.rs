@@ -4,36 +4,18 @@ use std::collections::VecDeque;
 
 use super::formats::LogFormat;
 use super::memory::{ByDigest, Calls, Closed, Digest, MAX_TOOLS, Tool, Tools, digest};
-use super::rule::{Findings, Limits};
+use super::rule::{Limits, RepeatedFailures};
+use crate::model::attempt::Ending;
 
 /// Past this, the sessions that have been silent longest are judged and closed.
 const OPEN_SESSION_BYTES: usize = 16 << 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Outcome {
-    Success,
-    Failure,
-    /// Refused, interrupted or cancelled: it says nothing of the tool.
-    Excused,
-    /// The log does not tell, though a later line may.
-    Unknown,
-}
-
-impl Outcome {
-    pub fn of(has_failed: bool) -> Self {
-        match has_failed {
-            true => Self::Failure,
-            false => Self::Success,
-        }
-    }
-}
 
 pub struct ToolResult<'a> {
     /// Empty if the call has none.
     pub id: &'a [u8],
     /// Used unless a call with this id named the tool.
     pub tool: &'a [u8],
-    pub outcome: Outcome,
+    pub ending: Ending,
     pub line: u64,
 }
 
@@ -43,7 +25,7 @@ pub struct Entry {
     pub line: u64,
     pub log: u32,
     pub tool: Option<Tool>,
-    pub outcome: Outcome,
+    pub ending: Ending,
 }
 
 pub struct Session {
@@ -74,7 +56,7 @@ struct Current {
 }
 
 #[derive(Default)]
-pub struct Tally {
+pub struct SessionWindows {
     limits: Limits,
     log: u32,
     current: Current,
@@ -84,11 +66,11 @@ pub struct Tally {
     open: ByDigest<Box<Session>>,
     open_bytes: usize,
     closed: Closed,
-    findings: Findings,
+    findings: RepeatedFailures,
     pub results: u64,
 }
 
-impl Tally {
+impl SessionWindows {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits,
@@ -157,17 +139,17 @@ impl Tally {
     }
 
     fn add(&mut self, result: ToolResult<'_>, time: Option<i64>) {
-        let (id, outcome) = (self.call_digest(result.id), result.outcome);
+        let (id, ending) = (self.call_digest(result.id), result.ending);
         // An error whose id has been forgotten is still in the window, if it matters.
         let mut may_be_listed =
-            id.is_some() && outcome == Outcome::Failure && self.calls.has_forgotten();
+            id.is_some() && ending == Ending::Failure && self.calls.has_forgotten();
         let tool = match id.map(|id| self.calls.entry(id)) {
-            Some(call) if call.has_outcome => return,
-            Some(call) if call.has_result && outcome == Outcome::Unknown => return,
+            Some(call) if call.has_ending => return,
+            Some(call) if call.has_result && ending == Ending::Unknown => return,
             Some(call) => {
                 may_be_listed |= call.has_result;
                 self.results += u64::from(!call.has_result);
-                (call.has_result, call.has_outcome) = (true, outcome != Outcome::Unknown);
+                (call.has_result, call.has_ending) = (true, ending != Ending::Unknown);
                 call.tool = call.tool.or_else(|| self.tools.named(result.tool));
                 call.tool
             }
@@ -182,7 +164,7 @@ impl Tally {
             line: result.line,
             log: self.log,
             tool,
-            outcome,
+            ending,
         };
         self.place(entry, time.is_some(), may_be_listed);
         if self.open_bytes > OPEN_SESSION_BYTES {
@@ -198,7 +180,7 @@ impl Tally {
             None => {
                 self.closed.hear_from(current.digest);
                 // What comes before a session's first error cannot change a finding.
-                if entry.outcome != Outcome::Failure && !is_timed {
+                if entry.ending != Ending::Failure && !is_timed {
                     return;
                 }
                 let session = Session {
@@ -238,7 +220,7 @@ impl Tally {
         for (digest, session) in oldest {
             self.open_bytes -= session.weight();
             self.findings.judge(&session, &self.tools, &self.limits);
-            if session.window.iter().any(|e| e.outcome == Outcome::Failure) {
+            if session.window.iter().any(|e| e.ending == Ending::Failure) {
                 with_errors.push(digest);
             }
         }
@@ -246,7 +228,7 @@ impl Tally {
     }
 
     /// The findings, and why there may be more.
-    pub fn finish(mut self) -> (Findings, Option<String>) {
+    pub fn finish(mut self) -> (RepeatedFailures, Option<String>) {
         self.close_oldest(self.open.len());
         let excess = if self.tools.has_overflowed {
             Some(format!("there are more than {MAX_TOOLS} different tools"))
