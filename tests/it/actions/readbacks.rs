@@ -234,3 +234,37 @@ fn requests_go_through_the_proxy_that_the_environment_names() {
     );
     assert!(scene.github.requests().is_empty());
 }
+
+#[test]
+fn checks_that_share_the_client_each_have_their_own_time() {
+    let slow = "[checks.slow]\nkind = 'github_release'\ntimeout = '1s'";
+    let patient = "[checks.patient]\nkind = 'github_deployment'\nenvironment = 'live'";
+    let scene = Scene::new(&format!("{CHECK}\n{slow}\n{patient}"));
+    scene.serve_runs(vec![scene.run_of(1, Some("success"))]);
+    scene.serve("deployments", json!([]));
+    let fail = |route, times, fault| {
+        let request = format!("GET /repos/acme/app/{route}");
+        scene.github.fail(&request, times, fault);
+    };
+    fail("releases", usize::MAX, Fault::Hang);
+    // Its retries end after the slow check's time has.
+    fail("deployments", 2, Fault::Answer(Response::bytes(502, "")));
+    let run = ends(scene.gate().args("--check slow,patient"), "pass");
+    run.says("slow got no answer. GitHub did not answer in time")
+        .says("GitHub has no deployment");
+}
+
+#[test]
+fn another_repository_is_asked_about_on_the_same_forge() {
+    let other = Repo::topic_with_policy("[repository]\nvisibility = 'private'");
+    let url = "https://github.com/acme/other";
+    other.git(["remote", "set-url", "origin", url]);
+    let rewrite = format!("url.{}.insteadOf", other.origin().location());
+    other.git(["config", &rewrite, url]);
+    let scene = Scene::new(&format!(
+        "kind = 'admission'\npath = '{}'",
+        other.location()
+    ));
+    (scene.github).serve("/repos/acme/other", json!({"private": false}));
+    scene.gate().run().says("visibility_mismatch");
+}
