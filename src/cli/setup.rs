@@ -86,12 +86,8 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
 fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
     std::fs::create_dir_all(file.parent().unwrap_or(Path::new("")))
         .and_then(|()| files::staged(file, text.as_bytes(), 0o666))
-        .and_then(|staged| {
-            staged
-                .persist_noclobber(file)
-                .map(drop)
-                .map_err(|error| error.error)
-        })
+        .and_then(|staged| Ok(staged.persist_noclobber(file)?))
+        .map(drop)
         .map_err(|error| {
             Failure::wrong_call(format!(
                 "{} cannot be written: {error}; check the folder's permissions and free space",

@@ -202,9 +202,8 @@ fn keep(hook: &Path, previous: &Path) -> io::Result<()> {
         let copy = files::staged(previous, &fs::read(hook)?, 0o700)?;
         copy.as_file()
             .set_permissions(hook.metadata()?.permissions())?;
-        copy.persist(previous)
-            .map(drop)
-            .map_err(|error| error.error)
+        copy.persist(previous)?;
+        Ok(())
     })
 }
 

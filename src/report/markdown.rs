@@ -122,15 +122,6 @@ fn describe(target: &TargetReport) -> String {
     text
 }
 
-fn verdict(receipt: &Receipt, question: Question) -> String {
-    let partial = if receipt.is_partial() {
-        " (partial)"
-    } else {
-        ""
-    };
-    format!("{}{partial}", question.verdict(receipt))
-}
-
 fn verdicts(receipt: &Receipt, questions: &[Question]) -> String {
     let verdicts = questions.iter().map(|question| {
         let sign = match question.verdict(receipt) {
@@ -139,7 +130,7 @@ fn verdicts(receipt: &Receipt, questions: &[Question]) -> String {
             Verdict::Warn => "⚠️",
             Verdict::Block => "❌",
         };
-        format!("{sign} **{question}: {}**", verdict(receipt, *question))
+        format!("{sign} **{question}: {}**", question.answer(receipt))
     });
     verdicts.collect::<Vec<_>>().join(" · ")
 }
@@ -173,7 +164,7 @@ fn answer(receipt: &Receipt, question: Question, limit: usize) -> String {
         true => "No findings.".to_owned(),
         false => bounded(findings.iter().map(|f| item(receipt, f, question)), limit),
     };
-    section(&format!("{name}: {}", verdict(receipt, question)), body)
+    section(&format!("{name}: {}", question.answer(receipt)), body)
 }
 
 fn item(receipt: &Receipt, finding: &Finding, question: Question) -> String {

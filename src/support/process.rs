@@ -93,6 +93,7 @@ fn batch_file(name: &Path) -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
+#[derive(Clone, Copy)]
 enum Stream {
     Stdout,
     Stderr,
@@ -110,12 +111,8 @@ pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finis
         std::thread::spawn(move || stdin.write_all(&input));
     }
     let (sender, chunks) = mpsc::sync_channel(4);
-    forward(
-        group.child.stdout().take(),
-        || Stream::Stdout,
-        sender.clone(),
-    );
-    forward(group.child.stderr().take(), || Stream::Stderr, sender);
+    forward(group.child.stdout().take(), Stream::Stdout, sender.clone());
+    forward(group.child.stderr().take(), Stream::Stderr, sender);
 
     let started = Instant::now();
     let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
@@ -166,7 +163,7 @@ pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finis
 
 fn forward(
     pipe: Option<impl Read + Send + 'static>,
-    stream: fn() -> Stream,
+    stream: Stream,
     sender: mpsc::SyncSender<(Stream, Vec<u8>)>,
 ) {
     let Some(mut pipe) = pipe else { return };
@@ -175,7 +172,7 @@ fn forward(
         loop {
             match pipe.read(&mut buffer) {
                 Ok(0) => return,
-                Ok(length) if sender.send((stream(), buffer[..length].to_vec())).is_ok() => {}
+                Ok(length) if sender.send((stream, buffer[..length].to_vec())).is_ok() => {}
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
                 _ => return,
             }

@@ -114,7 +114,7 @@ impl Payload {
                 let mut error = Excerpt::default();
                 let written = self.error.as_ref().map_or("", |error| error.get());
                 error.push(written.strip_prefix('"').unwrap_or_default().as_bytes());
-                Some(claude::outcome_of_error(&error))
+                Some(claude::ending_of_error(&error))
             }
             _ => None,
         }

@@ -38,7 +38,13 @@ impl Store {
         if selection.share_of(b"") == Share::Whole {
             return Ok(root);
         }
-        Walk::new(self, selection, &IdMap::default(), false).root(None, root)
+        Walk::new(
+            self,
+            selection,
+            &IdMap::default(),
+            mode_of(EntryKind::Folder),
+        )
+        .root(None, root)
     }
 
     /// Whether `root` holds the anchored inputs. Without the anchor's tree, that cannot be told.
@@ -56,7 +62,8 @@ impl Store {
         selection: &Selection,
         unwritten: &Trees,
     ) -> Result<Anchor> {
-        let difference = Walk::new(self, selection, unwritten, true).root(Some(tree), root)?;
+        let difference =
+            Walk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
         Ok(Anchor { tree, difference })
     }
 
@@ -99,17 +106,13 @@ impl<'a> Walk<'a> {
         store: &'a Store,
         selection: &'a Selection,
         unwritten: &'a Trees,
-        compares: bool,
+        partial_mode: &'static str,
     ) -> Self {
         Self {
             store,
             selection,
             unwritten,
-            partial_mode: if compares {
-                DIFFERENCES
-            } else {
-                mode_of(EntryKind::Folder)
-            },
+            partial_mode,
             path: Vec::new(),
             entries_seen: 0,
         }

@@ -67,14 +67,11 @@ impl Repo {
                     is_changed = !inner.paths().is_empty();
                     status.filters_run.extend(inner.filters_run);
                     for (reason, paths) in inner.unsettled {
-                        let paths = paths
-                            .iter()
-                            .map(|own| gix::bstr::join("/", [path, own.as_bstr()]).into());
-                        status
-                            .unsettled
-                            .entry(reason)
-                            .or_default()
-                            .extend(paths.collect::<Vec<BString>>());
+                        let below = |own: &BString| {
+                            BString::from(gix::bstr::join("/", [path, own.as_bstr()]))
+                        };
+                        let unsettled = status.unsettled.entry(reason).or_default();
+                        unsettled.extend(paths.iter().map(below));
                     }
                 }
                 status.modified.extend(is_changed.then(|| path.to_owned()));

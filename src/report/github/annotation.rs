@@ -39,19 +39,22 @@ impl Question {
         }
     }
 
+    /// Such as "block (partial)".
+    pub fn answer(self, receipt: &Receipt) -> String {
+        match receipt.is_partial() {
+            true => format!("{} (partial)", self.verdict(receipt)),
+            false => self.verdict(receipt).to_string(),
+        }
+    }
+
     /// Such as "convergence: block (partial), 3 findings".
     pub fn headline(self, receipt: &Receipt) -> String {
-        let partial = if receipt.is_partial() {
-            " (partial)"
-        } else {
-            ""
-        };
         let findings = receipt.findings.iter();
         let findings = match findings.filter(|f| self.effect(f) > Effect::Pass).count() {
             0 => String::new(),
             number => format!(", {}", count(number, "finding")),
         };
-        format!("{self}: {}{partial}{findings}", self.verdict(receipt))
+        format!("{self}: {}{findings}", self.answer(receipt))
     }
 
     /// The worst first. Codes take turns, `turn` findings at a time, so that a flood of one code

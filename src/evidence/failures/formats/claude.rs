@@ -59,7 +59,7 @@ pub(super) fn count(
                 id: &block.answers,
                 tool: b"",
                 ending: match block.is_error {
-                    true => outcome_of_error(&block.text),
+                    true => ending_of_error(&block.text),
                     false => Ending::Success,
                 },
                 line: line.number,
@@ -70,7 +70,7 @@ pub(super) fn count(
     Some(Sign::Sure(LogFormat::ClaudeCode))
 }
 
-pub fn outcome_of_error(text: &Excerpt) -> Ending {
+pub fn ending_of_error(text: &Excerpt) -> Ending {
     let head = text.head();
     let head = head.strip_prefix("<tool_use_error>").unwrap_or(&head);
     // A command that the user stopped has the exit code of its signal, and then the notice.
