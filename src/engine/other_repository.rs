@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::effects::{Graded, Grader, OtherRepository};
 use super::{Run, Selection};
 use crate::checks::{Answer, Context, Draft};
+use crate::forge::Forge;
 use crate::git::{self, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
@@ -117,7 +118,8 @@ fn judge_folder(context: &Context<'_>, folder: Result<&PathBuf, Draft>) -> Recei
         "the repository at {} gave no answer in {patience:?}",
         folder.display()
     );
-    within(patience, move || judge_alone(request, folder, &id, kind)).unwrap_or_else(|| {
+    let forge = context.forge.cloned();
+    within(patience, move || judge_alone(request, forge, folder, &id, kind)).unwrap_or_else(|| {
         let next = format!(
             "look for a dead mount, or a FIFO in place of one of git's files; or raise `timeout` of {}",
             context.check.id
@@ -134,7 +136,13 @@ fn within(patience: Duration, work: impl FnOnce() -> Receipt + Send + 'static) -
     receiver.recv_timeout(patience).ok()
 }
 
-fn judge_alone(request: Request, folder: PathBuf, id: &str, kind: &'static str) -> Receipt {
+fn judge_alone(
+    request: Request,
+    forge: Option<Arc<dyn Forge>>,
+    folder: PathBuf,
+    id: &str,
+    kind: &'static str,
+) -> Receipt {
     let unreadable = |error: &git::Error, next: String| {
         Draft::new(Code::RepositoryUnreadable, error.to_string(), next)
     };
@@ -158,6 +166,7 @@ fn judge_alone(request: Request, folder: PathBuf, id: &str, kind: &'static str) 
     };
     let run = Run {
         needs_target: false,
+        forge,
         selection: Selection::BuiltIn(kind),
         ..Run::new(request, Ok(vec![candidate]))
     };

@@ -1,7 +1,7 @@
 //! All that differs between a hook, a CI event and a run by hand.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use super::Selection;
 use crate::checks::{Draft, Policy};
@@ -10,9 +10,6 @@ use crate::git;
 use crate::model::request::Request;
 use crate::model::vocabulary::named_enum;
 use crate::revision::{Candidate, Destination};
-
-/// For the runs that checks start in other repositories.
-static ORIGINS_FORGE: OnceLock<Arc<dyn Forge>> = OnceLock::new();
 
 #[derive(Clone)]
 pub struct Run {
@@ -61,17 +58,9 @@ impl Run {
             policy: PolicySource::Target,
             selection: Selection::Scope,
             destination: Destination::Configured,
-            forge: ORIGINS_FORGE.get().cloned(),
+            forge: None,
             faults: Vec::new(),
             has_fetched: false,
-        }
-    }
-
-    pub fn on(self, forge: Arc<dyn Forge>) -> Self {
-        ORIGINS_FORGE.get_or_init(|| forge.clone());
-        Self {
-            forge: Some(forge),
-            ..self
         }
     }
 

@@ -27,7 +27,8 @@ pub fn run(request: Request, subject: &Subject) -> Run {
         });
     Run {
         needs_target: *subject != Subject::Worktree,
-        ..Run::new(request, candidates).on(github_actions::forge())
+        forge: Some(github_actions::forge()),
+        ..Run::new(request, candidates)
     }
 }
 

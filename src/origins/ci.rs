@@ -79,7 +79,8 @@ pub fn run(
         },
         faults,
         destination,
-        ..Run::new(request, repo.map(|repo| vec![candidate(repo, event)])).on(forge)
+        forge: Some(forge),
+        ..Run::new(request, repo.map(|repo| vec![candidate(repo, event)]))
     }
 }
 

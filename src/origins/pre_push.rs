@@ -43,7 +43,8 @@ pub fn run(mut request: Request, push: &Push) -> Run {
     });
     Run {
         destination: Destination::Announced(push.clone()),
-        ..Run::new(request, candidates).on(github_actions::forge())
+        forge: Some(github_actions::forge()),
+        ..Run::new(request, candidates)
     }
 }
 
