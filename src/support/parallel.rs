@@ -12,6 +12,20 @@ pub fn cores() -> usize {
         .get_or_init(|| std::thread::available_parallelism().map_or(1, |cores| cores.get().min(16)))
 }
 
+/// Does two pieces of work at once.
+pub fn join<A: Send, B>(aside: impl Fn() -> A + Sync, own: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let builder = std::thread::Builder::new().stack_size(STACK_BYTES);
+        let thread = builder.spawn_scoped(scope, &aside);
+        let own = own();
+        match thread.map(|thread| thread.join()) {
+            Ok(Ok(aside)) => (aside, own),
+            Ok(Err(panic)) => std::panic::resume_unwind(panic),
+            Err(_) => (aside(), own),
+        }
+    })
+}
+
 /// Applies `work` to every item, on one thread for each of `workers`. A worker is whatever state
 /// its thread needs for itself.
 pub fn map<W: Send, T: Send, R: Send>(

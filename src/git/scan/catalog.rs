@@ -11,11 +11,20 @@ use super::ids::{Ids, MAX_OBJECTS, Number};
 use super::pack::{self, Pack};
 use crate::git::{Error, ObjectId, Result};
 
+/// The packs and the loose objects, before they are numbered.
+pub(super) struct Listing {
+    pub packs: Vec<Pack>,
+    pub packed: Number,
+    folders: Vec<PathBuf>,
+    /// The loose objects of each folder.
+    loose: Vec<Vec<ObjectId>>,
+    hash: gix::hash::Kind,
+}
+
 /// Packed objects have the lowest numbers, and loose ones follow.
 pub(super) struct Catalog {
     pub ids: Ids,
-    pub packed: Number,
-    packs: Vec<Pack>,
+    packed: Number,
     folders: Vec<loose::Store>,
     /// The folder of each loose object.
     loose: Vec<usize>,
@@ -64,7 +73,7 @@ fn list_loose(folder: &Path, hash: gix::hash::Kind) -> Result<Vec<ObjectId>> {
     Ok(ids)
 }
 
-impl Catalog {
+impl Listing {
     pub fn open(folders: &[PathBuf], indexes: &[PathBuf], hash: gix::hash::Kind) -> Result<Self> {
         let indexes = indexes.iter().map(|path| pack::open_index(path, hash));
         let indexes = indexes.collect::<Result<Vec<_>>>()?;
@@ -79,34 +88,53 @@ impl Catalog {
             });
         }
 
-        let mut ids = Ids::with_room_for(count, hash.len_in_bytes());
-        let packs = indexes.iter().map(|index| Pack::open(index, &mut ids));
-        let packs = packs.collect::<Result<_>>()?;
+        let (mut packs, mut first) = (Vec::new(), 0);
+        for index in indexes {
+            let next = first + index.num_objects();
+            packs.push(Pack::open(index, first)?);
+            first = next;
+        }
+        Ok(Self {
+            packs,
+            packed: packed as Number,
+            folders: folders.to_vec(),
+            loose: listed,
+            hash,
+        })
+    }
+
+    /// The most numbers that the objects can take.
+    pub fn room(&self) -> usize {
+        self.packed as usize + self.loose.iter().map(Vec::len).sum::<usize>() + 1
+    }
+
+    pub fn number(&self) -> Catalog {
+        let hash = self.hash;
+        let mut ids = Ids::with_room_for(self.room(), hash.len_in_bytes());
+        self.packs.iter().for_each(|pack| ids.extend(pack.ids()));
         let mut is_new = |id: &ObjectId| {
             let is_new = ids.find(id.as_bytes()).is_none();
             if is_new {
-                ids.push(id.as_bytes());
+                ids.extend([id.as_bytes()].into_iter());
             }
             is_new
         };
         let mut loose = Vec::new();
-        for (folder, listed) in listed.iter().enumerate() {
+        for (folder, listed) in self.loose.iter().enumerate() {
             loose.extend(listed.iter().filter(|id| is_new(id)).map(|_| folder));
         }
-        Ok(Self {
+        let folders = self.folders.iter().map(|f| loose::Store::at(f, hash));
+        Catalog {
             lacks_empty_tree: is_new(&ObjectId::empty_tree(hash)),
             ids,
-            packed: packed as Number,
-            packs,
-            folders: folders.iter().map(|f| loose::Store::at(f, hash)).collect(),
+            packed: self.packed,
+            folders: folders.collect(),
             loose,
-        })
+        }
     }
+}
 
-    pub fn pack_of(&self, number: Number) -> &Pack {
-        &self.packs[self.packs.partition_point(|pack| pack.first <= number) - 1]
-    }
-
+impl Catalog {
     /// Where an object that is not packed lies. `None` is for the empty tree.
     pub fn folder_of(&self, number: Number) -> Option<&loose::Store> {
         let folder = self.loose.get((number - self.packed) as usize)?;

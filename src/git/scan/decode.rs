@@ -5,9 +5,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gix::odb::loose;
 
-use super::catalog::Catalog;
+use super::catalog::{Catalog, Listing};
+use super::checksums::Checksums;
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
+use super::pack::{self, NAMED, Pack};
 use super::shard::{Base, Builder, Layout};
 use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
@@ -19,15 +21,39 @@ use crate::support::progress::Activity;
 /// Objects that a thread takes at a time.
 const BATCH: usize = 512;
 
-pub(super) fn all(catalog: Catalog, activity: &Activity<'_>) -> Result<Graph> {
-    let mut objects = vec![Object::default(); catalog.ids.count()];
-    let mut bases = vec![NONE; catalog.packed as usize];
-    read_headers(&catalog, &mut objects, &mut bases, activity)?;
-    let forest = Forest::grow(&catalog, &mut objects, bases)?;
+pub(super) fn all(listing: Listing, activity: &Activity<'_>) -> Result<Graph> {
+    let decoded = decode(&listing, activity);
+    let checksums = Checksums::start(listing.packs);
+    // A wrong checksum is the cause of whatever else is wrong.
+    let (catalog, objects, builders) = decoded.or_else(|e| checksums.verdict().and(Err(e)))?;
+    let stored = catalog.ids.distinct() - u64::from(catalog.lacks_empty_tree);
+    Ok(Graph::assemble(
+        catalog.ids,
+        stored,
+        objects,
+        builders,
+        checksums,
+    ))
+}
+
+fn decode(
+    listing: &Listing,
+    activity: &Activity<'_>,
+) -> Result<(Catalog, Vec<Object>, Vec<Builder>)> {
+    let packs = &listing.packs[..];
+    let (catalog, headers) =
+        parallel::join(|| listing.number(), || read_headers(listing, activity));
+    let (mut objects, mut bases) = headers?;
+    objects.truncate(catalog.ids.count());
+    for (number, base) in (0..).zip(&mut bases).filter(|(_, base)| **base == NAMED) {
+        *base = pack::holding(packs, number).named_base(number, &catalog.ids)?;
+    }
+    let forest = Forest::grow(packs, &mut objects, bases)?;
 
     let meter = Meter::new(activity, "reading objects", objects.len());
     let mut workers: Vec<_> = (0..parallel::cores().min(objects.len().div_ceil(BATCH)))
         .map(|_| Worker {
+            packs,
             catalog: &catalog,
             forest: &forest,
             zlib: Inflate::new(),
@@ -44,16 +70,13 @@ pub(super) fn all(catalog: Catalog, activity: &Activity<'_>) -> Result<Graph> {
     });
     outcomes.into_iter().collect::<Result<()>>()?;
     let builders = workers.into_iter().map(|worker| worker.builder).collect();
-    let stored = catalog.ids.distinct() - u64::from(catalog.lacks_empty_tree);
-    Ok(Graph::assemble(catalog.ids, stored, objects, builders))
+    Ok((catalog, objects, builders))
 }
 
-fn read_headers(
-    catalog: &Catalog,
-    objects: &mut [Object],
-    bases: &mut [Number],
-    activity: &Activity<'_>,
-) -> Result<()> {
+/// Every object, as far as the packs' headers tell, and the base of each packed one.
+fn read_headers(listing: &Listing, activity: &Activity<'_>) -> Result<(Vec<Object>, Vec<Number>)> {
+    let mut objects = vec![Object::default(); listing.room()];
+    let mut bases = vec![NONE; listing.packed as usize];
     let meter = Meter::new(activity, "checking packs", bases.len());
     let threads = vec![(); parallel::cores().min(objects.len().div_ceil(BATCH))];
     let batches = objects.chunks_mut(BATCH).zip(bases.chunks_mut(BATCH));
@@ -61,13 +84,14 @@ fn read_headers(
         meter.advance(slices.1.len());
         let slots = slices.0.iter_mut().zip(slices.1);
         for (number, (object, base)) in ((batch * BATCH) as Number..).zip(slots) {
-            let stored = catalog.pack_of(number).stored(number, &catalog.ids)?;
+            let stored = pack::holding(&listing.packs, number).stored(number)?;
             (object.kind, *base) = (stored.kind, stored.base);
             (object.bytes, object.disk_bytes) = (stored.bytes, stored.disk_bytes);
         }
         Ok(())
     });
-    outcomes.into_iter().collect()
+    outcomes.into_iter().collect::<Result<()>>()?;
+    Ok((objects, bases))
 }
 
 /// Which packed objects are deltas of which.
@@ -79,7 +103,7 @@ struct Forest {
 
 impl Forest {
     /// Also gives each delta the kind of the object at the end of its chain.
-    fn grow(catalog: &Catalog, objects: &mut [Object], bases: Vec<Number>) -> Result<Self> {
+    fn grow(packs: &[Pack], objects: &mut [Object], bases: Vec<Number>) -> Result<Self> {
         let mut first_delta = vec![NONE; bases.len()];
         let mut next_delta = vec![NONE; bases.len()];
         let mut chain = Vec::new();
@@ -90,7 +114,7 @@ impl Forest {
                 end = bases[end] as usize;
                 if end >= bases.len() || chain.len() > bases.len() {
                     let (number, fault) = (number as Number, "is a delta with no base");
-                    return Err(catalog.pack_of(number).damaged_at(number, fault));
+                    return Err(pack::holding(packs, number).damaged_at(number, fault));
                 }
             }
             let kind = objects[end].kind;
@@ -120,6 +144,7 @@ struct Decoded {
 }
 
 struct Worker<'a> {
+    packs: &'a [Pack],
     catalog: &'a Catalog,
     forest: &'a Forest,
     zlib: Inflate,
@@ -137,7 +162,7 @@ impl Worker<'_> {
         match (kind, self.forest.bases[number as usize]) {
             (ObjectKind::Blob, NONE) => {}
             (ObjectKind::Blob, _) => {
-                let pack = self.catalog.pack_of(number);
+                let pack = pack::holding(self.packs, number);
                 object.bytes = pack.size_after_delta(number, &mut self.zlib)?;
             }
             (_, NONE) => self.read_family(number, kind)?,
@@ -152,7 +177,7 @@ impl Worker<'_> {
         let mut waiting: Vec<(Number, Rc<Decoded>)> = Vec::new();
         let mut next = Some((root, None::<Rc<Decoded>>));
         while let Some((number, base)) = next {
-            let pack = self.catalog.pack_of(number);
+            let pack = pack::holding(self.packs, number);
             pack.inflate(number, &mut self.zlib, &mut self.instructions)?;
             let data = match &base {
                 None => self.instructions.clone(),

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::checksums::Checksums;
 use super::ids::{Ids, NONE, Number};
 use super::shard::{Body, Builder, Entry, Label, Link, Shard};
 use crate::git::{Error, IdSet, ObjectKind, Result};
@@ -40,6 +41,7 @@ pub struct Graph {
     pub(super) faults: HashMap<Number, String>,
     pub(super) shallow: IdSet,
     pub(super) is_partial: bool,
+    pub(super) checksums: Checksums,
 }
 
 /// Some entries of a tree, which other trees may share.
@@ -64,6 +66,7 @@ impl Graph {
         stored: u64,
         objects: Vec<Object>,
         builders: Vec<Builder>,
+        checksums: Checksums,
     ) -> Self {
         let mut graph = Self {
             ids,
@@ -76,8 +79,9 @@ impl Graph {
             faults: HashMap::new(),
             shallow: IdSet::default(),
             is_partial: false,
+            checksums,
         };
-        let mut names = HashMap::<Box<[u8]>, u32>::new();
+        let mut names = HashMap::<Box<[u8]>, u32, foldhash::fast::RandomState>::default();
         for mut builder in builders {
             for (text, label) in builder.labels {
                 let label = &mut builder.shard.labels[label as usize];

@@ -48,13 +48,17 @@ impl Ids {
     }
 
     /// A second copy of an object gets a number too, but the id keeps leading to the first.
-    pub fn push(&mut self, id: &[u8]) {
-        let slot = self.slot_of(id);
-        if self.slots[slot] == NONE {
-            self.slots[slot] = self.count() as Number;
-            self.distinct += 1;
+    pub fn extend<'a>(&mut self, ids: impl Iterator<Item = &'a [u8]>) {
+        // Both the ids and their slots lie scattered, and two loops wait less for memory than one.
+        let first = self.count();
+        ids.for_each(|id| self.bytes.extend_from_slice(id));
+        for number in first as Number..self.count() as Number {
+            let slot = self.slot_of(self.raw(number));
+            if self.slots[slot] == NONE {
+                self.slots[slot] = number;
+                self.distinct += 1;
+            }
         }
-        self.bytes.extend_from_slice(id);
     }
 
     pub fn find(&self, id: &[u8]) -> Option<Number> {

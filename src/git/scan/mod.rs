@@ -6,6 +6,7 @@
 
 mod catalog;
 mod checkout;
+mod checksums;
 mod decode;
 mod files;
 mod graph;
@@ -24,7 +25,7 @@ pub use paths::{PathId, Paths};
 use super::error::Reading;
 use super::{Repo, Result};
 use crate::support::progress::Progress;
-use catalog::Catalog;
+use catalog::Listing;
 
 /// How often a scan starts, when packs keep changing under it.
 const ATTEMPTS: usize = 8;
@@ -42,8 +43,8 @@ impl Repo {
         let mut indexes = catalog::list_indexes(&folders)?;
         let mut attempt = 1;
         loop {
-            let graph = Catalog::open(&folders, &indexes, self.store().hash())
-                .and_then(|catalog| decode::all(catalog, &activity));
+            let graph = Listing::open(&folders, &indexes, self.store().hash())
+                .and_then(|listing| decode::all(listing, &activity));
             // `git gc` moves objects into a new pack before it deletes their old places.
             let now = catalog::list_indexes(&folders)?;
             if now == indexes || attempt == ATTEMPTS {

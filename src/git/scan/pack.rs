@@ -11,8 +11,13 @@ use crate::git::delta;
 use crate::git::error::Reading;
 use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{Error, ObjectKind, Result};
+use crate::support::files;
 
 const HEADER_BYTES: u64 = 12;
+const REVERSE_HEADER_BYTES: usize = 12;
+
+/// Stands for the base of a delta that names it by id, until the objects have their numbers.
+pub(super) const NAMED: Number = NONE - 1;
 
 pub(super) struct Pack {
     data: data::File,
@@ -20,8 +25,22 @@ pub(super) struct Pack {
     pub first: Number,
     /// Where each entry starts, and then where the last one ends.
     offsets: Vec<u64>,
-    /// An index of version 1 has none.
-    checksums: Vec<u32>,
+    index: index::File,
+    /// Each entry's place in the index.
+    order: Vec<u32>,
+}
+
+#[derive(Clone)]
+pub(super) struct Damage {
+    what: String,
+    cause: String,
+}
+
+impl Damage {
+    pub fn into_error(self) -> Error {
+        let Self { what, cause } = self;
+        Error::Unreadable { what, cause }
+    }
 }
 
 /// What the header of an entry tells.
@@ -42,35 +61,59 @@ pub(super) fn open_index(path: &Path, hash: gix::hash::Kind) -> Result<index::Fi
     index::File::at(path, hash).reading(&describe(path))
 }
 
+/// The pack that holds a packed object.
+pub(super) fn holding(packs: &[Pack], number: Number) -> &Pack {
+    &packs[packs.partition_point(|pack| pack.first <= number) - 1]
+}
+
+/// Each entry's place in the index and its offset, from git's reverse index if that is sound.
+fn recorded_order(index: &index::File) -> Option<(Vec<u32>, Vec<u64>)> {
+    let count = index.num_objects();
+    let end = REVERSE_HEADER_BYTES + 4 * count as usize;
+    let limit = end + 2 * index.object_hash().len_in_bytes();
+    let file = files::read_bounded(&index.path().with_extension("rev"), limit as u64).ok()?;
+    let (places, _) = file.get(REVERSE_HEADER_BYTES..end)?.as_chunks();
+    let order: Vec<_> = places.iter().copied().map(u32::from_be_bytes).collect();
+    if order.iter().any(|at| *at >= count) {
+        return None;
+    }
+    let mut offsets = Vec::with_capacity(order.len() + 1);
+    offsets.extend(order.iter().map(|at| index.pack_offset_at_index(*at)));
+    // Rising offsets prove that no entry is listed twice, and so that none is left out.
+    (offsets.is_sorted_by(|a, b| a < b)).then_some((order, offsets))
+}
+
+fn sorted_order(index: &index::File) -> (Vec<u32>, Vec<u64>) {
+    let mut order: Vec<_> = (0..index.num_objects())
+        .map(|at| (at, index.pack_offset_at_index(at)))
+        .collect();
+    order.sort_unstable_by_key(|(_, offset)| *offset);
+    order.into_iter().unzip()
+}
+
 impl Pack {
-    /// Opens the pack of an index, and numbers its objects.
-    pub fn open(index: &index::File, ids: &mut Ids) -> Result<Self> {
+    /// Opens the pack of an index. Its objects are numbered from `first`.
+    pub fn open(index: index::File, first: Number) -> Result<Self> {
         let path = index.path().with_extension("pack");
+        let (order, offsets) = recorded_order(&index).unwrap_or_else(|| sorted_order(&index));
         let mut pack = Self {
             data: data::File::at(&path, index.object_hash()).reading(&describe(&path))?,
-            first: ids.count() as Number,
-            offsets: Vec::with_capacity(index.num_objects() as usize + 1),
-            checksums: Vec::with_capacity(index.num_objects() as usize),
+            first,
+            offsets,
+            index,
+            order,
         };
-        if pack.data.checksum() != index.pack_checksum()
-            || pack.data.num_objects() != index.num_objects()
+        if pack.data.checksum() != pack.index.pack_checksum()
+            || pack.data.num_objects() != pack.index.num_objects()
         {
             return Err(pack.damaged("it is cut short, or does not match its index"));
-        }
-        let mut order: Vec<_> = (0..index.num_objects())
-            .map(|at| (index.pack_offset_at_index(at), at))
-            .collect();
-        order.sort_unstable_by_key(|(offset, _)| *offset);
-        for (offset, at) in order {
-            pack.offsets.push(offset);
-            pack.checksums.extend(index.crc32_at_index(at));
-            ids.push(index.oid_at_index(at).as_bytes());
         }
         pack.offsets.push(pack.data.pack_end() as u64);
         if pack.offsets[0] != HEADER_BYTES || !pack.offsets.is_sorted_by(|a, b| a < b) {
             return Err(pack.damaged("its index points outside its entries"));
         }
-        if pack.checksums.is_empty() {
+        // An index of version 1 has no checksum for each entry.
+        if pack.index.version() == index::Version::V1 {
             let never = AtomicBool::new(false);
             let verified = pack
                 .data
@@ -80,16 +123,44 @@ impl Pack {
         Ok(pack)
     }
 
-    pub fn damaged(&self, cause: impl ToString) -> Error {
-        Error::Unreadable {
-            what: describe(self.data.path()),
-            cause: cause.to_string(),
-        }
+    /// The ids of its objects, in the order of their numbers.
+    pub fn ids(&self) -> impl Iterator<Item = &[u8]> {
+        (self.order.iter()).map(|at| self.index.oid_at_index(*at).as_bytes())
+    }
+
+    fn damaged(&self, cause: &str) -> Error {
+        self.with_cause(cause.to_owned()).into_error()
     }
 
     pub fn damaged_at(&self, number: Number, fault: &str) -> Error {
-        let offset = self.offsets[(number - self.first) as usize];
-        self.damaged(format!("the entry at byte {offset} {fault}"))
+        self.at_entry((number - self.first) as usize, fault)
+            .into_error()
+    }
+
+    fn at_entry(&self, at: usize, fault: &str) -> Damage {
+        self.with_cause(format!("the entry at byte {} {fault}", self.offsets[at]))
+    }
+
+    fn with_cause(&self, cause: String) -> Damage {
+        let what = describe(self.data.path());
+        Damage { what, cause }
+    }
+
+    /// The first entry that fails its checksum, in one of several equal shares of the file.
+    pub fn damage(&self, share: usize, shares: usize) -> Option<Damage> {
+        let share_bytes = self.data.pack_end().div_ceil(shares) as u64;
+        let starts = &self.offsets[..self.order.len()];
+        let [from, to] = [share, share + 1]
+            .map(|share| starts.partition_point(|start| *start < share as u64 * share_bytes));
+        let sums = self.order[from..to].iter();
+        let sums: Vec<_> = sums
+            .map_while(|at| self.index.crc32_at_index(*at))
+            .collect();
+        let (at, _) = (from..to).zip(sums).find(|(at, sum)| {
+            let (start, end) = (self.offsets[*at], self.offsets[at + 1]);
+            *sum != self.data.entry_crc32(start, (end - start) as usize)
+        })?;
+        Some(self.at_entry(at, "does not match its checksum"))
     }
 
     /// An entry's header, and the compressed bytes that follow it.
@@ -104,21 +175,17 @@ impl Pack {
         parsed.ok_or_else(|| self.damaged_at(number, "has a malformed header"))
     }
 
-    /// Reads an entry's header. Blobs are never decoded, so only the checksum shows their damage.
-    pub fn stored(&self, number: Number, ids: &Ids) -> Result<Stored> {
+    /// Reads an entry's header.
+    pub fn stored(&self, number: Number) -> Result<Stored> {
         let at = (number - self.first) as usize;
         let (start, disk_bytes) = (self.offsets[at], self.offsets[at + 1] - self.offsets[at]);
-        let is_wrong = |sum: &u32| *sum != self.data.entry_crc32(start, disk_bytes as usize);
-        if self.checksums.get(at).is_some_and(is_wrong) {
-            return Err(self.damaged_at(number, "does not match its checksum"));
-        }
         let (entry, _) = self.entry(number)?;
         let base = match entry.header {
             Header::OfsDelta { base_distance } => start
                 .checked_sub(base_distance)
                 .and_then(|offset| self.position_before(at, offset))
                 .map(|base| self.first + base as Number),
-            Header::RefDelta { base_id } => ids.find(base_id.as_bytes()),
+            Header::RefDelta { .. } => Some(NAMED),
             _ => Some(NONE),
         };
         Ok(Stored {
@@ -127,6 +194,15 @@ impl Pack {
             bytes: entry.decompressed_size,
             disk_bytes,
         })
+    }
+
+    /// The base of a delta that names it by id.
+    pub fn named_base(&self, number: Number, ids: &Ids) -> Result<Number> {
+        let base = match self.entry(number)?.0.header {
+            Header::RefDelta { base_id } => ids.find(base_id.as_bytes()),
+            _ => None,
+        };
+        base.ok_or_else(|| self.damaged_at(number, "is a delta with no base"))
     }
 
     /// A base mostly lies just before its delta.

@@ -15,6 +15,11 @@ const WAITING: u32 = u32::MAX - 1;
 
 impl Graph {
     pub fn history(&self, roots: &[ObjectId]) -> Result<History<'_>> {
+        let history = self.walk(roots);
+        self.checksums.verdict().and(history)
+    }
+
+    fn walk(&self, roots: &[ObjectId]) -> Result<History<'_>> {
         let mut walk = Walk::new(self);
         let (mut commits, mut others) = (Vec::new(), Vec::new());
         for root in roots {

@@ -87,6 +87,28 @@ fn one_wrong_bit_in_an_index_is_found_or_changes_nothing() {
 }
 
 #[test]
+fn a_reverse_index_changes_nothing_whatever_it_holds() {
+    let (repo, mut rng) = (packed(), Rng::with_seed(4));
+    repo.git("-c pack.writeReverseIndex=true repack -q -adf");
+    let path = pack_file(&repo, "rev");
+    let whole = fs::read(&path).unwrap();
+    let sound = measured(&repo, "");
+    let mut repeated = whole.clone();
+    repeated.copy_within(12..16, 16);
+    let flipped = (0..8).map(|_| {
+        let mut damaged = whole.clone();
+        damaged[rng.usize(12..whole.len())] ^= 1 << rng.u8(..8);
+        damaged
+    });
+    for damaged in flipped.chain([repeated, whole[..20].to_vec(), whole.repeat(2)]) {
+        replace(&path, &damaged);
+        assert_eq!(measured(&repo, ""), sound);
+    }
+    fs::remove_file(path).unwrap();
+    assert_eq!(measured(&repo, ""), sound);
+}
+
+#[test]
 fn a_damaged_loose_object_matters_only_if_it_is_reached() {
     let repo = Repo::local();
     let stray = feed(&repo, "hash-object -w --stdin", "stray");
