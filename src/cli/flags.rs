@@ -77,6 +77,26 @@ pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
 }
 
 impl Shared {
+    /// What clap makes of a call with no flag.
+    pub fn unflagged() -> Self {
+        Self {
+            directory: None,
+            policy: None,
+            owner: Vec::new(),
+            check: Vec::new(),
+            stage: None,
+            target: None,
+            all_worktrees: false,
+            base: None,
+            freshness: None,
+            format: Format::Text,
+            trust_commands: false,
+            evidence_dir: None,
+            item: None,
+            shell_folder: shell_folder(),
+        }
+    }
+
     /// The format, if it is one that the command has.
     pub fn format_among(&self, formats: &[Format]) -> Result<Format, Failure> {
         let names: Vec<_> = formats.iter().map(|format| format.name()).collect();

@@ -36,6 +36,19 @@ pub struct PrePushArgs {
     strict: bool,
 }
 
+impl PrePushArgs {
+    /// The arguments as the shim passes them, `-- REMOTE URL`, read without building a parser.
+    pub fn of_shim() -> Option<Self> {
+        let words: Vec<_> = std::env::args_os().skip(1).collect();
+        let [separator, remote, url] = words.try_into().ok()?;
+        (separator == "--").then_some(Self {
+            remote: Some(remote),
+            url: Some(url),
+            strict: false,
+        })
+    }
+}
+
 pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),

@@ -198,6 +198,9 @@ fn run_command() -> ExitCode {
 
 pub fn pre_push_main() -> ExitCode {
     exit::guard(|| {
+        if let Some(args) = hook::PrePushArgs::of_shim() {
+            return hook::pre_push(&Shared::unflagged(), args);
+        }
         let PrePushCli { mut shared, args } = PrePushCli::try_parse()?;
         enter(shared.directory.as_ref())?;
         reach::drop_idle_flags(&mut shared, reach::PRE_PUSH, &[]);

@@ -1,4 +1,4 @@
-//! Reads a small loose object with one `read`.
+//! Reads a small loose object without mapping its file.
 //!
 //! Unpushed commits are mostly such objects, and gix maps each file, once for its size and once
 //! for its content. Whatever is large, absent or damaged gives `None`, and is left to gix.
@@ -10,6 +10,7 @@ use std::path::Path;
 use super::inflate::Inflate;
 use super::{ObjectId, ObjectKind};
 
+const FIRST_READ_BYTES: usize = 4 << 10;
 const MAX_FILE_BYTES: usize = 64 << 10;
 const MAX_CONTENT_BYTES: usize = 256 << 10;
 /// `commit `, twenty digits and a NUL.
@@ -23,9 +24,15 @@ pub(super) fn read_small(
 ) -> Option<(ObjectKind, Vec<u8>)> {
     let hex = id.to_string();
     let mut file = File::open(folder.join(&hex[..2]).join(&hex[2..])).ok()?;
-    buffer.resize(MAX_FILE_BYTES, 0);
+    // Memory that is never touched costs no page fault, so the buffer grows only for a larger file.
+    buffer.resize(FIRST_READ_BYTES, 0);
     // A read that falls short of the file's end leaves a stream that does not finish.
-    let length = file.read(buffer).ok()?;
+    let mut length = file.read(buffer).ok()?;
+    if length == FIRST_READ_BYTES {
+        buffer.reserve(MAX_FILE_BYTES - length);
+        let mut rest = file.take((MAX_FILE_BYTES - length) as u64);
+        length += rest.read_to_end(buffer).ok()?;
+    }
     let compressed = &buffer[..length];
 
     let mut start = [0; MAX_HEADER_BYTES];
