@@ -2,11 +2,9 @@
 
 use std::process::Command;
 
-use crate::scratch::{Place, Scratch};
+use crate::scratch::{CLOSEOUT, Place, Scratch};
 use crate::timing::{Comparison, Contender};
 use crate::{Prepare, Result};
-
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
 
 pub const COMPARISONS: &[(&str, Prepare)] = &[("record", record), ("probes", probes)];
 

@@ -5,13 +5,12 @@ use std::io::{BufWriter, Write};
 
 use serde_json::json;
 
-use crate::scratch::{Place, Scratch};
+use crate::scratch::{CLOSEOUT, Place, Scratch};
 use crate::timing::{Comparison, Contender, transcript};
 use crate::{Prepare, Result};
 
 pub const COMPARISONS: &[(&str, Prepare)] = &[("failures", beside_jq)];
 
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
 const LOG: &str = "log.jsonl";
 const LOG_BYTES: usize = 1_000_000_000;
 const FINDING: &str = "Bash failed";

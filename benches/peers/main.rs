@@ -1,7 +1,7 @@
 //! Times closeout beside the tools that people use today, and prints a Markdown table.
 //!
 //! ```text
-//! cargo bench --bench peers -- [--repo PATH] [--only NAME] [--runs N]
+//! cargo bench --bench peers -- [--repo PATH] [--only NAME] [--runs N] [--programs DIR]
 //! ```
 //!
 //! The peers must be on `PATH`. Everything runs in scratch clones.
@@ -9,13 +9,14 @@
 mod evidence;
 mod failures;
 mod hook;
+mod merge;
 mod owners;
 mod scratch;
 mod size;
 mod timing;
 
 use std::io::{Write, stderr, stdout};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -30,6 +31,7 @@ type Prepare = fn(&Scratch) -> Result<Comparison>;
 fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
     [
         hook::COMPARISONS,
+        merge::COMPARISONS,
         evidence::COMPARISONS,
         owners::COMPARISONS,
         failures::COMPARISONS,
@@ -45,14 +47,17 @@ struct Options {
     /// The repository to clone and measure [default: a generated one]
     #[arg(long, value_name = "PATH")]
     repo: Option<PathBuf>,
-    /// Run one comparison
-    #[arg(long, value_name = "NAME")]
+    /// Run only these comparisons
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(comparisons().map(|(name, _)| name)))]
-    only: Option<String>,
+    only: Vec<String>,
     /// Timed runs of each tool
     #[arg(long, value_name = "N", default_value_t = 51)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// The folder of the programs to measure [default: those built with the benchmark]
+    #[arg(long, value_name = "DIR")]
+    programs: Option<PathBuf>,
 }
 
 fn main() -> ExitCode {
@@ -71,7 +76,9 @@ fn main() -> ExitCode {
 }
 
 fn run(options: &Options) -> Result<()> {
-    let scratch = Scratch::new(options.repo.as_deref())?;
+    let built = Path::new(env!("CARGO_BIN_EXE_closeout")).with_file_name("");
+    let programs = options.programs.as_ref().unwrap_or(&built);
+    let scratch = Scratch::new(options.repo.as_deref(), programs)?;
     let mut out = stdout();
     writeln!(out, "{}.", scratch.describe()?)?;
     writeln!(
@@ -81,7 +88,7 @@ fn run(options: &Options) -> Result<()> {
     )?;
     writeln!(out, "{}", timing::TABLE_HEAD)?;
     for (name, prepare) in comparisons() {
-        if options.only.as_ref().is_none_or(|only| only == name) {
+        if options.only.is_empty() || options.only.iter().any(|only| only == name) {
             writeln!(out, "{}", prepare(&scratch)?.measure(options.runs)?)?;
         }
     }

@@ -2,11 +2,10 @@
 
 use std::process::Command;
 
-use crate::scratch::{Place, Scratch};
+use crate::scratch::{CLOSEOUT, Place, Scratch};
 use crate::timing::{Comparison, Contender, transcript};
 use crate::{Prepare, Result};
 
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
 const REPOSITORIES: usize = 50;
 const FILES_A_REPOSITORY: usize = 20;
 const MIRROR_FILES: usize = 100_000;

@@ -1,5 +1,6 @@
 //! A temporary copy of the measured repository, and an environment without the user's settings.
 
+use std::ffi::OsString;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -9,6 +10,9 @@ use tempfile::TempDir;
 
 use crate::Result;
 use crate::timing::transcript;
+
+/// Found on the `PATH` of a [`Place`], as the peers are.
+pub const CLOSEOUT: &str = "closeout";
 
 const GENERATED_FILES: usize = 4000;
 const FILES_IN_A_FOLDER: usize = 100;
@@ -28,19 +32,30 @@ const GIT_CONFIG: &str = "\
 pub struct Scratch {
     folder: TempDir,
     source: String,
+    search_path: OsString,
 }
 
 /// A folder in the scratch space, in which programs run.
 pub struct Place {
     pub path: PathBuf,
     home: PathBuf,
+    search_path: OsString,
 }
 
 impl Scratch {
-    /// Copies `source`, or a generated repository, to a bare remote.
-    pub fn new(source: Option<&Path>) -> Result<Self> {
+    /// Copies `source`, or a generated repository, to a bare remote. `programs` holds closeout's.
+    pub fn new(source: Option<&Path>, programs: &Path) -> Result<Self> {
+        let name = format!("{CLOSEOUT}{}", std::env::consts::EXE_SUFFIX);
+        if !programs.join(&name).is_file() {
+            return Err(format!("{} holds no {name}; build it first", programs.display()).into());
+        }
+        let inherited = std::env::var_os("PATH").unwrap_or_default();
+        let folders = [std::path::absolute(programs)?]
+            .into_iter()
+            .chain(std::env::split_paths(&inherited));
         let scratch = Self {
             folder: TempDir::with_prefix("closeout-peers-")?,
+            search_path: std::env::join_paths(folders)?,
             source: source.map_or("A generated repository".into(), |p| p.display().to_string()),
         };
         let home = scratch.place("home");
@@ -83,6 +98,7 @@ impl Scratch {
         Place {
             path: self.folder.path().join(name),
             home: self.folder.path().join("home"),
+            search_path: self.search_path.clone(),
         }
     }
 
@@ -139,7 +155,7 @@ impl Place {
             .args(arguments)
             .current_dir(&self.path)
             .env_clear()
-            .env("PATH", std::env::var_os("PATH").unwrap_or_default())
+            .env("PATH", &self.search_path)
             .env("HOME", &self.home)
             .env("GIT_CONFIG_NOSYSTEM", "1");
         command

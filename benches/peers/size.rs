@@ -6,10 +6,9 @@ use std::fs::File;
 use serde_json::Value;
 
 use crate::Result;
-use crate::scratch::{Place, Scratch};
+use crate::scratch::{CLOSEOUT, Place, Scratch};
 use crate::timing::{Comparison, Contender};
 
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
 const OURS: [&str; 3] = ["size", "--format", "json"];
 const THEIRS: [&str; 2] = ["--json", "--no-progress"];
 

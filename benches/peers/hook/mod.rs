@@ -5,14 +5,13 @@ mod scale;
 
 use std::process::Command;
 
-use crate::scratch::Place;
+use crate::scratch::{CLOSEOUT, Place};
 use crate::timing::Contender;
 use crate::{Prepare, Result};
 
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
-
 pub const COMPARISONS: &[(&str, Prepare)] = &[
     ("hook", prek::one_commit),
+    ("hook-empty", prek::empty_hook),
     ("hook-20", prek::twenty_commits),
     ("hook-files", scale::ten_times_the_files),
     ("hook-budget", scale::tree_budgets),

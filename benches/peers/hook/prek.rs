@@ -1,4 +1,4 @@
-//! The installed pre-push hook on a small push, with no policy, against prek.
+//! The installed pre-push hook on a small push, with no policy, against prek and an empty hook.
 
 use std::process::Command;
 
@@ -28,6 +28,27 @@ pub fn one_commit(scratch: &Scratch) -> Result<Comparison> {
 
 pub fn twenty_commits(scratch: &Scratch) -> Result<Comparison> {
     prepare(scratch, "hook, 20 commits", 20)
+}
+
+/// What git and a shell cost any hook.
+pub fn empty_hook(scratch: &Scratch) -> Result<Comparison> {
+    let ours = prepare_clone(scratch, "closeout-beside-empty")?;
+    let theirs = prepare_clone(scratch, "empty")?;
+    for clone in [&ours, &theirs] {
+        clone.run(CLOSEOUT, &["install"])?;
+    }
+    // Written over the shim, it stays executable.
+    theirs.write(".git/hooks/pre-push", "#!/bin/sh\ntrue\n")?;
+    Ok(Comparison {
+        task: "hook, 1 commit",
+        peer_name: "a hook that only runs `true`".into(),
+        closeout: our_hook(checked_hook(&ours, 1)?),
+        peer: Contender {
+            // `git hook run` fails where there is no hook to run.
+            command: hook_over(&theirs, &theirs.git(&["rev-parse", "HEAD~"])?)?,
+            did_the_work: str::is_empty,
+        },
+    })
 }
 
 fn prepare(scratch: &Scratch, task: &'static str, commits: usize) -> Result<Comparison> {
