@@ -4,12 +4,9 @@ use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use super::attributes::{self, AttributeFile};
-use super::tree::{self, Entry, EntryKind, MAX_DEPTH};
+use super::limits::{MAX_REPEATED_PATHS, check_depth};
+use super::tree::{self, Entry, EntryKind};
 use super::{BString, IdSet, ObjectId, Repo, Result, Store};
-
-/// Ten small trees can spell a billion paths by repeating each other. After this many paths from
-/// repeats in one comparison, a tree that was already listed is not listed again.
-pub const MAX_REPEATED_PATHS: usize = 500_000;
 
 /// A file, link or submodule that is new at its path.
 #[derive(Clone, Debug)]
@@ -129,9 +126,7 @@ impl Comparison<'_> {
         if parents.contains(&id) {
             return Ok(());
         }
-        if depth > MAX_DEPTH {
-            return Err(tree::too_deep(id));
-        }
+        check_depth(id, depth)?;
         let is_repeat = !self.listed_trees.insert(id);
         if is_repeat && self.repeated_paths > MAX_REPEATED_PATHS {
             self.changes.is_abridged = true;

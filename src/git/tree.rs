@@ -5,10 +5,8 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+pub(super) use super::limits::{MAX_DEPTH, too_deep};
 use super::{BString, ByteSlice, Error, ObjectId, Result, Store};
-
-/// git's default for `core.maxTreeDepth`.
-pub(super) const MAX_DEPTH: usize = 2048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EntryKind {
@@ -97,10 +95,6 @@ pub(super) fn entries(id: ObjectId, mut data: &[u8]) -> impl Iterator<Item = Res
 
 pub(super) fn malformed(id: ObjectId) -> Error {
     Error::corrupt(id, "the tree holds a malformed entry")
-}
-
-pub(super) fn too_deep(id: ObjectId) -> Error {
-    Error::corrupt(id, format!("it lies more than {MAX_DEPTH} folders deep"))
 }
 
 /// What a path leads to.

@@ -5,11 +5,9 @@ use std::sync::Arc;
 
 use super::selection::{Selection, Share};
 use crate::git::error::Reading;
-use crate::git::tree::{self, Entry, MAX_DEPTH};
+use crate::git::limits::{MAX_HASHED_ENTRIES, check_depth};
+use crate::git::tree::{self, Entry};
 use crate::git::{EntryKind, Error, IdMap, ObjectId, ObjectKind, Result, Store};
-
-/// A few small trees can name one another so often that no walk would end.
-const MAX_ENTRIES: usize = 20_000_000;
 
 /// Modes that git never uses. They keep a list of differences from reading as content.
 const REMOVED: &str = "0";
@@ -143,9 +141,7 @@ impl<'a> Walk<'a> {
         depth: usize,
     ) -> Result<Option<ObjectId>> {
         let ((old_id, old), (new_id, new)) = (self.read(old)?, self.read(new)?);
-        if depth > MAX_DEPTH {
-            return Err(tree::too_deep(new_id));
-        }
+        check_depth(new_id, depth)?;
         let (mut olds, mut news) = (tree::entries(old_id, &old), tree::entries(new_id, &new));
         let (mut old, mut new) = (olds.next().transpose()?, news.next().transpose()?);
         let mut kept = Vec::new();
@@ -175,12 +171,12 @@ impl<'a> Walk<'a> {
 
     fn count_entry(&mut self) -> Result<()> {
         self.entries_seen += 1;
-        if self.entries_seen <= MAX_ENTRIES {
+        if self.entries_seen <= MAX_HASHED_ENTRIES {
             return Ok(());
         }
         Err(Error::Unreadable {
             what: "the inputs".to_owned(),
-            cause: format!("the patterns reach more than {MAX_ENTRIES} paths"),
+            cause: format!("the patterns reach more than {MAX_HASHED_ENTRIES} paths"),
         })
     }
 

@@ -13,8 +13,9 @@ use super::blobs::{Blobs, unreadable};
 use super::selection::Selection;
 use crate::git::error::Reading;
 use crate::git::filters::{Filter, Filters};
+use crate::git::limits::check_depth;
 use crate::git::status::view::{View, kind_of, may_be_unchanged};
-use crate::git::tree::{self, MAX_DEPTH, Node};
+use crate::git::tree::{self, Node};
 use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result};
 
 pub(super) struct Input {
@@ -118,9 +119,7 @@ impl Scan<'_> {
     fn sparse_folder(&mut self, folder: &BStr, id: ObjectId) -> Result<()> {
         let mut folders = vec![(folder.to_vec(), id, 0)];
         while let Some((folder, id, depth)) = folders.pop() {
-            if depth > MAX_DEPTH {
-                return Err(tree::too_deep(id));
-            }
+            check_depth(id, depth)?;
             for entry in tree::entries(id, &self.repo.store().tree(id)?) {
                 let entry = entry?;
                 let (kind, id, path) = (entry.kind(), entry.id(), [&folder, entry.name()].concat());

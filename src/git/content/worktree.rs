@@ -6,7 +6,8 @@ use std::sync::Arc;
 use super::digest::{Anchor, Trees, append_entry, mode_of};
 use super::scan::{self, Input};
 use super::selection::Selection;
-use crate::git::tree::{self, MAX_DEPTH, Node};
+use crate::git::limits::check_depth;
+use crate::git::tree::Node;
 use crate::git::{BString, ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Result};
 
 /// The inputs of a worktree at one moment.
@@ -116,9 +117,7 @@ impl Repo {
     ) -> Result<ObjectId> {
         let mut data = Vec::new();
         while let Some((path, node)) = nodes.first() {
-            if depth > MAX_DEPTH {
-                return Err(tree::too_deep(node.id));
-            }
+            check_depth(node.id, depth)?;
             let Some(end) = path[start..].find_byte(b'/').map(|slash| start + slash) else {
                 append_entry(&mut data, mode_of(node.kind), &path[start..], node.id);
                 nodes = &nodes[1..];

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::too_many_paths;
-use crate::git::tree::{self, MAX_DEPTH, Node};
+use crate::git::limits::check_depth;
+use crate::git::tree::{self, Node};
 use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result, Store};
 
 /// What each of several trees holds under one name.
@@ -41,9 +42,7 @@ impl Inputs {
         let roots: Vec<_> = trees.iter().copied().map(Some).collect();
         let mut pending = vec![(BString::default(), roots, 0)];
         while let Some((prefix, folders, depth)) = pending.pop() {
-            if depth > MAX_DEPTH {
-                return Err(tree::too_deep(trees[1]));
-            }
+            check_depth(trees[1], depth)?;
             let rows = rows(store, &folders)?;
             inputs.trees.extend(folders.iter().flatten());
             if !inputs.compared.insert(folders) {

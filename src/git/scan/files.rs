@@ -7,11 +7,7 @@ use super::ids::{NONE, Number};
 use super::shard::ABSENT;
 use super::{History, PathId, Paths};
 use crate::git::EntryKind;
-
-/// Ten small trees can spell a billion paths. A listing gives up after this many paths, or this
-/// many bytes of them, have come from entries that it already met in another folder.
-const MAX_REPEATED_PATHS: usize = 2_000_000;
-const MAX_REPEATED_PATH_BYTES: usize = 256 << 20;
+use crate::git::limits::{MAX_REPEATED_SCANNED_BYTES, MAX_REPEATED_SCANNED_PATHS};
 
 impl History<'_> {
     /// The bytes of the blobs that ever lay at a wanted path. `None` if the paths are too many.
@@ -77,7 +73,9 @@ impl History<'_> {
                         None => stack.push((link, path)),
                     }
                 }
-                if repeated_paths > MAX_REPEATED_PATHS || repeated_bytes > MAX_REPEATED_PATH_BYTES {
+                if repeated_paths > MAX_REPEATED_SCANNED_PATHS
+                    || repeated_bytes > MAX_REPEATED_SCANNED_BYTES
+                {
                     return None;
                 }
             }

@@ -6,11 +6,10 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use super::error::Reading;
-use super::tree::{MAX_DEPTH, Node, entries, too_deep};
+use super::limits::{MAX_LISTED_ENTRIES, check_depth};
+use super::tree::{Node, entries};
 use super::{BStr, BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
 
-/// A few small trees can name one another so that they list billions of files.
-const MAX_ENTRIES: usize = 1_000_000;
 const OPENED_FIRST: [&str; 9] = [
     ".git",
     ".git/HEAD",
@@ -120,7 +119,7 @@ impl Repo {
     fn version(&self, commit: ObjectId, top: Node) -> Result<Version> {
         let (mut files, mut submodules) = (BTreeMap::new(), Vec::new());
         let mut pending = vec![(BString::default(), top.kind, top.id, 0)];
-        for _ in 0..MAX_ENTRIES {
+        for _ in 0..MAX_LISTED_ENTRIES {
             let Some((path, kind, id, depth)) = pending.pop() else {
                 return Ok(Version {
                     commit,
@@ -129,8 +128,8 @@ impl Repo {
                 });
             };
             match kind {
-                EntryKind::Folder if depth >= MAX_DEPTH => return Err(too_deep(id)),
                 EntryKind::Folder => {
+                    check_depth(id, depth + 1)?;
                     let slash: &[u8] = if path.is_empty() { b"" } else { b"/" };
                     for entry in entries(id, &self.store().tree(id)?) {
                         let entry = entry?;
@@ -144,7 +143,7 @@ impl Repo {
         }
         Err(Error::Unreadable {
             what: format!("the tree {}", top.id),
-            cause: format!("it holds more than the limit of {MAX_ENTRIES} entries"),
+            cause: format!("it holds more than the limit of {MAX_LISTED_ENTRIES} entries"),
         })
     }
 

@@ -1,0 +1,29 @@
+//! How far a tree is expanded. Ten small trees can spell a billion paths by naming one another, so
+//! every walk that yields paths stops at one of these. The more it keeps of a path, the sooner.
+
+use super::{Error, ObjectId, Result};
+
+/// git's default for `core.maxTreeDepth`.
+pub(super) const MAX_DEPTH: usize = 2048;
+
+/// For a comparison or a merge: paths from trees that it has already met at another path.
+pub const MAX_REPEATED_PATHS: usize = 500_000;
+/// The same for a scan of history, which keeps each path as a number.
+pub(super) const MAX_REPEATED_SCANNED_PATHS: usize = 2_000_000;
+pub(super) const MAX_REPEATED_SCANNED_BYTES: usize = 256 << 20;
+/// For a listing that keeps every entry.
+pub(super) const MAX_LISTED_ENTRIES: usize = 1_000_000;
+/// For a digest, which keeps none.
+pub(super) const MAX_HASHED_ENTRIES: usize = 20_000_000;
+
+pub(super) fn check_depth(tree: ObjectId, depth: usize) -> Result<()> {
+    if depth > MAX_DEPTH {
+        Err(too_deep(tree))
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn too_deep(tree: ObjectId) -> Error {
+    Error::corrupt(tree, format!("it lies more than {MAX_DEPTH} folders deep"))
+}
