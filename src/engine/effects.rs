@@ -1,5 +1,6 @@
 //! Gives each finding its effects, from the table of codes and the policy, and sums up a check.
 
+use std::cell::LazyCell;
 use std::time::Duration;
 
 use crate::checks::{Answer, Check, Draft, Policy, Whereabouts};
@@ -7,7 +8,7 @@ use crate::git::ByteSlice;
 use crate::model::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
-use crate::policy::{Exception, Kinds};
+use crate::policy::{Exception, Exceptions, Kinds};
 use crate::support::secrets::redact;
 use crate::support::text;
 
@@ -42,10 +43,11 @@ impl Grader<'_> {
     }
 
     pub fn grade(&self, answer: Answer, took: Duration) -> Graded {
+        let exceptions = LazyCell::new(|| Exceptions::new(&self.policy.exceptions));
         let all: Vec<_> = answer
             .drafts
             .iter()
-            .map(|draft| self.finding(draft))
+            .map(|draft| self.finding(draft, &exceptions))
             .collect();
         // An exception lets a failure through; it does not make the evidence pass.
         let telling = all
@@ -143,7 +145,7 @@ impl Grader<'_> {
         findings.map(outcome_of).max().unwrap_or(Outcome::Pass)
     }
 
-    fn finding(&self, draft: &Draft) -> Finding {
+    fn finding(&self, draft: &Draft, exceptions: &Exceptions<'_>) -> Finding {
         let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
         let mut finding = by_the_table(
             draft,
@@ -164,23 +166,25 @@ impl Grader<'_> {
         {
             finding.next = redact(&format!("{repair}; {}", finding.next));
         }
-        finding.exception = self.exception_for(draft).map(|exception| ExceptionReport {
-            owner: exception.owner.clone(),
-            reason: redact(&exception.reason),
-            exit_condition: redact(&exception.exit_condition),
-            expires: exception.expires.map(|day| day.to_string()),
-        });
+        finding.exception =
+            self.exception_for(draft, exceptions)
+                .map(|exception| ExceptionReport {
+                    owner: exception.owner.clone(),
+                    reason: redact(&exception.reason),
+                    exit_condition: redact(&exception.exit_condition),
+                    expires: exception.expires.map(|day| day.to_string()),
+                });
         finding
     }
 
-    fn exception_for(&self, draft: &Draft) -> Option<&Exception> {
-        let exceptions = &self.policy.exceptions;
-        let covers = |exception: &&Exception| {
-            exception.is_for(draft.code, draft.path.as_ref().map(|path| path.as_slice()))
-                && !exception.has_expired(self.request.now)
-        };
-        let excuse = draft.excused_by.and_then(|index| exceptions.get(index));
-        excuse.or_else(|| exceptions.iter().find(covers))
+    fn exception_for<'e>(&'e self, draft: &Draft, all: &Exceptions<'e>) -> Option<&'e Exception> {
+        let path = draft.path.as_ref().map(|path| path.as_slice());
+        let covers =
+            |one: &&Exception| one.is_for(draft.code, path) && !one.has_expired(self.request.now);
+        let excuse = draft
+            .excused_by
+            .and_then(|at| self.policy.exceptions.get(at));
+        excuse.or_else(|| all.near(path).map(|(_, one)| one).find(covers))
     }
 }
 

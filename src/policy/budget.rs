@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 
 use super::reader::{Refusal, Table};
 use super::{Located, Patterns, Size};
+use crate::support::pattern_index::PatternIndex;
 
 static DEFAULT_MAX_FILE_SIZE: Located<Size> = Located {
     value: Size(5 << 20),
@@ -19,6 +20,8 @@ pub struct Budget {
     /// The same limits for part of the tree. The last match sets a file's limit.
     #[schemars(rename = "scope", with = "Option<Vec<Scope>>")]
     pub scopes: Vec<Scope>,
+    #[schemars(skip)]
+    index: PatternIndex,
 }
 
 #[derive(Clone, Debug, Default, JsonSchema)]
@@ -46,9 +49,12 @@ pub struct Scope {
 
 impl Budget {
     pub(super) fn read(table: &Table<'_>) -> Self {
+        let (limits, scopes) = (Limits::read(table), table.tables("scope", Scope::read));
+        let index = Patterns::index_of(scopes.iter().map(|scope| Some(&scope.paths)));
         Self {
-            limits: Limits::read(table),
-            scopes: table.tables("scope", Scope::read),
+            limits,
+            scopes,
+            index,
         }
     }
 
@@ -68,12 +74,18 @@ impl Budget {
             && self.scopes.is_empty()
     }
 
+    /// The limits that hold at a path, each with its position among the [`Self::parts`].
+    pub fn parts_at(&self, path: &[u8]) -> impl DoubleEndedIterator<Item = (usize, &Limits)> {
+        let candidates = self.index.candidates(path).into_iter();
+        let scopes = candidates.filter(|at| self.scopes[*at].paths.matches(path));
+        [(0, &self.limits)]
+            .into_iter()
+            .chain(scopes.map(|at| (at + 1, &self.scopes[at].limits)))
+    }
+
     pub fn file_limit(&self, path: &[u8]) -> &Located<Size> {
-        let scoped = self.scopes.iter().rev().find_map(|scope| {
-            let limit = scope.limits.max_file_size.as_ref()?;
-            scope.paths.matches(path).then_some(limit)
-        });
-        scoped.unwrap_or(self.general_file_limit())
+        let scoped = (self.parts_at(path).rev()).find_map(|(_, set)| set.max_file_size.as_ref());
+        scoped.unwrap_or(&DEFAULT_MAX_FILE_SIZE)
     }
 
     /// The limit of a file for which no scope sets one.
@@ -83,12 +95,9 @@ impl Budget {
 
     /// The pattern that forbids a path, and its list.
     pub fn forbidding(&self, path: &[u8], is_folder: bool) -> Option<(&str, &Located<Patterns>)> {
-        self.parts().find_map(|(paths, limits)| {
+        self.parts_at(path).find_map(|(_, limits)| {
             let list = limits.forbid.as_ref()?;
-            let pattern = list.value.matching(path, is_folder)?;
-            paths
-                .is_none_or(|paths| paths.matches(path))
-                .then_some((pattern, list))
+            Some((list.value.matching(path, is_folder)?, list))
         })
     }
 

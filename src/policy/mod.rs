@@ -21,7 +21,7 @@ pub use budget::Budget;
 pub use checks::Check;
 pub use kinds::{Kinds, Needs, Source};
 pub use reader::{Located, Problem};
-pub use rules::Exception;
+pub use rules::{Exception, Exceptions};
 pub use values::Size;
 
 use crate::model::codes::Code;

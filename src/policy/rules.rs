@@ -9,6 +9,7 @@ use super::Patterns;
 use super::reader::{Refusal, Table};
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Named, Stage};
+use crate::support::pattern_index::PatternIndex;
 use crate::support::text;
 
 /// Lets one kind of finding pass, for a stated reason.
@@ -61,6 +62,25 @@ impl Exception {
             || self.code == Code::PublicExposureConflict && code == Code::VisibilityUnknown;
         let covers_path = |paths: &Patterns| path.is_some_and(|path| paths.matches(path));
         covers_code && self.paths.as_ref().is_none_or(covers_path)
+    }
+}
+
+/// A policy's exceptions, for asking about many paths.
+pub struct Exceptions<'a> {
+    all: &'a [Exception],
+    index: PatternIndex,
+}
+
+impl<'a> Exceptions<'a> {
+    pub fn new(all: &'a [Exception]) -> Self {
+        let index = Patterns::index_of(all.iter().map(|one| one.paths.as_ref()));
+        Self { all, index }
+    }
+
+    /// Those that may be for a path, in order and with their positions.
+    pub fn near(&self, path: Option<&[u8]>) -> impl Iterator<Item = (usize, &'a Exception)> {
+        let candidates = self.index.candidates(path.unwrap_or_default());
+        candidates.into_iter().map(|at| (at, &self.all[at]))
     }
 }
 

@@ -4,6 +4,7 @@ pub mod files;
 pub mod net;
 pub mod parallel;
 pub mod paths;
+pub mod pattern_index;
 pub mod patterns;
 pub mod placeholders;
 pub mod process;

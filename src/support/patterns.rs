@@ -7,6 +7,8 @@ use gix::glob::pattern::Case;
 use gix::glob::{Pattern, wildmatch};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
+use super::pattern_index::PatternIndex;
+
 /// Why a text is no pattern.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -32,6 +34,7 @@ impl Error {
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     patterns: Vec<(Pattern, String)>,
+    index: PatternIndex,
 }
 
 impl Patterns {
@@ -51,8 +54,21 @@ impl Patterns {
                 )),
             }
         });
-        let patterns = patterns.collect::<Result<_, _>>()?;
-        Ok(Self { patterns })
+        let patterns: Vec<_> = patterns.collect::<Result<_, _>>()?;
+        let texts = patterns.iter().map(|(pattern, _)| pattern.text.as_slice());
+        let index = PatternIndex::new(&Vec::from_iter(texts.enumerate()));
+        Ok(Self { patterns, index })
+    }
+
+    /// An index of many lists, by their positions. One that is absent may match any path.
+    pub fn index_of<'a>(lists: impl Iterator<Item = Option<&'a Self>>) -> PatternIndex {
+        let mut texts = Vec::new();
+        for (position, list) in lists.enumerate() {
+            let patterns = list.iter().flat_map(|list| &list.patterns);
+            texts.extend(patterns.map(|(pattern, _)| (position, pattern.text.as_slice())));
+            texts.extend(list.is_none().then_some((position, &b"*"[..])));
+        }
+        PatternIndex::new(&texts)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -73,15 +89,17 @@ impl Patterns {
 
     /// The pattern, as written, that matches `path` or a folder above it.
     pub fn matching(&self, path: &[u8], is_folder: bool) -> Option<&str> {
+        let candidates = self.index.candidates(path);
         let folders = memchr::memchr_iter(b'/', path).map(|end| (&path[..end], true));
         folders
             .chain([(path, is_folder)])
-            .find_map(|(path, is_folder)| self.last_match(path, is_folder))
+            .find_map(|(path, is_folder)| self.last_match(&candidates, path, is_folder))
     }
 
-    fn last_match(&self, path: &[u8], is_folder: bool) -> Option<&str> {
+    fn last_match(&self, candidates: &[usize], path: &[u8], is_folder: bool) -> Option<&str> {
         let name_start = path.rfind_byte(b'/').map(|slash| slash + 1);
-        let (pattern, text) = self.patterns.iter().rev().find(|(pattern, _)| {
+        let mut last_first = candidates.iter().rev().map(|at| &self.patterns[*at]);
+        let (pattern, text) = last_first.find(|(pattern, _)| {
             !path.starts_with(b"/")
                 && pattern.matches_repo_relative_path(
                     path.as_bstr(),

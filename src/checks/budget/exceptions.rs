@@ -4,7 +4,7 @@ use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git;
 use crate::model::codes::Code;
-use crate::policy::Exception;
+use crate::policy::{Exception, Exceptions};
 
 /// Codes for which a scan of the whole tree finds every case.
 const WHOLE_TREE_CODES: [Code; 5] = [
@@ -22,8 +22,11 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             .drafts
             .iter()
             .all(|draft| draft.code.rule().can_be_softened());
-    let mut drafts = Vec::new();
-    for exception in &context.policy.exceptions {
+    let unused = match scan_was_complete && !context.policy.exceptions.is_empty() {
+        true => unused(context, answer)?,
+        false => Vec::new(),
+    };
+    for (at, exception) in context.policy.exceptions.iter().enumerate() {
         let paths = exception
             .paths
             .as_ref()
@@ -42,7 +45,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
                     exception.exit_condition
                 ),
             ),
-            _ if scan_was_complete && is_unused(context, exception, answer)? => Draft::new(
+            _ if unused.get(at) == Some(&true) => Draft::new(
                 Code::ExceptionUnused,
                 format!("{subject} covers nothing in the tree"),
                 "remove it from the policy",
@@ -50,33 +53,42 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             _ => continue,
         };
         draft.owner = Some(exception.owner.clone());
-        drafts.push(
+        answer.add(
             draft
                 .path(context.policy.name.as_str())
                 .line(exception.line),
         );
     }
-    answer.drafts.extend(drafts);
     Ok(())
 }
 
-fn is_unused(
-    context: &GitContext<'_>,
-    exception: &Exception,
-    answer: &Answer,
-) -> git::Result<bool> {
-    let is_used_by = |draft: &Draft| match &draft.path {
-        Some(path) => exception.is_for(draft.code, Some(path)),
-        None => draft.code == exception.code,
+/// For each exception, whether it is known to cover nothing.
+fn unused(context: &GitContext<'_>, answer: &Answer) -> git::Result<Vec<bool>> {
+    let all = &context.policy.exceptions;
+    let by_findings = |one: &Exception| WHOLE_TREE_CODES.contains(&one.code);
+    // An exception for history is mostly about files that have left the tree.
+    let by_paths = |one: &Exception| {
+        !by_findings(one) && one.code != Code::HistoryTooLarge && one.paths.is_some()
     };
-    if WHOLE_TREE_CODES.contains(&exception.code) {
-        return Ok(!answer.drafts.iter().any(is_used_by));
+    let mut unused = Vec::from_iter(all.iter().map(|one| by_findings(one) || by_paths(one)));
+    let exceptions = Exceptions::new(all);
+    for draft in &answer.drafts {
+        let path = draft.path.as_ref().map(|path| path.as_slice());
+        let candidates = match path {
+            Some(_) => Vec::from_iter(exceptions.near(path)),
+            None => Vec::from_iter(all.iter().enumerate()),
+        };
+        for (at, one) in candidates.into_iter().filter(|(_, one)| by_findings(one)) {
+            unused[at] &=
+                !(one.code == draft.code && (path.is_none() || one.is_for(one.code, path)));
+        }
     }
-    // Such an exception is mostly about files that have left the tree.
-    if exception.code == Code::HistoryTooLarge {
-        return Ok(false);
+    if all.iter().any(by_paths) {
+        for file in &context.target.whole_tree()?.list {
+            for (at, one) in exceptions.near(Some(&file.path)) {
+                unused[at] &= !(by_paths(one) && one.is_for(one.code, Some(&file.path)));
+            }
+        }
     }
-    let files = &context.target.whole_tree()?.list;
-    let paths = exception.paths.as_ref();
-    Ok(paths.is_some_and(|paths| !files.iter().any(|file| paths.matches(&file.path))))
+    Ok(unused)
 }

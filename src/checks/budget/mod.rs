@@ -4,6 +4,7 @@ mod exceptions;
 mod forbidden;
 mod history;
 mod lfs;
+mod limit;
 mod lineage;
 mod listing;
 mod merged;
@@ -11,12 +12,11 @@ mod moves;
 mod sizes;
 mod totals;
 
-use serde_json::json;
+pub use limit::{Limit, Sum};
 
 use super::pass::{self, Row, Scope, row};
 use super::{Answer, GitContext, GitKind};
 use crate::model::vocabulary::Stage;
-use crate::policy::Patterns;
 use crate::policy::reader::Table;
 
 pub(super) const CHANGE_RULES: &[Row] = &[
@@ -54,15 +54,6 @@ impl GitKind for Budget {
             exceptions::check,
             history::check,
         ])
-    }
-}
-
-/// Notes the use of a limit, for reports that draw it.
-fn note_use(answer: &mut Answer, key: &str, paths: Option<&Patterns>, used: u64, allowed: u64) {
-    let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
-    if let Some(list) = budgets.as_array_mut() {
-        let paths = paths.map(Patterns::written);
-        list.push(json!({"limit": key, "paths": paths, "used": used, "allowed": allowed}));
     }
 }
 

@@ -1,154 +1,83 @@
 //! The rules for sums: the size of the tree, its number of files, and the growth of a range.
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::limit::{Limit, Sum, with_largest};
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, Change, IdSet, ObjectId, Totals};
-use crate::model::codes::Code;
+use crate::git::{self, Change, IdMap, IdSet, ObjectId, Totals};
 use crate::model::vocabulary::{Effect, Stage};
-use crate::policy::{Located, Patterns, Size};
-use crate::support::text;
 
-/// One limit on a sum, for the whole tree or for a scope.
-struct Limit<'a> {
-    code: Code,
-    key: &'static str,
-    paths: Option<&'a Patterns>,
-    allowed: Located<u64>,
+/// The files that each limited part of the budget covers. However many parts there are, a path is
+/// matched once.
+fn by_part<'c>(
+    context: &GitContext<'_>,
+    limits: &[Limit<'_>],
+    files: impl Iterator<Item = &'c Change>,
+) -> HashMap<usize, Vec<Change>> {
+    let mut parts: HashMap<_, _> = limits
+        .iter()
+        .map(|limit| (limit.part, Vec::new()))
+        .collect();
+    for file in files.filter(|file| file.kind.is_blob()) {
+        for (part, _) in context.policy.budget.parts_at(&file.path) {
+            parts
+                .entry(part)
+                .and_modify(|files| files.push(file.clone()));
+        }
+    }
+    parts
 }
 
-impl<'a> Limit<'a> {
-    fn of_bytes(
-        code: Code,
-        key: &'static str,
-        paths: Option<&'a Patterns>,
-        size: &Located<Size>,
-    ) -> Self {
-        let allowed = Located {
-            value: size.value.0,
-            line: size.line,
-        };
-        Self {
-            code,
-            key,
-            paths,
-            allowed,
-        }
+fn weigh<'c>(
+    context: &GitContext<'_>,
+    limit: &Limit<'_>,
+    files: impl IntoIterator<Item = &'c Change>,
+) -> git::Result<u64> {
+    let ids = Vec::from_iter(files.into_iter().map(|file| file.id));
+    if !limit.counts_bytes() {
+        return Ok(ids.len() as u64);
     }
+    let mut sizes = context.target.repo.store().sizes(&ids).into_iter();
+    sizes.try_fold(0_u64, |sum, size| Ok(sum.saturating_add(size?)))
+}
 
-    fn counts_bytes(&self) -> bool {
-        self.code != Code::TooManyFiles
-    }
-
-    fn covers(&self, change: &Change) -> bool {
-        change.kind.is_blob() && self.paths.is_none_or(|paths| paths.matches(&change.path))
-    }
-
-    fn weigh<'c>(
-        &self,
-        context: &GitContext<'_>,
-        files: impl IntoIterator<Item = &'c Change>,
-    ) -> git::Result<u64> {
-        let ids: Vec<_> = files
-            .into_iter()
-            .filter(|c| self.covers(c))
-            .map(|c| c.id)
-            .collect();
-        if !self.counts_bytes() {
-            return Ok(ids.len() as u64);
-        }
-        let mut sizes = context.target.repo.store().sizes(&ids).into_iter();
-        sizes.try_fold(0_u64, |sum, size| Ok(sum.saturating_add(size?)))
-    }
-
-    fn note_use(&self, used: u64, answer: &mut Answer) {
-        super::note_use(answer, self.key, self.paths, used, self.allowed.value);
-    }
-
-    fn exceeded<'c>(
-        &self,
-        context: &GitContext<'_>,
-        used: u64,
-        files: impl FnOnce() -> git::Result<Vec<&'c Change>>,
-    ) -> git::Result<Draft> {
-        let allowed = self.allowed.value;
-        let (shown, limit) = match self.counts_bytes() {
-            true => text::bytes_over(used, allowed),
-            false => (text::count(used, "file"), allowed.to_string()),
-        };
-        let part = self
-            .paths
-            .map(|paths| format!(" under {}", paths.written().join(", ")));
-        let (subject, next) = match self.code {
-            Code::GrowthTooLarge => (
-                "the range adds",
-                "drop or squash the commits that add the most",
-            ),
-            _ => ("the tree holds", "remove what is no longer needed"),
-        };
-        let source = context.policy.place_of(&self.allowed);
-        let message = format!(
-            "{subject} {shown}{}; the limit is {limit} ({source})",
-            part.unwrap_or_default()
-        );
-        let next = format!("{next}, or raise {} in a change of its own", self.key);
-        let mut draft = Draft::new(self.code, message, next)
-            .evidence("value", used)
-            .evidence("limit", allowed);
-
-        // An exception with paths takes those files out of the sum.
-        let exceptions = context.policy.exceptions.iter().enumerate();
-        let exceptions: Vec<_> = exceptions
-            .filter(|(_, e)| {
-                e.code == self.code && e.paths.is_some() && !e.has_expired(context.request.now)
-            })
-            .collect();
-        if !exceptions.is_empty() {
-            let excuse = |file: &Change| {
-                exceptions
-                    .iter()
-                    .find(|(_, e)| e.is_for(self.code, Some(&file.path)))
-            };
-            let excused: Vec<_> = files()?
-                .into_iter()
-                .filter(|file| excuse(file).is_some())
-                .collect();
-            if used.saturating_sub(self.weigh(context, excused.iter().copied())?) <= allowed {
-                draft.excused_by = excused
-                    .iter()
-                    .find_map(|file| excuse(file))
-                    .map(|(index, _)| *index);
-            }
-        }
-        Ok(draft)
-    }
+/// The first exception for one of the files, if the rest fit.
+fn excuse(
+    context: &GitContext<'_>,
+    limit: &Limit<'_>,
+    used: u64,
+    files: &[Change],
+) -> git::Result<Option<usize>> {
+    let Some(excuse_for) = limit.excuses(context) else {
+        return Ok(None);
+    };
+    let excused = files.iter().filter(|file| excuse_for(&file.path).is_some());
+    let fits = used.saturating_sub(weigh(context, limit, excused)?) <= limit.allowed.value;
+    Ok(files
+        .iter()
+        .find_map(|file| excuse_for(&file.path))
+        .filter(|_| fits))
 }
 
 pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let Some(tree) = context.target.tree()? else {
+    let Some(tip) = context.target.tree()? else {
         return Ok(());
     };
-    let mut limits = Vec::new();
-    for (paths, set) in context.policy.budget.parts() {
-        let size = set.max_tree_size.as_ref();
-        limits.extend(
-            size.map(|size| Limit::of_bytes(Code::TreeTooLarge, "max_tree_size", paths, size)),
-        );
-        limits.extend(set.max_files.clone().map(|allowed| Limit {
-            code: Code::TooManyFiles,
-            key: "max_files",
-            paths,
-            allowed,
-        }));
-    }
-    let mut whole = WholeTree {
-        tree,
-        measured: None,
+    let limits = &Limit::all(&context.policy.budget, &[Sum::TreeSize, Sum::Files]);
+    let mut trees = Trees {
+        context,
+        limits,
+        tip,
+        totals: IdMap::default(),
+        listings: HashMap::new(),
     };
-    for limit in &limits {
-        match check_one_total(context, limit, &mut whole, answer) {
+    for limit in limits {
+        match trees.check(limit, answer) {
             Err(error @ git::Error::NotFetched(_)) if context.target.stage == Stage::Push => {
                 let draft = Draft::of_git_error(&error).at_most(Effect::Warn);
-                answer.add(draft.detail(format!("So {} could not be checked.", limit.key)));
+                answer.add(draft.detail(format!("So {} could not be checked.", limit.key())));
             }
             Err(error) => answer.add_once(Draft::of_git_error(&error)),
             Ok(()) => {}
@@ -157,155 +86,162 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
     Ok(())
 }
 
-/// The totals of the tip, measured at most once for both of its limits.
-struct WholeTree {
-    tree: ObjectId,
-    measured: Option<Totals>,
+/// Measures each tree, and each difference of two, at most once for all the limits.
+struct Trees<'a, 'c> {
+    context: &'a GitContext<'c>,
+    limits: &'a [Limit<'c>],
+    tip: ObjectId,
+    totals: IdMap<ObjectId, Totals>,
+    listings: HashMap<(ObjectId, Option<ObjectId>), Rc<Listing>>,
 }
 
-impl WholeTree {
-    fn used(
-        &mut self,
-        context: &GitContext<'_>,
-        limit: &Limit<'_>,
-        answer: &mut Answer,
-    ) -> git::Result<u64> {
-        let store = context.target.repo.store();
-        let totals = match self.measured {
-            Some(totals) => totals,
-            None => *self
-                .measured
-                .insert(store.totals(self.tree, limit.counts_bytes())?),
-        };
-        answer.fact("files", totals.files);
-        if limit.counts_bytes() {
-            answer.fact("tree_bytes", totals.bytes);
+struct Listing {
+    parts: HashMap<usize, Vec<Change>>,
+    is_abridged: bool,
+}
+
+impl Trees<'_, '_> {
+    fn check(&mut self, limit: &Limit<'_>, answer: &mut Answer) -> git::Result<()> {
+        let is_brief = !self.context.request.measures_all;
+        if is_brief && !self.grows(limit)? {
+            return Ok(());
         }
-        Ok(if limit.counts_bytes() {
-            totals.bytes
-        } else {
-            totals.files
-        })
+        let used = self.used(limit, self.tip)?;
+        if limit.paths.is_none() {
+            answer.fact("files", self.totals[&self.tip].files);
+            if limit.counts_bytes() {
+                answer.fact("tree_bytes", used);
+            }
+        }
+        limit.note_use(used, answer);
+        if used > limit.allowed.value {
+            let draft = self.exceeded(limit, self.tip, used)?;
+            answer.add(match is_brief || self.grows(limit)? {
+                true => draft,
+                false => self.exceeded_by_merge(limit)?.unwrap_or_else(|| {
+                    let draft = draft.at_most(Effect::Note);
+                    draft.detail("This change does not add to it.")
+                }),
+            });
+        } else if let Some(draft) = self.exceeded_by_merge(limit)? {
+            answer.add(draft);
+        }
+        Ok(())
     }
-}
 
-fn check_one_total(
-    context: &GitContext<'_>,
-    limit: &Limit<'_>,
-    whole: &mut WholeTree,
-    answer: &mut Answer,
-) -> git::Result<()> {
-    let is_brief = !context.request.measures_all;
-    if is_brief && !grows(context, limit, whole.tree)? {
-        return Ok(());
+    /// The files of `tree` that `other` lacks.
+    fn list(&mut self, tree: ObjectId, other: Option<ObjectId>) -> git::Result<Rc<Listing>> {
+        if !self.listings.contains_key(&(tree, other)) {
+            let target = self.context.target;
+            let files = match other.is_none() && tree == self.tip {
+                true => target.whole_tree()?,
+                false => &target.repo.store().changes(tree, other.as_slice())?,
+            };
+            let listing = Listing {
+                parts: by_part(self.context, self.limits, files.list.iter()),
+                is_abridged: files.is_abridged,
+            };
+            self.listings.insert((tree, other), Rc::new(listing));
+        }
+        Ok(self.listings[&(tree, other)].clone())
     }
-    let files = || Ok(context.target.whole_tree()?.list.iter().collect());
-    let used = match limit.paths {
-        None => whole.used(context, limit, answer)?,
-        Some(_) => limit.weigh(context, files()?)?,
-    };
-    limit.note_use(used, answer);
-    if used > limit.allowed.value {
-        let draft = limit.exceeded(context, used, files)?;
-        answer.add(match is_brief || grows(context, limit, whole.tree)? {
-            true => draft,
-            false => exceeded_by_merge(context, limit)?.unwrap_or_else(|| {
-                let draft = draft.at_most(Effect::Note);
-                draft.detail("This change does not add to it.")
-            }),
-        });
-    } else if let Some(draft) = exceeded_by_merge(context, limit)? {
-        answer.add(draft);
-    }
-    Ok(())
-}
 
-/// The finding for a merge that is over the limit, and weighs more than the base alone.
-fn exceeded_by_merge(context: &GitContext<'_>, limit: &Limit<'_>) -> git::Result<Option<Draft>> {
-    let Some(merged) = context.target.merged()? else {
-        return Ok(None);
-    };
-    if !outweighs(context, limit, merged.tree, merged.base_tree)? {
-        return Ok(None);
+    fn used(&mut self, limit: &Limit<'_>, tree: ObjectId) -> git::Result<u64> {
+        if limit.paths.is_some() {
+            return weigh(
+                self.context,
+                limit,
+                &self.list(tree, None)?.parts[&limit.part],
+            );
+        }
+        // The limit on bytes comes first, and its totals serve the one on files.
+        if !self.totals.contains_key(&tree) {
+            let store = self.context.target.repo.store();
+            self.totals
+                .insert(tree, store.totals(tree, limit.counts_bytes())?);
+        }
+        Ok(limit.used_of(self.totals[&tree]))
     }
-    let store = context.target.repo.store();
-    let files = || store.changes(merged.tree, &[]).map(|changes| changes.list);
-    let used = match (limit.paths, limit.counts_bytes()) {
-        (Some(_), _) => limit.weigh(context, &files()?)?,
-        (None, true) => store.totals(merged.tree, true)?.bytes,
-        (None, false) => store.totals(merged.tree, false)?.files,
-    };
-    if used <= limit.allowed.value {
-        return Ok(None);
-    }
-    let files = files()?;
-    let mut draft = limit.exceeded(context, used, || Ok(files.iter().collect()))?;
-    draft.message = format!("once merged into {}, {}", merged.base_label, draft.message);
-    Ok(Some(draft))
-}
 
-fn outweighs(
-    context: &GitContext<'_>,
-    limit: &Limit<'_>,
-    tree: ObjectId,
-    other: ObjectId,
-) -> git::Result<bool> {
-    let store = context.target.repo.store();
-    let (gained, lost) = (
-        store.changes(tree, &[other])?,
-        store.changes(other, &[tree])?,
-    );
-    Ok(gained.is_abridged
-        || limit.weigh(context, &gained.list)? > limit.weigh(context, &lost.list)?)
-}
+    fn exceeded(&mut self, limit: &Limit<'_>, tree: ObjectId, used: u64) -> git::Result<Draft> {
+        let mut draft = limit.exceeded(self.context, "", used);
+        if limit.excuses(self.context).is_some() {
+            let files = &self.list(tree, None)?.parts[&limit.part];
+            draft.excused_by = excuse(self.context, limit, used, files)?;
+        }
+        Ok(draft)
+    }
 
-/// Whether the tip weighs more than where it left the base, and than the ref that it replaces.
-fn grows(context: &GitContext<'_>, limit: &Limit<'_>, tip: ObjectId) -> git::Result<bool> {
-    let target = context.target;
-    if scans_whole_tree(context) {
-        return Ok(true);
+    /// The finding for a merge that is over the limit, and weighs more than the base alone.
+    fn exceeded_by_merge(&mut self, limit: &Limit<'_>) -> git::Result<Option<Draft>> {
+        let Some(merged) = self.context.target.merged()? else {
+            return Ok(None);
+        };
+        if !self.outweighs(limit, merged.tree, merged.base_tree)? {
+            return Ok(None);
+        }
+        let used = self.used(limit, merged.tree)?;
+        if used <= limit.allowed.value {
+            return Ok(None);
+        }
+        let mut draft = self.exceeded(limit, merged.tree, used)?;
+        draft.message = format!("once merged into {}, {}", merged.base_label, draft.message);
+        Ok(Some(draft))
     }
-    if target.range()?.commits.is_empty() {
-        return Ok(false);
+
+    fn outweighs(
+        &mut self,
+        limit: &Limit<'_>,
+        tree: ObjectId,
+        other: ObjectId,
+    ) -> git::Result<bool> {
+        let (gained, lost) = (self.list(tree, Some(other))?, self.list(other, Some(tree))?);
+        let weight = |files: &Listing| weigh(self.context, limit, &files.parts[&limit.part]);
+        Ok(gained.is_abridged || weight(&gained)? > weight(&lost)?)
     }
-    let mut earlier = Vec::from_iter(
-        target
-            .previous_tip()?
-            .into_iter()
-            .chain(target.fork_point()?),
-    );
-    if earlier.is_empty() {
-        earlier.clone_from(&target.range()?.boundary);
-    }
-    earlier.dedup();
-    for commit in earlier {
-        if !outweighs(context, limit, tip, target.repo.tree_of(commit)?)? {
+
+    /// Whether the tip weighs more than where it left the base, and than the ref that it replaces.
+    fn grows(&mut self, limit: &Limit<'_>) -> git::Result<bool> {
+        let target = self.context.target;
+        if scans_whole_tree(self.context) {
+            return Ok(true);
+        }
+        if target.range()?.commits.is_empty() {
             return Ok(false);
         }
+        let mut earlier = Vec::from_iter(target.previous_tip()?);
+        earlier.extend(target.fork_point()?);
+        if earlier.is_empty() {
+            earlier.clone_from(&target.range()?.boundary);
+        }
+        for commit in earlier {
+            if !self.outweighs(limit, self.tip, target.repo.tree_of(commit)?)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
-    Ok(true)
 }
 
 pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    let target = context.target;
-    let limits = context.policy.budget.parts().filter_map(|(paths, set)| {
-        Some(Limit::of_bytes(
-            Code::GrowthTooLarge,
-            "max_growth",
-            paths,
-            set.max_growth.as_ref()?,
-        ))
-    });
-    for limit in limits.filter(|_| target.base.is_some() && !scans_whole_tree(context)) {
-        let mut seen = IdSet::default();
-        let changes = context.changes(super::scope(context))?.iter();
-        let mut new: Vec<_> = changes
-            .filter(|c| limit.covers(c) && seen.insert(c.id))
-            .collect();
+    let (target, store) = (context.target, context.target.repo.store());
+    let limits = Limit::all(&context.policy.budget, &[Sum::Growth]);
+    if limits.is_empty() || target.base.is_none() || scans_whole_tree(context) {
+        return Ok(());
+    }
+    let mut parts = by_part(
+        context,
+        &limits,
+        context.changes(super::scope(context))?.iter(),
+    );
+    for limit in &limits {
+        let (mut new, mut seen) = (
+            parts.remove(&limit.part).unwrap_or_default(),
+            IdSet::default(),
+        );
+        new.retain(|change| seen.insert(change.id));
         // Telling new blobs from moved ones reads whole trees.
-        let surely_fits = limit
-            .weigh(context, new.iter().copied())
-            .is_ok_and(|most| most <= limit.allowed.value);
+        let surely_fits = weigh(context, limit, &new).is_ok_and(|most| most <= limit.allowed.value);
         if surely_fits && !context.request.measures_all
             || target.is_unrelated() && target.range()?.boundary.is_empty()
         {
@@ -313,41 +249,23 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         }
         let known = target.known_blobs()?;
         new.retain(|change| !known.contains(&change.id));
-        let used = limit.weigh(context, new.iter().copied())?;
+        let used = weigh(context, limit, &new)?;
         if limit.paths.is_none() {
             answer.fact("new_blobs", new.len());
             answer.fact("growth_bytes", used);
         }
         limit.note_use(used, answer);
         if used > limit.allowed.value {
-            let draft = limit.exceeded(context, used, || Ok(new.clone()))?;
-            answer.add(with_largest(context, draft, &new)?);
+            let mut draft = limit.exceeded(context, "", used);
+            draft.excused_by = excuse(context, limit, used, &new)?;
+            let sized = new
+                .iter()
+                .filter_map(|c| Some((c.path.as_slice(), store.size(c.id).ok()?, c.commit?)));
+            answer.add(match sized.max_by_key(|(_, size, _)| *size) {
+                Some(largest) => with_largest(context, draft, largest)?,
+                None => draft,
+            });
         }
     }
     Ok(())
-}
-
-fn with_largest(context: &GitContext<'_>, draft: Draft, new: &[&Change]) -> git::Result<Draft> {
-    let store = context.target.repo.store();
-    let sized = new
-        .iter()
-        .filter_map(|change| Some((store.size(change.id).ok()?, change)));
-    let Some((
-        size,
-        change @ Change {
-            commit: Some(commit),
-            ..
-        },
-    )) = sized.max_by_key(|(size, _)| *size)
-    else {
-        return Ok(draft);
-    };
-    let (path, origin) = (
-        text::plain(&change.path.to_string()),
-        context.describe(*commit)?,
-    );
-    Ok(draft.commit(*commit).detail(format!(
-        "The largest is {path}, {}, in {origin}.",
-        text::bytes(size)
-    )))
 }

@@ -1,8 +1,9 @@
 //! How much of each budget one commit uses, measured as the gate does at release.
 
 use super::report::BudgetUse;
+use crate::checks::budget::{Limit, Sum};
 use crate::git::scan::{Graph, History};
-use crate::git::{self, ObjectId};
+use crate::git::{self, ObjectId, Totals};
 use crate::policy::{Budget, Patterns};
 
 /// `tree` is the history of the commit's tree alone.
@@ -12,15 +13,19 @@ pub(super) fn measure(
     commit: ObjectId,
     tree: &History<'_>,
 ) -> git::Result<Vec<BudgetUse>> {
-    let limits_history = budget
-        .parts()
-        .any(|(_, set)| set.max_history_size.is_some());
+    let limits = Limit::all(budget, &[Sum::TreeSize, Sum::Files, Sum::History]);
+    let limits_history = limits.iter().any(|limit| limit.sum == Sum::History);
     let history = limits_history.then(|| graph.history(&[commit]));
     let history = history.transpose()?.filter(|found| found.gaps().is_empty());
     let tree = Some(tree).filter(|tree| tree.gaps().is_empty());
+    // This needs no listing, so it holds for a tree of billions of files too.
+    let whole = tree
+        .map(|tree| tree.checkout.with_links())
+        .map(|(files, bytes)| Totals { files, bytes });
+    let parts = tree.and_then(|tree| measure_parts(budget, tree));
 
-    let mut uses = Vec::new();
-    for (paths, set) in budget.parts() {
+    let (mut uses, mut limits) = (Vec::new(), limits.iter().peekable());
+    for (part, (paths, set)) in budget.parts().enumerate() {
         let mut note = |limit, allowed, used| {
             let written = |paths: &Patterns| paths.written().into_iter().map(Into::into).collect();
             uses.push(BudgetUse {
@@ -30,71 +35,53 @@ pub(super) fn measure(
                 allowed,
             });
         };
-        let file_limit = match paths {
-            None => Some(budget.general_file_limit()),
-            Some(_) => set.max_file_size.as_ref(),
+        let measured = parts.as_ref().map(|parts| parts[part]);
+        let (file_limit, totals) = match paths {
+            None => (Some(budget.general_file_limit()), whole),
+            Some(_) => (set.max_file_size.as_ref(), measured.map(|part| part.totals)),
         };
         if let Some(limit) = file_limit {
-            let governs = |path: &[u8]| std::ptr::eq(budget.file_limit(path), limit);
-            let largest = tree.and_then(|tree| match budget.scopes.is_empty() {
-                true => Some(largest_blob(tree)),
-                false => tally(tree, governs).map(|tally| tally.largest),
-            });
-            note("max_file_size", limit.value.0, largest);
+            note(
+                "max_file_size",
+                limit.value.0,
+                measured.map(|part| part.largest),
+            );
         }
-        if set.max_tree_size.is_some() || set.max_files.is_some() {
-            let sums = tree.and_then(|tree| match paths {
-                None => Some(whole(tree)),
-                Some(paths) => tally(tree, |path| paths.matches(path)),
-            });
-            if let Some(limit) = &set.max_tree_size {
-                note("max_tree_size", limit.value.0, sums.map(|sums| sums.bytes));
-            }
-            if let Some(limit) = &set.max_files {
-                note("max_files", limit.value, sums.map(|sums| sums.files));
-            }
-        }
-        if let Some(limit) = &set.max_history_size {
-            let used = history.as_ref().and_then(|history| match paths {
-                None => Some(history.blobs.bytes),
-                Some(paths) => history.bytes_at(|path| paths.matches(path)),
-            });
-            note("max_history_size", limit.value.0, used);
+        while let Some(limit) = limits.next_if(|limit| limit.part == part) {
+            let used = match limit.sum {
+                Sum::History => history.as_ref().and_then(|history| limit.used_in(history)),
+                _ => totals.map(|totals| limit.used_of(totals)),
+            };
+            note(limit.key(), limit.allowed.value, used);
         }
     }
     Ok(uses)
 }
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
-    files: u64,
-    bytes: u64,
+struct Part {
+    totals: Totals,
+    /// Of the files whose limit this part sets.
     largest: u64,
 }
 
-fn largest_blob(tree: &History<'_>) -> u64 {
-    let sizes = tree.every_blob.iter().map(|b| tree.weight_of(*b).bytes);
-    sizes.max().unwrap_or(0)
-}
-
-/// Needs no listing, so it holds for a tree of billions of files too.
-fn whole(tree: &History<'_>) -> Tally {
-    let (files, bytes) = tree.checkout.with_links();
-    Tally {
-        files,
-        bytes,
-        largest: largest_blob(tree),
+fn measure_parts(budget: &Budget, tree: &History<'_>) -> Option<Vec<Part>> {
+    let mut parts = vec![Part::default(); budget.parts().count()];
+    if budget.scopes.is_empty() {
+        let sizes = tree.every_blob.iter().map(|b| tree.weight_of(*b).bytes);
+        parts[0].largest = sizes.max().unwrap_or(0);
+        return Some(parts);
     }
-}
-
-fn tally(tree: &History<'_>, covers: impl Fn(&[u8]) -> bool) -> Option<Tally> {
-    let mut tally = Tally::default();
-    tree.each_file(covers, |is_covered, bytes| {
-        if *is_covered {
-            tally.files += 1;
-            tally.bytes = tally.bytes.saturating_add(bytes);
-            tally.largest = tally.largest.max(bytes);
+    let covering = |path: &[u8]| Vec::from_iter(budget.parts_at(path));
+    tree.each_file(covering, |covering, bytes| {
+        for (part, _) in covering {
+            parts[*part].totals.add(Totals { files: 1, bytes });
         }
+        let governing = covering
+            .iter()
+            .rfind(|(_, set)| set.max_file_size.is_some());
+        let largest = &mut parts[governing.map_or(0, |(part, _)| *part)].largest;
+        *largest = bytes.max(*largest);
     })?;
-    Some(tally)
+    Some(parts)
 }

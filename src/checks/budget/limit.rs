@@ -1,0 +1,175 @@
+//! A limit on a sum: what counts towards it, and what is said when it is passed. The gate and the
+//! size report both measure by this.
+
+use serde_json::json;
+
+use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::git::scan::History;
+use crate::git::{self, ByteSlice, ObjectId, Totals};
+use crate::model::codes::Code;
+use crate::policy::{Budget, Exception, Exceptions, Located, Patterns, Size};
+use crate::support::text;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sum {
+    TreeSize,
+    Files,
+    Growth,
+    History,
+}
+
+pub struct Limit<'a> {
+    pub sum: Sum,
+    /// Its position among the budget's parts.
+    pub part: usize,
+    /// `None` for the whole tree.
+    pub paths: Option<&'a Patterns>,
+    pub allowed: Located<u64>,
+}
+
+impl<'a> Limit<'a> {
+    /// The budget's limits on these sums, part by part.
+    pub fn all(budget: &'a Budget, sums: &[Sum]) -> Vec<Self> {
+        let in_bytes = |size: &Option<Located<Size>>| {
+            size.as_ref().map(|size| Located {
+                value: size.value.0,
+                line: size.line,
+            })
+        };
+        let mut limits = Vec::new();
+        for (part, (paths, set)) in budget.parts().enumerate() {
+            limits.extend(sums.iter().filter_map(|&sum| {
+                let allowed = match sum {
+                    Sum::TreeSize => in_bytes(&set.max_tree_size),
+                    Sum::Files => set.max_files.clone(),
+                    Sum::Growth => in_bytes(&set.max_growth),
+                    Sum::History => in_bytes(&set.max_history_size),
+                }?;
+                Some(Self {
+                    sum,
+                    part,
+                    paths,
+                    allowed,
+                })
+            }));
+        }
+        limits
+    }
+
+    pub fn key(&self) -> &'static str {
+        match self.sum {
+            Sum::TreeSize => "max_tree_size",
+            Sum::Files => "max_files",
+            Sum::Growth => "max_growth",
+            Sum::History => "max_history_size",
+        }
+    }
+
+    fn code(&self) -> Code {
+        match self.sum {
+            Sum::TreeSize => Code::TreeTooLarge,
+            Sum::Files => Code::TooManyFiles,
+            Sum::Growth => Code::GrowthTooLarge,
+            Sum::History => Code::HistoryTooLarge,
+        }
+    }
+
+    pub(super) fn counts_bytes(&self) -> bool {
+        self.sum != Sum::Files
+    }
+
+    pub(super) fn covers(&self, path: &[u8]) -> bool {
+        self.paths.is_none_or(|paths| paths.matches(path))
+    }
+
+    pub fn used_of(&self, totals: Totals) -> u64 {
+        if self.counts_bytes() {
+            totals.bytes
+        } else {
+            totals.files
+        }
+    }
+
+    /// `None` if the history's paths are too many to match.
+    pub fn used_in(&self, history: &History<'_>) -> Option<u64> {
+        match self.paths {
+            None => Some(history.blobs.bytes),
+            Some(paths) => history.bytes_at(|path| paths.matches(path)),
+        }
+    }
+
+    /// For reports that draw the use of each limit.
+    pub(super) fn note_use(&self, used: u64, answer: &mut Answer) {
+        let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
+        if let Some(list) = budgets.as_array_mut() {
+            let (paths, allowed) = (self.paths.map(Patterns::written), self.allowed.value);
+            list.push(
+                json!({"limit": self.key(), "paths": paths, "used": used, "allowed": allowed}),
+            );
+        }
+    }
+
+    /// `bound` goes before a figure that is not exact.
+    pub(super) fn exceeded(&self, context: &GitContext<'_>, bound: &str, used: u64) -> Draft {
+        let allowed = self.allowed.value;
+        let (shown, limit) = match self.counts_bytes() {
+            true => text::bytes_over(used, allowed),
+            false => (text::count(used, "file"), allowed.to_string()),
+        };
+        let (amount, next) = match self.sum {
+            Sum::TreeSize | Sum::Files => (
+                format!("the tree holds {bound}{shown}"),
+                Step::say("remove what is no longer needed"),
+            ),
+            Sum::Growth => (
+                format!("the range adds {bound}{shown}"),
+                Step::say("drop or squash the commits that add the most"),
+            ),
+            Sum::History => (
+                format!("history holds {bound}{shown} of files"),
+                Step::say("see where the weight is with `")
+                    .closeout("size")
+                    .then("`, then rewrite history"),
+            ),
+        };
+        let part = self
+            .paths
+            .map(|paths| format!(" under {}", paths.written().join(", ")));
+        let (part, source) = (
+            part.unwrap_or_default(),
+            context.policy.place_of(&self.allowed),
+        );
+        let message = format!("{amount}{part}; the limit is {limit} ({source})");
+        let next = next.then(format!(", or raise {} in a change of its own", self.key()));
+        Draft::new(self.code(), message, next)
+            .evidence("value", used)
+            .evidence("limit", allowed)
+    }
+
+    /// An exception with paths takes those files out of the sum. If there are any, this finds the
+    /// position of the one for a path.
+    pub(super) fn excuses<'c>(
+        &self,
+        context: &GitContext<'c>,
+    ) -> Option<impl Fn(&[u8]) -> Option<usize> + use<'c, 'a>> {
+        let (all, code, now) = (&context.policy.exceptions, self.code(), context.request.now);
+        let holds =
+            move |one: &Exception| one.code == code && one.paths.is_some() && !one.has_expired(now);
+        let exceptions = all.iter().any(holds).then(|| Exceptions::new(all))?;
+        Some(move |path: &[u8]| {
+            let mut near = exceptions.near(Some(path));
+            near.find_map(|(at, one)| (holds(one) && one.is_for(code, Some(path))).then_some(at))
+        })
+    }
+}
+
+/// Names the largest of the files that a sum counts.
+pub(super) fn with_largest(
+    context: &GitContext<'_>,
+    draft: Draft,
+    (path, size, commit): (&[u8], u64, ObjectId),
+) -> git::Result<Draft> {
+    let (path, origin) = (text::plain(&path.to_str_lossy()), context.describe(commit)?);
+    let detail = format!("The largest is {path}, {}, in {origin}.", text::bytes(size));
+    Ok(draft.commit(commit).detail(detail))
+}
