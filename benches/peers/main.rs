@@ -8,6 +8,7 @@
 
 mod evidence;
 mod failures;
+mod growth;
 mod hook;
 mod merge;
 mod owners;
@@ -32,6 +33,7 @@ fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
     [
         hook::COMPARISONS,
         merge::COMPARISONS,
+        growth::COMPARISONS,
         evidence::COMPARISONS,
         owners::COMPARISONS,
         failures::COMPARISONS,

@@ -1,6 +1,7 @@
 //! The receipt for a person: the verdicts first, then each finding with its next step.
 
 use std::collections::{BTreeSet, HashMap};
+use std::hash::Hash;
 
 use anstyle::{AnsiColor, Style};
 use serde_json::Value;
@@ -9,10 +10,13 @@ use super::layers;
 use crate::git::status::FILTERS_FACT;
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Effect, Stage, Verdict};
+use crate::revision::short_name;
 use crate::support::text::{count, plain};
 
 /// More findings of one code than this only hide the others. JSON keeps them all.
 const MAX_FINDINGS_A_CODE: usize = 20;
+/// More refs than this with one answer share a line, which names the first few.
+const MAX_NAMED_REFS: usize = 4;
 const INDENT: &str = "       ";
 
 /// Styles are ANSI escapes, which the caller strips where they are not wanted.
@@ -91,16 +95,81 @@ fn verdicts(receipt: &Receipt) -> Vec<String> {
     ];
     if receipt.targets.len() > 1 {
         lines.extend([String::new(), "  health  convergence".to_owned()]);
-        lines.extend(receipt.targets.iter().map(|target| {
+        lines.extend(rows(&receipt.targets).into_iter().map(|(target, subject)| {
             let health = paint(target.status, &format!("{:6}", target.status));
             let convergence = paint(
                 target.convergence_status,
                 &format!("{:11}", target.convergence_status),
             );
-            format!("  {health}  {convergence}  {}", describe(target))
+            format!("  {health}  {convergence}  {subject}")
         }));
     }
     lines
+}
+
+/// Each row's first target, and what the row is about.
+fn rows(targets: &[TargetReport]) -> Vec<(&TargetReport, String)> {
+    let by_answer = grouped(targets.iter().enumerate(), |(at, target)| {
+        let is_folder = target.repository.is_some() || target.worktree.is_some();
+        (
+            target.status as u8,
+            target.convergence_status as u8,
+            is_folder.then_some(*at),
+        )
+    });
+    let mut rows = Vec::new();
+    for group in by_answer {
+        if group.len() > MAX_NAMED_REFS {
+            let names = Vec::from_iter(group.iter().map(|(_, one)| short_name(&one.reference)));
+            rows.push((
+                group[0],
+                plain(&format!(
+                    "{}: {}",
+                    count(names.len(), "ref"),
+                    first_few(&names)
+                )),
+            ));
+        } else {
+            rows.extend(group.into_iter().map(|one| (one, describe(one.1))));
+        }
+    }
+    rows.sort_by_key(|((at, _), _)| *at);
+    rows.into_iter()
+        .map(|((_, target), subject)| (target, subject))
+        .collect()
+}
+
+/// The items that share each key, in the order in which the keys first appear.
+fn grouped<T, K: Eq + Hash>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
+    let (mut groups, mut positions) = (Vec::new(), HashMap::new());
+    for item in items {
+        let position = *positions.entry(key(&item)).or_insert_with(|| {
+            groups.push(Vec::new());
+            groups.len() - 1
+        });
+        groups[position].push(item);
+    }
+    groups
+}
+
+fn first_few(names: &[&str]) -> String {
+    match names.split_at_checked(MAX_NAMED_REFS - 1) {
+        Some((first, rest @ [_, _, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => names.join(", "),
+    }
+}
+
+/// Gathers what several refs share. Their steps may still differ, since each names its ref.
+fn alike(findings: &[Finding]) -> Vec<Vec<&Finding>> {
+    grouped(findings, |&one| {
+        let words = (&one.code, &one.message, &one.detail, &one.owner);
+        let excuse = one.exception.as_ref().map(|exception| &exception.reason);
+        let place = (&one.repository, &one.path_hex, &one.commit);
+        (words, place, excuse, one.worst_effect() as u8)
+    })
 }
 
 fn layers(receipt: &Receipt) -> Vec<String> {
@@ -126,20 +195,20 @@ fn layers(receipt: &Receipt) -> Vec<String> {
 }
 
 fn findings(receipt: &Receipt) -> Vec<String> {
-    let mut sorted: Vec<_> = receipt.findings.iter().collect();
-    sorted.sort_by_key(|finding| std::cmp::Reverse(finding.worst_effect()));
+    let mut sorted = alike(&receipt.findings);
+    sorted.sort_by_key(|shared| std::cmp::Reverse(shared[0].worst_effect()));
     let mut shown: HashMap<&str, usize> = HashMap::new();
     let mut lines = Vec::new();
-    for finding in sorted {
+    for shared in &sorted {
+        let finding = shared[0];
         let number = shown.entry(&finding.code).or_default();
         *number += 1;
         if *number <= MAX_FINDINGS_A_CODE {
-            lines.extend(finding_lines(finding, receipt.targets.len() > 1));
+            lines.extend(shared_lines(shared, receipt.targets.len() > 1));
         } else if *number == MAX_FINDINGS_A_CODE + 1 {
-            let all = receipt
-                .findings
+            let all = sorted
                 .iter()
-                .filter(|other| other.code == finding.code)
+                .filter(|other| other[0].code == finding.code)
                 .count();
             let more = all - MAX_FINDINGS_A_CODE;
             lines.push(format!(
@@ -153,6 +222,11 @@ fn findings(receipt: &Receipt) -> Vec<String> {
 
 /// A finding's lines. `names_target` is for runs with several.
 pub fn finding_lines(finding: &Finding, names_target: bool) -> Vec<String> {
+    shared_lines(&[finding], names_target)
+}
+
+fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<String> {
+    let finding = shared[0];
     let effect = finding.worst_effect().max(Effect::Note);
     let label = paint(effect.into(), &format!("{effect:5}"));
     let bold = Style::new().bold();
@@ -167,20 +241,38 @@ pub fn finding_lines(finding: &Finding, names_target: bool) -> Vec<String> {
         .flat_map(|detail| detail.split('\n'))
         .map(str::to_owned)
         .collect();
-    let place = finding.repository.as_ref().or(finding.reference.as_ref());
-    below.extend(
-        place
-            .filter(|_| names_target)
-            .map(|place| format!("In {place}.")),
-    );
-    below.push(format!("next ({}): {}", finding.owner, finding.next));
+    let mut by_step = grouped(shared.iter().copied(), |&one| &one.next);
+    let has_many_steps = by_step.len() > MAX_NAMED_REFS;
+    if has_many_steps {
+        by_step = vec![shared.to_vec()];
+    }
+    for group in by_step {
+        let places = group
+            .iter()
+            .filter_map(|one| one.repository.as_deref().or(one.reference.as_deref()));
+        let mut places = Vec::from_iter(places);
+        places.dedup();
+        if names_target && !places.is_empty() {
+            let remark = match has_many_steps {
+                true => " The step is for the first; --format json gives one for each.",
+                false => "",
+            };
+            below.push(format!("In {}.{remark}", first_few(&places)));
+        }
+        below.push(format!("next ({}): {}", finding.owner, group[0].next));
+    }
     lines.extend(below.iter().map(|line| format!("{INDENT}{}", plain(line))));
     lines
 }
 
 fn exceptions(receipt: &Receipt) -> Vec<String> {
     let mut lines = Vec::new();
-    for finding in receipt.excepted.iter().take(MAX_FINDINGS_A_CODE) {
+    let excepted = alike(&receipt.excepted);
+    for finding in excepted
+        .iter()
+        .take(MAX_FINDINGS_A_CODE)
+        .map(|shared| shared[0])
+    {
         lines.push(plain(&format!(
             "excepted  {}  {}",
             finding.code, finding.message
@@ -202,7 +294,7 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
             format!("{INDENT}{}", plain(&terms))
         }));
     }
-    if let Some(more @ 1..) = receipt.excepted.len().checked_sub(MAX_FINDINGS_A_CODE) {
+    if let Some(more @ 1..) = excepted.len().checked_sub(MAX_FINDINGS_A_CODE) {
         lines.push(format!("{INDENT}… and {more} more excepted"));
     }
     lines

@@ -9,6 +9,7 @@ mod remotes;
 mod resolve;
 mod surroundings;
 mod upstream;
+mod walk;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -24,6 +25,7 @@ pub use upstream::Upstream;
 use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
 use crate::model::vocabulary::Stage;
 use crate::policy::Repository;
+use walk::Walk;
 
 /// A target with everything resolved that is cheap. The rest is worked out when a check asks.
 pub struct Target {
@@ -49,11 +51,10 @@ pub struct Target {
     /// What a plain `git pull` would merge.
     pulled: Option<Upstream>,
     protection: protection::Protection,
-    /// The commits behind which nothing is charged to this target.
-    hidden: Rc<[ObjectId]>,
-    at_destination: Rc<[ObjectId]>,
-    /// What all the refs of one push together reach, so that they share one walk.
-    outgoing: Option<Rc<IdSet>>,
+    /// It hides what is not charged to this target.
+    charged: Rc<Walk>,
+    /// It hides what the destination is known to have.
+    sent: Rc<Walk>,
     range: OnceCell<git::Result<Range>>,
     whole_tree: OnceCell<git::Result<Changes>>,
     known_blobs: OnceCell<git::Result<IdSet>>,
@@ -103,29 +104,23 @@ impl Target {
 
     /// Whether there is no range to judge, so that the tree stands in for it.
     pub fn has_no_range(&self) -> bool {
-        self.commit().is_none() || self.stage != Stage::Push && self.hidden.is_empty()
+        self.commit().is_none() || self.stage != Stage::Push && self.charged.hidden.is_empty()
     }
 
     /// The commits that are charged to this target.
     pub fn range(&self) -> git::Result<&Range> {
         once(&self.range, || match self.commit() {
-            Some(tip) if !self.has_no_range() => {
-                match (self.tips(tip, &self.hidden)?, &self.outgoing) {
-                    (tips, Some(members)) if tips.len() == 1 => {
-                        self.repo.range_within(&tips, members)?.complete()
-                    }
-                    (tips, _) => self.repo.range(&tips, &self.hidden)?.complete(),
-                }
-            }
+            Some(tip) if !self.has_no_range() => self.walk(tip, &self.charged)?.complete(),
             _ => Ok(Range::default()),
         })
     }
 
-    fn tips(&self, tip: ObjectId, hidden: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
-        match self.stage {
-            Stage::Push => self.repo.with_grafted_parents(&[tip], hidden),
-            _ => Ok(vec![tip]),
-        }
+    fn walk(&self, tip: ObjectId, walk: &Walk) -> git::Result<Range> {
+        let tips = match self.stage {
+            Stage::Push => self.repo.with_grafted_parents(&[tip], &walk.hidden)?,
+            _ => vec![tip],
+        };
+        walk.range(&self.repo, &tips)
     }
 
     /// Every commit that a push sends, whether or not it is charged to this target.
@@ -133,8 +128,7 @@ impl Target {
         let Some(tip) = self.commit() else {
             return Ok(Range::default());
         };
-        let there = &self.at_destination;
-        self.repo.range(&self.tips(tip, there)?, there)
+        self.walk(tip, &self.sent)
     }
 
     /// The commits that a push sends without their being judged, because the base holds them.
@@ -144,7 +138,7 @@ impl Target {
         };
         if self.stage != Stage::Push
             || self.is_published
-            || self.at_destination.binary_search(&base).is_ok()
+            || self.sent.hidden.binary_search(&base).is_ok()
         {
             return Ok(Vec::new());
         }
@@ -156,7 +150,7 @@ impl Target {
 
     /// The commits that the destination is known to have.
     pub fn commits_at_destination(&self) -> &[ObjectId] {
-        &self.at_destination
+        &self.sent.hidden
     }
 
     /// Whether the very URL that is pushed to is known to be the home remote's.
@@ -207,7 +201,7 @@ impl Target {
             let mut trees = self.starting_trees()?;
             if let Some(base) = self
                 .base_commit()
-                .filter(|base| self.hidden.binary_search(base).is_ok())
+                .filter(|base| self.charged.hidden.binary_search(base).is_ok())
             {
                 trees.push(self.repo.tree_of(base)?);
             }
@@ -222,7 +216,11 @@ impl Target {
                 return Ok(None);
             };
             // The refs of one push mostly start from the same few commits.
-            let range = self.outgoing.as_ref().and_then(|_| self.range().ok());
+            let range = self
+                .charged
+                .is_shared()
+                .then(|| self.range().ok())
+                .flatten();
             let start = match range.map(|range| (&range.commits[..], &range.boundary[..])) {
                 Some(([_, ..], [])) if !self.repo.is_shallow() => return Ok(None),
                 Some((_, [only])) => *only,

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::surroundings::sorted;
 use super::{Candidate, Destination, Observer, Protected, RefUpdate, Target};
 use crate::git::{self, Depth, ObjectId};
 use crate::model::vocabulary::{Freshness, Stage};
@@ -67,9 +68,8 @@ impl Observer<'_> {
             destination: around.destination,
             pulled: around.pulled,
             protection: Default::default(),
-            hidden: Rc::default(),
-            at_destination: around.at_destination,
-            outgoing: None,
+            charged: Rc::default(),
+            sent: self.share_walk(around.at_destination, None),
             range: OnceCell::new(),
             whole_tree: OnceCell::new(),
             known_blobs: OnceCell::new(),
@@ -82,7 +82,7 @@ impl Observer<'_> {
         target.protection = self.protection_of(&target, policy)?;
         let base = target.base_commit().filter(|_| !target.is_own_base());
         let accepted = accepted_commits(&target)?;
-        (target.hidden, target.outgoing) = self.share_walk(repo, accepted, base);
+        target.charged = self.share_walk(accepted, base);
         Ok(target)
     }
 }
@@ -105,7 +105,7 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     let is_protected = pushed
         .is_some_and(|update| !matches!(target.protects(&update.remote_ref), Ok(Protected::No)));
     let (true, Some(view)) = (is_protected, &target.destination) else {
-        return Ok(target.at_destination.clone());
+        return Ok(target.sent.hidden.clone());
     };
     for (kind, tips) in [("heads", &view.tips.branches), ("tags", &view.tips.tags)] {
         let counts = |name: &str| {
@@ -120,7 +120,7 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
                 .map(|(_, id)| *id),
         );
     }
-    Ok(commits.into())
+    Ok(sorted(commits.into_iter()))
 }
 
 /// What a plain push of the target's branch would do.

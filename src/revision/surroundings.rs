@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use super::base::base_branch;
 use super::remotes::home_remote;
+use super::walk::Walk;
 use super::{Candidate, Destination, Observer, Push, RemoteState, RemoteView, Upstream};
-use crate::git::{self, Depth, IdSet, ObjectId, Place, Remote, Repo, Tips};
+use crate::git::{self, Depth, ObjectId, Place, Remote, Repo, Tips};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
 
@@ -36,15 +37,12 @@ impl Surroundings {
     }
 }
 
-fn sorted(commits: impl Iterator<Item = ObjectId>) -> Rc<[ObjectId]> {
+pub(super) fn sorted(commits: impl Iterator<Item = ObjectId>) -> Rc<[ObjectId]> {
     let mut commits = Vec::from_iter(commits);
     commits.sort_unstable();
     commits.dedup();
     commits.into()
 }
-
-/// The commits behind which nothing is judged, and what all the refs of a push reach beyond them.
-type Walk = (Rc<[ObjectId]>, Option<Rc<IdSet>>);
 
 /// What has been worked out for one ref of a push, and holds for the others.
 #[derive(Default)]
@@ -52,7 +50,7 @@ pub(super) struct Pushes {
     /// By the keys of a policy that choose the home remote and the base.
     surroundings: HashMap<([Option<String>; 3], Freshness), Surroundings>,
     /// With the accepted commits and the base that each was made for.
-    walks: Vec<(Rc<[ObjectId]>, Option<ObjectId>, Walk)>,
+    walks: Vec<(Rc<[ObjectId]>, Option<ObjectId>, Rc<Walk>)>,
 }
 
 impl Observer<'_> {
@@ -115,16 +113,15 @@ impl Observer<'_> {
         Ok(Some(Rc::new(view)))
     }
 
-    pub(super) fn share_walk(
-        &self,
-        repo: &Repo,
-        accepted: Rc<[ObjectId]>,
-        base: Option<ObjectId>,
-    ) -> Walk {
-        let hidden = || sorted(accepted.iter().copied().chain(base));
+    /// `accepted` is sorted.
+    pub(super) fn share_walk(&self, accepted: Rc<[ObjectId]>, base: Option<ObjectId>) -> Rc<Walk> {
+        let hidden = || match base.filter(|base| accepted.binary_search(base).is_err()) {
+            Some(base) => sorted(accepted.iter().copied().chain([base])),
+            None => accepted.clone(),
+        };
         let updates = match self.destination {
             Destination::Announced(push) if push.updates.len() > 1 => &push.updates,
-            _ => return (hidden(), None),
+            _ => return Rc::new(Walk::new(hidden(), Vec::new())),
         };
         let walks = &mut self.pushes.borrow_mut().walks;
         let is_same = |known: &Rc<[ObjectId]>| Rc::ptr_eq(known, &accepted) || *known == accepted;
@@ -135,12 +132,9 @@ impl Observer<'_> {
             return walk.clone();
         }
         let pushed = updates.iter().filter_map(|update| update.new);
-        let tips = Vec::from_iter(pushed.filter_map(|id| repo.store().local_commit(id).ok()?));
-        let hidden = hidden();
-        // If one ref's history is damaged, each walks alone and the others still answer.
-        let members = repo.reachable_only_from(&tips, &hidden).ok().map(Rc::new);
-        walks.push((accepted.clone(), base, (hidden.clone(), members.clone())));
-        (hidden, members)
+        let walk = Rc::new(Walk::new(hidden(), pushed.collect()));
+        walks.push((accepted, base, walk.clone()));
+        walk
     }
 
     /// Fetches the base, the target's upstreams and, for a release, the protected branches.

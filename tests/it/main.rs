@@ -29,6 +29,8 @@ mod interruptions;
 mod layouts;
 mod lfs;
 mod manual;
+mod many_patterns;
+mod many_refs;
 mod markers;
 mod merges;
 mod next_steps;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Step, quoted};
-use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot};
+use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot, Store};
 use crate::model::codes::Code;
 
 /// The names in one folder that collide, each with one of its twins.
@@ -21,6 +21,35 @@ struct Collision<'a> {
 pub struct CaseCollisions {
     /// Folders that hold no new twins. The refs of one push share most of theirs.
     cleared: HashSet<(ObjectId, Vec<ObjectId>)>,
+    /// Whether any two of all the paths that the run adds are twins.
+    adds_twins: Option<bool>,
+}
+
+impl CaseCollisions {
+    /// Spares nearly every ref the search through its own additions.
+    fn may_collide(
+        &mut self,
+        store: &Store,
+        tree: ObjectId,
+        starts: &[ObjectId],
+        hits: &Hits<'_, ()>,
+    ) -> git::Result<bool> {
+        let adds_twins = || {
+            let paths = hits.of_all_refs().flat_map(|change| {
+                let ends = change.path.find_iter("/").chain([change.path.len()]);
+                ends.map(|end| &change.path[..end])
+            });
+            has_twins(&Vec::from_iter(HashSet::<&[u8]>::from_iter(paths)))
+        };
+        // A range that starts from nothing has added both twins itself.
+        let is_all_added = starts.is_empty() && !hits.among.is_abridged();
+        if hits.iter().next().is_none()
+            || is_all_added && !*self.adds_twins.get_or_insert_with(adds_twins)
+        {
+            return Ok(false);
+        }
+        store.any_new_folder(tree, starts, &mut self.cleared, has_twins)
+    }
 }
 
 impl ChangeRule for CaseCollisions {
@@ -42,9 +71,7 @@ impl ChangeRule for CaseCollisions {
             return Ok(());
         };
         let (starts, mut reported) = (target.starting_trees()?, HashSet::new());
-        if hits.iter().next().is_some()
-            && store.any_new_folder(tree, &starts, &mut self.cleared, has_twins)?
-        {
+        if self.may_collide(store, tree, &starts, &hits)? {
             for collision in collisions(context, tree, context.still_added(hits.changes())?)? {
                 if !collision.is_in_any(context, &starts)? {
                     reported.insert(collision.path.to_lowercase());

@@ -38,7 +38,7 @@ pub(super) fn run(
                     attributes,
                     blob,
                 };
-                let wanted = (0..rules.len()).filter(|rule| sets[set].wanted_by >> rule & 1 == 1);
+                let wanted = sets[set].wanted(rules.len());
                 all.extend(wanted.filter_map(|rule| {
                     let hit = rules[rule](&file).transpose()?;
                     Some((set, Found { rule, change, hit }))

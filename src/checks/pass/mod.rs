@@ -17,9 +17,9 @@ pub use rule::{ChangeRule, Row, Scope, row};
 pub use view::{Changed, Hits};
 
 use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
-use crate::git::{self, Changes, IdMap, ObjectId, Store};
+use crate::git::{self, Change, Changes, IdMap, ObjectId, Store};
 use crate::revision::Target;
-use rule::{AnyHit, AnyRule, Inspect};
+use rule::{AnyHit, AnyRule};
 use view::Route;
 
 fn rules_of(kind: &Kind) -> &'static [Row] {
@@ -40,7 +40,7 @@ pub struct Pass<'a> {
 
 struct Enlisted {
     kind: Discriminant<Kind>,
-    inspect: Inspect,
+    row: &'static Row,
     rule: RefCell<Box<dyn AnyRule>>,
 }
 
@@ -52,8 +52,22 @@ struct ChangeSet<'a> {
     changes: git::Result<Cow<'a, Changes>>,
     tree: Option<ObjectId>,
     wanted_by: RuleSet,
+    hit_by: RuleSet,
     /// In the order of the rules, and then of the changes.
     hits: Vec<Found>,
+    /// Each rule that picked the commit, or could not read it.
+    picks: Vec<(usize, git::Result<ObjectId>)>,
+}
+
+impl ChangeSet<'_> {
+    fn list(&self) -> &[Change] {
+        self.changes.as_ref().map_or(&[], |changes| &changes.list)
+    }
+
+    /// The numbers of the rules that are to see it.
+    fn wanted(&self, rules: usize) -> impl Iterator<Item = usize> {
+        (0..rules).filter(|rule| self.wanted_by >> rule & 1 == 1)
+    }
 }
 
 struct Found {
@@ -90,6 +104,7 @@ impl<'a> Pass<'a> {
             let set = &mut pass.sets[pass.set_of_object[commit]];
             (set.changes, set.tree) = (changes.map(Cow::Owned), repo.tree_of(*commit).ok());
         }
+        pass.pick(repo.store(), &commits);
         pass.inspect(repo.store(), &policies);
         pass
     }
@@ -101,7 +116,7 @@ impl<'a> Pass<'a> {
             let rows = rules_of(&context.check.kind).iter();
             self.rules.extend(rows.map(|row| Enlisted {
                 kind,
-                inspect: row.inspect,
+                row,
                 rule: RefCell::new((row.new)()),
             }));
         }
@@ -134,7 +149,9 @@ impl<'a> Pass<'a> {
                 changes,
                 tree,
                 wanted_by: 0,
+                hit_by: 0,
                 hits: Vec::new(),
+                picks: Vec::new(),
             });
             sets.len() - 1
         };
@@ -160,12 +177,32 @@ impl<'a> Pass<'a> {
         Ok(commits.iter().map(set_of).collect())
     }
 
+    fn pick(&mut self, store: &Store, commits: &[ObjectId]) {
+        let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.picks_commit));
+        let picks = store.map(commits, 256, |store, commit| {
+            let wanted = self.sets[self.set_of_object[commit]].wanted(rules.len());
+            let pick = |rule: usize| {
+                rules[rule](store, *commit).map(|is_picked| is_picked.then_some(*commit))
+            };
+            Vec::from_iter(wanted.filter_map(|rule| Some((rule, pick(rule).transpose()?))))
+        });
+        for (commit, picks) in commits.iter().zip(picks) {
+            self.sets[self.set_of_object[commit]].picks = picks;
+        }
+    }
+
     fn inspect(&mut self, store: &Store, policies: &[&Policy]) {
-        let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.inspect));
+        let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.inspect));
         for (set, found) in inspection::run(&self.sets, &rules, store, policies) {
             self.sets[set].hits.push(found);
         }
         for set in &mut self.sets {
+            let rules = set
+                .hits
+                .iter()
+                .map(|found| found.rule)
+                .chain(set.picks.iter().map(|pick| pick.0));
+            set.hit_by = rules.fold(0, |all, rule| all | 1 << rule);
             (set.hits).sort_unstable_by_key(|found| (found.rule, found.change));
         }
     }

@@ -4,7 +4,7 @@ use std::any::Any;
 
 use super::{File, Hits};
 use crate::checks::{Answer, GitContext};
-use crate::git;
+use crate::git::{self, ObjectId, Store};
 use crate::revision::Target;
 
 /// One value serves a whole run, so it can keep what one ref's report found out for the next.
@@ -19,6 +19,11 @@ pub trait ChangeRule: Default + 'static {
     /// Sees each change once, on any thread, for all the refs that hold it. Where their policies
     /// differ, it answers for the strictest.
     fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>>;
+
+    /// Sees each commit once. Those that it picks are among [`Hits::commits`].
+    fn picks_commit(_: &Store, _: ObjectId) -> git::Result<bool> {
+        Ok(false)
+    }
 
     /// Runs for each ref, also for one with no hits.
     fn report(
@@ -56,12 +61,14 @@ pub(super) type Inspect = fn(&File<'_>) -> git::Result<Option<AnyHit>>;
 
 pub struct Row {
     pub(super) inspect: Inspect,
+    pub(super) picks_commit: fn(&Store, ObjectId) -> git::Result<bool>,
     pub(super) new: fn() -> Box<dyn AnyRule>,
 }
 
 pub const fn row<R: ChangeRule>() -> Row {
     Row {
         inspect: |file| Ok(R::inspect(file)?.map(|hit| Box::new(hit) as AnyHit)),
+        picks_commit: R::picks_commit,
         new: || Box::new(R::default()),
     }
 }

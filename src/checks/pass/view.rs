@@ -3,13 +3,13 @@
 use std::cell::OnceCell;
 use std::marker::PhantomData;
 
-use super::ChangeSet;
-use crate::git::{self, Change};
+use super::{ChangeSet, RuleSet};
+use crate::git::{self, Change, ObjectId};
 
 /// The change sets in one scope of one target, oldest first.
 pub(super) struct Route {
     pub sets: Vec<usize>,
-    readable: OnceCell<git::Result<()>>,
+    summary: OnceCell<git::Result<Summary>>,
     /// Each change's set and its place there, sorted by path.
     by_path: OnceCell<Vec<(usize, usize)>>,
 }
@@ -18,16 +18,17 @@ impl Route {
     pub fn new(sets: Vec<usize>) -> Self {
         Self {
             sets,
-            readable: OnceCell::new(),
+            summary: OnceCell::new(),
             by_path: OnceCell::new(),
         }
     }
 }
 
-impl ChangeSet<'_> {
-    pub(super) fn list(&self) -> &[Change] {
-        self.changes.as_ref().map_or(&[], |changes| &changes.list)
-    }
+/// What holds for a route as a whole, so that a rule with no hits need not follow it.
+#[derive(Clone, Copy, Default)]
+struct Summary {
+    hit_by: RuleSet,
+    is_abridged: bool,
 }
 
 /// Changes, oldest first.
@@ -35,17 +36,29 @@ impl ChangeSet<'_> {
 pub struct Changed<'a> {
     all: &'a [ChangeSet<'a>],
     route: &'a Route,
+    summary: Summary,
 }
 
 impl<'a> Changed<'a> {
     /// A commit that could not be compared fails only the refs that hold it.
     pub(super) fn new(all: &'a [ChangeSet<'a>], route: &'a Route) -> git::Result<Self> {
-        let changed = Self { all, route };
-        let readable = route.readable.get_or_init(|| {
-            let fault = changed.sets().find_map(|set| set.changes.as_ref().err());
-            fault.cloned().map_or(Ok(()), Err)
+        let summary = route.summary.get_or_init(|| {
+            let mut summary = Summary::default();
+            for set in &route.sets {
+                summary.is_abridged |= all[*set]
+                    .changes
+                    .as_ref()
+                    .map_err(Clone::clone)?
+                    .is_abridged;
+                summary.hit_by |= all[*set].hit_by;
+            }
+            Ok(summary)
         });
-        readable.clone().map(|()| changed)
+        summary.clone().map(|summary| Self {
+            all,
+            route,
+            summary,
+        })
     }
 
     fn sets(self) -> impl Iterator<Item = &'a ChangeSet<'a>> {
@@ -57,7 +70,7 @@ impl<'a> Changed<'a> {
     }
 
     pub fn is_abridged(self) -> bool {
-        (self.sets()).any(|set| set.changes.as_ref().is_ok_and(|all| all.is_abridged))
+        self.summary.is_abridged
     }
 
     /// The changes at one path. The first call sorts them all: ask only to confirm an offender.
@@ -93,10 +106,24 @@ pub struct Hits<'a, H> {
 }
 
 impl<'a, H: 'static> Hits<'a, H> {
+    fn sets(&self) -> impl Iterator<Item = &'a ChangeSet<'a>> + use<'a, H> {
+        let bit = 1 << self.rule;
+        let sets = (self.among.summary.hit_by & bit != 0).then(|| self.among.sets());
+        sets.into_iter()
+            .flatten()
+            .filter(move |set| set.hit_by & bit != 0)
+    }
+
+    pub fn commits(&self) -> impl Iterator<Item = git::Result<ObjectId>> {
+        let picks = self.sets().flat_map(|set| &set.picks);
+        picks
+            .filter(|(rule, _)| *rule == self.rule)
+            .map(|(_, commit)| commit.clone())
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&'a Change, git::Result<&'a H>)> + use<'a, H> {
         let rule = self.rule;
-        let sets = self.among.sets().filter(|set| !set.hits.is_empty());
-        sets.flat_map(move |set| {
+        self.sets().flat_map(move |set| {
             let own = set.hits.iter().filter(move |found| found.rule == rule);
             own.filter_map(|found| {
                 let hit = match &found.hit {
@@ -105,6 +132,14 @@ impl<'a, H: 'static> Hits<'a, H> {
                 };
                 Some((&set.list()[found.change], hit))
             })
+        })
+    }
+
+    /// The changes of the rule's hits, whichever of the run's refs hold them.
+    pub fn of_all_refs(&self) -> impl Iterator<Item = &'a Change> {
+        self.among.all.iter().flat_map(|set| {
+            let own = set.hits.iter().filter(|found| found.rule == self.rule);
+            own.map(|found| &set.list()[found.change])
         })
     }
 

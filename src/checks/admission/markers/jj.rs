@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, ByteSlice, IdMap, ObjectId};
+use crate::git::{self, ByteSlice, ObjectId, Store};
 use crate::model::codes::Code;
 
 /// Names the conflict's trees.
@@ -22,16 +22,18 @@ pub fn folder_of(path: &[u8]) -> Option<&[u8]> {
 }
 
 #[derive(Default)]
-pub struct JjConflicts {
-    /// Whether each commit that has been read names several trees.
-    headers: IdMap<ObjectId, git::Result<bool>>,
-}
+pub struct JjConflicts;
 
 impl ChangeRule for JjConflicts {
     type Hit = ();
 
     fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
         Ok(folder_of(&file.change.path).map(drop))
+    }
+
+    fn picks_commit(store: &Store, commit: ObjectId) -> git::Result<bool> {
+        let trees = store.commit_header(commit, HEADER)?;
+        Ok(trees.is_some_and(|trees| trees.contains(&b' ')))
     }
 
     fn report(
@@ -45,20 +47,8 @@ impl ChangeRule for JjConflicts {
         for change in hits.changes() {
             conflicted.push((change.commit.or(target.commit()), folder_of(&change.path)));
         }
-        let commits = &target.range()?.commits;
-        let unread = Vec::from_iter(commits.iter().filter(|id| !self.headers.contains_key(*id)));
-        self.headers
-            .extend(target.repo.store().map(&unread, 256, |store, id| {
-                let trees = store.commit_header(**id, HEADER);
-                (
-                    **id,
-                    trees.map(|trees| trees.is_some_and(|trees| trees.contains(&b' '))),
-                )
-            }));
-        for commit in commits {
-            if self.headers[commit].clone()? {
-                conflicted.push((Some(*commit), None));
-            }
+        for commit in hits.commits() {
+            conflicted.push((Some(commit?), None));
         }
         let mut reported = HashSet::new();
         for (commit, folder) in conflicted {

@@ -1,0 +1,144 @@
+//! Refs that share one pass over their changes still get answers of their own.
+
+use crate::support::{KIB, PRE_PUSH, Repo, Run, big, filler, seeds};
+
+fn refs_with<'a>(run: &'a Run, code: &str) -> Vec<&'a str> {
+    let findings = run.findings(code).into_iter();
+    let mut refs = Vec::from_iter(findings.map(|finding| finding["ref"].as_str().unwrap()));
+    refs.sort_unstable();
+    refs
+}
+
+/// What a person reads when these refs are pushed for the first time.
+fn hook_text(repo: &Repo, refs: &str) -> String {
+    let format = format!(
+        "--format=%(refname) %(objectname) %(refname) {}",
+        "0".repeat(40)
+    );
+    let input = repo.git(["for-each-ref", &format, refs]) + "\n";
+    let hook = repo
+        .command(PRE_PUSH)
+        .args(["origin", repo.origin().location()]);
+    hook.stdin(input).run().stderr
+}
+
+#[test]
+fn a_shared_commit_is_judged_by_the_policy_of_each_ref() {
+    let repo = Repo::topic();
+    repo.commit_file("data.bin", filler("data", 20 * KIB));
+    repo.commit_policy("[budget]\nmax_file_size = '1 MiB'\n");
+    repo.git("branch lenient");
+    repo.git("switch -c strict");
+    repo.commit_policy("[budget]\nmax_file_size = '10 KiB'\nforbid = ['*.bin']\n");
+    for order in ["lenient strict", "strict lenient"] {
+        let run = repo.dry_push(&format!("origin {order}"));
+        assert_eq!(refs_with(&run, "file_too_large"), ["refs/heads/strict"]);
+        assert_eq!(refs_with(&run, "forbidden_path"), ["refs/heads/strict"]);
+    }
+}
+
+#[test]
+fn what_counts_only_at_the_tip_follows_the_tip_of_each_ref() {
+    let repo = Repo::topic();
+    repo.commit_file("notes.txt", "<<<<<<< ours\na\n=======\nb\n>>>>>>> theirs\n");
+    repo.commit_file("Notes.txt", "a twin\n");
+    repo.git("branch broken");
+    repo.git("switch -c mended");
+    repo.commit_file("notes.txt", "a\n");
+    repo.commit_removal("Notes.txt");
+    let run = repo.dry_push("origin mended broken");
+    assert_eq!(refs_with(&run, "conflict_markers"), ["refs/heads/broken"]);
+    assert_eq!(refs_with(&run, "case_collision"), ["refs/heads/broken"]);
+}
+
+#[test]
+fn a_lost_object_fails_only_the_refs_that_hold_it() {
+    for lost in ["HEAD:lost/file.txt", "HEAD:lost"] {
+        let repo = Repo::topic();
+        repo.commit_file("kept.txt", "kept\n");
+        repo.git("branch sound");
+        repo.git("switch -c damaged");
+        repo.commit_file("lost/file.txt", "lost\n");
+        let id = repo.id(lost);
+        std::fs::remove_file(repo.path(format!(".git/objects/{}/{}", &id[..2], &id[2..]))).unwrap();
+        let line = |name: &str| {
+            format!(
+                "refs/heads/{name} {} refs/heads/{name} {}\n",
+                repo.id(name),
+                "0".repeat(40)
+            )
+        };
+        let run = repo.pre_push(line("damaged") + &line("sound"));
+        assert_eq!(
+            refs_with(&run, "repository_unreadable"),
+            ["refs/heads/damaged"]
+        );
+        assert_eq!(run.target("refs/heads/sound")["status"], "pass");
+    }
+}
+
+#[test]
+fn many_refs_with_one_answer_share_a_line_and_their_finding() {
+    let repo = Repo::topic();
+    repo.commit_file("small.txt", "small\n");
+    repo.git("tag clean");
+    repo.commit_file("big.bin", big());
+    for number in 10..22 {
+        repo.git(format!("tag v{number}"));
+    }
+    let text = hook_text(&repo, "refs/tags/");
+    assert_eq!(text.matches("file_too_large").count(), 1, "{text}");
+    assert!(text.contains("12 refs: v10, v11, v12 and 9 more"), "{text}");
+    assert!(
+        text.contains("clean → origin/clean") && text.lines().count() < 20,
+        "{text}"
+    );
+    assert_eq!(
+        repo.dry_push("origin --tags")
+            .findings("file_too_large")
+            .len(),
+        12
+    );
+}
+
+#[test]
+fn a_few_refs_that_share_a_finding_each_keep_their_step() {
+    let repo = Repo::topic();
+    repo.commit_file("big.bin", big());
+    repo.git("tag one");
+    repo.git("tag two");
+    let text = hook_text(&repo, "refs/tags/");
+    assert_eq!(text.matches("file_too_large").count(), 1, "{text}");
+    assert!(
+        text.contains("..refs/tags/one") && text.contains("..refs/tags/two"),
+        "{text}"
+    );
+}
+
+#[test]
+fn each_tag_of_a_tangled_history_has_the_range_that_git_gives_it() {
+    for seed in seeds(3) {
+        let (repo, mut random) = (Repo::topic(), fastrand::Rng::with_seed(seed));
+        let mut commits = vec![repo.id("HEAD")];
+        for number in 0..16 {
+            let recent = &commits[commits.len().saturating_sub(4)..];
+            let parents = (0..random.usize(1..3))
+                .map(|_| format!(" -p {}", recent[random.usize(..recent.len())]));
+            commits.push(repo.git(format!(
+                "commit-tree HEAD^{{tree}} -m {number}{}",
+                String::from_iter(parents)
+            )));
+            repo.git(format!("tag t{number} {}", commits[number + 1]));
+        }
+        repo.git("update-ref refs/remotes/origin/other t3");
+        let run = repo.dry_push("origin --tags");
+        for tag in (0..16).map(|number| format!("refs/tags/t{number}")) {
+            let count = repo.git(format!("rev-list --count {tag} --not --remotes"));
+            assert_eq!(
+                run.target(&tag)["commits"].to_string(),
+                count,
+                "seed {seed}, {tag}"
+            );
+        }
+    }
+}
