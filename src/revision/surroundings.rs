@@ -44,13 +44,15 @@ pub(super) fn sorted(commits: impl Iterator<Item = ObjectId>) -> Rc<[ObjectId]> 
     commits.into()
 }
 
+type Commits = Rc<[ObjectId]>;
+
 /// What has been worked out for one ref of a push, and holds for the others.
 #[derive(Default)]
 pub(super) struct Pushes {
     /// By the keys of a policy that choose the home remote and the base.
     surroundings: HashMap<([Option<String>; 3], Freshness), Surroundings>,
     /// With the accepted commits and the base that each was made for.
-    walks: Vec<(Rc<[ObjectId]>, Option<ObjectId>, Rc<Walk>)>,
+    walks: Vec<(Commits, Option<ObjectId>, Rc<Walk>)>,
 }
 
 impl Observer<'_> {

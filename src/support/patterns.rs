@@ -34,7 +34,7 @@ impl Error {
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     patterns: Vec<(Pattern, String)>,
-    index: PatternIndex,
+    index: Box<PatternIndex>,
 }
 
 impl Patterns {
@@ -56,7 +56,7 @@ impl Patterns {
         });
         let patterns: Vec<_> = patterns.collect::<Result<_, _>>()?;
         let texts = patterns.iter().map(|(pattern, _)| pattern.text.as_slice());
-        let index = PatternIndex::new(&Vec::from_iter(texts.enumerate()));
+        let index = Box::new(PatternIndex::new(&Vec::from_iter(texts.enumerate())));
         Ok(Self { patterns, index })
     }
 
