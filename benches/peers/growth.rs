@@ -7,7 +7,7 @@ use crate::scratch::{Place, Scratch};
 use crate::timing::{Comparison, Contender};
 use crate::{Prepare, Result};
 
-const CLOSEOUT: &str = env!("CARGO_BIN_EXE_closeout");
+use crate::scratch::CLOSEOUT;
 const COMMITS: usize = 2000;
 const START: usize = 1_700_000_000;
 

@@ -147,16 +147,15 @@ fn judge_alone(
         Draft::new(Code::RepositoryUnreadable, error.to_string(), next)
     };
     let replace = "put a regular file in its place, or clone the repository again";
-    let checked =
-        Repo::refuse_special_files(&folder).map_err(|error| unreadable(&error, replace.to_owned()));
-    let opened = checked.and_then(|()| {
-        Repo::open(&folder).map_err(|error| match error {
-            git::Error::NoRepository(_) => {
-                unreadable(&error, format!("clone it there, or correct `path` of {id}"))
-            }
-            _ => Draft::of_git_error(&error),
-        })
-    });
+    let opened = match Repo::refuse_special_files(&folder).map(|()| Repo::open(&folder)) {
+        Ok(Ok(repo)) => Ok(repo),
+        Ok(Err(error @ git::Error::NoRepository(_))) => Err(unreadable(
+            &error,
+            format!("clone it there, or correct `path` of {id}"),
+        )),
+        Ok(Err(error)) => Err(Draft::of_git_error(&error)),
+        Err(error) => Err(unreadable(&error, replace.to_owned())),
+    };
     let candidate = match opened {
         Ok(repo) => Candidate::of_worktree(Rc::new(repo)),
         Err(mut fault) => {

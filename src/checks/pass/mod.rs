@@ -47,6 +47,9 @@ struct Enlisted {
 /// One bit for each of the pass's rules.
 type RuleSet = u64;
 
+const _: () =
+    assert!(admission::CHANGE_RULES.len() + budget::CHANGE_RULES.len() <= RuleSet::BITS as usize);
+
 /// The changes of one commit, or the files of one tree.
 struct ChangeSet<'a> {
     changes: git::Result<Cow<'a, Changes>>,
