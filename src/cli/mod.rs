@@ -1,7 +1,10 @@
 //! The command line: flags and the environment in, text and an exit status out.
 
+mod agent_setup;
+mod audit;
 mod ci;
 mod context;
+mod evidence;
 mod exit;
 mod failures;
 mod flags;
@@ -11,6 +14,7 @@ mod hook;
 mod lfs;
 mod lookup;
 mod output;
+mod overview;
 mod reach;
 mod record;
 mod report;
@@ -67,12 +71,12 @@ enum Command {
     Init(setup::InitArgs),
     /// Put the pre-push hook in. A hook that is already there keeps running
     #[command(
-        after_help = "Example:\n  closeout install\n  closeout install --policy ~/policies/team.toml"
+        after_help = "Example:\n  closeout install\n  closeout install --pre-commit\n  closeout install --agent claude\n  closeout install --policy ~/policies/team.toml"
     )]
-    Install,
-    /// Take the pre-push hook out, and restore the one that was there before
+    Install(setup::InstallArgs),
+    /// Take closeout's hooks out, and restore those that were there before
     #[command(after_help = "Example:\n  closeout uninstall")]
-    Uninstall,
+    Uninstall(setup::InstallArgs),
     /// The gate for the current GitHub Actions event, with annotations
     #[command(after_help = "Example:\n  closeout ci --enforce convergence")]
     Ci(ci::Args),
@@ -82,6 +86,15 @@ enum Command {
     /// Run a check's declared command and keep the result as evidence
     #[command(after_help = "Example:\n  closeout record unit")]
     Record(record::Args),
+    /// Carry records to a remote and back, through refs
+    #[command(subcommand, after_help = "Example:\n  closeout evidence push")]
+    Evidence(evidence::Evidence),
+    /// Run the rules over the whole tree and all of history
+    #[command(after_help = "Example:\n  closeout audit")]
+    Audit(audit::Args),
+    /// Show what exists only here, and what is safe to delete, in every repository below a folder
+    #[command(after_help = "Example:\n  closeout overview ~/code")]
+    Overview(overview::Args),
     /// Show where the weight is, in the tree and in history
     #[command(after_help = "Example:\n  closeout size --format html > size.html")]
     Size(size::Args),
@@ -177,8 +190,11 @@ fn run_command() -> ExitCode {
             Command::Gate(args) => gate::gate(&shared, &args),
             Command::Hook(hook) => hook::run(&shared, hook),
             Command::Init(args) => setup::init(&shared, &args),
-            Command::Install => setup::install(&shared),
-            Command::Uninstall => setup::uninstall(),
+            Command::Install(args) => setup::install(&shared, &args),
+            Command::Uninstall(args) => setup::uninstall(&args),
+            Command::Evidence(evidence) => evidence::run(&shared, &evidence),
+            Command::Audit(args) => audit::run(&shared, &args),
+            Command::Overview(args) => overview::run(&shared, &args),
             Command::Ci(args) => ci::run(&shared, &args),
             Command::Trust(args) => trust::run(&shared, &args),
             Command::Record(args) => record::run(&shared, &args),

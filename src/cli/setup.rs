@@ -7,7 +7,7 @@ use clap::builder::PossibleValuesParser;
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::reach::Flag;
-use super::{lfs, output, spinner};
+use super::{agent_setup, lfs, output, spinner};
 use crate::commands::init;
 use crate::engine;
 use crate::git::{self, Repo};
@@ -96,7 +96,17 @@ fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
         })
 }
 
-pub fn install(shared: &Shared) -> Result<Status, Failure> {
+#[derive(clap::Args)]
+#[command(next_help_heading = None)]
+pub struct InstallArgs {
+    #[command(flatten)]
+    agents: agent_setup::Args,
+}
+
+pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
+    if !args.agents.agent.is_empty() {
+        return agent_setup::install(shared, &args.agents);
+    }
     let repo = Repo::discover()?;
     let policy = policy_for_hook(shared)?;
     let installed =
@@ -168,7 +178,11 @@ fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
     }
 }
 
-pub fn uninstall() -> Result<Status, Failure> {
+pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
+    agent_setup::uninstall(&args.agents)?;
+    if !args.agents.agent.is_empty() {
+        return Ok(Status::Clear);
+    }
     let repo = Repo::discover()?;
     let result = installer::uninstall(&repo).map_err(Failure::wrong_call)?;
     if result.removed.is_empty() {

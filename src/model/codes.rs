@@ -111,6 +111,9 @@ codes! {
     VisibilityUnknown "visibility_unknown": Warn, ALWAYS, OBSERVED,
         "A commit of the range adds a credential file, and it is not known who can read the destination."
         "Take the file out of that commit, or declare `visibility`. An exception for `public_exposure_conflict` covers this code too.";
+    SecretExposed "secret_exposed": Warn, ALWAYS, OBSERVED,
+        "A commit of the range adds a token, a private key or another credential. In a private repository this only warns."
+        "Revoke it, and take it out of that commit. For a harmless value, put `closeout:allow` on its line.";
     DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED,
         "The worktree that is the target has staged, changed or untracked files."
         "Commit, stash or ignore them. `--target HEAD` judges the commit alone.";
@@ -145,26 +148,56 @@ codes! {
         "The trial merge with the base could not be made, so it is not known whether it conflicts."
         "Merge the base into the branch, which leaves nothing to try.";
     ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED,
-        "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, or a conflict in a Markdown code fence, only warns."
+        "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, a conflict in a Markdown code fence, or at release one elsewhere in the tree, only warns."
         "Resolve the conflict. For a file that shows markers on purpose, set its `conflict-marker-size` attribute.";
     CaseCollision "case_collision": Pass, ALWAYS, OBSERVED,
         "The range adds a path that differs from another only in case, so macOS and Windows cannot hold both."
         "Rename or remove one of them.";
     ForbiddenPath "forbidden_path": Pass, ALWAYS, OBSERVED,
-        "The range adds a path that `forbid` matches, and it is still at the tip. At release, the whole tree counts."
+        "The range adds a path that `forbid` matches, and it is still at the tip. At release, the whole tree counts. For `forbid_in_history`, every commit does."
         "Remove it in a new commit. It stays readable in history.";
+    GeneratedFolder "generated_folder": Pass, ALWAYS, OBSERVED,
+        "A commit of the range adds a folder of installed dependencies, a virtual environment or a tool's cache."
+        "Take the folder out of that commit, and ignore it.";
+    IgnoredFileCommitted "ignored_file_committed": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "The range adds a file that the commit's own ignore rules exclude, or litter such as `.DS_Store`."
+        "Untrack it, or correct the ignore rule.";
+    SubmoduleUndeclared "submodule_undeclared": Pass, ALWAYS, OBSERVED,
+        "The range adds a link to another repository's commit that `.gitmodules` does not name, so nobody else can check it out."
+        "Untrack it, or add it with `git submodule add`.";
+    SubmoduleUnpushed "submodule_unpushed": Pass, at(Warn, Warn, Block), OBSERVED,
+        "A submodule is pinned to a commit that its remote is not known to have."
+        "Push that commit from inside the submodule.";
+    UnicodeCollision "unicode_collision": Pass, ALWAYS, OBSERVED,
+        "The range adds a path that differs from another only in Unicode normalisation, so macOS cannot hold both."
+        "Rename or remove one of them.";
+    UnportableName "unportable_name": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "The range adds a name that Windows cannot hold."
+        "Rename it.";
+    LinkLeavesTree "link_leaves_tree": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "The range adds a symbolic link that is absolute or points out of the repository."
+        "Make it relative and inside the tree, or untrack it.";
     UnfinishedCommit "unfinished_commit": Pass, at(Pass, Warn, Pass), OBSERVED,
-        "A commit's subject starts with `fixup!`, `squash!` or `amend!`."
-        "Fold it in with `git rebase -i --autosquash`.";
+        "A commit's subject starts with `fixup!`, `squash!` or `amend!`, or says `WIP` or `DO NOT MERGE`."
+        "Fold it in with `git rebase -i --autosquash`, or finish and reword it.";
     ProtectedRef "protected_ref": Pass, at(Block, Pass, Pass), OBSERVED,
         "The push deletes or rewrites a protected ref on the home remote."
         "Fetch, put your commits on top of the remote's, and push without force.";
+    TagMoved "tag_moved": Pass, at(Warn, Pass, Pass), OBSERVED,
+        "The push moves or deletes a tag that the remote has. Those who fetched it keep the old one."
+        "Leave the tag as it is, and release under a new one.";
     FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
         "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
         "Take the file out of that commit, or move it to Git LFS with `git lfs migrate import`.";
     LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED,
         "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer. An older file that a move or a new attribute puts under the rule warns."
         "Run `git lfs install --skip-repo`, then migrate the unpushed commits.";
+    LfsPointerStray "lfs_pointer_stray": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "The range adds a Git LFS pointer that no LFS rule covers, so a checkout gets the pointer and not the file."
+        "Track the path with `git lfs track`, or commit the file's content.";
+    LfsObjectMissing "lfs_object_missing": Pass, at(Pass, Pass, Block), OBSERVED,
+        "The remote lacks the Git LFS object of a file in the tree."
+        "Upload it with `git lfs push`.";
     TreeTooLarge "tree_too_large": Pass, ALWAYS, OBSERVED,
         "The files at the tip exceed `max_tree_size`. Before release, only a change that grows them blocks."
         "Remove what is no longer needed, or raise the limit in a change of its own.";
@@ -207,6 +240,15 @@ codes! {
     EvidenceConflict "evidence_conflict": Warn, IF_REQUIRED, OBSERVED,
         "A live check contradicts the record or attestation that it `confirms`. The live one decides."
         "Find out what changed since the record, and record again.";
+    EvidenceRedirected "evidence_redirected": Warn, NEVER, OBSERVED,
+        "An `http` check was redirected to another path, such as a login page, so it may have read something else."
+        "Point `url` at the page that is meant.";
+    TestsReduced "tests_reduced": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "A record ran fewer tests, or skipped more, than that check did on the base's content."
+        "Restore the tests, or say in the change why they went.";
+    EvidenceUntrusted "evidence_untrusted": Pass, IF_REQUIRED, UNVERIFIED,
+        "There is a record, but it is unsigned, altered or signed by none of the check's `signers`; or an agent made an attestation that must be a person's."
+        "Have someone whom the check names record it.";
     EvidenceMissing "evidence_missing": Pass, IF_REQUIRED, UNVERIFIED,
         "There is no evidence for this check on this content."
         "Run the command that the finding names.";
@@ -222,6 +264,9 @@ codes! {
     PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED,
         "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted."
         "Merge a change that mends the policy.";
+    PolicyWeakened "policy_weakened": Pass, at(Warn, Warn, Warn), OBSERVED,
+        "The target asks less than the base's policy does. Only the base's `[severity]` changes this effect."
+        "Restore the rule, or loosen it in a change of its own that its owner reviews.";
     SupplyDrift "supply_drift": Warn, IF_REQUIRED, OBSERVED,
         "An item is not installed, is half installed, is a dangling link, or matches no committed version of its source."
         "Have its owner install it again.";
@@ -240,9 +285,15 @@ codes! {
     ClaimUnverified "claim_unverified": Pass, ALWAYS, UNVERIFIED,
         "A task file says that something is done, and no present evidence confirms it."
         "Name a check as its `evidence`, and settle that check.";
+    WorkRemaining "work_remaining": Pass, at(Pass, Pass, Warn), OBSERVED,
+        "A task file still lists work under `remaining`."
+        "Finish it, or take it out of this task.";
     GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
-        "A task file's goal differs from the base's copy, and no new correction accounts for that."
+        "A task file's goal differs from an earlier version of it, on the base or on this branch."
         "Restore the goal, or add the correction that changed it.";
+    DirectionChanged "direction_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
+        "A task file has lost one of the user's corrections, or gained an authorisation."
+        "Restore the correction, or have the user confirm the authorisation.";
     SecretInTask "secret_in_task": Warn, ALWAYS, OBSERVED,
         "A task file holds a token or a private key."
         "Take it out of the file and of history, and replace the credential.";

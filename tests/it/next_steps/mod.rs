@@ -55,6 +55,17 @@ const FOLLOWED_ELSEWHERE: &[&str] = &[
     // In `dirt`.
     "dirty_worktree",
     "operation_in_progress",
+    // In `secrets`.
+    "secret_exposed",
+    // In `mistakes`.
+    "generated_folder",
+    "ignored_file_committed",
+    "submodule_undeclared",
+    "submodule_unpushed",
+    "unicode_collision",
+    "link_leaves_tree",
+    "lfs_pointer_stray",
+    "lfs_object_missing",
 ];
 
 /// The step is an edit or a decision. A command in it only shows where to look.
@@ -89,6 +100,14 @@ const NOT_A_COMMAND: &[&str] = &[
     "secret_in_task",
     "document_missing",
     "repeated_tool_failure",
+    "unportable_name",
+    "tag_moved",
+    "evidence_redirected",
+    "evidence_untrusted",
+    "tests_reduced",
+    "policy_weakened",
+    "work_remaining",
+    "direction_changed",
 ];
 
 #[test]

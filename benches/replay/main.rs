@@ -1,0 +1,3 @@
+//! Replays public histories as pushes.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Everyday mistakes that must not enter history.

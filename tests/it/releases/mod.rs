@@ -1,0 +1,1 @@
+//! Versions, artifacts and a whole release.

@@ -1,0 +1,1 @@
+//! Secrets, by content.

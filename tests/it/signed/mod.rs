@@ -1,0 +1,1 @@
+//! Signed records, and records that travel.

@@ -1,0 +1,1 @@
+//! A change that lowers its own bar.
