@@ -6,11 +6,14 @@
 //!
 //! The peers must be on `PATH`. Everything runs in scratch clones.
 
+mod agent;
+mod audit;
 mod evidence;
 mod failures;
 mod growth;
 mod hook;
 mod merge;
+mod overview;
 mod owners;
 mod scratch;
 mod size;
@@ -38,6 +41,9 @@ fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
         owners::COMPARISONS,
         failures::COMPARISONS,
         size::COMPARISONS,
+        audit::COMPARISONS,
+        agent::COMPARISONS,
+        overview::COMPARISONS,
     ]
     .into_iter()
     .flatten()

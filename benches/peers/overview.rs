@@ -1,0 +1,5 @@
+//! `overview` beside a shell loop.
+
+use crate::Prepare;
+
+pub const COMPARISONS: &[(&str, Prepare)] = &[];
