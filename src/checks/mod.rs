@@ -9,6 +9,7 @@ pub mod hook;
 pub mod mirror;
 mod offenders;
 pub mod pass;
+mod pending;
 pub mod readback;
 pub mod recorded;
 mod registry;
@@ -67,11 +68,17 @@ impl GitContext<'_> {
                 answer.add_once(Draft::of_git_error(&error));
             }
         }
+        for draft in &mut answer.drafts {
+            draft.commit = (draft.commit).filter(|id| self.name_of_imagined(*id).is_none());
+        }
         answer
     }
 
     /// A commit for a reader: `3f2a1c9 "Add demo"`.
     fn describe(&self, commit: ObjectId) -> git::Result<String> {
+        if let Some(name) = self.name_of_imagined(commit) {
+            return Ok(name.to_owned());
+        }
         let descriptions = &mut *self.known.descriptions.borrow_mut();
         if let Some(known) = descriptions.get(&commit) {
             return Ok(known.clone());

@@ -49,6 +49,9 @@ impl GitContext<'_> {
     }
 
     pub(super) fn untrack(&self, change: &Change) -> Step {
+        if self.is_pending(change) {
+            return self.keep_out(&change.path, true);
+        }
         let commands = Step::default()
             .git_at_top(format!("rm --cached -- {}", pathspec(&change.path)))
             .git_at_top("commit -m 'Stop tracking a file'");
@@ -57,6 +60,9 @@ impl GitContext<'_> {
     }
 
     pub(super) fn out_of_history(&self, change: &Change, versions: Versions) -> git::Result<Step> {
+        if let Some(step) = self.instead_of_rewrite(change) {
+            return Ok(step);
+        }
         let target = self.target;
         let Some(tip) = target.commit() else {
             return Ok("leave this ref out: it names no commit that could be mended".into());

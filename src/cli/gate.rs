@@ -2,8 +2,9 @@
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::{output, spinner};
+use super::{output, reach, spinner};
 use crate::model::vocabulary::SpecialKind;
+use crate::origins::staged;
 use crate::report;
 use crate::support::text;
 
@@ -12,6 +13,9 @@ pub struct Args {
     /// Count warnings too
     #[arg(long)]
     pub strict: bool,
+    /// Judge only the staged changes, by the rules for files and the budget
+    #[arg(long)]
+    pub staged: bool,
 }
 
 pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
@@ -19,7 +23,44 @@ pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
 }
 
 pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    run(shared, Enforce::Both, args.strict)
+    if !args.staged {
+        return run(shared, Enforce::Both, args.strict);
+    }
+    if shared.target.is_some() || shared.all_worktrees {
+        return Err(Failure::wrong_call(
+            "--staged judges this worktree's index; drop --target and --all-worktrees",
+        ));
+    }
+    let flags = [
+        ("owner", !shared.owner.is_empty()),
+        ("check", !shared.check.is_empty()),
+        ("stage", shared.stage.is_some()),
+        ("base", shared.base.is_some()),
+        ("freshness", shared.freshness.is_some()),
+        ("trust-commands", shared.trust_commands),
+        ("evidence-dir", shared.evidence_dir.is_some()),
+        ("item", shared.item.is_some()),
+    ];
+    let given = flags.iter().filter(|(_, is_given)| *is_given);
+    reach::say_idle(given.map(|(name, _)| *name), "with --staged");
+    staged(shared, args.strict)
+}
+
+pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let run = staged::run(shared.request());
+    if (run.candidates.iter().flatten()).any(|found| found.repo.worktree().is_none()) {
+        return Err(Failure::wrong_call(
+            "nothing can be staged here, because there is no worktree; run this in one",
+        ));
+    }
+    let mut receipt = spinner::run(&run)?;
+    // No reader could look that commit up.
+    for target in &mut receipt.targets {
+        (target.commit, target.commits) = (None, None);
+    }
+    output::print_receipt(&receipt, format);
+    Ok(Status::of(&receipt, Enforce::Both, strict))
 }
 
 fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {

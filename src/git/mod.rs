@@ -20,6 +20,7 @@ mod limits;
 mod loose;
 pub mod merge;
 mod packs;
+mod pending;
 mod raw;
 mod refs;
 mod remote;

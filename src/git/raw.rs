@@ -24,6 +24,9 @@ impl Repo {
         read: impl FnOnce(&mut dyn BufRead) -> io::Result<T>,
     ) -> Result<T> {
         let stream = || {
+            if let Some((file, _)) = self.store().on_disk(blob) {
+                return read(&mut BufReader::new(std::fs::File::open(file)?));
+            }
             let mut command = git_in(self.root());
             command.arg("--git-dir").arg(self.git_dir());
             command.args(["cat-file", "blob", &blob.to_string()]);

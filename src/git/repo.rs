@@ -7,6 +7,7 @@ use gix::sec::Trust;
 use super::command::git_in;
 use super::error::{Reading, causes};
 use super::history::Commits;
+use super::store::Imagined;
 use super::{ByteSlice, Error, Result, Store};
 
 const OVERRIDES: [&str; 4] = [
@@ -27,11 +28,11 @@ pub struct Repo {
 }
 
 /// A repository on its way to other threads.
-pub struct SharedRepo(gix::ThreadSafeRepository);
+pub struct SharedRepo(gix::ThreadSafeRepository, Imagined);
 
 impl SharedRepo {
     pub fn open(&self) -> Result<Repo> {
-        Repo::from_gix(self.0.to_thread_local())
+        Repo::from_gix(self.0.to_thread_local(), self.1.clone())
     }
 }
 
@@ -74,13 +75,13 @@ impl Repo {
             }
             gix = open(options().with_trust(Trust::Full)).reading("the repository")?;
         }
-        Self::from_gix(gix)
+        Self::from_gix(gix, Imagined::default())
     }
 
-    fn from_gix(mut gix: gix::Repository) -> Result<Self> {
+    fn from_gix(mut gix: gix::Repository, imagined: Imagined) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
         let history = Commits::new(&gix)?;
-        let store = Store::new(&gix);
+        let store = Store::new(&gix, imagined);
         Ok(Self {
             gix,
             history,
@@ -90,12 +91,12 @@ impl Repo {
 
     /// The same repository as it is now, after a fetch.
     pub fn reopen(&self) -> Result<Self> {
-        Self::from_gix(self.gix.clone())
+        Self::from_gix(self.gix.clone(), self.store.imagined.clone())
     }
 
     /// What another thread needs to open this repository cheaply.
     pub fn share(&self) -> SharedRepo {
-        SharedRepo(self.gix.clone().into_sync())
+        SharedRepo(self.gix.clone().into_sync(), self.store.imagined.clone())
     }
 
     pub fn store(&self) -> &Store {

@@ -1,12 +1,15 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
 
 use std::cell::RefCell;
+use std::fs::File;
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, RwLock};
 
 pub use gix::objs::Kind as ObjectKind;
 use gix::objs::{Find, FindHeader};
 
+use super::content::blobs::unreadable;
 use super::error::causes;
 use super::inflate::Inflate;
 use super::packs::Packs;
@@ -25,9 +28,16 @@ pub struct Store {
     hash: gix::hash::Kind,
     /// Opened once the work turns out to be large, and shared by every clone.
     packs: Arc<OnceLock<Packs>>,
-    /// What trial merges made. It can be read, but is not in the repository.
-    imagined: Arc<RwLock<IdMap<ObjectId, Object>>>,
+    pub(super) imagined: Imagined,
     local: RefCell<Local>,
+}
+
+/// What trial merges and uncommitted work make. It can be read, but is not in the repository.
+#[derive(Clone, Default)]
+pub(super) struct Imagined {
+    objects: Arc<RwLock<IdMap<ObjectId, Object>>>,
+    /// Blobs whose content is a file of the worktree, with its size.
+    files: Arc<RwLock<IdMap<ObjectId, (PathBuf, u64)>>>,
 }
 
 type Object = (ObjectKind, Arc<Vec<u8>>);
@@ -55,12 +65,12 @@ impl Clone for Store {
 }
 
 impl Store {
-    pub(super) fn new(repo: &gix::Repository) -> Self {
+    pub(super) fn new(repo: &gix::Repository, imagined: Imagined) -> Self {
         Self {
             odb: repo.objects.clone(),
             hash: repo.object_hash(),
             packs: Arc::default(),
-            imagined: Arc::default(),
+            imagined,
             local: RefCell::default(),
         }
     }
@@ -75,7 +85,16 @@ impl Store {
     }
 
     pub fn has(&self, id: ObjectId) -> bool {
+        self.imagined_header(id).is_some() || self.is_stored(id)
+    }
+
+    fn is_stored(&self, id: ObjectId) -> bool {
         id.kind() == self.hash && gix::objs::Exists::exists(&self.odb, &id)
+    }
+
+    /// Whether this is a commit that nobody has made yet.
+    pub fn is_imagined(&self, commit: ObjectId) -> bool {
+        self.imagined(commit).is_some() && !self.is_stored(commit)
     }
 
     /// The folders of objects: the repository's own, and then its alternates.
@@ -86,7 +105,7 @@ impl Store {
     }
 
     pub(super) fn imagine(&self, objects: Vec<(ObjectId, ObjectKind, Vec<u8>)>) {
-        if let Ok(mut imagined) = self.imagined.write() {
+        if let Ok(mut imagined) = self.imagined.objects.write() {
             for (id, kind, content) in objects {
                 imagined.insert(id, (kind, Arc::new(content)));
             }
@@ -94,10 +113,31 @@ impl Store {
     }
 
     fn imagined(&self, id: ObjectId) -> Option<Object> {
-        self.imagined.read().ok()?.get(&id).cloned()
+        self.imagined.objects.read().ok()?.get(&id).cloned()
+    }
+
+    pub(super) fn imagine_file(&self, id: ObjectId, file: PathBuf, size: u64) {
+        if let Ok(mut files) = self.imagined.files.write() {
+            files.insert(id, (file, size));
+        }
+    }
+
+    pub(super) fn on_disk(&self, id: ObjectId) -> Option<(PathBuf, u64)> {
+        self.imagined.files.read().ok()?.get(&id).cloned()
+    }
+
+    fn imagined_header(&self, id: ObjectId) -> Option<gix::objs::Header> {
+        let (kind, size) = match self.imagined(id) {
+            Some((kind, content)) => (kind, content.len() as u64),
+            None => (ObjectKind::Blob, self.on_disk(id)?.1),
+        };
+        Some(gix::objs::Header { kind, size })
     }
 
     fn header(&self, id: ObjectId) -> Result<gix::objs::Header> {
+        if let Some(header) = self.imagined_header(id) {
+            return Ok(header);
+        }
         match self.odb.try_header(&id) {
             Ok(Some(header)) => Ok(header),
             Ok(None) => Err(self.absent(id)),
@@ -168,6 +208,14 @@ impl Store {
             .filter(|(found, _)| *found == kind)
         {
             return Ok(content);
+        }
+        if let Some((file, size)) = self.on_disk(id) {
+            // It may have grown since its size was judged.
+            let mut content = Vec::new();
+            File::open(&file)
+                .and_then(|file| file.take(size).read_to_end(&mut content))
+                .map_err(unreadable(file.as_os_str().as_encoded_bytes().into()))?;
+            return Ok(Arc::new(content));
         }
         match self.odb.try_find(&id, &mut self.local.borrow_mut().buffer) {
             Ok(Some(object)) if object.kind == kind => Ok(Arc::new(object.data.to_vec())),

@@ -5,3 +5,4 @@ pub mod ci;
 pub mod github_actions;
 pub mod pre_push;
 pub mod resume;
+pub mod staged;

@@ -19,6 +19,29 @@ pub struct Candidate {
     pub is_worktree: bool,
     pub update: Option<RefUpdate>,
     pub proposal: Option<Proposal>,
+    pub form: Form,
+}
+
+/// What a target's commit stands for.
+#[derive(Clone, PartialEq)]
+pub enum Form {
+    /// Itself.
+    Commit,
+    /// The index, as an imagined commit. Only that commit is judged.
+    Staged,
+    /// The worktree, as an imagined commit that is judged with the rest of its branch.
+    Uncommitted,
+    /// A commit's files, as an imagined first commit.
+    Tree,
+    /// All that it and these other commits reach.
+    History(Rc<[ObjectId]>),
+}
+
+impl Form {
+    /// Whether only files are judged, with no regard to a base or a remote.
+    pub fn stands_alone(&self) -> bool {
+        !matches!(self, Self::Commit | Self::Uncommitted)
+    }
 }
 
 /// A request to merge the target, which brings its own base.
@@ -45,6 +68,7 @@ impl Candidate {
             is_worktree: false,
             update: None,
             proposal: None,
+            form: Form::Commit,
         }
     }
 
@@ -59,6 +83,31 @@ impl Candidate {
         Self {
             is_worktree: repo.worktree().is_some(),
             ..Self::of_revision(repo, "HEAD")
+        }
+    }
+
+    /// What `git commit` would commit now.
+    pub fn of_index(repo: Rc<Repo>) -> Self {
+        let commit = repo.commit_of_index();
+        let mut candidate = Self::on_head(repo, commit, Form::Staged);
+        candidate.label = format!("staged changes on {}", candidate.label);
+        candidate
+    }
+
+    /// HEAD and all that the worktree holds beyond it, except ignored files.
+    pub fn of_uncommitted(repo: Rc<Repo>) -> Self {
+        match repo.commit_of_worktree().transpose() {
+            Some(commit) => Self::on_head(repo, commit, Form::Uncommitted),
+            None => Self::of_revision(repo, "HEAD"),
+        }
+    }
+
+    fn on_head(repo: Rc<Repo>, commit: git::Result<ObjectId>, form: Form) -> Self {
+        let branch = repo.symbolic_ref("HEAD").ok().flatten();
+        let object = commit.map(|id| Some((id, ObjectKind::Commit)));
+        Self {
+            form,
+            ..Self::new(repo, branch.as_deref().unwrap_or("HEAD"), object)
         }
     }
 

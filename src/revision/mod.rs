@@ -15,7 +15,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 pub use base::Base;
-pub use candidate::{Candidate, Proposal};
+pub use candidate::{Candidate, Form, Proposal};
 pub use destination::{Destination, Push, RefUpdate};
 pub use protection::Protected;
 pub use remotes::{Observer, RemoteState, RemoteView};
@@ -38,6 +38,7 @@ pub struct Target {
     /// What a pushed tag names need not be a commit. `None` for a deletion.
     pub object: Option<(ObjectId, ObjectKind)>,
     pub is_worktree: bool,
+    pub form: Form,
     pub update: Option<RefUpdate>,
     pub proposal: Option<Proposal>,
     /// It is on the home remote already.
@@ -110,14 +111,19 @@ impl Target {
     /// The commits that are charged to this target.
     pub fn range(&self) -> git::Result<&Range> {
         once(&self.range, || match self.commit() {
+            // An audit judges what a shallow clone has, and says itself that there is more.
+            Some(tip) if matches!(self.form, Form::History(_)) => self.walk(tip, &self.charged),
             Some(tip) if !self.has_no_range() => self.walk(tip, &self.charged)?.complete(),
             _ => Ok(Range::default()),
         })
     }
 
     fn walk(&self, tip: ObjectId, walk: &Walk) -> git::Result<Range> {
-        let tips = match self.stage {
-            Stage::Push => self.repo.with_grafted_parents(&[tip], &walk.hidden)?,
+        let tips = match (&self.form, self.stage) {
+            (Form::History(others), _) => [&[tip], &others[..]].concat(),
+            (Form::Commit | Form::Uncommitted, Stage::Push) => {
+                self.repo.with_grafted_parents(&[tip], &walk.hidden)?
+            }
             _ => vec![tip],
         };
         walk.range(&self.repo, &tips)

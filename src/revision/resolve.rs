@@ -3,8 +3,8 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::surroundings::sorted;
-use super::{Candidate, Destination, Observer, Protected, RefUpdate, Target};
+use super::surroundings::{Surroundings, sorted};
+use super::{Base, Candidate, Destination, Form, Observer, Protected, RefUpdate, Target};
 use crate::git::{self, Depth, ObjectId};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
@@ -47,8 +47,13 @@ impl Observer<'_> {
     ) -> git::Result<Target> {
         let repo = &candidate.repo;
         let object = candidate.object.clone()?;
-        let around = self.surroundings(candidate, policy, freshness, depth)?;
-        let usual = self.find_base(repo, around.home.as_deref(), policy)?;
+        let (around, base) = if candidate.form.stands_alone() {
+            alone(candidate)?
+        } else {
+            let around = self.surroundings(candidate, policy, freshness, depth)?;
+            let usual = self.find_base(repo, around.home.as_deref(), policy)?;
+            (around, self.settle_base(candidate, usual)?)
+        };
         let mut target = Target {
             repo: repo.clone(),
             stage: self.request.stage,
@@ -56,6 +61,7 @@ impl Observer<'_> {
             local_ref: candidate.local_ref.clone(),
             object,
             is_worktree: candidate.is_worktree,
+            form: candidate.form.clone(),
             update: candidate.update.clone(),
             proposal: candidate.proposal.clone(),
             is_published: matches!(self.destination, Destination::Reached { .. }),
@@ -63,7 +69,7 @@ impl Observer<'_> {
                 Destination::Announced(push) => Some(push.url.clone()),
                 _ => None,
             },
-            base: self.settle_base(candidate, usual)?,
+            base,
             home: around.home,
             destination: around.destination,
             pulled: around.pulled,
@@ -85,6 +91,22 @@ impl Observer<'_> {
         target.charged = self.share_walk(accepted, base);
         Ok(target)
     }
+}
+
+/// No remote has a say. What is staged answers only for what its parents lack.
+fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
+    let (Form::Staged, Some(commit)) = (&candidate.form, candidate.commit()) else {
+        return Ok((Surroundings::new(None, None, []), None));
+    };
+    let parents = candidate.repo.commit(commit)?.parents.clone();
+    let base = Base {
+        branch: None,
+        label: "HEAD".to_owned(),
+        // A merge has no one commit to be measured from.
+        commit: parents.first().copied().filter(|_| parents.len() == 1),
+        is_local: false,
+    };
+    Ok((Surroundings::new(None, None, parents), Some(base)))
 }
 
 impl Target {

@@ -43,6 +43,9 @@ impl GitKind for Admission {
     }
 
     fn run(&self, context: &GitContext<'_>) -> Answer {
+        if context.target.form.stands_alone() {
+            return context.apply(&[pass::report]);
+        }
         context.apply(&[
             remote::check_identity,
             visibility::check,

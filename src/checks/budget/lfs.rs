@@ -180,6 +180,12 @@ fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {
 
 fn in_new_commit(context: &GitContext<'_>, file: &Change) -> Step {
     let path = pathspec(&file.path);
+    if context.is_pending(file) {
+        return Step::say("stage it again through Git LFS: ")
+            .git(INSTALL)
+            .git_at_top(format!("add -- {path}"))
+            .git_at_top(format!("add --renormalize -- {path}"));
+    }
     let commands = Step::default()
         .git(INSTALL)
         .git_at_top(format!("add --renormalize -- {path}"))
@@ -190,6 +196,11 @@ fn in_new_commit(context: &GitContext<'_>, file: &Change) -> Step {
 }
 
 fn conversion(context: &GitContext<'_>, change: &Change) -> git::Result<Step> {
+    if context.is_pending(change) {
+        return Ok(in_new_commit(context, change));
+    } else if let Some(step) = context.instead_of_rewrite(change) {
+        return Ok(step);
+    }
     let target = context.target;
     let (Some(commit), Some(tip)) = (change.commit, target.commit()) else {
         return Ok(in_new_commit(context, change));

@@ -183,6 +183,10 @@ impl<'a> Pass<'a> {
     fn pick(&mut self, store: &Store, commits: &[ObjectId]) {
         let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.picks_commit));
         let picks = store.map(commits, 256, |store, commit| {
+            // It has no message, author or signature yet.
+            if store.is_imagined(*commit) {
+                return Vec::new();
+            }
             let wanted = self.sets[self.set_of_object[commit]].wanted(rules.len());
             let pick = |rule: usize| {
                 rules[rule](store, *commit).map(|is_picked| is_picked.then_some(*commit))

@@ -83,6 +83,11 @@ impl<'a> Blobs<'a> {
         Ok(treatment.filter.filter(|_| !treatment.is_lfs))
     }
 
+    /// Whether `git add` would store a pointer in the file's place.
+    pub fn goes_to_lfs(&mut self, path: &BStr) -> Result<bool> {
+        Ok(self.treatment(path)?.filter.is_some_and(Filter::is_lfs))
+    }
+
     pub fn of_link(&self, path: &BStr, file: &Path) -> Result<ObjectId> {
         let target = std::fs::read_link(file).map_err(unreadable(path))?;
         let target = gix::path::to_unix_separators_on_windows(

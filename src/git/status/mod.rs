@@ -29,6 +29,8 @@ pub struct Status {
     pub modified: BTreeSet<BString>,
     /// A folder that is wholly untracked stands for its files.
     pub untracked: BTreeSet<BString>,
+    /// The same, file by file.
+    pub untracked_files: Vec<BString>,
     /// Files that may or may not have changed, by the reason why that is not known.
     pub unsettled: BTreeMap<String, BTreeSet<BString>>,
     /// The names of the clean filters that were started.
@@ -122,6 +124,7 @@ impl Repo {
         status.untracked = untracked
             .map(|path| outermost_untracked(&index, path))
             .collect();
+        status.untracked_files = seen.untracked;
         status.staged = self.staged(view.stored_index(), self.tree_of(head)?)?;
         self.settle_touched(&view, &seen.touched, timeout, &mut status)?;
         self.add_submodules(view.index(), timeout, with_untracked, &mut status)?;

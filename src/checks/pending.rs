@@ -1,0 +1,54 @@
+//! What is said of a file where no commit is to be mended: before the commit, and in an audit.
+
+use super::{GitContext, Step};
+use crate::git::{Change, ObjectId};
+use crate::revision::Form;
+use crate::support::text::pathspec;
+
+impl GitContext<'_> {
+    /// What a reader calls a commit that exists in memory only.
+    pub(super) fn name_of_imagined(&self, commit: ObjectId) -> Option<&'static str> {
+        match self.target.form {
+            _ if Some(commit) != self.target.commit() => None,
+            Form::Staged => Some("the staged changes"),
+            Form::Uncommitted => Some("work that is not committed"),
+            Form::Tree => Some("the present tree"),
+            Form::Commit | Form::History(_) => None,
+        }
+    }
+
+    /// Whether the change is part of work that no commit holds yet.
+    pub(super) fn is_pending(&self, change: &Change) -> bool {
+        let target = self.target;
+        let commit = || target.commit_that_brought(change).unwrap_or_default();
+        matches!(target.form, Form::Staged | Form::Uncommitted) && commit() == target.commit()
+    }
+
+    /// The step that keeps a file or a folder out of the next commit. It stays on disk.
+    pub(super) fn keep_out(&self, path: &[u8], is_new: bool) -> Step {
+        let path = pathspec(path);
+        let forget = format!("rm -q -r -f --cached --ignore-unmatch -- {path}");
+        match (&self.target.form, is_new) {
+            (Form::Staged, true) => Step::say("unstage it: ").git_at_top(forget),
+            (Form::Staged, false) => {
+                Step::say("unstage it: ").git_at_top(format!("restore --staged -- {path}"))
+            }
+            (_, true) => Step::say("list it in .gitignore, and see that it is not staged: ")
+                .git_at_top(forget),
+            (_, false) => "take that change out of the file before you commit".into(),
+        }
+    }
+
+    /// What stands in for a rewrite of the commit that made the change, if anything does.
+    pub(super) fn instead_of_rewrite(&self, change: &Change) -> Option<Step> {
+        match self.target.form {
+            Form::History(_) | Form::Tree => Some(
+                "only a rewrite of history takes it out, as with git-filter-repo; to leave it there, give it an exception in the policy".into(),
+            ),
+            _ if self.is_pending(change) => {
+                Some(self.keep_out(&change.path, change.previous.is_none()))
+            }
+            _ => None,
+        }
+    }
+}

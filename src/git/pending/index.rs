@@ -1,0 +1,30 @@
+//! What `git commit` would make of the index.
+
+use gix::index::entry::{Flags, Stage};
+
+use super::Files;
+use crate::git::error::Reading;
+use crate::git::status::view::kind_of;
+use crate::git::{Node, ObjectId, Repo, Result};
+
+impl Repo {
+    /// For `git commit -a` and for paths, git names another index in `GIT_INDEX_FILE`.
+    pub fn commit_of_index(&self) -> Result<ObjectId> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let tree = self.store().imagine_tree(&files_in(&index))?;
+        self.imagine_commit(tree, &self.next_parents()?)
+    }
+}
+
+/// A path that is still in conflict counts as our side has it.
+pub(super) fn files_in(index: &gix::index::State) -> Files {
+    let entries = index.entries().iter().filter(|entry| {
+        matches!(entry.stage(), Stage::Unconflicted | Stage::Ours)
+            && !entry.flags.intersects(Flags::INTENT_TO_ADD | Flags::REMOVE)
+    });
+    let files = entries.map(|entry| {
+        let (kind, id) = (kind_of(entry.mode), entry.id);
+        (entry.path(index).to_owned(), Node { kind, id })
+    });
+    files.collect()
+}
