@@ -67,6 +67,8 @@ pub struct Draft {
     pub at_least: Effect,
     /// The index of an exception that covers it, where the code and path alone do not show that.
     pub excused_by: Option<usize>,
+    /// The line that it is about holds an allowance, which excuses it as an exception would.
+    pub is_allowed_in_place: bool,
     /// Who takes the next step, if not the check's owner.
     pub owner: Option<String>,
     /// A provider's own code and effect on health, which stand in for those of `code`.
@@ -88,6 +90,7 @@ impl Draft {
             at_most: Effect::Block,
             at_least: Effect::Pass,
             excused_by: None,
+            is_allowed_in_place: false,
             owner: None,
             foreign: None,
         }

@@ -9,7 +9,7 @@ use crate::model::receipt::{CheckReport, ExceptionReport, Finding, Observation, 
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
 use crate::policy::{Exception, Exceptions, Kinds};
-use crate::support::secrets::redact;
+use crate::support::secrets::{self, redact};
 use crate::support::text;
 
 /// One check's answer, with the policy applied.
@@ -174,6 +174,14 @@ impl Grader<'_> {
                     exit_condition: redact(&exception.exit_condition),
                     expires: exception.expires.map(|day| day.to_string()),
                 });
+        if draft.is_allowed_in_place {
+            finding.exception = Some(ExceptionReport {
+                owner: owner.clone(),
+                reason: "Its line allows it".to_owned(),
+                exit_condition: "The allowance is taken off the line".to_owned(),
+                expires: None,
+            });
+        }
         finding
     }
 
@@ -218,9 +226,9 @@ pub fn by_the_table(
         unverified: rule.unverified,
         message: redact(&draft.message),
         detail: draft.detail.as_deref().map(redact),
-        path: path.map(|path| path.to_str_lossy().into_owned()),
+        path: path.map(|path| redact(&path.to_str_lossy())),
         path_hex: path
-            .filter(|path| !path.is_utf8())
+            .filter(|path| !path.is_utf8() && secrets::find(&path.to_str_lossy()).is_empty())
             .map(|path| text::hex(path)),
         line: draft.line,
         column: draft.column,

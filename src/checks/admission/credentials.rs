@@ -1,133 +1,232 @@
-//! Credential files on their way to people who should not have them.
-//!
-//! This is no secret scanner: it knows files that are credentials as a whole, by name or by their
-//! first line, and leaves source code alone.
+//! Secrets on their way to people who should not have them.
 
-use std::collections::HashSet;
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
 
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
-use crate::checks::{Answer, Draft, GitContext, Versions};
-use crate::git::{self, ByteSlice, Change, Place};
+use crate::checks::{Answer, Draft, GitContext, Step, Versions};
+use crate::git::{self, ByteSlice, Change, ObjectId, Place, Store};
 use crate::model::codes::Code;
-use crate::model::vocabulary::Visibility;
-use crate::support::secrets::opens_private_key;
+use crate::model::vocabulary::{Effect, Visibility};
+use crate::support::secrets::{self, Exposure, Form, MAX_SEARCHED_BYTES};
 
-/// A 16,384-bit RSA key in PEM form has about 12,600 bytes.
-const MAX_KEY_BYTES: u64 = 16 << 10;
-/// For files whose name says that they may hold keys among other things.
-const MAX_NAMED_BYTES: u64 = 1 << 20;
+type Fingerprints = HashSet<u64>;
 
-const ENV_TEMPLATES: &[&str] = &[
-    "example",
-    "examples",
-    "sample",
-    "template",
-    "tmpl",
-    "tpl",
-    "dist",
-    "default",
-    "defaults",
-    "schema",
-    "j2",
-    "jinja",
-    "md",
-    "enc",
-    "encrypted",
-    "gpg",
-    "age",
-    "vault",
-    "js",
-    "ts",
-    "sops",
-];
-/// Projects commit these on purpose, so they count only when they assign a secret.
-const SHARED_ENVS: &[&str] = &["development", "dev", "test", "testing", "ci"];
-/// How the name of a secret ends. `TOKEN_EXPIRY` is about a token, and is none.
-const SECRET_ENDINGS: &[&str] = &[
-    "secret", "token", "password", "passwd", "pass", "_pwd", "_key", "apikey", "key_base", "_auth",
-];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Suspect {
-    Environment,
-    /// Settings that are harmless until one of them is a secret.
-    Settings,
-    Login,
-    SshKey,
-    /// PEM and its relatives, in which a key may follow certificates.
-    Bundle,
-    AnyFile,
+pub enum Hit {
+    /// Those that the file's previous version does not hold.
+    Secrets(Vec<Exposure>),
+    TooLarge,
 }
 
 #[derive(Default)]
-pub struct Credentials;
+pub struct Credentials {
+    /// For a commit, the secrets of the files that it changes or removes.
+    replaced: HashMap<ObjectId, Fingerprints>,
+}
 
 impl ChangeRule for Credentials {
-    /// What makes the file a credential, as the rest of a sentence that starts with its path.
-    type Hit = &'static str;
+    type Hit = Hit;
 
     fn scope(context: &GitContext<'_>) -> Scope {
-        let is_private = context.visibility() > Some(Visibility::Public);
-        match (is_private || context.target.builds_on_private_history()) && leaves_home(context) {
+        match (is_private(context) || context.target.builds_on_private_history())
+            && leaves_home(context)
+        {
             true => Scope::Sent,
-            false if is_private => Scope::Nothing,
             false => Scope::Range,
         }
     }
 
-    fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>> {
-        match file.change.kind.is_regular_file() {
-            true => credential(file),
-            false => Ok(None),
+    fn inspect(file: &File<'_>) -> git::Result<Option<Hit>> {
+        let change = file.change;
+        if !change.kind.is_regular_file() {
+            return Ok(None);
         }
+        let Some(content) = file.bytes(MAX_SEARCHED_BYTES)? else {
+            return Ok(Some(Hit::TooLarge));
+        };
+        let mut found = secrets::search(&change.path.to_str_lossy(), content);
+        if let Some(previous) = change.previous.filter(|_| !found.is_empty()) {
+            let old = fingerprints(file.store, &change.path, previous);
+            found.retain(|one| !old.contains(&one.fingerprint));
+        }
+        Ok((!found.is_empty()).then_some(Hit::Secrets(found)))
     }
 
     fn report(
         &mut self,
         context: &GitContext<'_>,
-        hits: Hits<'_, Self::Hit>,
+        hits: Hits<'_, Hit>,
         answer: &mut Answer,
     ) -> git::Result<()> {
-        let is_public = context.visibility() == Some(Visibility::Public);
-        let mut reported = HashSet::new();
-        for (change, verdict) in hits.iter() {
-            let is_added = || {
-                hits.among
-                    .at(&change.path)
-                    .any(|one| one.previous.is_none())
-            };
-            if suspect(&change.path) == Suspect::AnyFile && !is_added() {
-                continue;
-            }
+        let stays_private = is_private(context) && !leaves_home(context);
+        let (mut reported, mut too_large) = (HashSet::new(), HashSet::new());
+        for (change, hit) in hits.iter() {
             let is_old = || context.is_reused(change) && !leaves_home(context);
-            let what = match verdict {
-                Ok(what) if !reported.contains(&change.path) && !is_moved(context, change)? => what,
-                Err(error) if !is_old() => return Err(error),
-                _ => continue,
+            let found = match hit {
+                Ok(Hit::Secrets(found)) => found,
+                Ok(Hit::TooLarge) => {
+                    too_large.insert(change.id);
+                    continue;
+                }
+                // It could only have warned.
+                Err(_) if stays_private || is_old() => continue,
+                Err(error) => return Err(error),
             };
-            reported.insert(&change.path);
-            let (code, exposure) = match is_public {
-                true => (Code::PublicExposureConflict, "the repository is public"),
-                false => (
-                    Code::VisibilityUnknown,
-                    "it is not known who can read the destination",
-                ),
-            };
-            let mut next = context.out_of_history(change, Versions::All)?;
-            if context.visibility().is_none() {
-                next = next.then(
-                    "; or, if it belongs here, declare `visibility` or an exception in the policy",
-                );
+            let old = self.held_before(context, change)?;
+            let excused = excused_at_tip(context, change)?;
+            let mut removal = None;
+            for one in found {
+                // Among those who may read it, a chosen password in a settings file is the owner's affair.
+                let is_tolerated =
+                    stays_private && one.is_in_credential_file && one.form == Form::Password;
+                if is_tolerated || old.contains(&one.fingerprint) {
+                    continue;
+                }
+                let is_excused = one.is_excused || excused.contains(&one.fingerprint);
+                let cause = (!one.is_in_credential_file).then_some(one.fingerprint);
+                if !reported.insert((&change.path, cause, is_excused)) {
+                    continue;
+                }
+                let removal = match &removal {
+                    Some(removal) => removal,
+                    None => removal.insert(context.out_of_history(change, Versions::All)?),
+                };
+                let mut draft = finding(context, change, one, removal.clone());
+                draft.is_allowed_in_place = is_excused;
+                answer.add(context.place(draft, change, answer)?);
             }
-            let draft = Draft::new(
-                code,
-                format!("{} {what}, and {exposure}", change.path),
-                next,
-            );
-            answer.add(context.place(draft, change, answer)?);
+        }
+        if !too_large.is_empty() {
+            answer.fact("blobs_too_large_to_search", too_large.len());
         }
         Ok(())
     }
+}
+
+impl Credentials {
+    /// The secrets that a change only takes over: from any parent's version of the file, from a
+    /// file that they moved out of, or from a file of the base that it copies.
+    fn held_before(
+        &mut self,
+        context: &GitContext<'_>,
+        change: &Change,
+    ) -> git::Result<Fingerprints> {
+        let (repo, mut old) = (&context.target.repo, Fingerprints::new());
+        let (Some(commit), store) = (change.commit, repo.store()) else {
+            return Ok(old);
+        };
+        let replaced = match self.replaced.entry(commit) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let (tree, mut found) = (repo.tree_of(commit)?, Fingerprints::new());
+                for parent in &repo.commit(commit)?.parents {
+                    // What cannot be read excuses nothing.
+                    let gone = repo
+                        .tree_of(*parent)
+                        .and_then(|before| store.changes(before, &[tree]));
+                    for file in gone.iter().flat_map(|gone| &gone.list) {
+                        found.extend(fingerprints(store, &file.path, file.id));
+                    }
+                }
+                unknown.insert(found)
+            }
+        };
+        old.extend(replaced.iter());
+        if !leaves_home(context) && context.is_reused(change) {
+            for tree in context.target.starting_trees()? {
+                let files = store.changes(tree, &[])?.list;
+                for same in files.iter().filter(|file| file.id == change.id) {
+                    old.extend(fingerprints(store, &same.path, same.id));
+                }
+            }
+        }
+        Ok(old)
+    }
+}
+
+/// An allowance may come in a later commit than the value that it is about.
+fn excused_at_tip(context: &GitContext<'_>, change: &Change) -> git::Result<Fingerprints> {
+    let later = context.at_tip(&change.path)?.filter(|id| *id != change.id);
+    let store = context.target.repo.store();
+    let found = later
+        .into_iter()
+        .flat_map(|id| exposures(store, &change.path, id));
+    Ok(found
+        .filter(|one| one.is_excused)
+        .map(|one| one.fingerprint)
+        .collect())
+}
+
+/// None for a blob that is too large or cannot be read.
+fn exposures(store: &Store, path: &[u8], blob: ObjectId) -> Vec<Exposure> {
+    let fits = store
+        .size(blob)
+        .is_ok_and(|size| size <= MAX_SEARCHED_BYTES);
+    let content = fits.then(|| store.blob(blob).ok()).flatten();
+    secrets::search(&path.to_str_lossy(), &content.unwrap_or_default())
+}
+
+fn fingerprints(store: &Store, path: &[u8], blob: ObjectId) -> Fingerprints {
+    let found = exposures(store, path, blob);
+    found.iter().map(|one| one.fingerprint).collect()
+}
+
+fn finding(context: &GitContext<'_>, change: &Change, one: &Exposure, removal: Step) -> Draft {
+    let (code, readers, at_most) = match context.visibility() {
+        Some(Visibility::Public) => (
+            Code::PublicExposureConflict,
+            "the repository is public",
+            Effect::Block,
+        ),
+        Some(_) if !leaves_home(context) => (
+            Code::SecretExposed,
+            "everyone with a clone can read it",
+            Effect::Warn,
+        ),
+        _ => (
+            Code::VisibilityUnknown,
+            "it is not known who can read the destination",
+            Effect::Block,
+        ),
+    };
+    let code = if one.is_in_credential_file {
+        code
+    } else {
+        Code::SecretExposed
+    };
+    let mut next = Step::say("revoke it, and ").append(removal);
+    if code == Code::SecretExposed {
+        next = next.then("; or, if it is harmless, put closeout:allow on its line");
+    } else if context.visibility().is_none() {
+        next = next
+            .then("; or, if it belongs here, declare `visibility` or an exception in the policy");
+    }
+    let message = format!(
+        "{} holds {} on line {}, and {readers}",
+        change.path,
+        one.describe(),
+        one.line
+    );
+    let mut draft = Draft::new(code, message, next)
+        .line(one.line)
+        .evidence("issuer", one.issuer)
+        .at_most(at_most);
+    // An exception for a fixture holds whichever of the codes its secret is reported under.
+    let other = match code {
+        Code::SecretExposed if one.form == Form::Token && !one.is_in_credential_file => {
+            return draft;
+        }
+        Code::SecretExposed => Code::PublicExposureConflict,
+        _ => Code::SecretExposed,
+    };
+    draft.excused_by = context.policy.exceptions.iter().position(|exception| {
+        exception.is_for(other, Some(&change.path)) && !exception.has_expired(context.request.now)
+    });
+    draft
+}
+
+fn is_private(context: &GitContext<'_>) -> bool {
+    context.visibility() > Some(Visibility::Public)
 }
 
 /// Whether a push goes anywhere but to the repository whose visibility was declared.
@@ -146,117 +245,4 @@ fn leaves_home(context: &GitContext<'_>) -> bool {
         .iter()
         .any(|remote| remote.fetches_from(&identity));
     !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)
-}
-
-/// Whether the range only moves a credential file that was exposed before it.
-fn is_moved(context: &GitContext<'_>, change: &Change) -> git::Result<bool> {
-    if leaves_home(context) || !context.is_reused(change) {
-        return Ok(false);
-    }
-    let store = context.target.repo.store();
-    for tree in context.target.starting_trees()? {
-        for old in store.changes(tree, &[])?.list {
-            if old.id == change.id && credential(&context.file(&old))?.is_some() {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-fn suspect(path: &[u8]) -> Suspect {
-    let name = path
-        .rsplit_str("/")
-        .next()
-        .unwrap_or(path)
-        .to_ascii_lowercase();
-    let name = name.to_str_lossy();
-    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-    let is_template = || {
-        name.split(['.', '-', '_'])
-            .any(|part| ENV_TEMPLATES.contains(&part))
-    };
-    match (name.as_ref(), extension) {
-        (".env", _) => Suspect::Environment,
-        _ if name.starts_with(".env.") && is_template() => Suspect::AnyFile,
-        _ if name.starts_with(".env.") && !SHARED_ENVS.contains(&extension) => Suspect::Environment,
-        _ if name.starts_with(".env.") => Suspect::Settings,
-        (_, "env") if !is_template() => Suspect::Settings,
-        (".npmrc" | ".pypirc", _) => Suspect::Settings,
-        ("credentials", _) if path.ends_with(b".aws/credentials") => Suspect::Settings,
-        (".netrc" | "_netrc" | ".git-credentials" | ".pgpass", _) => Suspect::Login,
-        ("id_rsa" | "id_dsa" | "id_ecdsa" | "id_ed25519" | "id_ecdsa_sk" | "id_ed25519_sk", _) => {
-            Suspect::SshKey
-        }
-        (_, "pem" | "key" | "ppk" | "p8" | "asc" | "priv") => Suspect::Bundle,
-        _ => Suspect::AnyFile,
-    }
-}
-
-fn credential(file: &File<'_>) -> git::Result<Option<&'static str>> {
-    const KEY: &str = "is a private key";
-    let suspect = suspect(&file.change.path);
-    let limit = if suspect == Suspect::AnyFile {
-        MAX_KEY_BYTES
-    } else {
-        MAX_NAMED_BYTES
-    };
-    let Some(content) = file.bytes(limit)? else {
-        return Ok((suspect == Suspect::Environment).then_some("is an environment file"));
-    };
-    let content = content
-        .strip_prefix("\u{feff}".as_bytes())
-        .unwrap_or(content);
-    // git-crypt stores such files encrypted, under their own names.
-    if content.starts_with(b"\0GITCRYPT") {
-        return Ok(None);
-    }
-    let mut lines = settings(content);
-    let is_settings = matches!(suspect, Suspect::Environment | Suspect::Settings);
-    let before = file
-        .change
-        .previous
-        .filter(|_| is_settings)
-        .and_then(|id| file.store.blob(id).ok())
-        .unwrap_or_default();
-    let before: HashSet<_> = settings(&before).collect();
-    Ok(match suspect {
-        Suspect::Environment if before.is_empty() => lines.next().map(|_| "is an environment file"),
-        Suspect::Environment | Suspect::Settings => {
-            let is_new_secret = |line| assigns_secret(line) && !before.contains(line);
-            lines
-                .any(is_new_secret)
-                .then_some("assigns a password or token")
-        }
-        Suspect::Login => lines.next().map(|_| "holds login details"),
-        Suspect::SshKey => lines.next().map(|_| KEY),
-        Suspect::Bundle => lines.any(opens_private_key).then_some(KEY),
-        Suspect::AnyFile => {
-            let is_service_account = content.trim_ascii_start().starts_with(b"{")
-                && content.contains_str("\"private_key\"")
-                && content.contains_str("PRIVATE KEY-----\\nMII");
-            (is_service_account || lines.next().is_some_and(opens_private_key)).then_some(KEY)
-        }
-    })
-}
-
-/// The lines that are neither blank nor comments.
-fn settings(content: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let lines = content.lines().map(<[u8]>::trim_ascii);
-    lines.filter(|line| !line.is_empty() && !line.starts_with(b"#"))
-}
-
-fn assigns_secret(line: &[u8]) -> bool {
-    let line = line.to_str_lossy();
-    let Some((key, value)) = line.split_once('=') else {
-        return false;
-    };
-    let (key, value) = (key.to_lowercase(), value.trim().trim_matches(['"', '\'']));
-    let is_placeholder = value.len() < 6 || value.starts_with(['$', '<', '{', '%']);
-    !is_placeholder
-        && (SECRET_ENDINGS
-            .iter()
-            .any(|ending| key.trim_end().ends_with(ending))
-            && !key.contains("public")
-            || !crate::support::secrets::find(value).is_empty())
 }

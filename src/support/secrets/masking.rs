@@ -1,37 +1,13 @@
-//! Recognises tokens and private keys in text, so that they are never printed.
+//! Keeps tokens and the credentials of URLs out of what is printed.
 
 use std::ops::Range;
 
-/// Prefixes that issuers put on their tokens, with the least length of what follows.
-const TOKEN_PREFIXES: &[(&str, usize)] = &[
-    ("ghp_", 20),
-    ("gho_", 20),
-    ("ghu_", 20),
-    ("ghs_", 20),
-    ("ghr_", 20),
-    ("github_pat_", 20),
-    ("glpat-", 20),
-    ("xoxb-", 20),
-    ("xoxp-", 20),
-    ("sk-", 32),
-    ("sk_live_", 20),
-    ("npm_", 36),
-    ("pypi-", 50),
-    ("AKIA", 16),
-    ("AIza", 35),
-];
-
-/// Whether a line opens a PEM, OpenSSH, PGP or PuTTY private key.
-pub fn opens_private_key(line: &[u8]) -> bool {
-    let line = line.trim_ascii();
-    line.starts_with(b"PuTTY-User-Key-File-")
-        || line.starts_with(b"-----BEGIN ")
-            && (line.ends_with(b"PRIVATE KEY-----") || line.ends_with(b"PRIVATE KEY BLOCK-----"))
-}
+use super::tokens;
 
 /// The places in `text` that hold a token, or the credentials of a URL, in order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
-    let mut found: Vec<_> = tokens(text)
+    let mut found: Vec<_> = tokens::to_mask(text.as_bytes())
+        .into_iter()
         .chain(url_credentials(text))
         .chain(query_credentials(text))
         .collect();
@@ -51,27 +27,6 @@ pub fn redact(text: &str) -> String {
         done = done.max(place.end);
     }
     safe + &text[done..]
-}
-
-fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
-    let mut start = 0;
-    text.split_inclusive(move |c| !in_word(c))
-        .filter_map(move |piece| {
-            let word = piece.trim_end_matches(|c| !in_word(c));
-            let place = start..start + word.len();
-            start += piece.len();
-            is_token(word).then_some(place)
-        })
-}
-
-fn is_token(word: &str) -> bool {
-    TOKEN_PREFIXES.iter().any(|(prefix, least)| {
-        word.strip_prefix(prefix).is_some_and(|rest| {
-            // A long file name such as `sk-learn-notes-on-…` is words, not a token.
-            rest.len() >= *least && rest.split(['-', '_']).any(|part| part.len() >= 16)
-        })
-    })
 }
 
 fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {

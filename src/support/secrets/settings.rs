@@ -1,0 +1,218 @@
+//! Files of settings and logins, in which a value's name or place says that it is a secret.
+
+use super::placeholders::{is_generated, is_stand_in};
+use super::{Form, Sighting};
+
+/// Parts of a name that make an environment file a template, a program or a ciphertext.
+const NOT_ENVS: &[&str] = &[
+    "example",
+    "examples",
+    "sample",
+    "template",
+    "tmpl",
+    "tpl",
+    "dist",
+    "default",
+    "defaults",
+    "schema",
+    "j2",
+    "jinja",
+    "md",
+    "enc",
+    "encrypted",
+    "gpg",
+    "age",
+    "vault",
+    "js",
+    "ts",
+    "sops",
+];
+/// Projects commit these on purpose, with values that are good only on a developer's machine.
+const SHARED_ENVS: &[&str] = &[
+    "development",
+    "dev",
+    "test",
+    "tests",
+    "testing",
+    "ci",
+    "e2e",
+];
+/// How the name of a secret ends. `TOKEN_EXPIRY` is about a token, and is none.
+const SECRET_ENDINGS: &[&str] = &[
+    "secret",
+    "token",
+    "password",
+    "passwd",
+    "passphrase",
+    "_pass",
+    "_pwd",
+    "apikey",
+    "api_key",
+    "secret_key",
+    "private_key",
+    "access_key",
+    "master_key",
+    "key_base",
+];
+/// These name other things too, so the value must look generated.
+const VAGUE_ENDINGS: &[&str] = &["_key", "_auth", "_salt", "_credentials"];
+/// Bundlers copy these variables into the code that browsers get.
+const BROWSER_PREFIXES: &[&str] = &[
+    "vite_",
+    "react_app_",
+    "vue_app_",
+    "gatsby_",
+    "storybook_",
+    "ng_app_",
+];
+const PUBLIC_WORDS: &[&str] = &[
+    "public",
+    "publishable",
+    "site_key",
+    "sitekey",
+    "anon_key",
+    "search_key",
+    "search_api_key",
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Environment,
+    SharedEnvironment,
+    Settings(&'static str),
+    Netrc,
+    GitCredentials,
+    Pgpass,
+}
+
+impl Role {
+    pub fn of(path: &str, name: &str) -> Option<Self> {
+        let has_part = |parts: &[&str]| {
+            name.split(['.', '-', '_'])
+                .any(|part| parts.contains(&part))
+        };
+        let is_env = name.starts_with(".env.") || name.ends_with(".env") || name == ".envrc";
+        Some(match name {
+            _ if is_env && has_part(NOT_ENVS) => return None,
+            _ if is_env && has_part(SHARED_ENVS) => Self::SharedEnvironment,
+            _ if is_env => Self::Environment,
+            ".npmrc" => Self::Settings("npm"),
+            ".pypirc" => Self::Settings("PyPI"),
+            "credentials" if path.ends_with(".aws/credentials") => Self::Settings("AWS"),
+            ".netrc" | "_netrc" => Self::Netrc,
+            ".git-credentials" => Self::GitCredentials,
+            ".pgpass" => Self::Pgpass,
+            _ => return None,
+        })
+    }
+
+    fn issuer(self) -> &'static str {
+        match self {
+            Self::Environment | Self::SharedEnvironment => "environment file",
+            Self::Settings(issuer) => issuer,
+            Self::Netrc => "netrc",
+            Self::GitCredentials => "Git login",
+            Self::Pgpass => "PostgreSQL",
+        }
+    }
+
+    fn secret_on(self, line: &str) -> Option<&str> {
+        let secret = match self {
+            Self::Netrc => line
+                .split_whitespace()
+                .skip_while(|word| *word != "password")
+                .nth(1),
+            Self::GitCredentials => url_password(line),
+            Self::Pgpass => line.splitn(5, ':').nth(4),
+            _ => assigned_secret(line),
+        };
+        let is_for_tests = |value: &str| {
+            let lower = value.to_ascii_lowercase();
+            !is_generated(value)
+                && (!value.contains(|c: char| c.is_ascii_digit())
+                    || SHARED_ENVS.iter().any(|word| lower.contains(word)))
+        };
+        secret.filter(|value| {
+            !(is_stand_in(value) || self == Self::SharedEnvironment && is_for_tests(value))
+        })
+    }
+}
+
+/// Each secret at the start of its line, with the line's end.
+pub fn search(role: Option<Role>, text: &[u8]) -> Vec<(Sighting, usize)> {
+    let Some(role) = role else { return Vec::new() };
+    let (mut found, mut at) = (Vec::new(), 0);
+    for line in text.split_inclusive(|byte| *byte == b'\n') {
+        let setting = String::from_utf8_lossy(line);
+        if let Some(value) = Some(setting.trim())
+            .filter(|line| !line.starts_with(['#', ';']))
+            .and_then(|line| role.secret_on(line))
+        {
+            found.push((sighting(at, role.issuer(), value), at + line.len()));
+        }
+        at += line.len();
+    }
+    found
+}
+
+pub fn sighting(at: usize, issuer: &'static str, value: &str) -> Sighting {
+    let form = match is_generated(value) {
+        true => Form::Credential,
+        false => Form::Password,
+    };
+    Sighting::new(at, issuer, form, value.as_bytes())
+}
+
+fn assigned_secret(line: &str) -> Option<&str> {
+    let (name, value) = line.split_once('=')?;
+    let name = name.trim().to_ascii_lowercase();
+    let name = name.strip_prefix("export ").unwrap_or(&name).trim_start();
+    let value = match value.trim_start().split_at_checked(1) {
+        Some((quote @ ("\"" | "'"), rest)) => rest.split(quote).next()?,
+        _ => value.split(" #").next()?.trim(),
+    };
+    if value.contains("://") {
+        return url_password(value);
+    }
+    // A key is judged by its body, which may be on the lines below.
+    (!value.starts_with("-----") && is_secret(name, value)).then_some(value)
+}
+
+/// Whether a setting of this name, in lower case, holds a secret if it holds this value.
+pub fn is_secret(name: &str, value: &str) -> bool {
+    let ends = |endings: &[&str]| {
+        endings
+            .iter()
+            .any(|ending| name.ends_with(ending) || ending.strip_prefix('_') == Some(name))
+    };
+    let is_published = is_public(name) && !name.contains("secret") && !name.contains("password")
+        || ["pk_", "pk.", "phc_", "sb_publishable_", "AIza", "ssh-"]
+            .iter()
+            .any(|start| value.starts_with(start));
+    let is_file = [".pem", ".key", ".json", ".p8", ".p12", ".txt"]
+        .iter()
+        .any(|end| value.ends_with(end));
+    !is_published
+        && !is_file
+        && (ends(SECRET_ENDINGS) || ends(VAGUE_ENDINGS) && is_generated(value))
+}
+
+pub fn is_public(name: &str) -> bool {
+    BROWSER_PREFIXES.iter().any(|start| name.starts_with(start))
+        || name.split(['=', ':']).next().is_some_and(|name| {
+            !name.contains(' ') && PUBLIC_WORDS.iter().any(|word| name.contains(word))
+        })
+}
+
+/// A password that a person chose for a server on their own machine or network of containers is none.
+fn url_password(url: &str) -> Option<&str> {
+    let (login, place) = url.split_once("://")?.1.rsplit_once('@')?;
+    let (user, password) = login
+        .split_once(':')
+        .filter(|(user, _)| !user.contains('/'))?;
+    let host = place.split([':', '/']).next()?;
+    let is_local =
+        !host.contains('.') || ["127.0.0.1", "0.0.0.0", "host.docker.internal"].contains(&host);
+    (password != user && !password.contains('/') && (!is_local || is_generated(password)))
+        .then_some(password)
+}
