@@ -4,7 +4,7 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::Whereabouts;
-use crate::commands::size::{self, Question, Refusal};
+use crate::commands::size::{self, Question, Ranking, Refusal};
 use crate::engine;
 use crate::git::Repo;
 use crate::model::vocabulary::Verdict;
@@ -13,22 +13,60 @@ use crate::report::{Format, json};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Measure what these branches, tags or commits reach [default: all refs]
+    /// Measure what these branches, tags or commits reach, or what A..B adds [default: all refs]
     #[arg(value_name = "REV")]
     revisions: Vec<String>,
     /// How many blobs, paths and folders to list
     #[arg(long, value_name = "N", default_value_t = 10)]
     top: usize,
+    /// What to rank by
+    #[arg(long, value_enum, default_value_t = Sort::Size)]
+    sort: Sort,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Sort {
+    /// Uncompressed bytes
+    Size,
+    /// Bytes as stored
+    Disk,
+}
+
+enum Measured {
+    Whole(Box<size::Report>),
+    Range(Box<size::range::Addition>),
+}
+
+/// Turns `A..B` among the revisions into `B`, and gives the base. As in git, an empty side is HEAD.
+fn take_base(revisions: &mut [String], flag: Option<&str>) -> Result<Option<String>, Failure> {
+    let mut base = flag.map(str::to_owned);
+    for revision in revisions {
+        // In `:/text` and `REV^{/text}`, dots are part of a search.
+        let is_search = revision.starts_with(":/") || revision.contains("^{/");
+        let Some((from, to)) = revision.split_once("..").filter(|_| !is_search) else {
+            continue;
+        };
+        // `A...B` is how `git diff` and a pull request name what B brings.
+        let or_head = |side: &str| if side.is_empty() { "HEAD" } else { side }.to_owned();
+        if base.replace(or_head(from)).is_some() {
+            return Err(Failure::wrong_call(
+                "size compares with one base; give one range, or --base, but no more",
+            ));
+        }
+        *revision = or_head(to.strip_prefix('.').unwrap_or(to));
+    }
+    Ok(base)
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let format = shared.format_among(&[Format::Text, Format::Json, Format::Html])?;
-    let revisions: Vec<_> = shared
+    let mut revisions: Vec<_> = shared
         .target
         .iter()
         .chain(&args.revisions)
         .cloned()
         .collect();
+    let base = take_base(&mut revisions, shared.base.as_deref())?;
     let request = shared.request();
     let reader = Whereabouts::new(&request.shell_folder, None);
     let subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
@@ -40,13 +78,21 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         let question = Question {
             revisions: &revisions,
             policy: policy.as_deref().map_err(Vec::as_slice),
-            top: args.top,
+            ranking: Ranking {
+                top: args.top,
+                is_by_disk: args.sort == Sort::Disk,
+            },
             reader: &reader,
             progress: &request.progress,
         };
+        let measure = |repo: &Repo| match &base {
+            Some(base) => size::range::measure(repo, base, &question)
+                .map(|range| Measured::Range(range.into())),
+            None => size::measure(repo, &question).map(|report| Measured::Whole(report.into())),
+        };
         // A ref can move, and `git gc` drop what it left behind, while the objects are being read.
-        match size::measure(&repo, &question) {
-            Err(crate::git::Error::Missing(_)) => size::measure(&Repo::discover()?, &question),
+        match measure(&repo) {
+            Err(crate::git::Error::Missing(_)) => measure(&Repo::discover()?),
             measured => measured,
         }
     });
@@ -58,12 +104,19 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         }
         Err(error) => return Err(error.into()),
     };
-    output::to_stdout(&match format {
-        Format::Json => json::render(&report),
-        Format::Html => size::html::render(&report),
-        _ => size::text::render(&report),
+    output::to_stdout(&match (&report, format) {
+        (Measured::Whole(report), Format::Json) => json::render(report),
+        (Measured::Whole(report), Format::Html) => size::html::render(report),
+        (Measured::Whole(report), _) => size::text::render(report),
+        (Measured::Range(range), Format::Json) => json::render(range),
+        (Measured::Range(range), Format::Html) => size::html::render_range(range),
+        (Measured::Range(range), _) => size::text::render_range(range),
     });
-    Ok(match report.status {
+    let status = match report {
+        Measured::Whole(report) => report.status,
+        Measured::Range(range) => range.status,
+    };
+    Ok(match status {
         Verdict::Block => Status::HealthBlocks,
         _ => Status::Clear,
     })

@@ -2,6 +2,7 @@
 
 pub mod attempt;
 pub mod codes;
+pub mod cost;
 pub mod merge;
 pub mod receipt;
 pub mod request;

@@ -2,6 +2,7 @@
 
 mod budgets;
 mod checklist;
+mod cost;
 mod escape;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,6 +55,7 @@ pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> Stri
     }
     let budgets = table(&["Limit", "Use", "Used"], budgets::rows(receipt), share);
     blocks.extend([
+        section("Size", cost::lines(receipt)),
         section("Budget", budgets),
         section("Next steps", bounded(next_steps(receipt, questions), share)),
         section(

@@ -1,5 +1,6 @@
 //! The `budget` check: does this target keep the repository within its size budget?
 
+mod cost;
 mod exceptions;
 mod forbidden;
 mod history;
@@ -51,6 +52,7 @@ impl GitKind for Budget {
             totals::check_tree,
             merged::check,
             totals::check_growth,
+            cost::note,
             exceptions::check,
             history::check,
         ])

@@ -2,39 +2,58 @@
 
 use super::chart::{self, Measure};
 use super::markup::escape;
-use super::report::BudgetUse;
-use super::rows::{Column, Table, counted, shown};
+use super::range::Addition;
+use super::report::{BudgetUse, Obstacle};
+use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use super::{Report, treemap};
 use crate::support::text::bytes;
 
 const STYLE: &str = include_str!("page.css");
 
 pub fn render(report: &Report) -> String {
-    let name = escape(&shown(&report.repository));
-    let subject = escape(&report.subject());
+    let [folders, files] = report.tree_tables();
+    let clean_up = report.deleted.clean_up.iter().map(|command| {
+        let command = escape(command);
+        format!("<p class=\"note\">{CLEAN_UP_ADVICE}<br><code>{command}</code></p>\n")
+    });
     let body = [
-        findings(report),
+        findings(&report.findings),
         headline(report),
         budgets(report),
         pictures(report),
+        pair(&folders, &files),
         section(&report.blobs_table()),
         pair(&report.paths_table(), &report.folders_table()),
+        section(&report.deleted_table()),
+        clean_up.collect(),
         pair(&report.objects_table(), &report.maxima_table()),
     ];
+    let subject = format!("The history of {}", report.subject());
+    page(&report.repository, &subject, &body)
+}
+
+pub fn render_range(addition: &Addition) -> String {
+    let [folders, files] = addition.tables();
+    let body = [findings(&addition.findings), pair(&folders, &files)];
+    page(&addition.repository, &addition.summary(), &body)
+}
+
+fn page(repository: &str, subject: &str, body: &[String]) -> String {
+    let (name, subject) = (escape(&shown(repository)), escape(subject));
     format!(
         "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
          <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
          <meta http-equiv=\"Content-Security-Policy\" \
          content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
          <title>Size of {name}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n<main>\n\
-         <h1>{name}</h1>\n<p class=\"note\">The history of {subject}, measured by closeout.</p>\n\
+         <h1>{name}</h1>\n<p class=\"note\">{subject}, measured by closeout.</p>\n\
          {}</main>\n</body>\n</html>\n",
         body.concat()
     )
 }
 
-fn findings(report: &Report) -> String {
-    let notices = report.findings.iter().map(|finding| {
+fn findings(findings: &[Obstacle]) -> String {
+    let notices = findings.iter().map(|finding| {
         let (message, next) = (escape(&finding.message), escape(&finding.next));
         let code = &finding.code;
         format!("<p class=\"notice\"><b>{code}</b> {message}<br>Next: {next}</p>\n")

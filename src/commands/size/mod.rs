@@ -2,8 +2,10 @@
 
 mod budgets;
 mod chart;
+mod deleted;
 pub mod html;
 mod markup;
+pub mod range;
 mod report;
 mod rows;
 pub mod text;
@@ -20,7 +22,7 @@ use crate::checks::{Draft, Whereabouts};
 use crate::git::scan::{History, Paths, Weight};
 use crate::git::{self, ObjectId, Repo};
 use crate::support::progress::Progress;
-use report::{LargeBlob, Location, Month, Objects, Obstacle, Stored, Tree};
+use report::{HeavyPath, LargeBlob, Location, Month, Objects, Obstacle, Stored, Tree};
 use weights::Weights;
 
 pub struct Question<'a> {
@@ -28,10 +30,25 @@ pub struct Question<'a> {
     pub revisions: &'a [String],
     /// The policy, or why it cannot be read.
     pub policy: Result<&'a Policy, &'a [Draft]>,
-    /// The length of each ranking.
-    pub top: usize,
+    pub ranking: Ranking,
     pub reader: &'a Whereabouts,
     pub progress: &'a Progress,
+}
+
+#[derive(Clone, Copy)]
+pub struct Ranking {
+    /// The length of each list.
+    pub top: usize,
+    pub is_by_disk: bool,
+}
+
+impl Ranking {
+    fn size(self, weight: &Weight) -> u64 {
+        match self.is_by_disk {
+            true => weight.disk_bytes,
+            false => weight.bytes,
+        }
+    }
 }
 
 /// Where the walk starts, and the commits whose trees count as the present.
@@ -50,7 +67,10 @@ fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
         tips.push((revision.clone(), commit));
     }
     if revisions.is_empty() {
-        objects.extend(repo.refs_under("refs/")?.into_iter().map(|(_, id)| id));
+        let mut refs = repo.refs_under("refs/")?;
+        // Evidence is no part of the project's history, and a clone does not fetch it.
+        refs.retain(|(name, _)| !name.starts_with("closeout/"));
+        objects.extend(refs.into_iter().map(|(_, id)| id));
         tips.extend(repo.find_ref("HEAD")?.map(|id| ("HEAD".to_owned(), id)));
     }
     // A checkout made for CI can have a detached HEAD and no ref at all.
@@ -92,15 +112,20 @@ pub fn measure(repo: &Repo, question: &Question<'_>) -> git::Result<Report> {
             Vec::new()
         }
     };
-    let weights = Weights::of(&history, &present);
+    let ranking = question.ranking;
+    let weights = Weights::of_blobs(&history, history.every_blob.iter().copied(), &present);
+    let (heaviest_folders, largest_files) = break_down(first, ranking);
+    let largest = Ranking {
+        top: 1,
+        is_by_disk: false,
+    };
     let (count, disk_bytes) = graph.stored();
-    let name = repo.root().file_name().unwrap_or_default();
     Ok(Report {
         schema: report::SCHEMA,
         status: report::health(&findings),
         complete,
         findings,
-        repository: name.to_string_lossy().into_owned(),
+        repository: name_of(repo),
         revisions: question.revisions.to_vec(),
         roots: roots.objects.len(),
         objects: Objects {
@@ -116,15 +141,38 @@ pub fn measure(repo: &Repo, question: &Question<'_>) -> git::Result<Report> {
             commit: commit.to_string(),
             files: first.checkout.with_links().0,
             bytes: first.checkout.with_links().1,
+            heaviest_folders,
+            largest_files,
         }),
         budgets,
-        largest_blobs: largest_blobs(&history, &present, question.top),
-        heaviest_paths: weights.heaviest(false, question.top),
-        heaviest_folders: weights.heaviest(true, question.top),
+        largest_blobs: largest_blobs(&history, &present, ranking),
+        heaviest_paths: weights.heaviest(false, ranking),
+        heaviest_folders: weights.heaviest(true, ranking),
+        deleted: deleted::measure(repo, &graph, &history, &trees, ranking)?,
         growth: growth(&history),
-        maxima: report::Maxima::of(&history, largest_blobs(&history, &present, 1).pop()),
+        maxima: report::Maxima::of(&history, largest_blobs(&history, &present, largest).pop()),
         maps: [|w: &Weight| w.bytes, |w: &Weight| w.disk_bytes].map(|by| weights.map(by)),
     })
+}
+
+fn name_of(repo: &Repo) -> String {
+    let name = repo.root().file_name().unwrap_or_default();
+    name.to_string_lossy().into_owned()
+}
+
+/// The folders and the files of one tree, where they are now.
+fn break_down(tree: &History<'_>, ranking: Ranking) -> (Vec<HeavyPath>, Vec<HeavyPath>) {
+    let listed = tree.weigh_files();
+    let weights = match &listed {
+        Some((paths, files)) => {
+            Weights::new(paths, files.iter().copied(), vec![true; paths.count()])
+        }
+        None => Weights::of_blobs(tree, tree.every_blob.iter().copied(), tree),
+    };
+    (
+        weights.heaviest(true, ranking),
+        weights.heaviest(false, ranking),
+    )
 }
 
 /// The first `count` items in the order of `key`.
@@ -137,10 +185,10 @@ fn first_by<T, K: Ord>(mut items: Vec<T>, count: usize, key: impl Fn(&T) -> K) -
     items
 }
 
-fn largest_blobs(history: &History<'_>, present: &History<'_>, top: usize) -> Vec<LargeBlob> {
+fn largest_blobs(history: &History<'_>, present: &History<'_>, ranking: Ranking) -> Vec<LargeBlob> {
     let sizes = history.every_blob.iter().enumerate();
-    let ranks = sizes.map(|(age, blob)| (Reverse(history.weight_of(*blob).bytes), age));
-    let largest = first_by(ranks.collect(), top, |rank| *rank).into_iter();
+    let ranks = sizes.map(|(age, blob)| (Reverse(ranking.size(&history.weight_of(*blob))), age));
+    let largest = first_by(ranks.collect(), ranking.top, |rank| *rank).into_iter();
     let describe = |(_, age): (_, usize)| {
         let blob = history.every_blob[age];
         let weight = history.weight_of(blob);

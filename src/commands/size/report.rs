@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::deleted::Deleted;
 use super::weights::Region;
 use crate::checks::{Draft, Step, Whereabouts};
 use crate::git::scan::{History, Peak, Weight};
@@ -31,6 +32,7 @@ pub struct Report {
     pub(super) largest_blobs: Vec<LargeBlob>,
     pub(super) heaviest_paths: Vec<HeavyPath>,
     pub(super) heaviest_folders: Vec<HeavyPath>,
+    pub(super) deleted: Deleted,
     pub(super) growth: Vec<Month>,
     pub(super) maxima: Maxima,
     /// The treemaps: by uncompressed size, and by size on disk.
@@ -144,6 +146,8 @@ pub(super) struct Tree {
     pub commit: String,
     pub files: u64,
     pub bytes: u64,
+    pub heaviest_folders: Vec<HeavyPath>,
+    pub largest_files: Vec<HeavyPath>,
 }
 
 #[derive(Serialize)]

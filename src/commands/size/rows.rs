@@ -176,6 +176,24 @@ impl Report {
         heaviest(title, &self.heaviest_folders, "/")
     }
 
+    /// The tree's folders, and its files.
+    pub(super) fn tree_tables(&self) -> [Table; 2] {
+        let (folders, files) = (self.tree.as_ref()).map_or((&[][..], &[][..]), |tree| {
+            (&tree.heaviest_folders[..], &tree.largest_files[..])
+        });
+        [
+            weighed("Heaviest folders of the tree".to_owned(), folders, "/"),
+            weighed("Largest files of the tree".to_owned(), files, ""),
+        ]
+    }
+
+    pub(super) fn deleted_table(&self) -> Table {
+        let total = self.deleted.total;
+        let (size, on_disk) = (bytes(total.bytes), bytes(total.disk_bytes));
+        let title = format!("Only deleted files hold {size}, {on_disk} on disk");
+        weighed(title, &self.deleted.heaviest, "")
+    }
+
     /// The last `months` months in which there was a commit.
     pub(super) fn growth_table(&self, months: usize) -> Table {
         let row = |month: &Month| {
@@ -243,7 +261,22 @@ impl Report {
     }
 }
 
-fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> Table {
+pub(super) const CLEAN_UP_ADVICE: &str = "To take them out of history, run this in a fresh clone. \
+    It rewrites commits and tags, so everyone must clone again:";
+
+fn weighed(title: String, paths: &[HeavyPath], suffix: &str) -> Table {
+    let row = |heavy: &HeavyPath| {
+        let (size, on_disk) = (bytes(heavy.bytes), bytes(heavy.disk_bytes));
+        vec![size, on_disk, path(&heavy.location) + suffix]
+    };
+    Table {
+        title,
+        columns: &[("size", Number), ("on disk", Number), ("path", Code)],
+        rows: paths.iter().map(row).collect(),
+    }
+}
+
+pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> Table {
     let row = |heavy: &HeavyPath| {
         vec![
             bytes(heavy.bytes),

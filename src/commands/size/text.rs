@@ -3,28 +3,45 @@
 use anstyle::Style;
 
 use super::Report;
-use super::rows::{Column, Table, counted, shown};
+use super::range::Addition;
+use super::report::Obstacle;
+use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use crate::support::text::{bytes, plain};
 
 const MONTHS: usize = 12;
 
 /// Styles are ANSI escapes, which the caller strips where they are not wanted.
 pub fn render(report: &Report) -> String {
-    let tables = [
+    let [folders, files] = report.tree_tables();
+    let mut sections = vec![head(report)];
+    sections.extend(tables(&[
         report.objects_table(),
         report.budgets_table(),
+        folders,
+        files,
         report.blobs_table(),
         report.paths_table(),
         report.folders_table(),
+        report.deleted_table(),
+    ]));
+    let clean_up = report.deleted.clean_up.iter();
+    sections.extend(clean_up.map(|command| format!("{CLEAN_UP_ADVICE}\n  {command}\n")));
+    sections.extend(tables(&[
         report.growth_table(MONTHS),
         report.maxima_table(),
-    ];
-    let tables = tables.iter().filter(|table| !table.rows.is_empty());
-    let sections: Vec<_> = [head(report)]
-        .into_iter()
-        .chain(tables.map(table))
-        .collect();
+    ]));
     sections.join("\n")
+}
+
+pub fn render_range(addition: &Addition) -> String {
+    let summary = format!("closeout: {}", addition.summary());
+    let mut sections = vec![with_findings(vec![summary], &addition.findings)];
+    sections.extend(tables(&addition.tables()));
+    sections.join("\n")
+}
+
+fn tables(all: &[Table]) -> impl Iterator<Item = String> {
+    all.iter().filter(|table| !table.rows.is_empty()).map(table)
 }
 
 fn head(report: &Report) -> String {
@@ -44,7 +61,11 @@ fn head(report: &Report) -> String {
         let revision = shown(&tree.revision);
         format!("  tree     {at_least}{size} in {files}, at {revision}")
     }));
-    for finding in &report.findings {
+    with_findings(lines, &report.findings)
+}
+
+fn with_findings(mut lines: Vec<String>, findings: &[Obstacle]) -> String {
+    for finding in findings {
         let (health, code) = (finding.health.to_string(), &finding.code);
         lines.push(String::new());
         lines.push(format!("{health:5}  {code}  {}", finding.message));

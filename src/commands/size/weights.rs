@@ -1,10 +1,10 @@
-//! What each path and folder weighs over all history. A blob counts once, at its first path.
+//! What each path and folder weighs.
 
 use std::cmp::Reverse;
 
-use super::first_by;
 use super::report::{HeavyPath, Location};
-use crate::git::scan::{History, PathId, Paths, Weight};
+use super::{Ranking, first_by};
+use crate::git::scan::{Blob, History, PathId, Paths, Weight};
 
 /// A treemap has no room for parts smaller than one in this many, or deeper than this.
 const SMALLEST_SHARE: u64 = 2500;
@@ -30,11 +30,24 @@ pub(super) struct Region {
 }
 
 impl<'h> Weights<'h> {
-    pub fn of(history: &'h History<'h>, present: &History<'_>) -> Self {
-        let paths = &history.paths;
+    /// Each of the blobs counts once, at its first path.
+    pub fn of_blobs(
+        history: &'h History<'h>,
+        blobs: impl Iterator<Item = Blob>,
+        present: &History<'_>,
+    ) -> Self {
+        let files = blobs.map(|blob| (blob.path, history.weight_of(blob)));
+        Self::new(&history.paths, files, history.paths_held_by(present))
+    }
+
+    pub fn new(
+        paths: &'h Paths<'h>,
+        files: impl Iterator<Item = (PathId, Weight)>,
+        in_tree: Vec<bool>,
+    ) -> Self {
         let mut weights = vec![Weight::default(); paths.count()];
-        for blob in &history.every_blob {
-            weights[blob.path as usize].add(history.weight_of(*blob));
+        for (path, weight) in files {
+            weights[path as usize].add(weight);
         }
         for path in (0..paths.count()).rev() {
             if let Some(folder) = paths.folder_of(path as PathId) {
@@ -45,20 +58,32 @@ impl<'h> Weights<'h> {
         Self {
             paths,
             weights,
-            in_tree: history.paths_held_by(present),
+            in_tree,
         }
+    }
+
+    pub fn total(&self) -> Weight {
+        self.weights[Paths::ROOT as usize]
     }
 
     fn all(&self) -> impl Iterator<Item = (PathId, &Weight)> {
         (0..).zip(&self.weights).skip(1)
     }
 
-    pub fn heaviest(&self, folders: bool, top: usize) -> Vec<HeavyPath> {
+    pub fn heaviest(&self, folders: bool, ranking: Ranking) -> Vec<HeavyPath> {
+        self.heaviest_among(|path| self.paths.is_folder(path) == folders, ranking)
+    }
+
+    pub fn heaviest_among(
+        &self,
+        counts: impl Fn(PathId) -> bool,
+        ranking: Ranking,
+    ) -> Vec<HeavyPath> {
         let candidates = self
             .all()
-            .filter(|(path, weight)| self.paths.is_folder(*path) == folders && weight.count > 0);
-        let rank = |(path, weight): &(PathId, &Weight)| (Reverse(weight.bytes), *path);
-        let heaviest = first_by(candidates.collect(), top, rank).into_iter();
+            .filter(|(path, weight)| weight.count > 0 && counts(*path));
+        let rank = |(path, weight): &(PathId, &Weight)| (Reverse(ranking.size(weight)), *path);
+        let heaviest = first_by(candidates.collect(), ranking.top, rank).into_iter();
         let describe = |(path, weight): (PathId, &Weight)| HeavyPath {
             location: Location::of(Some(&self.paths.spell(path))),
             blobs: weight.count,

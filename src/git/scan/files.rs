@@ -5,16 +5,16 @@ use std::collections::HashSet;
 use super::graph::Run;
 use super::ids::{NONE, Number};
 use super::shard::ABSENT;
-use super::{History, PathId, Paths};
+use super::{History, PathId, Paths, Weight};
 use crate::git::EntryKind;
 use crate::git::limits::{MAX_REPEATED_SCANNED_BYTES, MAX_REPEATED_SCANNED_PATHS};
 
-impl History<'_> {
+impl<'g> History<'g> {
     /// The bytes of the blobs that ever lay at a wanted path. `None` if the paths are too many.
     pub fn bytes_at(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<u64> {
         let mut counted = vec![false; self.marks.len()];
         let mut sum = 0_u64;
-        self.list(is_wanted, |is_wanted, blob| {
+        self.list(is_wanted, |is_wanted, _, blob| {
             if *is_wanted && !std::mem::replace(&mut counted[blob as usize], true) {
                 sum = sum.saturating_add(self.graph.weight(blob).bytes);
             }
@@ -29,17 +29,32 @@ impl History<'_> {
         classify: impl Fn(&[u8]) -> T,
         mut visit: impl FnMut(&T, u64),
     ) -> Option<()> {
-        self.list(classify, |class, blob| {
+        self.list(classify, |class, _, blob| {
             visit(class, self.graph.weight(blob).bytes);
         })
+        .map(drop)
+    }
+
+    /// For the history of one tree: the weight of each file, copies included. `None` if the paths
+    /// are too many.
+    pub fn weigh_files(&self) -> Option<(Paths<'g>, Vec<(PathId, Weight)>)> {
+        if self.checkout.with_links().0 > MAX_REPEATED_SCANNED_PATHS as u64 {
+            return None;
+        }
+        let mut files = Vec::new();
+        let paths = self.list(
+            |_| (),
+            |(), path, blob| files.push((path, self.graph.weight(blob))),
+        )?;
+        Some((paths, files))
     }
 
     /// Visits every pair of a path and a blob at least once, and classifies each path once.
     fn list<T>(
         &self,
         classify: impl Fn(&[u8]) -> T,
-        mut visit: impl FnMut(&T, Number),
-    ) -> Option<()> {
+        mut visit: impl FnMut(&T, PathId, Number),
+    ) -> Option<Paths<'g>> {
         let graph = self.graph;
         let mut paths = Paths::new(graph);
         let mut classes: Vec<Option<T>> = vec![None];
@@ -69,7 +84,7 @@ impl History<'_> {
                         repeated_bytes += usize::from(is_repeat) * spelled.len();
                     }
                     match &classes[path as usize] {
-                        Some(class) => visit(class, link),
+                        Some(class) => visit(class, path, link),
                         None => stack.push((link, path)),
                     }
                 }
@@ -80,7 +95,7 @@ impl History<'_> {
                 }
             }
         }
-        Some(())
+        Some(paths)
     }
 
     /// For each of this history's paths, whether the top trees of `tips` hold it.

@@ -2,6 +2,7 @@
 
 mod bombs;
 mod budget;
+mod costs;
 mod damage;
 mod generated;
 mod layouts;

@@ -1,0 +1,87 @@
+//! What a range adds: the blobs that its tip reaches and its base does not.
+
+use serde::Serialize;
+
+use super::Question;
+use super::report::{self, HeavyPath, Obstacle, Sum};
+use super::rows::{Table, counted, heaviest, shown};
+use super::weights::Weights;
+use crate::git::{self, Repo};
+use crate::model::vocabulary::Verdict;
+use crate::support::text::bytes;
+
+#[derive(Serialize)]
+pub struct Addition {
+    schema: &'static str,
+    pub status: Verdict,
+    pub(super) complete: bool,
+    pub(super) findings: Vec<Obstacle>,
+    #[serde(skip)]
+    pub(super) repository: String,
+    base: String,
+    revisions: Vec<String>,
+    commits: u64,
+    added: Sum,
+    folders: Vec<HeavyPath>,
+    files: Vec<HeavyPath>,
+}
+
+pub fn measure(repo: &Repo, base: &str, question: &Question<'_>) -> git::Result<Addition> {
+    let revisions = match question.revisions {
+        [] => vec!["HEAD".to_owned()],
+        given => given.to_vec(),
+    };
+    let commit = |revision: &str| repo.resolve(revision).map(|(commit, _)| commit);
+    let tips = revisions.iter().map(|revision| commit(revision));
+    let (tips, base_commit) = (tips.collect::<git::Result<Vec<_>>>()?, commit(base)?);
+    let trees = tips.iter().map(|tip| repo.tree_of(*tip));
+    let trees = trees.collect::<git::Result<Vec<_>>>()?;
+
+    let graph = repo.scan(question.progress)?;
+    let _activity = question.progress.begin("walking history");
+    let (history, known) = (graph.history(&tips)?, graph.history(&[base_commit])?);
+    let new = history
+        .every_blob
+        .iter()
+        .filter(|blob| !known.holds(**blob));
+    let weights = Weights::of_blobs(&history, new.copied(), &graph.history(&trees)?);
+    let gaps = Some(history.gaps()).filter(|gaps| !gaps.is_empty());
+    let gaps = gaps.unwrap_or_else(|| known.gaps());
+    let findings =
+        Vec::from_iter((gaps.iter()).map(|gap| Obstacle::of_error(gap, question.reader)));
+    Ok(Addition {
+        schema: "closeout.size.range.v1",
+        status: report::health(&findings),
+        complete: findings.is_empty(),
+        findings,
+        repository: super::name_of(repo),
+        base: base.to_owned(),
+        revisions,
+        commits: repo.range(&tips, &[base_commit])?.commits.len() as u64,
+        added: weights.total().into(),
+        folders: weights.heaviest(true, question.ranking),
+        files: weights.heaviest(false, question.ranking),
+    })
+}
+
+impl Addition {
+    pub(super) fn summary(&self) -> String {
+        format!(
+            "{}..{} adds {}{} in {}, {} on disk, by {}",
+            shown(&self.base),
+            shown(&self.revisions.join(", ")),
+            if self.complete { "" } else { "about " },
+            bytes(self.added.bytes),
+            counted(self.added.count, "blob"),
+            bytes(self.added.disk_bytes),
+            counted(self.commits, "commit"),
+        )
+    }
+
+    pub(super) fn tables(&self) -> [Table; 2] {
+        [
+            heaviest("By folder", &self.folders, "/"),
+            heaviest("By file", &self.files, ""),
+        ]
+    }
+}
