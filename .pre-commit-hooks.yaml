@@ -8,3 +8,13 @@
   always_run: true
   verbose: true
   minimum_pre_commit_version: 3.2.0
+- id: closeout-staged
+  name: closeout-staged
+  description: Judge the staged changes for size, secrets and conflicts.
+  entry: closeout hook pre-commit
+  language: rust
+  stages: [pre-commit]
+  pass_filenames: false
+  always_run: true
+  verbose: true
+  minimum_pre_commit_version: 3.2.0

@@ -1,4 +1,4 @@
-//! The `hook` check: would git still run the hook that was installed?
+//! The `hook` check: would git still run the hooks that were installed?
 
 use std::path::Path;
 
@@ -6,8 +6,9 @@ use super::{Answer, CheckKind, Context, Draft, Policy, Step};
 use crate::git::{self, Origin, Repo};
 use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout};
-use crate::hook::shim;
+use crate::hook::{Event, shim};
 use crate::model::codes::Code;
+use crate::model::vocabulary::Named;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::{Needs, Source};
 use crate::support::files;
@@ -41,16 +42,22 @@ impl CheckKind for Hook {
 }
 
 fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
-    let is_installed = repo.config(shim::CONFIG_KEY).is_some();
-    answer.fact("installed", is_installed);
-    if !is_installed {
-        return Ok(());
+    let is_installed = |event: &&Event| repo.config(event.config_key()).is_some();
+    answer.fact("installed", is_installed(&&Event::Push));
+    if is_installed(&&Event::Commit) {
+        answer.fact("pre_commit_installed", true);
     }
+    (Event::ALL.iter().filter(is_installed)).try_for_each(|event| inspect_one(repo, *event, answer))
+}
+
+fn inspect_one(repo: &Repo, event: Event, answer: &mut Answer) -> git::Result<()> {
+    let [install, uninstall] =
+        ["install", "uninstall"].map(|verb| format!("{verb}{}", event.flag()));
     let folder = repo.hooks_dir()?;
-    let policy = [shim::HOOK_NAME, shim::LEGACY_NAME]
+    let policy = [event.hook_in(&folder), event.legacy_in(&folder)]
         .iter()
-        .find_map(|name| shim::policy_of(&shim::read_script(&folder.join(name))));
-    if let Some(policy) = &policy {
+        .find_map(|hook| shim::policy_of(&shim::read_script(hook)));
+    if let (Some(policy), Event::Push) = (&policy, event) {
         answer.fact("policy", policy.to_string_lossy());
     }
     let (message, next) = if hooks_are_off(&folder)
@@ -58,19 +65,19 @@ fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
     {
         let message = "core.hooksPath is empty or names no folder, so git runs no hook";
         (message.to_owned(), switch_hooks_on(repo, &origin))
-    } else if let Some(obstacle) = obstacle(repo, &folder) {
-        let next = Step::say("put it back: ").closeout("install");
+    } else if let Some(obstacle) = obstacle(repo, event, &folder) {
+        let next = Step::say("put it back: ").closeout(install);
         (
             obstacle,
-            next.then("; if it is not wanted: ").closeout("uninstall"),
+            next.then("; if it is not wanted: ").closeout(uninstall),
         )
-    } else if let Some(fault) = policy.as_deref().and_then(policy_fault) {
+    } else if let Some(fault) = policy.as_deref().and_then(|file| policy_fault(event, file)) {
         let next = Step::say("restore that file, or go back to the repository's own policy: ");
-        (fault, next.closeout("uninstall").closeout("install"))
+        (fault, next.closeout(uninstall).closeout(install))
     } else {
         return Ok(());
     };
-    answer.add(Draft::new(Code::HookNotActive, message, next));
+    answer.add_once(Draft::new(Code::HookNotActive, message, next));
     Ok(())
 }
 
@@ -90,7 +97,7 @@ fn switch_hooks_on(repo: &Repo, origin: &Origin) -> Step {
 }
 
 /// What is wrong with the policy that the shim names.
-fn policy_fault(file: &Path) -> Option<String> {
+fn policy_fault(event: Event, file: &Path) -> Option<String> {
     let name = file.to_string_lossy();
     let fault = match files::read_bounded(file, MAX_FILE_BYTES) {
         Ok(content) if Policy::parse(&name, &content).is_ok() => return None,
@@ -98,13 +105,14 @@ fn policy_fault(file: &Path) -> Option<String> {
         Err(error) => format!("cannot be read: {error}"),
     };
     Some(format!(
-        "the hook stops every push, because its policy {name} {fault}"
+        "the hook stops every {}, because its policy {name} {fault}",
+        event.noun()
     ))
 }
 
-/// What keeps a push from reaching the gate.
-fn obstacle(repo: &Repo, folder: &Path) -> Option<String> {
-    let hook = folder.join(shim::HOOK_NAME);
+/// What keeps a push or a commit from reaching the gate.
+fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
+    let hook = event.hook_in(folder);
     let shown = hook.display();
     let script = shim::read_script(&hook);
     if !hook.exists() {
@@ -123,15 +131,15 @@ fn obstacle(repo: &Repo, folder: &Path) -> Option<String> {
             gate.display()
         ));
     }
-    let legacy = folder.join(shim::LEGACY_NAME);
+    let legacy = event.legacy_in(folder);
     let is_reached = match Manager::of_hook(&hook) {
         Some(Manager::PreCommit | Manager::Prek)
             if shim::is_executable(&legacy) && shim::is_shim(&shim::read_script(&legacy)) =>
         {
             true
         }
-        Some(manager) => manager.runs_closeout(repo.root()),
-        None => calls_closeout(&script),
+        Some(manager) => manager.runs_closeout(event, repo.root()),
+        None => calls_closeout(event, &script),
     };
     (!is_reached).then(|| format!("git runs {shown}, which does not call closeout"))
 }

@@ -99,7 +99,8 @@ impl GitContext<'_> {
         };
         let verb = change.previous.map_or("Added", |_| "Changed");
         let mut detail = format!("{verb} in {}.", self.describe(commit)?);
-        if !self.is_tip(change) && self.node_at_tip(&change.path)?.is_none() {
+        let is_on_its_way = !self.target.form.stands_alone();
+        if is_on_its_way && !self.is_tip(change) && self.node_at_tip(&change.path)?.is_none() {
             detail += " It was deleted later, but would still enter history.";
         }
         Ok(draft.detail(detail))

@@ -1,11 +1,21 @@
 //! `audit`.
 
-use super::exit::{Failure, Status};
+use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
+use super::{output, spinner};
+use crate::{commands, origins, report};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Count warnings too
+    #[arg(long)]
+    strict: bool,
+}
 
-pub fn run(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let run = origins::audit::of_history(shared.request(), shared.target.as_deref());
+    let receipt = spinner::showing(&run.request.progress, || commands::audit::run(&run))?;
+    output::print_receipt(&receipt, format);
+    Ok(Status::of(&receipt, Enforce::Both, args.strict))
 }

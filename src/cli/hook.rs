@@ -7,7 +7,7 @@ use clap::CommandFactory;
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::{PrePushCli, failures, lfs, output, spinner};
+use super::{PrePushCli, failures, gate, lfs, output, spinner};
 use crate::git::Repo;
 use crate::model::vocabulary::Stage;
 use crate::origins::pre_push;
@@ -19,6 +19,13 @@ pub enum Hook {
     /// The gate at stage push, on git's arguments and input
     #[command(after_help = "Example, in a pre-push hook:\n  closeout hook pre-push \"$@\"")]
     PrePush(PrePushArgs),
+    /// The gate for the staged changes, as `gate --staged`
+    #[command(after_help = "Example, in a pre-commit hook:\n  closeout hook pre-commit")]
+    PreCommit {
+        /// Count warnings too
+        #[arg(long)]
+        strict: bool,
+    },
     /// Advise a coding agent when one of its tools keeps failing. It never blocks
     #[command(after_help = "Example, as a PostToolUseFailure hook:\n  closeout hook agent")]
     Agent(failures::AgentArgs),
@@ -52,6 +59,7 @@ impl PrePushArgs {
 pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),
+        Hook::PreCommit { strict } => gate::staged(shared, strict),
         Hook::Agent(args) => failures::agent_hook(shared, &args),
     }
 }

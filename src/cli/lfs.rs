@@ -6,8 +6,8 @@ use std::path::Path;
 use super::exit::{Failure, Status};
 use super::output;
 use crate::git::{self, Repo};
-use crate::hook::lfs::{self, Error, OTHER_HOOKS};
-use crate::hook::shim::{self, HOOK_NAME, LEGACY_NAME};
+use crate::hook::lfs::{self, Error, HOOK_NAME, LEGACY_NAME, OTHER_HOOKS};
+use crate::hook::shim;
 use crate::revision::Push;
 
 /// Set by a shim that has an earlier hook to run, which may yet refuse the push.

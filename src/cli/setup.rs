@@ -11,6 +11,7 @@ use super::{agent_setup, lfs, output, spinner};
 use crate::commands::init;
 use crate::engine;
 use crate::git::{self, Repo};
+use crate::hook::Event;
 use crate::hook::install::{self as installer, Error};
 use crate::policy::FILE_NAME;
 use crate::support::files;
@@ -73,6 +74,12 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
         "Wrote {shown}, with room to grow from {}.",
         fitted.summary()
     ));
+    for raised in &fitted.raised {
+        output::print_lines(&format!(
+            "It raises {} from the template's {} to {}, to fit what is here; lower it if that is too much.",
+            raised.key, raised.from, raised.to
+        ));
+    }
     for (code, paths) in &fitted.excepted {
         output::print_lines(&format!(
             "It excepts {} from {code}; review that before you commit.",
@@ -80,6 +87,7 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
         ));
     }
     output::print_lines("Next: set `visibility`, commit the file, and run `closeout install`.");
+    output::print_lines("To see what the tree and its history already hold: closeout audit");
     Ok(Status::Clear)
 }
 
@@ -99,27 +107,41 @@ fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
 pub struct InstallArgs {
+    /// The hook that judges the staged changes before each commit
+    #[arg(long)]
+    pre_commit: bool,
     #[command(flatten)]
     agents: agent_setup::Args,
 }
 
 pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     if !args.agents.agent.is_empty() {
-        return agent_setup::install(shared, &args.agents);
+        let status = agent_setup::install(shared, &args.agents)?;
+        if status != Status::Clear || !args.pre_commit {
+            return Ok(status);
+        }
     }
+    let event = match args.pre_commit {
+        true => Event::Commit,
+        false => Event::Push,
+    };
     let repo = Repo::discover()?;
     let policy = policy_for_hook(shared)?;
-    let installed =
-        match installer::install(&repo, &gate_program(), policy.as_ref().map(PathBuf::from)) {
-            Err(error @ Error::Managed(manager)) => {
-                output::say(&error.to_string());
-                let flag = policy.map(|file| format!(" --policy {}", shell_word(&file)));
-                let call = format!("closeout-pre-push{}", flag.unwrap_or_default());
-                output::print_lines(&manager.snippet().replace("closeout-pre-push", &call));
-                return Ok(Status::WrongCall);
-            }
-            result => result.map_err(Failure::wrong_call)?,
-        };
+    let installed = match installer::install(
+        &repo,
+        event,
+        &gate_program(event),
+        policy.as_ref().map(PathBuf::from),
+    ) {
+        Err(error @ Error::Managed(manager, _)) => {
+            output::say(&error.to_string());
+            let flag = policy.map(|file| format!(" --policy {}", shell_word(&file)));
+            let call = format!("{}{}", event.call(), flag.unwrap_or_default());
+            output::print_lines(&manager.snippet(event).replace(event.call(), &call));
+            return Ok(Status::WrongCall);
+        }
+        result => result.map_err(Failure::wrong_call)?,
+    };
     let state = if installed.was_current {
         "The hook is already installed"
     } else {
@@ -128,14 +150,17 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     output::print_lines(&format!("{state} at {}.", installed.hook.display()));
     if let Some(previous) = installed.previous {
         output::print_lines(&format!(
-            "The earlier hook is kept as {}, and runs after it.",
-            previous.display()
+            "The earlier hook is kept as {}, and runs {} it.",
+            previous.display(),
+            if args.pre_commit { "before" } else { "after" }
         ));
     }
     if let Some(policy) = installed.policy {
         output::print_lines(&format!(
-            "It judges every push by {}. To undo that: closeout uninstall && closeout install",
-            policy.display()
+            "It judges every {} by {}. To undo that: closeout uninstall{flag} && closeout install{flag}",
+            event.noun(),
+            policy.display(),
+            flag = event.flag()
         ));
     }
     if let Some(edited) = installed.edited {
@@ -144,7 +169,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
             edited.display()
         ));
     }
-    if let Some(hooks) = installed.hook.parent() {
+    if let (Some(hooks), Event::Push) = (installed.hook.parent(), event) {
         lfs::after_install(&repo, hooks);
     }
     if !installed.hook.starts_with(repo.common_dir()) && installed.hook.starts_with(repo.root()) {
@@ -179,15 +204,29 @@ fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
 }
 
 pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
-    agent_setup::uninstall(&args.agents)?;
-    if !args.agents.agent.is_empty() {
-        return Ok(Status::Clear);
+    let names_agents = !args.agents.agent.is_empty();
+    if names_agents || !args.pre_commit {
+        agent_setup::uninstall(&args.agents)?;
     }
-    let repo = Repo::discover()?;
-    let result = installer::uninstall(&repo).map_err(Failure::wrong_call)?;
-    if result.removed.is_empty() {
+    let events: &[Event] = match (args.pre_commit, names_agents) {
+        (true, _) => &[Event::Commit],
+        (false, true) => return Ok(Status::Clear),
+        (false, false) => &[Event::Push, Event::Commit],
+    };
+    let (repo, mut was_installed) = (Repo::discover()?, false);
+    for event in events {
+        was_installed |= take_out(&repo, *event)?;
+    }
+    if !was_installed {
         output::print_lines("The hook is not installed.");
     }
+    Ok(Status::Clear)
+}
+
+/// Returns whether the hook was there.
+fn take_out(repo: &Repo, event: Event) -> Result<bool, Failure> {
+    let result = installer::uninstall(repo, event).map_err(Failure::wrong_call)?;
+    let was_installed = !result.removed.is_empty();
     for (hook, restored) in result.removed {
         let what = if restored {
             "Restored the earlier hook"
@@ -195,7 +234,9 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
             "Removed the hook"
         };
         output::print_lines(&format!("{what} at {}.", hook.display()));
-        lfs::after_uninstall(&repo, &hook);
+        if event == Event::Push {
+            lfs::after_uninstall(repo, &hook);
+        }
     }
     if let Some(left) = result.left {
         output::print_lines(&format!(
@@ -203,12 +244,12 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
             left.display()
         ));
     }
-    Ok(Status::Clear)
+    Ok(was_installed)
 }
 
 /// The hook's program, which is installed beside this one.
-fn gate_program() -> PathBuf {
-    let name = format!("closeout-pre-push{}", std::env::consts::EXE_SUFFIX);
+fn gate_program(event: Event) -> PathBuf {
+    let name = format!("{}{}", event.program(), std::env::consts::EXE_SUFFIX);
     std::env::current_exe()
         .unwrap_or_default()
         .with_file_name(name)

@@ -56,28 +56,42 @@ const MIB: u64 = 1 << 20;
 /// With more large files than this, the limit is raised and the policy stays short.
 const MAX_LISTED_FILES: usize = 8;
 /// The findings that get an exception. A credential file is never waved through unasked.
-const FILE_CODES: [Code; 5] = [
+const FILE_CODES: [Code; 8] = [
     Code::FileTooLarge,
     Code::LfsPointerMissing,
     Code::ForbiddenPath,
     Code::ConflictMarkers,
     Code::CaseCollision,
+    Code::UnicodeCollision,
+    Code::GeneratedFolder,
+    Code::SubmoduleUndeclared,
 ];
 
 pub struct Fitted {
+    template: &'static str,
     pub text: String,
     pub totals: Totals,
     /// The paths that were given exceptions, by code.
     pub excepted: BTreeMap<Code, Vec<String>>,
+    pub raised: Vec<Raised>,
+}
+
+/// A limit that the template sets, and that was too low for the repository.
+pub struct Raised {
+    pub key: &'static str,
+    pub from: String,
+    pub to: String,
 }
 
 /// Fills in the template's base and limits, and adds an exception for what would fail today.
-pub fn fit(repo: Repo, template: &str, request: &Request) -> git::Result<Fitted> {
+pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result<Fitted> {
     let repo = std::rc::Rc::new(repo);
     let mut fitted = Fitted {
+        template,
         text: template.replace("\r\n", "\n"),
         totals: Totals::default(),
         excepted: BTreeMap::new(),
+        raised: Vec::new(),
     };
     let head = Candidate::of_revision(repo.clone(), "HEAD");
     let target = match Observer::new(request, &Destination::Configured, &|_, _| Ok(None)).resolve(
@@ -125,8 +139,16 @@ pub fn fit(repo: Repo, template: &str, request: &Request) -> git::Result<Fitted>
 
 impl Fitted {
     /// Sets a key that the template has, or has commented out, and keeps its comment.
-    fn set(&mut self, key: &str, value: &str) {
+    fn set(&mut self, key: &'static str, value: &str) {
         let prefix = format!("{key} = ");
+        let before = (self.template.lines()).find_map(|line| line.strip_prefix(&prefix));
+        let before = before
+            .and_then(|rest| rest.split(" # ").next())
+            .map(str::trim);
+        if let Some(before) = before.filter(|before| key.starts_with("max_") && *before != value) {
+            let [from, to] = [before, value].map(|limit| limit.trim_matches('"').to_owned());
+            self.raised.push(Raised { key, from, to });
+        }
         let lines = self.text.lines().map(|line| {
             match line.trim_start_matches("# ").strip_prefix(&prefix) {
                 Some(rest) => match rest.split_once(" # ") {

@@ -5,26 +5,20 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::managers::Manager;
-use super::shim::{self, CONFIG_KEY, HOOK_NAME, LEGACY_NAME, POLICY_KEY, PREVIOUS_NAME};
-use super::upgrade;
+use super::{Event, shim, upgrade};
 use crate::git::{self, Origin, Repo};
 use crate::support::files;
 
-/// Where a shim is kept whose own lines someone has changed.
-const EDITED_NAME: &str = "pre-push.edited";
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "{0} owns the pre-push hook here, so nothing was changed; add closeout to it like this:"
-    )]
-    Managed(Manager),
+    #[error("{0} owns the {1} hook here, so nothing was changed; add closeout to it like this:")]
+    Managed(Manager, Event),
     #[error(
         "core.hooksPath is set outside this repository, so {} serves other repositories too; nothing was changed\n\
-         either add `closeout-pre-push \"$@\"` to the pre-push hook there, or give this repository its own hooks:\n\
-         git config --local core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"", .0.display()
+         either add `{}` to the {} hook there, or give this repository its own hooks:\n\
+         git config --local core.hooksPath \"$(git rev-parse --path-format=absolute --git-common-dir)/hooks\"", .0.display(), .1.line(), .1
     )]
-    SharedFolder(PathBuf),
+    SharedFolder(PathBuf, Event),
     #[error(
         "core.hooksPath comes from `git -c` or the environment, so {} holds for this command only; nothing was changed\n\
          run this again without that setting", .0.display()
@@ -36,15 +30,15 @@ pub enum Error {
     )]
     HooksAreOff,
     #[error(
-        "{} has replaced closeout's hook, and {PREVIOUS_NAME} beside it holds an earlier one; nothing was changed\n\
-         merge the two into one pre-push hook, delete {PREVIOUS_NAME}, and run this again", .0.display()
+        "{} has replaced closeout's hook, and {hook}.before-closeout beside it holds an earlier one; nothing was changed\n\
+         merge the two into one {hook} hook, delete {hook}.before-closeout, and run this again", .0.display(), hook = .1
     )]
-    TwoHooks(PathBuf),
+    TwoHooks(PathBuf, Event),
     #[error(
         "{} picks its work by its own name, so it could not run under another; nothing was changed\n\
-         have it run `closeout-pre-push \"$@\"` on git's input for a push", .0.display()
+         have it run `{}` on git's input for a {}", .0.display(), .1.line(), .1.noun()
     )]
-    NeedsItsName(PathBuf),
+    NeedsItsName(PathBuf, Event),
     #[error("{} is missing; install both of closeout's programs in one folder", .0.display())]
     NoGate(PathBuf),
     #[error("{} cannot be written: {source}\ncheck the folder's permissions and free space, then run this again", .path.display())]
@@ -56,9 +50,9 @@ pub enum Error {
 pub struct Installed {
     pub hook: PathBuf,
     pub was_current: bool,
-    /// The earlier hook that runs after the gate.
+    /// The earlier hook that runs beside the gate.
     pub previous: Option<PathBuf>,
-    /// The file that judges every push, in place of the pushed commit's policy.
+    /// The file that judges everything, in place of the repository's policy.
     pub policy: Option<PathBuf>,
     /// A copy of the shim that was replaced, whose edits could not be carried over.
     pub edited: Option<PathBuf>,
@@ -70,43 +64,49 @@ pub fn hooks_are_off(folder: &Path) -> bool {
 }
 
 /// Whether the folder is this repository's to write to.
-fn claim(repo: &Repo, folder: &Path) -> Result<(), Error> {
+fn claim(repo: &Repo, event: Event, folder: &Path) -> Result<(), Error> {
     match repo.hooks_path_origin()? {
         Some(_) if hooks_are_off(folder) => Err(Error::HooksAreOff),
         _ if folder == repo.common_dir().join("hooks") => Ok(()),
-        Some(Origin::Shared) => Err(Error::SharedFolder(folder.to_owned())),
+        Some(Origin::Shared) => Err(Error::SharedFolder(folder.to_owned(), event)),
         Some(Origin::Command) => Err(Error::PassingFolder(folder.to_owned())),
         Some(Origin::Own(_)) | None => Ok(()),
     }
 }
 
 /// With no `policy`, one that an earlier install was given stays.
-pub fn install(repo: &Repo, gate: &Path, policy: Option<PathBuf>) -> Result<Installed, Error> {
+pub fn install(
+    repo: &Repo,
+    event: Event,
+    gate: &Path,
+    policy: Option<PathBuf>,
+) -> Result<Installed, Error> {
     let folder = repo.hooks_dir()?;
-    let (hook, previous) = (folder.join(HOOK_NAME), folder.join(PREVIOUS_NAME));
+    let (hook, previous) = (event.hook_in(&folder), event.previous_in(&folder));
     let current = shim::read_script(&hook);
     if let Some(manager) = Manager::of_hook(&hook) {
-        return Err(Error::Managed(manager));
+        return Err(Error::Managed(manager, event));
     }
-    claim(repo, &folder)?;
+    claim(repo, event, &folder)?;
     if !shim::is_executable(gate) {
         return Err(Error::NoGate(gate.to_owned()));
     }
     let is_foreign = exists(&hook) && !shim::is_shim(&current);
     if is_foreign && exists(&previous) && !is_same_hook(&hook, &previous) {
-        return Err(Error::TwoHooks(hook));
+        return Err(Error::TwoHooks(hook, event));
     }
 
     let earlier = shim::read_script(if is_foreign { &hook } else { &previous });
     if is_foreign && shim::is_executable(&hook) && !shim::can_be_chained(&earlier) {
-        return Err(Error::NeedsItsName(hook));
+        return Err(Error::NeedsItsName(hook, event));
     }
     let policy = policy
         .or_else(|| shim::policy_of(&current))
-        .or_else(|| repo.config(POLICY_KEY).map(PathBuf::from));
-    let fresh = shim::render(gate, policy.as_deref(), &earlier);
-    let refreshed = upgrade::refreshed(&current, &fresh);
-    let edited = (refreshed.is_none() && shim::is_shim(&current)).then(|| folder.join(EDITED_NAME));
+        .or_else(|| repo.config(event.policy_key()).map(PathBuf::from));
+    let fresh = shim::render(event, gate, policy.as_deref(), &earlier);
+    let refreshed = upgrade::refreshed(event, &current, &fresh);
+    let edited =
+        (refreshed.is_none() && shim::is_shim(&current)).then(|| hook.with_extension("edited"));
     let script = refreshed.unwrap_or(fresh);
     let was_current = script == current && shim::is_executable(&hook);
     if !was_current {
@@ -123,7 +123,10 @@ pub fn install(repo: &Repo, gate: &Path, policy: Option<PathBuf>) -> Result<Inst
         };
         write().map_err(writing(&hook))?;
     }
-    for (key, path) in [(CONFIG_KEY, Some(&hook)), (POLICY_KEY, policy.as_ref())] {
+    for (key, path) in [
+        (event.config_key(), Some(&hook)),
+        (event.policy_key(), policy.as_ref()),
+    ] {
         let recorded = path.map(|path| path.to_string_lossy());
         if repo.config(key).as_deref() != recorded.as_deref() {
             repo.set_local_config(key, recorded.as_deref())?;
@@ -146,15 +149,15 @@ pub struct Uninstalled {
     pub left: Option<PathBuf>,
 }
 
-pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
+pub fn uninstall(repo: &Repo, event: Event) -> Result<Uninstalled, Error> {
     let mut folders = vec![repo.common_dir().join("hooks")];
     let current = repo.hooks_dir()?;
-    if claim(repo, &current).is_ok() {
+    if claim(repo, event, &current).is_ok() {
         folders.push(current);
     }
     // The recorded path counts only inside this repository: a copy of it records the original's.
     let recorded = repo
-        .config(CONFIG_KEY)
+        .config(event.config_key())
         .and_then(|hook| Some(Path::new(&hook).parent()?.to_owned()));
     folders.extend(recorded.filter(|folder| folder.starts_with(repo.root())));
 
@@ -163,9 +166,14 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
         left: None,
     };
     for folder in folders {
-        let previous = folder.join(PREVIOUS_NAME);
+        let previous = event.previous_in(&folder);
+        let hook = event.hook_in(&folder);
         // pre-commit and lefthook move a hook that they find to these names.
-        for hook in [HOOK_NAME, LEGACY_NAME, "pre-push.old"].map(|name| folder.join(name)) {
+        for hook in [
+            hook.clone(),
+            event.legacy_in(&folder),
+            hook.with_extension("old"),
+        ] {
             let restores = exists(&previous);
             if shim::is_shim(&shim::read_script(&hook)) {
                 let removal = if restores {
@@ -177,7 +185,6 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
                 result.removed.push((hook, restores));
             }
         }
-        let hook = folder.join(HOOK_NAME);
         if exists(&previous) && !exists(&hook) {
             fs::rename(&previous, &hook).map_err(writing(&hook))?;
             result.removed.push((hook, true));
@@ -187,8 +194,8 @@ pub fn uninstall(repo: &Repo) -> Result<Uninstalled, Error> {
             result.left = Some(previous);
         }
     }
-    repo.set_local_config(CONFIG_KEY, None)?;
-    repo.set_local_config(POLICY_KEY, None)?;
+    repo.set_local_config(event.config_key(), None)?;
+    repo.set_local_config(event.policy_key(), None)?;
     Ok(result)
 }
 

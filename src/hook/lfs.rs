@@ -4,9 +4,14 @@
 use std::io;
 use std::path::Path;
 
-use super::shim::{self, HOOK_NAME, LEGACY_NAME, PREVIOUS_NAME};
+use super::shim;
 use crate::git::{self, Repo, lfs};
 use crate::support::files;
+
+/// The files in which LFS's pre-push hook can stand; see [`Event`](super::Event).
+pub const HOOK_NAME: &str = "pre-push";
+pub const LEGACY_NAME: &str = "pre-push.legacy";
+const PREVIOUS_NAME: &str = "pre-push.before-closeout";
 
 /// They keep lockable files read-only.
 pub const OTHER_HOOKS: [&str; 3] = ["post-checkout", "post-commit", "post-merge"];

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::Event;
 use super::shim::read_script;
 use crate::model::vocabulary::named_enum;
 
@@ -10,7 +11,7 @@ named_enum! {
 }
 
 impl Manager {
-    /// The manager that owns the pre-push hook at this path, if any.
+    /// The manager that owns the hook at this path, if any.
     pub fn of_hook(hook: &Path) -> Option<Self> {
         let script = read_script(hook).to_lowercase();
         let folder = hook.parent()?;
@@ -29,8 +30,12 @@ impl Manager {
     }
 
     /// What to add to the manager's own configuration.
-    pub fn snippet(self) -> &'static str {
+    pub fn snippet(self, event: Event) -> &'static str {
+        let is_for_commit = event == Event::Commit;
         match self {
+            Self::Husky if is_for_commit => include_str!("../../hooks/staged/husky.sh"),
+            Self::Lefthook if is_for_commit => include_str!("../../hooks/staged/lefthook.yml"),
+            _ if is_for_commit => include_str!("../../hooks/staged/pre-commit.yaml"),
             Self::Husky => include_str!("../../hooks/husky.sh"),
             Self::Lefthook => include_str!("../../hooks/lefthook.yml"),
             Self::PreCommit | Self::Prek => include_str!("../../hooks/pre-commit.yaml"),
@@ -38,8 +43,9 @@ impl Manager {
     }
 
     /// Whether the manager's configuration in this worktree calls closeout.
-    pub fn runs_closeout(self, worktree: &Path) -> bool {
+    pub fn runs_closeout(self, event: Event, worktree: &Path) -> bool {
         let files: &[&str] = match self {
+            Self::Husky if event == Event::Commit => &[".husky/pre-commit"],
             Self::Husky => &[".husky/pre-push"],
             Self::Lefthook => &[
                 "lefthook.yml",
@@ -52,15 +58,16 @@ impl Manager {
         };
         files
             .iter()
-            .any(|file| calls_closeout(&read_script(&worktree.join(file))))
+            .any(|file| calls_closeout(event, &read_script(&worktree.join(file))))
     }
 }
 
-/// Whether a script or a configuration names closeout outside a comment.
-pub fn calls_closeout(text: &str) -> bool {
+/// Whether a script or a configuration names this hook's gate outside a comment.
+pub fn calls_closeout(event: Event, text: &str) -> bool {
+    let is_for_commit = |code: &str| code.contains("hook pre-commit") || code.contains("-staged");
     text.lines().any(|line| {
-        line.split('#')
-            .next()
-            .is_some_and(|code| code.contains("closeout"))
+        line.split('#').next().is_some_and(|code| {
+            code.contains("closeout") && is_for_commit(code) == (event == Event::Commit)
+        })
     })
 }

@@ -2,23 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Event;
 use crate::support::files;
 
-pub(super) const TEMPLATE: &str = include_str!("../../hooks/pre-push");
-/// Every version of the shim has a line that starts like this.
-const MARKER: &str = "# closeout pre-push shim, version ";
+/// Every version of the shim has a line that starts like one of these.
+const MARKERS: [&str; 2] = [
+    "# closeout pre-push shim, version ",
+    "# closeout pre-commit shim, version ",
+];
 /// The variables whose values `install` fills in.
 pub(super) const SETTINGS: [&str; 3] = ["gate", "policy", "previous_shell"];
-
-pub const HOOK_NAME: &str = "pre-push";
-/// Where the hook that was there before is kept, untouched.
-pub const PREVIOUS_NAME: &str = "pre-push.before-closeout";
-/// Where pre-commit and prek keep the hook that was there before theirs. They still run it.
-pub const LEGACY_NAME: &str = "pre-push.legacy";
-/// The key in git's configuration that holds the path of the installed shim.
-pub const CONFIG_KEY: &str = "closeout.hook";
-/// The key that holds the shim's policy, so that it outlives a shim that is overwritten.
-pub const POLICY_KEY: &str = "closeout.hookPolicy";
 
 /// The text of a hook. One that is missing, unreadable or a large program has none.
 pub fn read_script(path: &Path) -> String {
@@ -27,17 +20,17 @@ pub fn read_script(path: &Path) -> String {
 }
 
 pub fn is_shim(script: &str) -> bool {
-    script.lines().any(|line| line.starts_with(MARKER))
+    (script.lines()).any(|line| MARKERS.iter().any(|marker| line.starts_with(marker)))
 }
 
 /// The shim for this gate and policy, in front of a hook whose text is `previous`.
-pub fn render(gate: &Path, policy: Option<&Path>, previous: &str) -> String {
+pub fn render(event: Event, gate: &Path, policy: Option<&Path>, previous: &str) -> String {
     // Git for Windows runs hooks in a shell that takes forward slashes.
     let for_shell = |path: &Path| match cfg!(windows) {
         true => path.to_string_lossy().replace('\\', "/"),
         false => path.to_string_lossy().into_owned(),
     };
-    let lines = TEMPLATE.lines().map(|line| {
+    let lines = event.templates()[0].lines().map(|line| {
         let (name, value) = match line.split_once('=') {
             Some((name, "@GATE@")) => (name, for_shell(gate)),
             Some((name, "@POLICY@")) => (name, policy.map(for_shell).unwrap_or_default()),

@@ -2,14 +2,12 @@
 
 use similar::{Algorithm, capture_diff_slices};
 
-use super::shim::{SETTINGS, TEMPLATE};
-
-/// Every version that `install` has written.
-const TEMPLATES: [&str; 2] = [TEMPLATE, include_str!("../../hooks/earlier/pre-push-1")];
+use super::Event;
+use super::shim::SETTINGS;
 
 /// `fresh`, with the user's lines where they were. `None` if the shim's own lines were changed.
-pub fn refreshed(installed: &str, fresh: &str) -> Option<String> {
-    TEMPLATES.iter().find_map(|template| {
+pub fn refreshed(event: Event, installed: &str, fresh: &str) -> Option<String> {
+    event.templates().iter().find_map(|template| {
         let old: Vec<_> = template.lines().map(without_value).collect();
         let added = added_lines(installed, &old)?;
         let fresh: Vec<_> = fresh.lines().collect();

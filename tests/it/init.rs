@@ -106,3 +106,19 @@ fn an_unknown_template_writes_nothing() {
         .says("absent");
     assert!(!repo.path(".closeout.toml").exists());
 }
+
+#[test]
+fn it_says_which_limit_it_raised_and_points_to_the_audit() {
+    let repo = Repo::published();
+    let run = repo.closeout("init --template strict");
+    run.exits(0).says("closeout audit").never_says("raises");
+    fs::remove_file(repo.path(".closeout.toml")).unwrap();
+    for number in 0..12 {
+        let name = format!("media/{number}.bin");
+        repo.write(&name, filler(&name, 3 * MIB));
+    }
+    repo.commit("Add media");
+    repo.closeout("init --template strict")
+        .exits(0)
+        .says("raises max_file_size from the template's 1 MiB to 5 MiB");
+}

@@ -16,14 +16,15 @@ struct Place {
     change: usize,
 }
 
-/// Each hit, with the number of its set.
+/// Each hit in the `chosen` sets, with the number of its set.
 pub(super) fn run(
     sets: &[ChangeSet<'_>],
+    chosen: &[usize],
     rules: &[Inspect],
     store: &Store,
     policies: &[&Policy],
 ) -> Vec<(usize, Found)> {
-    let places = places_in(sets);
+    let places = places_in(sets, chosen);
     let blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
     let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[Place]]| {
         let mut all = Vec::new();
@@ -60,10 +61,10 @@ pub(super) fn run(
 }
 
 /// Packs store old blobs as deltas of newer ones, so newest first decodes the least.
-fn places_in(sets: &[ChangeSet<'_>]) -> Vec<Place> {
+fn places_in(sets: &[ChangeSet<'_>], chosen: &[usize]) -> Vec<Place> {
     let (mut numbers, mut places) = (IdMap::default(), Vec::new());
-    for (set, changes) in sets.iter().enumerate().rev() {
-        for (change, file) in changes.list().iter().enumerate() {
+    for &set in chosen.iter().rev() {
+        for (change, file) in sets[set].list().iter().enumerate() {
             let blob = *numbers.entry(file.id).or_insert(places.len());
             places.push(Place { blob, set, change });
         }

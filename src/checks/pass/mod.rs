@@ -4,6 +4,7 @@
 mod file;
 mod inspection;
 mod rule;
+mod slices;
 mod view;
 
 use std::borrow::Cow;
@@ -17,8 +18,8 @@ pub use rule::{ChangeRule, Row, Scope, row};
 pub use view::{Changed, Hits};
 
 use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
-use crate::git::{self, Change, Changes, IdMap, ObjectId, Store};
-use crate::revision::Target;
+use crate::git::{self, Change, Changes, IdMap, ObjectId, Repo, Store};
+use crate::revision::{Form, Target};
 use rule::{AnyHit, AnyRule};
 use view::Route;
 
@@ -84,10 +85,11 @@ impl<'a> Pass<'a> {
     pub fn over(checks: impl Iterator<Item = GitContext<'a>>) -> Self {
         let mut pass = Self::default();
         let mut policies: Vec<&Policy> = Vec::new();
-        let (mut commits, mut repo) = (Vec::new(), None);
+        let (mut commits, mut repo, mut is_all_history) = (Vec::new(), None, false);
         for context in checks {
             let target = context.target;
             repo = Some(&target.repo);
+            is_all_history |= matches!(target.form, Form::History(_));
             if !policies.iter().any(|known| ptr::eq(*known, context.policy)) {
                 policies.push(context.policy);
             }
@@ -103,13 +105,21 @@ impl<'a> Pass<'a> {
             }
         }
         let Some(repo) = repo else { return pass };
-        for (commit, changes) in commits.iter().zip(repo.changes_of_each(&commits)) {
-            let set = &mut pass.sets[pass.set_of_object[commit]];
+        pass.pick(repo.store(), &commits);
+        if is_all_history {
+            pass.inspect_in_slices(repo, &commits, &policies);
+        } else {
+            pass.compare(repo, &commits);
+            pass.inspect(repo.store(), &Vec::from_iter(0..pass.sets.len()), &policies);
+        }
+        pass
+    }
+
+    fn compare(&mut self, repo: &Repo, commits: &[ObjectId]) {
+        for (commit, changes) in commits.iter().zip(repo.changes_of_each(commits)) {
+            let set = &mut self.sets[self.set_of_object[commit]];
             (set.changes, set.tree) = (changes.map(Cow::Owned), repo.tree_of(*commit).ok());
         }
-        pass.pick(repo.store(), &commits);
-        pass.inspect(repo.store(), &policies);
-        pass
     }
 
     /// The rules of a check, by what they look at.
@@ -198,12 +208,13 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn inspect(&mut self, store: &Store, policies: &[&Policy]) {
+    fn inspect(&mut self, store: &Store, sets: &[usize], policies: &[&Policy]) {
         let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.inspect));
-        for (set, found) in inspection::run(&self.sets, &rules, store, policies) {
+        for (set, found) in inspection::run(&self.sets, sets, &rules, store, policies) {
             self.sets[set].hits.push(found);
         }
-        for set in &mut self.sets {
+        for set in sets {
+            let set = &mut self.sets[*set];
             let rules = set
                 .hits
                 .iter()

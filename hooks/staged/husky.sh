@@ -1,0 +1,3 @@
+# shellcheck shell=sh
+# Add to .husky/pre-commit, below any command that changes what is staged.
+closeout hook pre-commit

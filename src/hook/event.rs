@@ -1,0 +1,79 @@
+//! The hooks of git's that closeout can take, and the names that go with each.
+
+use std::path::{Path, PathBuf};
+
+use crate::model::vocabulary::{Named, named_enum};
+
+named_enum! {
+    /// By the name of the hook's file.
+    Event { Push = "pre-push", Commit = "pre-commit" }
+}
+
+impl Event {
+    fn pick<T>(self, for_push: T, for_commit: T) -> T {
+        match self {
+            Self::Push => for_push,
+            Self::Commit => for_commit,
+        }
+    }
+
+    pub fn hook_in(self, folder: &Path) -> PathBuf {
+        folder.join(self.name())
+    }
+
+    /// Where the hook that was there before is kept, untouched.
+    pub fn previous_in(self, folder: &Path) -> PathBuf {
+        folder.join(format!("{self}.before-closeout"))
+    }
+
+    /// Where pre-commit and prek keep the hook that was there before theirs. They still run it.
+    pub fn legacy_in(self, folder: &Path) -> PathBuf {
+        folder.join(format!("{self}.legacy"))
+    }
+
+    /// The key in git's configuration that holds the path of the installed shim.
+    pub fn config_key(self) -> &'static str {
+        self.pick("closeout.hook", "closeout.commitHook")
+    }
+
+    /// The key that holds the shim's policy, so that it outlives a shim that is overwritten.
+    pub fn policy_key(self) -> &'static str {
+        self.pick("closeout.hookPolicy", "closeout.commitHookPolicy")
+    }
+
+    /// What the hook judges.
+    pub fn noun(self) -> &'static str {
+        self.pick("push", "commit")
+    }
+
+    /// The program that the shim runs.
+    pub fn program(self) -> &'static str {
+        self.pick("closeout-pre-push", "closeout")
+    }
+
+    /// How a hook or a hook manager calls the gate.
+    pub fn call(self) -> &'static str {
+        self.pick("closeout-pre-push", "closeout hook pre-commit")
+    }
+
+    /// The line for a hook of the user's own.
+    pub fn line(self) -> &'static str {
+        self.pick("closeout-pre-push \"$@\"", self.call())
+    }
+
+    /// What follows `install` and `uninstall`.
+    pub fn flag(self) -> &'static str {
+        self.pick("", " --pre-commit")
+    }
+
+    /// Every version of the shim that `install` has written, the present one first.
+    pub(super) fn templates(self) -> &'static [&'static str] {
+        match self {
+            Self::Push => &[
+                include_str!("../../hooks/pre-push"),
+                include_str!("../../hooks/earlier/pre-push-1"),
+            ],
+            Self::Commit => &[include_str!("../../hooks/pre-commit")],
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! What is already there: all of history, and the tree by itself.
+
+use std::rc::Rc;
+
+use crate::checks::Draft;
+use crate::engine::{Run, Selection};
+use crate::git::{self, ObjectKind, Repo};
+use crate::model::request::Request;
+use crate::model::vocabulary::{Freshness, Stage};
+use crate::revision::{Candidate, Form};
+
+/// The history of `revision`, or else of every ref. Findings have the effects that they would
+/// have if all of it were pushed now.
+pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
+    (request.stage, request.freshness) = (Stage::Push, Freshness::Cached);
+    (request.inspects_clone, request.measures_all) = (false, false);
+    request.scope.is_required_only = true;
+    let repo = Repo::discover().map(Rc::new);
+    let candidates = repo.and_then(|repo| candidates(repo, revision));
+    let first = candidates.iter().flatten().next();
+    let gap = first.and_then(|first| gap_below(first).err());
+    Run {
+        selection: Selection::AboutGit,
+        faults: Vec::from_iter(gap.as_ref().map(Draft::of_git_error)),
+        ..Run::new(request, candidates)
+    }
+}
+
+/// The same run for the files of its first target, as if they were all new.
+pub fn of_tree(history: &Run) -> Option<Run> {
+    let first = history.candidates.first()?.as_ref().ok()?;
+    let tree = first.repo.tree_of(first.commit()?).ok()?;
+    let commit = first.repo.imagine_commit(tree, &[]);
+    let candidate = Candidate {
+        object: commit.map(|id| Some((id, ObjectKind::Commit))),
+        form: Form::Tree,
+        ..first.clone()
+    };
+    Some(Run {
+        candidates: vec![Ok(candidate)],
+        faults: Vec::new(),
+        ..history.clone()
+    })
+}
+
+fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candidate>> {
+    let alone = |candidate| Candidate {
+        form: Form::History(Rc::default()),
+        ..candidate
+    };
+    if let Some(revision) = revision {
+        let mut only = alone(Candidate::of_revision(repo, revision));
+        only.label = format!("history of {}", only.label);
+        return Ok(vec![only]);
+    }
+    let (mut tips, mut others) = (Vec::new(), Vec::new());
+    for (name, id) in repo.refs_under("refs/")? {
+        if name.starts_with("closeout/") {
+            continue;
+        }
+        match repo.store().peel(id) {
+            Ok((commit, ObjectKind::Commit)) => tips.push(commit),
+            // A tag can name a blob or a tree, and a broken ref stops only itself.
+            object => {
+                let name = format!("refs/{name}");
+                others.push(alone(Candidate::new(repo.clone(), &name, object.map(Some))));
+            }
+        }
+    }
+    let head = Candidate {
+        label: "history of all refs".to_owned(),
+        form: Form::History(tips.into()),
+        ..Candidate::of_worktree(repo)
+    };
+    Ok([vec![head], others].concat())
+}
+
+/// Fails where a shallow clone hides some of the history.
+fn gap_below(candidate: &Candidate) -> git::Result<()> {
+    if let (Form::History(others), true) = (&candidate.form, candidate.repo.is_shallow()) {
+        let tips = [candidate.commit().as_slice(), others].concat();
+        candidate.repo.range(&tips, &[])?.complete()?;
+    }
+    Ok(())
+}
