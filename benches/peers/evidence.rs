@@ -6,7 +6,8 @@ use crate::scratch::{CLOSEOUT, Place, Scratch};
 use crate::timing::{Comparison, Contender};
 use crate::{Prepare, Result};
 
-pub const COMPARISONS: &[(&str, Prepare)] = &[("record", record), ("probes", probes)];
+pub const COMPARISONS: &[(&str, Prepare)] =
+    &[("record", record), ("signed", signed), ("probes", probes)];
 
 /// Its patterns can match in any folder, which is the dearest kind to look up.
 const RECORDED_CHECK: &str = r#"
@@ -23,9 +24,27 @@ const PROBES: usize = 8;
 
 fn record(scratch: &Scratch) -> Result<Comparison> {
     let clone = scratch.clone_of_generated("record", FILES)?;
+    let task = "hook, 1 commit, a required record, 100,000 generated files";
+    hooks_with_and_without(&clone, RECORDED_CHECK, task)
+}
+
+fn signed(scratch: &Scratch) -> Result<Comparison> {
+    let clone = scratch.clone_of_generated("signed", FILES)?;
+    clone.run(
+        "ssh-keygen",
+        &["-q", "-t", "ed25519", "-N", "", "-f", ".git/key"],
+    )?;
+    clone.git(&["config", "user.signingKey", ".git/key"])?;
+    let key = clone.run("ssh-keygen", &["-y", "-f", ".git/key"])?;
+    let check = format!("{RECORDED_CHECK}signers = ['{}']\n", key.trim());
+    let task = "hook, 1 commit, a required signed record, 100,000 generated files";
+    hooks_with_and_without(&clone, &check, task)
+}
+
+fn hooks_with_and_without(clone: &Place, check: &str, task: &'static str) -> Result<Comparison> {
     // Both policies are in one clone, so that the two hooks read the very same objects.
-    let mut without = hook_on_new_branch(&clone, "without", "")?;
-    let mut with = hook_on_new_branch(&clone, "with", RECORDED_CHECK)?;
+    let mut without = hook_on_new_branch(clone, "without", "")?;
+    let mut with = hook_on_new_branch(clone, "with", check)?;
     if with.output()?.status.success() || !without.output()?.status.success() {
         return Err("only the hook that requires a record must stop a push without one".into());
     }
@@ -42,7 +61,7 @@ fn record(scratch: &Scratch) -> Result<Comparison> {
         did_the_work: |output| output.contains("1 commit"),
     };
     Ok(Comparison {
-        task: "hook, 1 commit, a required record, 100,000 generated files",
+        task,
         peer_name: "itself without that check".to_owned(),
         closeout: contender(with),
         peer: contender(without),

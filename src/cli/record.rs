@@ -6,9 +6,9 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
 use crate::checks::Policy;
-use crate::checks::recorded::{declared, reports_of};
+use crate::checks::recorded::{declared, not_inputs};
 use crate::engine;
-use crate::evidence::records::{Declared, Error, Record, Session};
+use crate::evidence::records::{Declared, Error, Record, Session, Witness};
 use crate::git::Repo;
 use crate::origins::by_hand::{self, Subject};
 use crate::policy::Kinds;
@@ -16,6 +16,19 @@ use crate::report::Format;
 use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;
+/// What coding agents set for the commands that they run.
+const AGENT_VARIABLES: [(&str, &str); 10] = [
+    ("CLAUDECODE", "Claude Code"),
+    ("CODEX_THREAD_ID", "Codex"),
+    ("CODEX_SANDBOX", "Codex"),
+    ("CODEX_SANDBOX_NETWORK_DISABLED", "Codex"),
+    ("GEMINI_CLI", "Gemini CLI"),
+    ("COPILOT_CLI", "Copilot"),
+    ("COPILOT_AGENT", "Copilot"),
+    ("CURSOR_AGENT", "Cursor"),
+    ("OPENCODE", "OpenCode"),
+    ("AI_AGENT", "unnamed"),
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,6 +38,9 @@ pub struct Args {
     /// For an attested check: say what you saw on this content
     #[arg(long, value_name = "WHAT WAS SEEN")]
     attest: Option<String>,
+    /// Sign the record even though this copy of the policy gives the check no `signers`
+    #[arg(long)]
+    sign: bool,
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
@@ -39,15 +55,15 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         None => None,
     };
 
-    let evidence_dir = shared.evidence_dir.as_deref();
-    let mut session = Session::begin(
-        &repo,
-        &reports_of(&setting.policy),
-        &check,
-        evidence_dir,
-        tag.as_deref(),
-    )
-    .map_err(|error| not_recorded(check.id, error))?;
+    let not_inputs = not_inputs(&setting.policy, shared.evidence_dir.as_deref());
+    let mut session = Session::begin(&repo, &check, &not_inputs, tag.as_deref())
+        .map_err(|error| not_recorded(check.id, error))?;
+    let wants_signature = args.sign || check.signers.is_some();
+    if wants_signature {
+        // Said now, since the run may be long.
+        let warn = |error: &_| output::say(&format!("{} will be unsigned: {error}", check.id));
+        session.key = repo.signing_key().inspect_err(warn).ok();
+    }
     let (warnings, inputs) = (std::mem::take(&mut session.warnings), session.input_count());
     let (status, kept) = match attestation {
         Some((who, statement)) => (None, session.attest(&who, statement)),
@@ -59,8 +75,18 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         (_, status) => status.filter(|status| *status != 0),
     };
     // A script that goes on after status 0 must be able to rely on a pass.
-    let own_status = match kept.map_err(|error| not_recorded(check.id, error)) {
-        Ok(record) => Ok(announce(&record, inputs, &warnings)),
+    let kept = kept.or_else(|error| match error {
+        Error::Unsigned(record, cause) => {
+            output::say(&format!("{} could not be signed: {cause}", check.id));
+            Ok(*record)
+        }
+        error => Err(not_recorded(check.id, error)),
+    });
+    let own_status = match kept {
+        Ok(record) => Ok(match announce(&record, inputs, &warnings) {
+            Status::Clear => say_if_refused(&record, &check, &repo, wants_signature),
+            status => status,
+        }),
         Err(Failure::Other { status, message }) => {
             output::say(&message);
             Ok(status)
@@ -71,18 +97,62 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 fn announce(record: &Record, inputs: usize, warnings: &[String]) -> Status {
-    let reason = record.reason.as_ref().map(|reason| format!(": {reason}"));
+    let mut details = String::new();
+    details.extend(
+        record
+            .signing_key()
+            .map(|key| format!(", signed with {key}")),
+    );
+    details.extend(record.reason.as_ref().map(|reason| format!(": {reason}")));
+    details.extend(
+        record
+            .failing_tests()
+            .map(|names| format!("; failing: {names}")),
+    );
+    details.extend(
+        record
+            .skipped_tests()
+            .map(|names| format!("; skipped: {names}")),
+    );
     output::say(&format!(
         "recorded {}: {}, on {}{}",
         record.check,
         text::plain(&record.headline()),
         text::count(inputs, "input file"),
-        reason.unwrap_or_default()
+        details
     ));
     if !record.is_pass() {
         return Status::ConvergenceBlocks;
     }
     warnings.iter().for_each(|warning| output::say(warning));
+    Status::Clear
+}
+
+/// Says why a gate will not count a pass.
+fn say_if_refused(
+    record: &Record,
+    check: &Declared<'_>,
+    repo: &Repo,
+    wants_signature: bool,
+) -> Status {
+    if wants_signature && record.signature.is_none() {
+        output::say("the record is unsigned, so it does not count where `signers` are asked for");
+        return Status::ConvergenceBlocks;
+    }
+    if check.needs_person && record.agent.is_some() {
+        output::say(&format!(
+            "{} asks for a person, so an agent's attestation does not count\nnext: ask a person to look, and to run this in their own terminal",
+            check.id
+        ));
+        return Status::ConvergenceBlocks;
+    }
+    // The list that judges it may be another copy, so this only warns.
+    let keyring = check
+        .signers
+        .and_then(|signers| signers.keyring(repo, None).ok());
+    if let Some(Err(why)) = keyring.map(|keyring| keyring.signer_of(record)) {
+        output::say(&text::plain(&format!("the record {why}")));
+    }
     Status::Clear
 }
 
@@ -144,7 +214,7 @@ fn attestation<'a>(
     check: &Declared<'_>,
     args: &'a Args,
     repo: &Repo,
-) -> Result<Option<(String, &'a str)>, Failure> {
+) -> Result<Option<(Witness, &'a str)>, Failure> {
     let id = check.id;
     let refusal = match (check.run, args.attest.as_deref().map(str::trim)) {
         (Some(_), None) => return Ok(None),
@@ -159,7 +229,7 @@ fn attestation<'a>(
                 "--attest takes at most {MAX_STATEMENT_CHARS} characters; shorten it, and link to the rest"
             )
         }
-        (None, Some(statement)) => match author(repo) {
+        (None, Some(statement)) => match agent().or_else(|| author(repo).map(Witness::Person)) {
             Some(who) => return Ok(Some((who, statement))),
             None => {
                 "an attestation says who made it; set your name first: git config user.name NAME"
@@ -168,6 +238,15 @@ fn attestation<'a>(
         },
     };
     Err(Failure::wrong_call(refusal))
+}
+
+fn agent() -> Option<Witness> {
+    let is_set =
+        |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
+    let (_, name) = AGENT_VARIABLES
+        .into_iter()
+        .find(|(variable, _)| is_set(*variable))?;
+    Some(Witness::Agent(name.to_owned()))
 }
 
 /// The author that a commit would get, or the person who started a GitHub workflow.

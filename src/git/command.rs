@@ -60,19 +60,38 @@ impl Repo {
             .env("GIT_TERMINAL_PROMPT", "0")
             .env("GCM_INTERACTIVE", "never")
             .env("SSH_ASKPASS_REQUIRE", "never");
-        let bounds = Bounds {
-            timeout,
-            max_output: MAX_REMOTE_OUTPUT,
-        };
-        let finished = process::run(command, Vec::new(), bounds)
-            .map_err(|error| failure(arguments, format!("it {error}")))?;
-        let output = Output {
-            status: finished.status,
-            stdout: finished.stdout,
-            stderr: finished.stderr,
-        };
-        stdout_of(arguments, output)
+        run_bounded(command, arguments, Vec::new(), timeout)
     }
+
+    /// Runs a local git command on this input.
+    pub(super) fn feed_git(
+        &self,
+        arguments: &[&str],
+        input: Vec<u8>,
+        timeout: Duration,
+    ) -> Result<String> {
+        run_bounded(self.git(arguments), arguments, input, timeout)
+    }
+}
+
+fn run_bounded(
+    command: Command,
+    arguments: &[&str],
+    input: Vec<u8>,
+    timeout: Duration,
+) -> Result<String> {
+    let bounds = Bounds {
+        timeout,
+        max_output: MAX_REMOTE_OUTPUT,
+    };
+    let finished = process::run(command, input, bounds)
+        .map_err(|error| failure(arguments, format!("it {error}")))?;
+    let output = Output {
+        status: finished.status,
+        stdout: finished.stdout,
+        stderr: finished.stderr,
+    };
+    stdout_of(arguments, output)
 }
 
 pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {

@@ -129,6 +129,21 @@ impl Repo {
             Depth::TipsOnly => Some("--depth=1".to_owned()),
             Depth::Deeper(commits) => Some(format!("--deepen={commits}")),
         };
+        self.fetch_with(depth.as_deref(), remote, refspecs, interactive)
+    }
+
+    /// Fetches all that one ref leads to, even into a partial clone, and writes no ref.
+    pub fn fetch_objects(&self, remote: &str, name: &str, interactive: bool) -> Result<()> {
+        self.fetch_with(Some("--no-filter"), remote, &[name.to_owned()], interactive)
+    }
+
+    fn fetch_with(
+        &self,
+        option: Option<&str>,
+        remote: &str,
+        refspecs: &[String],
+        interactive: bool,
+    ) -> Result<()> {
         let mut arguments = vec![
             "fetch",
             "--quiet",
@@ -139,7 +154,7 @@ impl Repo {
             "--no-write-fetch-head",
             "--no-auto-maintenance",
         ];
-        arguments.extend(depth.as_deref());
+        arguments.extend(option);
         arguments.extend(["--", remote]);
         arguments.extend(refspecs.iter().map(String::as_str));
         self.run_git_online(&arguments, interactive, FETCH_TIMEOUT)

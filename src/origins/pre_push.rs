@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::github_actions;
 use crate::engine::Run;
+use crate::evidence::records::exchange::is_only_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
 use crate::model::vocabulary::Stage;
@@ -36,8 +37,13 @@ pub fn run(mut request: Request, push: &Push) -> Run {
     // The hook is evidently running, git has just reached the remote, and every push waits for this.
     (request.inspects_clone, request.measures_all) = (false, false);
     let candidates = Repo::discover().map(Rc::new).map(|repo| {
+        // Whatever else is pushed under that name is judged as any ref is.
+        let is_evidence = |update: &RefUpdate| {
+            (update.new).is_some_and(|tip| is_only_records(&repo, &update.remote_ref, tip))
+        };
         let updates = push.updates.iter();
         updates
+            .filter(|update| !is_evidence(update))
             .map(|update| candidate(&repo, push, update))
             .collect()
     });

@@ -1,16 +1,20 @@
 //! Finds the record that decides for a target.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
+use super::shelves::{Opened, Shelves};
 use crate::checks::{Context, Draft, Stop};
-use crate::evidence::records::{BindingError, Conclusion, Declared, Entry, Folder, Record};
+use crate::evidence::records::{
+    BindingError, CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, Entry, InputRule, NotInputs,
+    Record,
+};
 use crate::git::content::Selection;
 use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Code;
 
-/// The clocks of two CI jobs may differ by this much.
-pub const CLOCK_SKEW_SECONDS: i64 = 59;
+/// Trying more records than this costs about as much as hashing the tree.
+const ANCHORS_TRIED: usize = 4;
 
 pub struct Found {
     pub commit: ObjectId,
@@ -19,12 +23,23 @@ pub struct Found {
     pub validity: Validity,
 }
 
+/// A record, with where it is from.
+pub struct Held {
+    pub record: Record,
+    pub signer: Option<String>,
+    pub remote: Option<String>,
+}
+
 pub enum Validity {
     NoInputs,
     Missing,
     /// It is history, for the reason given.
-    Outdated(Record, &'static str),
-    Current(Record),
+    Outdated(Held, &'static str),
+    Current(Held),
+    Untrusted {
+        why: Distrust,
+        remote: Option<String>,
+    },
     Damaged {
         file: PathBuf,
         why: String,
@@ -36,10 +51,11 @@ impl Validity {
     fn weight(&self) -> u8 {
         match self {
             Self::NoInputs | Self::Missing | Self::Outdated(..) => 0,
-            Self::Current(record) if record.is_pass() => 1,
-            Self::Current(record) if record.result == Conclusion::Inconclusive => 2,
-            Self::Current(_) => 3,
-            Self::Damaged { .. } => 4,
+            Self::Untrusted { .. } => 1,
+            Self::Current(held) if held.record.is_pass() => 2,
+            Self::Current(held) if held.record.result == Conclusion::Inconclusive => 3,
+            Self::Current(_) => 4,
+            Self::Damaged { .. } => 5,
         }
     }
 }
@@ -49,10 +65,9 @@ pub struct Lookup<'a> {
     repo: &'a Repo,
     check: &'a Declared<'a>,
     tag: Option<&'a str>,
+    not_inputs: NotInputs<'a>,
     selection: Selection,
-    folder: Folder,
-    /// Newest first.
-    entries: Vec<Entry>,
+    pub shelves: Shelves,
 }
 
 impl<'a> Lookup<'a> {
@@ -62,28 +77,15 @@ impl<'a> Lookup<'a> {
         check: &'a Declared<'a>,
         tag: Option<&'a str>,
     ) -> Stop<Self> {
-        let evidence_dir = context.request.evidence_dir.as_deref();
-        let folder = Folder::of(repo, evidence_dir, check.id);
-        let entries = folder.entries().map_err(|error| {
-            let message = format!(
-                "the records in {} cannot be listed: {error}",
-                folder.path().display()
-            );
-            Draft::new(
-                Code::ProviderFailed,
-                message,
-                "make it a folder that you can read, or name another with --evidence-dir",
-            )
-        })?;
-        let selection = check.selection(repo, &super::reports_of(context.policy), evidence_dir);
+        let not_inputs = super::not_inputs(context.policy, context.request.evidence_dir.as_deref());
         Ok(Self {
             context,
             repo,
             check,
             tag,
-            selection,
-            folder,
-            entries,
+            selection: check.selection(repo, &not_inputs, InputRule::Present),
+            not_inputs,
+            shelves: Shelves::new(context, repo, check)?,
         })
     }
 
@@ -99,18 +101,44 @@ impl<'a> Lookup<'a> {
                 found = merged;
             }
         }
-        if let (Validity::Missing, Some(newest)) = (&found.validity, self.entries.first()) {
-            let binding = self.binding(found.commit)?;
-            let alike = self
-                .entries
-                .iter()
-                .find(|entry| entry.has_binding(&binding));
-            found.validity = self.open(alike.unwrap_or(newest), |record| match alike {
-                Some(_) => Validity::Outdated(record, "has other inputs now"),
-                None => Validity::Outdated(record, "has another command, `inputs` or `junit` now"),
-            });
+        if matches!(found.validity, Validity::Missing) {
+            found.validity = self.history(&self.binding(found.commit)?);
         }
         Ok(found)
+    }
+
+    /// The record of another commit's content, however old it is.
+    pub fn record_of(&self, commit: ObjectId) -> Option<Record> {
+        match self.find(commit, false).ok()?.validity {
+            Validity::Current(held) | Validity::Outdated(held, _) => Some(held.record),
+            _ => None,
+        }
+    }
+
+    /// The newest record, when none is about this content.
+    fn history(&self, binding: &str) -> Validity {
+        let entries = &self.shelves.entries;
+        let alike = entries.iter().filter(|entry| entry.has_binding(binding));
+        let alike = alike.map(|entry| (entry, "has other inputs now"));
+        let any =
+            (entries.iter()).map(|entry| (entry, "has another command, `inputs` or `junit` now"));
+        for (entry, why) in alike.chain(any) {
+            match &*self.shelves.open(entry) {
+                Opened::Admitted(record, signer) => {
+                    return Validity::Outdated(held(entry, record, signer), why);
+                }
+                Opened::Damaged(why) if self.is_taken_on_trust(entry) => {
+                    return damaged(entry, why);
+                }
+                Opened::Damaged(_) | Opened::Refused(..) => {}
+            }
+        }
+        Validity::Missing
+    }
+
+    /// It is this clone's own, and needs no signature.
+    fn is_taken_on_trust(&self, entry: &Entry) -> bool {
+        entry.remote().is_none() && self.shelves.keyring.is_none()
     }
 
     fn binding(&self, commit: ObjectId) -> Stop<String> {
@@ -137,23 +165,10 @@ impl<'a> Lookup<'a> {
                 .map(|found| (found.digest, found.filters_run))?,
             false => (self.content_of(commit, &binding)?, BTreeSet::new()),
         };
-        let digest = content.to_string();
-        let validity = match self
-            .entries
-            .iter()
-            .find(|entry| entry.is_about(&binding, &digest))
-        {
+        let validity = match self.about(&binding, content) {
             _ if content.is_empty_tree() => Validity::NoInputs,
-            None => Validity::Missing,
-            Some(entry) => self.open(entry, |record| {
-                match record.binding == binding
-                    && record.content == digest
-                    && self.check.run.is_none() == (record.result == Conclusion::Attested)
-                {
-                    true => self.by_age(record),
-                    false => Validity::Missing,
-                }
-            }),
+            Validity::Missing => self.under_earlier_rule(commit, is_worktree, &binding)?,
+            validity => validity,
         };
         Ok(Found {
             commit,
@@ -163,44 +178,141 @@ impl<'a> Lookup<'a> {
         })
     }
 
+    /// Task files were once inputs, which only asked more. Scripts were not, which asked too little.
+    fn under_earlier_rule(
+        &self,
+        commit: ObjectId,
+        is_worktree: bool,
+        binding: &str,
+    ) -> git::Result<Validity> {
+        let oldest = self
+            .shelves
+            .entries
+            .iter()
+            .rfind(|entry| entry.has_binding(binding));
+        let oldest = oldest.and_then(|entry| entry.read().ok());
+        if oldest.is_none_or(|record| record.task_files.is_some()) {
+            return Ok(Validity::Missing);
+        }
+        let under = |rule| -> git::Result<Validity> {
+            let selection = self.check.selection(self.repo, &self.not_inputs, rule);
+            let content = match is_worktree {
+                true => self.repo.content(&selection)?.digest,
+                false => (self.repo.store()).digest(self.repo.tree_of(commit)?, &selection)?,
+            };
+            Ok(self.about(binding, content))
+        };
+        Ok(match under(InputRule::WithTaskFiles)? {
+            Validity::Missing => match under(InputRule::PatternsOnly)? {
+                Validity::Current(held) | Validity::Outdated(held, _) => Validity::Outdated(
+                    held,
+                    "was recorded before the script that `run` names counted as an input",
+                ),
+                _ => Validity::Missing,
+            },
+            validity => validity,
+        })
+    }
+
+    /// The newest record that counts. One that does not count speaks only if none does.
+    fn about(&self, binding: &str, content: ObjectId) -> Validity {
+        let content = content.to_string();
+        let entries = self.shelves.entries.iter();
+        let entries = entries.filter(|entry| entry.is_about(binding, &content));
+        let mut superseded = Vec::new();
+        for entry in entries.clone().filter(|entry| entry.supersedes_some()) {
+            if let Opened::Admitted(record, _) = &*self.shelves.open(entry) {
+                superseded.extend_from_slice(&record.supersedes);
+            }
+        }
+        let mut otherwise = None;
+        for entry in entries.filter(|entry| !superseded.contains(&entry.time)) {
+            let untrusted = |why| Validity::Untrusted {
+                why,
+                remote: entry.remote().map(str::to_owned),
+            };
+            let passed_over = match &*self.shelves.open(entry) {
+                Opened::Admitted(record, _) | Opened::Refused(record, _)
+                    if record.binding != binding
+                        || record.content != content
+                        || self.check.run.is_none() != (record.result == Conclusion::Attested) =>
+                {
+                    continue;
+                }
+                Opened::Admitted(record, signer) => {
+                    let validity = self.by_age(held(entry, record, signer));
+                    if !self.is_ahead(record) || !record.is_pass() || self.is_taken_on_trust(entry)
+                    {
+                        return validity;
+                    }
+                    validity
+                }
+                Opened::Refused(_, why) => untrusted(why.clone()),
+                // Here it may stand for a failure that did not fit on the disk.
+                Opened::Damaged(why)
+                    if self.is_taken_on_trust(entry)
+                        || entry.remote().is_none() && !entry.is_pass() =>
+                {
+                    return damaged(entry, why);
+                }
+                Opened::Damaged(why) => untrusted(Distrust::Altered(why.clone())),
+            };
+            otherwise.get_or_insert(passed_over);
+        }
+        otherwise.unwrap_or(Validity::Missing)
+    }
+
+    /// A record can say which content a tree has, so only one that counts is asked.
     fn content_of(&self, commit: ObjectId, binding: &str) -> git::Result<ObjectId> {
         let (store, tree) = (self.repo.store(), self.repo.tree_of(commit)?);
-        let known = || {
-            let newest = self
-                .entries
-                .iter()
-                .find(|entry| entry.has_binding(binding))?;
-            let record = self.folder.read(newest).ok()?;
-            let holds =
-                record.binding == binding && store.holds(tree, &self.selection, record.anchor()?);
+        let mut contents = HashSet::new();
+        let alike = (self.shelves.entries.iter())
+            .filter(|entry| entry.has_binding(binding) && contents.insert(entry.content()));
+        let known = alike.take(ANCHORS_TRIED).find_map(|entry| {
+            let Opened::Admitted(record, _) = &*self.shelves.open(entry) else {
+                return None;
+            };
+            let holds = record.binding == binding
+                && record.task_files.as_ref() == Some(&self.not_inputs.task_files)
+                && store.holds(tree, &self.selection, record.anchor()?);
             record.content.parse().ok().filter(|_| holds)
-        };
-        known().map_or_else(|| store.digest(tree, &self.selection), Ok)
+        });
+        known.map_or_else(|| store.digest(tree, &self.selection), Ok)
     }
 
-    fn open(&self, entry: &Entry, judge: impl FnOnce(Record) -> Validity) -> Validity {
-        match self.folder.read(entry) {
-            Ok(record) => judge(record),
-            Err(why) => Validity::Damaged {
-                file: self.folder.path().join(&entry.name),
-                why,
-            },
-        }
-    }
-
-    fn by_age(&self, record: Record) -> Validity {
+    fn is_ahead(&self, record: &Record) -> bool {
         let age = self.context.request.now.duration_since(record.recorded_at);
-        if age.as_secs() < -CLOCK_SKEW_SECONDS {
-            Validity::Outdated(record, "was recorded by a clock that is ahead of this one")
+        age.as_secs() < -CLOCK_SKEW_SECONDS
+    }
+
+    fn by_age(&self, held: Held) -> Validity {
+        let age = (self.context.request.now).duration_since(held.record.recorded_at);
+        if self.is_ahead(&held.record) {
+            Validity::Outdated(held, "was recorded by a clock that is ahead of this one")
         } else if age.is_positive()
             && self
                 .check
                 .max_age
                 .is_some_and(|limit| age.unsigned_abs() > limit)
         {
-            Validity::Outdated(record, "is older than its `max_age`")
+            Validity::Outdated(held, "is older than its `max_age`")
         } else {
-            Validity::Current(record)
+            Validity::Current(held)
         }
+    }
+}
+
+fn held(entry: &Entry, record: &Record, signer: &Option<String>) -> Held {
+    Held {
+        record: record.clone(),
+        signer: signer.clone(),
+        remote: entry.remote().map(str::to_owned),
+    }
+}
+
+fn damaged(entry: &Entry, why: &str) -> Validity {
+    Validity::Damaged {
+        file: entry.path(),
+        why: why.to_owned(),
     }
 }

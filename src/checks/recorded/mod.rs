@@ -1,22 +1,29 @@
 //! The `recorded` and `attested` checks: what the newest record says of the target's content.
 
 mod lookup;
+mod reduction;
+mod shelves;
+
+use std::path::Path;
 
 use super::workplace::{Workplace, revision};
 use super::{Answer, Check, CheckKind, Context, Draft, Kind, Policy, Step, Stop};
 use crate::checks::context::missing;
-use crate::evidence::records::{Conclusion, Declared, Record};
+use crate::evidence::records::{
+    CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, NotInputs, Record, Signers,
+};
 use crate::git::Repo;
 use crate::git::status::FILTERS_FACT;
 use crate::model::codes::Code;
 use crate::model::receipt::Observation;
+use crate::model::vocabulary::{Outcome, named_enum};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
-use crate::policy::values::{Arguments, Period};
+use crate::policy::values::{Arguments, OneOrMore, Period};
 use crate::policy::{Needs, Patterns, Source};
 use crate::support::secrets::redact;
 use crate::support::text::{self, shell_word};
-use lookup::{Found, Lookup, Validity};
+use lookup::{Found, Held, Lookup, Validity};
 
 /// A command whose newest record on this content must have passed.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -27,6 +34,9 @@ pub struct Recorded {
     pub max_age: Option<Period>,
     /// The JUnit report that the command writes. With `*`, several.
     pub junit: Option<String>,
+    /// SSH public keys, or an allowed-signers file. Only a record that one of them signed counts.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub signers: Option<Signers>,
 }
 
 impl CheckKind for Recorded {
@@ -37,12 +47,14 @@ impl CheckKind for Recorded {
             table.get("max_age"),
             table.get("junit"),
         );
+        let signers = table.get("signers");
         let run = table.require("run", "[\"cargo\", \"test\"]")?;
         Some(Self {
             run,
             inputs,
             max_age,
             junit,
+            signers,
         })
     }
 
@@ -61,6 +73,8 @@ impl Recorded {
             id,
             run: Some(&self.run.0),
             junit: self.junit.as_deref(),
+            signers: self.signers.as_ref(),
+            needs_person: false,
             inputs: self.inputs.as_ref(),
             max_age: self.max_age.map(|age| age.0),
         }
@@ -73,6 +87,15 @@ pub struct Attested {
     /// The files that it depends on. The default is everything not ignored.
     pub inputs: Option<Patterns>,
     pub max_age: Option<Period>,
+    /// SSH public keys, or an allowed-signers file. Only an attestation that one of them signed counts.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub signers: Option<Signers>,
+    pub by: Option<Attester>,
+}
+
+named_enum! {
+    /// Whose attestation counts. `person` refuses one that was made under a coding agent.
+    Attester { Anyone = "anyone", Person = "person" }
 }
 
 impl CheckKind for Attested {
@@ -80,6 +103,8 @@ impl CheckKind for Attested {
         Some(Self {
             inputs: table.get("inputs"),
             max_age: table.get("max_age"),
+            signers: table.get("signers"),
+            by: table.get("by"),
         })
     }
 
@@ -98,6 +123,8 @@ impl Attested {
             id,
             run: None,
             junit: None,
+            signers: self.signers.as_ref(),
+            needs_person: self.by == Some(Attester::Person),
             inputs: self.inputs.as_ref(),
             max_age: self.max_age.map(|age| age.0),
         }
@@ -113,10 +140,17 @@ pub fn declared(check: &Check) -> Option<Declared<'_>> {
     }
 }
 
-/// The reports that the policy's commands write, which are no check's inputs.
-pub fn reports_of(policy: &Policy) -> Vec<&str> {
-    let checks = policy.checks.iter();
-    checks.filter_map(|check| declared(check)?.junit).collect()
+/// The reports that the policy's commands write, its task files, and the records themselves.
+pub fn not_inputs<'a>(policy: &'a Policy, evidence_dir: Option<&'a Path>) -> NotInputs<'a> {
+    let reports = policy
+        .checks
+        .iter()
+        .filter_map(|check| declared(check)?.junit);
+    let tasks = policy.checks.iter().filter_map(|check| match &check.kind {
+        Kind::Task(task) => Some(task.path.as_str()),
+        _ => None,
+    });
+    NotInputs::new(reports.collect(), &Vec::from_iter(tasks), evidence_dir)
 }
 
 fn run(context: &Context<'_>, check: &Declared<'_>, noun: &str) -> Answer {
@@ -145,12 +179,13 @@ fn look_up(
         None
     };
     let settle = || settling_command(context, &repo, check, tag.as_deref());
-    let found = Lookup::new(context, &repo, check, tag.as_deref())?.decide()?;
+    let lookup = Lookup::new(context, &repo, check, tag.as_deref())?;
+    let found = lookup.decide()?;
     answer.fact("content", found.content.to_string());
     if !found.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(found.filters_run.clone()));
     }
-    let (record, why) = match &found.validity {
+    let (held, why) = match &found.validity {
         Validity::NoInputs => {
             let message =
                 format!("the inputs of {id} match no file, so no {noun} can be about them");
@@ -169,24 +204,52 @@ fn look_up(
             );
             return Err(draft.detail(format!("It is {}.", file.display())).into());
         }
-        Validity::Current(record) => (record, None),
-        Validity::Outdated(record, why) => (record, Some(why)),
+        Validity::Untrusted { why, remote } => {
+            let from = remote
+                .as_ref()
+                .map(|remote| format!(", fetched from {remote},"));
+            let message = format!("the {noun} of {id}{} {why}", from.unwrap_or_default());
+            let next = match why {
+                Distrust::Agent(_) => {
+                    Step::say("ask a person to look, and to run in their own terminal: ")
+                }
+                _ => Step::say("as one of its `signers`, with user.signingKey set, run: "),
+            };
+            let next = next.append(settle());
+            (seen.summary, seen.settle) =
+                (Some(format!("it {why}")), Some(next.render(context.reader)));
+            let flaws = lookup
+                .shelves
+                .keyring
+                .iter()
+                .flat_map(|keyring| &keyring.flaws);
+            let draft = Draft::new(Code::EvidenceUntrusted, message, next);
+            return Err(flaws.take(3).fold(draft, Draft::detail).into());
+        }
+        Validity::Current(held) => (held, None),
+        Validity::Outdated(held, why) => (held, Some(why)),
     };
+    let record = &held.record;
 
     let age = context
         .request
         .now
         .duration_since(record.recorded_at)
         .as_secs();
-    let history = format!("{}, {}", record.headline(), text::ago(age));
+    let history = format!(
+        "{}, {}{}",
+        record.headline(),
+        text::ago(age),
+        provenance(held)
+    );
     seen.commit = record.commit().map(|commit| commit.to_string());
     seen.observed_at = Some(record.recorded_at);
-    seen.age_seconds = Some(if (-lookup::CLOCK_SKEW_SECONDS..0).contains(&age) {
+    seen.age_seconds = Some(if (-CLOCK_SKEW_SECONDS..0).contains(&age) {
         0
     } else {
         age
     });
-    add_facts(answer, record);
+    add_facts(answer, held);
     if let Some(why) = why {
         let summary = match record.result {
             Conclusion::Inconclusive => format!("last run {history}"),
@@ -218,9 +281,21 @@ fn look_up(
         2000,
     );
     match record.result {
-        Conclusion::Passed | Conclusion::Attested => Ok(()),
+        Conclusion::Passed | Conclusion::Attested => {
+            if let Some(draft) = reduction::find(context, &repo, &lookup, &found, record) {
+                answer.add(draft);
+                answer.outcome = Some(Outcome::Pass);
+            }
+            Ok(())
+        }
         Conclusion::Failed => {
-            let message = format!("{id} failed on this content: {reason}");
+            let mut message = format!("{id} failed on this content: {reason}");
+            message.extend(
+                record
+                    .failing_tests()
+                    .map(|names| format!("; failing: {names}")),
+            );
+            message += &provenance(held);
             Err(Draft::new(
                 Code::EvidenceFailed,
                 message,
@@ -236,10 +311,27 @@ fn look_up(
     }
 }
 
-fn add_facts(answer: &mut Answer, record: &Record) {
-    let tests = record.tests;
+/// Who signed a record and where it was fetched from, each after a comma.
+fn provenance(held: &Held) -> String {
+    let signer = held
+        .signer
+        .as_ref()
+        .map(|name| format!(", signed by {name}"));
+    let remote = held.remote.as_ref().map(|remote| match signer {
+        Some(_) => format!(", fetched from {remote}"),
+        None => format!(", fetched from {remote} with no signature checked"),
+    });
+    signer.into_iter().chain(remote).collect()
+}
+
+fn add_facts(answer: &mut Answer, held: &Held) {
+    let (record, tests) = (&held.record, held.record.tests);
+    let names = |names: &[String]| {
+        let shown = names.iter().map(|name| redact(name));
+        (!names.is_empty()).then(|| Vec::from_iter(shown)).into()
+    };
     let masked = |text: &Option<String>| text.as_deref().map(redact).into();
-    let facts: [(&str, serde_json::Value); 8] = [
+    let facts: [(&str, serde_json::Value); 13] = [
         ("recorded_content", record.content.as_str().into()),
         ("exit_status", record.exit_status.into()),
         ("run_ms", record.duration_ms.into()),
@@ -248,6 +340,11 @@ fn add_facts(answer: &mut Answer, record: &Record) {
         ("tests_skipped", tests.map(|tests| tests.skipped).into()),
         ("attested_by", masked(&record.attested_by)),
         ("statement", masked(&record.statement)),
+        ("agent", masked(&record.agent)),
+        ("failing_tests", names(&record.failing)),
+        ("skipped_tests", names(&record.skipping)),
+        ("signed_by", masked(&held.signer)),
+        ("fetched_from", masked(&held.remote)),
     ];
     for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         answer.fact(name, value);
@@ -292,7 +389,11 @@ fn settling_command(
     if check.run.is_none() {
         command += " --attest \"what was seen\"";
     }
-    let record = Step::default().closeout(command);
+    let mut record = Step::default().closeout(command);
+    // A signed record is made on someone's machine, and this reader looks from another.
+    if check.signers.is_some() && !context.request.steps_apply_here {
+        record = record.closeout("evidence push");
+    }
     match (workplace, elsewhere) {
         (Some(workplace), _) => workplace.step("", record),
         (None, Some(commit)) => Step::default()

@@ -7,6 +7,8 @@ use sha2::{Digest, Sha256};
 
 use super::folder::SUFFIX;
 use super::reports::Reports;
+use super::scripts;
+use super::signers::Signers;
 use crate::git::content::{Glob, Selection};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::policy::Patterns;
@@ -30,6 +32,42 @@ pub struct Declared<'a> {
     pub max_age: Option<Duration>,
     pub junit: Option<&'a str>,
     pub inputs: Option<&'a Patterns>,
+    pub signers: Option<&'a Signers>,
+    /// An agent's attestation does not count.
+    pub needs_person: bool,
+}
+
+/// What working under a policy leaves behind, which no check's result depends on.
+pub struct NotInputs<'a> {
+    pub reports: Vec<&'a str>,
+    /// From the root of the worktree.
+    pub task_files: Vec<String>,
+    pub evidence_dir: Option<&'a Path>,
+}
+
+impl<'a> NotInputs<'a> {
+    pub fn new(reports: Vec<&'a str>, tasks: &[&str], evidence_dir: Option<&'a Path>) -> Self {
+        let tasks = tasks.iter().chain(&["TASK.toml"]);
+        let mut task_files: Vec<_> = tasks
+            .filter_map(|path| scripts::from_root("", path))
+            .collect();
+        task_files.sort();
+        task_files.dedup();
+        Self {
+            reports,
+            task_files,
+            evidence_dir,
+        }
+    }
+}
+
+/// How the inputs follow from `inputs`. Older records were made by the patterns only.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InputRule {
+    /// With the scripts that `run` names, and without task files.
+    Present,
+    WithTaskFiles,
+    PatternsOnly,
 }
 
 /// The question that a record answers, apart from the content.
@@ -69,13 +107,30 @@ impl Declared<'_> {
     }
 
     /// The inputs, less what recording leaves behind: records, and the reports of every check.
-    pub fn selection(
-        &self,
-        repo: &Repo,
-        reports: &[&str],
-        evidence_dir: Option<&Path>,
-    ) -> Selection {
+    pub fn selection(&self, repo: &Repo, not_inputs: &NotInputs<'_>, rule: InputRule) -> Selection {
+        let NotInputs {
+            reports,
+            task_files,
+            evidence_dir,
+        } = not_inputs;
         let mut selection = Selection::new(self.inputs);
+        let literal = |path: &String| Glob::new(path.as_bytes(), "");
+        let scripts = scripts::named_by(self.run.unwrap_or_default());
+        if rule != InputRule::PatternsOnly && self.inputs.is_some() {
+            selection.scripts.extend(scripts.iter().map(literal));
+        }
+        if rule == InputRule::Present {
+            // A check that names a task file is about that file.
+            let patterns = self.inputs.map(Patterns::written).unwrap_or_default();
+            let is_named = |path: &&String| {
+                let is_it = |pattern: &&str| {
+                    pattern.trim_start_matches("./").trim_start_matches('/') == path.as_str()
+                };
+                scripts.contains(path) || patterns.iter().any(is_it)
+            };
+            let unnamed = task_files.iter().filter(|path| !is_named(path));
+            selection.outputs.extend(unnamed.map(literal));
+        }
         for reports in reports
             .iter()
             .filter_map(|written| Reports::new(written, repo.root()).ok())

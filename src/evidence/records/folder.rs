@@ -4,42 +4,52 @@
 //! folders merge by copying. The name says enough to find the one file that a look-up must open.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 use std::{fs, io};
 
 use jiff::Timestamp;
 
 use super::record::{Conclusion, Record};
+use super::retention::{self, KEPT_RUNS, Share};
 use crate::git::Repo;
 use crate::model::attempt::{Attempt, Ending};
 use crate::model::vocabulary::Named;
 use crate::support::files::{self, TEMPORARY_PREFIX};
+use crate::support::secrets;
 
 pub(super) const SUFFIX: &str = ".record.json";
-const KEPT_RUNS: usize = 200;
+pub(super) const MISNAMED: &str = "it does not agree with its name";
+/// Ends the name of a record that supersedes others, so that a look-up knows to open it.
+const SUPERSEDING: &str = "-after";
+const MAX_SUPERSEDED: usize = 100;
 const MAX_RECORD_BYTES: u64 = 1 << 20;
 /// How much of a digest a name holds. The file has all of it.
 const NAME_DIGITS: usize = 16;
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 /// The records of one check.
-pub struct Folder(PathBuf);
+#[derive(Clone)]
+pub struct Folder {
+    path: Arc<Path>,
+    /// The remote that they were fetched from.
+    remote: Option<Arc<str>>,
+}
 
 /// A record, as its name describes it: `MICROSECONDS-BINDING-CONTENT-RESULT-UNIQUE.record.json`.
+#[derive(Clone)]
 pub struct Entry {
     pub name: String,
-    time: Timestamp,
+    pub time: Timestamp,
     result: Conclusion,
+    folder: Option<Folder>,
 }
 
 /// Every run that is kept, oldest first. Attestations are not runs.
 pub fn history(repo: &Repo, evidence_dir: Option<&Path>) -> io::Result<Vec<Attempt>> {
     let (root, mut runs) = (root(repo, evidence_dir), Vec::new());
-    for check in names_in(&root)?
-        .into_iter()
-        .filter(|name| root.join(name).is_dir())
-    {
-        let entries = Folder(root.join(&check)).entries()?;
+    for check in checks_in(&root)? {
+        let entries = Folder::at(root.join(&check)).entries()?;
         runs.extend(
             entries
                 .iter()
@@ -56,11 +66,31 @@ pub fn history(repo: &Repo, evidence_dir: Option<&Path>) -> io::Result<Vec<Attem
     Ok(attempts.collect())
 }
 
-fn root(repo: &Repo, evidence_dir: Option<&Path>) -> PathBuf {
+pub(super) fn root(repo: &Repo, evidence_dir: Option<&Path>) -> PathBuf {
     evidence_dir.map_or_else(
         || repo.common_dir().join("closeout").join("records"),
         Path::to_owned,
     )
+}
+
+fn fetched_root(repo: &Repo) -> PathBuf {
+    repo.common_dir().join("closeout").join("fetched")
+}
+
+pub(super) fn checks_in(root: &Path) -> io::Result<Vec<String>> {
+    let mut names = names_in(root)?;
+    names.retain(|name| root.join(name).is_dir());
+    Ok(names)
+}
+
+/// Newest first. Of two in the same microsecond, a pass counts as the older.
+fn sort(entries: &mut [Entry]) {
+    entries.sort_by_key(|entry| {
+        (
+            std::cmp::Reverse(entry.time),
+            entry.result == Conclusion::Passed,
+        )
+    });
 }
 
 fn names_in(folder: &Path) -> io::Result<Vec<String>> {
@@ -78,11 +108,73 @@ fn abridged(digest: &str) -> &str {
 }
 
 impl Entry {
-    fn parse(name: String) -> Option<Self> {
+    pub(super) fn parse(name: String) -> Option<Self> {
         let mut parts = name.strip_suffix(SUFFIX)?.split('-');
         let time = Timestamp::from_microsecond(parts.next()?.parse().ok()?).ok()?;
         let result = Conclusion::from_name(parts.nth(2)?)?;
-        Some(Self { name, time, result })
+        Some(Self {
+            name,
+            time,
+            result,
+            folder: None,
+        })
+    }
+
+    pub fn path(&self) -> PathBuf {
+        let folder = self.folder.as_ref().map_or(Path::new(""), Folder::path);
+        folder.join(&self.name)
+    }
+
+    pub fn remote(&self) -> Option<&str> {
+        self.folder.as_ref()?.remote.as_deref()
+    }
+
+    /// The error says how the record is damaged.
+    pub fn read(&self) -> Result<Record, String> {
+        let bytes = files::read_bounded(&self.path(), MAX_RECORD_BYTES);
+        self.parse_record(&bytes.map_err(|error| error.to_string())?)
+    }
+
+    pub(super) fn parse_record(&self, bytes: &[u8]) -> Result<Record, String> {
+        let record = Record::parse(bytes)?;
+        let agrees = record.is_described_by(self) && self.result == record.result;
+        agrees.then_some(record).ok_or_else(|| MISNAMED.to_owned())
+    }
+
+    pub fn is_dated_as(&self, record: &Record) -> bool {
+        self.time.as_microsecond() == record.recorded_at.as_microsecond()
+    }
+
+    pub fn is_pass(&self) -> bool {
+        matches!(self.result, Conclusion::Passed | Conclusion::Attested)
+    }
+
+    /// Nothing follows the result but the digits that make the name unique.
+    pub(super) fn has_usual_name(&self) -> bool {
+        let stem = self
+            .name
+            .trim_end_matches(SUFFIX)
+            .trim_end_matches(SUPERSEDING);
+        let unique = stem.splitn(5, '-').nth(4).unwrap_or_default();
+        unique.len() <= NAME_DIGITS && unique.bytes().all(|digit| digit.is_ascii_hexdigit())
+    }
+
+    pub fn supersedes_some(&self) -> bool {
+        self.name.trim_end_matches(SUFFIX).ends_with(SUPERSEDING)
+    }
+
+    /// The start of the content's digest.
+    pub fn content(&self) -> &str {
+        self.name.split('-').nth(2).unwrap_or_default()
+    }
+
+    /// Whether this run did not pass, on the content on which `earlier` had.
+    pub(super) fn refutes(&self, earlier: &Self) -> bool {
+        let binding = earlier.name.split('-').nth(1).unwrap_or_default();
+        earlier.is_pass()
+            && !self.is_pass()
+            && (self.time >= earlier.time || self.supersedes_some())
+            && self.is_about(binding, earlier.content())
     }
 
     pub fn has_binding(&self, binding: &str) -> bool {
@@ -96,52 +188,76 @@ impl Entry {
 
 impl Folder {
     pub fn of(repo: &Repo, evidence_dir: Option<&Path>, check: &str) -> Self {
-        Self(root(repo, evidence_dir).join(check))
+        Self::at(root(repo, evidence_dir).join(check))
+    }
+
+    fn at(path: PathBuf) -> Self {
+        Self {
+            path: path.into(),
+            remote: None,
+        }
+    }
+
+    /// Fetched records are kept apart, so that a reader can be told whose they are.
+    pub(super) fn fetched_from(repo: &Repo, remote: &str, check: &str) -> Self {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        let name = secrets::redact(remote).replace(|c| !is_plain(c), "_");
+        let name = name[name.len().saturating_sub(100)..].trim_matches('.');
+        let name = if name.is_empty() { "_" } else { name };
+        Self::at(fetched_root(repo).join(name).join(check))
     }
 
     pub fn path(&self) -> &Path {
-        &self.0
+        &self.path
     }
 
-    /// Newest first. Of two in the same microsecond, a pass counts as the older.
+    /// Newest first.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
-        let mut entries: Vec<_> = names_in(&self.0)?
-            .into_iter()
-            .filter_map(Entry::parse)
-            .collect();
-        entries.sort_by_key(|entry| {
-            (
-                std::cmp::Reverse(entry.time),
-                entry.result == Conclusion::Passed,
-            )
+        let parsed = names_in(&self.path)?.into_iter().filter_map(Entry::parse);
+        let placed = parsed.map(|entry| Entry {
+            folder: Some(self.clone()),
+            ..entry
         });
+        let mut entries: Vec<_> = placed.collect();
+        sort(&mut entries);
         Ok(entries)
     }
 
-    /// The error says how the record is damaged.
-    pub fn read(&self, entry: &Entry) -> Result<Record, String> {
-        let bytes = files::read_bounded(&self.0.join(&entry.name), MAX_RECORD_BYTES);
-        let record = Record::parse(&bytes.map_err(|error| error.to_string())?)?;
-        let agrees =
-            entry.is_about(&record.binding, &record.content) && entry.result == record.result;
-        agrees
-            .then_some(record)
-            .ok_or_else(|| "it does not agree with its name".to_owned())
+    /// Its entries and those fetched for the check, newest first. Of two copies, its own is first.
+    pub fn with_fetched(&self, repo: &Repo, check: &str) -> io::Result<Vec<Entry>> {
+        let (root, mut entries) = (fetched_root(repo), self.entries()?);
+        for remote in checks_in(&root)? {
+            let folder = Self {
+                path: root.join(&remote).join(check).into(),
+                remote: Some(remote.into()),
+            };
+            entries.extend(folder.entries()?);
+        }
+        sort(&mut entries);
+        Ok(entries)
     }
 
     /// Finds out before a long run whether its record could be kept.
     pub(super) fn prepare(&self) -> io::Result<()> {
-        fs::create_dir_all(&self.0)?;
-        files::staged(&self.0.join("trial"), b"\n", 0o666).map(drop)
+        fs::create_dir_all(&self.path)?;
+        files::staged(&self.path.join("trial"), b"\n", 0o666).map(drop)
     }
 
-    /// Dates the record, and adds it.
-    pub(super) fn add(&self, record: &mut Record) -> io::Result<()> {
-        // The command may have cleaned the worktree, and this folder with it.
-        fs::create_dir_all(&self.0)?;
-        let earlier = self.entries()?;
+    /// Dates the record, and notes which of the `known` ones a wrong clock dated later.
+    pub(super) fn date(record: &mut Record, known: &[Entry]) {
         record.recorded_at = Timestamp::now();
-        let path = self.0.join(name_of(record));
+        let postdated = (known.iter())
+            .filter(|entry| entry.time > record.recorded_at && record.is_described_by(entry));
+        let mut times: Vec<_> = postdated.map(|entry| entry.time).collect();
+        times.dedup();
+        record.supersedes = times.split_off(times.len().saturating_sub(MAX_SUPERSEDED));
+    }
+
+    pub(super) fn add(&self, record: &Record) -> io::Result<()> {
+        // The command may have cleaned the worktree, and this folder with it.
+        fs::create_dir_all(&self.path)?;
+        let earlier = self.entries()?;
+        let path = self.path.join(name_of(record));
         let text = serde_json::to_string_pretty(record)? + "\n";
         let written =
             files::staged(&path, text.as_bytes(), 0o666).and_then(|file| Ok(file.persist(&path)?));
@@ -149,7 +265,7 @@ impl Folder {
             self.outrank(&earlier, record, &path);
         }
         written?;
-        self.prune(earlier, record);
+        self.prune(&earlier, record);
         Ok(())
     }
 
@@ -163,33 +279,52 @@ impl Folder {
             entry.result == Conclusion::Passed && entry.is_about(&failure.binding, &failure.content)
         });
         for entry in refuted {
-            let _ = fs::remove_file(self.0.join(&entry.name));
+            let _ = fs::remove_file(self.path.join(&entry.name));
+        }
+    }
+
+    /// Drops the records that there is no room for.
+    pub(super) fn trim(&self) {
+        let entries = self.entries().unwrap_or_default();
+        if entries.len() <= KEPT_RUNS {
+            return;
+        }
+        let share_of = |entry: &Entry| Share::of(entry, entry.read().ok().as_ref());
+        let shares: Vec<_> = entries.iter().map(share_of).collect();
+        let stays = retention::kept(&Vec::from_iter(entries.iter().zip(&shares)));
+        // Oldest first and without a gap, so that no pass outlasts the failure that followed it.
+        for (entry, stays) in entries.iter().zip(stays).rev() {
+            if !stays && !self.remove(&entry.name) {
+                break;
+            }
+        }
+    }
+
+    fn remove(&self, name: &str) -> bool {
+        match fs::remove_file(self.path.join(name)) {
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+            Ok(()) => true,
         }
     }
 
     /// What cannot be removed now is tried again after the next run.
-    fn prune(&self, mut earlier: Vec<Entry>, newest: &Record) {
-        let remove = |name: &str| match fs::remove_file(self.0.join(name)) {
-            Err(error) => error.kind() == io::ErrorKind::NotFound,
-            Ok(()) => true,
-        };
+    fn prune(&self, earlier: &[Entry], newest: &Record) {
         // One that a wrong clock dated later would outrank the run that really came after it.
-        earlier.retain(|entry| {
-            let is_postdated =
-                entry.time > newest.recorded_at && entry.is_about(&newest.binding, &newest.content);
-            !(is_postdated && remove(&entry.name))
-        });
-        // Oldest first and without a gap, so that no pass outlasts the failure that followed it.
-        for entry in earlier.iter().skip(KEPT_RUNS - 1).rev() {
-            if !remove(&entry.name) {
-                break;
+        for entry in earlier {
+            let is_signed = || entry.read().is_ok_and(|record| record.signature.is_some());
+            if entry.time > newest.recorded_at
+                && newest.is_described_by(entry)
+                && (newest.signature.is_some() || !is_signed())
+            {
+                self.remove(&entry.name);
             }
         }
-        let modified = |name: &str| self.0.join(name).metadata()?.modified();
+        self.trim();
+        let modified = |name: &str| self.path.join(name).metadata()?.modified();
         let age = |name: &str| modified(name).ok()?.elapsed().ok();
-        for name in names_in(&self.0).unwrap_or_default() {
+        for name in names_in(&self.path).unwrap_or_default() {
             if name.starts_with(TEMPORARY_PREFIX) && age(&name) > Some(ABANDONED_AFTER) {
-                remove(&name);
+                self.remove(&name);
             }
         }
     }
@@ -198,12 +333,17 @@ impl Folder {
 fn name_of(record: &Record) -> String {
     use std::hash::{BuildHasher, RandomState};
     format!(
-        "{}-{}-{}-{}-{:08x}{SUFFIX}",
+        "{}-{}-{}-{}-{:08x}{}{SUFFIX}",
         record.recorded_at.as_microsecond().max(0),
         abridged(&record.binding),
         abridged(&record.content),
         record.result,
         RandomState::new().hash_one(std::process::id()) as u32,
+        if record.supersedes.is_empty() {
+            ""
+        } else {
+            SUPERSEDING
+        },
     )
 }
 
@@ -214,14 +354,14 @@ mod tests {
     #[test]
     fn a_failure_with_no_room_even_for_its_name_removes_the_passes_that_it_refutes() {
         let temporary = tempfile::tempdir().unwrap();
-        let folder = Folder(temporary.path().to_owned());
+        let folder = Folder::at(temporary.path().to_owned());
         for name in ["1-b-c-passed-0", "2-b-c-failed-0", "3-b-other-passed-0"] {
-            fs::write(folder.0.join(format!("{name}{SUFFIX}")), "").unwrap();
+            fs::write(folder.path.join(format!("{name}{SUFFIX}")), "").unwrap();
         }
         let failure = r#"{"schema": "", "check": "unit", "binding": "b", "content": "c",
             "result": "failed", "recorded_at": "2027-01-01T00:00:00Z"}"#;
         let failure = serde_json::from_str(failure).unwrap();
-        let impossible = folder.0.join("absent/name");
+        let impossible = folder.path.join("absent/name");
         folder.outrank(&folder.entries().unwrap(), &failure, &impossible);
         let left = folder.entries().unwrap();
         let times: Vec<_> = left.iter().map(|e| e.time.as_microsecond()).collect();

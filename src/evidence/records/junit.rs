@@ -3,6 +3,8 @@
 //! The format has no standard, and tools disagree on what a suite's totals include, so the test
 //! cases themselves are counted. Totals can add failures and take passes away, no more.
 
+use std::collections::HashMap;
+
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
 use serde::{Deserialize, Serialize};
@@ -10,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::support::text;
 
 const MAX_DEPTH: usize = 100;
+const NAMED_TESTS: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
@@ -19,12 +22,41 @@ pub struct Counts {
     pub skipped: u64,
 }
 
-impl Counts {
-    pub(super) fn plus(self, other: Self) -> Self {
-        Self {
-            passed: self.passed.saturating_add(other.passed),
-            failed: self.failed.saturating_add(other.failed),
-            skipped: self.skipped.saturating_add(other.skipped),
+/// The counts, and the names of the first few tests that did not pass.
+#[derive(Clone, Default)]
+pub(super) struct Tally {
+    pub counts: Counts,
+    pub failing: Vec<String>,
+    pub skipping: Vec<String>,
+}
+
+impl Tally {
+    pub fn plus(mut self, other: Self) -> Self {
+        let (own, more) = (self.counts, other.counts);
+        self.counts = Counts {
+            passed: own.passed.saturating_add(more.passed),
+            failed: own.failed.saturating_add(more.failed),
+            skipped: own.skipped.saturating_add(more.skipped),
+        };
+        for (names, more) in [
+            (&mut self.failing, other.failing),
+            (&mut self.skipping, other.skipping),
+        ] {
+            names.extend(more);
+            names.truncate(NAMED_TESTS);
+        }
+        self
+    }
+
+    fn add(&mut self, name: String, case: Case) {
+        let (count, names) = match case {
+            Case::Passed => (&mut self.counts.passed, None),
+            Case::Skipped | Case::Todo => (&mut self.counts.skipped, Some(&mut self.skipping)),
+            Case::Failed => (&mut self.counts.failed, Some(&mut self.failing)),
+        };
+        *count = count.saturating_add(1);
+        if let Some(names) = names.filter(|names| names.len() < NAMED_TESTS && !name.is_empty()) {
+            names.push(name);
         }
     }
 }
@@ -41,12 +73,23 @@ pub(super) enum Error {
     TooDeep,
 }
 
-/// From best to worst.
+/// Of two marks on one test case, the later here decides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Case {
     Passed,
     Skipped,
     Failed,
+    /// Node runs it, and reports its failure, which is expected.
+    Todo,
+}
+
+/// What a tool means by writing one test several times. In other reports, names are not unique.
+#[derive(Clone, Copy)]
+enum Repeats {
+    /// pytest leaves the earlier attempts blank, so that they look like passes.
+    WorstDecides,
+    /// gotestsum writes each attempt as it ended, and stops at a pass.
+    BestDecides,
 }
 
 enum Element {
@@ -54,20 +97,30 @@ enum Element {
         claimed_failures: u64,
         claimed_passes: Option<u64>,
         before: Counts,
+        excused_before: u64,
     },
-    Case(Case),
+    Case {
+        name: String,
+        case: Case,
+        has_failure: bool,
+    },
     Other,
 }
 
 #[derive(Default)]
 struct CaseCounter {
     open: Vec<Element>,
-    counts: Counts,
+    tally: Tally,
     has_suite: bool,
     is_from_jest: bool,
+    repeats: Option<Repeats>,
+    /// The open suite's tests, each with its place, while more attempts may follow.
+    attempts: HashMap<String, (usize, Case)>,
+    /// Failures that a suite's totals include, but that fail no test.
+    excused: u64,
 }
 
-pub(super) fn count(bytes: &[u8]) -> Result<Counts, Error> {
+pub(super) fn count(bytes: &[u8]) -> Result<Tally, Error> {
     // The markup is ASCII, so a test's output in another encoding does no harm.
     let text = text::decode_lossy(bytes);
     let (mut reader, mut counter) = (Reader::from_str(&text), CaseCounter::default());
@@ -83,7 +136,7 @@ pub(super) fn count(bytes: &[u8]) -> Result<Counts, Error> {
             Ok(Event::Eof) => {
                 return counter
                     .has_suite
-                    .then_some(counter.counts)
+                    .then_some(counter.tally)
                     .ok_or(Error::NotJunit);
             }
             Ok(_) => {}
@@ -117,28 +170,61 @@ impl CaseCounter {
                     .then(|| number("tests").saturating_sub(not_passed));
                 self.is_from_jest |=
                     self.open.is_empty() && attribute("name").as_deref() == Some("jest tests");
+                if matches!(
+                    attribute("name").as_deref(),
+                    Some("pytest" | "pytest tests")
+                ) {
+                    self.repeats = Some(Repeats::WorstDecides);
+                }
+                self.settle_attempts();
                 Element::Suite {
                     claimed_failures: number("failures").saturating_add(number("errors")),
                     claimed_passes,
-                    before: self.counts,
+                    before: self.tally.counts,
+                    excused_before: self.excused,
                 }
             }
             (_, None) => return Err(Error::NotJunit),
-            // GoogleTest and CTest mark a disabled test by this attribute alone.
-            ("testcase", _) => Element::Case(match attribute("status").as_deref() {
-                Some("notrun" | "disabled" | "skipped") => Case::Skipped,
-                _ => Case::Passed,
-            }),
-            (name, Some(Element::Case(case))) => {
-                *case = (*case).max(match name {
+            ("testcase", _) => {
+                let status = attribute("status").unwrap_or_default().to_ascii_lowercase();
+                let (class, name) = (attribute("classname"), attribute("name"));
+                Element::Case {
+                    name: full_name(&class.unwrap_or_default(), &name.unwrap_or_default()),
+                    // GoogleTest, CTest and others may mark a test by this attribute alone.
+                    case: match status.as_str() {
+                        "notrun" | "disabled" | "skipped" => Case::Skipped,
+                        "fail" | "failed" | "failure" | "error" | "errored" => Case::Failed,
+                        _ => Case::Passed,
+                    },
+                    has_failure: false,
+                }
+            }
+            (
+                name,
+                Some(Element::Case {
+                    case, has_failure, ..
+                }),
+            ) => {
+                let mark = match name {
                     "failure" | "error" => Case::Failed,
+                    "skipped" if attribute("type").as_deref() == Some("todo") => Case::Todo,
                     "skipped" => Case::Skipped,
                     // Among these is `flakyFailure`, an attempt before the one that passed.
                     _ => Case::Passed,
-                });
+                };
+                *has_failure |= mark == Case::Failed;
+                *case = (*case).max(mark);
                 Element::Other
             }
-            ("failure" | "error", Some(Element::Suite { .. })) => Element::Case(Case::Failed),
+            ("failure" | "error", Some(Element::Suite { .. })) => Element::Case {
+                name: String::new(),
+                case: Case::Failed,
+                has_failure: true,
+            },
+            ("property", _) if attribute("name").as_deref() == Some("go.version") => {
+                self.repeats = Some(Repeats::BestDecides);
+                Element::Other
+            }
             _ => Element::Other,
         };
         self.open.push(opened);
@@ -146,18 +232,29 @@ impl CaseCounter {
     }
 
     fn close(&mut self) {
-        let counts = &mut self.counts;
         match self.open.pop() {
-            Some(Element::Case(Case::Passed)) => counts.passed += 1,
-            Some(Element::Case(Case::Skipped)) => counts.skipped += 1,
-            Some(Element::Case(Case::Failed)) => counts.failed = counts.failed.saturating_add(1),
+            Some(Element::Case {
+                name,
+                case,
+                has_failure,
+            }) => {
+                self.excused += u64::from(case == Case::Todo && has_failure);
+                self.attempt(name, case);
+            }
             Some(Element::Suite {
                 claimed_failures,
                 claimed_passes,
                 before,
+                excused_before,
             }) => {
+                self.settle_attempts();
+                self.repeats
+                    .take_if(|repeats| matches!(repeats, Repeats::BestDecides));
+                let counts = &mut self.tally.counts;
                 if counts.failed == before.failed {
-                    counts.failed = before.failed.saturating_add(claimed_failures);
+                    let unexplained =
+                        claimed_failures.saturating_sub(self.excused - excused_before);
+                    counts.failed = before.failed.saturating_add(unexplained);
                 }
                 let passes = counts.passed - before.passed;
                 let never_run = passes.saturating_sub(claimed_passes.unwrap_or(passes));
@@ -167,6 +264,39 @@ impl CaseCounter {
             _ => {}
         }
     }
+
+    fn attempt(&mut self, name: String, case: Case) {
+        let Some(repeats) = self.repeats.filter(|_| !name.is_empty()) else {
+            return self.tally.add(name, case);
+        };
+        let place = self.attempts.len();
+        let (_, known) = self.attempts.entry(name).or_insert((place, case));
+        *known = match repeats {
+            Repeats::BestDecides if (*known).min(case) == Case::Passed => Case::Passed,
+            Repeats::BestDecides | Repeats::WorstDecides => (*known).max(case),
+        };
+        if matches!(repeats, Repeats::BestDecides) {
+            self.excused += u64::from(case == Case::Failed);
+        }
+    }
+
+    fn settle_attempts(&mut self) {
+        let mut tests = Vec::from_iter(std::mem::take(&mut self.attempts));
+        tests.sort_by_key(|(_, (place, _))| *place);
+        for (name, (_, case)) in tests {
+            self.tally.add(name, case);
+        }
+    }
+}
+
+fn full_name(class: &str, name: &str) -> String {
+    // Jest repeats the name as the class, and Node calls every class "test".
+    let full = match class.is_empty() || class == "test" || class == name {
+        true => name.to_owned(),
+        false => format!("{class}.{name}"),
+    };
+    let unescaped = quick_xml::escape::unescape(&full).map(|text| text.into_owned());
+    unescaped.unwrap_or(full)
 }
 
 #[cfg(test)]
@@ -174,7 +304,8 @@ mod tests {
     use super::*;
 
     fn counts(report: impl AsRef<[u8]>) -> Result<[u64; 3], Error> {
-        count(report.as_ref()).map(|counts| [counts.passed, counts.failed, counts.skipped])
+        count(report.as_ref())
+            .map(|Tally { counts, .. }| [counts.passed, counts.failed, counts.skipped])
     }
 
     #[test]
@@ -204,6 +335,30 @@ mod tests {
             (
                 r#"<testsuite><error/><testcase status="notrun"/></testsuite>"#,
                 [0, 1, 1],
+            ),
+            (
+                r#"<testsuites><testsuite failures="1"><testcase name="a"/><testcase name="b"><skipped type="todo"/><failure/></testcase></testsuite></testsuites>"#,
+                [1, 0, 1],
+            ),
+            (
+                r#"<testsuite><testcase><skipped/><failure/></testcase><testcase status="FAILED"/><testcase status="run"/></testsuite>"#,
+                [1, 2, 0],
+            ),
+            (
+                r#"<testsuite name="pytest"><testcase name="a"/><testcase name="b"/><testcase name="a"/><testcase name="b"><failure/></testcase><testcase classname="c" name="a"/></testsuite>"#,
+                [2, 1, 0],
+            ),
+            (
+                r#"<testsuites failures="2"><testsuite failures="2"><properties><property name="go.version"/></properties><testcase name="a"><failure/></testcase><testcase name="a"><failure/></testcase><testcase name="a"/></testsuite></testsuites>"#,
+                [1, 0, 0],
+            ),
+            (
+                r#"<testsuite><properties><property name="go.version"/></properties><testcase name="a"><failure/></testcase><testcase name="a"><failure/></testcase><testcase name="b"/></testsuite>"#,
+                [1, 1, 0],
+            ),
+            (
+                r#"<testsuite><testcase name="twin"><failure/></testcase><testcase name="twin"/></testsuite>"#,
+                [1, 1, 0],
             ),
             (r#"<?xml version="1.0"?><testsuites tests="5"/>"#, [0, 0, 0]),
         ] {

@@ -3,13 +3,17 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::folder::Entry;
 use super::junit::Counts;
+use super::signature;
 use crate::git::content::Anchor;
 use crate::git::{self, ObjectId};
 use crate::model::vocabulary::named_enum;
 use crate::support::text;
 
 pub const SCHEMA: &str = "closeout.record.v1";
+/// The clocks of two CI jobs may differ by this much.
+pub const CLOCK_SKEW_SECONDS: i64 = 59;
 
 named_enum! {
     /// What a record says of its content.
@@ -52,6 +56,25 @@ pub struct Record {
     pub attested_by: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub statement: Option<String>,
+    /// The coding agent that made the attestation.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// The names of the first few tests that failed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub failing: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub skipping: Vec<String>,
+    /// The paths that were left out as task files. A record from before that rule has no list.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub task_files: Option<Vec<String>>,
+    /// The times of records on this content that came first, but that a wrong clock dated later.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub supersedes: Vec<Timestamp>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    /// The text that the signature must be of.
+    #[serde(skip)]
+    pub(super) payload: String,
 }
 
 impl Record {
@@ -75,7 +98,8 @@ impl Record {
                 "it is not a {SCHEMA}; a newer closeout may read it"
             ));
         }
-        let record: Self = serde_json::from_str(&text).map_err(malformed)?;
+        let mut record: Self = serde_json::from_str(&text).map_err(malformed)?;
+        record.payload = signature::payload(&text).map_err(malformed)?;
         let is_consistent = match record.result {
             Conclusion::Passed => {
                 record.exit_status == Some(0)
@@ -93,6 +117,20 @@ impl Record {
 
     pub fn is_pass(&self) -> bool {
         matches!(self.result, Conclusion::Passed | Conclusion::Attested)
+    }
+
+    /// Whether the entry is about the same command and content.
+    pub fn is_described_by(&self, entry: &Entry) -> bool {
+        entry.is_about(&self.binding, &self.content)
+    }
+
+    /// "a, b and 3 more".
+    pub fn failing_tests(&self) -> Option<String> {
+        some_of(&self.failing, self.tests?.failed)
+    }
+
+    pub fn skipped_tests(&self) -> Option<String> {
+        some_of(&self.skipping, self.tests?.skipped)
     }
 
     pub fn commit(&self) -> Option<ObjectId> {
@@ -131,6 +169,17 @@ impl Record {
         if self.has_uncommitted_work() {
             words += " with changes";
         }
+        if let Some(tests) = self.tests.filter(|tests| tests.skipped > 0) {
+            words += &format!(", {} skipped", tests.skipped);
+        }
         words
     }
+}
+
+fn some_of(names: &[String], total: u64) -> Option<String> {
+    let mut list = text::plain(&text::shorten(&names.join(", "), 1000));
+    if let more @ 1.. = total.saturating_sub(names.len() as u64) {
+        list += &format!(" and {more} more");
+    }
+    (!names.is_empty()).then_some(list)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::junit::{self, Counts};
+use super::junit::{self, Tally};
 use crate::git::content::Glob;
 use crate::support::{files, paths, placeholders};
 
@@ -78,7 +78,7 @@ impl Reports {
     }
 
     /// Sums the reports written since `before`. The error says why there are no counts.
-    pub fn count_since(&self, Before(started, old): &Before) -> Result<Counts, String> {
+    pub fn count_since(&self, Before(started, old): &Before) -> Result<Tally, String> {
         let written = &self.written;
         if self.pattern.is_empty() && self.start.is_dir() {
             let folder = written.trim_end_matches('/');
@@ -100,7 +100,7 @@ impl Reports {
         if found.is_empty() {
             return Err(format!("the report at {written} is older than the run"));
         }
-        found.keys().try_fold(Counts::default(), |sum, path| {
+        found.keys().try_fold(Tally::default(), |sum, path| {
             let bytes =
                 files::read_bounded(path, MAX_REPORT_BYTES).map_err(|error| error.to_string());
             let counts =

@@ -1,17 +1,18 @@
 //! Makes one record: notes the inputs, runs the command, and looks at the inputs again.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use super::binding::{self, Declared};
+use super::binding::{self, Declared, InputRule, NotInputs};
 use super::folder::Folder;
 use super::junit::Counts;
 use super::record::{Conclusion, Record, SCHEMA};
 use super::reports::Reports;
+use super::signature::{self, NAMESPACE};
 use crate::git::content::{Content, Selection};
-use crate::git::{self, BString, Repo};
+use crate::git::{self, BString, Repo, SigningError, SigningKey};
 use crate::support::secrets::redact;
 use crate::support::{paths, process, text};
 
@@ -37,6 +38,15 @@ pub enum Error {
     InputsChanged(String),
     #[error("{} cannot be written: {cause}\nnext: make room or mend its permissions, or name another folder with --evidence-dir", folder.display())]
     Write { folder: PathBuf, cause: io::Error },
+    /// The record has been kept, without a signature.
+    #[error("{1}")]
+    Unsigned(Box<Record>, SigningError),
+}
+
+/// Who attests.
+pub enum Witness {
+    Person(String),
+    Agent(String),
 }
 
 pub struct Session<'a> {
@@ -47,6 +57,7 @@ pub struct Session<'a> {
     before: Content,
     command: Vec<String>,
     record: Record,
+    pub key: Option<SigningKey>,
     /// What would keep the record from counting as its maker expects.
     pub warnings: Vec<String>,
 }
@@ -54,9 +65,8 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub fn begin(
         repo: &'a Repo,
-        all_reports: &[&str],
         check: &Declared<'_>,
-        evidence_dir: Option<&Path>,
+        not_inputs: &NotInputs<'_>,
         tag: Option<&str>,
     ) -> Result<Self, Error> {
         let commit = repo.find_ref("HEAD")?;
@@ -65,11 +75,11 @@ impl<'a> Session<'a> {
             .junit
             .map(|written| Reports::new(written, repo.root()))
             .transpose()?;
-        let selection = check.selection(repo, all_reports, evidence_dir);
+        let selection = check.selection(repo, not_inputs, InputRule::Present);
         let before = repo.content(&selection)?;
         let idle = before.idle_patterns(&selection).ok_or(Error::NoInputs)?;
         let anchor = commit.and_then(|commit| before.anchor(repo, &selection, commit).ok());
-        let folder = Folder::of(repo, evidence_dir, check.id);
+        let folder = Folder::of(repo, not_inputs.evidence_dir, check.id);
         folder.prepare().map_err(write_error(&folder))?;
 
         let untracked = before.untracked();
@@ -106,6 +116,13 @@ impl<'a> Session<'a> {
             reason: None,
             attested_by: None,
             statement: None,
+            agent: None,
+            failing: Vec::new(),
+            skipping: Vec::new(),
+            task_files: Some(not_inputs.task_files.clone()),
+            supersedes: Vec::new(),
+            signature: None,
+            payload: String::new(),
         };
         Ok(Self {
             repo,
@@ -115,6 +132,7 @@ impl<'a> Session<'a> {
             before,
             command: binding.command,
             record,
+            key: None,
             warnings,
         })
     }
@@ -123,9 +141,14 @@ impl<'a> Session<'a> {
         self.before.file_count()
     }
 
-    pub fn attest(mut self, who: &str, statement: &str) -> Result<Record, Error> {
+    pub fn attest(mut self, who: &Witness, statement: &str) -> Result<Record, Error> {
         self.record.result = Conclusion::Attested;
-        self.record.attested_by = Some(for_storing(who, 200));
+        let (Witness::Person(name) | Witness::Agent(name)) = who;
+        let name = for_storing(name, 200);
+        (self.record.attested_by, self.record.agent) = match who {
+            Witness::Person(_) => (Some(name), None),
+            Witness::Agent(_) => (Some(format!("an agent ({name})")), Some(name)),
+        };
         self.record.statement = Some(redact(statement));
         self.keep()
     }
@@ -141,11 +164,18 @@ impl<'a> Session<'a> {
         self.record.duration_ms = started.elapsed().as_millis().try_into().ok();
         self.record.command = Some(for_storing(&text::command_line(&self.command), 1000));
         self.record.exit_status = Some(status);
-        let counts = self
+        let tally = self
             .reports
             .as_ref()
             .zip(old_reports)
             .map(|(reports, old)| reports.count_since(&old));
+        if let Some(Ok(tally)) = &tally {
+            let stored =
+                |names: &[String]| names.iter().map(|name| for_storing(name, 150)).collect();
+            (self.record.failing, self.record.skipping) =
+                (stored(&tally.failing), stored(&tally.skipping));
+        }
+        let counts = tally.map(|tally| tally.map(|tally| tally.counts));
         self.record.tests = counts.clone().and_then(Result::ok);
         let (mut result, mut reason) = conclude(status, counts);
 
@@ -186,10 +216,30 @@ impl<'a> Session<'a> {
     }
 
     fn keep(mut self) -> Result<Record, Error> {
+        let known = self.folder.with_fetched(self.repo, &self.record.check);
+        Folder::date(&mut self.record, &known.unwrap_or_default());
+        let signed = self.sign();
         self.folder
-            .add(&mut self.record)
+            .add(&self.record)
             .map_err(write_error(&self.folder))?;
-        Ok(self.record)
+        match signed {
+            Ok(()) => Ok(self.record),
+            Err(error) => Err(Error::Unsigned(self.record.into(), error)),
+        }
+    }
+
+    fn sign(&mut self) -> Result<(), SigningError> {
+        let (Some(key), record) = (&self.key, &mut self.record) else {
+            return Ok(());
+        };
+        let json = serde_json::to_string(record).and_then(|json| signature::payload(&json));
+        record.payload = json.unwrap_or_default();
+        record.signature = Some(key.sign(NAMESPACE, record.payload.as_bytes())?);
+        if record.signing_key().is_none() {
+            record.signature = None;
+            return Err(SigningError::Unverifiable);
+        }
+        Ok(())
     }
 }
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use gix::dir::entry::{Kind, Status};
 use gix::index::entry::{Flags, Stage, Stat, stat};
-use gix::submodule::config::Ignore;
 
 use super::blobs::{Blobs, unreadable};
 use super::selection::Selection;
@@ -154,7 +153,7 @@ impl Scan<'_> {
         .reading("the worktree")?;
         for (entry, _) in found.unorded_entries {
             let path = entry.rela_path.as_bstr();
-            let is_scratch = self.selection.scratch.iter().any(|glob| glob.matches(path));
+            let is_scratch = self.selection.needs_tracking(path);
             if entry.status == Status::Untracked && !is_scratch && !self.files.contains_key(path) {
                 self.add(path, None, entry.disk_kind == Some(Kind::Repository))?;
             }
@@ -236,7 +235,7 @@ impl Scan<'_> {
                 let gitlink = staged
                     .map(|staged| staged.node)
                     .filter(|node| node.kind == EntryKind::Submodule);
-                let found = self.submodule(path, &file)?;
+                let found = self.submodule(&file)?;
                 let found = found.map(|(id, is_uncommittable)| Input {
                     is_uncommittable,
                     ..input(Node {
@@ -285,7 +284,8 @@ impl Scan<'_> {
 
     /// The commit that is checked out in `folder`. Where its tracked files differ from that
     /// commit, their own digest stands in, so that what ran is never credited to the commit.
-    fn submodule(&mut self, path: &BStr, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
+    /// `ignore = dirty` quiets `git status`, but the command still reads those files.
+    fn submodule(&mut self, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
         if !folder.join(".git").exists() {
             return Ok(None);
         }
@@ -293,10 +293,6 @@ impl Scan<'_> {
         let Some(head) = submodule.find_ref("HEAD")? else {
             return Ok(None);
         };
-        let rule = self.repo.submodule_rules().of(path);
-        if matches!(rule, Some(Ignore::Dirty | Ignore::All)) {
-            return Ok(Some((head, false)));
-        }
         let content = submodule.scan_inputs(&Selection::new(None), false)?;
         self.filters_run.extend(content.filters_run);
         let digest = content.digest;

@@ -61,6 +61,10 @@ impl Glob {
 
 const ANYWHERE: &str = "**/*";
 
+fn any_matches(globs: &[Glob], path: &[u8]) -> bool {
+    globs.iter().any(|glob| glob.matches(path))
+}
+
 fn is_match(pattern: &[u8], path: &[u8]) -> bool {
     wildmatch(
         pattern.as_bstr(),
@@ -86,6 +90,8 @@ pub struct Selection {
     pub outputs: Vec<Glob>,
     /// Files that are inputs only once git tracks them.
     pub scratch: Vec<Glob>,
+    /// Files that are inputs whatever the patterns say, if git tracks them.
+    pub scripts: Vec<Glob>,
 }
 
 impl Selection {
@@ -96,6 +102,7 @@ impl Selection {
             reach: written.into_iter().filter_map(Glob::reach_of).collect(),
             outputs: Vec::new(),
             scratch: Vec::new(),
+            scripts: Vec::new(),
         }
     }
 
@@ -105,7 +112,14 @@ impl Selection {
     }
 
     pub(super) fn has_file(&self, path: &[u8]) -> bool {
-        self.names(path, false) && !self.outputs.iter().any(|glob| glob.matches(path))
+        (self.names(path, false) || any_matches(&self.scripts, path))
+            && !any_matches(&self.outputs, path)
+    }
+
+    /// Whether this file is no input while it is untracked.
+    pub(super) fn needs_tracking(&self, path: &[u8]) -> bool {
+        any_matches(&self.scratch, path)
+            || any_matches(&self.scripts, path) && !self.names(path, false)
     }
 
     /// A submodule's files are not in this repository, so it counts if any of them could.
@@ -118,7 +132,7 @@ impl Selection {
         match self.names(folder, true) {
             true if reaches(&self.outputs) => Share::Part,
             true => Share::Whole,
-            false if reaches(&self.reach) => Share::Part,
+            false if reaches(&self.reach) || reaches(&self.scripts) => Share::Part,
             false => Share::Nothing,
         }
     }

@@ -1,6 +1,7 @@
 //! Recorded and attested evidence.
 
 mod content;
+mod meaning;
 mod pull_requests;
 mod reports;
 mod running;
@@ -12,10 +13,10 @@ use std::path::PathBuf;
 use crate::support::{Repo, Run};
 
 /// It exits with `$STATUS`, so that one command can both pass and fail on the same content.
-const OBEDIENT: &str = "exit ${STATUS:-0}";
+pub(crate) const OBEDIENT: &str = "exit ${STATUS:-0}";
 
 /// A required check `unit` that runs a line of shell, with these further keys.
-fn unit(script: &str, keys: &str) -> String {
+pub(crate) fn unit(script: &str, keys: &str) -> String {
     format!(
         "[checks.unit]\nkind = 'recorded'\nlayer = 'test'\nrequired = ['push', 'merge']\n\
          run = ['sh', '-c', '''{script}''']\n{keys}"
@@ -23,14 +24,14 @@ fn unit(script: &str, keys: &str) -> String {
 }
 
 /// A topic branch with a source file and a document.
-fn project(script: &str, keys: &str) -> Repo {
+pub(crate) fn project(script: &str, keys: &str) -> Repo {
     let repo = Repo::topic_with_policy(&unit(script, keys));
     repo.write("docs/guide.md", "guide\n");
     repo.commit_file("src/lib.rs", "one\n");
     repo
 }
 
-fn record_with_status(repo: &Repo, status: i32) -> Run {
+pub(crate) fn record_with_status(repo: &Repo, status: i32) -> Run {
     let command = repo.command(crate::support::CLOSEOUT).args("record unit");
     let run = command.env("STATUS", status.to_string()).run();
     run.exits(status);
@@ -38,7 +39,7 @@ fn record_with_status(repo: &Repo, status: i32) -> Run {
 }
 
 #[track_caller]
-fn has_outcome(repo: &Repo, flags: &str, outcome: &str) -> Run {
+pub(crate) fn has_outcome(repo: &Repo, flags: &str, outcome: &str) -> Run {
     let run = repo.gate(format!("--check unit {flags}"));
     assert_eq!(run.check("unit")["outcome"], outcome, "{run}");
     assert_eq!(run.status == 0, outcome == "pass", "{run}");
@@ -46,7 +47,7 @@ fn has_outcome(repo: &Repo, flags: &str, outcome: &str) -> Run {
 }
 
 /// The files in the folder of `unit`, oldest first.
-fn stored(repo: &Repo) -> Vec<PathBuf> {
+pub(crate) fn stored(repo: &Repo) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(repo.path(".git/closeout/records/unit")).unwrap();
     let mut files: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
     files.sort();
@@ -54,7 +55,7 @@ fn stored(repo: &Repo) -> Vec<PathBuf> {
 }
 
 /// Makes the newest record look as if it had been written this many days from now.
-fn redate_newest(repo: &Repo, days: i64) {
+pub(crate) fn redate_newest(repo: &Repo, days: i64) {
     let file = stored(repo).pop().unwrap();
     let time = jiff::Timestamp::now() + jiff::SignedDuration::from_mins(days * 24 * 60 - 1);
     let mut record: serde_json::Value =

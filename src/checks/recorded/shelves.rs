@@ -1,0 +1,102 @@
+//! A check's records, its own and fetched ones, and which of them count.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::checks::{Context, Draft, Stop};
+use crate::evidence::records::{Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
+use crate::git::Repo;
+use crate::model::codes::Code;
+
+pub enum Opened {
+    /// With who signed it, if the check asks.
+    Admitted(Record, Option<String>),
+    Refused(Record, Distrust),
+    Damaged(String),
+}
+
+pub struct Shelves {
+    /// Newest first.
+    pub entries: Vec<Entry>,
+    pub keyring: Option<Keyring>,
+    needs_person: bool,
+    /// Checking a signature is the dear part of a look-up.
+    opened: RefCell<HashMap<std::path::PathBuf, Rc<Opened>>>,
+}
+
+impl Shelves {
+    pub fn new(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Self> {
+        let folder = Folder::of(repo, context.request.evidence_dir.as_deref(), check.id);
+        let entries = folder.with_fetched(repo, check.id).map_err(|error| {
+            let message = format!(
+                "the records in {} cannot be listed: {error}",
+                folder.path().display()
+            );
+            Draft::new(
+                Code::ProviderFailed,
+                message,
+                "make it a folder that you can read, or name another with --evidence-dir",
+            )
+        })?;
+        let keyring = check.signers.map(|signers| keyring(context, repo, signers));
+        Ok(Self {
+            entries,
+            keyring: keyring.transpose()?,
+            needs_person: check.needs_person,
+            opened: RefCell::default(),
+        })
+    }
+
+    pub fn open(&self, entry: &Entry) -> Rc<Opened> {
+        let mut opened = self.opened.borrow_mut();
+        let known = opened.entry(entry.path());
+        known.or_insert_with(|| Rc::new(self.judge(entry))).clone()
+    }
+
+    fn judge(&self, entry: &Entry) -> Opened {
+        let record = match entry.read() {
+            Ok(record) => record,
+            Err(why) => return Opened::Damaged(why),
+        };
+        let signer = self.keyring.as_ref().map(|keyring| {
+            let signer = keyring.signer_of(&record)?;
+            // Names give the order, and an old pass must not return under a new one.
+            let redated = || Distrust::Altered("its name gives another time".to_owned());
+            entry
+                .is_dated_as(&record)
+                .then_some(signer)
+                .ok_or_else(redated)
+        });
+        match (signer.transpose(), record.agent.clone()) {
+            (Err(distrust), _) => Opened::Refused(record, distrust),
+            (_, Some(agent)) if self.needs_person => {
+                Opened::Refused(record, Distrust::Agent(agent))
+            }
+            (Ok(signer), _) => Opened::Admitted(record, signer),
+        }
+    }
+}
+
+fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyring> {
+    let revision = context.revision()?;
+    // Where the gate enforces, far from its reader, a change does not choose its own signers.
+    let is_enforced = !context.request.steps_apply_here;
+    let keyring = match is_enforced {
+        true => signers.keyring(repo, revision.base.or(Some(revision.commit))),
+        false if revision.is_worktree => signers.keyring(repo, None),
+        false => (signers.keyring(repo, Some(revision.commit)))
+            .or_else(|why| signers.keyring(repo, None).map_err(|_| why)),
+    };
+    keyring.map_err(|why| {
+        let next = match is_enforced {
+            true => "merge a list of signers into the base first; a change's own copy is not read",
+            false => "give that file a line for each signer: `you@example.com ssh-ed25519 AAAA…`",
+        };
+        context.stop(
+            Code::EvidenceUntrusted,
+            format!("no signer is known, since {why}"),
+            next,
+        )
+    })
+}

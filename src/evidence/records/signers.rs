@@ -1,0 +1,258 @@
+//! Whose records count: public keys, and files in OpenSSH's allowed-signers format.
+
+use std::path::{Component, Path};
+
+use gix::glob::wildmatch;
+use jiff::Timestamp;
+use ssh_key::PublicKey;
+use ssh_key::public::KeyData;
+use toml::de::DeValue;
+
+use super::record::Record;
+use super::signature::{NAMESPACE, Seal, fingerprint};
+use crate::git::{ByteSlice, ObjectId, Repo};
+use crate::policy::reader::{FromValue, MAX_FILE_BYTES, Refusal};
+use crate::support::{files, paths, text};
+
+const KEY_TYPES: [&str; 6] = [
+    "ssh-ed25519",
+    "ssh-rsa",
+    "ssh-dss",
+    "ecdsa-sha2-",
+    "sk-ssh-",
+    "sk-ecdsa-",
+];
+const HINT: &str = "give the whole line of a .pub file, as in [\"ssh-ed25519 AAAA…\"], or the path of an allowed-signers file";
+
+/// The value of `signers`.
+#[derive(Clone, Debug, Default)]
+pub struct Signers {
+    keys: Vec<Signer>,
+    files: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Signer {
+    key: KeyData,
+    /// Its principals, or else its comment.
+    name: String,
+    allows_records: bool,
+    valid_after: Option<Timestamp>,
+    valid_before: Option<Timestamp>,
+}
+
+/// The signers, with their files read.
+pub struct Keyring {
+    signers: Vec<Signer>,
+    /// What is wrong with the lines that were passed over.
+    pub flaws: Vec<String>,
+}
+
+/// Why a record does not count. It reads on from "the record".
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Distrust {
+    #[error("is unsigned")]
+    Unsigned,
+    #[error("was altered: {0}")]
+    Altered(String),
+    #[error("is a stranger's: its key {0} is not among the check's `signers`")]
+    Stranger(String),
+    #[error("is signed by {0}, whose `namespaces` leave out {NAMESPACE}")]
+    OtherNamespace(String),
+    #[error("is signed by {0}, whose key was not valid at that time")]
+    OutOfTerm(String),
+    #[error("was made by an agent, {0}, and the check asks for a person")]
+    Agent(String),
+}
+
+impl FromValue for Signers {
+    fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
+        let mut signers = Self::default();
+        let items = Vec::<String>::from_value(value)?;
+        for item in items
+            .iter()
+            .flat_map(|item| meaningful(item))
+            .map(|(_, line)| line)
+        {
+            let item = item.strip_prefix("key::").unwrap_or(item);
+            if item.contains("PRIVATE KEY") {
+                return Err(Refusal::new("holds a private key", HINT));
+            } else if item.starts_with("SHA256:") {
+                return Err(Refusal::new("holds a fingerprint, not a key", HINT));
+            } else if item.contains("AAAA")
+                || item.contains(' ') && item.split(' ').any(is_key_type)
+            {
+                let refuse = |why| Refusal::new(format!("has an entry that {why}"), HINT);
+                signers.keys.push(Signer::parse(item).map_err(refuse)?);
+            } else {
+                signers.files.push(item.to_owned());
+            }
+        }
+        match signers.keys.is_empty() && signers.files.is_empty() {
+            true => Err(Refusal::new("is empty, so no record could count", HINT)),
+            false => Ok(signers),
+        }
+    }
+}
+
+impl Signers {
+    /// Reads the files as `commit` holds them, or with none, as they are on disk.
+    pub fn keyring(&self, repo: &Repo, commit: Option<ObjectId>) -> Result<Keyring, String> {
+        let (mut signers, mut flaws) = (self.keys.clone(), Vec::new());
+        for file in &self.files {
+            let bytes = read(repo, commit, file).map_err(|why| format!("{file} {why}"))?;
+            for (number, line) in meaningful(&text::decode_lossy(&bytes)) {
+                match Signer::parse(line) {
+                    Ok(signer) => signers.push(signer),
+                    Err(why) => flaws.push(format!("{file}:{number} {why}")),
+                }
+            }
+        }
+        if signers.is_empty() {
+            let none = || format!("{} lists no key", self.files.join(", "));
+            return Err(flaws.into_iter().next().unwrap_or_else(none));
+        }
+        Ok(Keyring { signers, flaws })
+    }
+}
+
+fn read(repo: &Repo, commit: Option<ObjectId>, written: &str) -> Result<Vec<u8>, String> {
+    let unreadable = |cause: &dyn std::fmt::Display| format!("cannot be read: {cause}");
+    let path = paths::resolve(written, repo.root()).map_err(|error| unreadable(&error))?;
+    let content = match commit.zip(name_within(repo.root(), &path)) {
+        Some((commit, name)) => repo
+            .committed_file(commit, &name, MAX_FILE_BYTES)
+            .map_err(|error| unreadable(&error))?
+            .ok_or_else(|| format!("is not in the commit {}", crate::git::short(commit)))?,
+        None => files::read_bounded(&path, MAX_FILE_BYTES),
+    };
+    content.map_err(|error| unreadable(&error))
+}
+
+/// No link inside the worktree is followed, since a change could have put it there.
+fn name_within(root: &Path, path: &Path) -> Option<String> {
+    let path = gix::path::normalize(path.into(), root)?;
+    let real_root = root.canonicalize().ok();
+    let is_root = |folder: &&Path| {
+        *folder == root || real_root.is_some() && folder.canonicalize().ok() == real_root
+    };
+    let top = path.ancestors().filter(is_root).last()?;
+    let names = path.strip_prefix(top).ok()?.components();
+    let names = names.filter(|name| matches!(name, Component::Normal(_)));
+    let names: Vec<_> = names
+        .map(|name| name.as_os_str().to_string_lossy())
+        .collect();
+    Some(names.join("/"))
+}
+
+/// The lines that are neither blank nor comments, with their numbers.
+fn meaningful(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = (1..).zip(text.lines().map(str::trim));
+    lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+}
+
+fn is_key_type(word: &str) -> bool {
+    KEY_TYPES.iter().any(|start| word.starts_with(start))
+}
+
+fn split_outside_quotes(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
+    let mut is_quoted = false;
+    let parts = text.split(|c| {
+        is_quoted ^= c == '"';
+        !is_quoted && is_separator(c)
+    });
+    parts.filter(|part| !part.is_empty()).collect()
+}
+
+impl Signer {
+    /// `[PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`. The error quotes nothing of the line.
+    fn parse(line: &str) -> Result<Self, &'static str> {
+        let words = split_outside_quotes(line, char::is_whitespace);
+        let key_at = |at: usize| {
+            let pair = words.get(at..at + 2).filter(|pair| is_key_type(pair[0]))?;
+            Some((at, PublicKey::from_openssh(&pair.join(" ")).ok()?))
+        };
+        let (at, key) = (0..3).find_map(key_at).ok_or("is not a whole public key")?;
+        let name = match at {
+            0 => words[2..].join(" "),
+            _ => words[0].trim_matches('"').to_owned(),
+        };
+        let mut signer = Self {
+            name: match name.is_empty() {
+                true => fingerprint(key.key_data()),
+                false => text::shorten(&name, 100).into_owned(),
+            },
+            key: key.key_data().clone(),
+            allows_records: true,
+            valid_after: None,
+            valid_before: None,
+        };
+        for option in split_outside_quotes(if at == 2 { words[1] } else { "" }, |c| c == ',') {
+            let (name, value) = option.split_once('=').unwrap_or((option, ""));
+            let value = value.trim_matches('"');
+            let time = || moment(value).ok_or("has a time that is not YYYYMMDD[HHMM[SS]][Z]");
+            match name.to_ascii_lowercase().as_str() {
+                "namespaces" => signer.allows_records = names_ours(value),
+                "valid-after" => signer.valid_after = Some(time()?),
+                "valid-before" => signer.valid_before = Some(time()?),
+                "cert-authority" => return Err("is a certificate authority; list each key itself"),
+                _ => return Err("has an unknown option"),
+            }
+        }
+        Ok(signer)
+    }
+
+    fn admits(&self, time: Timestamp) -> Result<String, Distrust> {
+        let name = self.name.clone();
+        if !self.allows_records {
+            Err(Distrust::OtherNamespace(name))
+        } else if self.valid_after.is_some_and(|start| time < start)
+            || self.valid_before.is_some_and(|end| time > end)
+        {
+            Err(Distrust::OutOfTerm(name))
+        } else {
+            Ok(name)
+        }
+    }
+}
+
+fn names_ours(patterns: &str) -> bool {
+    let is_match = |glob: &str| {
+        wildmatch(
+            glob.as_bytes().as_bstr(),
+            NAMESPACE.into(),
+            wildmatch::Mode::empty(),
+        )
+    };
+    let mut refused = patterns
+        .split(',')
+        .filter_map(|glob| glob.strip_prefix('!'));
+    patterns.split(',').any(is_match) && !refused.any(is_match)
+}
+
+/// Always UTC, so that every machine gives one answer.
+fn moment(written: &str) -> Option<Timestamp> {
+    let digits = written.trim_end_matches(['Z', 'z']);
+    let whole = [8, 12, 14]
+        .contains(&digits.len())
+        .then(|| format!("{digits:0<14}"))?;
+    format!("{}T{}Z", whole.get(..8)?, whole.get(8..)?)
+        .parse()
+        .ok()
+}
+
+impl Keyring {
+    /// The name of the signer who vouches for this record.
+    pub fn signer_of(&self, record: &Record) -> Result<String, Distrust> {
+        let key = match record.seal() {
+            Seal::Absent => return Err(Distrust::Unsigned),
+            Seal::Broken => return Err(Distrust::Altered("its signature does not fit".to_owned())),
+            Seal::Intact(key) => key,
+        };
+        let lines = self.signers.iter().filter(|signer| signer.key == key);
+        let verdicts = lines.map(|signer| signer.admits(record.recorded_at));
+        verdicts
+            .reduce(Result::or)
+            .unwrap_or_else(|| Err(Distrust::Stranger(fingerprint(&key))))
+    }
+}

@@ -1,0 +1,135 @@
+//! Signs with the SSH key that git would sign a commit with, through the same program.
+
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::{fs, io};
+
+use super::Repo;
+use crate::support::{paths, process, secrets, text};
+
+#[derive(Debug, thiserror::Error)]
+pub enum SigningError {
+    #[error("git has no SSH signing key\nnext: git config user.signingKey ~/.ssh/id_ed25519.pub")]
+    NoKey,
+    #[error("`{0}` failed: {1}\nnext: check user.signingKey, and that your agent holds the key")]
+    Program(String, String),
+    #[error(
+        "its signature cannot be verified\nnext: set user.signingKey to an Ed25519, ECDSA or RSA key, not to a certificate"
+    )]
+    Unverifiable,
+}
+
+pub struct SigningKey {
+    program: String,
+    key: Key,
+    folder: PathBuf,
+}
+
+enum Key {
+    File(PathBuf),
+    /// An agent holds its other half.
+    Public(String),
+}
+
+impl Key {
+    fn literal(value: &str) -> Option<Self> {
+        let bare = || value.starts_with("ssh-").then_some(value);
+        let key = value.strip_prefix("key::").or_else(bare)?;
+        Some(Self::Public(key.to_owned()))
+    }
+}
+
+impl Repo {
+    pub fn signing_key(&self) -> Result<SigningKey, SigningError> {
+        let setting = |name| self.config(name).filter(|value| !value.is_empty());
+        let path = |value: &str| match value.starts_with('~') {
+            true => paths::resolve(value, self.root()).unwrap_or_else(|_| value.into()),
+            false => PathBuf::from(value),
+        };
+        let configured = setting("user.signingKey").and_then(|value| {
+            let file = self.root().join(path(&value));
+            // Under another format, it may well be the id of an OpenPGP key.
+            let is_ssh = file.is_file() || setting("gpg.format").as_deref() == Some("ssh");
+            Key::literal(&value).or(is_ssh.then_some(Key::File(file)))
+        });
+        let key = match (configured, setting("gpg.ssh.defaultKeyCommand")) {
+            (Some(key), _) => key,
+            (None, Some(line)) => {
+                let name = "gpg.ssh.defaultKeyCommand";
+                let keys = output_of(name, &mut process::command(&words(&line), self.root()))?;
+                let none = || SigningError::Program(name.to_owned(), "it gave no key".to_owned());
+                keys.lines()
+                    .next()
+                    .and_then(Key::literal)
+                    .ok_or_else(none)?
+            }
+            (None, None) => return Err(SigningError::NoKey),
+        };
+        let program = setting("gpg.ssh.program").unwrap_or_else(|| "ssh-keygen".to_owned());
+        Ok(SigningKey {
+            program: path(&program).to_string_lossy().into_owned(),
+            key,
+            folder: self.root().to_owned(),
+        })
+    }
+}
+
+impl SigningKey {
+    /// The armored signature. The arguments are git's, which other signing programs expect.
+    pub fn sign(&self, namespace: &str, payload: &[u8]) -> Result<String, SigningError> {
+        let failed =
+            |error: io::Error| SigningError::Program(self.program.clone(), error.to_string());
+        let scratch = tempfile::tempdir().map_err(failed)?;
+        let file = |name| scratch.path().join(name);
+        fs::write(file("payload"), payload).map_err(failed)?;
+        let mut command = process::command(std::slice::from_ref(&self.program), &self.folder);
+        command.args(["-Y", "sign", "-n", namespace, "-f"]);
+        match &self.key {
+            Key::File(path) => command.arg(path),
+            Key::Public(key) => {
+                fs::write(file("key"), key).map_err(failed)?;
+                command.arg(file("key")).arg("-U")
+            }
+        };
+        output_of(&self.program, command.arg(file("payload")))?;
+        let signature = fs::read_to_string(file("payload.sig")).map_err(failed)?;
+        Ok(signature.replace('\r', ""))
+    }
+}
+
+fn output_of(name: &str, command: &mut Command) -> Result<String, SigningError> {
+    let failed = |cause: &str| {
+        let cause = text::plain(&text::shorten(&secrets::redact(cause), 300));
+        SigningError::Program(name.to_owned(), cause)
+    };
+    let output = command.stdin(Stdio::inherit()).output();
+    let output = output.map_err(|error| failed(&error.to_string()))?;
+    if output.status.success() {
+        return Ok(String::from_utf8_lossy(&output.stdout).into_owned());
+    }
+    let (stderr, status) = (
+        String::from_utf8_lossy(&output.stderr),
+        output.status.to_string(),
+    );
+    Err(failed(stderr.trim().lines().next_back().unwrap_or(&status)))
+}
+
+/// git splits this setting at spaces, minding quotes and backslashes, and starts no shell.
+fn words(line: &str) -> Vec<String> {
+    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+    let mut chars = line.chars();
+    while let Some(c) = chars.next() {
+        match c {
+            _ if quote.is_none() && c.is_whitespace() => words.extend(word.take()),
+            '"' | '\'' if quote.is_none() => {
+                quote = Some(c);
+                word.get_or_insert_default();
+            }
+            _ if quote == Some(c) => quote = None,
+            '\\' if quote != Some('\'') => word.get_or_insert_default().extend(chars.next()),
+            _ => word.get_or_insert_default().push(c),
+        }
+    }
+    words.extend(word);
+    words
+}

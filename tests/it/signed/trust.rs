@@ -1,0 +1,109 @@
+//! Which records count for a check with `signers`.
+
+use super::*;
+
+#[test]
+fn a_strangers_record_is_no_pass_and_displaces_none() {
+    let repo = signed_project();
+    new_key(&repo, "stranger", "ed25519");
+    sign_as(&repo, "stranger");
+    record_with_status(&repo, 0).says("a stranger's");
+    is_untrusted(&repo, "a stranger's: its key SHA256:");
+    sign_as(&repo, "trusted");
+    record_with_status(&repo, 0);
+    sign_as(&repo, "stranger");
+    record_with_status(&repo, 1);
+    let run = has_outcome(&repo, "--target HEAD", "pass");
+    assert_eq!(run.check("unit")["facts"]["signed_by"], "trusted");
+}
+
+#[test]
+fn the_signature_covers_every_field_but_not_the_layout() {
+    let repo = signed_project();
+    record_with_status(&repo, 0);
+    let file = stored(&repo).remove(0);
+    let original = json_of(&file);
+    let text = fs::read_to_string(&file).unwrap();
+    fs::write(&file, format!("\u{feff}{}", text.replace('\n', "\r\n"))).unwrap();
+    has_outcome(&repo, "", "pass");
+    repo.write("src/lib.rs", "two\n");
+    let other_content = has_outcome(&repo, "", "unknown").check("unit")["facts"]["content"].clone();
+    for (field, value) in [
+        ("content", other_content),
+        ("recorded_at", in_seconds(1)),
+        ("command", "true".into()),
+        ("check", "lint".into()),
+        ("later_field", 1.into()),
+        ("signature", "nonsense".into()),
+    ] {
+        stored(&repo)
+            .iter()
+            .for_each(|file| fs::remove_file(file).unwrap());
+        let mut record = original.clone();
+        record[field] = value;
+        save_beside(&file, &record);
+        is_untrusted(&repo, "was altered");
+        repo.git("checkout src");
+    }
+}
+
+#[test]
+fn a_signed_failure_is_not_hidden_by_an_unsigned_or_replayed_pass() {
+    let repo = signed_project();
+    record_with_status(&repo, 0);
+    record_with_status(&repo, 1);
+    let pass = stored(&repo).remove(0);
+    let (_, rest) = pass
+        .file_name()
+        .unwrap()
+        .to_str()
+        .unwrap()
+        .split_once('-')
+        .unwrap();
+    let renamed = format!("{}-{rest}", jiff::Timestamp::now().as_microsecond());
+    fs::copy(&pass, pass.with_file_name(renamed)).unwrap();
+    let mut record = json_of(&pass);
+    record["recorded_at"] = in_seconds(1);
+    save_beside(&pass, &record);
+    record.as_object_mut().unwrap().shift_remove("signature");
+    record["recorded_at"] = in_seconds(2);
+    save_beside(&pass, &record);
+    has_outcome(&repo, "", "fail");
+}
+
+#[test]
+fn an_unsigned_record_cannot_say_that_a_tree_holds_signed_content() {
+    let repo = signed_project();
+    record_with_status(&repo, 0);
+    let file = stored(&repo).remove(0);
+    repo.commit_file("src/lib.rs", "two\n");
+    let mut record = json_of(&file);
+    record["anchor"][0] = repo.id("HEAD^{tree}").into();
+    record["recorded_at"] = in_seconds(1);
+    save_beside(&file, &record);
+    has_outcome(&repo, "--target HEAD", "unknown").has("evidence_stale");
+}
+
+#[test]
+fn in_ci_the_list_is_the_bases() {
+    let repo = Repo::topic_with_policy(&unit(
+        "true",
+        "inputs = ['/README.md']\nsigners = './keys/allowed'",
+    ));
+    let [trusted, newcomer] = ["trusted", "newcomer"].map(|name| new_key(&repo, name, "ed25519"));
+    repo.git("switch main");
+    repo.commit_file("keys/allowed", format!("a@example.com {trusted}\n"));
+    repo.publish("origin main");
+    repo.git("switch topic");
+    repo.commit_file("keys/allowed", format!("b@example.com {newcomer}\n"));
+    sign_as(&repo, "newcomer");
+    repo.closeout("record unit").exits(0);
+    has_outcome(&repo, "", "pass");
+    pull_request(&repo)
+        .exits(1)
+        .has("evidence_untrusted")
+        .says("evidence push");
+    sign_as(&repo, "trusted");
+    repo.closeout("record unit").exits(0);
+    pull_request(&repo).exits(0).says("signed by a@example.com");
+}
