@@ -1,10 +1,13 @@
 //! Steps that take a file out of a branch. They leave it on disk, and rewrite only commits that
 //! no remote is known to have.
 
+use super::offenders::Crowd;
 use super::workplace::{Workplace, revision};
 use super::{GitContext, Step};
 use crate::git::{self, Change, IdSet, ObjectId};
 use crate::support::text::{pathspec, shell_word};
+
+const NO_COMMIT: &str = "leave this ref out: it names no commit that could be mended";
 
 /// The commits that only this clone has.
 pub struct Unshared {
@@ -21,6 +24,18 @@ pub struct Unshared {
 pub enum Versions {
     All,
     OnlyThis,
+}
+
+/// What a rewrite does, as arguments and shell text.
+struct Mend {
+    /// The oldest commit to change.
+    commit: ObjectId,
+    /// For git, if that commit is the tip.
+    undo: String,
+    /// For the index of each commit.
+    filter: String,
+    /// The pathspecs to put back on disk afterwards, if any.
+    restored: String,
 }
 
 impl GitContext<'_> {
@@ -52,40 +67,42 @@ impl GitContext<'_> {
         if self.is_pending(change) {
             return self.keep_out(&change.path, true);
         }
+        self.untracking("it", "a file", &format!("-- {}", pathspec(&change.path)))
+    }
+
+    pub(super) fn untrack_all(&self, crowd: &Crowd<'_>) -> git::Result<Step> {
+        let paths = self.pathspecs(crowd)?.at_tip;
+        if crowd.changes.iter().all(|change| self.is_pending(change)) {
+            let words = "unstage them, and have git ignore what is to stay out: ";
+            return Ok(Step::say(words).git_at_top(format!("reset -q -- {paths}")));
+        }
+        Ok(self.untracking("them", "files", &format!("-q -r -- {paths}")))
+    }
+
+    fn untracking(&self, it: &str, what: &str, arguments: &str) -> Step {
         let commands = Step::default()
-            .git_at_top(format!("rm --cached -- {}", pathspec(&change.path)))
-            .git_at_top("commit -m 'Stop tracking a file'");
-        let words = "remove it in a new commit, which leaves it readable in history: ";
-        self.workplace().careful_step(words, commands)
+            .git_at_top(format!("rm --cached {arguments}"))
+            .git_at_top(format!("commit -m 'Stop tracking {what}'"));
+        let words = format!("remove {it} in a new commit, which leaves {it} readable in history: ");
+        self.workplace().careful_step(&words, commands)
     }
 
     pub(super) fn out_of_history(&self, change: &Change, versions: Versions) -> git::Result<Step> {
         if let Some(step) = self.instead_of_rewrite(change) {
             return Ok(step);
         }
-        let target = self.target;
-        let Some(tip) = target.commit() else {
-            return Ok("leave this ref out: it names no commit that could be mended".into());
+        let Some(tip) = self.target.commit() else {
+            return Ok(NO_COMMIT.into());
         };
         let Some(commit) = change.commit else {
             return Ok(self.untrack(change));
         };
-        let parents = &target.repo.commit(commit)?.parents;
-        let (path, unshared) = (pathspec(&change.path), self.unshared()?);
+        let parents = &self.target.repo.commit(commit)?.parents;
+        let path = pathspec(&change.path);
         let undo = match parents.first().filter(|_| change.previous.is_some()) {
             Some(parent) => format!("reset -q {} -- {path}", revision(*parent)),
             None => format!("rm -q --cached --ignore-unmatch -- {path}"),
         };
-        let is_unshared = unshared.commits.contains(&commit);
-        let is_checked_out = matches!(self.workplace(), Workplace::Here | Workplace::Worktree(_));
-        let words = "take it out of that commit: ";
-        if is_unshared && is_checked_out && commit == tip && self.pushed_tag().is_none() {
-            let amend = "commit --amend --no-edit --allow-empty";
-            let commands = Step::default().git_at_top(undo).git_at_top(amend);
-            return Ok(self.workplace().step(words, commands));
-        }
-
-        // Unlike a rebase, this meets no conflict, and checks out nothing over an ignored file.
         let is_wholly_new =
             change.previous.is_none() && self.before_range(&change.path)?.is_empty();
         let filter = match versions == Versions::All && is_wholly_new {
@@ -95,6 +112,68 @@ impl GitContext<'_> {
                 revision(change.id)
             ),
         };
+        let restored = self.at_tip(&change.path)?.map(|_| path).unwrap_or_default();
+        self.rewrite(
+            tip,
+            Mend {
+                commit,
+                undo,
+                filter,
+                restored,
+            },
+        )
+    }
+
+    /// Takes every version that the range brings of a crowd's files out of it.
+    pub(super) fn all_out_of_history(&self, crowd: &Crowd<'_>) -> git::Result<Step> {
+        let Some(tip) = self.target.commit() else {
+            return Ok(NO_COMMIT.into());
+        };
+        let first = crowd.changes[0];
+        let is_pending = self.is_pending(first);
+        if let Some(step) = self.instead_of_rewrite(first).filter(|_| !is_pending) {
+            return Ok(step);
+        }
+        let Some(commit) = first.commit.filter(|_| !is_pending) else {
+            return self.untrack_all(crowd);
+        };
+        let paths = self.pathspecs(crowd)?;
+        let parents = &self.target.repo.commit(commit)?.parents;
+        let has_edits = crowd.changes.iter().any(|change| change.previous.is_some());
+        let undo = match parents.first().filter(|_| has_edits) {
+            Some(parent) => format!("reset -q {} -- {}", revision(*parent), paths.all),
+            None => format!("rm -q -r --cached --ignore-unmatch -- {}", paths.all),
+        };
+        let (filter, restored) = (format!("git {undo}"), paths.at_tip);
+        self.rewrite(
+            tip,
+            Mend {
+                commit,
+                undo,
+                filter,
+                restored,
+            },
+        )
+    }
+
+    /// Unlike a rebase, this meets no conflict, and checks out nothing over an ignored file.
+    fn rewrite(&self, tip: ObjectId, mend: Mend) -> git::Result<Step> {
+        let Mend {
+            commit,
+            undo,
+            filter,
+            restored,
+        } = mend;
+        let (target, unshared) = (self.target, self.unshared()?);
+        let parents = &target.repo.commit(commit)?.parents;
+        let is_unshared = unshared.commits.contains(&commit);
+        let is_checked_out = matches!(self.workplace(), Workplace::Here | Workplace::Worktree(_));
+        let words = "take it out of that commit: ";
+        if is_unshared && is_checked_out && commit == tip && self.pushed_tag().is_none() {
+            let amend = "commit --amend --no-edit --allow-empty";
+            let commands = Step::default().git_at_top(undo).git_at_top(amend);
+            return Ok(self.workplace().step(words, commands));
+        }
         let mut kept = parents.clone();
         if unshared.has_merges && (is_unshared || unshared.charged.contains(&commit)) {
             // What was merged in is someone else's.
@@ -139,8 +218,8 @@ impl GitContext<'_> {
             return Ok(Step::say(words).append(rewrite("--tag-name-filter cat ", &shell_word(tag))));
         }
         let mut commands = rewrite("", &self.branch_as_revision()?);
-        if is_checked_out && self.at_tip(&change.path)?.is_some() {
-            let restore = format!("restore --source={} -- {path}", revision(tip));
+        if is_checked_out && !restored.is_empty() {
+            let restore = format!("restore --source={} -- {restored}", revision(tip));
             commands = commands.git_at_top(restore);
         }
         Ok(match self.workplace() {

@@ -37,6 +37,8 @@ pub struct Limits {
     pub max_history_size: Option<Located<Size>>,
     /// Paths that may not be in the tree.
     pub forbid: Option<Located<Patterns>>,
+    /// Paths that no commit may add or change, even if a later one deletes them.
+    pub forbid_in_history: Option<Located<Patterns>>,
 }
 
 #[derive(Clone, Debug, JsonSchema)]
@@ -66,11 +68,13 @@ impl Budget {
             max_growth,
             max_history_size,
             forbid,
+            forbid_in_history,
         } = &self.limits;
         let sizes = [max_file_size, max_tree_size, max_growth, max_history_size];
         sizes.iter().all(|size| size.is_none())
             && max_files.is_none()
             && forbid.is_none()
+            && forbid_in_history.is_none()
             && self.scopes.is_empty()
     }
 
@@ -96,7 +100,19 @@ impl Budget {
     /// The pattern that forbids a path, and its list.
     pub fn forbidding(&self, path: &[u8], is_folder: bool) -> Option<(&str, &Located<Patterns>)> {
         self.parts_at(path).find_map(|(_, limits)| {
-            let list = limits.forbid.as_ref()?;
+            let mut lists = limits.forbid.iter().chain(&limits.forbid_in_history);
+            lists.find_map(|list| Some((list.value.matching(path, is_folder)?, list)))
+        })
+    }
+
+    /// The pattern that forbids a path in every commit, and its list.
+    pub fn forbidding_in_history(
+        &self,
+        path: &[u8],
+        is_folder: bool,
+    ) -> Option<(&str, &Located<Patterns>)> {
+        self.parts_at(path).find_map(|(_, limits)| {
+            let list = limits.forbid_in_history.as_ref()?;
             Some((list.value.matching(path, is_folder)?, list))
         })
     }
@@ -117,6 +133,7 @@ impl Limits {
             max_growth: table.get("max_growth"),
             max_history_size: table.get("max_history_size"),
             forbid: table.get("forbid"),
+            forbid_in_history: table.get("forbid_in_history"),
         }
     }
 }

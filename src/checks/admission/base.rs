@@ -106,24 +106,57 @@ pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -
     let range = &target.range()?.commits;
     for commit in range {
         let subject = target.repo.subject(*commit)?;
-        if UNFINISHED.iter().any(|prefix| subject.starts_with(prefix)) {
-            let message = format!(
-                "{} was meant to be folded into another commit",
-                context.describe(*commit)?
-            );
-            let has_merges = range
-                .iter()
-                .any(|id| target.repo.commit(*id).is_ok_and(|c| c.parents.len() > 1));
-            let merges = if has_merges { " --rebase-merges" } else { "" };
-            let start = target.fork_point()?.map_or("--root".to_owned(), git::short);
-            let next = context.on_branch(
+        let (fault, words, flag) = if UNFINISHED.iter().any(|prefix| subject.starts_with(prefix)) {
+            (
+                "was meant to be folded into another commit",
                 "fold it in: ",
-                &[&format!("rebase -i --autosquash{merges} {start}")],
-            );
-            answer.add(Draft::new(Code::UnfinishedCommit, message, next).commit(*commit));
-        }
+                " --autosquash",
+            )
+        } else if says_unfinished(&subject) {
+            (
+                "says that it is not finished",
+                "finish it, and reword or squash it: ",
+                "",
+            )
+        } else {
+            continue;
+        };
+        let message = format!("{} {fault}", context.describe(*commit)?);
+        let has_merges = range
+            .iter()
+            .any(|id| target.repo.commit(*id).is_ok_and(|c| c.parents.len() > 1));
+        let merges = if has_merges { " --rebase-merges" } else { "" };
+        let start = target.fork_point()?.map_or("--root".to_owned(), git::short);
+        let next = context.on_branch(words, &[&format!("rebase -i{flag}{merges} {start}")]);
+        answer.add(Draft::new(Code::UnfinishedCommit, message, next).commit(*commit));
     }
     Ok(())
+}
+
+/// A label counts, and not the same words in a sentence, as in "Do not merge empty cells".
+fn says_unfinished(subject: &str) -> bool {
+    let labels = [
+        "wip",
+        "work in progress",
+        "do not merge",
+        "don't merge",
+        "do-not-merge",
+        "dnm",
+    ];
+    let is_label = |part: &str| {
+        let words = part.trim_matches(|c: char| !c.is_alphanumeric());
+        labels.iter().any(|label| words.eq_ignore_ascii_case(label))
+    };
+    let mut parts = subject
+        .split(" - ")
+        .flat_map(|part| part.split([':', ',', '!', '[', ']', '(', ')']));
+    let mut words = subject.split_whitespace();
+    // A revert quotes the subject of what it takes back.
+    !subject.starts_with("Revert \"")
+        && (parts.any(is_label)
+            || words.next().is_some_and(is_label)
+            || words.next_back() == Some("WIP")
+            || subject.contains("DO NOT MERGE"))
 }
 
 pub fn check_integrated(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -167,7 +200,7 @@ pub fn check_integrated(context: &GitContext<'_>, answer: &mut Answer) -> git::R
             git::short(tip),
             base.label
         ),
-        "merge it first, and release the merged commit",
+        "merge it first, and release the merged commit; for a release from a maintenance branch, push that branch and list it under `protected` in the policy",
     );
     if on_remote.is_some_and(|home| home.unfetched.iter().any(|branch| counts(branch))) {
         draft = draft.detail(

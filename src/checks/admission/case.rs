@@ -1,7 +1,10 @@
-//! Paths that differ only in case, which macOS and Windows cannot hold side by side.
+//! Paths that differ only in case or in Unicode normalisation, which macOS cannot hold side by side.
 
 use std::collections::{HashMap, HashSet};
 
+use unicode_normalization::UnicodeNormalization;
+
+use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Step, quoted};
 use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot, Store};
@@ -72,12 +75,19 @@ impl ChangeRule for CaseCollisions {
         };
         let (starts, mut reported) = (target.starting_trees()?, HashSet::new());
         if self.may_collide(store, tree, &starts, &hits)? {
+            let mut offences = Vec::new();
             for collision in collisions(context, tree, context.still_added(hits.changes())?)? {
                 if !collision.is_in_any(context, &starts)? {
-                    reported.insert(collision.path.to_lowercase());
-                    answer.add(context.place(collision.draft(""), collision.change, answer)?);
+                    reported.insert(fold(collision.path));
+                    offences.push(Offence::new(collision.change, collision.draft("")));
                 }
             }
+            context.add_by_cause(
+                answer,
+                offences,
+                "each have a twin that macOS takes for the same name",
+                |_| Ok(Some("rename or remove one of each pair".into())),
+            )?;
         }
         let Some(merged) = target.merged()? else {
             return Ok(());
@@ -85,7 +95,7 @@ impl ChangeRule for CaseCollisions {
         let changes = store.changes(merged.tree, &[merged.base_tree])?;
         let added = changes.list.iter().filter(|c| c.previous.is_none());
         for collision in collisions(context, merged.tree, added.collect())? {
-            if !reported.contains(&collision.path.to_lowercase())
+            if !reported.contains(&fold(collision.path))
                 && !collision.is_in_any(context, &[merged.base_tree])?
             {
                 let draft =
@@ -97,13 +107,27 @@ impl ChangeRule for CaseCollisions {
     }
 }
 
+/// With every accent set apart from its letter.
+fn decomposed(name: &[u8]) -> Vec<u8> {
+    match name.to_str() {
+        Ok(text) if !text.is_ascii() => text.nfd().collect::<String>().into_bytes(),
+        _ => name.to_vec(),
+    }
+}
+
+/// What twins have in common.
+fn fold(name: &[u8]) -> Vec<u8> {
+    match name.is_ascii() {
+        true => name.to_ascii_lowercase(),
+        false => decomposed(name).to_lowercase(),
+    }
+}
+
 fn has_twins(names: &[&[u8]]) -> bool {
     let is_folded = |name: &[u8]| name.iter().all(|b| b.is_ascii() && !b.is_ascii_uppercase());
     let (plain, others): (Vec<&[u8]>, Vec<&[u8]>) = names.iter().partition(|name| is_folded(name));
     let mut folded = HashSet::new();
-    others
-        .iter()
-        .any(|name| !folded.insert(name.to_lowercase()))
+    others.iter().any(|name| !folded.insert(fold(name)))
         || plain.iter().any(|name| folded.contains(*name))
 }
 
@@ -125,7 +149,7 @@ fn collisions<'a>(
                 folders.insert(folder, twins_in(&tree, folder)?);
             }
             if let Some(twin) = folders[folder].get(name.as_bstr())
-                && seen.insert(path.to_lowercase())
+                && seen.insert(fold(path))
             {
                 let twin = [folder, twin].concat().into();
                 found.push(Collision { change, path, twin });
@@ -137,10 +161,7 @@ fn collisions<'a>(
 
 fn twins_in(tree: &Snapshot<'_>, folder: &[u8]) -> git::Result<Twins> {
     let listing = tree.list(folder)?;
-    let mut folded: Vec<_> = listing
-        .keys()
-        .map(|name| (name.to_lowercase(), name))
-        .collect();
+    let mut folded: Vec<_> = listing.keys().map(|name| (fold(name), name)).collect();
     folded.sort_unstable();
     let mut twins = Twins::new();
     for pair in folded.windows(2).filter(|pair| pair[0].0 == pair[1].0) {
@@ -164,9 +185,13 @@ impl Collision<'_> {
     fn draft(&self, when: &str) -> Draft {
         let (path, twin) = (self.path.as_bstr(), &self.twin);
         let rename = format!("mv -- {} NEW_NAME", quoted(path));
+        let (code, how) = match decomposed(path) == decomposed(twin) {
+            true => (Code::UnicodeCollision, "Unicode normalisation"),
+            false => (Code::CaseCollision, "case"),
+        };
         Draft::new(
-            Code::CaseCollision,
-            format!("{path} and {twin} differ only in case{when}"),
+            code,
+            format!("{path} and {twin} differ only in {how}{when}"),
             Step::say("rename one of them: ").git_at_top(rename),
         )
     }

@@ -3,10 +3,13 @@
 mod base;
 mod case;
 mod credentials;
+mod links;
 mod markers;
 mod merge;
+mod names;
 mod protection;
 mod remote;
+mod submodules;
 mod upstream;
 mod visibility;
 mod worktree;
@@ -21,7 +24,12 @@ pub(super) const CHANGE_RULES: &[Row] = &[
     row::<credentials::Credentials>(),
     row::<markers::JjConflicts>(),
     row::<markers::Markers>(),
+    row::<markers::InRelease>(),
     row::<case::CaseCollisions>(),
+    row::<names::UnportableNames>(),
+    row::<links::Links>(),
+    row::<submodules::Undeclared>(),
+    row::<submodules::Unpushed>(),
 ];
 
 /// The Git state of this repository, or of the one at `path`.

@@ -1,9 +1,14 @@
-//! The rule for paths that the policy forbids.
+//! The rules for paths that the policy forbids: at the tip, or in every commit.
 
+use std::collections::HashSet;
+
+use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
-use crate::checks::{Answer, Draft, GitContext, Policy};
+use crate::checks::{Answer, Draft, GitContext, Policy, Versions};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
+
+const WHAT: &str = "are forbidden";
 
 #[derive(Default)]
 pub struct Forbidden;
@@ -26,14 +31,62 @@ impl ChangeRule for Forbidden {
         hits: Hits<'_, ()>,
         answer: &mut Answer,
     ) -> git::Result<()> {
+        let mut offences = Vec::new();
         for change in context.still_added(hits.changes())? {
+            // The other rule has the better step.
+            if breach_of_history(context.policy, change).is_some()
+                && context
+                    .changes(Scope::Range)?
+                    .at(&change.path)
+                    .next()
+                    .is_some()
+            {
+                continue;
+            }
             if let Some(breach) = breach(context.policy, change) {
                 let message = format!("{} {breach}", change.path);
                 let draft = Draft::new(Code::ForbiddenPath, message, context.untrack(change));
-                answer.add(context.place(draft, change, answer)?);
+                offences.push(Offence::new(change, draft));
             }
         }
-        Ok(())
+        context.add_by_cause(answer, offences, WHAT, |crowd| {
+            context.untrack_all(crowd).map(Some)
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct ForbiddenInHistory;
+
+impl ChangeRule for ForbiddenInHistory {
+    type Hit = ();
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let mut policies = file.policies.iter();
+        Ok(policies.find_map(|policy| breach_of_history(policy, file.change).map(drop)))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (mut offences, mut seen) = (Vec::new(), HashSet::new());
+        for change in hits.changes().filter(|change| seen.insert(&change.path)) {
+            if let Some(breach) = breach_of_history(context.policy, change) {
+                let next = context.out_of_history(change, Versions::All)?;
+                let draft = Draft::new(
+                    Code::ForbiddenPath,
+                    format!("{} {breach}", change.path),
+                    next,
+                );
+                offences.push(Offence::new(change, draft));
+            }
+        }
+        context.add_by_cause(answer, offences, WHAT, |crowd| {
+            context.all_out_of_history(crowd).map(Some)
+        })
     }
 }
 
@@ -43,4 +96,14 @@ pub fn breach(policy: &Policy, change: &Change) -> Option<String> {
     let (pattern, list) = policy.budget.forbidding(path, !change.kind.is_blob())?;
     let source = policy.place_of(list);
     Some(format!("matches the forbidden `{pattern}` ({source})"))
+}
+
+/// A new version counts too, since it is new content in history.
+fn breach_of_history(policy: &Policy, change: &Change) -> Option<String> {
+    let (pattern, list) =
+        (policy.budget).forbidding_in_history(&change.path, !change.kind.is_blob())?;
+    let source = policy.place_of(list);
+    Some(format!(
+        "matches `{pattern}`, which no commit may hold ({source})"
+    ))
 }

@@ -2,11 +2,15 @@
 
 use std::cell::OnceCell;
 
+use super::folders::{HOLDS, with_folders};
 use super::limit::{Limit, Sum, with_largest};
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git;
 use crate::git::scan::{History, Paths};
 use crate::model::vocabulary::Stage;
+
+/// Spelling paths is slow, and the lightest blobs hardly move a folder's sum.
+const MAX_PLACED_BLOBS: usize = 200_000;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let limits = Limit::all(&context.policy.budget, &[Sum::History]);
@@ -68,6 +72,17 @@ fn name_largest(
     let mut blobs = history.every_blob.clone();
     blobs.retain(|blob| blob.path != Paths::ROOT);
     blobs.sort_by_key(|blob| std::cmp::Reverse(history.weight_of(*blob).bytes));
+    let heaviest = blobs.iter().take(MAX_PLACED_BLOBS);
+    let heaviest = Vec::from_iter(
+        heaviest.map(|b| (history.paths.spell(b.path), history.weight_of(*b).bytes)),
+    );
+    let counted = heaviest.iter().filter(|(path, _)| limit.covers(path));
+    let draft = with_folders(
+        draft,
+        limit,
+        HOLDS,
+        counted.map(|(path, bytes)| (&path[..], i128::from(*bytes))),
+    );
     let mut placed = blobs.iter().map(|b| (*b, history.paths.spell(b.path)));
     if let Some((blob, path)) = placed.find(|(_, path)| limit.covers(path))
         && let Some(commit) = history.origin_of(blob)

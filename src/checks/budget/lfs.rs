@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use super::scans_whole_tree;
+use super::{lfs_stray, scans_whole_tree};
+use crate::checks::offenders::{Crowd, Offence};
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
 use crate::checks::workplace::{Workplace, revision};
 use crate::checks::{Answer, Draft, GitContext, Step};
@@ -13,7 +14,7 @@ use crate::model::vocabulary::Effect;
 use crate::support::text::{self, pathspec, shell_word};
 
 /// Sets up the filter and leaves the hooks alone.
-const INSTALL: &str = "lfs install --skip-repo";
+pub const INSTALL: &str = "lfs install --skip-repo";
 const FILTER: &str = "filter";
 
 #[derive(Default)]
@@ -23,6 +24,7 @@ pub struct Hit {
     /// See [`raw_size`].
     raw: Option<git::Result<u64>>,
     sets_filters: bool,
+    is_stray: bool,
 }
 
 impl ChangeRule for Lfs {
@@ -34,7 +36,12 @@ impl ChangeRule for Lfs {
 
     fn inspect(file: &File<'_>) -> git::Result<Option<Hit>> {
         let (raw, sets_filters) = (raw_size(file)?, sets_filters(file)?);
-        Ok((raw.is_some() || sets_filters).then_some(Hit { raw, sets_filters }))
+        let is_stray = lfs_stray::is_stray(file)?;
+        Ok((raw.is_some() || sets_filters || is_stray).then_some(Hit {
+            raw,
+            sets_filters,
+            is_stray,
+        }))
     }
 
     fn report(
@@ -46,9 +53,11 @@ impl ChangeRule for Lfs {
         let earlier = LazyCell::new(|| Covered::before_range(context));
         let earlier = || earlier.as_ref().map_err(Clone::clone);
         let (mut reported, mut has_new_rules) = (HashSet::new(), false);
+        let (mut committed, mut moved, mut strays) = (Vec::new(), Vec::new(), Vec::new());
         for (change, hit) in hits.iter() {
             let hit = hit?;
             has_new_rules |= hit.sets_filters;
+            strays.extend(hit.is_stray.then_some(change));
             let Some(size) = hit.raw.clone().filter(|_| !reported.contains(&change.path)) else {
                 continue;
             };
@@ -67,15 +76,36 @@ impl ChangeRule for Lfs {
                         "{} belongs to Git LFS, but its {size} of content was committed",
                         change.path
                     ),
-                    conversion(context, change)?,
+                    conversion(context, change, &pathspec(&change.path))?,
                 ),
             };
-            answer.add(context.place(draft, change, answer)?);
+            let list = if is_moved { &mut moved } else { &mut committed };
+            list.push(Offence::new(change, draft));
         }
-        if scans_whole_tree(context) || !(has_new_rules || deletes_rules(context)?) {
-            return Ok(());
-        }
-        for file in &context.target.whole_tree()?.list {
+        let in_tree = |crowd: &Crowd<'_>| {
+            Ok(Some(in_new_commit(
+                context,
+                crowd.changes[0],
+                &context.pathspecs(crowd)?.at_tip,
+            )))
+        };
+        let what = "belong to Git LFS, but their content was committed";
+        context.add_by_cause(answer, committed, what, |crowd| {
+            let paths = context.pathspecs(crowd)?.at_tip;
+            conversion(context, crowd.changes[0], &paths).map(Some)
+        })?;
+        let has_other_rules =
+            !scans_whole_tree(context) && (has_new_rules || drops_rules(context)?);
+        let files = match has_other_rules {
+            true => &context.target.whole_tree()?.list[..],
+            false => &[],
+        };
+        for file in files {
+            if earlier()?.files.contains(&(file.path.clone(), file.id))
+                && lfs_stray::is_stray(&context.file(file))?
+            {
+                strays.push(file);
+            }
             let raw = raw_size(&context.file(file))?;
             let Some(size) = raw.filter(|_| !reported.contains(&file.path)) else {
                 continue;
@@ -84,15 +114,23 @@ impl ChangeRule for Lfs {
             let was_covered = earlier()?.files.contains(&(file.path.clone(), file.id))
                 || earlier()?.blobs.contains(&file.id) && is_moved();
             if !was_covered {
-                answer
-                    .add(newly_covered(context, file, &text::bytes(size?)).path(file.path.clone()));
+                moved.push(Offence::new(
+                    file,
+                    newly_covered(context, file, &text::bytes(size?)),
+                ));
             }
         }
-        Ok(())
+        context.add_by_cause(
+            answer,
+            moved,
+            "now fall under a Git LFS rule, but are stored as content",
+            in_tree,
+        )?;
+        lfs_stray::report(context, strays, answer)
     }
 }
 
-fn is_covered(file: &File<'_>) -> git::Result<bool> {
+pub fn is_covered(file: &File<'_>) -> git::Result<bool> {
     // Git LFS stores an empty file as it is.
     Ok(file.change.kind.is_regular_file()
         && !file.change.id.is_empty_blob()
@@ -121,14 +159,15 @@ fn sets_filters(file: &File<'_>) -> git::Result<bool> {
     Ok(file.change.is_attributes() && file.may_have_attribute(FILTER)?)
 }
 
-fn deletes_rules(context: &GitContext<'_>) -> git::Result<bool> {
+/// Whether the range deletes or changes a file that sets filters.
+fn drops_rules(context: &GitContext<'_>) -> git::Result<bool> {
     let target = context.target;
     let Some(tip) = target.tree()? else {
         return Ok(false);
     };
     for start in target.starting_trees()? {
         for file in target.repo.store().changes(start, &[tip])?.list {
-            if file.previous.is_none() && sets_filters(&context.file(&file))? {
+            if sets_filters(&context.file(&file))? {
                 return Ok(true);
             }
         }
@@ -172,14 +211,14 @@ fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {
     Draft::new(
         Code::LfsPointerMissing,
         message,
-        in_new_commit(context, file),
+        in_new_commit(context, file, &pathspec(&file.path)),
     )
     .detail("Clones that use Git LFS will show it as changed.")
     .at_most(Effect::Warn)
 }
 
-fn in_new_commit(context: &GitContext<'_>, file: &Change) -> Step {
-    let path = pathspec(&file.path);
+/// `path` finds `file`, and any that share its step.
+fn in_new_commit(context: &GitContext<'_>, file: &Change, path: &str) -> Step {
     if context.is_pending(file) {
         return Step::say("stage it again through Git LFS: ")
             .git(INSTALL)
@@ -195,22 +234,22 @@ fn in_new_commit(context: &GitContext<'_>, file: &Change) -> Step {
         .careful_step("convert it in a new commit: ", commands)
 }
 
-fn conversion(context: &GitContext<'_>, change: &Change) -> git::Result<Step> {
+fn conversion(context: &GitContext<'_>, change: &Change, paths: &str) -> git::Result<Step> {
     if context.is_pending(change) {
-        return Ok(in_new_commit(context, change));
+        return Ok(in_new_commit(context, change, paths));
     } else if let Some(step) = context.instead_of_rewrite(change) {
         return Ok(step);
     }
     let target = context.target;
     let (Some(commit), Some(tip)) = (change.commit, target.commit()) else {
-        return Ok(in_new_commit(context, change));
+        return Ok(in_new_commit(context, change, paths));
     };
     let unshared = context.unshared()?;
     let copy = || Workplace::new_branch(&target.repo, tip);
     if !unshared.commits.contains(&commit) {
         // A migration moves every local ref to a commit that it rewrites, so a copy cannot shield one.
         let Some(fork) = target.fork_point()?.filter(|_| !target.is_base_branch()) else {
-            return Ok(in_new_commit(context, change));
+            return Ok(in_new_commit(context, change, paths));
         };
         let commands = Step::default()
             .git("stash")

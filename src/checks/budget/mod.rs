@@ -2,9 +2,14 @@
 
 mod cost;
 mod exceptions;
+mod folders;
 mod forbidden;
+mod generated;
 mod history;
+mod ignored;
 mod lfs;
+mod lfs_objects;
+mod lfs_stray;
 mod limit;
 mod lineage;
 mod listing;
@@ -13,6 +18,7 @@ mod moves;
 mod sizes;
 mod totals;
 
+pub(super) use generated::blocked_folders;
 pub use limit::{Limit, Sum};
 
 use super::pass::{self, Row, Scope, row};
@@ -21,10 +27,14 @@ use crate::model::vocabulary::Stage;
 use crate::policy::reader::Table;
 
 pub(super) const CHANGE_RULES: &[Row] = &[
+    row::<generated::Generated>(),
     row::<sizes::Sizes>(),
     row::<moves::Moves>(),
     row::<lfs::Lfs>(),
+    row::<lfs_objects::LfsObjects>(),
     row::<forbidden::Forbidden>(),
+    row::<forbidden::ForbiddenInHistory>(),
+    row::<ignored::Ignored>(),
 ];
 
 /// The size budget of this repository, or of the one at `path`.

@@ -1,7 +1,8 @@
 //! The rule for a file of the base that is moved, unchanged, to where the limit is lower.
 
 use super::scans_whole_tree;
-use super::sizes::Sizes;
+use super::sizes::{Sizes, WHAT};
+use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, Change, IdMap};
@@ -50,6 +51,7 @@ impl ChangeRule for Moves {
                 }
             }
         }
+        let mut offences = Vec::new();
         for file in moved {
             if was_over.get(&file.id) != Some(&Some(false)) || !context.is_at_tip(file)? {
                 continue;
@@ -68,8 +70,8 @@ impl ChangeRule for Moves {
             let draft = draft
                 .evidence("value", size)
                 .evidence("limit", limit.value.0);
-            answer.add(context.place(draft.at_most(Effect::Warn), file, answer)?);
+            offences.push(Offence::new(file, draft.at_most(Effect::Warn)));
         }
-        Ok(())
+        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))
     }
 }

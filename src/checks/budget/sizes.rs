@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 
 use super::lineage::Lineage;
+use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
 use crate::checks::{Answer, Draft, GitContext, Versions};
 use crate::git;
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::{self, bytes_over};
+
+pub(super) const WHAT: &str = "are over the size limit";
 
 #[derive(Default)]
 pub struct Sizes;
@@ -39,8 +42,8 @@ impl ChangeRule for Sizes {
         answer: &mut Answer,
     ) -> git::Result<()> {
         let mut lineage = None;
-        let mut reported = HashSet::new();
-        let mut unreadable = Ok(());
+        let (mut reported, mut tolerated) = (HashSet::new(), Vec::new());
+        let (mut offences, mut unreadable) = (Vec::new(), Ok(()));
         for (change, size) in hits.iter() {
             let size = size.copied();
             let limit = context.policy.budget.file_limit(&change.path);
@@ -70,6 +73,7 @@ impl ChangeRule for Sizes {
                 "{} is {shown}; the limit is {allowed} ({source})",
                 change.path
             );
+            let mut stands_alone = false;
             let next = match is_tolerated {
                 true => {
                     "shrink it, move it to Git LFS, or give it an exception in the policy".into()
@@ -82,14 +86,14 @@ impl ChangeRule for Sizes {
                         true => Versions::OnlyThis,
                         false => Versions::All,
                     };
+                    stands_alone = versions == Versions::OnlyThis;
                     context.out_of_history(change, versions)?
                 }
             };
             let draft = Draft::new(Code::FileTooLarge, message, next);
-            let draft = draft
+            let mut draft = draft
                 .evidence("value", size)
                 .evidence("limit", limit.value.0);
-            let mut draft = context.place(draft, change, answer)?;
             if let Some(before) = before {
                 let verdict = if is_tolerated {
                     "so this only warns"
@@ -101,12 +105,19 @@ impl ChangeRule for Sizes {
                     text::bytes(before)
                 ));
             }
-            answer.add(if is_tolerated {
-                draft.at_most(Effect::Warn)
-            } else {
-                draft
-            });
+            match is_tolerated {
+                true => tolerated.push(Offence::new(change, draft.at_most(Effect::Warn))),
+                false => offences.push(Offence {
+                    change,
+                    draft,
+                    stands_alone,
+                }),
+            }
         }
+        context.add_by_cause(answer, offences, WHAT, |crowd| {
+            context.all_out_of_history(crowd).map(Some)
+        })?;
+        context.add_by_cause(answer, tolerated, WHAT, |_| Ok(None))?;
         unreadable
     }
 }

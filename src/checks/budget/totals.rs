@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::folders::{GREW, HOLDS, with_folders};
 use super::limit::{Limit, Sum, with_largest};
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
@@ -41,6 +42,21 @@ fn weigh<'c>(
     }
     let mut sizes = context.target.repo.store().sizes(&ids).into_iter();
     sizes.try_fold(0_u64, |sum, size| Ok(sum.saturating_add(size?)))
+}
+
+/// Each file's share of the sum. One that cannot be read has been reported by then.
+fn weights<'c>(
+    context: &GitContext<'_>,
+    limit: &Limit<'_>,
+    files: &'c [Change],
+) -> impl Iterator<Item = (&'c [u8], i128)> + use<'c> {
+    let ids = Vec::from_iter(files.iter().map(|file| file.id));
+    let weights = match limit.counts_bytes() {
+        true => context.target.repo.store().sizes(&ids),
+        false => vec![Ok(1); ids.len()],
+    };
+    let weighed = files.iter().zip(weights);
+    weighed.map(|(file, weight)| (file.path.as_slice(), weight.unwrap_or(0).into()))
 }
 
 /// The first exception for one of the files, if the rest fit.
@@ -115,7 +131,11 @@ impl Trees<'_, '_> {
         }
         limit.note_use(used, answer);
         if used > limit.allowed.value {
-            let draft = self.exceeded(limit, self.tip, used)?;
+            let start = match scans_whole_tree(self.context) {
+                true => None,
+                false => self.earlier_trees()?.pop(),
+            };
+            let draft = self.exceeded(limit, self.tip, start, used)?;
             answer.add(match is_brief || self.grows(limit)? {
                 true => draft,
                 false => self.exceeded_by_merge(limit)?.unwrap_or_else(|| {
@@ -163,8 +183,24 @@ impl Trees<'_, '_> {
         Ok(limit.used_of(self.totals[&tree]))
     }
 
-    fn exceeded(&mut self, limit: &Limit<'_>, tree: ObjectId, used: u64) -> git::Result<Draft> {
-        let mut draft = limit.exceeded(self.context, "", used);
+    fn exceeded(
+        &mut self,
+        limit: &Limit<'_>,
+        tree: ObjectId,
+        start: Option<ObjectId>,
+        used: u64,
+    ) -> git::Result<Draft> {
+        let gained = self.list(tree, start)?;
+        let lost = start
+            .map(|start| self.list(start, Some(tree)))
+            .transpose()?;
+        let lost = lost
+            .iter()
+            .flat_map(|lost| weights(self.context, limit, &lost.parts[&limit.part]));
+        let files = weights(self.context, limit, &gained.parts[&limit.part])
+            .chain(lost.map(|(path, weight)| (path, -weight)));
+        let label = start.map_or(HOLDS, |_| GREW);
+        let mut draft = with_folders(limit.exceeded(self.context, "", used), limit, label, files);
         if limit.excuses(self.context).is_some() {
             let files = &self.list(tree, None)?.parts[&limit.part];
             draft.excused_by = excuse(self.context, limit, used, files)?;
@@ -184,7 +220,7 @@ impl Trees<'_, '_> {
         if used <= limit.allowed.value {
             return Ok(None);
         }
-        let mut draft = self.exceeded(limit, merged.tree, used)?;
+        let mut draft = self.exceeded(limit, merged.tree, Some(merged.base_tree), used)?;
         draft.message = format!("once merged into {}, {}", merged.base_label, draft.message);
         Ok(Some(draft))
     }
@@ -209,17 +245,23 @@ impl Trees<'_, '_> {
         if target.range()?.commits.is_empty() {
             return Ok(false);
         }
+        for tree in self.earlier_trees()? {
+            if !self.outweighs(limit, self.tip, tree)? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Those of the ref that the target replaces, and of where it left the base.
+    fn earlier_trees(&self) -> git::Result<Vec<ObjectId>> {
+        let target = self.context.target;
         let mut earlier = Vec::from_iter(target.previous_tip()?);
         earlier.extend(target.fork_point()?);
         if earlier.is_empty() {
             earlier.clone_from(&target.range()?.boundary);
         }
-        for commit in earlier {
-            if !self.outweighs(limit, self.tip, target.repo.tree_of(commit)?)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        earlier.iter().map(|id| target.repo.tree_of(*id)).collect()
     }
 }
 
@@ -256,7 +298,8 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         }
         limit.note_use(used, answer);
         if used > limit.allowed.value {
-            let mut draft = limit.exceeded(context, "", used);
+            let draft = limit.exceeded(context, "", used);
+            let mut draft = with_folders(draft, limit, GREW, weights(context, limit, &new));
             draft.excused_by = excuse(context, limit, used, &new)?;
             let sized = new
                 .iter()

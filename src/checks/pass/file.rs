@@ -8,7 +8,6 @@ use crate::git::{self, Attributes, BString, Change, ObjectId, Store};
 pub struct File<'a> {
     pub change: &'a Change,
     /// The top of the tree that holds it. `None` outside the pass, and for a blob that a tag names.
-    #[expect(dead_code, reason = "for a rule that reads a file beside its own")]
     pub tree: Option<ObjectId>,
     pub store: &'a Store,
     /// Those of all the run's targets.

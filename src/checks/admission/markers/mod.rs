@@ -2,11 +2,14 @@
 
 mod jj;
 mod lines;
+mod released;
 
 use std::collections::HashMap;
 
 pub use jj::JjConflicts;
+pub use released::InRelease;
 
+use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, ByteSlice, Change, ObjectId, Repo};
@@ -16,6 +19,7 @@ use lines::{Kind, Leftover, Syntax, USUAL_WIDTH};
 
 /// A larger file is searched as a stream.
 const MAX_LOADED_BYTES: u64 = 64 << 20;
+const WHAT: &str = "have conflict markers";
 
 #[derive(Default)]
 pub struct Markers {
@@ -45,6 +49,7 @@ impl ChangeRule for Markers {
         hits: Hits<'_, Self::Hit>,
         answer: &mut Answer,
     ) -> git::Result<()> {
+        let (mut offences, mut unreadable) = (Vec::new(), Ok(()));
         for (change, hit) in hits.iter() {
             if !context.is_at_tip(change)? || context.is_reused(change) {
                 continue;
@@ -57,10 +62,14 @@ impl ChangeRule for Markers {
                 .rfind(is_same)
                 .is_some_and(|last| last.commit == change.commit)
             {
-                self.add(context, change, hit?, &versions, answer)?;
+                match hit.and_then(|hit| self.worst(context, change, hit, &versions)) {
+                    Ok(offence) => offences.extend(offence),
+                    Err(error) => unreadable = unreadable.and(Err(error)),
+                }
             }
         }
-        Ok(())
+        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))?;
+        unreadable
     }
 }
 
@@ -96,15 +105,14 @@ impl Markers {
         Ok(found)
     }
 
-    /// Reports the worst kind of leftover of which the file has more than it had before the range.
-    fn add(
+    /// The worst kind of leftover of which the file has more than it had before the range.
+    fn worst<'c>(
         &mut self,
         context: &GitContext<'_>,
-        change: &Change,
+        change: &'c Change,
         (syntax, found): &<Self as ChangeRule>::Hit,
-        versions: &[&Change],
-        answer: &mut Answer,
-    ) -> git::Result<()> {
+        versions: &[&'c Change],
+    ) -> git::Result<Option<Offence<'c>>> {
         let mut find = |blob| self.search(&context.target.repo, blob, *syntax);
         let leftovers = &found.clone().map_or_else(|| find(change.id), Ok)?;
         let before = context
@@ -127,11 +135,9 @@ impl Markers {
                     break;
                 }
             }
-            let draft = draft(context, change, first);
-            answer.add(context.place(draft, culprit, answer)?);
-            break;
+            return Ok(Some(Offence::new(culprit, draft(context, change, first))));
         }
-        Ok(())
+        Ok(None)
     }
 }
 

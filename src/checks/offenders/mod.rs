@@ -1,7 +1,12 @@
 //! What rules about files ask of a file that breaks them. No folder is read twice, however many
 //! files do.
 
+mod causes;
+mod pathspecs;
+
 use std::collections::HashSet;
+
+pub use causes::{Crowd, Offence, folders_above, parent};
 
 use super::{Answer, Draft, GitContext};
 use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};
@@ -17,6 +22,23 @@ impl GitContext<'_> {
     fn node_at_tip(&self, path: &[u8]) -> git::Result<Option<Node>> {
         let tree = self.target.tree()?;
         tree.map_or(Ok(None), |tree| self.snapshot(tree).get(path))
+    }
+
+    pub(super) fn tree_holding(&self, change: &Change) -> git::Result<Option<ObjectId>> {
+        match change.commit {
+            Some(commit) => self.target.repo.tree_of(commit).map(Some),
+            None => self.target.tree(),
+        }
+    }
+
+    /// Whether a tree that the range starts from has anything at this path.
+    pub(super) fn was_there_before(&self, path: &[u8]) -> git::Result<bool> {
+        for tree in self.target.starting_trees()? {
+            if self.snapshot(tree).get(path)?.is_some() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The file that the tip holds at this path.

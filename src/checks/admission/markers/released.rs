@@ -1,0 +1,57 @@
+//! Conflicts that the base already holds, and that a release would ship.
+
+use super::lines::Kind;
+use super::{Markers, WHAT, draft};
+use crate::checks::offenders::{Offence, folders_above};
+use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::{Answer, GitContext};
+use crate::git;
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage};
+
+#[derive(Default)]
+pub struct InRelease(Markers);
+
+impl ChangeRule for InRelease {
+    type Hit = <Markers as ChangeRule>::Hit;
+
+    fn scope(context: &GitContext<'_>) -> Scope {
+        match context.target.stage == Stage::Release && !context.target.has_no_range() {
+            true => Scope::Tree,
+            false => Scope::Nothing,
+        }
+    }
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>> {
+        Markers::inspect(file)
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, Self::Hit>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let reported = answer
+            .drafts
+            .iter()
+            .filter(|one| one.code == Code::ConflictMarkers);
+        let reported = Vec::from_iter(reported.filter_map(|one| one.path.clone()));
+        let mut offences = Vec::new();
+        for (change, hit) in hits.iter() {
+            let places = folders_above(&change.path).map(|folder| &folder[..folder.len() - 1]);
+            let mut places = places.chain([change.path.as_slice()]);
+            if places.any(|place| reported.iter().any(|path| path == place)) {
+                continue;
+            }
+            let (syntax, found) = hit?;
+            let search = || self.0.search(&context.target.repo, change.id, *syntax);
+            let leftovers = found.clone().map_or_else(search, Ok)?;
+            if let Some(first) = leftovers.iter().find(|one| one.kind == Kind::Conflict) {
+                let draft = draft(context, change, first).at_most(Effect::Warn);
+                offences.push(Offence::new(change, draft));
+            }
+        }
+        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))
+    }
+}

@@ -1,0 +1,98 @@
+//! Names that Windows cannot hold, so that git refuses the whole checkout there.
+
+use std::collections::HashSet;
+
+use crate::checks::offenders::Offence;
+use crate::checks::pass::{ChangeRule, File, Hits};
+use crate::checks::{Answer, Draft, GitContext, Step, quoted};
+use crate::git::{self, ByteSlice};
+use crate::model::codes::Code;
+
+#[derive(Default)]
+pub struct UnportableNames;
+
+impl ChangeRule for UnportableNames {
+    type Hit = ();
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let is_new = file.change.previous.is_none() && file.tree.is_some();
+        Ok((is_new && faults(&file.change.path).next().is_some()).then_some(()))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (mut offences, mut seen) = (Vec::new(), HashSet::new());
+        let is_excepted = context.excepted();
+        for change in context.still_added(hits.changes())? {
+            // A folder is one finding, and an exception for one of its files does not settle it.
+            let is_covered = is_excepted(Code::UnportableName, &change.path);
+            for (path, fault) in faults(&change.path) {
+                if !seen.insert((path, is_covered)) || context.was_there_before(path)? {
+                    continue;
+                }
+                let message = format!("Windows cannot hold {}: {fault}", path.as_bstr());
+                let next =
+                    Step::say("rename it: ").git_at_top(format!("mv -- {} NEW_NAME", quoted(path)));
+                offences.push(Offence::new(
+                    change,
+                    Draft::new(Code::UnportableName, message, next),
+                ));
+            }
+        }
+        context.add_by_cause(
+            answer,
+            offences,
+            "have names that Windows cannot hold",
+            |_| Ok(Some("rename them, and mend whatever names them so".into())),
+        )
+    }
+}
+
+/// Each beginning of the path that ends in such a name, and what is wrong with it.
+fn faults(path: &[u8]) -> impl Iterator<Item = (&[u8], String)> {
+    let mut start = 0;
+    path.split(|byte| *byte == b'/').filter_map(move |name| {
+        let end = start + name.len();
+        start = end + 1;
+        Some((&path[..end], fault(name)?))
+    })
+}
+
+fn fault(name: &[u8]) -> Option<String> {
+    let is_refused = |byte: &&u8| {
+        matches!(
+            byte,
+            ..b' ' | b'<' | b'>' | b':' | b'"' | b'|' | b'?' | b'*' | b'\\'
+        )
+    };
+    let stem = name.split(|byte| *byte == b'.').next()?.trim_ascii_end();
+    match name.iter().find(is_refused) {
+        Some(..b' ') => Some("the name has a control character".to_owned()),
+        Some(sign) => Some(format!("the name has `{}`", char::from(*sign))),
+        None if matches!(name, [.., b'.' | b' ']) => {
+            Some("the name ends in a dot or a space".to_owned())
+        }
+        None => is_device(stem).then(|| format!("{} is the name of a device", stem.as_bstr())),
+    }
+}
+
+fn is_device(stem: &[u8]) -> bool {
+    let is_among = |name: &[u8], all: &[&str]| {
+        all.iter()
+            .any(|one| name.eq_ignore_ascii_case(one.as_bytes()))
+    };
+    match stem {
+        [port @ .., b'1'..=b'9'] | [port @ .., 0xc2, 0xb2 | 0xb3 | 0xb9] => {
+            is_among(port, &["com", "lpt"])
+        }
+        // Windows allows `lpt0`, but git there does not.
+        _ => is_among(
+            stem,
+            &["con", "prn", "aux", "nul", "conin$", "conout$", "lpt0"],
+        ),
+    }
+}

@@ -1,0 +1,128 @@
+//! The files by which a tool's folder is known. A name alone proves nothing: projects vendor code,
+//! and keep sources under `node_modules`, on purpose.
+
+use crate::git::ByteSlice;
+
+pub const DEPENDENCIES: &str = "installed dependencies";
+const ENVIRONMENT: &str = "a virtual environment";
+const CACHE: &str = "a tool's cache";
+
+/// What else must hold before a sign counts.
+#[derive(Clone, Copy)]
+pub enum Proof {
+    None,
+    /// The file holds these words.
+    Holds(&'static str),
+    /// One of these stands beside the file.
+    Beside(&'static [&'static str]),
+}
+
+#[derive(Clone, Copy)]
+pub struct Sign {
+    /// The length of the folder's path, with its slash.
+    pub length: usize,
+    pub what: &'static str,
+    pub proof: Proof,
+}
+
+/// The outermost folder that this path gives away.
+pub fn sign_in(path: &[u8]) -> Option<Sign> {
+    let mut length = 0;
+    while let Some((name, rest)) = path[length..].split_once_str("/") {
+        length += name.len() + 1;
+        if let Some((what, proof)) = by_folder(name, rest).or_else(|| by_content(rest)) {
+            return Some(Sign {
+                length,
+                what,
+                proof,
+            });
+        }
+    }
+    None
+}
+
+/// Folders that can have any name.
+fn by_content(rest: &[u8]) -> Option<(&'static str, Proof)> {
+    Some(match rest {
+        b"pyvenv.cfg" => (
+            ENVIRONMENT,
+            Proof::Beside(&["bin", "lib", "Lib", "Scripts"]),
+        ),
+        b"conda-meta/history" => (ENVIRONMENT, Proof::None),
+        b"CACHEDIR.TAG" => (
+            CACHE,
+            Proof::Holds("Signature: 8a477f597d28d172789f06886806bc55"),
+        ),
+        b".rustc_info.json" => (CACHE, Proof::None),
+        b"CMakeCache.txt" => (CACHE, Proof::Beside(&["CMakeFiles"])),
+        b"composer/installed.json" | b"composer/autoload_real.php" => (DEPENDENCIES, Proof::None),
+        _ => return None,
+    })
+}
+
+fn by_folder(name: &[u8], rest: &[u8]) -> Option<(&'static str, Proof)> {
+    let starts = |starts: &[&str]| starts.iter().any(|start| rest.starts_with_str(start));
+    let ends = |ends: &[&str]| ends.iter().any(|end| rest.ends_with_str(end));
+    let (what, is_shown) = match name {
+        b"node_modules" => {
+            let records = [".package-lock.json", ".yarn-", ".modules.yaml", ".pnpm/"];
+            let depth = if rest.starts_with(b"@") { 2 } else { 1 };
+            let is_package = ends(&["/package.json"]) && rest.find_iter("/").count() == depth;
+            (
+                DEPENDENCIES,
+                is_package || starts(&records) || starts(&[".cache/", ".vite/"]),
+            )
+        }
+        b"bower_components" => (DEPENDENCIES, ends(&["/.bower.json"])),
+        b"site-packages" => (
+            DEPENDENCIES,
+            ends(&[".dist-info/RECORD", ".dist-info/METADATA"]),
+        ),
+        b"bundle" | b".bundle" => (
+            DEPENDENCIES,
+            starts(&["ruby/", "jruby/"]) && ends(&[".gemspec"]),
+        ),
+        b".terraform" => (
+            DEPENDENCIES,
+            starts(&["providers/", "plugins/", "modules/modules.json"]),
+        ),
+        b"__pycache__" => (CACHE, ends(&[".pyc"])),
+        b".pytest_cache" => (CACHE, starts(&["v/cache/"])),
+        b".mypy_cache" => (CACHE, ends(&[".meta.json", ".data.json"])),
+        b".gradle" => (
+            CACHE,
+            ends(&[".lock", ".bin", "/gc.properties", "/cache.properties"]),
+        ),
+        b".next" => (
+            CACHE,
+            starts(&["BUILD_ID", "build-manifest.json", "cache/", "server/"]),
+        ),
+        b".nuxt" => (CACHE, starts(&["nuxt.d.ts", "nuxt.json", "dist/"])),
+        b".svelte-kit" => (CACHE, starts(&["generated/", "output/"])),
+        b".angular" | b".turbo" => (CACHE, starts(&["cache/"])),
+        b".parcel-cache" => (CACHE, ends(&[".mdb"])),
+        b".sass-cache" => (CACHE, ends(&[".scssc", ".sassc"])),
+        b".dart_tool" => (CACHE, starts(&["package_config.json"])),
+        b"obj" => (CACHE, rest == b"project.assets.json"),
+        _ => return None,
+    };
+    is_shown.then_some((what, Proof::None))
+}
+
+/// Tests of tools keep small imitations of such folders.
+pub fn is_among_fixtures(folder: &[u8]) -> bool {
+    folder.split_str("/").any(|name| {
+        let name = name.trim_with(|c| c == '_').to_ascii_lowercase();
+        let usual = [
+            "test",
+            "tests",
+            "spec",
+            "e2e",
+            "mocks",
+            "testdata",
+            "test-data",
+            "test_data",
+        ];
+        name.contains_str("fixture") || usual.iter().any(|known| name == known.as_bytes())
+    })
+}

@@ -1,0 +1,153 @@
+//! One cause, one finding: many files that break one rule under one folder are reported together.
+
+use std::collections::{BTreeSet, HashMap};
+
+use crate::checks::budget::blocked_folders;
+use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::git::{self, ByteSlice, Change};
+use crate::model::codes::Code;
+use crate::policy::Exceptions;
+use crate::support::text;
+
+/// Fewer files than this are few enough to be named one by one.
+const MIN_CROWD: usize = 20;
+const NAMED_FILES: usize = 3;
+
+/// A file, and the finding that it would be alone.
+pub struct Offence<'c> {
+    pub change: &'c Change,
+    pub draft: Draft,
+    /// The step for a crowd would not suit it.
+    pub stands_alone: bool,
+}
+
+impl<'c> Offence<'c> {
+    pub fn new(change: &'c Change, draft: Draft) -> Self {
+        Self {
+            change,
+            draft,
+            stands_alone: false,
+        }
+    }
+}
+
+/// Changes that share a cause, oldest first. There is at least one.
+pub struct Crowd<'c> {
+    /// The deepest folder that holds them all, with its slash. Empty for the top.
+    pub folder: &'c [u8],
+    pub changes: Vec<&'c Change>,
+}
+
+impl<'c> Crowd<'c> {
+    pub fn of(changes: Vec<&'c Change>) -> Self {
+        let mut folder = changes.first().map_or(&[][..], |one| parent(&one.path));
+        for change in &changes {
+            while !change.path.starts_with(folder) {
+                folder = parent(&folder[..folder.len() - 1]);
+            }
+        }
+        Self { folder, changes }
+    }
+
+    pub fn paths(&self) -> BTreeSet<&'c [u8]> {
+        self.changes.iter().map(|c| c.path.as_slice()).collect()
+    }
+}
+
+/// The folder of a path, with its slash.
+pub fn parent(path: &[u8]) -> &[u8] {
+    &path[..path.rfind_byte(b'/').map_or(0, |at| at + 1)]
+}
+
+/// The folders above a path, each with its slash, from the outermost.
+pub fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    path.find_iter("/").map(|at| &path[..=at])
+}
+
+impl GitContext<'_> {
+    /// Tells whether an exception covers a code at a path today.
+    pub(in crate::checks) fn excepted(&self) -> impl Fn(Code, &[u8]) -> bool {
+        let (exceptions, now) = (Exceptions::new(&self.policy.exceptions), self.request.now);
+        move |code, path| {
+            let mut near = exceptions.near(Some(path));
+            near.any(|(_, one)| one.is_for(code, Some(path)) && !one.has_expired(now))
+        }
+    }
+
+    /// Places and adds one rule's findings. `what` ends a sentence about several files. Where
+    /// `step` gives none for a crowd, the first file's stands for all.
+    pub(in crate::checks) fn add_by_cause(
+        &self,
+        answer: &mut Answer,
+        mut offences: Vec<Offence<'_>>,
+        what: &str,
+        step: impl Fn(&Crowd<'_>) -> git::Result<Option<Step>>,
+    ) -> git::Result<()> {
+        if offences.is_empty() {
+            return Ok(());
+        }
+        let blocked = blocked_folders(self);
+        offences.retain(|one| !folders_above(&one.change.path).any(|f| blocked.contains(f)));
+        let is_excepted = self.excepted();
+        let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
+        for (at, one) in offences.iter().enumerate() {
+            if !one.stands_alone && !is_excepted(one.draft.code, &one.change.path) {
+                let top = folders_above(&one.change.path).next();
+                let key = (top, one.draft.code as usize, one.draft.at_most as u8);
+                groups.entry(key).or_default().push(at);
+            }
+        }
+        let (mut crowds, mut is_in_crowd) = (HashMap::new(), vec![false; offences.len()]);
+        for members in groups.into_values() {
+            let crowd = Crowd::of(members.iter().map(|at| offences[*at].change).collect());
+            if crowd.paths().len() >= MIN_CROWD {
+                members.iter().for_each(|at| is_in_crowd[*at] = true);
+                let value = |at: &usize| offences[*at].draft.evidence.get("value")?.as_u64();
+                crowds.insert(members[0], (crowd, members.iter().filter_map(value).max()));
+            }
+        }
+        for (at, offence) in offences.into_iter().enumerate() {
+            let Offence {
+                change, mut draft, ..
+            } = offence;
+            let crowd = crowds.remove(&at);
+            if is_in_crowd[at] && crowd.is_none() {
+                continue;
+            }
+            let remarks = draft.detail.take();
+            draft = self.place(draft, change, answer)?;
+            draft = remarks.into_iter().fold(draft, Draft::detail);
+            if let Some((crowd, largest)) = crowd {
+                draft = for_crowd(draft, &crowd, what);
+                draft.next = step(&crowd)?.unwrap_or(draft.next);
+                draft
+                    .evidence
+                    .extend(largest.map(|most| ("value".into(), most.into())));
+                // A pattern can match a folder and yet not these files in it.
+                let folder = crowd.folder.strip_suffix(b"/");
+                if let Some(folder) = folder.filter(|folder| !is_excepted(draft.code, folder)) {
+                    draft = draft.path(folder).line(None);
+                }
+            }
+            answer.add(draft);
+        }
+        Ok(())
+    }
+}
+
+fn for_crowd(mut draft: Draft, crowd: &Crowd<'_>, what: &str) -> Draft {
+    let paths = Vec::from_iter(crowd.paths().iter().map(|path| path.as_bstr().to_string()));
+    let place = match crowd.folder {
+        [] => "at the top".to_owned(),
+        folder => format!("under {}", folder.as_bstr()),
+    };
+    let message = format!("{} {place} {what}", text::count(paths.len(), "file"));
+    let first = std::mem::replace(&mut draft.message, message);
+    let placing = draft.detail.take();
+    let draft = draft.detail(text::plain(&format!("The first: {first}.")));
+    let total = paths.len() as u64;
+    (placing.into_iter().fold(draft, Draft::detail))
+        .detail(text::examples("They are", &paths[..NAMED_FILES], total))
+        .evidence("files", total)
+        .evidence("paths", paths)
+}
