@@ -60,7 +60,7 @@ fn an_old_conflict_warns_only_at_release() {
     );
     repo.commit("Work");
     repo.at_each_stage()
-        .have_effects("conflict_markers", ["pass", "pass", "warn"]);
+        .have_effects("conflict_markers", ["-", "-", "warn"]);
 }
 
 #[test]

@@ -51,7 +51,7 @@ fn an_unpushed_commit_warns_and_then_blocks_a_release() {
         let stages = repo.at_each_stage();
         stages.have_effects(UNPUSHED, ["warn", "warn", "block"]);
         repo.follow(&stages.push, UNPUSHED);
-        repo.at_each_stage().have_effects(UNPUSHED, ["pass"; 3]);
+        repo.at_each_stage().have_effects(UNPUSHED, ["-"; 3]);
     }
 }
 
