@@ -162,6 +162,22 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
+    pub fn findings_of_target(&self) -> &[Finding] {
+        &self.receipt.findings[self.first_finding..]
+    }
+
+    /// Findings about the policy itself, which no check of the plan stands behind.
+    pub fn add_about_policy(&mut self, graded: Graded) {
+        self.worsen(graded.report.verdicts());
+        (graded.findings.into_iter()).for_each(|finding| self.add_finding(finding));
+        let reference = self.current_reference();
+        let excepted = graded.excepted.into_iter().map(|finding| Finding {
+            reference: reference.clone(),
+            ..finding
+        });
+        self.receipt.excepted.extend(excepted);
+    }
+
     /// A layer that the policy uses is unknown until a check of it has answered.
     pub fn add_layers(&mut self, checks: &[Check]) {
         self.layers

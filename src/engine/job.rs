@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 use super::builder::ReceiptBuilder;
 use super::dependencies::{not_to_be_run, overrule};
 use super::effects::{Graded, Grader};
-use super::policies::Choice;
+use super::policies::{Choice, Policies};
+use super::weakening::Weakening;
 use super::{Plan, Run, other_repository, schedule};
 use crate::checks::pass::Pass;
 use crate::checks::{
@@ -16,7 +17,7 @@ use crate::git;
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Freshness, Stage};
 use crate::policy::Source;
-use crate::revision::{Candidate, Destination, Observer, Target};
+use crate::revision::{Candidate, Destination, Target};
 use crate::support::parallel;
 
 /// Most checks wait for a command or a server, so this does not follow the number of cores.
@@ -31,6 +32,7 @@ pub struct Job<'a> {
     plan: Plan,
     /// `None` when every check is about another repository.
     target: Option<git::Result<Target>>,
+    weakening: Option<Weakening<'a>>,
     reader: Whereabouts,
 }
 
@@ -40,7 +42,7 @@ impl<'a> Job<'a> {
         candidate: &'a git::Result<Candidate>,
         choice: Choice,
         mut plan: Plan,
-        observer: &Observer<'_>,
+        policies: &Policies<'_>,
     ) -> Self {
         let request = &run.request;
         let own = || plan.checks.iter().filter(|check| check.is_about_target());
@@ -52,14 +54,19 @@ impl<'a> Job<'a> {
                 Freshness::Cached
             };
             let _activity = request.progress.begin("reading the remote");
-            observer.resolve(
+            policies.observer.resolve(
                 candidate.as_ref().map_err(Clone::clone)?,
                 &choice.policy.repository,
                 freshness,
             )
         });
-        if let Some(Ok(target)) = &target {
+        let mut weakening = None;
+        if let (Ok(found), Some(Ok(target))) = (candidate, &target) {
             plan.fit_to(target, &request.scope);
+            if matches!(run.destination, Destination::Announced(_)) {
+                plan.add_evidence_of_tasks(&choice.policy, target, &run.policy_folder(candidate));
+            }
+            weakening = Weakening::find(run, policies, (found, target), &choice.policy);
         }
         let root = candidate.as_ref().ok().map(|found| found.repo.root());
         let reader = Whereabouts::new(&request.shell_folder, root);
@@ -69,6 +76,7 @@ impl<'a> Job<'a> {
             choice,
             plan,
             target,
+            weakening,
             reader,
         }
     }
@@ -105,6 +113,10 @@ impl<'a> Job<'a> {
             _ => {}
         }
         builder.add_faults(&self.choice.remarks);
+        if let Some(weakening) = &self.weakening {
+            let found = builder.findings_of_target();
+            builder.add_about_policy(weakening.graded(policy, &self.plan, found, &self.reader));
+        }
     }
 
     fn grader<'c>(&'c self, check: &'c Check) -> Grader<'c> {

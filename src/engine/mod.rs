@@ -10,6 +10,7 @@ mod plan;
 mod policies;
 mod run;
 mod schedule;
+mod weakening;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -45,8 +46,7 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         // Every scope is valid before a remote is asked, and every plan final before a check starts.
         let jobs: Vec<_> = (run.candidates.iter().zip(scoped))
             .map(|(candidate, scoped)| {
-                scoped
-                    .map(|(plan, choice)| Job::new(run, candidate, choice, plan, policies.observer))
+                scoped.map(|(plan, choice)| Job::new(run, candidate, choice, plan, policies))
             })
             .collect();
         let before_pass = Pass::default();

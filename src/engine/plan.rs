@@ -1,8 +1,9 @@
 //! Validates a scope against a policy, and freezes the list of checks to run.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
-use crate::checks::{Check, Kind, Policy};
+use crate::checks::{Check, Kind, Policy, task};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::Stage;
 use crate::policy::{Kinds, Source};
@@ -34,6 +35,8 @@ pub enum Selection {
     Named { ids: BTreeSet<String>, last: Kind },
     /// The built-in checks about Git, with nothing counted as left out.
     AboutGit,
+    /// These checks, each without its prerequisites, and with nothing counted as left out.
+    Alone(BTreeSet<String>),
     /// Only the built-in check of this kind, whatever the policy says of it.
     BuiltIn(&'static str),
 }
@@ -67,6 +70,13 @@ impl Plan {
                 Self::in_scope(policy, request)?.narrowed(ids, last, policy, request.stage)
             }
             Selection::AboutGit => Self::of(policy.checks.iter().filter(is_about_git).cloned()),
+            Selection::Alone(ids) => {
+                let checks = policy.checks.iter().filter(|check| ids.contains(&check.id));
+                Self::of(checks.map(|check| Check {
+                    needs: Vec::new(),
+                    ..check.clone()
+                }))
+            }
             Selection::BuiltIn(name) => Self::of(
                 Policy::defaults()
                     .checks
@@ -110,7 +120,7 @@ impl Plan {
         };
         if target.proposal.is_none()
             && target.stage != Stage::Release
-            && self.checks.iter().any(|check| !check.required.is_empty())
+            && (self.checks.iter()).any(|check| !check.required.is_empty() || is_task(check))
             && (target.commit().is_none() || is_only_a_tag() || target.is_unrelated())
         {
             self.checks
@@ -121,14 +131,34 @@ impl Plan {
         }
     }
 
+    /// The hook runs only what a push requires, and a task file requires what its claims rest on.
+    pub(super) fn add_evidence_of_tasks(
+        &mut self,
+        policy: &Policy,
+        target: &Target,
+        folder: &Path,
+    ) {
+        let named = self.checks.iter().filter_map(|check| match &check.kind {
+            Kind::Task(task) if check.skip.is_none() => {
+                Some(task.claimed_evidence(&target.repo, target.commit()?, folder))
+            }
+            _ => None,
+        });
+        let ids = task::with_supporting_checks(policy, named.flatten().collect());
+        let is_planned = |check: &Check| self.checks.iter().any(|one| one.id == check.id);
+        let added = Vec::from_iter(policy.checks.iter().filter(|check| {
+            ids.contains(&check.id) && !is_planned(check) && !policy.is_frozen(&check.owner)
+        }));
+        self.checks.extend(added.into_iter().cloned());
+    }
+
     fn in_scope(policy: &Policy, request: &Request) -> Result<Self, ScopeError> {
         let scope = &request.scope;
         validate(policy, scope)?;
         let is_required = |check: &Check| check.required.contains(&request.stage);
-        let in_play = policy
-            .checks
-            .iter()
-            .filter(|check| !scope.is_required_only || check.is_built_in() || is_required(check));
+        let in_play = policy.checks.iter().filter(|check| {
+            !scope.is_required_only || check.is_built_in() || is_required(check) || is_task(check)
+        });
         let is_named = !scope.owners.is_empty() || !scope.checks.is_empty();
         let is_selected = |check: &&Check| match is_named {
             true => {
@@ -154,6 +184,11 @@ impl Plan {
             checks: selected.into_iter().cloned().collect(),
         })
     }
+}
+
+/// A task file's claims bear on every stage, without being `required`.
+fn is_task(check: &Check) -> bool {
+    matches!(check.kind, Kind::Task(_))
 }
 
 fn validate(policy: &Policy, scope: &Scope) -> Result<(), ScopeError> {

@@ -1,13 +1,40 @@
-//! A run for a task file: only the checks that it names, and then its claims.
+//! A run for a task file: only the checks that its claims rest on, and then its claims.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::checks::Kind;
-use crate::checks::task::Task;
-use crate::engine::{Run, Selection};
-use crate::evidence::handover::TaskFile;
+use crate::checks::task::{self, Task};
+use crate::engine::{self, Run, Selection};
+use crate::evidence::handover::task_state::TaskState;
+use crate::evidence::handover::{BranchState, Direction, TaskFile};
+use crate::model::receipt::{CheckReport, Receipt};
+use crate::model::vocabulary::{Named, Outcome, SpecialKind, Verdict};
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::support::files;
+use crate::support::{files, paths};
+
+pub const USUAL_FILE: &str = "TASK.toml";
+
+/// The task file of a run that names none: the policy's, else `TASK.toml` here or at the top.
+pub fn find_task(run: &Run) -> Option<PathBuf> {
+    let setting = engine::setting_of(run).ok();
+    let declared = setting.iter().flat_map(|setting| {
+        (setting.policy.checks.iter()).filter_map(|check| match &check.kind {
+            Kind::Task(task) if !setting.policy.is_frozen(&check.owner) => {
+                paths::resolve(&task.path, &setting.folder).ok()
+            }
+            _ => None,
+        })
+    });
+    let top = run.candidates.iter().flatten().next();
+    let top = top.and_then(|candidate| candidate.repo.worktree());
+    let usual = [PathBuf::from(USUAL_FILE)].into_iter();
+    let mut files = declared
+        .chain(usual)
+        .chain(top.map(|top| top.join(USUAL_FILE)));
+    let file = files.find(|file| file.symlink_metadata().is_ok())?;
+    let here = std::env::current_dir().unwrap_or_default();
+    Some(file.strip_prefix(here).unwrap_or(&file).to_owned())
+}
 
 pub fn run(by_hand: Run, file: &Path) -> Run {
     // A file that cannot be read names nothing, and its own check says why.
@@ -17,9 +44,52 @@ pub fn run(by_hand: Run, file: &Path) -> Run {
         path: file.to_string_lossy().into_owned(),
         given: Some(file.to_owned()),
     });
-    let ids = task.iter().flat_map(TaskFile::evidence).cloned().collect();
+    let mut ids = task.iter().flat_map(TaskFile::evidence).cloned().collect();
+    if let Ok(setting) = engine::setting_of(&by_hand) {
+        ids = task::with_supporting_checks(&setting.policy, ids);
+    }
     Run {
         selection: Selection::Named { ids, last },
         ..by_hand
+    }
+}
+
+/// Where the task stands after a run, with the state of the branch. When a fault has kept its
+/// check from answering, the reader still learns what the work is for.
+pub fn state(run: &Run, receipt: &Receipt, file: &Path) -> Option<TaskState> {
+    let check = receipt.checks_of(SpecialKind::Task).last();
+    let judged = check.and_then(|task| serde_json::from_value(task.facts.clone().into()).ok());
+    let unjudged = || {
+        let content = files::read_bounded(file, MAX_FILE_BYTES).ok()?;
+        Direction::read(&content).map(TaskState::unjudged)
+    };
+    let candidate = run.candidates.iter().flatten().next();
+    Some(TaskState {
+        branch: candidate.and_then(|candidate| BranchState::of(candidate).ok()),
+        ..judged.or_else(unjudged)?
+    })
+}
+
+/// Puts the state into the receipt, from where every format takes it.
+pub fn attach(state: &TaskState, receipt: &mut Receipt) {
+    let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(state) else {
+        return;
+    };
+    let kind = SpecialKind::Task.name();
+    match receipt.checks.iter_mut().rfind(|check| check.kind == kind) {
+        Some(check) => check.facts.extend(facts),
+        None => receipt.checks.push(CheckReport {
+            id: kind.to_owned(),
+            owner: "repo".to_owned(),
+            kind: kind.to_owned(),
+            layer: None,
+            outcome: Outcome::Unknown,
+            status: Verdict::NotApplicable,
+            convergence_status: Verdict::NotApplicable,
+            duration_ms: 0,
+            required: true,
+            observation: None,
+            facts,
+        }),
     }
 }

@@ -7,12 +7,14 @@ mod checks;
 pub mod documents;
 pub mod file;
 mod kinds;
+pub mod loosening;
 pub mod reader;
 mod rules;
 pub mod suspect;
 pub mod values;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::JsonSchema;
 
@@ -75,6 +77,9 @@ pub struct Policy<K> {
     /// What is valid, but probably not what was meant.
     #[schemars(skip)]
     pub suspicions: Vec<Problem>,
+    /// The file that it was read from. Empty for the defaults.
+    #[schemars(skip)]
+    pub source: Arc<[u8]>,
 }
 
 /// Which repository this is, and where its work converges.
@@ -117,6 +122,7 @@ impl<K: Kinds> Policy<K> {
             checks: checks::built_in(),
             documents: Vec::new(),
             suspicions: Vec::new(),
+            source: Arc::default(),
         }
     }
 
@@ -149,6 +155,7 @@ impl<K: Kinds> Policy<K> {
             checks: checks::read_all(root),
             documents: root.named_tables("documents", documents::Document::read),
             suspicions: root.suspicions(),
+            source: bytes.into(),
         })
     }
 

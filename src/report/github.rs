@@ -13,7 +13,9 @@ const MAX_A_LEVEL: usize = 10;
 
 pub fn render(receipt: &Receipt) -> String {
     let all = Question::ALL.iter().map(|q| (*q, q.annotations(receipt)));
-    commands(receipt, &all.collect::<Vec<_>>(), &[]) + &super::text::render(receipt)
+    let goals = super::task::goals(receipt).map(|goal| (Effect::Note, format!("Goal: {goal}")));
+    commands(receipt, &all.collect::<Vec<_>>(), &Vec::from_iter(goals))
+        + &super::text::render(receipt)
 }
 
 /// The verdicts, then `notes` about the run itself, then as many annotations as the runner keeps.

@@ -11,10 +11,10 @@ pub use escape::prose;
 use escape::{code, fenced, verbatim};
 
 use super::github::Question;
-use super::layers;
+use super::{layers, task};
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Named, Stage, Verdict};
-use crate::support::text::count;
+use crate::support::text::{count, shorten};
 
 /// Leaves room for a note within GitHub's 65,535 bytes for a comment or a check run's summary.
 pub const COMMENT_BYTES: usize = 60_000;
@@ -34,8 +34,8 @@ pub fn render(receipt: &Receipt) -> String {
 /// A section for each of `questions`, and what they rest on. What does not fit in `limit` bytes
 /// is counted.
 pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> String {
-    // Each question gets three shares, the evidence three, and the five other lists one each.
-    let share = limit.saturating_sub(FIXED_BYTES) / (3 * questions.len() + 8);
+    // Each question gets three shares, the evidence three, and the six other lists one each.
+    let share = limit.saturating_sub(FIXED_BYTES) / (3 * questions.len() + 9);
     let mut blocks = vec![title(receipt), verdicts(receipt, questions)];
     if receipt.targets.len() > 1 {
         let rows = receipt.targets.iter().map(|target| {
@@ -44,6 +44,7 @@ pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> Stri
         });
         blocks.push(table(&["Target", "Health", "Convergence"], rows, share));
     }
+    blocks.push(section("Task", bounded(tasks(receipt, share), share)));
     if receipt.stage == Stage::Release {
         let items = bounded(checklist::items(receipt), 3 * share);
         blocks.push(section("Release checklist", items));
@@ -135,6 +136,18 @@ fn verdicts(receipt: &Receipt, questions: &[Question]) -> String {
         format!("{sign} **{question}: {}**", question.answer(receipt))
     });
     verdicts.collect::<Vec<_>>().join(" · ")
+}
+
+fn tasks(receipt: &Receipt, limit: usize) -> Vec<String> {
+    // Escapes can make a text several times as long, and the goal must always fit.
+    let item = |(label, text)| {
+        format!(
+            "- **{}:** {}",
+            prose(label),
+            prose(&shorten(text, limit / 8))
+        )
+    };
+    task::statements(receipt).into_iter().map(item).collect()
 }
 
 fn policy_change(receipt: &Receipt, limit: usize) -> String {

@@ -5,6 +5,7 @@ pub mod json;
 pub mod layers;
 pub mod markdown;
 pub mod sarif;
+mod task;
 pub mod text;
 
 use crate::model::receipt::Receipt;

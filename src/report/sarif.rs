@@ -32,7 +32,7 @@ pub fn render(receipt: &Receipt) -> String {
             "description": row.description, "settle": row.settle,
         })
     });
-    let run = json!({
+    let mut run = json!({
         "tool": {"driver": {
             "name": "closeout",
             "semanticVersion": env!("CARGO_PKG_VERSION"),
@@ -53,6 +53,10 @@ pub fn render(receipt: &Receipt) -> String {
             "results_omitted": omitted,
         },
     });
+    let goals = Vec::from_iter(super::task::goals(receipt));
+    if !goals.is_empty() {
+        run["properties"]["goals"] = goals.into();
+    }
     super::json::render(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
 }
 

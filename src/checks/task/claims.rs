@@ -1,62 +1,130 @@
 //! Finds what the checks of this run say about one entry of a task file.
 
-use crate::checks::{Answer, Context, Draft};
+use std::collections::BTreeSet;
+
+use super::{Task, settle};
+use crate::checks::{Answer, Check, Context, Draft, Kind, Policy};
 use crate::evidence::handover::Entry;
 use crate::evidence::handover::task_state::{Claim, ClaimStatus, Evidence, Work};
 use crate::model::codes::Code;
 use crate::model::receipt::CheckReport;
-use crate::model::vocabulary::Outcome;
+use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::{Kinds, Source};
 use crate::support::text;
 
-/// Why a named check has no answer in this run.
+/// Why a named check has no answer in this run that a claim could rest on.
 #[derive(Clone, Copy)]
-enum Gap {
+pub enum Gap<'a> {
     NoSuchCheck,
     AnotherTask,
     Frozen,
     NotSelected,
     OneItemOnly,
+    NoHook,
+    SawNothing,
+    /// The record passes, and this live check of the same fact gave no answer.
+    Unconfirmed(&'a CheckReport),
 }
 
-impl Gap {
-    fn note(self) -> &'static str {
+impl Gap<'_> {
+    fn note(self) -> String {
         match self {
             Self::NoSuchCheck => "the policy has no such check",
             Self::AnotherTask => "a task file is no evidence",
             Self::Frozen => "not run, since its owner is frozen",
             Self::NotSelected => "not selected in this run",
             Self::OneItemOnly => "run for one item only",
+            Self::NoHook => "no hook is installed",
+            Self::SawNothing => "it had nothing to look at",
+            Self::Unconfirmed(live) => {
+                return format!("{}, which confirms it, gave no answer", live.id);
+            }
         }
+        .to_owned()
     }
 }
 
-fn report_of<'a>(context: &Context<'a>, id: &str) -> Result<&'a CheckReport, Gap> {
+/// These checks, the live ones that confirm them, and all that any of those need.
+pub fn with_supporting_checks(policy: &Policy, mut ids: BTreeSet<String>) -> BTreeSet<String> {
+    let mut pending = Vec::from_iter(ids.iter().filter_map(|id| policy.check(id)));
+    while let Some(check) = pending.pop() {
+        let awaited = check.awaits().filter_map(|id| policy.check(id));
+        let others = awaited.chain(confirming(policy, &check.id));
+        pending.extend(others.filter(|other| ids.insert(other.id.clone())));
+    }
+    ids
+}
+
+fn confirming<'a>(policy: &'a Policy, id: &'a String) -> impl Iterator<Item = &'a Check> {
+    (policy.checks.iter()).filter(move |live| live.confirms.contains(id))
+}
+
+pub fn report_of<'a>(
+    context: &Context<'a>,
+    task: &Task,
+    id: &str,
+) -> Result<&'a CheckReport, Gap<'a>> {
     let check = context.policy.check(id).ok_or(Gap::NoSuchCheck)?;
-    let is_one_item = check.kind.needs().takes_item && context.request.item.is_some();
-    match (check.source(), context.earlier.get(id)) {
-        (Source::OtherChecks, _) => Err(Gap::AnotherTask),
-        (_, Some(report)) if is_one_item && report.outcome == Outcome::Pass => {
-            Err(Gap::OneItemOnly)
-        }
-        (_, Some(report)) => Ok(report),
-        (_, None) if context.policy.is_frozen(&check.owner) => Err(Gap::Frozen),
-        (_, None) => Err(Gap::NotSelected),
+    let report = match (check.source(), context.earlier.get(id)) {
+        (Source::OtherChecks, _) => return Err(Gap::AnotherTask),
+        (_, Some(report)) => report,
+        (_, None) if context.policy.is_frozen(&check.owner) => return Err(Gap::Frozen),
+        (_, None) => return Err(Gap::NotSelected),
+    };
+    if report.outcome != Outcome::Pass {
+        return Ok(report);
     }
+    if check.kind.needs().takes_item && context.request.item.is_some() {
+        return Err(Gap::OneItemOnly);
+    }
+    let mut live =
+        confirming(context.policy, &check.id).filter_map(|live| context.earlier.get(&live.id));
+    // The gate leaves it to `required` whether a live check must answer.
+    let silent = live.find(|live| {
+        task.given.is_some() && matches!(live.outcome, Outcome::Unknown | Outcome::Block)
+    });
+    let gap = silent
+        .map(Gap::Unconfirmed)
+        .or_else(|| emptiness(context, check, report));
+    gap.map_or(Ok(report), Err)
 }
 
-pub fn work(context: &Context<'_>, entry: &Entry) -> Work {
+/// Some checks pass for want of anything to object to.
+fn emptiness(context: &Context<'_>, check: &Check, report: &CheckReport) -> Option<Gap<'static>> {
+    let fact = |name: &str| report.facts.get(name);
+    let saw_nothing = match check.kind {
+        Kind::Hook(_) => {
+            let is_running =
+                context.request.scope.is_required_only && !context.request.inspects_clone;
+            let is_installed = fact("installed").is_some_and(|is| is == true);
+            return (!is_running && !is_installed).then_some(Gap::NoHook);
+        }
+        Kind::ToolFailures(_) => fact("results").is_some_and(|number| number == 0),
+        Kind::Supply(_) => (fact("items").and_then(|items| items.as_object()))
+            .is_some_and(|items| items.is_empty()),
+        _ => false,
+    };
+    saw_nothing.then_some(Gap::SawNothing)
+}
+
+pub fn work(context: &Context<'_>, task: &Task, entry: &Entry) -> Work {
     let evidence = entry.evidence.iter().map(|id| {
-        let report = report_of(context, id);
+        let report = report_of(context, task, id);
         let seen = |report: &CheckReport| match &report.observation {
             Some(observation) => observation.observed_at,
             None => Some(context.request.now),
+        };
+        let overruled = |report: &CheckReport| {
+            Some(format!(
+                "overruled by {}",
+                report.facts.get("overruled_by")?.as_str()?
+            ))
         };
         Evidence {
             check: id.clone(),
             outcome: report.map_or(Outcome::Unknown, |report| report.outcome),
             observed_at: report.ok().and_then(seen),
-            note: report.err().map(|gap| gap.note().to_owned()),
+            note: report.map_or_else(|gap| Some(gap.note()), overruled),
         }
     });
     Work {
@@ -68,72 +136,46 @@ pub fn work(context: &Context<'_>, entry: &Entry) -> Work {
 }
 
 /// Adds a finding unless the claim is confirmed.
-pub fn judge(context: &Context<'_>, file: &str, entry: &Entry, answer: &mut Answer) -> Claim {
-    let work = work(context, entry);
+pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Answer) -> Claim {
+    let work = work(context, task, entry);
     let status = work.status();
     let (code, what, next) = match status {
         ClaimStatus::Confirmed => return Claim { status, work },
         ClaimStatus::Contradicted => (
             Code::ClaimContradicted,
             "its evidence fails",
-            "mend the work, or move the entry to [[remaining]]".to_owned(),
+            settle::contradicted(context, &work),
         ),
         ClaimStatus::Unverified => (
             Code::ClaimUnverified,
             "nothing confirms that now",
-            settle(context, &work),
+            settle::unverified(context, task, &work).into(),
         ),
     };
-    let (line, result) = (entry.line, text::shorten(&entry.result, 100));
+    let (file, line, result) = (
+        task.path.as_str(),
+        entry.line,
+        text::shorten(&entry.result, 100),
+    );
     let message = format!("{file}:{line}: \"{result}\" is claimed, but {what}");
     let mut draft = Draft::new(code, message, next).path(file).line(line);
-    for evidence in work
-        .evidence
-        .iter()
-        .filter(|one| one.outcome != Outcome::Pass)
-    {
+    let open = Vec::from_iter(work.open_evidence());
+    for evidence in &open {
         draft = draft.detail(text::plain(&evidence.to_string()));
+    }
+    // The hook never asks the network, so no step could get such a claim past it.
+    let is_offline = |one: &&Evidence| {
+        report_of(context, task, &one.check)
+            .is_ok_and(|report| settle::waits_for_network(context, report))
+    };
+    let request = context.request;
+    if request.scope.is_required_only
+        && !context.check.required.contains(&request.stage)
+        && !open.is_empty()
+        && open.iter().all(is_offline)
+    {
+        draft = draft.at_most(Effect::Warn);
     }
     answer.add(draft);
     Claim { status, work }
-}
-
-/// The way to an answer from the first check that has none.
-fn settle(context: &Context<'_>, work: &Work) -> String {
-    let Some(Evidence { check: id, .. }) = work
-        .evidence
-        .iter()
-        .find(|one| one.outcome != Outcome::Pass)
-    else {
-        return "name the checks that show it, as in evidence = [\"unit\"]".to_owned();
-    };
-    match report_of(context, id) {
-        Ok(report) => {
-            let own = report
-                .observation
-                .as_ref()
-                .and_then(|seen| seen.settle.clone());
-            own.unwrap_or_else(|| format!("get {id} to pass, or name other evidence"))
-        }
-        Err(Gap::NoSuchCheck) => {
-            let ids: Vec<_> = context
-                .policy
-                .checks
-                .iter()
-                .map(|check| &check.id)
-                .collect();
-            format!(
-                "declare it in the policy, or correct its id: {}",
-                text::suggest(id, &ids)
-            )
-        }
-        Err(Gap::AnotherTask) => "name the checks that the other file rests on".to_owned(),
-        Err(Gap::OneItemOnly) => "run again without --item".to_owned(),
-        Err(Gap::NotSelected) if context.request.scope.is_required_only => {
-            format!("add \"push\" to `required` of {id}, so that the hook runs it")
-        }
-        Err(Gap::Frozen | Gap::NotSelected) => {
-            format!("run again with {id} in --check, or its owner in --owner")
-        }
-    }
 }

@@ -2,22 +2,25 @@
 
 mod claims;
 mod goal;
+mod settle;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub use claims::with_supporting_checks;
+
 use super::mirror::disk;
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
-use crate::evidence::handover::task_state::{ClaimStatus, TaskState};
+use crate::evidence::handover::task_state::{ClaimStatus, TaskState, Work};
 use crate::evidence::handover::{Reading, TaskFile};
 use crate::git::{ObjectId, Repo};
 use crate::model::codes::Code;
-use crate::model::vocabulary::Outcome;
+use crate::model::vocabulary::{Outcome, Stage};
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::suspect::Syntax;
 use crate::policy::{Needs, Source};
-use crate::support::{files, text};
+use crate::support::{files, paths, text};
 
 /// More secrets than this in one file tell the reader nothing new.
 const MAX_SECRETS: usize = 20;
@@ -78,37 +81,73 @@ impl CheckKind for Task {
                 return Ok("not a valid task file".to_owned());
             }
         };
-        let claims = task
-            .done
-            .iter()
-            .map(|entry| claims::judge(context, name, entry, answer));
-        let state = TaskState {
+        let claims = (task.done.iter()).map(|entry| claims::judge(context, self, entry, answer));
+        let remaining = (task.remaining.iter()).map(|entry| claims::work(context, self, entry));
+        let mut state = TaskState {
             claims: claims.collect(),
-            remaining: task
-                .remaining
-                .iter()
-                .map(|entry| claims::work(context, entry))
-                .collect(),
-            direction: task.direction,
+            remaining: remaining.collect(),
+            ..TaskState::unjudged(task.direction)
         };
-        // A changed goal is a warning, which must not fail a required check.
+        // What follows only warns, which must not fail a required check.
         answer.outcome = answer.drafts.is_empty().then_some(Outcome::Pass);
+        goal::compare(context, name, tracked.as_ref(), &mut state, answer);
+        if context.request.stage == Stage::Release {
+            answer.drafts.extend(work_remaining(name, &state.remaining));
+        }
         if let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(&state) {
             answer.facts = facts;
         }
-        goal::compare(context, name, tracked.as_ref(), &state.direction, answer);
         let confirmed = state
             .claims
             .iter()
             .filter(|claim| claim.status == ClaimStatus::Confirmed);
         Ok(format!(
-            "{} of {} confirmed, {} remaining",
+            "{} of {} confirmed, {} remaining{}",
             confirmed.count(),
             text::count(state.claims.len(), "claim"),
-            state.remaining.len()
+            state.remaining.len(),
+            match state.goal_compared_with {
+                Some(_) => "",
+                None => "; no earlier goal to compare with",
+            }
         ))
     })
     }
+}
+
+impl Task {
+    /// The checks that a commit's copy names for its claims. One that cannot be read names none,
+    /// and its own check says why.
+    pub fn claimed_evidence(&self, repo: &Repo, commit: ObjectId, folder: &Path) -> Vec<String> {
+        let task = paths::resolve(&self.path, folder).ok().and_then(|file| {
+            let committed = Tracked::path_in(repo, &file)
+                .and_then(|path| repo.committed_file(commit, &path, MAX_FILE_BYTES).ok()?);
+            let content = committed.unwrap_or_else(|| files::read_bounded(&file, MAX_FILE_BYTES));
+            TaskFile::read(&content.ok()?).task.ok()
+        });
+        let claims = task.into_iter().flat_map(|task| task.done);
+        claims.flat_map(|entry| entry.evidence).collect()
+    }
+}
+
+fn work_remaining(name: &str, remaining: &[Work]) -> Option<Draft> {
+    const EXAMPLES: usize = 5;
+    let message = format!(
+        "{name} lists {} as remaining",
+        text::count(remaining.len(), "result")
+    );
+    let next = "finish the work and move it to [[done]], or take it out of this task";
+    let draft = Draft::new(Code::WorkRemaining, message, next)
+        .path(name)
+        .line(remaining.first()?.line);
+    let shown = |work: &Work| format!("- {}", text::plain(&text::shorten(&work.result, 100)));
+    Some(
+        remaining
+            .iter()
+            .take(EXAMPLES)
+            .map(shown)
+            .fold(draft, Draft::detail),
+    )
 }
 
 /// A commit is judged by its own copy. The one on disk serves for the worktree, for `resume`, and
@@ -130,6 +169,11 @@ fn content(
 impl Tracked {
     fn find(context: &Context<'_>, file: &Path) -> Option<Self> {
         let repo = context.repo().ok()?;
+        let path = Self::path_in(&repo, file)?;
+        Some(Self { repo, path })
+    }
+
+    fn path_in(repo: &Repo, file: &Path) -> Option<String> {
         let (file, top) = (
             std::path::absolute(file).ok()?,
             repo.root().canonicalize().ok()?,
@@ -143,8 +187,7 @@ impl Tracked {
                     .join(file.strip_prefix(folder).ok()?),
             )
         })?;
-        let path = disk::slashed(real.strip_prefix(top).ok()?).to_string();
-        Some(Self { repo, path })
+        Some(disk::slashed(real.strip_prefix(top).ok()?).to_string())
     }
 
     fn in_commit(&self, commit: ObjectId) -> crate::git::Result<Option<io::Result<Vec<u8>>>> {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Direction;
+use super::{BranchState, Direction};
 use crate::model::vocabulary::{Outcome, Verdict, named_enum};
 use crate::report::text::paint;
 use crate::support::text::plain;
@@ -22,6 +22,13 @@ pub struct TaskState {
     pub direction: Direction,
     pub claims: Vec<Claim>,
     pub remaining: Vec<Work>,
+    /// The commit with the file's first version, if there was one to compare with.
+    pub goal_compared_with: Option<String>,
+    /// What the goal was, if it has changed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier_goal: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<BranchState>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -62,6 +69,10 @@ impl Work {
         }
     }
 
+    pub fn open_evidence(&self) -> impl Iterator<Item = &Evidence> {
+        (self.evidence.iter()).filter(|one| one.outcome != Outcome::Pass)
+    }
+
     /// `label` takes `width` columns, whatever escapes it holds.
     fn lines(&self, label: &str, width: usize) -> Vec<String> {
         let date = self.date.map(|day| format!(" (written {day})"));
@@ -88,6 +99,18 @@ impl std::fmt::Display for Evidence {
 }
 
 impl TaskState {
+    /// The user's words, before anything has been judged.
+    pub fn unjudged(direction: Direction) -> Self {
+        Self {
+            direction,
+            claims: Vec::new(),
+            remaining: Vec::new(),
+            goal_compared_with: None,
+            earlier_goal: None,
+            branch: None,
+        }
+    }
+
     /// Text that is safe to print. It ends in a blank line.
     pub fn render(&self) -> String {
         const LABEL_WIDTH: usize = 20;
@@ -110,13 +133,24 @@ impl TaskState {
         });
         let remaining = self.remaining.iter().flat_map(|work| work.lines("- ", 2));
         let direction = &self.direction;
-        let sections: [(&str, Vec<String>); 6] = [
-            ("Goal", hanging("", 0, &direction.goal)),
+        let mut goal = hanging("", 0, &direction.goal);
+        if self.goal_compared_with.is_none() {
+            goal.push("(no earlier version of this file was found to compare with)".to_owned());
+        }
+        let earlier = self
+            .earlier_goal
+            .iter()
+            .flat_map(|goal| hanging("", 0, goal));
+        let branch = self.branch.iter().map(|branch| plain(&branch.summary));
+        let sections: [(&str, Vec<String>); 8] = [
+            ("Goal", goal),
+            ("Earlier goal", earlier.collect()),
             ("Corrections", bullets(&direction.corrections)),
             ("Authorized", bullets(&direction.authorized)),
             ("Plan", bullets(&direction.plan)),
             ("Done", claims.collect()),
             ("Remaining", remaining.collect()),
+            ("Branch", branch.collect()),
         ];
         let sections = sections.iter().filter(|(_, lines)| !lines.is_empty());
         sections

@@ -1,5 +1,7 @@
 //! Task files, through `resume` and as a check.
 
+use std::io::{BufRead, BufReader, Write};
+
 use serde_json::json;
 
 use super::{fifo, link};
@@ -140,13 +142,14 @@ fn the_scope_and_frozen_owners_bind_a_task_file_too() {
 }
 
 #[test]
-fn a_goal_changes_only_with_a_new_correction() {
+fn a_changed_goal_warns_unless_a_correction_is_new() {
     let repo = Repo::topic();
     repo.inherit(
         "TASK.toml",
         "goal = 'Port all of it'\ncorrections = 'No Java'\nold_key = 1",
     );
-    resume(&repo, "goal = '''Port all\nof it'''", "").is_clean();
+    let wrapped = "goal = '''Port all\nof it'''\ncorrections = 'No Java'";
+    resume(&repo, wrapped, "").is_clean();
     let narrowed = "goal = 'Port some'\ncorrections = ['No Java']";
     let run = resume(&repo, narrowed, "");
     run.exits(0)
@@ -158,9 +161,11 @@ fn a_goal_changes_only_with_a_new_correction() {
     resume(
         &repo,
         "goal = 'Port some'\ncorrections = ['No Java', 'Some will do']",
-        "",
+        "--strict",
     )
-    .is_clean();
+    .exits(0)
+    .has_effect("goal_changed", "note")
+    .says("-Port all of it");
 }
 
 #[test]
@@ -247,4 +252,169 @@ fn a_broken_policy_does_not_hide_the_goal() {
         .says("Goal\n  Ship")
         .says("policy_invalid")
         .never_says("confirmed");
+}
+
+#[test]
+fn the_users_words_are_compared_with_the_branchs_own_versions() {
+    let repo = Repo::topic();
+    let first = "goal = 'Add search'\nauthorized = 'Commit'\n";
+    repo.write("TASK.toml", first);
+    repo.closeout("resume").exits(0).says("no earlier version");
+    repo.commit_file("TASK.toml", include_str!("../../../templates/task.toml"));
+    resume(&repo, first, "").is_clean();
+    repo.commit("Write the task down");
+    let corrected = format!("{first}corrections = 'No Java'");
+    repo.commit_file("TASK.toml", &corrected);
+    repo.closeout("resume").never_says("no earlier version");
+
+    // Committing the edit does not hide it, and neither does an older correction.
+    repo.commit_file("TASK.toml", corrected.replace("search", "a box"));
+    let run = repo.closeout("resume --format json");
+    run.has_effect("goal_changed", "warn").says("-Add search");
+    resume(&repo, &corrected, "").is_clean();
+    let run = resume(&repo, first, "");
+    run.has_only(&["direction_changed"]).says("-No Java");
+    let run = resume(
+        &repo,
+        &corrected.replace("'Commit'", "['Commit', 'Deploy']"),
+        "",
+    );
+    run.has_effect("direction_changed", "warn").says("+Deploy");
+}
+
+#[test]
+fn a_goal_that_the_base_changed_later_is_not_the_branchs_doing() {
+    let repo = Repo::topic();
+    repo.inherit("TASK.toml", "goal = 'Ship'");
+    repo.land("TASK.toml", "goal = 'Something else'\ncorrections = 'Stop'");
+    repo.closeout("resume --format json").is_clean();
+}
+
+#[test]
+fn a_live_check_is_pulled_in_and_beats_the_attestation() {
+    let server = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let repo = Repo::topic_with_policy(&format!(
+        "[checks.said]\nkind = 'attested'\n[checks.site]\nkind = 'http'\n\
+         url = 'http://{}'\nconfirms = 'said'",
+        server.local_addr().unwrap()
+    ));
+    std::thread::spawn(move || {
+        for (stream, status) in server
+            .incoming()
+            .flatten()
+            .zip(["200 OK", "502 Bad Gateway"])
+        {
+            let mut head = BufReader::new(&stream).lines().map_while(Result::ok);
+            head.find(String::is_empty);
+            write!(&stream, "HTTP/1.1 {status}\r\ncontent-length: 0\r\n\r\n").unwrap();
+        }
+    });
+    repo.commit_file("TASK.toml", format!("goal = 'Ship'\n{}", claim("'said'")));
+    repo.closeout("record said --attest opened").exits(0);
+    let offline = repo.closeout("resume --format json");
+    offline
+        .exits(1)
+        .says("site, which confirms it, gave no answer");
+    repo.follow(&offline, "claim_unverified").says("confirmed ");
+    let down = repo.closeout("resume --format json --freshness probe");
+    down.exits(1)
+        .has("claim_contradicted")
+        .says("overruled by site");
+}
+
+#[test]
+fn a_check_with_nothing_to_look_at_confirms_nothing() {
+    let repo = Repo::topic();
+    let task = format!("goal = 'Ship'\n{}", claim("'hook'"));
+    repo.follow(&resume(&repo, &task, ""), "claim_unverified");
+    resume(&repo, &task, "").is_clean();
+}
+
+#[test]
+fn one_next_step_settles_the_whole_claim() {
+    let repo = Repo::topic_with_policy(&format!(
+        "{POLICY}[checks.lint]\nkind = 'recorded'\nrun = ['true']\n\
+         [checks.page]\nkind = 'file'\npath = 'README.md'\nneeds = 'lint'\nowner = 'idle'"
+    ));
+    let task = format!("goal = 'Ship'\n{}", claim("['unit', 'page']"));
+    repo.follow(&resume(&repo, &task, ""), "claim_unverified");
+    resume(&repo, &task, "").is_clean();
+    let scoped = resume(&repo, &task, "--check unit");
+    repo.follow(&scoped, "claim_unverified").says("confirmed ");
+}
+
+#[test]
+fn the_state_of_the_branch_is_shown() {
+    let repo = Repo::topic();
+    repo.inherit("TASK.toml", "goal = 'Ship'");
+    repo.closeout("resume")
+        .says("nothing uncommitted, nothing unpushed");
+    repo.commit_file("README.md", "ours");
+    repo.land("README.md", "theirs");
+    repo.write("notes.txt", "unsaved");
+    repo.closeout("resume")
+        .says("1 uncommitted path, 1 unpushed commit");
+    repo.try_git("rebase main").exits(1);
+    let run = repo.closeout("resume --format json");
+    let branch = &run.check("task")["facts"]["branch"];
+    assert_eq!([&branch["name"], &branch["operation"]], ["topic", "rebase"]);
+    repo.closeout("resume").says("git rebase is under way");
+}
+
+#[test]
+fn every_format_shows_the_goal() {
+    for policy in ["", "nonsense = 1"] {
+        let repo = Repo::topic_with_policy(policy);
+        repo.write("TASK.toml", "goal = 'Ship the parser'");
+        for format in ["text", "json", "markdown", "github", "sarif"] {
+            repo.closeout(["resume", "--format", format])
+                .says("Ship the parser");
+        }
+    }
+}
+
+const DECLARED: &str = "[checks.handover]\nkind = 'task'\npath = 'docs/work.toml'\n";
+
+#[test]
+fn the_task_file_is_found_unasked() {
+    let repo = Repo::topic_with_policy(DECLARED);
+    repo.closeout("resume")
+        .exits(2)
+        .says("init --template task");
+    repo.write("src/a.txt", "a");
+    repo.write("TASK.toml", "goal = 'The usual'");
+    repo.closeout("-C src resume").exits(0).says("The usual");
+    repo.write("docs/work.toml", "goal = 'The declared'");
+    repo.closeout("-C src resume").exits(0).says("The declared");
+}
+
+#[test]
+fn a_declared_task_runs_in_the_hook_with_the_checks_of_its_claims() {
+    let repo = Repo::topic_with_policy(&format!("{POLICY}{DECLARED}")).with_hook();
+    repo.commit_file(
+        "docs/work.toml",
+        format!("goal = 'Ship'\n{}", claim("'unit'")),
+    );
+    let push = repo.push("origin topic");
+    repo.follow(push.exits(1), "claim_unverified");
+    let push = repo.push("origin topic");
+    assert!(
+        !push
+            .is_clean()
+            .names("selected_check_ids")
+            .contains(&"marker")
+    );
+    repo.push("origin --delete topic").is_clean();
+}
+
+#[test]
+fn remaining_work_warns_at_release_only() {
+    let repo = Repo::topic_with_policy(DECLARED);
+    repo.commit_file(
+        "docs/work.toml",
+        "goal = 'Ship'\n[[remaining]]\nresult = 'Deploy'",
+    );
+    repo.at_each_stage()
+        .have_effects("work_remaining", ["-", "-", "warn"]);
+    repo.gate("").lacks("work_remaining");
 }

@@ -1,0 +1,158 @@
+//! The next step that settles a claim, and not merely one of its checks.
+
+use std::collections::BTreeSet;
+
+use super::Task;
+use super::claims::{Gap, report_of, with_supporting_checks};
+use crate::checks::{Context, Step, recorded};
+use crate::evidence::handover::task_state::Work;
+use crate::model::receipt::CheckReport;
+use crate::model::vocabulary::{Freshness, Outcome, Stage};
+use crate::support::text::{self, shell_word};
+
+const GO_ONLINE: &str = "--freshness probe";
+
+pub fn contradicted(context: &Context<'_>, work: &Work) -> Step {
+    let failed = work
+        .evidence
+        .iter()
+        .filter(|one| one.outcome == Outcome::Fail && one.note.is_none());
+    let has_command = |id: &&String| {
+        let check = context.policy.check(id).and_then(recorded::declared);
+        check.is_some_and(|check| check.run.is_some())
+    };
+    let records = Vec::from_iter(failed.map(|one| &one.check).filter(has_command));
+    let step = Step::say(match records.is_empty() {
+        true => "mend the work",
+        false => "mend the work, then: ",
+    });
+    let record =
+        |step: Step, id| step.closeout(format!("record {id}{}", context.path_flags(false)));
+    (records.into_iter().fold(step, record)).then(", or move the entry to [[remaining]]")
+}
+
+pub fn unverified(context: &Context<'_>, task: &Task, work: &Work) -> String {
+    if work.evidence.is_empty() {
+        return "name the checks that show it, as in evidence = [\"unit\"]".to_owned();
+    }
+    let mut needs = Needs::default();
+    for evidence in work.open_evidence() {
+        needs.add(context, task, &evidence.check);
+    }
+    let Needs {
+        mut steps,
+        needs_network,
+        is_out_of_scope,
+        ..
+    } = needs;
+    if needs_network || is_out_of_scope {
+        let ids = work.evidence.iter().map(|one| one.check.clone()).collect();
+        let ids = is_out_of_scope.then(|| with_supporting_checks(context.policy, ids));
+        steps.push(again(context, task, needs_network, ids).render(context.reader));
+    }
+    let is_command = |step: &&String| step.starts_with("closeout ") || step.starts_with("git ");
+    let (commands, words): (Vec<_>, Vec<_>) = steps.iter().partition(is_command);
+    let commands = Vec::from_iter(commands.into_iter().cloned()).join(" && ");
+    let all = words.into_iter().cloned().chain([commands]);
+    Vec::from_iter(all.filter(|step| !step.is_empty())).join("; ")
+}
+
+/// What it takes for some checks to answer.
+#[derive(Default)]
+struct Needs {
+    steps: Vec<String>,
+    needs_network: bool,
+    is_out_of_scope: bool,
+    seen: BTreeSet<String>,
+}
+
+impl Needs {
+    fn add(&mut self, context: &Context<'_>, task: &Task, id: &str) {
+        if !self.seen.insert(id.to_owned()) {
+            return;
+        }
+        let step = match report_of(context, task, id) {
+            Ok(report) if report.outcome == Outcome::Pass => return,
+            Ok(report) if waits_for_network(context, report) => return self.needs_network = true,
+            Ok(report) => {
+                let prerequisites = context
+                    .policy
+                    .check(id)
+                    .into_iter()
+                    .flat_map(|check| &check.needs);
+                let has_passed = |id: &&String| {
+                    (context.earlier.get(*id)).is_some_and(|one| one.outcome == Outcome::Pass)
+                };
+                let unmet = Vec::from_iter(prerequisites.filter(|id| !has_passed(id)));
+                if !unmet.is_empty() {
+                    return unmet.into_iter().for_each(|id| self.add(context, task, id));
+                }
+                let own = report
+                    .observation
+                    .as_ref()
+                    .and_then(|seen| seen.settle.clone());
+                own.unwrap_or_else(|| format!("get {id} to pass, or name other evidence"))
+            }
+            Err(Gap::Unconfirmed(live)) => return self.add(context, task, &live.id),
+            Err(Gap::Frozen | Gap::NotSelected) => return self.is_out_of_scope = true,
+            Err(Gap::NoSuchCheck) => {
+                let ids = Vec::from_iter(context.policy.checks.iter().map(|check| &check.id));
+                let hint = text::suggest(id, &ids);
+                format!("declare it in the policy, or correct its id: {hint}")
+            }
+            Err(Gap::AnotherTask) => "name the checks that the other file rests on".to_owned(),
+            Err(Gap::OneItemOnly) => "run again without --item".to_owned(),
+            Err(Gap::NoHook) => Step::default().closeout("install").render(context.reader),
+            Err(Gap::SawNothing) => {
+                format!("give {id} something to look at, or name other evidence")
+            }
+        };
+        if !self.steps.contains(&step) {
+            self.steps.push(step);
+        }
+    }
+}
+
+pub fn waits_for_network(context: &Context<'_>, report: &CheckReport) -> bool {
+    let step = report
+        .observation
+        .as_ref()
+        .and_then(|seen| seen.settle.as_ref());
+    context.request.freshness == Freshness::Cached
+        && step.is_some_and(|step| step.ends_with(GO_ONLINE))
+}
+
+/// The command that judges the claims again, online or with these checks named.
+fn again(
+    context: &Context<'_>,
+    task: &Task,
+    goes_online: bool,
+    ids: Option<BTreeSet<String>>,
+) -> Step {
+    let request = context.request;
+    let mut command = match &task.given {
+        Some(file) => format!(
+            "resume {}",
+            context.path_flag("", Some(file), false).trim_start()
+        ),
+        None => "gate".to_owned(),
+    };
+    if request.stage != Stage::Merge {
+        command += &format!(" --stage {}", request.stage);
+    }
+    command += &(context.path_flags(false) + &context.target_flag());
+    command.extend((request.base.iter()).map(|base| format!(" --base {}", shell_word(base))));
+    if let Some(mut ids) = ids {
+        ids.retain(|id| context.policy.check(id).is_some());
+        ids.extend(context.earlier.keys().cloned());
+        ids.extend(task.given.is_none().then(|| context.check.id.clone()));
+        command += &format!(" --check {}", Vec::from_iter(ids).join(","));
+    }
+    if request.trust_commands {
+        command += " --trust-commands";
+    }
+    if goes_online || request.freshness != Freshness::Cached {
+        command += &format!(" {GO_ONLINE}");
+    }
+    Step::default().closeout(command)
+}

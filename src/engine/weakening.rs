@@ -1,0 +1,278 @@
+//! Tells when a target that is judged by its own policy asks less of itself than the base does.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::effects::{Graded, Grader};
+use super::policies::Policies;
+use super::{Plan, PolicySource, Run, Selection};
+use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
+use crate::git::{self, ObjectId};
+use crate::model::codes::Code;
+use crate::model::receipt::Finding;
+use crate::model::vocabulary::{Effect, Freshness};
+use crate::policy::loosening::{self, Loosening};
+use crate::policy::{FILE_NAME, Repository, Source};
+use crate::revision::{Candidate, Form, Target};
+use crate::support::{secrets, text};
+
+/// The receipt's JSON has the rest.
+const MAX_LINES: usize = 20;
+const MAX_FINDINGS: usize = 5;
+
+/// A target beside its base.
+pub struct Weakening<'a> {
+    run: &'a Run,
+    candidate: &'a Candidate,
+    /// The base's present policy, which alone sets the finding's effect.
+    judge: Arc<Policy>,
+    /// The policy where the target left the base, and that commit.
+    earlier: (Arc<Policy>, ObjectId),
+    loosenings: Vec<Loosening>,
+}
+
+impl<'a> Weakening<'a> {
+    /// `None` unless the policy asks less. `chosen` is the one that judges the target.
+    pub fn find(
+        run: &'a Run,
+        policies: &Policies<'_>,
+        (candidate, target): (&'a Candidate, &Target),
+        chosen: &Arc<Policy>,
+    ) -> Option<Self> {
+        let is_own_judge = matches!(run.policy, PolicySource::Target)
+            && run.request.policy_file.is_none()
+            && matches!(candidate.form, Form::Commit | Form::Uncommitted)
+            && !matches!(run.selection, Selection::BuiltIn(_));
+        let tip = target.commit().filter(|_| is_own_judge)?;
+        let policy_in = |commit| {
+            let found = policies.in_commit(&target.repo, commit);
+            found.unwrap_or_else(|| policies.defaults()).ok()
+        };
+        let own = match target.is_worktree {
+            true => chosen.clone(),
+            false => policy_in(tip)?,
+        };
+        let at_base = target.base_commit().and_then(policy_in);
+        if at_base.is_some_and(|policy| policy.source == own.source) {
+            return None;
+        }
+
+        // The target's policy names its base, so the earlier policy has a say in where that is.
+        let fork_of = |target: &Target| target.fork_point().ok().flatten();
+        let earlier = fork_of(target).and_then(policy_in);
+        let guide = earlier
+            .map(|policy| policy.repository.clone())
+            .unwrap_or_default();
+        let usual = (way_to_base(&guide) != way_to_base(&own.repository))
+            .then(|| {
+                policies
+                    .observer
+                    .resolve(candidate, &guide, Freshness::Cached)
+                    .ok()
+            })
+            .flatten()
+            .filter(|usual| fork_of(usual).is_some());
+        let label = |target: &Target| target.base.as_ref().map(|base| base.label.clone());
+        let moved =
+            (usual.as_ref().and_then(label)).filter(|was| Some(was) != label(target).as_ref());
+        let (named, target) = (label(target), usual.as_ref().unwrap_or(target));
+
+        let fork = match target.base {
+            None if target.is_worktree => tip,
+            _ => fork_of(target)?,
+        };
+        let earlier = policy_in(fork).filter(|policy| policy.source != own.source)?;
+        let judge = (target.base_commit().and_then(policy_in)).unwrap_or_else(|| earlier.clone());
+        let branch = target.base.as_ref().and_then(|base| base.branch.as_deref());
+        let mut loosenings = loosening::between(&earlier, &own, branch);
+        // What the base has since given up itself is not this target's doing.
+        if judge.source != earlier.source {
+            let still = loosening::between(&judge, &own, branch);
+            let still = HashSet::<_>::from_iter(still.into_iter().map(|one| one.subject));
+            loosenings.retain(|one| still.contains(&one.subject));
+        }
+        loosenings.extend(moved.map(|was| Loosening {
+            subject: "the base".to_owned(),
+            how: format!(
+                "is moved from {was} to {}",
+                named.as_deref().unwrap_or("none")
+            ),
+        }));
+        (!loosenings.is_empty()).then_some(Self {
+            run,
+            candidate,
+            judge,
+            earlier: (earlier, fork),
+            loosenings,
+        })
+    }
+
+    /// `found` is what `plan` has found under the target's own policy.
+    pub fn graded(
+        &self,
+        own: &Policy,
+        plan: &Plan,
+        found: &[Finding],
+        reader: &Whereabouts,
+    ) -> Graded {
+        let all = Vec::from_iter(
+            self.loosenings
+                .iter()
+                .map(|one| secrets::redact(&one.to_string())),
+        );
+        let message = match &all[..] {
+            [only] => format!("the policy asks less than the base's: {only}"),
+            _ => format!(
+                "the policy asks less than the base's, in {} ways",
+                all.len()
+            ),
+        };
+        let next = crate::checks::Step::say(
+            "restore what the base asks, or have the policy's owner review this; to see the edit: ",
+        )
+        .git_at_top(self.diff_command());
+        let mut draft = Draft::new(Code::PolicyWeakened, message, next).path(FILE_NAME);
+        if all.len() > 1 {
+            draft = listed(draft, &all, MAX_LINES);
+        }
+        let hidden = self.hidden_findings(own, plan, found);
+        draft = match hidden.is_empty() {
+            true => draft.detail(
+                "The base's policy would have found nothing more in Git or in the records.",
+            ),
+            false => listed(
+                draft.detail("The base's policy would have found:"),
+                &hidden,
+                MAX_FINDINGS,
+            ),
+        };
+        let not_run = self.live_checks_not_run();
+        if !not_run.is_empty() {
+            draft = draft.detail(format!(
+                "Not run as the base has them: {}.",
+                not_run.join(", ")
+            ));
+        }
+        let draft = draft
+            .evidence("loosenings", all)
+            .evidence("base_would_find", hidden)
+            .evidence("compared_with", self.earlier.1.to_string());
+        grade(self.run, &self.judge, draft, reader)
+    }
+
+    fn diff_command(&self) -> String {
+        let tip = self
+            .candidate
+            .commit()
+            .filter(|_| !self.candidate.is_worktree);
+        let commits = [self.earlier.1].into_iter().chain(tip).map(git::short);
+        format!("diff {} -- {FILE_NAME}", Vec::from_iter(commits).join(" "))
+    }
+
+    fn is_asked(&self, check: &Check) -> bool {
+        !self.earlier.0.is_frozen(&check.owner)
+            && (check.is_about_git() || check.required.contains(&self.run.request.stage))
+    }
+
+    fn live_checks_not_run(&self) -> Vec<&str> {
+        let is_loosened = |check: &Check| {
+            let name = format!("checks.{}", check.id);
+            (self.loosenings.iter()).any(|one| {
+                (one.subject.strip_prefix(&name))
+                    .is_some_and(|key| key.is_empty() || key.starts_with('.'))
+            })
+        };
+        let checks = self.earlier.0.checks.iter();
+        checks
+            .filter(|check| !only_reads(check) && self.is_asked(check) && is_loosened(check))
+            .map(|check| check.id.as_str())
+            .collect()
+    }
+
+    /// What the earlier policy finds and the target's does not. No command is run to tell.
+    fn hidden_findings(&self, own: &Policy, plan: &Plan, found: &[Finding]) -> Vec<String> {
+        let policy = &self.earlier.0;
+        let is_left_out_by_caller = |check: &Check| {
+            check.is_about_git()
+                && own
+                    .check(&check.id)
+                    .is_some_and(|now| !own.is_frozen(&now.owner))
+                && plan.checks.iter().all(|planned| planned.id != check.id)
+        };
+        let checks = (policy.checks.iter()).filter(|check| {
+            only_reads(check) && self.is_asked(check) && !is_left_out_by_caller(check)
+        });
+        let mut trial = Run {
+            candidates: vec![Ok(self.candidate.clone())],
+            policy: PolicySource::Given(policy.clone()),
+            selection: Selection::Alone(BTreeSet::from_iter(checks.map(|check| check.id.clone()))),
+            forge: None,
+            faults: Vec::new(),
+            ..self.run.clone()
+        };
+        trial.request.freshness = Freshness::Cached;
+        let findings = super::run(&trial).map(|receipt| receipt.findings);
+        let mut findings = findings.unwrap_or_default();
+        let shown = HashSet::<_>::from_iter(found.iter().map(gist));
+        // These come of the trial's staying offline.
+        let is_of_the_trial = |finding: &Finding| {
+            self.run.request.freshness != Freshness::Cached
+                && finding.check == "admission"
+                && finding.unverified
+                || finding.known_code() == Some(Code::CachedObservation)
+        };
+        findings.retain(|one| {
+            one.convergence >= Effect::Warn && !shown.contains(&gist(one)) && !is_of_the_trial(one)
+        });
+        findings.sort_by_key(|one| std::cmp::Reverse(one.convergence));
+        let line = |one: &Finding| format!("{} {}: {}", one.convergence, one.code, one.message);
+        findings.iter().map(line).collect()
+    }
+}
+
+/// A finding without its words, which can name a line of the policy.
+fn gist(finding: &Finding) -> (&str, &str, Option<&str>, Effect) {
+    (
+        &finding.code,
+        &finding.check,
+        finding.path.as_deref(),
+        finding.convergence,
+    )
+}
+
+fn only_reads(check: &Check) -> bool {
+    check.is_about_git() && check.is_about_target() || check.source() == Source::Stored
+}
+
+fn way_to_base(repository: &Repository) -> [Option<&String>; 3] {
+    let identity = repository.identity.as_ref().map(|url| &url.value);
+    [
+        repository.base.as_ref(),
+        repository.remote.as_ref(),
+        identity,
+    ]
+}
+
+fn listed(draft: Draft, lines: &[String], limit: usize) -> Draft {
+    let more = (lines.len() > limit).then(|| format!("and {} more", lines.len() - limit));
+    let lines = lines.iter().take(limit).chain(&more);
+    lines.fold(draft, |draft, line| {
+        draft.detail(format!("- {}", text::plain(line)))
+    })
+}
+
+/// Only the base's severities and exceptions act on the finding.
+fn grade(run: &Run, base: &Policy, draft: Draft, reader: &Whereabouts) -> Graded {
+    let check = Check {
+        owner: "repo".to_owned(),
+        ..Check::of_kind("policy", Kind::Admission(admission::Admission::default()))
+    };
+    let grader = Grader {
+        request: &run.request,
+        policy: base,
+        check: &check,
+        reader,
+    };
+    grader.grade(Answer::of(draft), Duration::ZERO)
+}

@@ -1,0 +1,153 @@
+//! Limits that are raised or gone, and paths that are no longer forbidden.
+
+use std::collections::BTreeSet;
+
+use super::keys::Pair;
+use super::{Found, coverage};
+use crate::policy::budget::{Budget, Limits};
+use crate::policy::{Located, Patterns, Size};
+use crate::support::text;
+
+/// Stands for a wildcard in a made-up path.
+const ANY_NAME: &str = "any~name";
+/// Scopes can overlap in pairs, and the pairs of a very long list are not all tried.
+const MAX_OVERLAPS: usize = 10_000;
+
+const COMPARED: [&str; 9] = [
+    "max_file_size",
+    "max_tree_size",
+    "max_files",
+    "max_growth",
+    "max_history_size",
+    "forbid",
+    "forbid_in_history",
+    "scope",
+    "paths",
+];
+
+pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Found) {
+    file_limits(old, new, found);
+    for (paths, limits) in old.parts() {
+        let place = paths.map_or(String::new(), |paths| {
+            format!(" for {}", coverage::list(paths))
+        });
+        let wider = new.parts().filter(|(now, _)| coverage::covers(*now, paths));
+        let wider = Vec::from_iter(wider.map(|(_, limits)| limits));
+        totals(limits, &wider, &place, found);
+        for (at, (key, then)) in forbidden(limits).into_iter().enumerate() {
+            let Some(then) = then else { continue };
+            let lists = wider.iter().filter_map(|now| forbidden(now)[at].1);
+            let lost = lists.map(|now| coverage::lost_paths(then, now));
+            let lost = lost.min_by_key(Vec::len).unwrap_or_else(|| then.written());
+            if !lost.is_empty() {
+                found.add(format!("budget.{key}{place}"), coverage::no_longer(&lost));
+            }
+        }
+    }
+    let compared = Vec::from_iter(
+        COMPARED
+            .into_iter()
+            .filter(|key| *key != "forbid_in_history"),
+    );
+    written.compare("budget.", &compared, found);
+    for (paths, scope) in written.tables("scope", "paths") {
+        scope.compare(&format!("in the scope {paths}, "), &compared, found);
+    }
+}
+
+fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 1] {
+    [("forbid", limits.forbid.as_ref().map(|list| &list.value))]
+}
+
+fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Found) {
+    let all = |limits: &Limits| {
+        let size = |limit: &Option<Located<Size>>| limit.as_ref().map(|limit| limit.value.0);
+        [
+            ("max_tree_size", size(&limits.max_tree_size)),
+            ("max_growth", size(&limits.max_growth)),
+            ("max_history_size", size(&limits.max_history_size)),
+            (
+                "max_files",
+                limits.max_files.as_ref().map(|limit| limit.value),
+            ),
+        ]
+    };
+    for (at, (key, was)) in all(then).into_iter().enumerate() {
+        let how = match (was, wider.iter().filter_map(|now| all(now)[at].1).min()) {
+            (Some(_), None) => "is removed".to_owned(),
+            (Some(was), Some(is)) if is > was && key == "max_files" => {
+                format!("is raised from {was} to {is}")
+            }
+            (Some(was), Some(is)) if is > was => raised(was, is),
+            _ => continue,
+        };
+        found.add(format!("budget.{key}{place}"), how);
+    }
+}
+
+fn raised(was: u64, is: u64) -> String {
+    let (is, was) = text::bytes_over(is, was);
+    format!("is raised from {was} to {is}")
+}
+
+/// The last scope that matches sets a file's limit, so both policies are asked about made-up paths.
+fn file_limits(old: &Budget, new: &Budget, found: &mut Found) {
+    let general = [old, new].map(|budget| budget.general_file_limit().value.0);
+    if general[1] > general[0] {
+        found.add("budget.max_file_size", raised(general[0], general[1]));
+    }
+    let scopes = old.scopes.iter().chain(&new.scopes);
+    let scopes = scopes.filter(|scope| scope.limits.max_file_size.is_some());
+    let patterns = scopes.flat_map(|scope| scope.paths.written());
+    let patterns = BTreeSet::from_iter(patterns.map(|one| one.trim_start_matches('!')));
+    let examples = Vec::from_iter(patterns.iter().map(|one| (*one, example_of(one))));
+    let alone = examples.iter().flat_map(|(pattern, path)| {
+        let below = format!("{path}/{ANY_NAME}");
+        let paths = [format!("{ANY_NAME}/{path}"), format!("{ANY_NAME}/{below}")];
+        [path.clone(), below]
+            .into_iter()
+            .chain(paths)
+            .map(|path| (*pattern, path))
+    });
+    let overlaps = examples.iter().flat_map(|(_, folder)| {
+        (examples.iter()).map(move |(pattern, path)| (*pattern, format!("{folder}/{path}")))
+    });
+    // One changed scope is told of once, under the first pattern that shows it.
+    let (mut told, mut named) = (BTreeSet::new(), BTreeSet::new());
+    for (pattern, path) in alone.chain(overlaps.take(MAX_OVERLAPS)) {
+        let [was, is] = [old, new].map(|budget| budget.file_limit(path.as_bytes()));
+        let sizes = [was.value.0, is.value.0];
+        if sizes[1] > sizes[0]
+            && sizes != general
+            && told.insert((was.line, is.line))
+            && named.insert(pattern)
+        {
+            let subject = format!("budget.max_file_size for {}", text::shorten(pattern, 120));
+            found.add(subject, raised(sizes[0], sizes[1]));
+        }
+    }
+}
+
+/// A path that a pattern matches.
+fn example_of(pattern: &str) -> String {
+    let mut path = String::new();
+    let pattern = pattern.trim().trim_start_matches("./").trim_matches('/');
+    let mut rest = pattern.chars();
+    while let Some(c) = rest.next() {
+        match c {
+            '*' if path.ends_with(ANY_NAME) => {}
+            '*' => path += ANY_NAME,
+            '?' => path.push('~'),
+            '\\' => path.extend(rest.next()),
+            '[' => {
+                let class = String::from_iter(rest.by_ref().take_while(|c| *c != ']'));
+                let matcher = Patterns::new(&[format!("[{class}]")]).unwrap_or_default();
+                let printable = ('!'..='~').filter(|c| *c != '/');
+                let mut members = class.chars().chain(printable);
+                path.extend(members.find(|c| matcher.matches(c.to_string().as_bytes())));
+            }
+            _ => path.push(c),
+        }
+    }
+    path
+}

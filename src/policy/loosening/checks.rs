@@ -1,0 +1,83 @@
+//! Checks that are gone, or that ask less.
+
+use super::Found;
+use super::keys::Pair;
+use crate::policy::{Check, Kinds, Policy};
+use crate::support::text;
+
+/// The keys that every check has. Of these, `owner` and `layer` bear on no verdict by themselves.
+const COMMON_KEYS: [&str; 10] = [
+    "kind",
+    "owner",
+    "layer",
+    "enabled",
+    "required",
+    "needs",
+    "confirms",
+    "skip",
+    "timeout",
+    "max_output",
+];
+
+pub fn compare<K: Kinds>(old: &Policy<K>, new: &Policy<K>, written: Pair<'_>, found: &mut Found) {
+    // A check that never ran asked nothing.
+    for then in old.checks.iter().filter(|check| check.skip.is_none()) {
+        let (name, written) = (format!("checks.{}", then.id), written.table(&then.id));
+        let Some(now) = new.check(&then.id) else {
+            let how = match written.is_in_new() {
+                true => "is disabled",
+                false => "is removed",
+            };
+            found.add(name, how);
+            continue;
+        };
+        if now.skip.is_some() {
+            found.add(&name, "is skipped");
+        } else if new.is_frozen(&now.owner) && !old.is_frozen(&then.owner) {
+            found.add(&name, format!("is frozen with its owner, {}", now.owner));
+        }
+        common_keys(then, now, &name, found);
+        match (then.kind.name(), now.kind.name()) {
+            (was, is) if was != is => {
+                found.add(
+                    format!("{name}.kind"),
+                    format!("is changed from {was} to {is}"),
+                );
+            }
+            _ => written.compare(&format!("{name}."), &COMMON_KEYS, found),
+        }
+    }
+}
+
+fn common_keys<K: Kinds>(then: &Check<K>, now: &Check<K>, name: &str, found: &mut Found) {
+    fn lost<T: PartialEq + ToString>(then: &[T], now: &[T]) -> Option<String> {
+        let lost = then.iter().filter(|one| !now.contains(one));
+        let lost = Vec::from_iter(lost.map(ToString::to_string));
+        (!lost.is_empty()).then(|| lost.join(", "))
+    }
+    // A check about Git bears on convergence whether or not it is required.
+    if let Some(stages) = lost(&then.required, &now.required).filter(|_| !now.is_about_git()) {
+        found.add(name, format!("is no longer required at {stages}"));
+    }
+    if let Some(ids) = lost(&then.needs, &now.needs) {
+        found.add(name, format!("no longer needs {ids}"));
+    }
+    if let Some(ids) = lost(&then.confirms, &now.confirms) {
+        found.add(name, format!("no longer confirms {ids}"));
+    }
+    let (was, is) = (then.timeout.0, now.timeout.0);
+    if is > was {
+        found.add(
+            format!("{name}.timeout"),
+            format!("is raised from {was:?} to {is:?}"),
+        );
+    }
+    let (was, is) = (then.max_output.0, now.max_output.0);
+    if is > was {
+        let (is, was) = text::bytes_over(is, was);
+        found.add(
+            format!("{name}.max_output"),
+            format!("is raised from {was} to {is}"),
+        );
+    }
+}

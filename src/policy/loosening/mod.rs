@@ -1,0 +1,141 @@
+//! Where one policy asks less than another. What cannot be shown to be harmless counts.
+
+mod budget;
+mod checks;
+mod coverage;
+mod keys;
+
+use std::collections::BTreeSet;
+
+use toml::de::DeTable;
+
+use super::{Exception, Kinds, Policy, Repository};
+use crate::model::vocabulary::{Named, Stage, Visibility};
+use crate::support::text;
+
+/// One way in which a policy asks less.
+pub struct Loosening {
+    /// What is loosened, whatever its values.
+    pub subject: String,
+    pub how: String,
+}
+
+impl std::fmt::Display for Loosening {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.subject, self.how)
+    }
+}
+
+#[derive(Default)]
+struct Found(Vec<Loosening>);
+
+impl Found {
+    fn add(&mut self, subject: impl Into<String>, how: impl Into<String>) {
+        let (subject, how) = (subject.into(), how.into());
+        self.0.push(Loosening { subject, how });
+    }
+}
+
+/// `base_branch` is what a policy protects if it names nothing.
+pub fn between<K: Kinds>(
+    old: &Policy<K>,
+    new: &Policy<K>,
+    base_branch: Option<&str>,
+) -> Vec<Loosening> {
+    let texts = [old, new].map(|policy| text::decode_lossy(&policy.source));
+    let [old_keys, new_keys] =
+        [&texts[0], &texts[1]].map(|text| DeTable::parse_recoverable(text).0.into_inner());
+    let written = keys::Pair::of(&old_keys, &new_keys);
+    let mut found = Found::default();
+    checks::compare(old, new, written.table("checks"), &mut found);
+    budget::compare(
+        &old.budget,
+        &new.budget,
+        written.table("budget"),
+        &mut found,
+    );
+    exceptions(&old.exceptions, &new.exceptions, &mut found);
+    severities(old, new, &mut found);
+    repository(&old.repository, &new.repository, base_branch, &mut found);
+    let compared = ["remote", "base", "identity", "visibility", "protected"];
+    (written.table("repository")).compare("repository.", &compared, &mut found);
+    let compared = [
+        "version",
+        "repository",
+        "budget",
+        "exception",
+        "severity",
+        "owners",
+        "checks",
+        "documents",
+    ];
+    written.compare("", &compared, &mut found);
+    found.0
+}
+
+fn exceptions(old: &[Exception], new: &[Exception], found: &mut Found) {
+    for one in new {
+        let earlier = old.iter().filter(|earlier| {
+            earlier.code == one.code && coverage::covers(earlier.paths.as_ref(), one.paths.as_ref())
+        });
+        // No date is the latest of all.
+        let end = |exception: &Exception| exception.expires.unwrap_or(jiff::civil::Date::MAX);
+        let how = match (earlier.map(end).max(), one.expires) {
+            (Some(last), _) if last >= end(one) => continue,
+            (Some(last), Some(day)) => format!("is extended from {last} to {day}"),
+            (Some(last), None) => format!("no longer expires on {last}"),
+            (None, _) => "is new".to_owned(),
+        };
+        let paths = (one.paths.as_ref()).map_or("every path".to_owned(), coverage::list);
+        found.add(format!("the exception for {} on {paths}", one.code), how);
+    }
+}
+
+fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Found) {
+    for code in BTreeSet::from_iter(old.severity.keys().chain(new.severity.keys())) {
+        let cases = (Stage::ALL.iter()).flat_map(|stage| [(*stage, true), (*stage, false)]);
+        let mut effects = cases.map(|(stage, is_required)| {
+            let usual = code.rule().convergence_at(stage, is_required);
+            [old, new].map(|policy| policy.severity.get(code).copied().unwrap_or(usual))
+        });
+        if let Some([then, now]) = effects.rfind(|[then, now]| now < then) {
+            found.add(
+                format!("severity.{code}"),
+                format!("is softened from {then} to {now}"),
+            );
+        }
+    }
+}
+
+/// Where the base is, only the repository can tell, so `base` and `remote` are the caller's.
+fn repository(old: &Repository, new: &Repository, base_branch: Option<&str>, found: &mut Found) {
+    match (&old.identity, &new.identity) {
+        (Some(_), None) => found.add("repository.identity", "is removed"),
+        (Some(then), Some(now)) if then.value != now.value => found.add(
+            "repository.identity",
+            format!("is changed from {} to {}", then.value, now.value),
+        ),
+        _ => {}
+    }
+    // A repository that is not public may hold credentials.
+    if let (Some(Visibility::Public), Some(now)) = (old.visibility, new.visibility)
+        && now != Visibility::Public
+    {
+        let how = format!("is changed from public to {now}");
+        found.add("repository.visibility", how);
+    }
+    let lost = match (&old.protected, &new.protected) {
+        (Some(then), Some(now)) => coverage::lost_refs(then, now),
+        (Some(then), None) => (then.written().into_iter())
+            .filter(|name| !name.starts_with('!'))
+            .filter(|name| Some(name.trim_start_matches("refs/heads/")) != base_branch)
+            .collect(),
+        (None, Some(now)) => Vec::from_iter(
+            base_branch.filter(|branch| !now.matches_ref(&format!("refs/heads/{branch}"))),
+        ),
+        (None, None) => Vec::new(),
+    };
+    if !lost.is_empty() {
+        found.add("repository.protected", coverage::no_longer(&lost));
+    }
+}
