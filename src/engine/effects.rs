@@ -3,6 +3,8 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::checks::{Answer, Check, Draft, Policy, Whereabouts};
 use crate::git::ByteSlice;
 use crate::model::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
@@ -235,8 +237,21 @@ pub fn by_the_table(
         commit: draft.commit.map(|id| id.to_string()),
         reference: None,
         repository: None,
-        evidence: draft.evidence.clone(),
+        evidence: (draft.evidence.iter())
+            .map(|(name, value)| (name.clone(), masked(value)))
+            .collect(),
         next: redact(&draft.next.render(reader)),
         exception: None,
+    }
+}
+
+fn masked(value: &Value) -> Value {
+    match value {
+        Value::String(text) => redact(text).into(),
+        Value::Array(items) => items.iter().map(masked).collect(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(name, value)| (redact(name), masked(value)))
+            .collect(),
+        other => other.clone(),
     }
 }

@@ -25,7 +25,35 @@ pub enum Class {
     Base64,
 }
 
+/// Looking a byte up costs less than testing it.
+static TABLES: [[bool; 256]; 10] = {
+    let classes = [
+        Digit,
+        Hex,
+        Base32,
+        Lower,
+        Upper,
+        Alphanumeric,
+        Word,
+        Url,
+        Dotted,
+        Base64,
+    ];
+    let (mut tables, mut step) = ([[false; 256]; 10], 0);
+    while step < classes.len() * 256 {
+        let class = classes[step / 256];
+        tables[class as usize][step % 256] = class.has(step as u8);
+        step += 1;
+    }
+    tables
+};
+
 impl Class {
+    /// For each byte, whether it belongs to the class.
+    pub const fn table(self) -> &'static [bool; 256] {
+        &TABLES[self as usize]
+    }
+
     pub const fn has(self, byte: u8) -> bool {
         let is_alphanumeric = byte.is_ascii_alphanumeric();
         match self {
@@ -45,7 +73,7 @@ impl Class {
 
 pub enum Part {
     Text(&'static str),
-    /// All the characters of a class that follow: at least so many, and at most so many.
+    /// Characters of a class: at least so many, and at most so many.
     Run(Class, usize, usize),
 }
 
@@ -113,6 +141,8 @@ pub const SHAPES: &[Shape] = &[
     shape("Google OAuth", &["ya29."], &[at_least(Dotted, 80)]),
     shape("Azure", &["AccountKey="], &[exactly(Base64, 88)]),
     shape("Azure", &["SharedAccessKey="], &[exactly(Base64, 44)]),
+    shape("Azure", &[""], &[exactly(Alphanumeric, 52), Text("JQQJ99"), exactly(Alphanumeric, 26)]),
+    shape("Microsoft Entra", &[""], &[exactly(Dotted, 4), Text("Q~"), Run(Dotted, 31, 35)]),
     shape("Alibaba Cloud", &["LTAI"], &[exactly(Alphanumeric, 20)]),
     shape("DigitalOcean", &["dop_v1_", "doo_v1_", "dor_v1_"], &[exactly(Hex, 64)]),
     shape("Cloudflare", &["cfut_", "cfat_", "cfk_"], &[Run(Alphanumeric, 40, 48)]),
@@ -145,7 +175,7 @@ pub const SHAPES: &[Shape] = &[
     shape("JFrog", &["cmVmdGtuOjAx"], &[exactly(Alphanumeric, 52)]),
     shape("Clojars", &["CLOJARS_"], &[exactly(Lower, 60)]),
     // Model providers
-    shape("Anthropic", &["sk-ant-"], &[Run(Lower, 5, 8), Text("-"), at_least(Url, 80)]),
+    shape("Anthropic", &["sk-ant-"], &[Run(Lower, 5, 8), Text("-"), at_least(Url, 40)]),
     shape("OpenRouter", &["sk-or-v1-"], &[exactly(Hex, 64)]),
     shape("OpenAI", &["sk-proj-", "sk-svcacct-", "sk-admin-", "sk-None-"], &[at_least(Url, 40)]),
     shape("OpenAI", &["sk-"], &[exactly(Alphanumeric, 48)]).masked_from(32),

@@ -56,7 +56,7 @@ fn armoured(text: &[u8]) -> impl Iterator<Item = Sighting> {
             // A file that is nothing but a key is one even if it is damaged.
             let line = rest
                 .trim_ascii_start()
-                .split(u8::is_ascii_whitespace)
+                .split(|byte| b"\r\n".contains(byte))
                 .next()?;
             let is_data = line.len() >= 4 && line.iter().all(|byte| is_base64(*byte));
             let is_whole_file = at <= 5 && rest.len() < 2 * MAX_GAP && !holds(rest, "...");

@@ -196,7 +196,7 @@ pub fn is_stand_in(value: &str) -> bool {
     let is_spoken = !is_generated(value);
     value.len() < 6
         || is_variable
-        || ["${", "$(", "{{", "...", "…", "***", "changeit", "changethis", "change_me", "change-me"].iter().any(|part| lower.contains(part))
+        || ["${", "$(", "{{", "...", "…", "***", "changeme", "changeit", "changethis", "change_me", "change-me"].iter().any(|part| lower.contains(part))
         || REFERENCES.iter().any(|start| lower.starts_with(start))
         || DOCUMENTED.iter().any(|part| value.contains(part))
         // Images' own instructions set this very password, so it is in use.

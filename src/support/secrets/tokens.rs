@@ -21,20 +21,24 @@ static IS_IN_TOKEN: [bool; 256] = {
     table
 };
 
-/// For each of a token's first three places and each byte there, one bit a shape that allows it.
-static SHAPES_BY_START: [[u128; 256]; 3] = {
-    let (mut table, mut row) = ([[0; 256]; 3], 0);
+/// The places of a token that are looked up. A word of ordinary text fails at one of them.
+const PROBES: [usize; 6] = [0, 1, 2, 4, 9, SHORTEST_TOKEN - 1];
+
+/// For each probe and each ASCII byte there, one bit a shape that allows it.
+static SHAPES_BY_PROBE: [[u128; 128]; PROBES.len()] = {
+    let (mut table, mut row) = ([[0; 128]; PROBES.len()], 0);
     while row < SHAPES.len() {
         let (shape, mut step) = (&SHAPES[row], 0);
-        while step < shape.prefixes.len() * 3 {
-            let (prefix, place) = (shape.prefixes[step / 3].as_bytes(), step % 3);
-            if place < prefix.len() {
-                table[place][prefix[place] as usize] |= 1 << row;
-            } else if let Part::Run(class, ..) = shape.rest[0] {
-                let mut byte = 0;
-                while byte < 128 {
-                    table[place][byte as usize] |= (class.has(byte) as u128) << row;
-                    byte += 1;
+        while step < shape.prefixes.len() * PROBES.len() {
+            let (prefix, probe) = (shape.prefixes[step / PROBES.len()], step % PROBES.len());
+            let (bytes, mut byte) = (&mut table[probe], 0);
+            match allowed_at(shape, prefix, PROBES[probe]) {
+                Allowed::Byte(only) => bytes[only as usize] |= 1 << row,
+                Allowed::Among(members) => {
+                    while byte < 128 {
+                        bytes[byte] |= (members[byte] as u128) << row;
+                        byte += 1;
+                    }
                 }
             }
             step += 1;
@@ -43,6 +47,30 @@ static SHAPES_BY_START: [[u128; 256]; 3] = {
     }
     table
 };
+
+enum Allowed {
+    Byte(u8),
+    Among(&'static [bool; 256]),
+}
+
+/// What a token may have at this place.
+const fn allowed_at(shape: &Shape, prefix: &str, place: usize) -> Allowed {
+    if place < prefix.len() {
+        return Allowed::Byte(prefix.as_bytes()[place]);
+    }
+    let (mut place, mut part) = (place - prefix.len(), 0);
+    while part < shape.rest.len() && shape.masked_from.is_none() {
+        match shape.rest[part] {
+            Part::Text(text) if place < text.len() => return Allowed::Byte(text.as_bytes()[place]),
+            Part::Text(text) => place -= text.len(),
+            Part::Run(class, least, _) if place < least => return Allowed::Among(class.table()),
+            Part::Run(_, least, most) if least == most => place -= least,
+            Part::Run(..) => break,
+        }
+        part += 1;
+    }
+    Allowed::Among(&IS_IN_TOKEN)
+}
 
 pub fn search(name: &str, text: &[u8]) -> Vec<Sighting> {
     let (mut found, mut last_aws_key) = (Vec::new(), None);
@@ -121,9 +149,14 @@ fn each_word(text: &[u8], mut visit: impl FnMut(usize) -> Option<usize>) {
         };
         let mut at = start;
         while at <= last {
-            let is_word =
-                at == start || at == after_escape || !text[at - 1].is_ascii_alphanumeric();
-            at = is_word.then(|| visit(at)).flatten().unwrap_or(at + 1);
+            at = visit(at).unwrap_or_else(|| {
+                let next = at + 1 + length_of(Class::Alphanumeric, &text[at..], last + 1 - at);
+                if at < after_escape {
+                    next.min(after_escape)
+                } else {
+                    next
+                }
+            });
         }
         start = at.max(last + SHORTEST_TOKEN);
     }
@@ -131,10 +164,12 @@ fn each_word(text: &[u8], mut visit: impl FnMut(usize) -> Option<usize>) {
 
 /// The shapes whose prefix stands at `at`, each with the place where that ends.
 fn candidates(text: &[u8], at: usize) -> impl Iterator<Item = (&'static Shape, usize)> {
-    let starts = SHAPES_BY_START.iter().zip(&text[at..]);
-    let mut rows = starts.fold(u128::MAX, |rows, (table, byte)| {
-        rows & table[usize::from(*byte)]
-    });
+    let allowing = |(table, place): (&[u128; 128], usize)| {
+        text.get(at + place)
+            .map_or(0, |byte| table[usize::from(byte & 0x7f)])
+    };
+    let probes = SHAPES_BY_PROBE.iter().zip(PROBES);
+    let mut rows = probes.map(allowing).fold(u128::MAX, |all, one| all & one);
     let shapes = std::iter::from_fn(move || {
         let shape = SHAPES.get(rows.trailing_zeros() as usize)?;
         rows &= rows - 1;
@@ -150,13 +185,14 @@ fn candidates(text: &[u8], at: usize) -> impl Iterator<Item = (&'static Shape, u
 }
 
 fn end_of(shape: &Shape, text: &[u8], mut at: usize) -> Option<usize> {
-    for part in shape.rest {
+    for (number, part) in (1..).zip(shape.rest) {
         at += match *part {
             Part::Text(part) => text[at..]
                 .starts_with(part.as_bytes())
                 .then_some(part.len())?,
             Part::Run(class, least, most) => {
-                let length = length_of(class, &text[at..], most + 1);
+                let is_last = number == shape.rest.len();
+                let length = length_of(class, &text[at..], most + usize::from(is_last));
                 (least..=most).contains(&length).then_some(length)?
             }
         };
@@ -165,10 +201,10 @@ fn end_of(shape: &Shape, text: &[u8], mut at: usize) -> Option<usize> {
 }
 
 fn length_of(class: Class, text: &[u8], most: usize) -> usize {
+    let (text, has) = (&text[..text.len().min(most)], class.table());
     text.iter()
-        .take(most)
-        .take_while(|byte| class.has(**byte))
-        .count()
+        .position(|byte| !has[usize::from(*byte)])
+        .unwrap_or(text.len())
 }
 
 /// AWS's secret keys have no prefix, so only the name before one tells it.
@@ -189,6 +225,17 @@ fn aws_secret(text: &[u8], at: usize) -> Option<Range<usize>> {
         .then_some(start..start + value.len())
 }
 
+/// In megabytes of an embedded image, a short prefix turns up by chance.
+fn is_amid_data(before: &[u8], after: &[u8]) -> bool {
+    let is_encoded = |byte: &&u8| Class::Base64.has(**byte) && **byte != b'=';
+    let start = before.len() - before.iter().rev().take_while(is_encoded).count();
+    let mut around = before[start..].to_vec();
+    around.extend(after.iter().take_while(is_encoded));
+    around.len() >= 20
+        && placeholders::is_generated(&String::from_utf8_lossy(&around))
+        && !holds(before, "://")
+}
+
 /// Whether what has a token's shape is, where it stands, public by design or something else.
 fn is_harmless(shape: &Shape, name: &str, text: &[u8], place: Range<usize>) -> bool {
     let from = place.start.saturating_sub(NEARBY_BYTES);
@@ -202,20 +249,14 @@ fn is_harmless(shape: &Shape, name: &str, text: &[u8], place: Range<usize>) -> b
         let nearby = nearby.to_ascii_lowercase();
         words.iter().any(|word| holds(&nearby, word))
     };
-    let is_encoded = |byte: &u8| Class::Base64.has(*byte) && *byte != b'=';
-    let encoded = before.iter().rev().take_while(|byte| is_encoded(byte));
-    // In megabytes of an embedded image, a short prefix turns up by chance.
-    let is_amid_data = text.get(place.end).is_some_and(is_encoded)
-        && encoded.count()
-            + text[place.end..]
-                .iter()
-                .take(64)
-                .take_while(|byte| is_encoded(byte))
-                .count()
-            >= 40
-        && !holds(before, "://");
-    is_amid_data
+    is_amid_data(before, &nearby[place.end - from..])
         || match shape.issuer {
+            // A word in capitals may well start with ASIA.
+            AWS if text[place.start..].starts_with(b"ASIA")
+                && text[place.clone()].iter().all(u8::is_ascii_alphabetic) =>
+            {
+                true
+            }
             // A signed link names the key that signed it.
             AWS => ["Credential=", "Credential%3D", "AWSAccessKeyId="]
                 .iter()

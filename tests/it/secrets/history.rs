@@ -1,0 +1,142 @@
+//! Which commits are charged with a secret, what excuses one, and how it is taken out.
+
+use super::{CODE, made_up, places, private_key, token};
+use crate::support::Repo;
+
+const PRIVATE: &str = "[repository]\nvisibility = 'private'\n";
+
+#[test]
+fn one_secret_in_many_versions_is_one_finding_at_the_commit_that_added_it() {
+    let (repo, token) = (Repo::topic(), token());
+    let added = repo.commit_file("a.py", format!("\n\n{token}\n"));
+    repo.commit_file("a.py", format!("{token}\n{token}\n"));
+    repo.git("mv a.py b.py");
+    repo.commit("Move it");
+    repo.commit_removal("b.py");
+    let run = repo.dry_push("origin topic");
+    assert_eq!(places(run.has_verdicts("warn", "block")), ["a.py:3 GitLab"]);
+    let finding = run.finding(CODE);
+    assert_eq!(finding["commit"], added);
+    assert!(finding["next"].as_str().unwrap().starts_with("revoke it"));
+}
+
+#[test]
+fn what_the_base_held_is_not_charged_again() {
+    let (repo, old) = (Repo::topic(), token());
+    repo.inherit("a.py", format!("{old}\n"));
+    repo.commit_file("copy.py", format!("{old}\n"));
+    repo.commit_file("a.py", format!("edited\n{old}\n"));
+    repo.git("mv a.py b.py");
+    repo.commit_file("b.py", format!("moved\n{old}\n"));
+    repo.dry_push("origin topic").is_clean();
+    repo.gate("--stage release").lacks(CODE);
+    repo.commit_file("b.py", format!("moved\n{old}\n{}\n", token()));
+    assert_eq!(places(&repo.dry_push("origin topic")), ["b.py:3 GitLab"]);
+}
+
+#[test]
+fn a_merge_is_not_charged_with_what_its_second_parent_brings() {
+    let (repo, lines) = (Repo::topic(), "1\n2\n3\n4\n5\n");
+    repo.inherit("a.py", lines);
+    repo.commit_file("a.py", format!("mine\n{lines}"));
+    repo.colleague_pushes("main", "a.py", format!("{lines}{}\n", token()));
+    repo.git("pull --no-rebase --no-edit origin main");
+    repo.dry_push("origin topic").is_clean();
+}
+
+#[test]
+fn a_private_repository_warns_unless_its_policy_or_the_destination_says_otherwise() {
+    let repo = Repo::topic_with_policy(PRIVATE);
+    repo.write(".env", made_up("API_SECRET=<h40>\n"));
+    repo.write("id_rsa", private_key());
+    repo.commit_file("a.py", token());
+    let run = repo.dry_push("origin topic");
+    run.exits(0)
+        .has_verdicts("warn", "warn")
+        .has_paths(CODE, &[".env", "a.py", "id_rsa"]);
+    repo.add_remote("elsewhere");
+    repo.dry_push("elsewhere topic")
+        .exits(1)
+        .has_effect(CODE, "block");
+
+    let repo = Repo::topic_with_policy(&format!("{PRIVATE}[severity]\n{CODE} = 'block'"));
+    repo.commit_file("a.py", token());
+    repo.dry_push("origin topic").exits(1).has_only(&[CODE]);
+}
+
+#[test]
+fn an_allowance_excuses_its_own_line_and_stays_in_the_receipt() {
+    let (repo, late) = (Repo::topic(), token());
+    repo.commit_file(
+        "a.py",
+        format!(
+            "{} # closeout:allow\n{} # gitleaks:allow\n",
+            token(),
+            token()
+        ),
+    );
+    repo.commit_file("b.py", &late);
+    repo.commit_file("b.py", format!("{late} # closeout:allow"));
+    assert_eq!(
+        repo.dry_push("origin topic")
+            .is_clean()
+            .list("excepted")
+            .len(),
+        3
+    );
+    repo.commit_file("c.py", format!("# closeout:allow\n{}\n", token()));
+    assert_eq!(
+        places(repo.dry_push("origin topic").exits(1)),
+        ["c.py:2 GitLab"]
+    );
+}
+
+#[test]
+fn an_exception_for_a_fixture_holds_under_either_code() {
+    for code in [CODE, "public_exposure_conflict"] {
+        let repo = Repo::topic_with_policy(&format!(
+            "[[exception]]\ncode = '{code}'\npaths = ['fixtures/']\nowner = 'repo'\nreason = 'Made up'\nexit_condition = 'Never'"
+        ));
+        repo.write("fixtures/server.pem", private_key());
+        repo.commit_file("fixtures/tls.py", format!("KEY = '''{}'''", private_key()));
+        assert_eq!(
+            repo.dry_push("origin topic")
+                .is_clean()
+                .list("excepted")
+                .len(),
+            2
+        );
+        repo.commit_file("src/tls.py", format!("KEY = '''{}'''", private_key()));
+        repo.dry_push("origin topic")
+            .has_paths(CODE, &["src/tls.py"]);
+    }
+}
+
+#[test]
+fn the_step_takes_it_out_of_history_and_leaves_the_work_on_disk() {
+    for (is_tracked, edits) in [(false, 0), (false, 2), (true, 0), (true, 2)] {
+        let (repo, token) = (Repo::topic(), token());
+        if is_tracked {
+            repo.inherit("a.py", "old\n");
+        }
+        for edit in 0..=edits {
+            repo.commit_file("a.py", format!("{token}\n{edit}\n"));
+        }
+        repo.commit_file("other.txt", "other");
+        repo.follow(&repo.dry_push("origin topic"), CODE);
+        repo.dry_push("origin topic").lacks(CODE);
+        assert!(!repo.git("log -p topic").contains(&token));
+        assert_eq!(repo.read("a.py"), format!("{token}\n{edits}\n"));
+        assert_eq!(repo.read("other.txt"), "other");
+    }
+}
+
+#[test]
+fn a_blob_too_large_to_search_is_counted() {
+    let repo = Repo::topic();
+    repo.commit_file("large.bin", vec![0; (64 << 20) + 1]);
+    assert_eq!(
+        repo.gate("").fact("admission", "blobs_too_large_to_search"),
+        1
+    );
+}
