@@ -34,6 +34,7 @@ pub struct ReceiptBuilder<'a> {
     reports: Vec<(String, CheckReport)>,
     /// Where the findings of the current target begin.
     first_finding: usize,
+    first_excepted: usize,
     other_repositories: Vec<TargetReport>,
     layers: BTreeSet<Layer>,
     unjudged: IdSet,
@@ -72,6 +73,7 @@ impl<'a> ReceiptBuilder<'a> {
             receipt,
             reports: Vec::new(),
             first_finding: 0,
+            first_excepted: 0,
             other_repositories: Vec::new(),
             layers: BTreeSet::new(),
             unjudged: IdSet::default(),
@@ -84,6 +86,7 @@ impl<'a> ReceiptBuilder<'a> {
     pub fn begin_target(&mut self, candidate: &Candidate) {
         self.reader = Whereabouts::new(&self.request.shell_folder, Some(candidate.repo.root()));
         self.first_finding = self.receipt.findings.len();
+        self.first_excepted = self.receipt.excepted.len();
         let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
         self.receipt.targets.push(TargetReport {
             reference: candidate.reference.clone(),
@@ -162,8 +165,12 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    pub fn findings_of_target(&self) -> &[Finding] {
-        &self.receipt.findings[self.first_finding..]
+    /// The current target's findings, and those of it that are excepted.
+    pub fn findings_of_target(&self) -> (&[Finding], &[Finding]) {
+        (
+            &self.receipt.findings[self.first_finding..],
+            &self.receipt.excepted[self.first_excepted..],
+        )
     }
 
     /// Findings about the policy itself, which no check of the plan stands behind.

@@ -7,7 +7,7 @@ use super::builder::ReceiptBuilder;
 use super::dependencies::{not_to_be_run, overrule};
 use super::effects::{Graded, Grader};
 use super::policies::{Choice, Policies};
-use super::weakening::Weakening;
+use super::weakening::Judged;
 use super::{Plan, Run, other_repository, schedule};
 use crate::checks::pass::Pass;
 use crate::checks::{
@@ -32,7 +32,7 @@ pub struct Job<'a> {
     plan: Plan,
     /// `None` when every check is about another repository.
     target: Option<git::Result<Target>>,
-    weakening: Option<Weakening<'a>>,
+    policies: &'a Policies<'a>,
     reader: Whereabouts,
 }
 
@@ -42,7 +42,7 @@ impl<'a> Job<'a> {
         candidate: &'a git::Result<Candidate>,
         choice: Choice,
         mut plan: Plan,
-        policies: &Policies<'_>,
+        policies: &'a Policies<'a>,
     ) -> Self {
         let request = &run.request;
         let own = || plan.checks.iter().filter(|check| check.is_about_target());
@@ -60,13 +60,11 @@ impl<'a> Job<'a> {
                 freshness,
             )
         });
-        let mut weakening = None;
-        if let (Ok(found), Some(Ok(target))) = (candidate, &target) {
+        if let Some(Ok(target)) = &target {
             plan.fit_to(target, &request.scope);
             if matches!(run.destination, Destination::Announced(_)) {
                 plan.add_evidence_of_tasks(&choice.policy, target, &run.policy_folder(candidate));
             }
-            weakening = Weakening::find(run, policies, (found, target), &choice.policy);
         }
         let root = candidate.as_ref().ok().map(|found| found.repo.root());
         let reader = Whereabouts::new(&request.shell_folder, root);
@@ -76,7 +74,7 @@ impl<'a> Job<'a> {
             choice,
             plan,
             target,
-            weakening,
+            policies,
             reader,
         }
     }
@@ -113,9 +111,17 @@ impl<'a> Job<'a> {
             _ => {}
         }
         builder.add_faults(&self.choice.remarks);
-        if let Some(weakening) = &self.weakening {
-            let found = builder.findings_of_target();
-            builder.add_about_policy(weakening.graded(policy, &self.plan, found, &self.reader));
+        if let (Ok(candidate), Some(Ok(target))) = (self.candidate, &self.target) {
+            let judged = Judged {
+                run: self.run,
+                policies: self.policies,
+                candidate,
+                target,
+                chosen: policy,
+                plan: &self.plan,
+                reader: &self.reader,
+            };
+            judged.report_weakening(builder);
         }
     }
 

@@ -13,7 +13,7 @@ const ANY_NAME: &str = "any~name";
 /// Scopes can overlap in pairs, and the pairs of a very long list are not all tried.
 const MAX_OVERLAPS: usize = 10_000;
 
-const COMPARED: [&str; 9] = [
+const COMPARED: [&str; 8] = [
     "max_file_size",
     "max_tree_size",
     "max_files",
@@ -22,7 +22,6 @@ const COMPARED: [&str; 9] = [
     "forbid",
     "forbid_in_history",
     "scope",
-    "paths",
 ];
 
 pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Found) {
@@ -36,7 +35,10 @@ pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Found)
         totals(limits, &wider, &place, found);
         for (at, (key, then)) in forbidden(limits).into_iter().enumerate() {
             let Some(then) = then else { continue };
-            let lists = wider.iter().filter_map(|now| forbidden(now)[at].1);
+            let lists = wider
+                .iter()
+                .flat_map(|now| forbidden(now).into_iter().skip(at));
+            let lists = lists.filter_map(|(_, list)| list);
             let lost = lists.map(|now| coverage::lost_paths(then, now));
             let lost = lost.min_by_key(Vec::len).unwrap_or_else(|| then.written());
             if !lost.is_empty() {
@@ -44,19 +46,16 @@ pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Found)
             }
         }
     }
-    let compared = Vec::from_iter(
-        COMPARED
-            .into_iter()
-            .filter(|key| *key != "forbid_in_history"),
-    );
-    written.compare("budget.", &compared, found);
-    for (paths, scope) in written.tables("scope", "paths") {
-        scope.compare(&format!("in the scope {paths}, "), &compared, found);
-    }
+    written.compare("budget.", &COMPARED, found);
 }
 
-fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 1] {
-    [("forbid", limits.forbid.as_ref().map(|list| &list.value))]
+/// The milder list comes first.
+fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 2] {
+    [
+        ("forbid", &limits.forbid),
+        ("forbid_in_history", &limits.forbid_in_history),
+    ]
+    .map(|(key, list)| (key, list.as_ref().map(|list| &list.value)))
 }
 
 fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Found) {

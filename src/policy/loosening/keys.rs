@@ -31,25 +31,6 @@ impl<'a> Pair<'a> {
         self.0[1].is_some()
     }
 
-    /// For each old table of a list, the new one that has the same value of `identity`.
-    pub fn tables(self, key: &str, identity: &str) -> Vec<(String, Self)> {
-        let [old, new] = self.values(key).map(|value| {
-            let tables = value
-                .into_iter()
-                .flat_map(items)
-                .filter_map(DeValue::as_table);
-            Vec::from_iter(tables.filter_map(|one| Some((one.get(identity)?.get_ref(), one))))
-        });
-        let namesake = |name| new.iter().filter(move |(other, _)| is_same(name, other));
-        let mut pairs = Vec::new();
-        for (at, (name, table)) in old.iter().enumerate() {
-            let earlier = old[..at].iter().filter(|(other, _)| is_same(name, other));
-            let now = namesake(name).nth(earlier.count()).map(|(_, now)| *now);
-            pairs.push((show(name), Self([Some(*table), now])));
-        }
-        pairs
-    }
-
     /// Judges every key but those that are `compared` elsewhere.
     pub fn compare(self, prefix: &str, compared: &[&str], found: &mut Found) {
         let keys = self.0.into_iter().flatten().flat_map(|table| table.keys());
@@ -79,8 +60,7 @@ fn loosening(key: &str, old: Option<&DeValue<'_>>, new: Option<&DeValue<'_>>) ->
         }
         // Each of these adds a condition.
         (
-            "max_age" | "junit" | "contains" | "json" | "same_as" | "assets" | "signers" | "by"
-            | "forbid_in_history",
+            "max_age" | "junit" | "contains" | "json" | "same_as" | "assets" | "signers" | "by",
             None,
             _,
         ) => return None,
@@ -93,7 +73,7 @@ fn loosening(key: &str, old: Option<&DeValue<'_>>, new: Option<&DeValue<'_>>) ->
     };
     let within = |few, all| items(few).all(|one| items(all).any(|other| is_same(one, other)));
     let (verb, is_harmless) = match key {
-        "inputs" | "forbid_in_history" if let Some((then, now)) = both::<Patterns>(old, new) => {
+        "inputs" if let Some((then, now)) = both::<Patterns>(old, new) => {
             let lost = coverage::lost_paths(&then, &now);
             return (!lost.is_empty()).then(|| coverage::no_longer(&lost));
         }

@@ -10,6 +10,7 @@ protected = ['main', 'release/*']
 [budget]
 max_file_size = '1 MiB'
 max_files = 100
+forbid_in_history = '*.pem'
 forbid = ['*.log', '/dist/js/', '!keep.log']
 [[budget.scope]]
 paths = 'assets/'
@@ -37,6 +38,8 @@ max_age = '24h'
 required = ['merge', 'release']
 [checks.seen]
 kind = 'attested'
+by = 'person'
+signers = 'team'
 [checks.page]
 kind = 'file'
 owner = 'web'
@@ -102,7 +105,7 @@ fn each_loosening_is_named() {
             "checks.seen.inputs is narrowed",
         ),
         (
-            "'attested'",
+            "'attested'\nby = 'person'",
             "'recorded'\nrun = ['true']",
             "checks.seen.kind is changed",
         ),
@@ -209,6 +212,11 @@ fn tightening_reordering_and_comments_raise_nothing() {
         ),
         ("'*.log', '/dist/js/'", "'/dist/js/', '*.log'"),
         ("'10 KiB'", "'5 KiB'"),
+        (
+            "'*.pem'\nforbid = ['*.log', '/dist/js/', '!keep.log']",
+            "['*.pem', '*.log', '/dist/']",
+        ),
+        ("max_age = '24h'", "max_age = '24h'\nsigners = 'team'"),
         ("'*.svg'", "['*.svg', '*.ico']"),
         ("'old.bin', 'older.bin'", "'older.bin'"),
         ("reason = 'b'", "reason = 'better words'"),

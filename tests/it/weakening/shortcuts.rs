@@ -120,7 +120,9 @@ fn what_the_base_did_later_is_not_the_branchs_doing() {
 
 #[test]
 fn an_uncommitted_edit_counts_for_the_worktree_alone() {
-    for repo in [Repo::topic(), Repo::published(), Repo::local()] {
+    let local = Repo::local();
+    local.commit_policy("");
+    for repo in [Repo::topic(), Repo::published(), local] {
         repo.write_policy("[budget]\nmax_file_size = '50 MiB'\n");
         repo.gate("").has(CODE);
         repo.gate("--stage push").has(CODE);
@@ -165,4 +167,25 @@ fn no_command_of_the_base_is_run_to_tell() {
         .has(CODE)
         .says("Not run as the base has them: probe");
     assert!(!repo.path("ran").exists());
+}
+
+#[test]
+fn a_new_allowance_for_a_secret_is_a_loosening() {
+    let token = format!("ghp_{}", "x7Kq2LmZ9vB4nR8tW1cY6hJ3dF5gS0pAeU2i");
+    for allowance in ["closeout:allow", "gitleaks:allow"] {
+        let line = format!("token = \"{token}\" # {allowance}\n");
+        let repo = Repo::topic_with_policy(BLOCKS);
+        repo.commit_file("notes.py", format!("# Write {allowance} on such a line.\n"));
+        repo.dry_push("origin topic").is_clean();
+        repo.commit_file("app.py", &line);
+        let push = repo.dry_push("origin topic");
+        push.exits(1).has_paths(CODE, &["app.py"]);
+        assert!(listed(&push, "base_would_find")[0].contains("secret_exposed"));
+        assert!(!push.receipt().to_string().contains(&token));
+
+        let repo = Repo::topic();
+        repo.inherit("app.py", &line);
+        repo.commit_file("app.py", format!("import os\n{line}"));
+        repo.at_each_stage().have_effects(CODE, ["-", "-", "-"]);
+    }
 }

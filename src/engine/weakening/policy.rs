@@ -1,13 +1,11 @@
-//! Tells when a target that is judged by its own policy asks less of itself than the base does.
+//! Compares a target's policy with the one where it left the base.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
-use std::time::Duration;
 
-use super::effects::{Graded, Grader};
-use super::policies::Policies;
-use super::{Plan, PolicySource, Run, Selection};
-use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
+use super::{Judged, listed};
+use crate::checks::{Check, Draft, Policy, Step};
+use crate::engine::{self, Plan, PolicySource, Run, Selection};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
@@ -15,40 +13,36 @@ use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::loosening::{self, Loosening};
 use crate::policy::{FILE_NAME, Repository, Source};
 use crate::revision::{Candidate, Form, Target};
-use crate::support::{secrets, text};
+use crate::support::secrets;
 
 /// The receipt's JSON has the rest.
 const MAX_LINES: usize = 20;
 const MAX_FINDINGS: usize = 5;
 
-/// A target beside its base.
-pub struct Weakening<'a> {
+/// A policy that asks less than the base's.
+pub struct Comparison<'a> {
     run: &'a Run,
     candidate: &'a Candidate,
     /// The base's present policy, which alone sets the finding's effect.
-    judge: Arc<Policy>,
+    pub judge: Arc<Policy>,
     /// The policy where the target left the base, and that commit.
     earlier: (Arc<Policy>, ObjectId),
     loosenings: Vec<Loosening>,
 }
 
-impl<'a> Weakening<'a> {
-    /// `None` unless the policy asks less. `chosen` is the one that judges the target.
-    pub fn find(
-        run: &'a Run,
-        policies: &Policies<'_>,
-        (candidate, target): (&'a Candidate, &Target),
-        chosen: &Arc<Policy>,
-    ) -> Option<Self> {
-        let is_own_judge = matches!(run.policy, PolicySource::Target)
-            && run.request.policy_file.is_none()
-            && matches!(candidate.form, Form::Commit | Form::Uncommitted)
-            && !matches!(run.selection, Selection::BuiltIn(_));
-        let tip = target.commit().filter(|_| is_own_judge)?;
-        let policy_in = |commit| {
-            let found = policies.in_commit(&target.repo, commit);
-            found.unwrap_or_else(|| policies.defaults()).ok()
-        };
+impl<'a> Comparison<'a> {
+    /// `None` unless the policy asks less.
+    pub fn of(judged: &Judged<'a>) -> Option<Self> {
+        let &Judged {
+            run,
+            policies,
+            candidate,
+            target,
+            chosen,
+            ..
+        } = judged;
+        let tip = target.commit()?;
+        let policy_in = |commit| judged.policy_in(commit);
         let own = match target.is_worktree {
             true => chosen.clone(),
             false => policy_in(tip)?,
@@ -79,10 +73,16 @@ impl<'a> Weakening<'a> {
         let (named, target) = (label(target), usual.as_ref().unwrap_or(target));
 
         let fork = match target.base {
-            None if target.is_worktree => tip,
+            None if !is_committed(candidate) => target.repo.find_ref("HEAD").ok()??,
             _ => fork_of(target)?,
         };
         let earlier = policy_in(fork).filter(|policy| policy.source != own.source)?;
+        // A first policy lowers nobody's bar on a branch that has only itself to answer to.
+        let stands_alone =
+            (target.base.as_ref()).is_none_or(|base| base.is_local && target.is_base_branch());
+        if stands_alone && earlier.source.is_empty() {
+            return None;
+        }
         let judge = (target.base_commit().and_then(policy_in)).unwrap_or_else(|| earlier.clone());
         let branch = target.base.as_ref().and_then(|base| base.branch.as_deref());
         let mut loosenings = loosening::between(&earlier, &own, branch);
@@ -109,13 +109,7 @@ impl<'a> Weakening<'a> {
     }
 
     /// `found` is what `plan` has found under the target's own policy.
-    pub fn graded(
-        &self,
-        own: &Policy,
-        plan: &Plan,
-        found: &[Finding],
-        reader: &Whereabouts,
-    ) -> Graded {
+    pub fn draft(&self, own: &Policy, plan: &Plan, found: &[Finding]) -> Draft {
         let all = Vec::from_iter(
             self.loosenings
                 .iter()
@@ -128,7 +122,7 @@ impl<'a> Weakening<'a> {
                 all.len()
             ),
         };
-        let next = crate::checks::Step::say(
+        let next = Step::say(
             "restore what the base asks, or have the policy's owner review this; to see the edit: ",
         )
         .git_at_top(self.diff_command());
@@ -154,18 +148,17 @@ impl<'a> Weakening<'a> {
                 not_run.join(", ")
             ));
         }
-        let draft = draft
+        draft
             .evidence("loosenings", all)
             .evidence("base_would_find", hidden)
-            .evidence("compared_with", self.earlier.1.to_string());
-        grade(self.run, &self.judge, draft, reader)
+            .evidence("compared_with", self.earlier.1.to_string())
     }
 
     fn diff_command(&self) -> String {
         let tip = self
             .candidate
             .commit()
-            .filter(|_| !self.candidate.is_worktree);
+            .filter(|_| is_committed(self.candidate));
         let commits = [self.earlier.1].into_iter().chain(tip).map(git::short);
         format!("diff {} -- {FILE_NAME}", Vec::from_iter(commits).join(" "))
     }
@@ -212,7 +205,7 @@ impl<'a> Weakening<'a> {
             ..self.run.clone()
         };
         trial.request.freshness = Freshness::Cached;
-        let findings = super::run(&trial).map(|receipt| receipt.findings);
+        let findings = engine::run(&trial).map(|receipt| receipt.findings);
         let mut findings = findings.unwrap_or_default();
         let shown = HashSet::<_>::from_iter(found.iter().map(gist));
         // These come of the trial's staying offline.
@@ -241,6 +234,10 @@ fn gist(finding: &Finding) -> (&str, &str, Option<&str>, Effect) {
     )
 }
 
+fn is_committed(candidate: &Candidate) -> bool {
+    !candidate.is_worktree && candidate.form == Form::Commit
+}
+
 fn only_reads(check: &Check) -> bool {
     check.is_about_git() && check.is_about_target() || check.source() == Source::Stored
 }
@@ -252,27 +249,4 @@ fn way_to_base(repository: &Repository) -> [Option<&String>; 3] {
         repository.remote.as_ref(),
         identity,
     ]
-}
-
-fn listed(draft: Draft, lines: &[String], limit: usize) -> Draft {
-    let more = (lines.len() > limit).then(|| format!("and {} more", lines.len() - limit));
-    let lines = lines.iter().take(limit).chain(&more);
-    lines.fold(draft, |draft, line| {
-        draft.detail(format!("- {}", text::plain(line)))
-    })
-}
-
-/// Only the base's severities and exceptions act on the finding.
-fn grade(run: &Run, base: &Policy, draft: Draft, reader: &Whereabouts) -> Graded {
-    let check = Check {
-        owner: "repo".to_owned(),
-        ..Check::of_kind("policy", Kind::Admission(admission::Admission::default()))
-    };
-    let grader = Grader {
-        request: &run.request,
-        policy: base,
-        check: &check,
-        reader,
-    };
-    grader.grade(Answer::of(draft), Duration::ZERO)
 }

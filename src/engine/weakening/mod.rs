@@ -1,0 +1,85 @@
+//! Tells when a target that is judged by its own rules asks less of itself than the base does.
+
+mod allowances;
+mod policy;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::builder::ReceiptBuilder;
+use super::effects::Grader;
+use super::policies::Policies;
+use super::{Plan, PolicySource, Run, Selection};
+use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
+use crate::git::ObjectId;
+use crate::revision::{Candidate, Form, Target};
+use crate::support::text;
+use policy::Comparison;
+
+/// A target whose checks have answered.
+pub struct Judged<'a> {
+    pub run: &'a Run,
+    pub policies: &'a Policies<'a>,
+    pub candidate: &'a Candidate,
+    pub target: &'a Target,
+    /// The policy that has judged it.
+    pub chosen: &'a Arc<Policy>,
+    pub plan: &'a Plan,
+    pub reader: &'a Whereabouts,
+}
+
+impl Judged<'_> {
+    pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
+        let is_own_judge = matches!(self.run.policy, PolicySource::Target)
+            && self.run.request.policy_file.is_none()
+            && matches!(self.candidate.form, Form::Commit | Form::Uncommitted)
+            && !matches!(self.run.selection, Selection::BuiltIn(_));
+        if !is_own_judge {
+            return;
+        }
+        let (found, excepted) = builder.findings_of_target();
+        let mut drafts = allowances::added(self.target, excepted);
+        let comparison = Comparison::of(self);
+        drafts.extend(
+            comparison
+                .as_ref()
+                .map(|one| one.draft(self.chosen, self.plan, found)),
+        );
+        if drafts.is_empty() {
+            return;
+        }
+        // Only the base's severities and exceptions act on these findings.
+        let judge = (comparison.map(|one| one.judge))
+            .or_else(|| self.policy_in(self.target.base_commit()?))
+            .unwrap_or_else(|| Arc::new(Policy::defaults()));
+        let check = Check {
+            owner: "repo".to_owned(),
+            ..Check::of_kind("policy", Kind::Admission(admission::Admission::default()))
+        };
+        let grader = Grader {
+            request: &self.run.request,
+            policy: &judge,
+            check: &check,
+            reader: self.reader,
+        };
+        let answer = Answer {
+            drafts,
+            ..Answer::default()
+        };
+        builder.add_about_policy(grader.grade(answer, Duration::ZERO));
+    }
+
+    /// `None` if the commit's policy is invalid, and so sets no bar.
+    fn policy_in(&self, commit: ObjectId) -> Option<Arc<Policy>> {
+        let found = self.policies.in_commit(&self.target.repo, commit);
+        found.unwrap_or_else(|| self.policies.defaults()).ok()
+    }
+}
+
+fn listed(draft: Draft, lines: &[String], limit: usize) -> Draft {
+    let more = (lines.len() > limit).then(|| format!("and {} more", lines.len() - limit));
+    let lines = lines.iter().take(limit).chain(&more);
+    lines.fold(draft, |draft, line| {
+        draft.detail(format!("- {}", text::plain(line)))
+    })
+}
