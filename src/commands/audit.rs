@@ -3,6 +3,8 @@
 
 use std::collections::HashMap;
 
+use serde_json::Value;
+
 use crate::engine::{self, Run, ScopeError};
 use crate::git::{ByteSlice, Node, ObjectId, Repo};
 use crate::model::codes::Code;
@@ -91,6 +93,17 @@ impl Files<'_> {
         let Some(path) = path_of(finding).filter(|_| is_about_files(finding)) else {
             return vec![Identity::Message(finding.message.clone())];
         };
+        if let Some(crowd) = finding.evidence.get("paths").and_then(Value::as_array) {
+            let paths = crowd.iter().filter_map(Value::as_str);
+            let identities = paths.flat_map(|path| {
+                let object = (self.node(commit, path.as_bytes())).map(|node| node.id);
+                let object = object
+                    .filter(|id| !id.is_empty_blob())
+                    .map(Identity::Object);
+                object.into_iter().chain([Identity::Path(path.into())])
+            });
+            return identities.collect();
+        }
         let node = self.node(commit, &path);
         let mark = || mark_at(&self.content(node?)?, finding.line?);
         if let Some(mark) = finding.line.and_then(|_| mark()) {

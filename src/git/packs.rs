@@ -1,7 +1,7 @@
 //! A faster way into the packs, for work on thousands of objects.
 //!
 //! gix keeps only the object that was asked for, so neighbouring trees decode the same chain of
-//! deltas again and again, and it walks that chain even to tell a size. Here a tree's every step is kept.
+//! deltas again and again, and it walks that chain even to tell a size. Here every step is kept.
 //! Whatever goes wrong gives `None`, and gix then has the last word.
 
 use std::collections::HashMap;
@@ -14,8 +14,9 @@ use gix::odb::pack::{data, index};
 use super::inflate::{Inflate, MAX_DECODED_BYTES};
 use super::{ObjectId, ObjectKind, delta};
 
-/// The cache holds between one and two times this.
-const GENERATION_BYTES: usize = 32 << 20;
+/// A cache holds between one and two times its figure.
+const TREE_BYTES: usize = 32 << 20;
+const BLOB_BYTES: usize = 16 << 20;
 /// The most that `git pack-objects --depth` allows.
 const MAX_CHAIN: usize = 4095;
 
@@ -26,17 +27,30 @@ type Decoded = (ObjectKind, Arc<Vec<u8>>);
 /// Every pack of a repository, for all threads.
 pub(super) struct Packs {
     packs: Vec<(index::File, data::File)>,
-    cache: Mutex<Cache>,
+    cache: Mutex<Caches>,
+}
+
+/// Apart, so that files do not push the trees out.
+#[derive(Default)]
+struct Caches {
+    trees: Cache<TREE_BYTES>,
+    blobs: Cache<BLOB_BYTES>,
+}
+
+impl Caches {
+    fn get(&mut self, place: Place) -> Option<Decoded> {
+        self.trees.get(place).or_else(|| self.blobs.get(place))
+    }
 }
 
 #[derive(Default)]
-struct Cache {
+struct Cache<const GENERATION_BYTES: usize> {
     young: HashMap<Place, Decoded>,
     young_bytes: usize,
     old: HashMap<Place, Decoded>,
 }
 
-impl Cache {
+impl<const GENERATION_BYTES: usize> Cache<GENERATION_BYTES> {
     fn get(&mut self, place: Place) -> Option<Decoded> {
         if let Some(decoded) = self.old.remove(&place) {
             self.put(place, decoded);
@@ -119,22 +133,29 @@ impl Packs {
                     (place.0, entry.checked_base_pack_offset(base_distance)?)
                 }
                 Header::RefDelta { base_id } => self.locate(base_id)?,
-                base => break self.keep(here, (base.as_kind()?, Arc::new(bytes)))?,
+                base => {
+                    let decoded = (base.as_kind()?, Arc::new(bytes));
+                    break self.keep(here, decoded, !deltas.is_empty())?;
+                }
             };
             deltas.push((here, bytes));
         };
         let mut copies = Vec::new();
         for (place, delta) in deltas.into_iter().rev() {
             let result = delta::apply(&content, &delta, &mut copies)?;
-            content = self.keep(place, (kind, Arc::new(result)))?.1;
+            content = self.keep(place, (kind, Arc::new(result)), true)?.1;
         }
         Some((kind, content))
     }
 
-    fn keep(&self, place: Place, decoded: Decoded) -> Option<Decoded> {
-        // Files and commits are rarely read twice, and would push the trees out.
-        if decoded.0 == ObjectKind::Tree {
-            self.cache.lock().ok()?.put(place, decoded.clone());
+    fn keep(&self, place: Place, decoded: Decoded, is_in_chain: bool) -> Option<Decoded> {
+        match decoded.0 {
+            ObjectKind::Tree => self.cache.lock().ok()?.trees.put(place, decoded.clone()),
+            // A file is rarely read twice, but its next version is often a delta of it.
+            ObjectKind::Blob if is_in_chain && decoded.1.len() <= BLOB_BYTES / 4 => {
+                self.cache.lock().ok()?.blobs.put(place, decoded.clone());
+            }
+            _ => {}
         }
         Some(decoded)
     }

@@ -25,7 +25,7 @@ pub(super) fn run(
     policies: &[&Policy],
 ) -> Vec<(usize, Found)> {
     let places = places_in(sets, chosen);
-    let blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
+    let mut blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
     let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[Place]]| {
         let mut all = Vec::new();
         for places in blobs {
@@ -52,6 +52,8 @@ pub(super) fn run(
     if blobs.len() <= BLOBS_IN_A_BATCH {
         return inspect(store, &Attributes::default(), &blobs);
     }
+    // The versions of one file are deltas of one another, so in a row each is decoded once.
+    blobs.sort_by_key(|places| &sets[places[0].set].list()[places[0].change].path);
     let workers = (0..parallel::cores()).map(|_| (store.clone(), Attributes::default()));
     let batches = blobs.chunks(BLOBS_IN_A_BATCH);
     let found = parallel::map(workers, batches, |(store, attributes), batch| {
