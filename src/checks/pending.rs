@@ -1,7 +1,7 @@
 //! What is said of a file where no commit is to be mended: before the commit, and in an audit.
 
 use super::{GitContext, Step};
-use crate::git::{Change, ObjectId};
+use crate::git::{self, Change, ObjectId};
 use crate::revision::Form;
 use crate::support::text::pathspec;
 
@@ -15,6 +15,13 @@ impl GitContext<'_> {
             Form::Tree => Some("the present tree"),
             Form::Commit | Form::History(_) => None,
         }
+    }
+
+    /// A command cannot name an imagined tip, so the commit below it stands in.
+    pub(super) fn last_real_commit(&self, tip: ObjectId) -> git::Result<ObjectId> {
+        let below = self.target.repo.commit(tip)?.parents.first().copied();
+        let is_imagined = self.name_of_imagined(tip).is_some();
+        Ok(below.filter(|_| is_imagined).unwrap_or(tip))
     }
 
     /// Whether the change is part of work that no commit holds yet.

@@ -165,6 +165,7 @@ impl GitContext<'_> {
             restored,
         } = mend;
         let (target, unshared) = (self.target, self.unshared()?);
+        let tip = self.last_real_commit(tip)?;
         let parents = &target.repo.commit(commit)?.parents;
         let is_unshared = unshared.commits.contains(&commit);
         let is_checked_out = matches!(self.workplace(), Workplace::Here | Workplace::Worktree(_));

@@ -72,7 +72,10 @@ fn tracking(context: &GitContext<'_>, files: &[&Change]) -> Step {
     let commands = Step::default()
         .git(INSTALL)
         .git_at_top(format!("lfs track --filename -- {paths}"))
-        .git_at_top("add .gitattributes")
-        .git_at_top("commit -m 'Track files with Git LFS' -- .gitattributes");
+        .git_at_top("add .gitattributes");
+    let commands = match files.iter().all(|file| context.is_pending(file)) {
+        true => commands,
+        false => commands.git_at_top("commit -m 'Track files with Git LFS' -- .gitattributes"),
+    };
     context.workplace().careful_step("add the rule: ", commands)
 }

@@ -145,3 +145,31 @@ fn no_hit_is_lost_between_the_slices_of_a_long_history() {
             .all(|one| one["commit"].is_string())
     );
 }
+
+#[test]
+fn a_secret_is_followed_through_edits_of_its_file() {
+    let (repo, token) = (Repo::local(), crate::secrets::token());
+    let other = format!("{}0aZ9", &token[..token.len() - 4]);
+    repo.commit_file("kept.py", format!("a = '{token}'\n"));
+    repo.commit_file("kept.py", format!("import os\nrenamed = '{token}'\n"));
+    repo.commit_file("mended.py", format!("b = '{other}'\n"));
+    repo.commit_file("mended.py", "b = os.environ['B']\n");
+    let run = audit(&repo, "");
+    assert_eq!(
+        places(run.never_says(&token), "secret_exposed"),
+        [("kept.py", true), ("mended.py", false)]
+    );
+}
+
+#[test]
+fn a_generated_folder_is_one_finding_before_and_after_its_removal() {
+    let repo = Repo::local();
+    repo.write("node_modules/left/package.json", "{}");
+    repo.write("node_modules/.package-lock.json", "{ }");
+    repo.commit("Install");
+    let code = "generated_folder";
+    assert_eq!(places(&audit(&repo, ""), code), [("node_modules", true)]);
+    repo.git("rm -r node_modules");
+    repo.commit("Remove");
+    assert_eq!(places(&audit(&repo, ""), code), [("node_modules", false)]);
+}

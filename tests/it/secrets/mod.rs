@@ -38,7 +38,7 @@ fn made_up(pattern: &str) -> String {
     text
 }
 
-fn token() -> String {
+pub fn token() -> String {
     made_up("glpat-<a20>")
 }
 

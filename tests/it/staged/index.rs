@@ -111,3 +111,20 @@ fn flags_for_other_targets_are_refused_or_named() {
         .says("--base has no effect");
     repo.origin().closeout("gate --staged").exits(2);
 }
+
+#[test]
+fn secrets_and_generated_folders_are_stopped_with_a_cheap_step() {
+    let (repo, token) = (Repo::topic(), crate::secrets::token());
+    repo.write("deploy.py", format!("token = '{token}'\n"));
+    for name in ["left", "right"] {
+        repo.write(format!("node_modules/{name}/package.json"), name);
+    }
+    repo.write("node_modules/.package-lock.json", "{}");
+    repo.git("add .");
+    let run = repo.gate("--staged");
+    run.has_only(&["generated_folder", "secret_exposed"]);
+    run.never_says(&token).never_says("--amend");
+    repo.follow(&run, "generated_folder");
+    repo.follow(&run, "secret_exposed");
+    repo.gate("--staged").is_clean();
+}
