@@ -87,19 +87,31 @@ impl Context<'_> {
         }
     }
 
-    pub fn expand(&self, value: &str) -> Stop<String> {
-        let no_tag = || {
+    /// Stops a check that cannot do without the tag.
+    pub fn need_tag(&self) -> Stop<String> {
+        self.tag()?.ok_or_else(|| {
             let message = format!(
                 "{} needs a tag, and no one tag names the target",
                 self.check.id
             );
             missing(message, self.rerun("--target TAG"))
-        };
-        placeholders::expand(value, |placeholder| match placeholder {
+        })
+    }
+
+    pub fn expand(&self, value: &str) -> Stop<String> {
+        placeholders::expand(value, |placeholder| self.value_of(placeholder))
+    }
+
+    pub fn expand_command(&self, words: &[String]) -> Stop<Vec<String>> {
+        placeholders::expand_command(words, |placeholder| self.value_of(placeholder))
+    }
+
+    fn value_of(&self, placeholder: Placeholder) -> Stop<String> {
+        match placeholder {
             Placeholder::Commit => Ok(self.revision()?.commit.to_string()),
             Placeholder::ShortCommit => Ok(git::short(self.revision()?.commit)),
-            Placeholder::Tag => self.tag()?.ok_or_else(no_tag),
-        })
+            Placeholder::Tag => self.need_tag(),
+        }
     }
 
     /// A path of the policy. Messages show it as written, since a variable may hold a secret.

@@ -2,6 +2,7 @@
 
 pub mod admission;
 mod answer;
+pub mod artifact;
 pub mod budget;
 mod context;
 pub mod github;
@@ -18,6 +19,7 @@ mod step;
 pub mod supply;
 pub mod task;
 pub mod tool_failures;
+pub mod version;
 mod workplace;
 
 pub use answer::{Answer, Draft};

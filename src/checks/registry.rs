@@ -2,8 +2,8 @@
 //! keys, the schema and the run.
 
 use super::{
-    Answer, Context, GitContext, admission, budget, github, hook, mirror, readback, recorded,
-    supply, task, tool_failures,
+    Answer, Context, GitContext, admission, artifact, budget, github, hook, mirror, readback,
+    recorded, supply, task, tool_failures, version,
 };
 use crate::policy::reader::Table;
 use crate::policy::{self, Kinds, Needs, Source};
@@ -111,6 +111,8 @@ registry! {
         File "file": readback::file::File,
         Http "http": readback::http::Http,
         GitRef "git_ref": readback::git_ref::GitRef,
+        Version "version": version::Version,
+        Artifact "artifact": artifact::Artifact,
         GithubCheck "github_check": github::check_run::CheckRun,
         GithubRelease "github_release": github::release::Release,
         GithubDeployment "github_deployment": github::deployment::Deployment,

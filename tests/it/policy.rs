@@ -227,7 +227,7 @@ fn every_key_with_patterns_or_placeholders_is_looked_at() {
         [checks]
         a = { kind = 'recorded', run = ['true'], inputs = 'src/, tests/' } #!
         b = { kind = 'recorded', run = ['true'], junit = 'out/*.{xml,junit}' } #!
-        c = { kind = 'recorded', run = ['make', 'V={version}'] } #!
+        c = { kind = 'recorded', run = ['make', 'V={release}'] } #!
         d = { kind = 'attested', inputs = '^src/' } #!
         e = { kind = 'command', run = ['sh', '-c', 'test -e {sha}'] } #!
         f = { kind = 'command', run = ['true'], contains = '{Tag}' } #!
@@ -239,7 +239,7 @@ fn every_key_with_patterns_or_placeholders_is_looked_at() {
         l = { kind = 'http', url = 'https://app.invalid', json = { '/a' = '{sha}' } } #!
         m = { kind = 'git_ref', ref = 'refs/tags/{tag' } #!
         n = { kind = 'github_check', name = '{job}' } #!
-        o = { kind = 'github_release', tag = 'v{version}' } #!
+        o = { kind = 'github_release', tag = 'v{verison}' } #!
         p = { kind = 'github_release', assets = 'app-{tag}.{zip,tgz}' } #!
         q = { kind = 'github_release', assets = 'app-?.zip' } #!
         r = { kind = 'github_deployment', environment = '{env}' } #!

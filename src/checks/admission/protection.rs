@@ -1,9 +1,9 @@
-//! Pushes that delete or rewrite a protected ref.
+//! Pushes that delete or rewrite a protected ref, or a tag.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git;
 use crate::model::codes::Code;
-use crate::revision::{Protected, short_name};
+use crate::revision::{Protected, RefUpdate, short_name};
 use crate::support::text::{count, shell_word};
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -13,6 +13,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     };
     // A fork's branches are its owner's to reset.
     let Some(old) = update.old.filter(|_| target.goes_home()) else {
+        answer.drafts.extend(moved_tag(update));
         return Ok(());
     };
     let previous = target.previous_tip()?;
@@ -36,7 +37,10 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     }
     let name = short_name(&update.remote_ref);
     let subject = match target.protects(&update.remote_ref)? {
-        Protected::No => return Ok(()),
+        Protected::No => {
+            answer.drafts.extend(moved_tag(update));
+            return Ok(());
+        }
         Protected::Yes => format!("{name}, which is protected"),
         Protected::Perhaps => format!("{name}, which the invalid policy on the remote may protect"),
     };
@@ -76,4 +80,18 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     };
     answer.add(Draft::new(Code::ProtectedRef, message, next));
     Ok(())
+}
+
+/// A fetch neither moves nor removes a tag, so other clones would disagree for good.
+fn moved_tag(update: &RefUpdate) -> Option<Draft> {
+    let tag = update.remote_ref.strip_prefix("refs/tags/")?;
+    let old = update.old.filter(|old| update.new != Some(*old))?;
+    let verb = if update.new.is_some() {
+        "moves"
+    } else {
+        "deletes"
+    };
+    let message = format!("this push {verb} the tag {tag}, which the remote has");
+    let next = "leave the tag as it is, and release under a new one; those who fetched it keep the old one";
+    Some(Draft::new(Code::TagMoved, message, next).evidence("previous", old.to_string()))
 }

@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path};
 
+use super::expected::Expected;
 use super::failure;
 use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
-use crate::git::ByteSlice;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
@@ -59,9 +59,9 @@ impl CheckKind for File {
                 .map_err(faulty)?;
             let mut seen = Vec::new();
             if let Some(expected) = &self.contains {
-                let expected = context.expand(expected)?;
-                if !content.contains_str(&expected)
-                    && !text::decode(&content).is_ok_and(|text| text.contains(&expected))
+                let expected = Expected::new(context, expected)?;
+                if !expected.is_in(&content)
+                    && !text::decode(&content).is_ok_and(|text| expected.is_in(text.as_bytes()))
                 {
                     return Err(failure(
                         context,

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::redirect;
+use reqwest::{Url, redirect};
 use serde_json::Value;
 
+use super::expected::Expected;
 use super::{failure, timed_out, too_much_output};
 use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
-use crate::git::ByteSlice;
 use crate::model::codes::Code;
+use crate::model::vocabulary::Outcome;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
-use crate::support::{net, secrets};
+use crate::support::{net, secrets, text};
+
+const MAX_SHOWN_VALUE: usize = 80;
+const MAX_SHOWN_ADDRESS: usize = 200;
 
 /// A URL whose live answer must match.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -69,41 +73,115 @@ impl CheckKind for Http {
             let url = url.clone()?;
             context.need_network()?;
             answer.was_not_invoked = false;
-            let (status, body) = net::Runtime::new()
-                .map(|runtime| runtime.block_on(get(context, self, &url, &shown)))
-                .map_err(|error| cannot_ask(context, &error))??;
-            answer.fact("status", status);
-            if let Some(expected) = &self.contains {
-                let expected = context.expand(expected)?;
-                if !body.contains_str(&expected) {
-                    return Err(failure(
-                        context,
-                        format!("the answer of {shown} does not contain \"{expected}\""),
-                    ));
-                }
+            let mut redirect = None;
+            let seen = net::Runtime::new()
+                .map_err(|error| cannot_ask(context, &error))
+                .and_then(|runtime| {
+                    runtime.block_on(get(context, self, &url, &shown, &mut redirect))
+                })
+                .and_then(|(status, body)| {
+                    answer.fact("status", status);
+                    self.compare(context, &body, &shown)?;
+                    Ok(format!("answered {status} as expected"))
+                });
+            let Some(Redirect { to, is_astray }) = redirect else {
+                return seen;
+            };
+            answer.fact("redirected_to", to.as_str());
+            let seen = seen.map_err(|mut draft| {
+                draft.message += &format!(" (redirected to {to})");
+                draft
+            })?;
+            if is_astray {
+                let what = format!("{shown} was redirected to another path: {to}");
+                let next = "point `url` at the page that is meant";
+                answer.add(*context.stop(Code::EvidenceRedirected, what, next));
+                answer.outcome = Some(Outcome::Pass);
             }
-            if !self.json.is_empty() {
-                let document: Value = serde_json::from_slice(
-                    body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body),
-                )
-                .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
-                for (pointer, expected) in &self.json {
-                    let expected = match expected {
-                        Value::String(text) => context.expand(text)?.into(),
-                        other => other.clone(),
-                    };
-                    if !document
-                        .pointer(pointer)
-                        .is_some_and(|found| is_equal(found, &expected))
-                    {
-                        return Err(failure(
-                            context,
-                            format!("in the answer of {shown}, {pointer} is not {expected}"),
-                        ));
-                    }
-                }
+            Ok(format!("{seen}, redirected to {to}"))
+        })
+    }
+}
+
+impl Http {
+    fn compare(&self, context: &Context<'_>, body: &[u8], shown: &str) -> Stop<()> {
+        if let Some(expected) = &self.contains {
+            let expected = Expected::new(context, expected)?;
+            if !expected.is_in(body) {
+                let what = format!("the answer of {shown} does not contain \"{expected}\"");
+                return Err(failure(context, what));
             }
-            Ok(format!("answered {status} as expected"))
+        }
+        if self.json.is_empty() {
+            return Ok(());
+        }
+        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+        let document: Value = serde_json::from_slice(body)
+            .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
+        for (pointer, expected) in &self.json {
+            let expected = match expected {
+                Value::String(text) => context.expand(text)?.into(),
+                other => other.clone(),
+            };
+            let found = document.pointer(pointer);
+            if !found.is_some_and(|found| is_equal(found, &expected)) {
+                let found = describe(pointer, found);
+                let what =
+                    format!("in the answer of {shown}, {pointer} is not {expected}: it is {found}");
+                return Err(failure(context, what));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A value is quoted only if it is short, single and no secret.
+fn describe(pointer: &str, found: Option<&Value>) -> String {
+    const PRIVATE: [&str; 7] = [
+        "token",
+        "secret",
+        "password",
+        "passwd",
+        "key",
+        "credential",
+        "cookie",
+    ];
+    let pointer = pointer.to_lowercase();
+    match found {
+        None => "absent".to_owned(),
+        Some(Value::Array(_)) => "a list".to_owned(),
+        Some(Value::Object(_)) => "an object".to_owned(),
+        Some(Value::String(text)) if text.len() > MAX_SHOWN_VALUE => "a long text".to_owned(),
+        Some(Value::String(_)) if PRIVATE.iter().any(|word| pointer.contains(word)) => {
+            "another text".to_owned()
+        }
+        Some(Value::String(text)) => Value::from(secrets::redact(text)).to_string(),
+        Some(value) => value.to_string(),
+    }
+}
+
+struct Redirect {
+    /// Without credentials, query or session parameters.
+    to: String,
+    /// It was followed, and to another path.
+    is_astray: bool,
+}
+
+impl Redirect {
+    fn of(asked: &str, response: &reqwest::Response) -> Option<Self> {
+        let (mut asked, reached) = (Url::parse(asked).ok()?, response.url());
+        let offered = (response.headers().get("location"))
+            .filter(|_| response.status().is_redirection())
+            .and_then(|location| reached.join(location.to_str().ok()?).ok());
+        asked.set_fragment(None);
+        let is_same = asked.origin() == reached.origin()
+            && (asked.path(), asked.query()) == (reached.path(), reached.query());
+        let to = offered.as_ref().or((!is_same).then_some(reached))?;
+        let path = to.path().split(';').next().unwrap_or_default();
+        let address = secrets::redact(&format!("{}{path}", to.origin().ascii_serialization()));
+        Some(Self {
+            to: text::shorten(&address, MAX_SHOWN_ADDRESS).into_owned(),
+            is_astray: asked.path().trim_end_matches('/') != reached.path().trim_end_matches('/'),
         })
     }
 }
@@ -124,7 +202,13 @@ fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
 }
 
 /// The status, once it is known to be the right one, and the body if anything is asked of it.
-async fn get(context: &Context<'_>, keys: &Http, url: &str, shown: &str) -> Stop<(u16, Vec<u8>)> {
+async fn get(
+    context: &Context<'_>,
+    keys: &Http,
+    url: &str,
+    shown: &str,
+    redirected: &mut Option<Redirect>,
+) -> Stop<(u16, Vec<u8>)> {
     let expects_redirect = keys
         .status
         .is_some_and(|status| (300..400).contains(&status));
@@ -154,6 +238,7 @@ async fn get(context: &Context<'_>, keys: &Http, url: &str, shown: &str) -> Stop
         .send()
         .await
         .map_err(no_answer)?;
+    *redirected = Redirect::of(url, &response);
     let status = response.status().as_u16();
     match keys.status {
         Some(wanted) if wanted == u64::from(status) => {}

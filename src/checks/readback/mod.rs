@@ -1,5 +1,7 @@
-//! Checks that look at a live fact now. What a source printed or sent never enters a finding.
+//! Checks that look at a live fact now. What a source printed or sent stays out of findings, but
+//! for where a request was redirected and a short value that it was asked for.
 
+mod expected;
 pub mod file;
 pub mod git_ref;
 pub mod http;

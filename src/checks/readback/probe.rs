@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use super::expected::Expected;
 use super::{failure, timed_out, too_much_output};
 use crate::checks::{Answer, CheckKind, Context, Draft, Step, Stop};
 use crate::evidence::trust;
-use crate::git::ByteSlice;
 use crate::model::codes::Code;
 use crate::policy::Needs;
 use crate::policy::reader::Table;
@@ -39,13 +39,13 @@ impl CheckKind for Command {
             let expected = self
                 .contains
                 .as_deref()
-                .map(|text| context.expand(text))
+                .map(|text| Expected::new(context, text))
                 .transpose()?;
             let finished = run(context, &self.run.0, Vec::new(), answer)?;
-            let printed = |text: &String| {
+            let printed = |text: &Expected| {
                 [&finished.stdout, &finished.stderr]
                     .iter()
-                    .any(|output| output.contains_str(text))
+                    .any(|output| text.is_in(output))
             };
             match (finished.status.code(), expected) {
                 (None, _) => Err(crashed(context, &self.run.0, &finished)),
@@ -92,10 +92,7 @@ pub(super) fn run(
         );
         return Err(Draft::new(Code::CommandUntrusted, message, next).into());
     }
-    let arguments = written
-        .iter()
-        .map(|word| context.expand(word))
-        .collect::<Stop<Vec<_>>>()?;
+    let arguments = context.expand_command(written)?;
     let program = arguments.first().map_or("", String::as_str);
     // A policy that is kept elsewhere can bring its programs with it.
     let beside_policy =

@@ -1,7 +1,7 @@
 //! Finds a `{placeholder}` that closeout does not fill in, among braces that belong to others.
 
 use crate::policy::reader::Refusal;
-use crate::support::placeholders::Placeholder;
+use crate::support::placeholders::{NAMES, Placeholder};
 
 const MAX_NAME_BYTES: usize = 40;
 const MAX_DOUBTS: usize = 10;
@@ -31,10 +31,7 @@ const SYNONYMS: [(Placeholder, &[&str]); 3] = [
             "commit_short",
         ],
     ),
-    (
-        Placeholder::Tag,
-        &["version", "release", "tag_name", "git_tag"],
-    ),
+    (Placeholder::Tag, &["release", "tag_name", "git_tag"]),
 ];
 
 /// Programs in whose arguments a name in braces means something.
@@ -68,7 +65,7 @@ const STATEMENTS: [&str; 5] = ["print", "next", "exit", "getline", "nextfile"];
 
 /// `arguments` are those before `text`, if it is one of a command's.
 pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
-    let names = Placeholder::ALL.map(Placeholder::name);
+    let names = NAMES;
     let doubt = |(at, _)| {
         let (before, after) = (&text[..at], &text[at + 1..]);
         let end = after
@@ -88,7 +85,8 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "_- ".contains(c));
         let is_doubled = before.ends_with('{') && after[end + 1..].starts_with('}');
-        if is_doubled && names.contains(&name) {
+        // `{{version}}` is left as it is, for the template languages that use it.
+        if is_doubled && names.contains(&name) && (name != "version" || arguments.is_none()) {
             let reason =
                 format!("holds {{{{{written}}}}}, but a placeholder has one pair of braces");
             return Some(Refusal::new(reason, format!("write {{{name}}}")));
@@ -121,7 +119,9 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
             .find(|(_, others)| others.contains(&name.as_str()));
         let hint = match slip.or(synonym.map(|(known, _)| known.name())) {
             Some(known) => format!("write {{{known}}}"),
-            None => "write {commit}, {short_commit} or {tag}, or the value itself".to_owned(),
+            None => {
+                "write {commit}, {short_commit}, {tag} or {version}, or the value itself".to_owned()
+            }
         };
         Some(Refusal::new(
             format!("holds {{{written}}}, which is no placeholder and stays as it is"),

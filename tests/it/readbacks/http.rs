@@ -75,12 +75,62 @@ fn redirects_are_followed_unless_one_is_expected() {
         true => response("301 Moved\r\nlocation: /new", ""),
         false => response("200 OK", "here"),
     });
-    for keys in ["contains = 'here'", "status = 301"] {
-        assert_outcome(
-            &ask(&with_url(&format!("{}/old", server.url()), keys)),
-            "pass",
-            &[],
+    for (keys, codes) in [
+        ("contains = 'here'", &["evidence_redirected"][..]),
+        ("status = 301", &[]),
+    ] {
+        let run = ask(&with_url(&format!("{}/old", server.url()), keys));
+        assert_outcome(&run, "pass", codes);
+        assert_eq!(
+            run.check("it")["facts"]["redirected_to"],
+            format!("{}/new", server.url())
         );
+    }
+}
+
+#[test]
+fn a_login_page_is_named_without_its_query_and_a_slash_is_no_other_path() {
+    let server = Server::start(|head| match head.split(' ').nth(1).unwrap() {
+        "/app" => response("302 Found\r\nlocation: /login;id=PRIVATE?state=PRIVATE", ""),
+        "/docs" => response("301 Moved\r\nlocation: /docs/", ""),
+        _ => response("200 OK", "Sign in"),
+    });
+    let at = |path: &str, keys| ask(&with_url(&format!("{}{path}", server.url()), keys));
+    at("/app", "")
+        .has_verdicts("warn", "pass")
+        .says("/login")
+        .never_says("PRIVATE");
+    let run = at("/app", "contains = 'Welcome'");
+    assert_outcome(&run, "fail", &["evidence_failed"]);
+    run.says(&format!("redirected to {}/login", server.url()));
+    at("/docs", "").is_clean().says("redirected to");
+    at("/docs/#top", "").is_clean().never_says("redirected");
+}
+
+#[test]
+fn a_short_value_that_differs_is_shown_and_no_other() {
+    let token = format!("ghp_{}", "a1".repeat(18));
+    let body = serde_json::json!({
+        "v": "1.1.0", "n": 3, "long": "PRIVATE".repeat(20), "all": {"a": "PRIVATE"}, "password": "PRIVATE", "t": token,
+    });
+    let server = Server::start(move |_| response("200 OK", &body.to_string()));
+    for (name, shown) in [
+        ("v", "1.1.0"),
+        ("n", "it is 3"),
+        ("none", "absent"),
+        ("long", "a long text"),
+        ("all", "an object"),
+        ("password", "another text"),
+        ("t", "***"),
+    ] {
+        let run = ask(&with_url(
+            &server.url(),
+            &format!("json = {{ '/{name}' = 'x' }}"),
+        ));
+        run.exits(1)
+            .says(shown)
+            .never_says("PRIVATE")
+            .never_says(&token);
     }
 }
 

@@ -1,0 +1,178 @@
+//! How much of one artifact is read, and why reading it may stop.
+
+use std::cell::Cell;
+use std::io::{self, Read, Seek};
+use std::time::Instant;
+
+use crate::support::text::bytes;
+
+/// All that decompression gives, at every depth together.
+pub const MAX_EXPANDED_BYTES: u64 = 1 << 30;
+pub const MAX_ENTRIES: usize = 100_000;
+/// Archives within archives, the outermost included.
+pub const MAX_NESTING: usize = 4;
+/// A zip is read from its end, so one inside another archive is held in memory.
+pub const MAX_INNER_ZIP_BYTES: u64 = 256 << 20;
+/// For names, for an archive's headers, and for manifests: each is held in memory.
+pub const MAX_INDEX_BYTES: u64 = 32 << 20;
+pub const MAX_NAME_BYTES: usize = 4096;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Fault {
+    #[error("it expands to more than the limit of {}", bytes(MAX_EXPANDED_BYTES))]
+    TooLarge,
+    #[error("it has more than the limit of {MAX_ENTRIES} entries")]
+    TooManyEntries,
+    #[error("its archives are nested deeper than the limit of {MAX_NESTING}")]
+    TooDeep,
+    #[error(
+        "a zip inside it is larger than the limit of {}",
+        bytes(MAX_INNER_ZIP_BYTES)
+    )]
+    InnerZipTooLarge,
+    #[error(
+        "its names, headers or manifests take more than the limit of {}",
+        bytes(MAX_INDEX_BYTES)
+    )]
+    IndexTooLarge,
+    #[error("an entry's name is longer than the limit of {MAX_NAME_BYTES} bytes")]
+    NameTooLong,
+    #[error("the check's time ran out")]
+    TimedOut,
+    #[error("{0} is encrypted")]
+    Encrypted(String),
+    #[error("{0} is packed with {1}, and closeout opens only tar, gzip and zip with deflate")]
+    Unsupported(String, &'static str),
+    #[error("it is damaged or cut short: {0}")]
+    Damaged(String),
+}
+
+impl Fault {
+    pub fn next_step(&self) -> &'static str {
+        match self {
+            Self::Damaged(_) => "build it again",
+            Self::TimedOut => "raise the check's `timeout`",
+            Self::Encrypted(_) => "check it before it is encrypted",
+            Self::Unsupported(..) => "pack it as .tar.gz or .zip, or check it with a `command`",
+            _ => "split it, or check it with a `command`",
+        }
+    }
+}
+
+/// A fault travels through the readers as an I/O error.
+impl From<io::Error> for Fault {
+    fn from(error: io::Error) -> Self {
+        // The tar reader's own words quote the bytes that it stumbled on, which may be a secret.
+        error.downcast().unwrap_or_else(|error| {
+            Self::Damaged(match error.kind() {
+                io::ErrorKind::UnexpectedEof => "it ends too early".to_owned(),
+                _ if error.raw_os_error().is_some() => error.to_string(),
+                _ => "a header, a length or a checksum is wrong".to_owned(),
+            })
+        })
+    }
+}
+
+pub struct Limits {
+    expanded: Cell<u64>,
+    entries: Cell<usize>,
+    deadline: Option<Instant>,
+}
+
+impl Limits {
+    pub fn new(deadline: Option<Instant>) -> Self {
+        Self {
+            expanded: Cell::new(0),
+            entries: Cell::new(0),
+            deadline,
+        }
+    }
+
+    /// Refuses what an archive announces, before any of it is read.
+    pub fn have_room_for(&self, size: u64) -> Result<(), Fault> {
+        match self.expanded.get().saturating_add(size) > MAX_EXPANDED_BYTES {
+            true => Err(Fault::TooLarge),
+            false => self.have_time(),
+        }
+    }
+
+    pub fn have_time(&self) -> Result<(), Fault> {
+        match self
+            .deadline
+            .is_some_and(|deadline| Instant::now() > deadline)
+        {
+            true => Err(Fault::TimedOut),
+            false => Ok(()),
+        }
+    }
+
+    pub fn count_entries(&self, number: usize) -> Result<(), Fault> {
+        self.entries
+            .update(|entries| entries.saturating_add(number));
+        match self.entries.get() > MAX_ENTRIES {
+            true => Err(Fault::TooManyEntries),
+            false => self.have_time(),
+        }
+    }
+}
+
+/// Charges what a decompressor really gives, whatever was announced.
+pub struct Expanding<'a, R>(pub R, pub &'a Limits);
+
+impl<R: Read> Read for Expanding<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.0.read(buffer)?;
+        self.1
+            .have_room_for(length as u64)
+            .map_err(io::Error::other)?;
+        self.1.expanded.update(|expanded| expanded + length as u64);
+        Ok(length)
+    }
+}
+
+/// Keeps an archive's reader from loading headers without end.
+#[derive(Default)]
+pub struct Gauge {
+    passed: Cell<u64>,
+    stop_at: Cell<Option<u64>>,
+}
+
+impl Gauge {
+    pub fn passed(&self) -> u64 {
+        self.passed.get()
+    }
+
+    pub fn while_in_headers<T>(&self, work: impl FnOnce() -> T) -> Result<T, Fault> {
+        let end = self.passed() + MAX_INDEX_BYTES;
+        self.stop_at.set(Some(end));
+        let done = work();
+        self.stop_at.set(None);
+        (self.passed() <= end)
+            .then_some(done)
+            .ok_or(Fault::IndexTooLarge)
+    }
+}
+
+pub struct Gauged<'a, R>(pub R, pub &'a Gauge);
+
+impl<R: Read> Read for Gauged<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self
+            .1
+            .stop_at
+            .get()
+            .is_some_and(|end| self.1.passed() > end)
+        {
+            return Err(io::Error::other(Fault::IndexTooLarge));
+        }
+        let length = self.0.read(buffer)?;
+        self.1.passed.update(|passed| passed + length as u64);
+        Ok(length)
+    }
+}
+
+impl<R: Seek> Seek for Gauged<'_, R> {
+    fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
+        self.0.seek(to)
+    }
+}

@@ -1,0 +1,101 @@
+//! Manifests that hold the version under one key at the top, or hold nothing else.
+
+use std::collections::HashMap;
+
+use serde_json::value::RawValue;
+
+use super::manifest::{Declared, Manifest, Reading, Unreadable};
+
+pub fn json(file: &Manifest) -> Reading {
+    let fields: HashMap<String, &RawValue> = serde_json::from_str(&file.text).map_err(|error| {
+        file.unreadable(format!("line {} is not valid JSON", error.line().max(1)))
+    })?;
+    let Some(raw) = fields.get("version").map(|value| value.get()) else {
+        return Ok(None);
+    };
+    let version: String = serde_json::from_str(raw).unwrap_or_default();
+    // The usual way to write a package that only holds a project's tools.
+    if version == "0.0.0"
+        && fields
+            .get("private")
+            .is_some_and(|flag| flag.get() == "true")
+    {
+        return Ok(None);
+    }
+    let offset = raw.as_ptr().addr() - file.text.as_ptr().addr();
+    file.declares(file.line_at(offset), &version).map(Some)
+}
+
+/// Only a key of the outermost mapping counts: a chart's dependencies have versions too.
+pub fn yaml(file: &Manifest) -> Reading {
+    let is_content = |line: &str| {
+        !line.trim().is_empty()
+            && !line.trim_start().starts_with(['#', '%'])
+            && !line.starts_with("---")
+    };
+    let mut lines = (1..)
+        .zip(file.text.lines())
+        .filter(|(_, line)| is_content(line))
+        .peekable();
+    let indent_of = |line: &str| line.len() - line.trim_start().len();
+    let indent = match lines.peek() {
+        Some((_, first)) if first.trim_start().starts_with('{') => return json(file),
+        Some((_, first)) => indent_of(first),
+        None => return Ok(None),
+    };
+    let mut found = None;
+    while let Some((number, line)) = lines.next() {
+        let pair = line.split_once(':').filter(|_| indent_of(line) == indent);
+        let Some((_, value)) = pair.filter(|(key, _)| unquoted(key) == "version") else {
+            continue;
+        };
+        let (number, value) = match uncommented(value) {
+            "" | ">" | ">-" | "|" | "|-" => lines.next().unwrap_or((number, "")),
+            value => (number, value),
+        };
+        // An anchor or a type may stand before the value.
+        let words = uncommented(value).split_whitespace();
+        let value: Vec<_> = words
+            .skip_while(|word| word.starts_with(['&', '!']))
+            .collect();
+        if found
+            .replace(file.declares(number, unquoted(&value.join(" ")))?)
+            .is_some()
+        {
+            return Err(file.unreadable(format!("line {number} gives a second one")));
+        }
+    }
+    Ok(found)
+}
+
+pub fn properties(file: &Manifest) -> Reading {
+    let assigned = (1..).zip(file.text.lines()).filter_map(|(number, line)| {
+        let (key, value) = line.split_once(['=', ':'])?;
+        (key.trim() == "version").then_some((number, value))
+    });
+    let last = assigned.last();
+    last.map(|(number, value)| file.declares(number, value))
+        .transpose()
+}
+
+/// A file such as `VERSION`.
+pub fn lone(file: &Manifest) -> Result<Declared, Unreadable> {
+    let mut lines = (1..).zip(file.text.lines().map(str::trim));
+    let mut next = || lines.find(|(_, line)| !line.is_empty() && !line.starts_with('#'));
+    match (next(), next()) {
+        (Some((number, line)), None) => file.declares(number, line),
+        _ => Err(file.unreadable("it is neither a known manifest nor a version alone")),
+    }
+}
+
+fn uncommented(value: &str) -> &str {
+    let end = [" #", "\t#"]
+        .iter()
+        .filter_map(|mark| value.find(mark))
+        .min();
+    value[..end.unwrap_or(value.len())].trim()
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim().trim_matches(['"', '\''])
+}
