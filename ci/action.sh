@@ -107,6 +107,19 @@ add_switch() {
     [[ $3 != "$4" ]] || arguments+=("--$1")
 }
 
+# A gate must not go on without them: an earlier pass on this runner would hide a later failure.
+fetch_evidence() {
+    case ${INPUT_FETCH_EVIDENCE:-false} in
+    true) ;;
+    false) return ;;
+    *) fail "The input fetch-evidence must be true or false." ;;
+    esac
+    "$INPUT_BINARY" evidence fetch -C "$INPUT_DIRECTORY" && return
+    local message="The records could not be fetched. Let the checkout keep its credentials, and run the job again."
+    [[ $INPUT_ENFORCE == none ]] || fail "$message"
+    echo "::warning title=closeout::$message"
+}
+
 run_program() {
     local arguments=("$INPUT_COMMAND" -C "$INPUT_DIRECTORY")
     add_option enforce "$INPUT_ENFORCE"
@@ -121,7 +134,10 @@ run_program() {
     add_switch comment comment "$INPUT_COMMENT" true
     add_switch no-check-runs check-runs "$INPUT_CHECK_RUNS" false
     case $INPUT_COMMAND in
-    ci) exec "$INPUT_BINARY" "${arguments[@]}" ;;
+    ci)
+        fetch_evidence
+        exec "$INPUT_BINARY" "${arguments[@]}"
+        ;;
     report) exec "$INPUT_BINARY" "${arguments[@]}" --publish -- "$INPUT_RECEIPTS" ;;
     install) native_path "$(dirname "$INPUT_BINARY")" >>"$GITHUB_PATH" ;;
     *) fail "The input command must be ci, report or install." ;;

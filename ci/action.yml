@@ -35,6 +35,9 @@ inputs:
     description: base, the default, or head, which lets a pull request loosen its own gate.
   evidence-dir:
     description: The folder that holds records from other jobs.
+  fetch-evidence:
+    description: Whether ci first fetches the records that were shared with closeout evidence push.
+    default: "false"
   receipts:
     description: For report, a receipt or a folder of them.
   working-directory:
@@ -109,6 +112,7 @@ runs:
         INPUT_FRESHNESS: ${{ inputs.freshness }}
         INPUT_POLICY_FROM: ${{ inputs.policy-from }}
         INPUT_EVIDENCE_DIR: ${{ inputs.evidence-dir }}
+        INPUT_FETCH_EVIDENCE: ${{ inputs.fetch-evidence }}
         INPUT_RECEIPTS: ${{ inputs.receipts }}
         INPUT_DIRECTORY: ${{ inputs.working-directory }}
         GITHUB_TOKEN: ${{ inputs.token }}

@@ -27,3 +27,4 @@ jobs:
       - uses: CLOSEOUT-OWNER/closeout/ci@v0.1.0
         with:
           enforce: both # `none` only watches
+          # fetch-evidence: true # to count the records from `closeout evidence push`

@@ -1,4 +1,5 @@
 # Gates a tag at stage release. Give the job that publishes `needs: gate`.
+# That job should publish the files that were checked here, and not build its own.
 # Copy to .github/workflows/, and replace CLOSEOUT-OWNER.
 name: release gate
 
@@ -21,7 +22,9 @@ jobs:
       - uses: actions/checkout@v7
         with:
           fetch-depth: 0
+      - run: make dist # your own command, which leaves what ships in dist/
       - uses: CLOSEOUT-OWNER/closeout/ci@v0.1.0
         with:
           stage: release
           check-runs: false
+          fetch-evidence: true # the records from `closeout evidence push`

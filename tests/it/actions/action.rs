@@ -45,8 +45,8 @@ fn entries(part: &str, indent: usize) -> Vec<(String, Fields)> {
     entries
 }
 
-struct Runner {
-    job: Job,
+pub struct Runner {
+    pub job: Job,
     github: GitHub,
     /// What expressions can name, such as `inputs.owner`.
     context: Fields,
@@ -54,7 +54,13 @@ struct Runner {
 
 impl Runner {
     fn new(forbidden_files: usize) -> Self {
-        let mut job = Job::pull_request(&with_forbidden_files(forbidden_files), Depth::Full);
+        Self::of(Job::pull_request(
+            &with_forbidden_files(forbidden_files),
+            Depth::Full,
+        ))
+    }
+
+    pub fn of(mut job: Job) -> Self {
         let github = GitHub::start();
         // No closeout and no cargo but those that a test puts in `tools`.
         let path = format!("{}/tools:/usr/bin:/bin", job.temp.location());
@@ -97,7 +103,7 @@ impl Runner {
     }
 
     /// Returns the last step that ran.
-    fn run(&mut self, with: &[(&str, &str)]) -> Run {
+    pub fn run(&mut self, with: &[(&str, &str)]) -> Run {
         let known = [
             ("github.token", TOKEN),
             ("github.action_repository", "tools/closeout"),
@@ -166,13 +172,13 @@ impl Runner {
         }
     }
 
-    fn output(&self, name: &str) -> String {
+    pub fn output(&self, name: &str) -> String {
         let outputs = entries("outputs", 2);
         self.evaluate(&outputs.iter().find(|(key, _)| key == name).unwrap().1["value"])
     }
 
     /// A small program that runs the one under test.
-    fn write_program(&self, path: &str) {
+    pub fn write_program(&self, path: &str) {
         self.job
             .temp
             .write_script(path, format!("#!/bin/sh\nexec '{CLOSEOUT}' \"$@\"\n"));
@@ -316,4 +322,33 @@ fn a_matrix_is_reported_by_its_last_job() {
         "closeout / convergence = failure",
     ];
     assert_eq!(conclusions(&runner.github), expected);
+}
+
+#[test]
+fn records_are_fetched_only_when_asked_and_a_failed_fetch_stops_a_gate() {
+    let repo = crate::support::Repo::topic_with_policy(
+        "[checks.slow]\nkind = 'recorded'\nrun = ['true']\nrequired = ['merge']",
+    );
+    repo.commit_file("a", "a");
+    repo.closeout("record slow").exits(0);
+    repo.closeout("evidence push origin").exits(0);
+    let mut runner = Runner::of(Job::pull_request(&repo, Depth::Full));
+    runner.write_program("tools/closeout");
+    let fetching = ("fetch-evidence", "true");
+    runner.run(&[]).exits(1).says("evidence_missing");
+    runner.run(&[fetching]).exits(0);
+    runner
+        .run(&[("fetch-evidence", "yes")])
+        .exits(2)
+        .says("must be true or false");
+
+    runner.job.checkout.git("remote set-url origin ../absent");
+    runner
+        .run(&[fetching])
+        .exits(2)
+        .says("could not be fetched");
+    runner
+        .run(&[fetching, ("enforce", "none")])
+        .exits(0)
+        .says("::warning title=closeout::");
 }

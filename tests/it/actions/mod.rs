@@ -10,4 +10,5 @@ mod job;
 mod matrix;
 mod policy;
 mod readbacks;
+mod release;
 mod without_token;

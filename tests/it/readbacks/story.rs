@@ -52,6 +52,13 @@ fn the_release_template_asks_for_each_layer_until_it_is_there() {
     let repo = Repo::published();
     repo.closeout("init --template release").exits(0);
     repo.write("Makefile", "test:\n\ttrue\n");
+    repo.write("package.json", r#"{"version": "1.0.0"}"#);
+    repo.write(".gitignore", "dist/\n");
+    repo.write("dist/app", "built");
+    repo.write(
+        ".github/allowed_signers",
+        crate::releases::sign_with_new_key(&repo),
+    );
     repo.commit_file("CHANGELOG.md", "## v1\n");
     repo.git("tag v1");
     repo.publish("origin main");

@@ -72,3 +72,14 @@ fn gzip(content: &[u8]) -> Vec<u8> {
     encoder.write_all(content).unwrap();
     encoder.finish().unwrap()
 }
+
+/// Has git sign with a new key. Returns its line for a file of allowed signers.
+pub fn sign_with_new_key(repo: &Repo) -> String {
+    let key = format!("{}.key", repo.location());
+    repo.command("ssh-keygen")
+        .args(["-q", "-t", "ed25519", "-N", "", "-f", &key])
+        .run()
+        .exits(0);
+    repo.git(["config", "user.signingKey", &key]);
+    format!("user@example.invalid {}", repo.read(&format!("{key}.pub")))
+}
