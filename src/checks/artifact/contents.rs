@@ -186,12 +186,19 @@ impl Contents {
 
 /// A build can bake a token into a program. Keys are left out: cryptographic libraries carry test keys.
 fn compiled_tokens(content: &[u8]) -> impl Iterator<Item = Exposure> {
-    let mut strings = Vec::new();
-    if content.contains(&0) {
-        let runs = content.split(|byte| !(b' '..=b'~').contains(byte));
-        for run in runs.filter(|run| run.len() >= MIN_TOKEN_BYTES) {
-            strings.extend(run);
+    const PADDING: [u8; 4096] = [0; 4096];
+    let (mut strings, mut run_start) = (Vec::new(), 0);
+    let binary = memchr::memchr(0, content).map_or(&[][..], |_| content);
+    // Bombs are mostly zeros, and of a block of those one is enough.
+    let blocks = binary.chunks(PADDING.len());
+    for byte in blocks.flat_map(|block| if block == PADDING { &block[..1] } else { block }) {
+        if (b' '..=b'~').contains(byte) {
+            strings.push(*byte);
+        } else if strings.len() - run_start < MIN_TOKEN_BYTES {
+            strings.truncate(run_start);
+        } else {
             strings.push(b'\n');
+            run_start = strings.len();
         }
     }
     let found = secrets::search("strings", &strings).into_iter();

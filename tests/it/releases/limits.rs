@@ -93,3 +93,12 @@ fn nesting_has_a_limit() {
         "nested deeper",
     );
 }
+
+#[test]
+fn a_bomb_that_announces_nothing_is_stopped_at_the_limit() {
+    assert_unknown(
+        "a.gz",
+        &gzip(&vec![0; 1 << 20]).repeat(5000),
+        "expands to more than",
+    );
+}
