@@ -12,6 +12,8 @@ const MAX_KEY_BYTES: usize = 16 << 10;
 const MAX_GAP: usize = 256;
 /// An Ed25519 key in PKCS #8 has 64 characters.
 const SHORTEST_BODY: usize = 60;
+/// With no footer after it, less than this is some other constant near a header.
+const SHORTEST_OPEN_BODY: usize = 200;
 /// No format wraps its lines shorter than OpenVPN does.
 const SHORTEST_LINE: usize = 32;
 /// `-----BEGIN` in Base64, as Kubernetes stores it.
@@ -22,7 +24,7 @@ pub fn search(text: &[u8]) -> Vec<Sighting> {
     for at in memmem::find_iter(text, b"Private-Lines: ") {
         let before = &text[at.saturating_sub(MAX_KEY_BYTES / 4)..at];
         if let Some(header) = memmem::rfind(before, b"PuTTY-User-Key-File-")
-            && let Some(body) = body(&text[at..], SHORTEST_LINE)
+            && let Some(body) = body(&text[at..], SHORTEST_LINE, SHORTEST_LINE)
         {
             found.push(Sighting::new(
                 at - before.len() + header,
@@ -52,7 +54,7 @@ pub fn search(text: &[u8]) -> Vec<Sighting> {
 fn armoured(text: &[u8]) -> impl Iterator<Item = Sighting> {
     memmem::find_iter(text, b"BEGIN ").filter_map(|at| {
         let (format, rest) = header(text, at)?;
-        let body = body(rest, SHORTEST_BODY).or_else(|| {
+        let body = body(rest, SHORTEST_BODY, SHORTEST_OPEN_BODY).or_else(|| {
             // A file that is nothing but a key is one even if it is damaged.
             let line = rest
                 .trim_ascii_start()
@@ -90,10 +92,10 @@ fn header(text: &[u8], at: usize) -> Option<(&'static str, &[u8])> {
 }
 
 /// The lines of data at the start of `text`, joined, whatever quotes and escapes lie between them.
-fn body(text: &[u8], shortest: usize) -> Option<Vec<u8>> {
+fn body(text: &[u8], shortest: usize, shortest_open: usize) -> Option<Vec<u8>> {
     let text = &text[..text.len().min(MAX_KEY_BYTES)];
     let (mut body, mut line, mut gap, mut is_escaped) = (Vec::new(), Vec::new(), 0, false);
-    let mut is_abridged = false;
+    let (mut is_abridged, mut is_closed) = (false, false);
     for (at, byte) in text.iter().copied().chain([b'\n']).enumerate() {
         let ends_line = is_escaped && matches!(byte, b'n' | b'r' | b't');
         is_escaped = byte == b'\\';
@@ -115,9 +117,11 @@ fn body(text: &[u8], shortest: usize) -> Option<Vec<u8>> {
         let rest = &text[at.min(text.len())..];
         is_abridged |= rest.starts_with(b"...") || rest.starts_with("…".as_bytes());
         if gap > MAX_GAP || rest.starts_with(b"----") {
+            is_closed = holds(&rest[..rest.len().min(10)], "END");
             break;
         }
     }
+    let shortest = if is_closed { shortest } else { shortest_open };
     (body.len() >= shortest && !(is_abridged && body.len() < 4 * MAX_GAP)).then_some(body)
 }
 

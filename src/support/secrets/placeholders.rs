@@ -129,13 +129,17 @@ const REFERENCES: &[&str] = &[
     "./",
     "../",
     "~/",
-    "<",
-    "{",
-    "[",
-    "%",
-    "`",
-    "#{",
-    "__",
+];
+
+/// What templates put around a name. A generated password may well begin with one of these.
+const BRACKETS: &[(&str, &str)] = &[
+    ("<", ">"),
+    ("{", "}"),
+    ("[", "]"),
+    ("%", "%"),
+    ("`", "`"),
+    ("#{", "}"),
+    ("__", "__"),
 ];
 
 /// For what follows a token's prefix.
@@ -152,8 +156,16 @@ pub fn is_made_up_token(body: &[u8]) -> bool {
     DOCUMENTED.iter().any(|part| holds(body, part))
         || has_stand_in(body)
         || longest.len() >= 10 && is_predictable(longest)
+        || longest.len() >= 20 && is_camel_case(longest)
         || parts().count() > 1 && parts().all(is_word)
         || !body.iter().any(u8::is_ascii_digit) && lower_case * 100 > body.len() * 85
+}
+
+fn is_camel_case(text: &[u8]) -> bool {
+    let mut words = text.split(u8::is_ascii_uppercase).skip(1).peekable();
+    words.peek().is_some()
+        && text.iter().all(u8::is_ascii_alphabetic)
+        && words.all(|rest| rest.len() >= 2)
 }
 
 /// In mixed case, as in `yOuR`, the letters are chance.
@@ -196,6 +208,7 @@ pub fn is_stand_in(value: &str) -> bool {
     let is_spoken = !is_generated(value);
     value.len() < 6
         || is_variable
+        || BRACKETS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
         || ["${", "$(", "{{", "...", "…", "***", "changeme", "changeit", "changethis", "change_me", "change-me"].iter().any(|part| lower.contains(part))
         || REFERENCES.iter().any(|start| lower.starts_with(start))
         || DOCUMENTED.iter().any(|part| value.contains(part))

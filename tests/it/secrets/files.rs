@@ -103,6 +103,14 @@ fn a_header_without_a_body_is_no_key() {
                 armoured("RSA PRIVATE KEY", "MIIE<b60>\n...\n")
             ),
         ),
+        (
+            "open.py",
+            format!(
+                "HEADER = {:?}\nDIGEST = '{}'\n",
+                empty.lines().next(),
+                made_up("<h64>")
+            ),
+        ),
         ("template.pem", armoured("PRIVATE KEY", "paste your key\n")),
         ("stand-in.pem", armoured("PRIVATE KEY", &"X".repeat(64))),
         ("public.pem", armoured("PUBLIC KEY", "<b64>\n<b64>\n")),
@@ -207,6 +215,7 @@ fn an_environment_file_passes_when_it_holds_no_secret() {
          API_KEY=\"encrypted:<b90>\"
          MAIL_PASSWORD=ENC[AES256_GCM,data:<b20>]
          GITHUB_TOKEN=op://work/github/token
+         SMTP_PASSWORD=%SMTP_LOGIN%
          CACHE_KEY=products
          TOKEN_EXPIRY=3600000
          TLS_PRIVATE_KEY=certs/server.pem

@@ -11,7 +11,7 @@ use crate::support::{Repo, Run};
 const CODE: &str = "secret_exposed";
 
 thread_local! {
-    static DICE: RefCell<fastrand::Rng> = RefCell::new(fastrand::Rng::with_seed(13));
+    static DICE: RefCell<fastrand::Rng> = const { RefCell::new(fastrand::Rng::with_seed(13)) };
 }
 
 /// `pattern`, with each `<a20>` replaced by that many characters of the alphabet that the letter names.

@@ -172,6 +172,7 @@ fn placeholders_examples_and_public_keys_pass() {
         format!("ghp_{}{}", "abcdefghijklmnopqrstuvwxyz", "0123456789"),
         format!("xoxb-{0}-{0}-AbCdEfGhIjKlMnOpQrStUvWx", "123456789012"),
         "glpat-<token> ghp_${TOKEN} glpat-put-the-real-token-in-this-place".to_owned(),
+        "xoxb-1-TheBotUserAccessTokenGoesHere".to_owned(),
         "sk-learn-notes-on-the-new-model-selection-api ASIAPACIFICSOUTHEAST".to_owned(),
         made_up("pk_live_<a99> https://<h32>@o1.ingest.sentry.io/2 <h40> <b88> <a64>"),
         made_up("https://bucket.s3.amazonaws.com/a?X-Amz-Credential=AKIA<U16>%2F2024"),
