@@ -101,6 +101,12 @@ pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
     let stderr = String::from_utf8_lossy(&output.stderr);
     let mut lines = stderr.lines().map(str::trim);
     let fatal = lines.clone().find_map(|line| line.strip_prefix("fatal: "));
+    // A push names its destination first, and the reason after.
+    let fatal = fatal.or_else(|| {
+        lines
+            .clone()
+            .find(|line| line.starts_with("! [remote rejected]"))
+    });
     Err(
         match fatal.or_else(|| lines.find(|line| !line.is_empty())) {
             Some(line) => failure(

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::github_actions;
 use crate::engine::Run;
-use crate::evidence::records::exchange::is_only_records;
+use crate::evidence::records::is_only_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
 use crate::model::vocabulary::Stage;

@@ -213,6 +213,7 @@ fn look_up(
                 Distrust::Agent(_) => {
                     Step::say("ask a person to look, and to run in their own terminal: ")
                 }
+                _ if check.signers.is_none() => Step::default(),
                 _ => Step::say("as one of its `signers`, with user.signingKey set, run: "),
             };
             let next = next.append(settle());

@@ -59,15 +59,15 @@ impl Shelves {
             Ok(record) => record,
             Err(why) => return Opened::Damaged(why),
         };
-        let signer = self.keyring.as_ref().map(|keyring| {
-            let signer = keyring.signer_of(&record)?;
-            // Names give the order, and an old pass must not return under a new one.
-            let redated = || Distrust::Altered("its name gives another time".to_owned());
-            entry
-                .is_dated_as(&record)
-                .then_some(signer)
-                .ok_or_else(redated)
-        });
+        // Names give the order, and an old pass must not return under a new one.
+        if (self.keyring.is_some() || entry.remote().is_some()) && !entry.is_dated_as(&record) {
+            let why = Distrust::Altered("its name gives another time".to_owned());
+            return Opened::Refused(record, why);
+        }
+        let signer = self
+            .keyring
+            .as_ref()
+            .map(|keyring| keyring.signer_of(&record));
         match (signer.transpose(), record.agent.clone()) {
             (Err(distrust), _) => Opened::Refused(record, distrust),
             (_, Some(agent)) if self.needs_person => {

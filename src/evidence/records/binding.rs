@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
-use super::folder::SUFFIX;
+use super::entry::SUFFIX;
 use super::reports::Reports;
 use super::scripts;
 use super::signers::Signers;

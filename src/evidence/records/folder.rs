@@ -10,22 +10,15 @@ use std::{fs, io};
 
 use jiff::Timestamp;
 
+use super::entry::{Entry, name_of};
 use super::record::{Conclusion, Record};
 use super::retention::{self, KEPT_RUNS, Share};
 use crate::git::Repo;
 use crate::model::attempt::{Attempt, Ending};
-use crate::model::vocabulary::Named;
 use crate::support::files::{self, TEMPORARY_PREFIX};
 use crate::support::secrets;
 
-pub(super) const SUFFIX: &str = ".record.json";
-pub(super) const MISNAMED: &str = "it does not agree with its name";
-/// Ends the name of a record that supersedes others, so that a look-up knows to open it.
-const SUPERSEDING: &str = "-after";
 const MAX_SUPERSEDED: usize = 100;
-const MAX_RECORD_BYTES: u64 = 1 << 20;
-/// How much of a digest a name holds. The file has all of it.
-const NAME_DIGITS: usize = 16;
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 
 /// The records of one check.
@@ -33,16 +26,7 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 pub struct Folder {
     path: Arc<Path>,
     /// The remote that they were fetched from.
-    remote: Option<Arc<str>>,
-}
-
-/// A record, as its name describes it: `MICROSECONDS-BINDING-CONTENT-RESULT-UNIQUE.record.json`.
-#[derive(Clone)]
-pub struct Entry {
-    pub name: String,
-    pub time: Timestamp,
-    result: Conclusion,
-    folder: Option<Folder>,
+    pub(super) remote: Option<Arc<str>>,
 }
 
 /// Every run that is kept, oldest first. Attestations are not runs.
@@ -100,89 +84,6 @@ fn names_in(folder: &Path) -> io::Result<Vec<String>> {
             .collect(),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         Err(error) => Err(error),
-    }
-}
-
-fn abridged(digest: &str) -> &str {
-    digest.get(..NAME_DIGITS).unwrap_or(digest)
-}
-
-impl Entry {
-    pub(super) fn parse(name: String) -> Option<Self> {
-        let mut parts = name.strip_suffix(SUFFIX)?.split('-');
-        let time = Timestamp::from_microsecond(parts.next()?.parse().ok()?).ok()?;
-        let result = Conclusion::from_name(parts.nth(2)?)?;
-        Some(Self {
-            name,
-            time,
-            result,
-            folder: None,
-        })
-    }
-
-    pub fn path(&self) -> PathBuf {
-        let folder = self.folder.as_ref().map_or(Path::new(""), Folder::path);
-        folder.join(&self.name)
-    }
-
-    pub fn remote(&self) -> Option<&str> {
-        self.folder.as_ref()?.remote.as_deref()
-    }
-
-    /// The error says how the record is damaged.
-    pub fn read(&self) -> Result<Record, String> {
-        let bytes = files::read_bounded(&self.path(), MAX_RECORD_BYTES);
-        self.parse_record(&bytes.map_err(|error| error.to_string())?)
-    }
-
-    pub(super) fn parse_record(&self, bytes: &[u8]) -> Result<Record, String> {
-        let record = Record::parse(bytes)?;
-        let agrees = record.is_described_by(self) && self.result == record.result;
-        agrees.then_some(record).ok_or_else(|| MISNAMED.to_owned())
-    }
-
-    pub fn is_dated_as(&self, record: &Record) -> bool {
-        self.time.as_microsecond() == record.recorded_at.as_microsecond()
-    }
-
-    pub fn is_pass(&self) -> bool {
-        matches!(self.result, Conclusion::Passed | Conclusion::Attested)
-    }
-
-    /// Nothing follows the result but the digits that make the name unique.
-    pub(super) fn has_usual_name(&self) -> bool {
-        let stem = self
-            .name
-            .trim_end_matches(SUFFIX)
-            .trim_end_matches(SUPERSEDING);
-        let unique = stem.splitn(5, '-').nth(4).unwrap_or_default();
-        unique.len() <= NAME_DIGITS && unique.bytes().all(|digit| digit.is_ascii_hexdigit())
-    }
-
-    pub fn supersedes_some(&self) -> bool {
-        self.name.trim_end_matches(SUFFIX).ends_with(SUPERSEDING)
-    }
-
-    /// The start of the content's digest.
-    pub fn content(&self) -> &str {
-        self.name.split('-').nth(2).unwrap_or_default()
-    }
-
-    /// Whether this run did not pass, on the content on which `earlier` had.
-    pub(super) fn refutes(&self, earlier: &Self) -> bool {
-        let binding = earlier.name.split('-').nth(1).unwrap_or_default();
-        earlier.is_pass()
-            && !self.is_pass()
-            && (self.time >= earlier.time || self.supersedes_some())
-            && self.is_about(binding, earlier.content())
-    }
-
-    pub fn has_binding(&self, binding: &str) -> bool {
-        self.name.split('-').nth(1) == Some(abridged(binding))
-    }
-
-    pub fn is_about(&self, binding: &str, content: &str) -> bool {
-        self.has_binding(binding) && self.name.split('-').nth(2) == Some(abridged(content))
     }
 }
 
@@ -330,25 +231,9 @@ impl Folder {
     }
 }
 
-fn name_of(record: &Record) -> String {
-    use std::hash::{BuildHasher, RandomState};
-    format!(
-        "{}-{}-{}-{}-{:08x}{}{SUFFIX}",
-        record.recorded_at.as_microsecond().max(0),
-        abridged(&record.binding),
-        abridged(&record.content),
-        record.result,
-        RandomState::new().hash_one(std::process::id()) as u32,
-        if record.supersedes.is_empty() {
-            ""
-        } else {
-            SUPERSEDING
-        },
-    )
-}
-
 #[cfg(test)]
 mod tests {
+    use super::super::entry::SUFFIX;
     use super::*;
 
     #[test]

@@ -1,9 +1,11 @@
 //! Evidence records: what a command or a person found, and on which content.
 
 mod binding;
+mod entry;
 pub mod exchange;
 mod folder;
 mod junit;
+mod parcels;
 mod record;
 mod reports;
 mod retention;
@@ -13,7 +15,9 @@ mod signature;
 mod signers;
 
 pub use binding::{Declared, Error as BindingError, InputRule, NotInputs};
-pub use folder::{Entry, Folder, history};
+pub use entry::Entry;
+pub use folder::{Folder, history};
+pub use parcels::is_only_records;
 pub use record::{CLOCK_SKEW_SECONDS, Conclusion, Record};
 pub use session::{Error, Session, Witness};
 pub use signers::{Distrust, Keyring, Signers};

@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::folder::Entry;
+use super::entry::Entry;
 use super::junit::Counts;
 use super::signature;
 use crate::git::content::Anchor;

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::folder::Entry;
+use super::entry::Entry;
 use super::record::{CLOCK_SKEW_SECONDS, Record};
 
 pub(super) const KEPT_RUNS: usize = 200;

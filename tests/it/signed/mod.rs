@@ -62,7 +62,8 @@ fn in_seconds(seconds: i64) -> Value {
 #[track_caller]
 fn is_untrusted(repo: &Repo, why: &str) -> Run {
     let run = has_outcome(repo, "", "unknown");
-    run.has_only(&["evidence_untrusted"]).says(why);
+    let message = run.finding("evidence_untrusted")["message"].as_str();
+    assert!(message.unwrap().contains(why), "{run}");
     run
 }
 

@@ -128,12 +128,45 @@ fn a_bad_entry_spoils_no_other_and_the_hook_judges_it() {
 }
 
 #[test]
+fn a_record_that_was_altered_on_the_remote_says_so_until_it_is_pushed_again() {
+    let repo = signed_project();
+    record_with_status(&repo, 0);
+    repo.closeout("evidence push").exits(0);
+    let name = held(&repo).remove(0);
+    for (case, from, to) in [
+        ("a", "sh -c", "zsh -c"),
+        ("b", "\"exit_status\": 0", "\"exit_status\": 1"),
+    ] {
+        let editor = store_checkout(&repo, &format!("editor-{case}"));
+        editor.write(&name, editor.read(&name).replace(from, to));
+        amend(&editor);
+        editor.git(format!("push --force origin HEAD:{STORE}"));
+        let ci = colleague(&repo, case, "");
+        ci.closeout("evidence fetch").exits(0);
+        is_untrusted(&ci, "fetched from origin, was altered");
+        repo.closeout("evidence push").exits(0);
+        ci.closeout("evidence fetch").exits(0);
+        has_outcome(&ci, "", "pass");
+    }
+}
+
+#[test]
+fn a_record_whose_secret_was_hidden_travels() {
+    let repo = project(
+        "true https://user:Zq7Lm2Xw9RkT4vHn@example.com --password=Zq7Lm2Xw9RkT4vHn",
+        "",
+    );
+    record_with_status(&repo, 0);
+    repo.closeout("evidence push").exits(0).says("pushed 1 new");
+}
+
+#[test]
 fn a_record_with_a_secret_does_not_leave() {
     let repo = project(OBEDIENT, "");
     record_with_status(&repo, 0);
     let (file, token) = (
         stored(&repo).remove(0),
-        format!("ghp_{}", "aB3dE6gH9jK2mN5pQ8".repeat(2)),
+        format!("ghp_{}", "Zq7Lm2Xw9RkT4vHn8BcY3sJd6FgP1uAe5oWi"),
     );
     let mut record = json_of(&file);
     record["command"] = format!("deploy\n{token}").into();
@@ -197,7 +230,7 @@ fn a_remote_that_is_absent_or_refuses_is_an_error() {
         .write_script("hooks/pre-receive", "#!/bin/sh\nexit 1\n");
     repo.closeout("evidence push")
         .exits(3)
-        .says("that you may push");
+        .says("pre-receive hook declined");
     Repo::local()
         .closeout("evidence push")
         .exits(2)

@@ -85,6 +85,16 @@ fn an_unsigned_record_cannot_say_that_a_tree_holds_signed_content() {
 }
 
 #[test]
+fn the_step_for_an_untrusted_record_clears_it() {
+    let repo = signed_project();
+    repo.git("config --unset user.signingKey");
+    repo.closeout("record unit").exits(1);
+    sign_as(&repo, "trusted");
+    repo.follow(&is_untrusted(&repo, "is unsigned"), "evidence_untrusted");
+    has_outcome(&repo, "", "pass");
+}
+
+#[test]
 fn in_ci_the_list_is_the_bases() {
     let repo = Repo::topic_with_policy(&unit(
         "true",
