@@ -12,7 +12,7 @@ use crate::model::vocabulary::named_enum;
 use crate::report::json;
 
 named_enum! {
-    Document { Policy = "policy", Receipt = "receipt", Provider = "provider", Task = "task" }
+    Document { Policy = "policy", Receipt = "receipt", Provider = "provider", Task = "task", Overview = "overview" }
 }
 
 #[derive(clap::Args)]
@@ -40,6 +40,7 @@ pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
         Document::Policy => schema_for!(crate::checks::Policy),
         Document::Receipt => schema_for!(crate::model::receipt::Receipt),
         Document::Provider => schema_for!(crate::checks::readback::provider::Reply),
+        Document::Overview => schema_for!(crate::commands::overview::report::Overview),
         Document::Task => schema_for!(crate::evidence::handover::TaskFile),
     }));
     Ok(Status::Clear)

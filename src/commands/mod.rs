@@ -3,4 +3,5 @@
 pub mod audit;
 pub mod documents;
 pub mod init;
+pub mod overview;
 pub mod size;

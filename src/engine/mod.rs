@@ -17,6 +17,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub use plan::{Plan, ScopeError, Selection};
+pub use policies::on_disk as policy_on_disk;
 pub use run::{PolicyFrom, PolicySource, Run};
 
 use crate::checks::pass::Pass;

@@ -200,7 +200,7 @@ impl<'a> Policies<'a> {
     }
 }
 
-fn on_disk(name: &str, file: &Path) -> Loaded {
+pub fn on_disk(name: &str, file: &Path) -> Loaded {
     loaded(
         name,
         &PolicyFile::new(name, files::read_bounded(file, MAX_FILE_BYTES)),

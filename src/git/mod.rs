@@ -14,6 +14,7 @@ mod filters;
 pub mod gitmodules;
 mod grafts;
 mod history;
+mod holdings;
 mod ignores;
 mod inflate;
 pub mod lfs;

@@ -78,7 +78,7 @@ impl Repo {
         Self::from_gix(gix, Imagined::default())
     }
 
-    fn from_gix(mut gix: gix::Repository, imagined: Imagined) -> Result<Self> {
+    pub(super) fn from_gix(mut gix: gix::Repository, imagined: Imagined) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
         let history = Commits::new(&gix)?;
         let store = Store::new(&gix, imagined);

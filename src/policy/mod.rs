@@ -6,6 +6,7 @@ mod budget;
 mod checks;
 pub mod documents;
 pub mod file;
+mod frozen;
 mod kinds;
 pub mod loosening;
 pub mod reader;

@@ -8,6 +8,7 @@ mod protection;
 mod remotes;
 mod resolve;
 mod surroundings;
+mod survey;
 mod upstream;
 mod walk;
 
@@ -20,6 +21,7 @@ pub use destination::{Destination, Push, RefUpdate};
 pub use protection::Protected;
 pub use remotes::{Observer, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
+pub use survey::{RemoteBase, Survey};
 pub use upstream::Upstream;
 
 use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};

@@ -200,7 +200,7 @@ impl<'a> Observer<'a> {
     }
 }
 
-fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
+pub(super) fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
     view.state = RemoteState::Confirmed;
     view.tips
         .branches

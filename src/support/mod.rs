@@ -1,5 +1,6 @@
 //! What knows nothing of gates: files, patterns, processes, HTTP and text.
 
+pub mod deadline;
 pub mod files;
 pub mod net;
 pub mod parallel;
@@ -9,5 +10,6 @@ pub mod patterns;
 pub mod placeholders;
 pub mod process;
 pub mod progress;
+pub mod repositories;
 pub mod secrets;
 pub mod text;

@@ -10,7 +10,7 @@ use super::binary::LARGE_BYTES;
 use super::inputs::Inputs;
 use super::{Made, TrialMerge};
 use crate::git::tree::Node;
-use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Range, Repo, Result};
+use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result};
 
 /// The search for the commit that took the work always goes this far back in the base. It goes
 /// further while the commits are younger than the work.
@@ -49,11 +49,40 @@ impl Repo {
         topic: ObjectId,
         merge: Option<&TrialMerge>,
     ) -> Result<bool> {
-        let own = self.range(&[topic], &[base])?.complete()?;
+        self.holds(base, topic, self.range(&[topic], &[base])?, merge)
+    }
+
+    /// The same for one of many topics. `off_base` is what they reach and `base` does not.
+    pub fn is_integrated_among(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        off_base: &IdSet,
+    ) -> Result<bool> {
+        let own = self.range_within(&[topic], off_base, |_, _| {})?;
+        self.holds(base, topic, own, None)
+    }
+
+    fn holds(
+        &self,
+        base: ObjectId,
+        topic: ObjectId,
+        own: Range,
+        merge: Option<&TrialMerge>,
+    ) -> Result<bool> {
+        let own = own.complete()?;
         if own.commits.is_empty() {
             return Ok(true);
         }
-        let ancestry = Ancestry::of(self, base, topic)?;
+        let ancestry = match own.boundary[..] {
+            // The base has gained nothing since the topic left it.
+            [fork] if fork == base => return Ok(false),
+            [fork] => Ancestry {
+                commits: vec![base, topic, fork],
+                forks: vec![fork],
+            },
+            _ => Ancestry::of(self, base, topic)?,
+        };
         let mut edits = Vec::new();
         for fork in &ancestry.forks {
             for (path, row) in self.compare(&[*fork, topic])?.files {

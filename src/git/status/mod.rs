@@ -3,6 +3,7 @@
 mod staged;
 mod submodules;
 mod touched;
+mod unsaved;
 pub(super) mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -95,7 +96,16 @@ impl Repo {
         if self.worktree().is_none() {
             return Ok(Status::default());
         }
-        let view = View::of(self)?;
+        self.status_in(&View::of(self)?, Some(head), timeout, with_untracked)
+    }
+
+    fn status_in(
+        &self,
+        view: &View,
+        head: Option<ObjectId>,
+        timeout: Duration,
+        with_untracked: bool,
+    ) -> Result<Status> {
         let index = view.index_to_walk();
         let mut seen = Seen::default();
         let walk = view.gix.dirwalk_options().reading("the configuration")?;
@@ -125,8 +135,14 @@ impl Repo {
             .map(|path| outermost_untracked(&index, path))
             .collect();
         status.untracked_files = seen.untracked;
-        status.staged = self.staged(view.stored_index(), self.tree_of(head)?)?;
-        self.settle_touched(&view, &seen.touched, timeout, &mut status)?;
+        let stored = view.stored_index();
+        status.staged = match head {
+            Some(head) => self.staged(stored, self.tree_of(head)?)?,
+            None => (stored.entries().iter())
+                .map(|entry| entry.path(stored).to_owned())
+                .collect(),
+        };
+        self.settle_touched(view, &seen.touched, timeout, &mut status)?;
         self.add_submodules(view.index(), timeout, with_untracked, &mut status)?;
         Ok(status)
     }

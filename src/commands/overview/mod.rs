@@ -1,0 +1,103 @@
+//! `overview`: what exists only here, and what is safe to delete, in every repository below a folder.
+
+mod advice;
+mod branches;
+pub mod report;
+mod repository;
+mod search;
+pub mod text;
+mod worktrees;
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::git::Place;
+use crate::model::vocabulary::{Freshness, Verdict};
+use crate::policy;
+use crate::support::{deadline, parallel};
+use report::{Overview, Repository};
+
+/// Asking a remote is mostly waiting, so this does not follow the number of cores.
+const PROBES_AT_ONCE: usize = 16;
+
+pub struct Question {
+    /// Real paths, as are those in `frozen`.
+    pub folders: Vec<PathBuf>,
+    pub frozen: Vec<PathBuf>,
+    /// What the caller's own policy protects, beside each repository's.
+    pub protection: Option<policy::Repository>,
+    pub base: Option<String>,
+    pub asks_remotes: bool,
+    /// For each folder, repository and remote.
+    pub timeout: Duration,
+    pub now: jiff::Timestamp,
+}
+
+impl Question {
+    fn is_frozen(&self, path: &Path) -> bool {
+        self.frozen.iter().any(|frozen| path.starts_with(frozen))
+    }
+}
+
+pub fn look(question: Question) -> Overview {
+    let question = Arc::new(question);
+    let found = search::below(&question);
+    let (at_once, patience, freshness_mode) = match question.asks_remotes {
+        true => (PROBES_AT_ONCE, question.timeout * 2, Freshness::Probe),
+        false => (parallel::cores(), question.timeout, Freshness::Cached),
+    };
+    let tops: Vec<_> = found.clones.iter().map(|one| one.top.clone()).collect();
+    let asked = question.clone();
+    let answers = deadline::map(found.clones, at_once, patience, move |clone| {
+        repository::read(&clone, &asked)
+    });
+    let silent = |top: &Path| {
+        let problem = format!(
+            "it gave no answer in {patience:?}; look for a dead mount or a FIFO among git's files, or raise --timeout"
+        );
+        Repository::unreadable(top, &problem)
+    };
+    let mut repositories: Vec<_> = (answers.into_iter().zip(&tops))
+        .map(|(answer, top)| answer.unwrap_or_else(|| silent(top)))
+        .collect();
+    mark_destinations(&mut repositories);
+    repositories.sort_by_cached_key(|one| {
+        let is_unreadable = one.status == Verdict::Block;
+        let badness = (is_unreadable, one.convergence_status, one.status);
+        (
+            Reverse((badness, !one.commands.is_empty())),
+            one.path.clone(),
+        )
+    });
+    let unsearched = (!found.not_searched.is_empty()).then_some(Verdict::Warn);
+    let worst = |verdict: fn(&Repository) -> Verdict| {
+        let all = repositories.iter().map(verdict).chain(unsearched);
+        all.max().unwrap_or(Verdict::NotApplicable)
+    };
+    Overview {
+        schema: report::SCHEMA,
+        observed_at: question.now.to_string(),
+        freshness_mode,
+        status: worst(|one| one.status),
+        convergence_status: worst(|one| one.convergence_status),
+        left_out: found.frozen.iter().map(|top| report::shown(top)).collect(),
+        not_searched: found.not_searched,
+        repositories,
+    }
+}
+
+/// A bare repository that the others push to is where their work is saved, and has nowhere to go.
+fn mark_destinations(repositories: &mut [Repository]) {
+    let places = repositories.iter().flat_map(|one| one.places.clone());
+    let places: Vec<_> = places.collect();
+    for one in repositories {
+        if one.status == Verdict::Pass && one.remotes.is_empty() && one.worktrees.is_empty() {
+            let own = Place::of_url(&one.path, Path::new(&one.path));
+            if places.iter().any(|place| place.is_same(&own)) {
+                one.convergence_status = Verdict::NotApplicable;
+            }
+        }
+    }
+}

@@ -1,0 +1,184 @@
+//! The overview as data. Text and JSON are both written from it.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::git::Place;
+use crate::model::vocabulary::{Freshness, Verdict, named_enum};
+use crate::support::secrets::redact;
+
+pub const SCHEMA: &str = "closeout.overview.v1";
+
+named_enum! {
+    /// Where the commits of a branch, a tag or a detached HEAD are kept.
+    State { OnlyHere = "only_here", Pushed = "pushed", Integrated = "integrated", Unknown = "unknown" }
+}
+
+named_enum! {
+    /// What a command is for. `delete_with_ignored` also takes a worktree's ignored files.
+    Purpose { Save = "save", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
+}
+
+/// What exists only here, and what is safe to delete.
+#[derive(Serialize, JsonSchema)]
+pub struct Overview {
+    #[schemars(extend("const" = SCHEMA))]
+    pub schema: &'static str,
+    pub observed_at: String,
+    pub freshness_mode: Freshness,
+    pub status: Verdict,
+    pub convergence_status: Verdict,
+    /// Worst first.
+    pub repositories: Vec<Repository>,
+    /// The repositories of frozen owners, which were not opened.
+    pub left_out: Vec<String>,
+    pub not_searched: Vec<NotSearched>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct NotSearched {
+    pub path: String,
+    pub reason: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Repository {
+    pub path: String,
+    /// `block` if it cannot be read, and `warn` if a part of it cannot.
+    pub status: Verdict,
+    /// `block` if work exists only here, and `warn` if some may.
+    pub convergence_status: Verdict,
+    /// A branch of a remote.
+    pub base: Option<String>,
+    pub remotes: Vec<String>,
+    pub last_fetch_age_seconds: Option<i64>,
+    pub branches: Vec<Branch>,
+    pub worktrees: Vec<Worktree>,
+    pub stashes: Vec<Stash>,
+    /// Only those that are not known to be saved.
+    pub tags: Vec<Tag>,
+    /// What could not be read or confirmed.
+    pub problems: Vec<String>,
+    pub commands: Vec<Command>,
+    #[serde(skip)]
+    pub places: Vec<Place>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Branch {
+    pub name: String,
+    pub commit: String,
+    pub state: State,
+    pub commits_only_here: usize,
+    pub protected: bool,
+    pub safe_to_delete: bool,
+    /// Why its state is unknown, or why it is integrated and yet not safe to delete.
+    pub reason: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Worktree {
+    pub path: String,
+    pub main: bool,
+    /// `null` when HEAD is detached, or cannot be read.
+    pub branch: Option<String>,
+    pub commit: Option<String>,
+    /// That of its HEAD. `null` before the first commit.
+    pub state: Option<State>,
+    pub commits_only_here: usize,
+    /// How many paths are staged, changed or untracked. `null` where that is not known.
+    pub unsaved: Option<usize>,
+    /// The first few of them.
+    pub unsaved_paths: Vec<String>,
+    /// The git command that is under way.
+    pub operation: Option<&'static str>,
+    pub locked: bool,
+    /// Its folder is gone, and it is not locked.
+    pub prunable: bool,
+    pub safe_to_delete: bool,
+    /// The ignored files and folders that would go with it. Listed only if it is safe to delete.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Stash {
+    pub name: String,
+    pub commit: String,
+    pub message: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Tag {
+    pub name: String,
+    pub state: State,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Command {
+    pub purpose: Purpose,
+    /// For a POSIX shell, in any folder.
+    pub run: String,
+}
+
+pub fn shown(path: &Path) -> String {
+    path.display().to_string()
+}
+
+impl Repository {
+    pub fn unreadable(top: &Path, problem: &str) -> Self {
+        Self {
+            status: Verdict::Block,
+            convergence_status: Verdict::Block,
+            problems: vec![redact(problem)],
+            ..Self::at(top)
+        }
+    }
+
+    pub fn at(top: &Path) -> Self {
+        Self {
+            path: shown(top),
+            status: Verdict::Pass,
+            convergence_status: Verdict::Pass,
+            base: None,
+            remotes: Vec::new(),
+            last_fetch_age_seconds: None,
+            branches: Vec::new(),
+            worktrees: Vec::new(),
+            stashes: Vec::new(),
+            tags: Vec::new(),
+            problems: Vec::new(),
+            commands: Vec::new(),
+            places: Vec::new(),
+        }
+    }
+
+    pub fn has_work_only_here(&self) -> bool {
+        self.status != Verdict::Block && self.convergence_status == Verdict::Block
+    }
+
+    pub fn give_verdicts(&mut self) {
+        let states = || {
+            let branches = self.branches.iter().map(|branch| branch.state);
+            let heads = self.worktrees.iter().filter_map(|one| one.state);
+            let tags = self.tags.iter().map(|tag| tag.state);
+            branches.chain(heads).chain(tags)
+        };
+        let is_at_work = |one: &Worktree| one.unsaved > Some(0) || one.operation.is_some();
+        let is_only_here = states().any(|state| state == State::OnlyHere)
+            || self.worktrees.iter().any(is_at_work)
+            || !self.stashes.is_empty();
+        let is_unsure = !self.problems.is_empty()
+            || states().any(|state| state == State::Unknown)
+            || (self.worktrees.iter()).any(|one| one.unsaved.is_none() && !one.prunable);
+        self.convergence_status = match (is_only_here, is_unsure) {
+            (true, _) => Verdict::Block,
+            (false, true) => Verdict::Warn,
+            (false, false) => Verdict::Pass,
+        };
+        if is_unsure || self.worktrees.iter().any(|one| one.prunable) {
+            self.status = Verdict::Warn;
+        }
+    }
+}

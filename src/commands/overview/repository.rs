@@ -1,0 +1,187 @@
+//! One repository: its branches, worktrees and stashes, and which of them can go.
+
+use std::io::ErrorKind;
+
+use super::branches::Keepers;
+use super::report::{Branch, Repository, Stash, State};
+use super::search::Location;
+use super::worktrees::{self, Checkout};
+use super::{Question, advice};
+use crate::checks::Kind;
+use crate::git::{self, Repo};
+use crate::policy::file::PolicyFile;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::policy::{self, FILE_NAME};
+use crate::revision::{RemoteBase, RemoteState, Survey};
+use crate::support::files;
+use crate::support::secrets::redact;
+
+pub fn read(location: &Location, question: &Question) -> Repository {
+    let read = worktrees::open(&location.top).and_then(|repo| survey(&repo, location, question));
+    read.unwrap_or_else(|error| Repository::unreadable(&location.top, &error.to_string()))
+}
+
+/// What the policies that have a say in a repository protect.
+#[derive(Default)]
+struct Protection {
+    policies: Vec<policy::Repository>,
+    /// A mistake in one of them hides what it protects.
+    is_partial: bool,
+}
+
+impl Protection {
+    fn add(&mut self, content: Option<std::io::Result<Vec<u8>>>) {
+        let Some(content) = content else { return };
+        match PolicyFile::<Kind>::new(FILE_NAME, content).safeguards.0 {
+            Some(policy) => self.policies.push(policy::Repository::clone(&policy)),
+            None => self.is_partial = true,
+        }
+    }
+
+    fn of_checkout(repo: &Repo) -> git::Result<Self> {
+        let mut protection = Self::default();
+        protection.add(match (repo.worktree(), repo.find_ref("HEAD")?) {
+            (Some(top), _) => match files::read_bounded(&top.join(FILE_NAME), MAX_FILE_BYTES) {
+                Err(error) if error.kind() == ErrorKind::NotFound => None,
+                content => Some(content),
+            },
+            (None, Some(head)) => repo.committed_file(head, FILE_NAME, MAX_FILE_BYTES)?,
+            (None, None) => None,
+        });
+        Ok(protection)
+    }
+}
+
+fn survey(repo: &Repo, location: &Location, question: &Question) -> git::Result<Repository> {
+    let mut report = Repository::at(&location.top);
+    let mut protection = Protection::of_checkout(repo)?;
+    let own = protection.policies.first().cloned().unwrap_or_default();
+    let probe = question.asks_remotes.then_some(question.timeout);
+    let survey = Survey::of(repo, &own, probe)?;
+    let base = survey.base(&own, question.base.as_deref());
+    if let Some(base) = &base {
+        // The checkout may be older than the policy, or have loosened it.
+        protection.add(
+            match repo.committed_file(base.commit, FILE_NAME, MAX_FILE_BYTES) {
+                Ok(content) => content,
+                Err(error) => Some(Err(std::io::Error::other(error))),
+            },
+        );
+    }
+    protection.policies.extend(question.protection.clone());
+    describe_remotes(&mut report, repo, &survey, base.as_ref(), question);
+
+    let mut checkouts = worktrees::all(repo, location, question)?;
+    let branches = repo.refs_under("refs/heads/")?;
+    let mut tips: Vec<_> = branches.iter().map(|(_, id)| *id).collect();
+    let detached = checkouts.iter().filter(|one| one.report.branch.is_none());
+    tips.extend(detached.filter_map(|one| one.head));
+    let keepers = Keepers::new(repo, &survey, base.as_ref());
+    let standings = keepers.standings(&tips);
+    for one in &mut checkouts {
+        if let Some(at) = tips.iter().position(|tip| Some(*tip) == one.head) {
+            one.report.state = Some(standings[at].state);
+            one.report.commits_only_here = standings[at].commits_only_here;
+        }
+    }
+
+    let hindrance = if protection.is_partial {
+        let problem = format!("{FILE_NAME} cannot be read, so any branch may be protected");
+        report.problems.push(problem.clone());
+        Some(problem)
+    } else if checkouts.iter().any(|one| one.branches.is_none()) {
+        Some("a worktree that cannot be read may be on it".to_owned())
+    } else {
+        let doubted = base.as_ref().filter(|base| base.is_in_doubt());
+        doubted.map(|base| format!("the remote did not confirm {}", base.label()))
+    };
+    for ((name, id), standing) in branches.into_iter().zip(standings) {
+        let is_base = base.as_ref().is_some_and(|base| base.branch == name);
+        let mut branch = Branch {
+            commit: id.to_string(),
+            state: match standing.state {
+                State::Integrated if is_base => State::Pushed,
+                state => state,
+            },
+            commits_only_here: standing.commits_only_here,
+            protected: is_base || survey.protects(&protection.policies, &name),
+            safe_to_delete: false,
+            reason: standing.doubt.as_deref().map(redact),
+            name,
+        };
+        if branch.state == State::Integrated {
+            branch.reason = (hindrance.clone()).or_else(|| obstacle(&branch, &mut checkouts));
+            branch.safe_to_delete = branch.reason.is_none();
+        }
+        report.branches.push(branch);
+    }
+    for one in &mut checkouts {
+        one.report.safe_to_delete = match &one.report.branch {
+            Some(name) => (report.branches.iter()).any(|b| b.name == *name && b.safe_to_delete),
+            None if hindrance.is_none() && one.report.state == Some(State::Integrated) => {
+                one.look_closer();
+                one.obstacle.is_none()
+            }
+            None => false,
+        };
+        if !one.report.safe_to_delete {
+            one.report.ignored.clear();
+        }
+        report.problems.extend(one.problem.as_deref().map(redact));
+    }
+
+    match keepers.unsaved_tags(&tips) {
+        Ok(tags) => report.tags = tags,
+        Err(error) => report.problems.push(redact(&format!("the tags: {error}"))),
+    }
+    let stashes = repo.stashes()?.into_iter().enumerate();
+    report.stashes = Vec::from_iter(stashes.map(|(at, (id, message))| Stash {
+        name: format!("stash@{{{at}}}"),
+        commit: id.to_string(),
+        message: redact(&message),
+    }));
+    report.commands = advice::commands(repo, &location.top, &survey, &report, &checkouts);
+    report.worktrees = checkouts.into_iter().map(|one| one.report).collect();
+    report.give_verdicts();
+    Ok(report)
+}
+
+/// Why an integrated branch must stay.
+fn obstacle(branch: &Branch, checkouts: &mut [Checkout]) -> Option<String> {
+    if branch.protected {
+        return Some("it is protected".to_owned());
+    } else if branch.name.contains(char::REPLACEMENT_CHARACTER) {
+        return Some("its name is not UTF-8".to_owned());
+    }
+    let is_on_it = |one: &&mut Checkout| one.branches.iter().flatten().any(|b| *b == branch.name);
+    checkouts.iter_mut().filter(is_on_it).find_map(|one| {
+        one.look_closer();
+        Some(format!("its worktree {}", one.obstacle.as_ref()?))
+    })
+}
+
+fn describe_remotes(
+    report: &mut Repository,
+    repo: &Repo,
+    survey: &Survey,
+    base: Option<&RemoteBase<'_>>,
+    question: &Question,
+) {
+    report.base = base.map(RemoteBase::label);
+    report.places = survey.places.clone();
+    for remote in &survey.remotes {
+        report.remotes.push(redact(&remote.name));
+        if let RemoteState::Unreachable(cause) = &remote.state {
+            let problem = format!("{} did not answer: {cause}", remote.name);
+            report.problems.push(redact(&problem));
+        }
+    }
+    if let (None, Some(named), false) = (base, &question.base, survey.remotes.is_empty()) {
+        let problem = format!("no remote is known to have the base {named}");
+        report.problems.push(redact(&problem));
+    }
+    let remote = survey.home().or(survey.remotes.first());
+    let fetched = remote.and_then(|remote| repo.last_fetch(&remote.name));
+    let fetched = fetched.and_then(|time| jiff::Timestamp::try_from(time).ok());
+    report.last_fetch_age_seconds = fetched.map(|then| question.now.duration_since(then).as_secs());
+}

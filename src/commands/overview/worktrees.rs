@@ -1,0 +1,185 @@
+//! What each worktree holds, and what stands in the way of removing it.
+
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::Question;
+use super::report::{Worktree, shown};
+use super::search::Location;
+use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::support::repositories::is_repository;
+
+const MAX_EXAMPLES: usize = 5;
+/// How much of a worktree's ignored files is searched for other repositories.
+const MAX_IGNORED_ENTRIES: usize = 500_000;
+
+pub struct Checkout {
+    pub report: Worktree,
+    pub folder: PathBuf,
+    pub head: Option<ObjectId>,
+    /// The branches that it is on or will return to. `None` if that could not be read.
+    pub branches: Option<Vec<String>>,
+    /// Why it must stay, as words that follow "its worktree".
+    pub obstacle: Option<String>,
+    pub problem: Option<String>,
+}
+
+pub fn all(repo: &Repo, location: &Location, question: &Question) -> git::Result<Vec<Checkout>> {
+    let mut all = Vec::new();
+    if repo.worktree().is_some() {
+        let mut main = Checkout::at(&location.top);
+        main.report.main = true;
+        main.attempt(|main| main.read(repo, question));
+        main.keep("is the main one; switch to another branch first");
+        all.push(main);
+    }
+    for linked in repo.linked_worktrees()? {
+        let mut one = Checkout::at(&linked.folder);
+        one.report.locked = linked.is_locked;
+        if linked.is_locked {
+            one.keep("is locked");
+        }
+        one.attempt(|one| one.read_linked(repo, &linked.git_dir, question));
+        all.push(one);
+    }
+    for folder in &location.linked {
+        if !all.iter().any(|one| one.folder == *folder) {
+            let mut stray = Checkout::at(folder);
+            stray.keep("was moved or copied without git");
+            stray.attempt(|stray| stray.read(&open(folder)?, question));
+            all.push(stray);
+        }
+    }
+    Ok(all)
+}
+
+pub fn open(folder: &Path) -> git::Result<Repo> {
+    Repo::refuse_special_files(folder)?;
+    Repo::open(folder)
+}
+
+impl Checkout {
+    fn at(folder: &Path) -> Self {
+        Self {
+            report: Worktree {
+                path: shown(folder),
+                main: false,
+                branch: None,
+                commit: None,
+                state: None,
+                commits_only_here: 0,
+                unsaved: None,
+                unsaved_paths: Vec::new(),
+                operation: None,
+                locked: false,
+                prunable: false,
+                safe_to_delete: false,
+                ignored: Vec::new(),
+            },
+            folder: folder.to_owned(),
+            head: None,
+            branches: None,
+            obstacle: None,
+            problem: None,
+        }
+    }
+
+    fn keep(&mut self, obstacle: &str) {
+        self.obstacle.get_or_insert_with(|| obstacle.to_owned());
+    }
+
+    fn attempt(&mut self, read: impl FnOnce(&mut Self) -> git::Result<()>) {
+        if let Err(error) = read(self) {
+            self.keep("cannot be read");
+            self.problem = Some(format!("worktree {}: {error}", self.report.path));
+        }
+    }
+
+    fn read_linked(&mut self, main: &Repo, git_dir: &Path, question: &Question) -> git::Result<()> {
+        let is_gone = || matches!(self.folder.join(".git").try_exists(), Ok(false));
+        if question.is_frozen(&self.folder) {
+            self.keep("belongs to a frozen owner");
+        } else if is_gone() {
+            self.report.prunable = !self.report.locked && !self.folder.exists();
+            self.keep("is not where git left it, and may hold unsaved work elsewhere");
+        } else {
+            let opened = open(&self.folder);
+            let is_own = |repo: &&Repo| repo.git_dir().canonicalize().is_ok_and(|d| d == git_dir);
+            if let Some(repo) = opened.as_ref().ok().filter(is_own) {
+                return self.read(repo, question);
+            }
+            self.keep("has been replaced by another repository");
+            self.read_head(&main.open_linked(git_dir)?)?;
+            return opened.map(drop);
+        }
+        self.read_head(&main.open_linked(git_dir)?)
+    }
+
+    fn read_head(&mut self, repo: &Repo) -> git::Result<()> {
+        let branch = repo.symbolic_ref("HEAD")?;
+        let branch = branch.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+        self.head = repo.find_ref("HEAD")?;
+        self.report.commit = self.head.map(|id| id.to_string());
+        self.report.operation = repo.operation_in_progress()?;
+        let mut branches = Vec::from_iter(branch.clone());
+        if let Some(command) = self.report.operation {
+            self.keep(&format!("has git {command} under way"));
+            branches.extend(repo.branches_in_use()?);
+        }
+        (self.report.branch, self.branches) = (branch, Some(branches));
+        Ok(())
+    }
+
+    fn read(&mut self, repo: &Repo, question: &Question) -> git::Result<()> {
+        self.read_head(repo)?;
+        let status = repo.unsaved(self.head, question.timeout)?;
+        let paths = status.paths();
+        if !paths.is_empty() {
+            self.keep("has unsaved work");
+        }
+        let examples = paths.iter().take(MAX_EXAMPLES);
+        self.report.unsaved_paths = examples.map(ToString::to_string).collect();
+        self.report.unsaved = Some(paths.len());
+        match status.unsettled.into_keys().next() {
+            Some(cause) => Err(git::Error::Unreadable {
+                what: "a touched file".to_owned(),
+                cause,
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// The costly part, for a worktree that nothing else keeps: what `git status` never shows.
+    pub fn look_closer(&mut self) {
+        if self.obstacle.is_some() {
+            return;
+        }
+        self.attempt(|one| {
+            let repo = open(&one.folder)?;
+            if repo.keeps_submodules()? {
+                one.keep("has submodules, whose repositories would go with it");
+            } else if !repo.refs_under("refs/worktree/")?.is_empty() {
+                one.keep("has refs of its own");
+            }
+            let ignored = repo.ignored()?;
+            let tops = ignored.iter().map(|path| path.to_path_lossy());
+            if may_hold_a_repository(tops.map(|path| one.folder.join(path))) {
+                one.keep("may have another repository among its ignored files");
+            }
+            one.report.ignored = ignored.iter().map(ToString::to_string).collect();
+            Ok(())
+        });
+    }
+}
+
+fn may_hold_a_repository(tops: impl Iterator<Item = PathBuf>) -> bool {
+    let entries = tops.flat_map(|top| WalkDir::new(top).follow_root_links(false));
+    entries.enumerate().any(|(seen, entry)| match entry {
+        Ok(entry) if seen < MAX_IGNORED_ENTRIES => {
+            let name = entry.file_name();
+            name == ".git" || name == "HEAD" && entry.path().parent().is_some_and(is_repository)
+        }
+        _ => true,
+    })
+}

@@ -1,0 +1,115 @@
+//! What a clone keeps beside its branches: linked worktrees, stashes, and the trace of a fetch.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::error::Reading;
+use super::{ByteSlice, Error, ObjectId, Repo, Result};
+use crate::support::files;
+
+const MAX_LOG_BYTES: u64 = 64 << 20;
+
+/// The files in which a rebase or a bisection names the branches that it will return to or move.
+const BRANCHES_IN_USE: [&str; 4] = [
+    "rebase-merge/head-name",
+    "rebase-merge/update-refs",
+    "rebase-apply/head-name",
+    "BISECT_START",
+];
+
+/// A linked worktree as its repository knows it. Its folder need not be there.
+pub struct Linked {
+    pub folder: PathBuf,
+    pub git_dir: PathBuf,
+    pub is_locked: bool,
+}
+
+impl Repo {
+    pub fn linked_worktrees(&self) -> Result<Vec<Linked>> {
+        let what = "the list of worktrees";
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let all = self.gix.worktrees().reading(what)?.into_iter();
+        all.map(|linked| {
+            Ok(Linked {
+                folder: real(&linked.base().reading(what)?),
+                git_dir: real(linked.git_dir()),
+                is_locked: linked.is_locked(),
+            })
+        })
+        .collect()
+    }
+
+    /// The repository as a linked worktree sees it, without a look at that worktree's folder.
+    pub fn open_linked(&self, git_dir: &Path) -> Result<Self> {
+        let what = format!("the worktree in {}", git_dir.display());
+        let mut all = self.gix.worktrees().reading(&what)?.into_iter();
+        let linked = all.find(|one| one.git_dir().file_name() == git_dir.file_name());
+        let linked = linked.ok_or_else(|| Error::NoRepository(git_dir.to_owned()))?;
+        let opened = linked.into_repo_with_possibly_inaccessible_worktree();
+        Self::from_gix(opened.reading(&what)?)
+    }
+
+    /// The branches that the operation under way in this worktree depends on.
+    pub fn branches_in_use(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        for file in BRANCHES_IN_USE {
+            let text = read_if_there(&self.git_dir().join(file))?;
+            let lines = text.lines().map(|line| line.to_str_lossy());
+            names.extend(lines.map(|name| name.trim_start_matches("refs/heads/").to_owned()));
+        }
+        Ok(names)
+    }
+
+    /// Each stash and its message, newest first.
+    pub fn stashes(&self) -> Result<Vec<(ObjectId, String)>> {
+        let Some(newest) = self.find_ref("refs/stash")? else {
+            return Ok(Vec::new());
+        };
+        let log = match self.uses_reftable() {
+            true => {
+                let format = "--format=- %H -%x09%gs";
+                let log = ["log", "--walk-reflogs", format, "refs/stash", "--"];
+                let listed = self.run_git(&log)?;
+                Vec::from_iter(listed.lines().rev()).join("\n").into_bytes()
+            }
+            false => read_if_there(&self.common_dir().join("logs/refs/stash"))?,
+        };
+        let entries = log.lines().rev().filter_map(|line| {
+            let id = ObjectId::from_hex(line.split_str(" ").nth(1)?).ok()?;
+            let message = line.split_once_str("\t").map(|(_, message)| message);
+            Some((id, message.unwrap_or_default().to_str_lossy().into_owned()))
+        });
+        let mut stashes: Vec<_> = entries.collect();
+        if stashes.is_empty() {
+            stashes.push((newest, String::new()));
+        }
+        Ok(stashes)
+    }
+
+    /// When this clone last fetched, or else when it was cloned from `remote`.
+    pub fn last_fetch(&self, remote: &str) -> Option<SystemTime> {
+        let traces = [
+            "FETCH_HEAD".to_owned(),
+            format!("logs/refs/remotes/{remote}/HEAD"),
+        ];
+        let common = self.common_dir();
+        // A fetch that fails leaves FETCH_HEAD empty.
+        let found = traces
+            .iter()
+            .flat_map(|name| fs::metadata(common.join(name)));
+        let mut written = found.filter(|file| file.len() > 0);
+        written.next()?.modified().ok()
+    }
+}
+
+fn read_if_there(file: &Path) -> Result<Vec<u8>> {
+    match files::read_bounded(file, MAX_LOG_BYTES) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+        read => read.map_err(|error| Error::Unreadable {
+            what: file.display().to_string(),
+            cause: error.to_string(),
+        }),
+    }
+}

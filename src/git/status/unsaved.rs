@@ -1,0 +1,62 @@
+//! All that would go with a worktree's folder, which is more than `git status` shows.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use gix::dir::entry;
+use gix::dir::walk::{EmissionMode, delegate::Collect};
+use gix::index::entry::{Flags, Mode};
+
+use super::Status;
+use super::view::View;
+use crate::git::error::Reading;
+use crate::git::{BStr, BString, ByteSlice, ObjectId, Repo, Result};
+
+impl Repo {
+    /// The status, with the edits that `assume-unchanged` and `skip-worktree` hide.
+    /// `head` is `None` before the first commit.
+    pub fn unsaved(&self, head: Option<ObjectId>, timeout: Duration) -> Result<Status> {
+        let view = View::of(self)?;
+        let mut status = self.status_in(&view, head, timeout, true)?;
+        let index = view.index();
+        let hidden = index.entries().iter().filter(|entry| {
+            (entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
+                && !matches!(entry.mode, Mode::DIR | Mode::COMMIT)
+        });
+        let is_on_disk = |(path, _): &(&BStr, _)| {
+            let file = self.root().join(path.to_path_lossy());
+            file.symlink_metadata().is_ok()
+        };
+        let hidden = hidden.map(|entry| (entry.path(index), entry.id));
+        let hidden: Vec<_> = hidden.filter(is_on_disk).collect();
+        self.settle_touched(&view, &hidden, timeout, &mut status)?;
+        Ok(status)
+    }
+
+    /// The ignored files. A folder that a rule names stands for all in it.
+    pub fn ignored(&self) -> Result<Vec<BString>> {
+        let view = View::of(self)?;
+        let options = view.gix.dirwalk_options().reading("the configuration")?;
+        let options = options.emit_ignored(Some(EmissionMode::Matching));
+        let (mut found, is_interrupted) = (Collect::default(), AtomicBool::new(false));
+        let index = view.index_to_walk();
+        view.gix
+            .dirwalk(&index, None::<&BStr>, &is_interrupted, options, &mut found)
+            .reading("the worktree")?;
+        let entries = found.into_entries_by_path().into_iter();
+        let ignored = entries.filter(|(one, _)| matches!(one.status, entry::Status::Ignored(_)));
+        Ok(ignored.map(|(one, _)| one.rela_path).collect())
+    }
+
+    /// Whether a submodule has files here, or a repository that this worktree alone keeps.
+    pub fn keeps_submodules(&self) -> Result<bool> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let mut links = index.entries().iter().filter(|e| e.mode == Mode::COMMIT);
+        Ok(self.git_dir().join("modules").exists()
+            || links.any(|link| {
+                let folder = self.root().join(link.path(&index).to_path_lossy());
+                let listed = folder.read_dir();
+                listed.map_or(folder.exists(), |mut inside| inside.next().is_some())
+            }))
+    }
+}

@@ -1,0 +1,19 @@
+//! Where the repositories of frozen owners are.
+
+use std::path::{Path, PathBuf};
+
+use super::{Kinds, Policy};
+use crate::support::repositories;
+
+impl<K: Kinds> Policy<K> {
+    /// The real places of the folders that frozen owners' checks name, less those of the owners
+    /// that `is_thawed` picks. None of them is opened. `start` is the policy's folder.
+    pub fn frozen_folders(&self, start: &Path, is_thawed: impl Fn(&str) -> bool) -> Vec<PathBuf> {
+        let checks = self.checks.iter();
+        let frozen = checks.filter(|one| self.is_frozen(&one.owner) && !is_thawed(&one.owner));
+        let written = frozen.filter_map(|check| check.kind.needs().other_repository);
+        let named = written.flat_map(|path| repositories::named_by(path, start, &|_| false));
+        let real = named.flatten().map(|one| one.folder.canonicalize());
+        real.flatten().collect()
+    }
+}
