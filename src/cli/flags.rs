@@ -136,6 +136,7 @@ impl Shared {
                 _ => Freshness::Cached,
             }),
             base: self.base.clone(),
+            all_worktrees: self.all_worktrees,
             now: jiff::Timestamp::from_second(jiff::Timestamp::now().as_second())
                 .unwrap_or_default(),
             interactive: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),

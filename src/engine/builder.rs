@@ -224,24 +224,18 @@ impl<'a> ReceiptBuilder<'a> {
         self.reports.push((reference.unwrap_or_default(), report));
     }
 
-    /// Gives the repository a row of its own, which its checks share.
-    fn add_other_repository(
-        &mut self,
-        report: CheckReport,
-        OtherRepository {
-            target,
-            has_fetched,
-        }: OtherRepository,
-    ) {
-        self.has_fetched |= has_fetched;
+    /// Gives each repository a row of its own, which its checks share.
+    fn add_other_repository(&mut self, report: CheckReport, other: OtherRepository) {
+        self.has_fetched |= other.has_fetched;
         self.receipt.worsen(report.verdicts());
-        match self
-            .other_repositories
-            .iter_mut()
-            .find(|row| row.repository == target.repository)
-        {
-            Some(row) => row.worsen(target.verdicts()),
-            None => self.other_repositories.push(target),
+        unite(&mut self.receipt.required_not_selected, other.unasked);
+        for target in other.targets {
+            let place = (&target.repository, &target.worktree);
+            let mut rows = self.other_repositories.iter_mut();
+            match rows.find(|row| (&row.repository, &row.worktree) == place) {
+                Some(row) => row.worsen(target.verdicts()),
+                None => self.other_repositories.push(target),
+            }
         }
         self.reports.push((String::new(), report));
     }

@@ -26,9 +26,12 @@ pub struct Graded {
     pub other_repository: Option<OtherRepository>,
 }
 
-/// The other repository that a check with a `path` judged.
+/// The other repositories that a check with a `path` judged.
+#[derive(Default)]
 pub struct OtherRepository {
-    pub target: TargetReport,
+    pub targets: Vec<TargetReport>,
+    /// The checks that they require, and that were not asked.
+    pub unasked: Vec<String>,
     pub has_fetched: bool,
 }
 

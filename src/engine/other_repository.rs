@@ -1,183 +1,348 @@
-//! Judges another repository, under its own policy's limits and never with its commands.
+//! Judges other repositories, under their own policies' limits and never with their commands.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::{Arc, mpsc};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde_json::Value;
 
 use super::effects::{Graded, Grader, OtherRepository};
 use super::{Run, Selection};
-use crate::checks::{Answer, Context, Draft};
+use crate::checks::{Answer, Check, Context, Draft, Kind, recorded};
 use crate::forge::Forge;
 use crate::git::{self, Repo};
 use crate::model::codes::Code;
-use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
+use crate::model::receipt::{Facts, Finding, Receipt, TargetReport, WriteMode};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
-use crate::support::parallel::STACK_BYTES;
-use crate::support::paths;
+use crate::support::repositories::{self, Named};
+use crate::support::{deadline, parallel};
+
+const REMOTES_AT_ONCE: usize = 16;
+
+/// One worktree's answer.
+struct Judged {
+    /// As the policy writes it, since a variable may hold a secret.
+    shown: String,
+    folder: Option<PathBuf>,
+    /// Set for every worktree but the one that the policy names.
+    other_worktree: Option<PathBuf>,
+    receipt: Receipt,
+}
 
 pub fn run(context: &Context<'_>, grader: &Grader<'_>) -> Graded {
     let started = Instant::now();
-    let check = context.check;
-    let written = check.kind.needs().other_repository.unwrap_or(".");
-    let folder = paths::resolve(written, context.folder);
-    let receipt = judge_folder(
-        context,
-        folder.as_ref().map_err(|unset| {
-            let message = format!("{written} cannot be found: {unset}");
-            Draft::new(
-                Code::RepositoryUnreadable,
-                message,
-                format!("set {}, and run again", unset.0),
-            )
-        }),
-    );
-
-    let repair = context
-        .policy
-        .owners
-        .get(&check.owner)
-        .and_then(|owner| owner.repair.as_ref());
-    let adopt = |finding: Finding| {
-        // A variable may hold a secret, so the folder is shown as the policy writes it.
-        let as_written = |text: &str| {
-            folder.as_ref().map_or(text.to_owned(), |f| {
-                text.replace(&*f.to_string_lossy(), written)
-            })
-        };
-        let next = finding.next;
-        Finding {
-            check: check.id.clone(),
-            owner: check.owner.clone(),
-            repository: Some(written.to_owned()),
-            message: as_written(&finding.message),
-            next: repair.map_or(next.clone(), |repair| format!("{repair}; {next}")),
-            ..finding
-        }
+    let written = context.check.kind.needs().other_repository.unwrap_or(".");
+    let all = match folders(context, written) {
+        Ok(folders) => judge_all(context, folders),
+        Err(fault) => vec![Judged {
+            shown: written.to_owned(),
+            folder: None,
+            other_worktree: None,
+            receipt: Receipt::of_faults(context.request, &[*fault]),
+        }],
     };
     let mut graded = grader.grade(Answer::default(), started.elapsed());
-    let (status, convergence_status) = (receipt.status, receipt.convergence_status);
-    let inner = receipt.checks.into_iter().next();
-    graded.report.outcome = inner
-        .as_ref()
-        .map_or(Outcome::Block, |report| report.outcome);
-    graded.report.facts = inner.map(|report| report.facts).unwrap_or_default();
-    (graded.report.status, graded.report.convergence_status) = (status, convergence_status);
-    graded.findings = receipt.findings.into_iter().map(adopt).collect();
-    graded.excepted = receipt.excepted.into_iter().map(adopt).collect();
-    let seen = receipt.targets.into_iter().next();
-    graded.other_repository = Some(OtherRepository {
-        has_fetched: receipt.write_mode != WriteMode::ZeroWrite,
-        target: TargetReport {
-            label: seen.as_ref().map_or(written.to_owned(), |seen| {
-                format!("{written}: {}", seen.label)
-            }),
-            reference: seen
-                .as_ref()
-                .map_or("HEAD".to_owned(), |seen| seen.reference.clone()),
-            commit: seen.as_ref().and_then(|seen| seen.commit.clone()),
-            base: seen.as_ref().and_then(|seen| seen.base.clone()),
-            commits: seen.and_then(|seen| seen.commits),
-            status,
-            convergence_status,
-            worktree: None,
-            repository: Some(written.to_owned()),
-        },
-    });
+    let (mut other, mut facts) = (OtherRepository::default(), Facts::new());
+    for one in &all {
+        let receipt = &one.receipt;
+        let outcomes = receipt.checks.iter().map(|report| report.outcome);
+        let report = &mut graded.report;
+        report.outcome = (report.outcome).max(outcomes.max().unwrap_or(Outcome::Block));
+        report.status = report.status.max(receipt.status);
+        report.convergence_status = report.convergence_status.max(receipt.convergence_status);
+        let own_facts = receipt.checks.first().map(|report| report.facts.clone());
+        report.facts = own_facts.unwrap_or_default();
+        facts.insert(one.name(), Value::from(report.facts.clone()));
+
+        let adopt = |finding| one.adopt(context, finding);
+        graded.findings.extend(receipt.findings.iter().map(adopt));
+        graded.excepted.extend(receipt.excepted.iter().map(adopt));
+        let unasked = receipt.required_not_selected.iter();
+        (other.unasked).extend(unasked.map(|id| format!("{id} in {}", one.shown)));
+        other.has_fetched |= receipt.write_mode != WriteMode::ZeroWrite;
+        other.targets.push(one.row());
+    }
+    if all.len() > 1 {
+        graded.report.facts = Facts::from_iter([("targets".to_owned(), facts.into())]);
+    }
+    graded.other_repository = Some(other);
     graded
 }
 
-fn judge_folder(context: &Context<'_>, folder: Result<&PathBuf, Draft>) -> Receipt {
-    let of_fault = |fault| Receipt::of_faults(context.request, &[fault]);
-    let folder = match folder {
-        Ok(folder) => folder.clone(),
-        Err(fault) => return of_fault(fault),
-    };
-    let request = Request {
-        policy_file: None,
-        scope: Scope::default(),
-        base: None,
-        // Several repositories at once cannot share one terminal for their prompts.
-        interactive: false,
-        inspects_clone: true,
-        measures_all: true,
-        visibility: None,
-        ..context.request.clone()
-    };
-    let (id, kind) = (context.check.id.clone(), context.check.kind.name());
-    // A slow remote has its own deadline and finding, and the receipt must tell of any fetch.
-    let patience = match request.freshness {
-        Freshness::Cached => context.check.timeout.0,
-        Freshness::Probe | Freshness::Live => Duration::MAX,
-    };
-    let message = format!(
-        "the repository at {} gave no answer in {patience:?}",
-        folder.display()
-    );
-    let forge = context.forge.cloned();
-    within(patience, move || judge_alone(request, forge, folder, &id, kind)).unwrap_or_else(|| {
-        let next = format!(
-            "look for a dead mount, or a FIFO in place of one of git's files; or raise `timeout` of {}",
-            context.check.id
-        );
-        of_fault(Draft::new(Code::RepositoryUnreadable, message, next))
-    })
+impl Judged {
+    fn name(&self) -> String {
+        match &self.other_worktree {
+            Some(folder) => format!("{}, worktree {}", self.shown, folder.display()),
+            None => self.shown.clone(),
+        }
+    }
+
+    fn adopt(&self, context: &Context<'_>, finding: &Finding) -> Finding {
+        let (check, next) = (context.check, &finding.next);
+        let owner = context.policy.owners.get(&check.owner);
+        let repair = owner.and_then(|owner| owner.repair.as_ref());
+        let folder = self.folder.as_ref().map(|folder| folder.to_string_lossy());
+        let message = &finding.message;
+        let mut message = folder.map_or(message.clone(), |f| message.replace(&*f, &self.shown));
+        if let Some(worktree) = &self.other_worktree {
+            message += &format!(" (worktree {})", worktree.display());
+        }
+        Finding {
+            check: check.id.clone(),
+            owner: check.owner.clone(),
+            repository: Some(self.shown.clone()),
+            message,
+            next: repair.map_or(next.clone(), |repair| format!("{repair}; {next}")),
+            ..finding.clone()
+        }
+    }
+
+    fn row(&self) -> TargetReport {
+        let (receipt, name) = (&self.receipt, self.name());
+        let seen = receipt.targets.first();
+        let label = seen.map_or(name.clone(), |seen| format!("{name}: {}", seen.label));
+        TargetReport {
+            label: match receipt.is_partial() {
+                true => format!("{label} (partial)"),
+                false => label,
+            },
+            reference: seen.map_or("HEAD".to_owned(), |seen| seen.reference.clone()),
+            commit: seen.and_then(|seen| seen.commit.clone()),
+            base: seen.and_then(|seen| seen.base.clone()),
+            commits: seen.and_then(|seen| seen.commits),
+            status: receipt.status,
+            convergence_status: receipt.convergence_status,
+            worktree: (self.other_worktree.as_ref()).map(|folder| folder.display().to_string()),
+            repository: Some(self.shown.clone()),
+        }
+    }
 }
 
-/// A read that never returns cannot be interrupted, so its thread is left to end with the process.
-fn within(patience: Duration, work: impl FnOnce() -> Receipt + Send + 'static) -> Option<Receipt> {
-    let (sender, receiver) = mpsc::channel();
-    let builder = thread::Builder::new().stack_size(STACK_BYTES);
-    builder.spawn(move || sender.send(work()).is_ok()).ok()?;
-    receiver.recv_timeout(patience).ok()
+fn real(folder: &Path) -> PathBuf {
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
 }
 
-fn judge_alone(
+/// A pattern passes over the repositories of frozen owners.
+fn folders(context: &Context<'_>, written: &str) -> Result<Vec<Named>, Box<Draft>> {
+    let fault = |message, next: String| Draft::new(Code::RepositoryUnreadable, message, next);
+    let is_selected = |owner: &str| context.owners.contains(owner);
+    let frozen =
+        std::cell::LazyCell::new(|| context.policy.frozen_folders(context.folder, is_selected));
+    let is_frozen = |folder: &Path| frozen.contains(&real(folder));
+    let mut found =
+        repositories::named_by(written, context.folder, &is_frozen).map_err(|unset| {
+            let message = format!("{written} cannot be found: {unset}");
+            fault(message, format!("set {}, and run again", unset.0))
+        })?;
+    found.retain(|one| !one.is_match || !is_frozen(&one.folder));
+    if found.is_empty() {
+        let next = format!("correct `path` of {}", context.check.id);
+        return Err(fault(format!("{written} matches no repository"), next).into());
+    }
+    Ok(found)
+}
+
+/// What to ask of each repository, from any thread.
+#[derive(Clone)]
+struct Errand {
     request: Request,
     forge: Option<Arc<dyn Forge>>,
-    folder: PathBuf,
-    id: &str,
+    id: String,
     kind: &'static str,
-) -> Receipt {
-    let unreadable = |error: &git::Error, next: String| {
-        Draft::new(Code::RepositoryUnreadable, error.to_string(), next)
+    records: Records,
+    /// The repository whose policy is running. That run answers for its required checks.
+    own_folder: Option<PathBuf>,
+}
+
+/// What becomes of the checks that the other repository's policy requires.
+#[derive(Clone, Copy, PartialEq)]
+enum Records {
+    LookUp,
+    ListAsUnasked,
+    /// Another check of the same path looks them up.
+    Leave,
+}
+
+fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
+    let check = context.check;
+    let looks_up = |other: &Check| {
+        matches!(other.kind, Kind::Admission(_))
+            && other.kind.needs().other_repository == check.kind.needs().other_repository
     };
-    let replace = "put a regular file in its place, or clone the repository again";
-    let opened = match Repo::refuse_special_files(&folder).map(|()| Repo::open(&folder)) {
-        Ok(Ok(repo)) => Ok(repo),
-        Ok(Err(error @ git::Error::NoRepository(_))) => Err(unreadable(
-            &error,
-            format!("clone it there, or correct `path` of {id}"),
-        )),
-        Ok(Err(error)) => Err(Draft::of_git_error(&error)),
-        Err(error) => Err(unreadable(&error, replace.to_owned())),
+    let errand = Errand {
+        request: Request {
+            policy_file: None,
+            scope: Scope::default(),
+            base: None,
+            // Several repositories at once cannot share one terminal for their prompts.
+            interactive: false,
+            trust_commands: false,
+            evidence_dir: None,
+            item: None,
+            inspects_clone: true,
+            measures_all: true,
+            visibility: None,
+            ..context.request.clone()
+        },
+        forge: context.forge.cloned(),
+        id: check.id.clone(),
+        kind: check.kind.name(),
+        records: match looks_up(check) {
+            true => Records::LookUp,
+            false if context.policy.checks.iter().any(looks_up) => Records::Leave,
+            false => Records::ListAsUnasked,
+        },
+        own_folder: (context.request.policy_file.is_none()).then(|| real(context.folder)),
     };
-    let candidate = match opened {
-        Ok(repo) => Candidate::of_worktree(Rc::new(repo)),
-        Err(mut fault) => {
-            fault.next = fault.next.inside(&folder);
-            return Receipt::of_faults(&request, &[fault]);
+    // A remote has its own deadline, and the receipt must tell of any fetch. So the disk is tried
+    // first, and only a repository that answers there goes online.
+    let (mut offline, patience) = (errand.clone(), check.timeout.0);
+    offline.request.freshness = Freshness::Cached;
+    let judge = move |named: Named| offline.judge(&named);
+    let mut answers = deadline::map(folders.clone(), parallel::cores(), patience, judge);
+    if errand.request.freshness != Freshness::Cached {
+        let workers = vec![(); folders.len().min(REMOTES_AT_ONCE)];
+        answers = parallel::map(
+            workers,
+            folders.iter().zip(answers),
+            |(), (named, answer)| answer.map(|_| errand.judge(named)),
+        );
+    }
+    let silent = |named: Named| {
+        let message = format!(
+            "the repository at {} gave no answer in {patience:?}",
+            named.shown
+        );
+        let next = format!(
+            "look for a dead mount, or a FIFO in place of one of git's files; or raise `timeout` of {}",
+            check.id
+        );
+        let fault = Draft::new(Code::RepositoryUnreadable, message, next);
+        vec![Judged {
+            shown: named.shown,
+            folder: None,
+            other_worktree: None,
+            receipt: Receipt::of_faults(context.request, &[fault]),
+        }]
+    };
+    let all = folders.into_iter().zip(answers);
+    let mut all: Vec<_> = all
+        .flat_map(|(named, answer)| answer.unwrap_or_else(|| silent(named)))
+        .collect();
+    // A pattern can match a linked worktree beside its repository.
+    let named = all.iter().filter(|one| one.other_worktree.is_none());
+    let named: Vec<_> = named
+        .filter_map(|one| one.folder.as_deref().map(real))
+        .collect();
+    all.retain(|one| (one.other_worktree.as_ref()).is_none_or(|folder| !named.contains(folder)));
+    all
+}
+
+impl Errand {
+    fn judge(&self, named: &Named) -> Vec<Judged> {
+        let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| Judged {
+            shown: named.shown.clone(),
+            folder: Some(named.folder.clone()),
+            other_worktree,
+            receipt: match repo {
+                Ok(repo) => self.judge_worktree(repo),
+                Err(fault) => Receipt::of_faults(&self.request, &[*fault]),
+            },
+        };
+        let repo = self.open(&named.folder);
+        let worktrees = match &repo {
+            Ok(repo) if self.request.all_worktrees => repo.worktrees(),
+            _ => Ok(Vec::new()),
+        };
+        let mut all = vec![judged(None, repo)];
+        match worktrees {
+            Ok(folders) => {
+                let others = folders.into_iter().filter(|f| *f != real(&named.folder));
+                all.extend(others.map(|folder| judged(Some(folder.clone()), self.open(&folder))));
+            }
+            Err(error) => all.push(judged(None, Err(error.into()))),
         }
-    };
-    let run = Run {
-        needs_target: false,
-        forge,
-        selection: Selection::BuiltIn(kind),
-        ..Run::new(request, Ok(vec![candidate]))
-    };
-    // Only a scope can be wrong, and this run has none.
-    super::run(&run).unwrap_or_else(|error| {
-        Receipt::of_faults(
-            &run.request,
-            &[Draft::new(
-                Code::PolicyInvalid,
-                error.to_string(),
-                "correct the policy",
-            )],
-        )
+        all
+    }
+
+    fn open(&self, folder: &Path) -> Result<Repo, Box<Draft>> {
+        let unreadable = |error: &git::Error, next: String| {
+            Draft::new(Code::RepositoryUnreadable, error.to_string(), next)
+        };
+        let replace = "put a regular file in its place, or clone the repository again";
+        let mut fault = match Repo::refuse_special_files(folder).map(|()| Repo::open(folder)) {
+            Ok(Ok(repo)) => return Ok(repo),
+            Ok(Err(error @ git::Error::NoRepository(_))) => unreadable(
+                &error,
+                format!("clone it there, or correct `path` of {}", self.id),
+            ),
+            Ok(Err(error)) => Draft::of_git_error(&error),
+            Err(error) => unreadable(&error, replace.to_owned()),
+        };
+        fault.next = fault.next.inside(folder);
+        Err(fault.into())
+    }
+
+    fn judge_worktree(&self, repo: Repo) -> Receipt {
+        let is_own = (self.own_folder.as_ref()).is_some_and(|own| *own == real(repo.root()));
+        let candidate = Candidate::of_worktree(Rc::new(repo));
+        let run = Run {
+            needs_target: false,
+            forge: self.forge.clone(),
+            selection: Selection::BuiltIn(self.kind),
+            ..Run::new(self.request.clone(), Ok(vec![candidate]))
+        };
+        let mut receipt = receipt_of(&run);
+        if !is_own && self.records != Records::Leave {
+            self.add_required(run, &mut receipt);
+        }
+        receipt
+    }
+
+    /// Looking up a record runs nothing. Every other required check is listed as not asked.
+    fn add_required(&self, mut run: Run, receipt: &mut Receipt) {
+        // The first run has told of a policy that cannot be read.
+        let Ok(super::Setting { policy, .. }) = super::setting_of(&run) else {
+            return;
+        };
+        let is_required = |check: &&Check| check.required.contains(&self.request.stage);
+        let required = policy.checks.iter().filter(is_required);
+        for check in required.filter(|check| !check.is_built_in() || check.id != self.kind) {
+            let is_confirmed_live = policy.checks.iter().any(|c| c.confirms.contains(&check.id));
+            let can_ask = self.records == Records::LookUp
+                && recorded::declared(check).is_some()
+                && check.needs.is_empty()
+                && !policy.is_frozen(&check.owner);
+            run.request
+                .scope
+                .checks
+                .extend(can_ask.then(|| check.id.clone()));
+            if !can_ask || is_confirmed_live {
+                receipt.required_not_selected.push(check.id.clone());
+            }
+        }
+        if run.request.scope.checks.is_empty() {
+            return;
+        }
+        (run.selection, run.request.freshness) = (Selection::Scope, Freshness::Cached);
+        let mut records = receipt_of(&run);
+        receipt.worsen((records.status, records.convergence_status));
+        let is_told = |new: &Finding| receipt.findings.iter().any(|f| f.message == new.message);
+        records.findings.retain(|finding| !is_told(finding));
+        receipt.findings.extend(records.findings);
+        receipt.excepted.extend(records.excepted);
+        receipt.checks.extend(records.checks);
+    }
+}
+
+/// Only a scope can be wrong, and these runs name only checks that exist.
+fn receipt_of(run: &Run) -> Receipt {
+    super::run(run).unwrap_or_else(|error| {
+        let fault = Draft::new(Code::PolicyInvalid, error.to_string(), "correct the policy");
+        Receipt::of_faults(&run.request, &[fault])
     })
 }

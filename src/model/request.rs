@@ -15,6 +15,8 @@ pub struct Request {
     pub stage: Stage,
     pub freshness: Freshness,
     pub base: Option<String>,
+    /// A check with a `path` judges every worktree of its repository.
+    pub all_worktrees: bool,
     pub now: jiff::Timestamp,
     /// A person is at a terminal, and can answer git's credential prompts.
     pub interactive: bool,

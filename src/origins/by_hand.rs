@@ -25,8 +25,13 @@ pub fn run(request: Request, subject: &Subject) -> Run {
             Subject::Revision(revision) => Ok(vec![Candidate::of_revision(repo, revision)]),
             Subject::AllWorktrees => all_worktrees(repo),
         });
+    // Outside a repository, "all worktrees" are those of the repositories that the policy names.
+    let is_outside = matches!(candidates, Err(git::Error::NoRepository(_)));
     Run {
-        needs_target: *subject != Subject::Worktree,
+        needs_target: match subject {
+            Subject::AllWorktrees => !is_outside,
+            _ => *subject != Subject::Worktree,
+        },
         forge: Some(github_actions::forge()),
         ..Run::new(request, candidates)
     }

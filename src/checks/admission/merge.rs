@@ -61,7 +61,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         None => {}
     }
     let has_moved = unfetched_from(target, base).is_some();
-    if (has_moved || behind > 0) && !target.is_base_branch() {
+    if (has_moved || behind > 0) && !target.is_base_branch() && !is_integrated {
         let newer = match has_moved {
             true => "commits".to_owned(),
             false => count(behind, "commit"),
@@ -71,10 +71,28 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         let is_pushed = (target.destination.iter().zip(target.branch()))
             .any(|(remote, branch)| remote.tips.branches.contains_key(branch));
         let verb = if is_pushed { "merge" } else { "rebase" };
-        let next = retirement.unwrap_or_else(|| take_in(context, base, verb, "to catch up"));
+        let next = take_in(context, base, verb, "to catch up");
         answer.add(Draft::new(Code::BehindBase, message, next));
     }
     Ok(())
+}
+
+/// Whether the remote's own base holds the target's work, so that there is nothing left to push.
+pub(super) fn has_landed(target: &Target) -> bool {
+    let (Stage::Merge, Some(tip), Some(base), Some(home)) =
+        (target.stage, target.commit(), &target.base, &target.home)
+    else {
+        return false;
+    };
+    let there = base.branch.as_ref().and_then(|name| home.last_known(name));
+    match (there, target.trial_merge()) {
+        (Some(there), Ok(Some(merge)))
+            if Some(there) == base.commit && !target.is_base_branch() =>
+        {
+            matches!(target.repo.is_integrated(there, tip, Some(merge)), Ok(true))
+        }
+        _ => false,
+    }
 }
 
 /// The remote on which the base has moved since it was last fetched.

@@ -1,10 +1,11 @@
 //! How a branch stands with its upstreams, and whether a remote holds the target at all.
 
+use super::merge::has_landed;
 use super::remote::is_on_remote;
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
-use crate::model::vocabulary::Stage;
+use crate::model::vocabulary::{Effect, Stage};
 use crate::revision::{Protected, RemoteState, RemoteView, Upstream};
 use crate::support::secrets::redact;
 use crate::support::text::{count, shell_word};
@@ -69,6 +70,14 @@ fn compare(
     if ahead.commits.is_empty() {
         let message = format!("{branch} is behind {shown} by {theirs}");
         return Ok(Some(Draft::new(Code::BehindUpstream, message, pull)));
+    }
+    // What is here has landed, but the other side may be someone's new work.
+    if has_landed(context.target) {
+        let message = format!("{shown} has {theirs} that {branch} lacks");
+        let next = "look at them before you delete that branch from the remote";
+        return Ok(Some(
+            Draft::new(Code::DivergedUpstream, message, next).at_most(Effect::Note),
+        ));
     }
     let next = match known.filter(|_| !is_unfetched) {
         Some(old) if was_rewritten_here(context, branch, upstream, (old, tip))? => {
@@ -165,7 +174,7 @@ pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         .chain(base)
         .collect();
     let missing = target.repo.range(&[tip], &known)?.commits.len();
-    if missing == 0 {
+    if missing == 0 || has_landed(target) {
         return Ok(());
     }
     let message = format!("{} lacks {}", remote.name, count(missing, "commit"));

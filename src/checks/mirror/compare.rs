@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use super::disk::{self, Form, Unreadable};
 use crate::policy::Patterns;
@@ -17,6 +18,30 @@ const FILES_A_JOB: usize = 128;
 /// Bounds the names that are held at once.
 const JOBS_A_ROUND: usize = 256;
 const MAX_EXAMPLES: usize = 10;
+/// FAT keeps a file's time only this exactly.
+const TIME_STEP: Duration = Duration::from_secs(2);
+
+/// Excuses what the source gained or changed too recently for a backup to have it.
+#[derive(Clone, Copy)]
+pub struct Grace<'a> {
+    pub source: &'a Path,
+    pub period: Duration,
+}
+
+impl Grace<'_> {
+    /// A copy that was written after the change has had its chance.
+    fn covers(&self, path: &Path, copy: &Path) -> bool {
+        let time_in = |top: &Path| top.join(path).symlink_metadata()?.modified();
+        time_in(self.source).is_ok_and(|changed| {
+            let age = (SystemTime::now() + TIME_STEP).duration_since(changed);
+            let lead = time_in(copy)
+                .ok()
+                .and_then(|t| t.duration_since(changed).ok());
+            age.is_ok_and(|age| age.saturating_sub(TIME_STEP) < self.period)
+                && lead.is_none_or(|lead| lead <= TIME_STEP)
+        })
+    }
+}
 
 /// A count, with the examples that sort first, so that they do not depend on the threads.
 #[derive(Debug)]
@@ -55,6 +80,8 @@ pub struct Comparison {
     pub missing: Sample<PathBuf>,
     pub changed: Sample<PathBuf>,
     pub extra: Sample<PathBuf>,
+    /// Missing or changed, but within the grace.
+    pub recent: u64,
     /// For each side. Nothing at or below such a path is counted as a difference.
     pub unreadable: [Sample<Unreadable>; 2],
 }
@@ -72,14 +99,21 @@ enum Job {
 struct Walker<'a> {
     tops: [&'a Path; 2],
     exclude: &'a Patterns,
+    grace: Option<Grace<'a>>,
     buffers: [Vec<u8>; 2],
     found: Comparison,
 }
 
-pub fn compare(tops: [&Path; 2], exclude: &Patterns, progress: impl Fn(u64)) -> Comparison {
+pub fn compare(
+    tops: [&Path; 2],
+    exclude: &Patterns,
+    grace: Option<Grace<'_>>,
+    progress: impl Fn(u64),
+) -> Comparison {
     let walker = |_| Walker {
         tops,
         exclude,
+        grace,
         buffers: [vec![0; BUFFER_BYTES], vec![0; BUFFER_BYTES]],
         found: Comparison::default(),
     };
@@ -95,6 +129,7 @@ pub fn compare(tops: [&Path; 2], exclude: &Patterns, progress: impl Fn(u64)) -> 
     let mut all = Comparison::default();
     for Walker { found, .. } in walkers {
         all.files += found.files;
+        all.recent += found.recent;
         all.missing.absorb(found.missing);
         all.changed.absorb(found.changed);
         all.extra.absorb(found.extra);
@@ -112,7 +147,7 @@ impl Walker<'_> {
             Job::Folder(folder, sides) => self.folder(&folder, sides).unwrap_or_default(),
             Job::Files(folder, names) => {
                 for path in names.iter().map(|name| folder.join(name)) {
-                    if self.have_same_content(&path) == Some(false) {
+                    if self.have_same_content(&path) == Some(false) && !self.excuse(&path) {
                         self.found.changed.add(path);
                     }
                 }
@@ -172,7 +207,9 @@ impl Walker<'_> {
         };
         let folders = forms.map(|form| form == Some(Form::Folder));
         match forms.map(|form| form.is_some_and(|form| form != Form::Folder)) {
-            [true, true] if original != copy => self.found.changed.add(path.clone()),
+            [true, true] if original != copy && !self.excuse(&path) => {
+                self.found.changed.add(path.clone())
+            }
             [true, false] => self.only_on(ORIGINAL, path.clone()),
             [false, true] => self.only_on(COPY, path.clone()),
             _ => {}
@@ -182,8 +219,15 @@ impl Walker<'_> {
             .then_some(Job::Folder(path, folders))
     }
 
+    fn excuse(&mut self, path: &Path) -> bool {
+        let is_recent = (self.grace).is_some_and(|grace| grace.covers(path, self.tops[COPY]));
+        self.found.recent += u64::from(is_recent);
+        is_recent
+    }
+
     fn only_on(&mut self, side: usize, path: PathBuf) {
         match side {
+            ORIGINAL if self.excuse(&path) => {}
             ORIGINAL => self.found.missing.add(path),
             _ => self.found.extra.add(path),
         }
@@ -227,7 +271,7 @@ mod tests {
             fs::write(top.join("file"), "a").unwrap();
         }
         // Progress is first told once the top folder has been listed.
-        let found = compare(tops, &Patterns::default(), |_| {
+        let found = compare(tops, &Patterns::default(), None, |_| {
             let _ = fs::remove_dir_all(tops[ORIGINAL].join("folder"));
             let _ = fs::remove_file(tops[ORIGINAL].join("file"));
         });

@@ -14,10 +14,10 @@ use crate::model::vocabulary::Outcome;
 use crate::policy::Patterns;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
-use crate::policy::values::OneOrMore;
+use crate::policy::values::{OneOrMore, Period};
 use crate::support::secrets::redact;
 use crate::support::text;
-use compare::{COPY, Comparison, ORIGINAL, Sample};
+use compare::{COPY, Comparison, Grace, ORIGINAL, Sample};
 use disk::Unreadable;
 
 const MAX_FOLDERS: usize = 100;
@@ -32,6 +32,8 @@ pub struct Mirror {
     /// What is left out on both sides.
     #[schemars(with = "Option<Patterns>")]
     pub exclude: Patterns,
+    /// A file that was added or changed more recently than this need not be in a copy yet.
+    pub grace: Option<Period>,
 }
 
 impl CheckKind for Mirror {
@@ -40,7 +42,9 @@ impl CheckKind for Mirror {
         let source = table.require("source", "\"~/photos\"");
         let copies = folders(table, "copies", "[\"/mnt/backup/photos\"]");
         let exclude = table.get("exclude").unwrap_or_default();
+        let grace = table.get("grace");
         Some(Self {
+            grace,
             source: source?,
             copies: copies?,
             exclude,
@@ -50,11 +54,15 @@ impl CheckKind for Mirror {
     fn run(&self, context: &Context<'_>) -> Answer {
         context.observe(&self.source, |answer| {
             let (mut copies, mut summaries) = (Vec::new(), Vec::new());
-            let originals = [&self.source].into_iter().chain(&self.copies);
-            for (original, copy) in originals.zip(&self.copies) {
-                let names = [original.as_str(), copy.as_str()];
-                let (outcome, found) = match compare_pair(context, self, names) {
-                    Ok(found) => (report(&found, names, answer), Some(found)),
+            let mut chain = Chain::new(context, self);
+            for (at, copy) in self.copies.iter().enumerate() {
+                let original = chain.original;
+                let names = [original, copy.as_str()];
+                let (outcome, found) = match chain.compare(context, copy) {
+                    Ok(found) => {
+                        let next = advice(copy, chain.broken, self.copies.get(at + 1));
+                        (report(&found, names, next, answer), Some(found))
+                    }
                     Err(draft) => {
                         let outcome = match draft.code {
                             Code::MirrorDrift => Outcome::Fail,
@@ -64,8 +72,13 @@ impl CheckKind for Mirror {
                         (outcome, None)
                     }
                 };
+                chain.advance(copy, outcome, found.as_ref());
                 answer.outcome = answer.outcome.max(Some(outcome));
                 summaries.push(match (outcome, &found) {
+                    (Outcome::Pass, Some(found)) if found.recent > 0 => {
+                        let recent = text::count(found.recent, "change");
+                        format!("{copy} follows, but for {recent} within its grace")
+                    }
                     (Outcome::Pass, Some(found)) => {
                         format!("{copy} follows, {}", text::count(found.files, "file"))
                     }
@@ -81,6 +94,7 @@ impl CheckKind for Mirror {
                 "missing": count(|found| found.missing.count),
                 "changed": count(|found| found.changed.count),
                 "extra": count(|found| found.extra.count),
+                "within_grace": count(|found| found.recent),
                 "unreadable": count(|found| found.unreadable.iter().map(|side| side.count).sum()),
             }));
             }
@@ -116,18 +130,81 @@ pub fn empty_source(written: &str) -> Draft {
     empty.draft(written)
 }
 
-fn compare_pair(context: &Context<'_>, keys: &Mirror, names: [&str; 2]) -> Stop<Comparison> {
-    let original = readable_folder(context, names[ORIGINAL])?;
-    let copy = readable_folder(context, names[COPY])?;
-    if original == copy {
-        let message = format!("{} is {} itself, and no copy", names[COPY], names[ORIGINAL]);
-        let next = "make a real copy there, or correct `copies`";
-        return Err(Draft::new(Code::MirrorDrift, message, next)
-            .path(names[COPY])
-            .into());
+/// The way down the list of copies. Only a copy that is whole is a measure for the next.
+struct Chain<'a> {
+    keys: &'a Mirror,
+    /// `None` when it is offline.
+    source: Option<PathBuf>,
+    /// What the next copy is compared with.
+    original: &'a str,
+    /// The first place that is not known to be whole.
+    broken: Option<&'a str>,
+    /// The real place of the source and of each copy so far.
+    earlier: Vec<(&'a str, PathBuf)>,
+}
+
+impl<'a> Chain<'a> {
+    fn new(context: &Context<'_>, keys: &'a Mirror) -> Self {
+        let source = mounted_folder(context, keys, &keys.source).ok();
+        Self {
+            keys,
+            original: &keys.source,
+            broken: source.is_none().then_some(&keys.source),
+            earlier: Vec::from_iter(source.clone().map(|real| (keys.source.as_str(), real))),
+            source,
+        }
     }
+
+    fn compare(&mut self, context: &Context<'_>, name: &'a str) -> Stop<Comparison> {
+        let copy = mounted_folder(context, self.keys, name);
+        if let Ok(copy) = &copy {
+            if let Some((twin, _)) = self.earlier.iter().find(|(_, real)| real == copy) {
+                let message = format!("{name} is {twin} itself, and no copy");
+                let next = "make a real copy there, or correct `copies`";
+                return Err(Draft::new(Code::MirrorDrift, message, next)
+                    .path(name)
+                    .into());
+            }
+            self.earlier.push((name, copy.clone()));
+        }
+        let tops = [mounted_folder(context, self.keys, self.original)?, copy?];
+        let grace = self.source.as_deref().zip(self.keys.grace);
+        let grace = grace.map(|(source, Period(period))| Grace { source, period });
+        compare_pair(context, self.keys, [self.original, name], &tops, grace)
+    }
+
+    fn advance(&mut self, copy: &'a str, outcome: Outcome, found: Option<&Comparison>) {
+        let is_sound = outcome == Outcome::Pass;
+        self.broken = self.broken.or((!is_sound).then_some(copy));
+        let is_whole = is_sound && found.is_some_and(|found| found.recent == 0);
+        self.original = match is_whole || self.source.is_none() {
+            true => copy,
+            false => &self.keys.source,
+        };
+    }
+}
+
+/// The same as [`readable_folder`], unless it holds only what an empty disk or mount point does.
+fn mounted_folder(context: &Context<'_>, keys: &Mirror, written: &str) -> Stop<PathBuf> {
+    let folder = readable_folder(context, written)?;
+    let is_idle = |(name, form): &(std::ffi::OsString, disk::Form)| {
+        name == "lost+found" || disk::matches(&keys.exclude, Path::new(name), *form)
+    };
+    match disk::list(&folder, Path::new("")) {
+        Ok(entries) if entries.iter().all(is_idle) => Err(empty_source(written).into()),
+        _ => Ok(folder),
+    }
+}
+
+fn compare_pair(
+    context: &Context<'_>,
+    keys: &Mirror,
+    names: [&str; 2],
+    [original, copy]: &[PathBuf; 2],
+    grace: Option<Grace<'_>>,
+) -> Stop<Comparison> {
     let activity = context.request.progress.begin(names[COPY]);
-    let found = compare::compare([&original, &copy], &keys.exclude, |files| {
+    let found = compare::compare([original, copy], &keys.exclude, grace, |files| {
         activity.update(format!("{}: {}", names[COPY], text::count(files, "file")));
     });
     if found.files == 0 {
@@ -141,7 +218,21 @@ fn compare_pair(context: &Context<'_>, keys: &Mirror, names: [&str; 2]) -> Stop<
     Ok(found)
 }
 
-fn report(found: &Comparison, names: [&str; 2], answer: &mut Answer) -> Outcome {
+/// Copying an incomplete backup onwards, deletions included, would spoil the next one too.
+fn advice(copy: &str, broken: Option<&str>, later: Option<&String>) -> String {
+    let again = "look at these paths, then run the backup again, deletions included";
+    match (broken, later) {
+        (Some(earlier), _) => format!(
+            "mend {earlier} first, and delete nothing from {copy} until then: it may hold the only backup of a file"
+        ),
+        (None, Some(later)) => {
+            format!("{again}; mend {copy} first, before it is copied to {later}")
+        }
+        (None, None) => again.to_owned(),
+    }
+}
+
+fn report(found: &Comparison, names: [&str; 2], next: String, answer: &mut Answer) -> Outcome {
     for (side, top) in found.unreadable.iter().zip(names) {
         let mut drafts: Vec<_> = side.examples.iter().map(|one| one.draft(top)).collect();
         if let more @ 1.. = side.count - drafts.len() as u64 {
@@ -154,7 +245,7 @@ fn report(found: &Comparison, names: [&str; 2], answer: &mut Answer) -> Outcome 
         }
         drafts.into_iter().for_each(|draft| answer.add_once(draft));
     }
-    let drift = drift(found, names);
+    let drift = drift(found, names, next);
     let outcome = match found.unreadable.each_ref().map(|side| side.count) {
         [0, _] if drift.is_some() => Outcome::Fail,
         [0, 0] => Outcome::Pass,
@@ -164,7 +255,7 @@ fn report(found: &Comparison, names: [&str; 2], answer: &mut Answer) -> Outcome 
     outcome
 }
 
-fn drift(found: &Comparison, [original, copy]: [&str; 2]) -> Option<Draft> {
+fn drift(found: &Comparison, [original, copy]: [&str; 2], next: String) -> Option<Draft> {
     let mut kinds = vec![
         ("missing", &found.missing),
         ("changed", &found.changed),
@@ -179,7 +270,7 @@ fn drift(found: &Comparison, [original, copy]: [&str; 2]) -> Option<Draft> {
     let mut draft = Draft::new(
         Code::MirrorDrift,
         format!("{copy} does not follow {original}: {counts}"),
-        "look at these paths, then run the backup again, deletions included",
+        next,
     );
     // An exception for one example must not excuse the rest.
     draft = match kinds[..] {

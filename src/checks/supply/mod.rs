@@ -7,6 +7,7 @@ mod content;
 mod coverage;
 mod history;
 mod install;
+mod orphans;
 
 use std::ffi::OsString;
 use std::io;
@@ -21,6 +22,7 @@ use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
 use crate::git::{BString, ByteSlice};
 use crate::model::codes::Code;
+use crate::model::merge::unite;
 use crate::model::receipt::Facts;
 use crate::model::vocabulary::Outcome;
 use crate::policy::reader::Table;
@@ -34,6 +36,7 @@ use install::{Install, Sound};
 
 const DEFAULT_PENDING: [&str; 3] = ["*.pending", "*.partial", "*.tmp"];
 const MAX_ITEMS: usize = 10_000;
+const MAX_NAMED: usize = 10;
 
 /// One of the `installed` folders.
 struct Destination<'a> {
@@ -121,12 +124,13 @@ impl CheckKind for Supply {
                     .collect::<Vec<_>>()
             });
 
-            let coverage = coverage(context, self);
+            let coverages = self.coverage.of_items(context, &source_folder, &names);
             let mut items = Vec::new();
             for (name, installs) in selected.iter().zip(verdicts) {
-                // Debug escapes keep two names apart that are not UTF-8.
-                let name = name.to_str().map_or_else(|| format!("{name:?}"), redact);
-                items.push((name, item_facts(self, &installs, &coverage)));
+                let coverage = names
+                    .binary_search(name)
+                    .map_or(&[][..], |at| &coverages[at]);
+                items.push((shown(name), item_facts(self, &installs, coverage)));
                 let drafts = installs.into_iter().filter_map(Result::err);
                 drafts.for_each(|draft| answer.add_once(*draft));
             }
@@ -141,7 +145,28 @@ impl CheckKind for Supply {
             }
             let facts = items.iter().map(|(name, item)| (name.clone(), json!(item)));
             answer.fact("items", facts.collect::<Facts>());
-            Ok(summary(&items, &coverage))
+            let mut orphaned = Vec::new();
+            for to in destinations
+                .iter()
+                .flatten()
+                .filter(|_| context.request.item.is_none())
+            {
+                for name in orphans::find(self, &source_folder, &to.folder) {
+                    answer.add(orphans::draft(self, to.written, Path::new(&name)));
+                    unite(&mut orphaned, [shown(&name)]);
+                }
+            }
+            let stale = items.iter().filter(|(_, item)| item.is_stale());
+            let stale: Vec<_> = stale.map(|(name, _)| name.clone()).collect();
+            let mut summary = summary(&items);
+            for (label, names) in [("stale", stale), ("orphaned", orphaned)] {
+                if !names.is_empty() {
+                    let first = &names[..names.len().min(MAX_NAMED)];
+                    summary += &format!("; {}", text::examples(label, first, names.len() as u64));
+                }
+                answer.fact(label, names);
+            }
+            Ok(summary)
         })
     }
 }
@@ -246,18 +271,9 @@ fn bears(leftover: &[u8], name: &[u8]) -> bool {
     })
 }
 
-/// A check that was not selected has not run, and is unknown.
-fn coverage(context: &Context<'_>, keys: &Supply) -> Vec<(String, Outcome)> {
-    let outcome = |id| {
-        context
-            .earlier
-            .get(id)
-            .map_or(Outcome::Unknown, |report| report.outcome)
-    };
-    let named = keys.coverage.0.iter();
-    named
-        .map(|(name, id)| (name.clone(), outcome(id)))
-        .collect()
+/// Debug escapes keep two names apart that are not UTF-8.
+fn shown(name: &OsString) -> String {
+    name.to_str().map_or_else(|| format!("{name:?}"), redact)
 }
 
 #[derive(Serialize)]
@@ -267,6 +283,12 @@ struct ItemFacts {
     verification_coverage: Facts,
     ready: bool,
     installs: Vec<serde_json::Value>,
+}
+
+impl ItemFacts {
+    fn is_stale(&self) -> bool {
+        self.supply_health == Some(Outcome::Pass) && !self.source_current
+    }
 }
 
 fn item_facts(
@@ -307,18 +329,36 @@ fn item_facts(
     }
 }
 
-fn summary(items: &[(String, ItemFacts)], coverage: &[(String, Outcome)]) -> String {
+fn summary(items: &[(String, ItemFacts)]) -> String {
     let with = |is: fn(&ItemFacts) -> bool| items.iter().filter(|(_, item)| is(item)).count();
     let subject = match items {
         [(only, _)] => format!("item {only}"),
         _ => text::count(items.len(), "item"),
     };
-    let outcomes = coverage
+    let mut outcomes = Vec::new();
+    for (name, outcome) in items
         .iter()
-        .map(|(name, outcome)| format!("{name} {outcome}"));
-    let coverage = match coverage.is_empty() {
+        .flat_map(|(_, item)| &item.verification_coverage)
+    {
+        let word = outcome.as_str().unwrap_or_default();
+        if !outcomes.contains(&(name, word)) {
+            outcomes.push((name, word));
+        }
+    }
+    let phrases = outcomes.iter().map(|(name, word)| {
+        let has_it = |(_, item): &&(_, ItemFacts)| {
+            item.verification_coverage
+                .get(*name)
+                .is_some_and(|own| own == word)
+        };
+        match items.iter().filter(has_it).count() {
+            all if all == items.len() => format!("{name} {word}"),
+            some => format!("{name} {word} for {some}"),
+        }
+    });
+    let coverage = match outcomes.is_empty() {
         true => "none declared".to_owned(),
-        false => outcomes.collect::<Vec<_>>().join(", "),
+        false => phrases.collect::<Vec<_>>().join(", "),
     };
     format!(
         "{subject}, {} sound, {} current, {} ready (coverage: {coverage})",

@@ -1,6 +1,6 @@
 //! The versions that a file or folder has had, to tell which of them a copy was made from.
 
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -114,6 +114,29 @@ impl Repo {
             }
         }
         cut_off_at.map_or(Ok(None), |id| Err(Error::Shallow(super::short(id))))
+    }
+
+    /// The names that a folder has held in the last commits behind HEAD.
+    pub fn names_once_in(&self, folder: &[u8]) -> Result<BTreeSet<BString>> {
+        const MAX_COMMITS: usize = 10_000;
+        let (mut reached, mut versions) = (IdSet::default(), IdSet::default());
+        let mut names = BTreeSet::new();
+        let mut queue = VecDeque::from_iter(self.find_ref("HEAD")?);
+        while let Some(id) = queue.pop_front().filter(|_| reached.len() < MAX_COMMITS) {
+            let commit = self.commit(id)?;
+            let tree = match folder {
+                [] => Some(commit.tree),
+                _ => (self.store().lookup(commit.tree, folder)?)
+                    .and_then(|node| (node.kind == EntryKind::Folder).then_some(node.id)),
+            };
+            if let Some(tree) = tree.filter(|tree| versions.insert(*tree)) {
+                for entry in entries(tree, &self.store().tree(tree)?) {
+                    names.insert(entry?.name().into());
+                }
+            }
+            queue.extend(commit.parents.iter().filter(|id| reached.insert(**id)));
+        }
+        Ok(names)
     }
 
     fn version(&self, commit: ObjectId, top: Node) -> Result<Version> {

@@ -68,7 +68,7 @@ fn each_copy_follows_the_one_before_it() {
     let run = folder.gate("");
     assert_eq!(
         [counts(&run, 0), counts(&run, 1)],
-        [json!([1, 0, 0]), json!([0, 0, 0])]
+        [json!([1, 0, 0]), json!([1, 0, 0])]
     );
     folder.write("first/new", "1");
     folder
@@ -175,4 +175,55 @@ fn an_unselected_owners_folders_are_not_touched() {
         ["backup"]
     );
     folder.gate("").has_paths("path_unreadable", &["trap/pipe"]);
+}
+
+#[test]
+fn no_advice_deletes_from_the_only_backup_that_has_a_file() {
+    let folder = backed_up("copies = ['first', 'second']");
+    copy(&folder, "first", "second");
+    fs::remove_file(folder.path("first/a.txt")).unwrap();
+    folder.gate("").has_paths("mirror_drift", &["first/a.txt"]);
+    folder.write("second/old", "");
+    let run = folder.gate("");
+    let next = run.findings("mirror_drift")[1]["next"].as_str().unwrap();
+    assert!(
+        next.starts_with("mend first first, and delete nothing"),
+        "{next}"
+    );
+    fs::remove_dir_all(folder.path("live")).unwrap();
+    folder
+        .gate("")
+        .says("mend live")
+        .never_says("deletions included");
+}
+
+#[test]
+fn a_link_to_any_earlier_place_is_drift_and_an_empty_mount_point_is_offline() {
+    for twin in ["live", "first"] {
+        let folder = backed_up("copies = ['first', 'second', 'alias']");
+        copy(&folder, "first", "second");
+        link(&folder, "alias", twin);
+        folder.gate("").has_paths("mirror_drift", &["alias"]);
+    }
+    let folder = backed_up("copies = ['usb', 'first']");
+    fs::create_dir_all(folder.path("usb/lost+found")).unwrap();
+    let run = folder.gate("");
+    assert_unknown(&run, &["usb"]);
+    assert_eq!(counts(&run, 1), json!([0, 0, 0]));
+}
+
+#[test]
+fn grace_excuses_only_what_is_known_to_be_recent() {
+    let folder = backed_up("copies = ['first', 'second']\ngrace = '1h'");
+    copy(&folder, "first", "second");
+    folder.write("live/new", "1");
+    folder.write("live/a.txt", "edited");
+    folder
+        .gate("")
+        .is_clean()
+        .says("2 changes within its grace");
+    folder.shell("touch -t 200001010000 live/new").exits(0);
+    folder.shell("touch -t 209901010000 live/a.txt").exits(0);
+    fs::remove_file(folder.path("live/deep/b.txt")).unwrap();
+    assert_eq!(counts(&folder.gate(""), 0), json!([1, 1, 1]));
 }

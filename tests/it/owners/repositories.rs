@@ -140,3 +140,68 @@ fn a_repository_that_never_answers_is_given_up_on() {
         .says("the repository at ../work gave no answer in 200ms");
     assert_eq!(run.check("fine")["outcome"], "pass");
 }
+
+#[test]
+fn a_pattern_gives_each_repository_a_row_and_passes_over_the_frozen() {
+    let repo = Repo::published();
+    repo.clone_origin("code/a", "");
+    repo.clone_origin("code/b", "").write("unsaved", "");
+    repo.write("../code/notes/file", "");
+    fifo(&repo, "../code/old/.git/HEAD");
+    for pattern in ["../code/*", "../c?de/**"] {
+        let policy = judging(&[
+            ("all", "admission", pattern),
+            ("old", "admission", "../code/old"),
+        ]);
+        let run = desk(&repo, &format!("{policy}[owners.old]\nfrozen = true")).gate("");
+        assert_eq!(run.exits(1).list("targets").len(), 2, "{run}");
+        assert_eq!(run.finding("dirty_worktree")["repository"], "../code/b");
+    }
+    let run = desk(&repo, &judging(&[("none", "admission", "../x*")])).gate("");
+    run.exits(3).says("matches no repository");
+}
+
+#[test]
+fn all_worktrees_reaches_into_another_repository() {
+    let repo = Repo::published();
+    repo.add_worktree("side").write("unsaved", "");
+    let desk = desk(&repo, &judging(&[("app", "admission", "../work")]));
+    desk.gate("").exits(0);
+    let run = desk.gate("--all-worktrees");
+    assert_eq!(run.exits(1).list("targets").len(), 2);
+    desk.follow(&run, "dirty_worktree");
+    desk.gate("--all-worktrees").exits(0);
+}
+
+#[test]
+fn required_records_are_looked_up_and_the_rest_is_partial() {
+    let repo = Repo::topic_with_policy(
+        "[checks.unit]\nkind = 'recorded'\nrun = ['test', '-e', 'mended']\nrequired = 'merge'
+        [checks.live]\nkind = 'command'\nrun = ['touch', 'marker']\nrequired = 'merge'",
+    );
+    let desk = desk(&repo, &judging(&[("app", "admission", "../work")]));
+    desk.gate("").exits(1).has("evidence_missing");
+    repo.closeout("record unit --trust-commands");
+    desk.gate("").exits(1).has("evidence_failed");
+    repo.commit_file("mended", "");
+    repo.closeout("record unit --trust-commands").exits(0);
+    let before = repo.snapshot();
+    let run = desk.gate("--trust-commands");
+    assert_eq!(
+        run.exits(0).names("required_not_selected"),
+        ["live in ../work"]
+    );
+    desk.closeout("gate").says("(partial)");
+    before.assert_unchanged();
+}
+
+#[test]
+fn integrated_work_is_not_told_to_push_or_catch_up() {
+    let repo = Repo::topic();
+    repo.commit_file("feature", "done");
+    repo.land("feature", "done");
+    let run = desk(&repo, &judging(&[("app", "admission", "../work")])).gate("");
+    run.has("already_integrated")
+        .lacks("unpushed_commits")
+        .lacks("behind_base");
+}

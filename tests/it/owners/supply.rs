@@ -267,3 +267,49 @@ fn coverage_is_a_separate_answer() {
         .exits(3)
         .says("fresh_task");
 }
+
+fn with_two_skills(keys: &str) -> Repo {
+    let repo = committed(keys);
+    repo.commit_file("skills/sql/SKILL.md", "sql\n");
+    copy(&repo, "skills/sql", "../home/skills/sql");
+    repo
+}
+
+#[test]
+fn attesting_one_skill_makes_no_other_ready() {
+    let own = "[checks.trial]\nkind = 'attested'\ninputs = ['/skills/pdf/']";
+    let other = "[checks.other]\nkind = 'attested'\ninputs = ['/skills/sql/']";
+    for (keys, statement) in [
+        (format!("coverage = ['trial']\n{own}"), "it works"),
+        (
+            format!("coverage = {{ e2e = ['trial', 'other'] }}\n{own}\n{other}"),
+            "it works",
+        ),
+        (
+            "coverage = ['trial']\n[checks.trial]\nkind = 'attested'".to_owned(),
+            "pdf works",
+        ),
+    ] {
+        let repo = with_two_skills(&keys);
+        repo.closeout(["record", "trial", "--attest", statement])
+            .exits(0);
+        let run = repo.gate("");
+        let ready = json!([item(&run, "pdf")["ready"], item(&run, "sql")["ready"]]);
+        assert_eq!(ready, json!([true, false]), "{run}");
+    }
+}
+
+#[test]
+fn stale_items_and_those_whose_source_is_gone_are_named() {
+    let repo = with_two_skills("");
+    repo.commit_file("skills/pdf/SKILL.md", "two\n");
+    repo.git("rm -r skills/sql");
+    repo.commit("Drop a skill");
+    link(&repo, "../home/skills/gone", "../../work/skills/gone");
+    repo.write("../home/skills/foreign/SKILL.md", "");
+    let run = repo.gate("");
+    run.exits(0)
+        .has_paths("supply_drift", &["~/skills/gone", "~/skills/sql"]);
+    assert_eq!(run.check("skills")["facts"]["stale"], json!(["pdf"]));
+    repo.closeout("gate").says("stale: pdf");
+}

@@ -1,0 +1,43 @@
+//! Installs whose source has been deleted. Other entries beside them are someone else's.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use super::Supply;
+use crate::checks::Draft;
+use crate::checks::mirror::disk::{self, Form};
+use crate::git::Repo;
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+
+/// The entries of `folder` that link to where an item was, or bear the name that one had.
+pub fn find(keys: &Supply, source: &Path, folder: &Path) -> Vec<OsString> {
+    let mut entries = disk::list(folder, Path::new("")).unwrap_or_default();
+    entries.retain(|(name, form)| {
+        source.join(name).symlink_metadata().is_err()
+            && !disk::matches(&keys.exclude, Path::new(name), *form)
+    });
+    let former = std::cell::LazyCell::new(|| {
+        let (repo, within) = Repo::around(source).ok()??;
+        repo.names_once_in(&disk::slashed(&within)).ok()
+    });
+    let links_into_source = |name: &OsString| {
+        let target = folder.join(name).read_link().map(|to| folder.join(to));
+        let parent = target.ok().and_then(|to| to.parent()?.canonicalize().ok());
+        parent.is_some_and(|parent| parent == source)
+    };
+    entries.retain(|(name, form)| match form {
+        // A link that leads somewhere is an install from there.
+        Form::Link => !folder.join(name).exists() && links_into_source(name),
+        _ => (former.iter().flatten()).any(|old| *old == name.as_encoded_bytes()),
+    });
+    entries.into_iter().map(|(name, _)| name).collect()
+}
+
+pub fn draft(keys: &Supply, written: &str, name: &Path) -> Draft {
+    let (path, source) = (disk::below(written, name), disk::below(&keys.source, name));
+    let message = format!("{path} is still installed, but its source {source} was deleted");
+    let next = "remove it, or add it to `exclude` if it now comes from elsewhere";
+    let draft = Draft::new(Code::SupplyDrift, message, next);
+    draft.path(path).at_most(Effect::Warn)
+}

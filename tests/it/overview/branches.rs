@@ -1,0 +1,162 @@
+//! Where a branch's work is kept, and what the remotes say of it.
+
+use super::{assert_branch, branch_with_work, entry, look, run_printed, squash_and_publish};
+use crate::support::{Repo, Snapshot};
+
+#[test]
+fn each_way_of_landing_is_proven_and_nothing_is_written() {
+    let repo = Repo::published();
+    for name in ["merged", "picked", "squashed", "sent", "mine"] {
+        branch_with_work(&repo, name, name);
+    }
+    repo.git("merge --no-ff merged");
+    repo.git("cherry-pick picked");
+    squash_and_publish(&repo, "squashed");
+    repo.git("push origin sent");
+    let before = Snapshot::of(&repo.path(".."));
+    let seen = [look(&repo, ""), look(&repo, "--freshness live")];
+    // The sandbox's own temporary folder aside.
+    let mut changes = before.changes();
+    changes.retain(|path| !path.starts_with("tmp"));
+    assert!(changes.is_empty(), "{changes:?}");
+    for seen in &seen {
+        for name in ["merged", "picked", "squashed"] {
+            assert_branch(seen, name, "integrated", true);
+        }
+        assert_branch(seen, "main", "pushed", false);
+        assert_branch(seen, "sent", "pushed", false);
+        assert_branch(seen, "mine", "only_here", false);
+    }
+    repo.closeout("overview").exits(0).says("mine: 1 commit");
+    repo.closeout("overview --strict").exits(1);
+    assert_eq!(run_printed(&repo, "", "To save"), 1);
+    repo.closeout("overview --strict").exits(0);
+}
+
+#[test]
+fn a_base_that_is_only_here_saves_nothing() {
+    let own_remote = Repo::local();
+    own_remote.git("remote add origin .");
+    for repo in [Repo::local(), Repo::published(), own_remote] {
+        branch_with_work(&repo, "topic", "a");
+        repo.git("merge topic");
+        repo.try_git("fetch");
+        for flags in ["", "--base main", "--base heads/main"] {
+            assert_branch(&look(&repo, flags), "topic", "only_here", false);
+        }
+    }
+    Repo::local().closeout("overview").says("no remote");
+}
+
+#[test]
+fn a_protected_or_checked_out_branch_is_never_safe() {
+    let repo = Repo::published();
+    for name in ["release/1", "old", "plain"] {
+        repo.git(["branch", name]);
+    }
+    repo.commit_policy("[repository]\nprotected = ['release/*']");
+    repo.git("push origin main");
+    // This checkout is older than the policy.
+    repo.git("switch old");
+    let seen = look(&repo, "");
+    assert_branch(&seen, "release/1", "integrated", false);
+    assert_branch(&seen, "old", "integrated", false);
+    assert_branch(&seen, "main", "pushed", false);
+    assert_branch(&seen, "plain", "integrated", true);
+}
+
+#[test]
+fn a_probe_believes_the_remote_and_not_the_last_fetch() {
+    let repo = Repo::published();
+    let start = repo.id("main");
+    for name in ["dropped", "undone"] {
+        branch_with_work(&repo, name, name);
+    }
+    repo.git("push origin dropped");
+    squash_and_publish(&repo, "undone");
+    repo.origin().git("branch -D dropped");
+    repo.origin().git(["update-ref", "refs/heads/main", &start]);
+    assert_branch(&look(&repo, ""), "undone", "integrated", true);
+    let seen = look(&repo, "--freshness probe");
+    assert_branch(&seen, "dropped", "only_here", false);
+    assert_branch(&seen, "undone", "only_here", false);
+
+    repo.colleague_pushes("main", "theirs", "");
+    assert_branch(
+        &look(&repo, "--freshness probe"),
+        "undone",
+        "integrated",
+        false,
+    );
+    run_printed(&repo, "--freshness probe", "To see");
+    assert_branch(
+        &look(&repo, "--freshness probe"),
+        "undone",
+        "only_here",
+        false,
+    );
+}
+
+#[test]
+fn a_remote_that_hangs_has_a_deadline_and_proves_nothing() {
+    let repo = Repo::published();
+    repo.git("branch done");
+    repo.git(["config", "remote.origin.uploadpack", "sleep 30 #"]);
+    let seen = look(&repo, "--freshness probe --timeout 2");
+    assert_branch(&seen, "done", "integrated", false);
+    assert_eq!(seen["convergence_status"], "warn");
+}
+
+#[test]
+fn a_damaged_branch_is_unknown_beside_the_others() {
+    let repo = Repo::published();
+    repo.git("branch done");
+    repo.write(".git/refs/heads/lost", format!("{}\n", "1".repeat(40)));
+    let seen = look(&repo, "");
+    assert_branch(&seen, "lost", "unknown", false);
+    assert_branch(&seen, "done", "integrated", true);
+    repo.closeout("overview --strict").exits(1);
+}
+
+#[test]
+fn stashes_and_tags_are_work_too() {
+    let repo = Repo::published();
+    repo.git("tag v1");
+    repo.closeout("overview --strict").exits(0);
+    let seen = look(&repo, "--freshness probe");
+    assert_eq!(entry(&seen, "tags", "name", "v1")["state"], "only_here");
+
+    branch_with_work(&repo, "kept", "a");
+    repo.git("tag archive kept");
+    repo.git("branch -D kept");
+    repo.closeout("overview --strict").exits(1).says("archive");
+    repo.git("tag -d archive");
+
+    for message in ["first", "second"] {
+        repo.write("note", message);
+        repo.git(["stash", "push", "-u", "-m", message]);
+    }
+    let seen = look(&repo, "");
+    assert_eq!(seen["stashes"][1]["commit"], repo.id("stash@{1}"));
+    repo.closeout("overview --strict")
+        .exits(1)
+        .says("2 stashes");
+}
+
+#[test]
+fn saving_never_lands_on_the_base_and_names_stay_names() {
+    let repo = Repo::published();
+    let base = repo.id("main");
+    repo.git("config push.default upstream");
+    branch_with_work(&repo, "it's;$(x)", "a");
+    repo.git(["branch", "--set-upstream-to=origin/main", "it's;$(x)"]);
+    repo.git("update-ref refs/heads/-D main");
+    repo.git(["branch", "a`b`&c"]);
+    repo.commit_file("b", "");
+    assert_eq!(run_printed(&repo, "", "To save"), 2);
+    assert_eq!(repo.origin().id("main"), base);
+    run_printed(&repo, "", "To delete");
+    let seen = look(&repo, "");
+    assert_eq!(seen["branches"].as_array().unwrap().len(), 2);
+    assert_eq!(seen["convergence_status"], "pass");
+}

@@ -1,0 +1,99 @@
+//! What keeps a worktree, and so its branch, from being deleted.
+
+use std::fs;
+
+use serde_json::json;
+
+use super::{assert_branch, entry, look, run_printed};
+use crate::support::Repo;
+
+fn with_side() -> (Repo, Repo) {
+    let repo = Repo::published();
+    repo.write("tracked", "one\n");
+    repo.commit_file(".gitignore", ".env\nvendor/\n");
+    repo.git("push origin main");
+    let side = repo.add_worktree("side");
+    (repo, side)
+}
+
+#[test]
+fn whatever_is_unsaved_or_under_way_keeps_the_branch() {
+    for script in [
+        "echo x > new",
+        "git config status.showUntrackedFiles no && echo x > new",
+        "echo two > tracked && git add tracked && echo one > tracked",
+        "git update-index --assume-unchanged tracked && echo two > tracked",
+        "git update-index --skip-worktree tracked && echo two > tracked",
+        "git bisect start && git switch --detach HEAD~",
+        "GIT_SEQUENCE_EDITOR='echo break >' git rebase -i HEAD~",
+        "git worktree lock .",
+        "git init vendor/deep/lib",
+        "git update-ref refs/worktree/kept HEAD",
+        "mv ../side ../moved",
+    ] {
+        let (repo, side) = with_side();
+        assert_branch(&look(&repo, ""), "side", "integrated", true);
+        side.shell(script).exits(0);
+        let seen = look(&repo, "");
+        assert_branch(&seen, "side", "integrated", false);
+        assert_eq!(seen["commands"], json!([]), "{script}");
+    }
+}
+
+#[test]
+fn a_submodule_keeps_its_worktree_and_answers_for_its_own_commits() {
+    let repo = Repo::published();
+    repo.git("submodule add ../origin.git lib");
+    repo.commit("Add a library");
+    repo.git("push origin main");
+    repo.add_worktree("side").git("submodule update --init");
+    repo.git("config submodule.lib.ignore all");
+    assert_branch(&look(&repo, ""), "side", "integrated", false);
+    repo.closeout("overview --strict").exits(0);
+    repo.git("-C lib commit --allow-empty -m Mine");
+    repo.closeout("overview --strict").exits(1);
+}
+
+#[test]
+fn ignored_files_are_named_and_no_pasted_line_takes_them() {
+    let (repo, side) = with_side();
+    side.write(".env", "KEY=1");
+    let seen = look(&repo, "");
+    assert_branch(&seen, "side", "integrated", true);
+    let ignored = &entry(&seen, "worktrees", "path", "side")["ignored"];
+    assert_eq!(*ignored, json!([".env"]));
+    repo.closeout("overview").says("would go with it: .env");
+    assert_eq!(run_printed(&repo, "", "These also"), 1);
+    fs::remove_file(side.path(".env")).unwrap();
+    assert_eq!(run_printed(&repo, "", "To delete"), 1);
+    assert!(!side.root().exists() && !repo.has_ref("refs/heads/side"));
+}
+
+#[test]
+fn a_detached_worktrees_commits_show_even_when_its_folder_is_gone() {
+    let (repo, side) = with_side();
+    side.git("switch --detach");
+    let commit = side.commit_file("mine", "");
+    let run = repo.closeout("overview --strict");
+    run.exits(1).says("detached, with 1 commit only here");
+    fs::remove_dir_all(side.root()).unwrap();
+    let run = repo.closeout("overview --strict");
+    run.exits(1).says("prunable").says("1 commit only here");
+    run_printed(&repo, "", "To save");
+    assert_eq!(repo.id(&format!("saved-{}", &commit[..7])), commit);
+}
+
+#[test]
+fn a_copied_worktree_and_a_repository_with_no_commit_are_looked_at() {
+    let (repo, side) = with_side();
+    side.shell("cp -R . ../copy && echo x > ../copy/new")
+        .exits(0);
+    let run = repo.closeout("overview . ../copy --strict");
+    run.exits(1).says("copy: unsaved: new");
+
+    let empty = Repo::empty();
+    empty.closeout("overview --strict").exits(0);
+    empty.write("first", "");
+    empty.git("add first");
+    empty.closeout("overview --strict").exits(1).says("first");
+}
