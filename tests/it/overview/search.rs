@@ -14,7 +14,7 @@ fn twenty_quiet_repositories_fit_on_one_screen() {
     let run = repo.sibling("code").closeout("overview --strict");
     assert_eq!(run.exits(0).stdout.lines().count(), 23, "{run}");
     assert_eq!(run.stdout.matches("not asked").count(), 1);
-    run.says("last fetch was just now");
+    run.says("last fetch was within the hour");
 }
 
 #[test]

@@ -216,8 +216,9 @@ fn a_link_to_any_earlier_place_is_drift_and_an_empty_mount_point_is_offline() {
 fn grace_excuses_only_what_is_known_to_be_recent() {
     let folder = backed_up("copies = ['first', 'second']\ngrace = '1h'");
     copy(&folder, "first", "second");
-    folder.write("live/new", "1");
-    folder.write("live/a.txt", "edited");
+    folder
+        .shell("echo 1 > live/new && echo 2 > live/a.txt")
+        .exits(0);
     folder
         .gate("")
         .is_clean()
