@@ -141,9 +141,7 @@ fn mark_at(content: &str, line: usize) -> Option<String> {
         .into_iter()
         .chain(body)
         .flat_map(|line| line.split(is_apart));
-    let words = words.filter(|word| {
-        word.len() >= MIN_TELLING_WORD && word.contains(|c: char| c.is_ascii_digit())
-    });
+    let words = words.filter(|word| word.len() >= MIN_TELLING_WORD);
     let longest = words.max_by_key(|word| word.len());
     Some(longest.unwrap_or(first.trim()).to_owned())
 }
