@@ -1,10 +1,12 @@
 //! Asks a tree's own `.gitignore` files about its paths, so that every clone gets the same answer.
 
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
+use super::tree::entries;
 use super::{ByteSlice, EntryKind, Error, IdMap, ObjectId, Result, Store};
 
 const FILE_NAME: &str = ".gitignore";
@@ -23,6 +25,7 @@ pub struct Ignores {
 
 struct Level {
     tree: ObjectId,
+    folders: HashMap<Vec<u8>, ObjectId>,
     /// The length of its path, with the slash.
     length: usize,
     rules: Option<Rc<Search>>,
@@ -51,19 +54,18 @@ impl Ignores {
         self.levels.retain(|level| level.length <= shared);
         path.clone_into(&mut self.folder);
         while let Some(level) = self.levels.last() {
-            let (start, outer) = (level.length, level.tree);
+            let start = level.length;
             if level.excluded_by.is_some() {
                 return Ok(level.excluded_by.clone());
             }
             let Some((name, _)) = path[start..].split_once_str("/") else {
                 return Ok(self.last_match(path, false));
             };
-            let node = store.lookup(outer, name)?;
-            let Some(node) = node.filter(|node| node.kind == EntryKind::Folder) else {
+            let Some(folder) = level.folders.get(name) else {
                 break;
             };
             let end = start + name.len();
-            self.enter(store, node.id, end + 1, self.last_match(&path[..end], true))?;
+            self.enter(store, *folder, end + 1, self.last_match(&path[..end], true))?;
         }
         Ok(None)
     }
@@ -75,11 +77,18 @@ impl Ignores {
         length: usize,
         excluded_by: Option<String>,
     ) -> Result<()> {
-        let file = store.lookup(tree, FILE_NAME.as_bytes())?;
-        let file = file.filter(|file| file.kind.is_regular_file());
-        let rules = file.map(|file| self.parse(store, file.id)).transpose()?;
+        let (mut folders, mut rules) = (HashMap::new(), None);
+        for entry in entries(tree, &store.tree(tree)?) {
+            let entry = entry?;
+            if entry.kind() == EntryKind::Folder {
+                folders.insert(entry.name().to_vec(), entry.id());
+            } else if entry.name() == FILE_NAME.as_bytes() && entry.kind().is_regular_file() {
+                rules = Some(self.parse(store, entry.id())?);
+            }
+        }
         self.levels.push(Level {
             tree,
+            folders,
             length,
             rules,
             excluded_by,

@@ -44,7 +44,9 @@ fn a_tree_already_over_budget_blocks_only_a_change_that_grows_it() {
 
 #[test]
 fn totals_count_links_but_not_submodules() {
-    let repo = Repo::topic_with_policy("[budget]\nmax_files = 100\nmax_tree_size = '1 MiB'");
+    let repo = Repo::topic_with_policy(
+        "[budget]\nmax_files = 100\nmax_tree_size = '1 MiB'\n[severity]\nsubmodule_undeclared = 'note'",
+    );
     std::os::unix::fs::symlink("README.md", repo.path("link")).unwrap();
     repo.git("add link");
     let submodule = format!("160000,{},vendor", "1".repeat(40));

@@ -23,21 +23,23 @@ impl GitContext<'_> {
         let shared: HashSet<_> = others.iter().flat_map(|path| folders_above(path)).collect();
         let endings: HashSet<_> = others.iter().filter_map(|path| ending(path)).collect();
         let is_plain = |text: &[u8]| text.find_byteset("*?[\\:\n").is_none();
-        let mut words: BTreeMap<String, bool> = BTreeMap::new();
+        let (mut by_folder, mut by_ending) = (BTreeMap::new(), BTreeMap::new());
         for path in own {
             let whole = folders_above(path)
                 .find(|folder| folder.len() >= crowd.folder.len() && !shared.contains(folder));
-            let ending = ending(path)
-                .filter(|end| !endings.contains(end) && is_plain(end) && is_plain(crowd.folder));
-            let word = match (whole, ending) {
-                (Some(folder), _) if folder == crowd.folder => pathspec(folder),
-                (_, Some(ending)) => shell_bytes(&[crowd.folder, b"*", ending].concat()),
-                (Some(folder), None) => pathspec(folder),
-                (None, None) => pathspec(path),
-            };
-            let is_at_tip = words.entry(word).or_default();
-            *is_at_tip = *is_at_tip || self.node_at_tip(path)?.is_some();
+            let pattern = ending(path)
+                .filter(|end| !endings.contains(end) && is_plain(end) && is_plain(crowd.folder))
+                .map(|ending| shell_bytes(&[crowd.folder, b"*", ending].concat()));
+            let (word, is_at_tip) = (
+                pathspec(whole.unwrap_or(path)),
+                self.node_at_tip(path)?.is_some(),
+            );
+            *by_ending
+                .entry(pattern.unwrap_or_else(|| word.clone()))
+                .or_insert(false) |= is_at_tip;
+            *by_folder.entry(word).or_insert(false) |= is_at_tip;
         }
+        let words = std::cmp::min_by_key(by_folder, by_ending, BTreeMap::len);
         let joined = |only_at_tip: bool| {
             let kept = words.iter().filter(|(_, at_tip)| **at_tip || !only_at_tip);
             Vec::from_iter(kept.map(|(word, _)| word.as_str())).join(" ")

@@ -115,3 +115,28 @@ fn its_files_raise_nothing_else_unless_it_is_let_through() {
         run.exits(1).has_only(&expected);
     }
 }
+
+#[test]
+fn the_folders_of_many_packages_are_one_finding_before_the_commit_and_after() {
+    for is_committed in [false, true] {
+        let repo = Repo::topic();
+        for package in 0..6 {
+            repo.write(format!("p{package}/package.json"), "own");
+            repo.write(format!("p{package}/node_modules/a/package.json"), "{}");
+        }
+        repo.git("add --all");
+        if is_committed {
+            repo.commit("Packages");
+        }
+        let judge = || {
+            repo.gate(if is_committed {
+                "--stage push"
+            } else {
+                "--staged"
+            })
+        };
+        repo.follow(judge().has_paths(CODE, &["p0/node_modules"]), CODE);
+        judge().exits(0).lacks(CODE);
+        assert_eq!(repo.git("ls-files p*").lines().count(), 6);
+    }
+}

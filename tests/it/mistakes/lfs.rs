@@ -48,7 +48,7 @@ fn serve(status: u16, reply: String) -> String {
             let mut body = vec![0; field("content-length: ").unwrap().parse().unwrap()];
             reader.read_exact(&mut body).unwrap();
             assert!(head[0].starts_with("POST /store/objects/batch "));
-            let is_known = field("authorization: ") == Some("Basic YTpi");
+            let is_known = matches!(field("authorization: "), Some("Basic YTpi" | "Ticket"));
             let (status, length) = (if is_known { status } else { 401 }, reply.len());
             let _ = write!(
                 &stream,
@@ -131,4 +131,24 @@ fn only_a_clear_yes_from_the_server_passes() {
         let run = release(&repo);
         assert_eq!(run.has_only(codes).status == 0, codes.is_empty(), "{run}");
     }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_remote_over_ssh_names_its_server() {
+    let repo = Repo::published();
+    repo.write(".gitattributes", RULE);
+    repo.commit_file("art.psd", pointer());
+    repo.publish("origin main");
+    let reply = json!({"objects": [{"oid": digest(), "error": {"code": 404}}]});
+    let ticket =
+        json!({"href": serve(200, reply.to_string()), "header": {"Authorization": "Ticket"}});
+    // It stands in for ssh, and connects to nothing.
+    let script = format!(
+        "#!/bin/sh\ntest \"$*\" = 'git@127.0.0.1 git-lfs-authenticate /app.git download' && echo '{ticket}'\n"
+    );
+    repo.write_script("../ssh", script);
+    repo.git("config core.sshCommand ../ssh");
+    repo.git("config lfs.url ssh://git@127.0.0.1/app.git");
+    release(&repo).exits(1).has_only(&[MISSING]);
 }

@@ -2,7 +2,7 @@
 
 mod signs;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::checks::offenders::{Crowd, folders_above, parent};
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
@@ -15,6 +15,7 @@ use signs::{DEPENDENCIES, Proof, Sign, is_among_fixtures, sign_in};
 
 /// Nobody writes an imitation with more files than this.
 const MAX_FIXTURE_FILES: usize = 100;
+const MAX_NAMED_FOLDERS: usize = 3;
 const MAX_SIGN_BYTES: u64 = 4096;
 
 #[derive(Default)]
@@ -55,19 +56,23 @@ impl ChangeRule for Generated {
         answer: &mut Answer,
     ) -> git::Result<()> {
         let covers = context.excepted();
-        // One run of Python leaves a cache in every package.
-        let mut causes: BTreeMap<_, Vec<&Folder<'_>>> = BTreeMap::new();
         let folders = confirmed(context, hits.changes())?;
+        // One run of a tool leaves a folder in every package.
+        let mut namesakes: BTreeMap<_, Vec<&Folder<'_>>> = BTreeMap::new();
         for folder in &folders {
-            let is_apart = folder.what == DEPENDENCIES || folder.is_excepted(&covers);
-            let key = (is_apart.then_some(folder.path), folder.name());
-            causes.entry(key).or_default().push(folder);
-        }
-        for alike in causes.into_values() {
-            let (first, paths) = (
-                alike[0],
-                HashSet::<_>::from_iter(alike.iter().map(|f| f.path)),
+            let key = (
+                folder.is_excepted(&covers).then_some(folder.path),
+                folder.name(),
             );
+            namesakes.entry(key).or_default().push(folder);
+        }
+        let causes = namesakes.values().flat_map(|alike| {
+            let are_few = alike[0].what == DEPENDENCIES && alike.len() <= MAX_NAMED_FOLDERS;
+            alike.chunks(if are_few { 1 } else { alike.len() })
+        });
+        for alike in causes {
+            let first = alike[0];
+            let paths = BTreeSet::from_iter(alike.iter().map(|folder| folder.path));
             let is_inside = |c: &&Change| folders_above(&c.path).any(|f| paths.contains(f));
             let crowd = Crowd::of(hits.among.iter().filter(is_inside).collect());
             let files = crowd.paths().len();
@@ -84,7 +89,12 @@ impl ChangeRule for Generated {
             let next = context.all_out_of_history(&crowd)?;
             let next = next.then(format!("; then add {name} to .gitignore"));
             let draft = Draft::new(Code::GeneratedFolder, message, next).evidence("files", files);
-            let draft = context.place(draft, crowd.changes[0], answer)?;
+            let all = Vec::from_iter(
+                alike
+                    .iter()
+                    .map(|folder| folder.bare().as_bstr().to_string()),
+            );
+            let draft = context.place(draft.evidence("paths", all), crowd.changes[0], answer)?;
             // An exception counts if it covers all the files, whether or not it names the folder.
             let is_excepted = first.is_excepted(&covers);
             let places = first.changes.iter().map(|change| change.path.as_slice());

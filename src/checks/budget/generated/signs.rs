@@ -28,8 +28,9 @@ pub struct Sign {
 /// The outermost folder that this path gives away.
 pub fn sign_in(path: &[u8]) -> Option<Sign> {
     let mut length = 0;
-    while let Some((name, rest)) = path[length..].split_once_str("/") {
+    for name in path.split(|byte| *byte == b'/') {
         length += name.len() + 1;
+        let rest = path.get(length..)?;
         if let Some((what, proof)) = by_folder(name, rest).or_else(|| by_content(rest)) {
             return Some(Sign {
                 length,
