@@ -79,8 +79,11 @@ pub struct Binding {
 
 impl Declared<'_> {
     pub fn needs_tag(&self) -> bool {
-        let tag = Placeholder::Tag.written();
-        (self.run.unwrap_or_default().iter()).any(|word| word.contains(&tag))
+        let refuses_tag = |placeholder| match placeholder {
+            Placeholder::Tag => Err(()),
+            _ => Ok(String::new()),
+        };
+        placeholders::expand_command(self.run.unwrap_or_default(), refuses_tag).is_err()
     }
 
     pub fn bind(&self, commit: Option<ObjectId>, tag: Option<&str>) -> Result<Binding, Error> {
@@ -92,9 +95,7 @@ impl Declared<'_> {
                 Placeholder::Tag => tag.map(str::to_owned).ok_or(Error::NoTag),
             }
         };
-        let words = self.run.unwrap_or_default().iter();
-        let command = words.map(|word| placeholders::expand(word, value_of));
-        let command = command.collect::<Result<Vec<_>, _>>()?;
+        let command = placeholders::expand_command(self.run.unwrap_or_default(), value_of)?;
         // Stored records depend on this very text.
         let question = serde_json::json!([
             self.id,

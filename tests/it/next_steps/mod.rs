@@ -57,6 +57,8 @@ const FOLLOWED_ELSEWHERE: &[&str] = &[
     "operation_in_progress",
     // In `secrets`.
     "secret_exposed",
+    // In `signed`.
+    "evidence_untrusted",
     // In `mistakes`.
     "generated_folder",
     "ignored_file_committed",
@@ -103,7 +105,6 @@ const NOT_A_COMMAND: &[&str] = &[
     "unportable_name",
     "tag_moved",
     "evidence_redirected",
-    "evidence_untrusted",
     "tests_reduced",
     "policy_weakened",
     "work_remaining",

@@ -160,3 +160,16 @@ fn an_attestation_keeps_who_when_and_what() {
         .exits(1)
         .says("last attested by Test User");
 }
+
+#[test]
+fn a_command_that_names_the_version_is_bound_to_the_tag() {
+    let repo = Repo::topic_with_policy(
+        "[checks.unit]\nkind = 'recorded'\nrun = ['test', '{version}', '=', '1.2.0']\nrequired = ['merge']",
+    );
+    repo.git("tag v1.2.0");
+    repo.closeout("record unit").exits(0);
+    repo.gate("--check unit").is_clean();
+    repo.git("tag -d v1.2.0");
+    repo.git("tag v1.3.0");
+    repo.gate("--check unit").has("evidence_stale");
+}
