@@ -1,5 +1,78 @@
 //! An agent's stop hook beside `git status`.
 
-use crate::Prepare;
+use std::process::Command;
 
-pub const COMPARISONS: &[(&str, Prepare)] = &[];
+use crate::scratch::{Place, Scratch};
+use crate::timing::{Comparison, Contender};
+use crate::{Prepare, Result};
+
+pub const COMPARISONS: &[(&str, Prepare)] = &[("stop", stop), ("stop-unchanged", stop_unchanged)];
+
+const FILES: usize = 5000;
+const POLICY: &str = r#"version = 1
+[checks.unit]
+kind = "recorded"
+run = ["git", "--version"]
+required = ["push"]
+"#;
+
+fn stop(scratch: &Scratch) -> Result<Comparison> {
+    let clone = edited_clone(scratch, "stop")?;
+    // With nowhere to keep its count, the hook judges the worktree anew on every run.
+    let mut command = hook(&clone);
+    command.env("XDG_STATE_HOME", clone.path.join(".git/HEAD"));
+    let closeout = Contender {
+        command,
+        did_the_work: |output| output.contains("closeout record unit"),
+    };
+    let task = "an agent's stop, 1 edited file, a stale record, 5,000 generated files";
+    Ok(beside_status(task, closeout, &clone))
+}
+
+fn stop_unchanged(scratch: &Scratch) -> Result<Comparison> {
+    let clone = edited_clone(scratch, "stop-unchanged")?;
+    if hook(&clone).output()?.stdout.is_empty() {
+        return Err("the hook must hold a stop with a stale record".into());
+    }
+    clone.run("closeout", &["record", "unit"])?;
+    let closeout = Contender {
+        command: hook(&clone),
+        did_the_work: str::is_empty,
+    };
+    let task = "an agent's stop, nothing changed since the last, 5,000 generated files";
+    Ok(beside_status(task, closeout, &clone))
+}
+
+fn edited_clone(scratch: &Scratch, name: &str) -> Result<Place> {
+    let clone = scratch.clone_of_generated(name, FILES)?;
+    clone.git(&["switch", "--create", "topic"])?;
+    clone.write(".closeout.toml", POLICY)?;
+    clone.commit("Add a policy")?;
+    clone.run("closeout", &["record", "unit"])?;
+    clone.write("area0/module0/file0.txt", "An edit\n")?;
+    clone.write(
+        ".git/stop",
+        r#"{"hook_event_name": "Stop", "session_id": "s"}"#,
+    )?;
+    // Files as new as the index are read whole by both.
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    clone.git(&["status"])?;
+    Ok(clone)
+}
+
+/// Through a shell, as a runtime starts it.
+fn hook(clone: &Place) -> Command {
+    clone.command("sh", &["-c", "exec closeout hook agent < .git/stop"])
+}
+
+fn beside_status(task: &'static str, closeout: Contender, clone: &Place) -> Comparison {
+    Comparison {
+        task,
+        peer_name: "`git status`".to_owned(),
+        closeout,
+        peer: Contender {
+            command: clone.command("sh", &["-c", "exec git status"]),
+            did_the_work: |output| output.contains("file0.txt"),
+        },
+    }
+}

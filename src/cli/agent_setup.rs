@@ -1,22 +1,94 @@
 //! `install --agent`, and its undoing.
 
+use std::path::Path;
+
 use super::exit::{Failure, Status};
-use super::flags::Shared;
+use super::flags::{Shared, one_of};
+use super::{output, reach};
+use crate::commands::agent::setup::{self, Edit, Error, Runtime};
+use crate::git::Repo;
+use crate::model::vocabulary::Named;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
 #[group(skip)]
 pub struct Args {
     /// A coding agent's hooks, in the project's settings
-    #[arg(long, value_name = "NAME")]
-    pub agent: Vec<String>,
+    #[arg(long, value_name = "NAME", value_delimiter = ',', value_parser = one_of::<Runtime>())]
+    pub agent: Vec<Runtime>,
 }
 
-pub fn install(_: &Shared, _: &Args) -> Result<Status, Failure> {
-    Err(Failure::wrong_call("this command is not built yet"))
+pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    reach::say_idle(shared.policy.iter().map(|_| "policy"), "with --agent");
+    let repo = Repo::discover()?;
+    let top = repo.worktree().ok_or_else(|| {
+        Failure::wrong_call("a bare repository has no place for the settings; run this in a clone")
+    })?;
+    let edits = carry_out(top, &args.agent, setup::to_install).map_err(Failure::wrong_call)?;
+    for [settings, skill] in &edits {
+        output::print_lines(&match settings.is_change() {
+            true => format!("Added the hooks to {}.", settings.name),
+            false => format!("The hooks are already in {}.", settings.name),
+        });
+        if skill.is_change() {
+            output::print_lines(&format!("Wrote the skill {}.", skill.name));
+        } else if skill.keeps_own_version {
+            output::print_lines(&format!("Kept your own {}.", skill.name));
+        }
+    }
+    if edits.iter().flatten().any(Edit::is_change) {
+        output::print_lines(
+            "Next: commit these files, start a new session with closeout on its PATH, and approve the hooks if it asks.",
+        );
+    }
+    Ok(Status::Clear)
 }
 
-/// With no agent named, every agent's hooks go.
-pub fn uninstall(_: &Args) -> Result<(), Failure> {
+/// With no agent named, every agent's hooks go, and a file that resists does not keep the others.
+pub fn uninstall(args: &Args) -> Result<(), Failure> {
+    let repo = Repo::discover()?;
+    let Some(top) = repo.worktree() else {
+        return Ok(());
+    };
+    if args.agent.is_empty() {
+        for runtime in Runtime::ALL {
+            match carry_out(top, &[*runtime], setup::to_uninstall) {
+                Ok(edits) => edits.iter().for_each(say_removed),
+                Err(error) => output::say(&error.to_string()),
+            }
+        }
+        return Ok(());
+    }
+    for edits in carry_out(top, &args.agent, setup::to_uninstall).map_err(Failure::wrong_call)? {
+        let [settings, _] = &edits;
+        if !settings.is_change() && !settings.keeps_own_version {
+            output::print_lines(&format!("The hooks are not in {}.", settings.name));
+        }
+        say_removed(&edits);
+    }
     Ok(())
+}
+
+fn carry_out(
+    top: &Path,
+    runtimes: &[Runtime],
+    plan: fn(&Path, Runtime) -> Result<[Edit; 2], Error>,
+) -> Result<Vec<[Edit; 2]>, Error> {
+    let runtimes = std::collections::BTreeSet::from_iter(runtimes);
+    let planned = runtimes.into_iter().map(|runtime| plan(top, *runtime));
+    let edits = planned.collect::<Result<Vec<_>, _>>()?;
+    edits.iter().flatten().try_for_each(Edit::check)?;
+    edits.iter().flatten().try_for_each(Edit::apply)?;
+    Ok(edits)
+}
+
+fn say_removed([settings, skill]: &[Edit; 2]) {
+    for (edit, what) in [(settings, "the hooks from"), (skill, "the skill")] {
+        if edit.is_change() {
+            output::print_lines(&format!("Removed {what} {}.", edit.name));
+        }
+        if edit.keeps_own_version {
+            output::print_lines(&format!("Kept what you had edited in {}.", edit.name));
+        }
+    }
 }

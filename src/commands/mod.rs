@@ -1,5 +1,6 @@
 //! What is not a gate.
 
+pub mod agent;
 pub mod audit;
 pub mod documents;
 pub mod init;

@@ -26,6 +26,7 @@ pub mod merge;
 mod packs;
 mod pending;
 mod raw;
+mod reflog;
 mod refs;
 mod remote;
 mod repo;

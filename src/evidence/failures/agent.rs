@@ -1,139 +1,153 @@
-//! The payload of a coding agent's post-tool hook, and the advice that answers it.
+//! A tool's call as a coding agent's hook reports it, and the advice that answers it.
 
-use std::io::Read;
 use std::path::PathBuf;
 
-use serde::Deserialize;
-
 use super::excerpt::Excerpt;
-use super::formats::{LogFormat, claude};
-use super::rule::{Limits, NEXT_STEPS, shown};
+use super::formats::{LogFormat, claude, codex, copilot, gemini};
+use super::json::{Parsed, Scanner};
+use super::rule::{Limits, NEXT_STEPS, Streak, shown};
 use super::session_windows::ToolResult;
 use super::sources::{Origin, Source};
 use super::{LogReader, Unread};
 use crate::model::attempt::Ending;
-use crate::support::{files, text};
+use crate::support::text;
 
-const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
-const FAILURE_EVENT: &str = "PostToolUseFailure";
-const SUCCESS_EVENT: &str = "PostToolUse";
+/// Codex's hooks call the shell `Bash`, and its logs call it one of these.
+const CODEX_SHELLS: [&[u8]; 5] = [
+    b"exec_command",
+    b"shell_command",
+    b"shell",
+    b"local_shell",
+    b"command_execution",
+];
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error("cannot read the hook's payload: {0}")]
-    Unreadable(#[from] std::io::Error),
-    #[error("the hook's payload is not text: {0}")]
-    NotText(#[from] text::DecodeError),
-    /// serde's own message could quote the payload.
-    #[error("stdin is not a hook's JSON payload (line {}, column {})", .0.line(), .0.column())]
-    NotPayload(#[from] serde_json::Error),
-    #[error("the hook's payload has no {0}")]
-    Lacks(&'static str),
-    #[error("{}", .0.message())]
-    Transcript(Unread),
+/// How the call ended, in the runtime's own JSON. That is kept as written, since output that was
+/// cut short can end in half a character.
+pub enum Said<'a> {
+    /// Claude Code's error.
+    Error(&'a str),
+    /// A success to Claude Code. Codex says the same of a command that failed.
+    Returned(&'a str),
+    Gemini(&'a str),
+    Copilot {
+        is_success: bool,
+        result: &'a str,
+    },
 }
 
-#[derive(Deserialize)]
-pub struct Payload {
-    pub hook_event_name: String,
-    session_id: Option<String>,
-    agent_id: Option<String>,
-    transcript_path: Option<PathBuf>,
-    agent_transcript_path: Option<PathBuf>,
-    tool_name: Option<String>,
-    tool_use_id: Option<String>,
-    /// Kept as written: output that was cut short can end in half a character.
-    error: Option<Box<serde_json::value::RawValue>>,
-    is_interrupt: Option<bool>,
+pub struct Call<'a> {
+    pub session: &'a str,
+    pub agent: &'a str,
+    pub tool: &'a str,
+    /// Empty where the runtime gives none. Those run the hook before they log the result.
+    pub id: &'a str,
+    pub said: Said<'a>,
+    pub log: PathBuf,
 }
 
-impl Payload {
-    pub fn read(stream: impl Read) -> Result<Self, Error> {
-        let bytes = files::read_stream(stream, MAX_PAYLOAD_BYTES)?;
-        Ok(serde_json::from_str(&text::decode(&bytes)?)?)
-    }
+pub struct Advice {
+    pub text: String,
+    pub streak: Streak,
+}
 
-    /// What to tell the agent, if the tool that it just used keeps failing.
-    pub fn advice(&self, limits: Limits) -> Result<Option<String>, Error> {
-        let Some(ending) = self.ending().filter(|o| *o != Ending::Excused) else {
+impl Call<'_> {
+    /// What to tell the agent, if the tool that it just used is failing and keeps doing so.
+    pub fn advice(&self, limits: Limits) -> Result<Option<Advice>, Unread> {
+        if matches!(self.ending(None), Ending::Excused | Ending::Success) {
             return Ok(None);
-        };
-        let tool = self.tool_name.as_ref().ok_or(Error::Lacks("tool_name"))?;
-        let session = self.session_id.as_ref().ok_or(Error::Lacks("session_id"))?;
-        let agent = self.agent_id.as_deref().unwrap_or_default();
-        let path = self.transcript().ok_or(Error::Lacks("transcript_path"))?;
-        let label = path.display().to_string();
-        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-            return Err(Error::Transcript(Unread::not_a_file(&label)));
         }
-
+        let label = self.log.display().to_string();
+        if (self.log.metadata()).is_ok_and(|metadata| !metadata.is_file()) {
+            return Err(Unread::not_a_file(&label));
+        }
         let mut reader = LogReader::new(limits);
-        reader.default_session = session.clone().into_bytes();
+        reader.default_session = self.session.into();
         let source = Source {
-            path,
+            path: self.log.clone(),
             label: label.clone(),
             origin: Origin::Named,
         };
         reader.read_all(&label, vec![Ok(source)]);
-        // The transcript can lag behind the hook. If it has this result, the id keeps it to one.
-        (reader.windows).enter(LogFormat::ClaudeCode, session.as_bytes(), agent.as_bytes());
-        let id = self.tool_use_id.as_deref().unwrap_or_default().as_bytes();
-        reader.windows.call(id, tool.as_bytes());
-        reader.windows.result(ToolResult {
-            id,
-            tool: tool.as_bytes(),
-            ending,
-            line: 0,
-        });
+        let tool = self.add_to(&mut reader);
+        let streak = reader.windows.streak_of(&tool);
+        let (session, agent) = reader.windows.whose();
         let mut report = reader.finish();
 
-        let is =
-            |found: Option<&str>, name: &str| found.unwrap_or_default() == shown(name.as_bytes());
+        let is = |found: Option<&str>, name: &[u8]| found.unwrap_or_default() == shown(name);
         let finding = report.findings.active.iter().find(|finding| {
-            is(Some(&finding.evidence.tool), tool)
-                && is(finding.session.as_deref(), session)
-                && is(finding.agent.as_deref(), agent)
+            is(Some(&finding.evidence.tool), &tool)
+                && is(finding.session.as_deref(), &session)
+                && is(finding.agent.as_deref(), &agent)
         });
-        match (finding, report.unread.pop()) {
-            (Some(finding), _) => Ok(Some(format!(
-                "closeout: in this session, {}. Before you retry: {}.",
-                text::plain(&finding.message()),
-                NEXT_STEPS.join(", ")
-            ))),
-            (None, Some(unread)) => Err(Error::Transcript(unread)),
-            (None, None) => Ok(None),
+        match (finding.zip(streak), report.unread.pop()) {
+            (Some((finding, streak)), _) => Ok(Some(Advice {
+                text: format!(
+                    "closeout: in this session, {}. Before you retry: {}.",
+                    text::plain(&finding.message()),
+                    NEXT_STEPS.join(", ")
+                ),
+                streak,
+            })),
+            (None, unread) => unread.map_or(Ok(None), Err),
         }
     }
 
-    /// None for any other event: an answer to `Stop`, say, would keep the agent going.
-    fn ending(&self) -> Option<Ending> {
-        match self.hook_event_name.as_str() {
-            SUCCESS_EVENT => Some(Ending::Success),
-            FAILURE_EVENT if self.is_interrupt == Some(true) => Some(Ending::Excused),
-            FAILURE_EVENT => {
-                let mut error = Excerpt::default();
-                let written = self.error.as_ref().map_or("", |error| error.get());
-                error.push(written.strip_prefix('"').unwrap_or_default().as_bytes());
-                Some(claude::ending_of_error(&error))
-            }
-            _ => None,
-        }
-    }
-
-    /// A sub-agent's own transcript, or else the session's, which may echo it.
-    fn transcript(&self) -> Option<PathBuf> {
-        let main = self.transcript_path.clone()?;
-        let Some(agent) = &self.agent_id else {
-            return Some(main);
+    /// The log can lag behind the hook. If it has this result, the id keeps it to one. Gives the
+    /// tool's name in the log.
+    fn add_to(&self, reader: &mut LogReader) -> Vec<u8> {
+        let format = match self.said {
+            Said::Gemini(_) => LogFormat::Gemini,
+            Said::Copilot { .. } => LogFormat::Copilot,
+            _ if reader.last_format() == Some(LogFormat::Codex) => LogFormat::Codex,
+            _ => LogFormat::ClaudeCode,
         };
-        let name = format!("agent-{agent}.jsonl");
-        let is_file_name = !name.contains(['/', '\\']);
-        let usual = [
-            main.with_extension("").join("subagents").join(&name),
-            main.with_file_name(&name),
-        ];
-        let usual = usual.into_iter().filter(|_| is_file_name);
-        let mut own = self.agent_transcript_path.clone().into_iter().chain(usual);
-        own.find(|path| path.is_file()).or(Some(main))
+        let (windows, id) = (&mut reader.windows, self.id.as_bytes());
+        let mut tool = self.tool.as_bytes().to_vec();
+        // A rollout is one thread's, and the reader is still in that.
+        if format != LogFormat::Codex {
+            windows.enter(format, self.session.as_bytes(), self.agent.as_bytes());
+        } else if let Some(logged) = windows.tool_of(id) {
+            tool = logged.to_vec();
+        } else if self.tool == "Bash" {
+            let shell = windows.newest_of(&CODEX_SHELLS);
+            tool = shell.unwrap_or(CODEX_SHELLS[0]).to_vec();
+        }
+        windows.call(id, &tool);
+        windows.result(ToolResult {
+            id,
+            tool: &tool,
+            ending: self.ending(Some(format)),
+            line: 0,
+        });
+        tool
     }
+
+    /// `format` is the log's, once that is known.
+    fn ending(&self, format: Option<LogFormat>) -> Ending {
+        let tool = self.tool.as_bytes();
+        match self.said {
+            Said::Error(written) => {
+                let error = read(written, |error: &mut Excerpt, json| json.text(error));
+                claude::ending_of_error(&error)
+            }
+            Said::Returned(_) if format.is_none() => Ending::Unknown,
+            Said::Returned(written) if format == Some(LogFormat::Codex) => {
+                read(written, codex::Item::read_response).ending_of_response(tool)
+            }
+            Said::Returned(_) => Ending::Success,
+            Said::Gemini(written) => read(written, gemini::Response::read).ending(tool),
+            Said::Copilot { is_success, result } => {
+                read(result, copilot::Data::read_outcome).ending(is_success, tool)
+            }
+        }
+    }
+}
+
+/// What is absent or of another shape leaves the default.
+fn read<T: Default>(written: &str, fill: impl FnOnce(&mut T, &mut Scanner<'_>) -> Parsed<()>) -> T {
+    let mut value = T::default();
+    if let Ok(mut json) = Scanner::new(written.as_bytes()) {
+        let _ = fill(&mut value, &mut json);
+    }
+    value
 }

@@ -177,6 +177,10 @@ impl LogReader {
         }
     }
 
+    pub(super) fn last_format(&self) -> Option<LogFormat> {
+        self.logs.last()?.format
+    }
+
     fn read_file(&mut self, source: &Source) -> Result<bool, Unread> {
         let Source { path, label, .. } = source;
         let identity = digest(path.canonicalize().as_ref().unwrap_or(path));
@@ -221,7 +225,7 @@ impl LogReader {
             _ => Err(Unread::new(
                 label,
                 "it is in no known format",
-                "give a log of Claude Code, Codex, OpenClaw or pi, OTLP JSON, or lines like {\"tool\": \"Bash\", \"error\": true}",
+                "give a log of Claude Code, Codex, Copilot CLI, Gemini CLI, OpenClaw or pi, OTLP JSON, or lines like {\"tool\": \"Bash\", \"error\": true}",
             )),
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::memory::{Tool, Tools};
-use super::session_windows::Session;
+use super::session_windows::{Entry, Session};
 use crate::model::attempt::Ending;
 use crate::model::vocabulary::named_enum;
 use crate::support::secrets::redact;
@@ -39,6 +39,56 @@ pub struct Limits {
     pub window: u64,
     pub threshold: Threshold,
     pub by_tool: BTreeMap<String, Threshold>,
+}
+
+impl Threshold {
+    /// Under a threshold of 0, recovering still takes a success.
+    fn is_recovery(self, successes: u64) -> bool {
+        successes >= self.errors.max(1)
+    }
+}
+
+impl Limits {
+    pub fn threshold_of(&self, tool: &str) -> Threshold {
+        *self.by_tool.get(tool).unwrap_or(&self.threshold)
+    }
+}
+
+/// More errors of one tool than its threshold, with no recovery between them and no success since.
+pub struct Streak {
+    /// From its first error to its newest, as places in the log's order.
+    pub span: std::ops::RangeInclusive<i64>,
+    /// The newest error is the one that passed the threshold.
+    pub is_new: bool,
+}
+
+impl Streak {
+    /// `results` are one tool's, oldest first.
+    pub fn among<'a>(
+        results: impl Iterator<Item = &'a Entry>,
+        threshold: Threshold,
+    ) -> Option<Self> {
+        let (mut errors, mut successes) = (Vec::new(), 0);
+        for result in results {
+            match result.ending {
+                Ending::Failure => {
+                    errors.push(result.time);
+                    successes = 0;
+                }
+                Ending::Success => successes += 1,
+                _ => {}
+            }
+            if threshold.is_recovery(successes) {
+                errors.clear();
+            }
+        }
+        let beyond = (errors.len() as u64).checked_sub(threshold.errors)?;
+        let span = *errors.iter().min()?..=*errors.iter().max()?;
+        (beyond > 0 && successes == 0).then_some(Self {
+            span,
+            is_new: beyond == 1,
+        })
+    }
 }
 
 impl Default for Limits {
@@ -168,12 +218,11 @@ impl RepeatedFailures {
         }
         for (tool, count) in counts {
             let name = String::from_utf8_lossy(tools.name(tool));
-            let threshold = limits.by_tool.get(&*name).unwrap_or(&limits.threshold);
+            let threshold = limits.threshold_of(&name);
             if count.failures <= threshold.errors {
                 continue;
             }
-            // Under a threshold of 0, recovering still takes a success.
-            let recovered = count.successes_since >= threshold.errors.max(1);
+            let recovered = threshold.is_recovery(count.successes_since);
             let list = match recovered {
                 true => &mut self.recovered,
                 false => &mut self.active,

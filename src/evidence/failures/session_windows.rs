@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::formats::LogFormat;
 use super::memory::{ByDigest, Calls, Closed, Digest, MAX_TOOLS, Tool, Tools, digest};
-use super::rule::{Limits, RepeatedFailures};
+use super::rule::{Limits, RepeatedFailures, Streak};
 use crate::model::attempt::Ending;
 
 /// Past this, the sessions that have been silent longest are judged and closed.
@@ -21,7 +21,8 @@ pub struct ToolResult<'a> {
 
 pub struct Entry {
     id: Digest,
-    time: i64,
+    /// Where a log gives no times, the count of results so far.
+    pub time: i64,
     pub line: u64,
     pub log: u32,
     pub tool: Option<Tool>,
@@ -124,6 +125,30 @@ impl SessionWindows {
         Some(self.tools.name(tool))
     }
 
+    /// The names of the current session and sub-agent.
+    pub fn whose(&self) -> (Vec<u8>, Vec<u8>) {
+        (self.current.name.clone(), self.current.agent.clone())
+    }
+
+    /// The current session's results that have a tool, oldest first.
+    fn named_results(&self) -> impl DoubleEndedIterator<Item = (&[u8], &Entry)> {
+        let session = self.open.get(&self.current.digest);
+        let entries = session.into_iter().flat_map(|session| &session.window);
+        entries.filter_map(|entry| Some((self.tools.name(entry.tool?), entry)))
+    }
+
+    /// Which of these tools the current session used last.
+    pub fn newest_of<'a>(&self, tools: &[&'a [u8]]) -> Option<&'a [u8]> {
+        let mut used = self.named_results().rev();
+        used.find_map(|(name, _)| tools.iter().copied().find(|tool| *tool == name))
+    }
+
+    pub fn streak_of(&self, tool: &[u8]) -> Option<Streak> {
+        let own = self.named_results().filter(|(name, _)| *name == tool);
+        let threshold = self.limits.threshold_of(&String::from_utf8_lossy(tool));
+        Streak::among(own.map(|(_, entry)| entry), threshold)
+    }
+
     /// A result that is newer than all before it.
     pub fn result(&mut self, result: ToolResult<'_>) {
         self.add(result, None);
@@ -160,7 +185,7 @@ impl SessionWindows {
         };
         let entry = Entry {
             id: id.unwrap_or_default(),
-            time: time.unwrap_or_default(),
+            time: time.unwrap_or(self.results as i64),
             line: result.line,
             log: self.log,
             tool,

@@ -58,15 +58,26 @@ fn it_is_silent_about_anything_but_this_tool_in_this_session() {
 }
 
 #[test]
-fn it_lets_a_recovered_tool_pass() {
-    let success = |id| claude(id, "Bash", None, &Value::Null);
-    let log = claude_errors(4, &Value::Null) + &success("a");
-    let event = json!({"hook_event_name": "PostToolUse"});
-    hook(&with_transcript(log.clone()), event.clone()).says("2 calls went well");
-    assert_eq!(
-        hook(&with_transcript(log + &success("b")), event).stdout,
-        ""
-    );
+fn it_speaks_once_for_a_streak_and_only_while_the_tool_fails() {
+    // `x` is an error, and `!` one that the hook must answer.
+    let results = "xxx!xx.x...x...xx.x!x.";
+    for can_keep_notes in [true, false] {
+        let (folder, mut log) = (with_transcript(String::new()), String::new());
+        if !can_keep_notes {
+            folder.write("../home/.local", "");
+        }
+        for (at, result) in results.char_indices() {
+            let (id, error) = (format!("t{at}"), (result != '.').then_some("Exit code 2"));
+            let event = error.map_or("PostToolUse", |_| "PostToolUseFailure");
+            let run = hook(
+                &folder,
+                json!({"hook_event_name": event, "tool_use_id": id}),
+            );
+            assert_eq!(run.stdout.contains("Bash failed"), result == '!', "at {at}");
+            log += &claude(&id, "Bash", error, &Value::Null);
+            folder.write("s1.jsonl", &log);
+        }
+    }
 }
 
 #[test]

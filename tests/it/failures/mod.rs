@@ -5,6 +5,7 @@ mod bad_input;
 mod check;
 mod formats;
 mod rule;
+mod runtimes;
 mod workflow;
 
 use serde_json::{Value, json};

@@ -169,6 +169,22 @@ impl Item {
         Ok(())
     }
 
+    /// The `tool_response` of a hook's payload.
+    pub fn read_response(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
+        match json.token()? {
+            b'{' => self.read(json),
+            _ => read_output(json, &mut self.output),
+        }
+    }
+
+    /// Unknown where the hook is given a command's output alone.
+    pub fn ending_of_response(&self, tool: &[u8]) -> Ending {
+        match Header::of(&self.output) {
+            Header::Ended(ending) if !tool.starts_with(b"mcp__") => ending,
+            _ => self.ending(),
+        }
+    }
+
     /// What the item's own fields say.
     fn ending(&self) -> Ending {
         let by_status = match &self.status[..] {

@@ -3,7 +3,9 @@
 //! Keys come in any order, so a line's fields are gathered first and counted once it proves whole.
 
 pub mod claude;
-mod codex;
+pub mod codex;
+pub mod copilot;
+pub mod gemini;
 mod message;
 mod otlp;
 mod pi;
@@ -18,7 +20,10 @@ const MAX_DAMAGED_LINES_LISTED: usize = 10;
 
 named_enum! {
     /// Who wrote a log.
-    LogFormat { ClaudeCode = "claude_code", Codex = "codex", Pi = "pi", Otlp = "otlp", Plain = "plain" }
+    LogFormat {
+        ClaudeCode = "claude_code", Codex = "codex", Pi = "pi", Otlp = "otlp", Plain = "plain",
+        Gemini = "gemini", Copilot = "copilot",
+    }
 }
 
 type Name = Vec<u8>;
@@ -59,6 +64,9 @@ struct Line {
     tool: Name,
     error: Option<bool>,
     is_trace: bool,
+    has_data: bool,
+    data: copilot::Data,
+    gemini: gemini::Reader,
 }
 
 impl Line {
@@ -69,7 +77,8 @@ impl Line {
             name.clear();
         }
         (self.is_sidechain, self.is_trace, self.error) = (false, false, None);
-        (self.has_message, self.has_payload) = (false, false);
+        (self.has_message, self.has_payload, self.has_data) = (false, false, false);
+        self.gemini.begin_line();
         let mut members = json.object()?;
         while let Some(key) = members.key(json)? {
             match key {
@@ -79,7 +88,16 @@ impl Line {
                 b"agentId" | b"parent_tool_use_id" => json.name(&mut self.agent)?,
                 b"isSidechain" => self.is_sidechain = json.flag()? == Some(true),
                 b"message" => self.read_message(json)?,
-                b"data" => self.read_echo(json)?,
+                b"data" => self.read_data(json)?,
+                b"projectHash" => {
+                    self.gemini.mark_header(&self.session);
+                    json.skip()?;
+                }
+                b"messages" => self.gemini.read_messages(json, &self.session, windows)?,
+                b"$set" => json.member(b"messages", |json| {
+                    self.gemini.read_messages(json, b"", windows)
+                })?,
+                b"toolCalls" => self.gemini.read_calls(json, &self.top.kind, windows)?,
                 b"payload" | b"item" => {
                     self.has_payload = true;
                     self.payload.read(json)?;
@@ -101,14 +119,16 @@ impl Line {
         self.message.read(json)
     }
 
-    /// A sub-agent's line, as Claude Code repeats it in the parent's transcript.
-    fn read_echo(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
+    /// Copilot's event, or a sub-agent's line as Claude Code repeats it in the parent's transcript.
+    fn read_data(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
+        self.has_data = true;
+        self.data.clear();
         let mut members = json.object()?;
         while let Some(key) = members.key(json)? {
             match key {
                 b"agentId" => json.name(&mut self.agent)?,
                 b"message" => json.member(b"message", |json| self.read_message(json))?,
-                _ => json.skip()?,
+                key => self.data.read_field(copilot::Field::of(key), json)?,
             }
         }
         Ok(())
@@ -140,6 +160,7 @@ impl Line {
 pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]) -> Shape {
     let (mut line, mut shape) = (Line::default(), Shape::default());
     let (mut codex, mut pi) = (codex::Reader::default(), pi::Reader::default());
+    let mut copilot = copilot::Reader::default();
     let (mut hinted, mut has_foreign_lines, mut has_broken_trace) = (None, false, false);
     while let Some(first) = json.next_value() {
         let is_whole = line.read(json, windows).is_ok();
@@ -159,7 +180,9 @@ pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]
             .or_else(|| claude::count(&line, windows, session))
             .or_else(|| codex.count(&line, windows))
             .or_else(|| pi.count(&line, windows))
-            .or_else(|| line.count_as_plain(windows));
+            .or_else(|| copilot.count(&line, windows))
+            .or_else(|| line.count_as_plain(windows))
+            .or_else(|| line.gemini.sign(&line.session));
         match sign.unwrap_or(Sign::Foreign) {
             Sign::Sure(format) => shape.format = shape.format.or(Some(format)),
             Sign::Bookkeeping(format) => hinted = Some(format),

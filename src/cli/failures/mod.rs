@@ -1,16 +1,19 @@
 //! `failures` and `hook agent`: which tool keeps failing, for a person and for the agent itself.
 
+mod hook;
+
 use std::io::{IsTerminal, Read, stdin};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
+
+pub use hook::run as agent_hook;
 
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::Kind;
 use crate::engine;
-use crate::evidence::failures::agent::Payload;
 use crate::evidence::failures::{
     ErrorCounts, Limits, LogReader, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold,
     ThresholdSource, sources,
@@ -132,19 +135,6 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     } else {
         Status::Clear
     })
-}
-
-/// Its own errors go to stderr, which the agent does not see, and its exit status is always 0.
-pub fn agent_hook(shared: &Shared, args: &AgentArgs) -> Result<Status, Failure> {
-    let payload = Payload::read(piped_input("a hook's payload")?).map_err(Failure::wrong_call)?;
-    let advice = payload.advice(args.limits(shared)?);
-    if let Some(advice) = advice.map_err(Failure::wrong_call)? {
-        let answer = json!({"hookEventName": payload.hook_event_name, "additionalContext": advice});
-        output::to_stdout(&report::json::render(
-            &json!({"hookSpecificOutput": answer}),
-        ));
-    }
-    Ok(Status::Clear)
 }
 
 fn piped_input(what: &str) -> Result<impl Read, Failure> {

@@ -1,0 +1,108 @@
+//! What the hook remembers of a session between its calls. It is kept outside every repository,
+//! and losing it never holds an agent.
+
+use std::fs::{self, File};
+use std::io::{self, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use sha2::{Digest, Sha256};
+
+use crate::git::Repo;
+use crate::support::{files, text};
+
+const MAX_NOTES: usize = 1000;
+const MAX_NOTE_BYTES: u64 = 64 << 10;
+const SUFFIX: &str = ".note";
+
+pub struct Notes {
+    /// `None` when the user has no home.
+    pub folder: Option<PathBuf>,
+}
+
+/// One note, which no other call of the hook can open meanwhile.
+pub struct Note<T> {
+    pub value: T,
+    file: File,
+}
+
+/// A short name for these parts, which tells nothing of them.
+pub fn digest(parts: &[&[u8]]) -> String {
+    let mut digest = Sha256::new();
+    for part in parts {
+        digest.update(format!("{}:", part.len()));
+        digest.update(part);
+    }
+    text::hex(&digest.finalize()[..16])
+}
+
+impl Notes {
+    /// A note that is new or damaged holds the default.
+    pub fn open<T: DeserializeOwned + Default>(&self, key: &[&[u8]]) -> io::Result<Note<T>> {
+        let path = self.path(key)?;
+        if !path.exists() {
+            self.make_room()?;
+        }
+        let mut options = File::options();
+        let file = options.read(true).write(true).create(true).open(path)?;
+        if !file.metadata()?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        // Without locks, as on some shares, two calls at once at worst both speak.
+        let _ = file.lock();
+        let content = files::read_stream(&file, MAX_NOTE_BYTES).unwrap_or_default();
+        let value = serde_json::from_slice(&content).unwrap_or_default();
+        Ok(Note { value, file })
+    }
+
+    /// Where the worktree holds the user's home, a note would be a change of its own.
+    pub fn keep_out_of(&mut self, repo: &Repo) {
+        let real = |path: &Path| gix::path::realpath(std::path::absolute(path).ok()?).ok();
+        self.folder.take_if(|folder| {
+            let within = real(folder)
+                .zip(real(repo.root()))
+                .and_then(|(folder, top)| Some(folder.strip_prefix(top).ok()?.join(SUFFIX)));
+            within.is_some_and(|note| !repo.is_ignored(&note).unwrap_or(false))
+        });
+    }
+
+    /// Removes a note, and tells whether there was one.
+    pub fn take(&self, key: &[&[u8]]) -> bool {
+        self.path(key).and_then(fs::remove_file).is_ok()
+    }
+
+    fn path(&self, key: &[&[u8]]) -> io::Result<PathBuf> {
+        Ok(self.folder()?.join(digest(key) + SUFFIX))
+    }
+
+    fn folder(&self) -> io::Result<&PathBuf> {
+        let lack = || io::Error::other("there is no folder for it outside the repository");
+        self.folder.as_ref().ok_or_else(lack)
+    }
+
+    /// At the limit, the older half goes.
+    fn make_room(&self) -> io::Result<()> {
+        let folder = self.folder()?;
+        fs::create_dir_all(folder)?;
+        let is_note = |entry: &fs::DirEntry| entry.file_name().to_string_lossy().ends_with(SUFFIX);
+        let mut notes: Vec<_> = fs::read_dir(folder)?.flatten().filter(is_note).collect();
+        if notes.len() >= MAX_NOTES {
+            notes
+                .sort_by_cached_key(|note| note.metadata().and_then(|about| about.modified()).ok());
+            for note in &notes[..notes.len() - MAX_NOTES / 2] {
+                let _ = fs::remove_file(note.path());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl<T: Serialize> Note<T> {
+    pub fn save(&mut self) -> io::Result<()> {
+        let content = serde_json::to_vec(&self.value)?;
+        self.file.rewind()?;
+        self.file.write_all(&content)?;
+        self.file.set_len(content.len() as u64)
+    }
+}

@@ -1,0 +1,129 @@
+//! What stands between a worktree and "done", told from findings' codes and effects.
+
+use crate::engine::ScopeError;
+use crate::evidence::handover::task_state::TaskState;
+use crate::git::{self, ObjectId};
+use crate::model::codes::Code::{self, *};
+use crate::model::receipt::{Finding, Receipt};
+use crate::model::vocabulary::{Effect, Outcome, SpecialKind};
+use crate::origins::agent::Worktree;
+use crate::support::text::{self, plain};
+
+const MAX_LISTED: usize = 5;
+const MAX_DETAIL_LINES: usize = 6;
+
+/// These hold a stop where they block. The state of the branch and of its remote never does.
+#[rustfmt::skip]
+const HOLD_IF_BLOCKING: &[Code] = &[
+    EvidenceMissing, EvidenceStale, EvidenceFailed, EvidenceConflict, EvidenceUntrusted, ProviderInvalidOutput,
+    ClaimContradicted, ClaimUnverified, TaskInvalid, SecretInTask, GoalChanged, DirectionChanged, PolicyInvalid,
+    SecretExposed, PublicExposureConflict, ConflictMarkers, CaseCollision, UnicodeCollision, UnportableName,
+    ForbiddenPath, GeneratedFolder, IgnoredFileCommitted, SubmoduleUndeclared, LinkLeavesTree,
+    FileTooLarge, LfsPointerMissing, LfsPointerStray, TreeTooLarge, TooManyFiles, GrowthTooLarge,
+];
+/// A lowered bar holds where it only warns.
+const HOLD_IF_WARNING: &[Code] = &[PolicyWeakened, TestsReduced];
+/// Only the person knows whether they asked for these.
+const FOR_THE_PERSON: &[Code] = &[GoalChanged, DirectionChanged];
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot judge the worktree: {0}")]
+    Git(#[from] git::Error),
+    #[error("cannot judge the worktree: {0}")]
+    Scope(#[from] ScopeError),
+}
+
+#[derive(Default)]
+pub struct OpenWork {
+    pub holding: Vec<Finding>,
+    /// What holds nothing, but the person should hear.
+    pub remarks: Vec<Finding>,
+}
+
+impl OpenWork {
+    pub fn add(&mut self, worktree: &Worktree, receipt: &Receipt) {
+        let unjudged = claims_left_to_the_gate(worktree, receipt);
+        for finding in &receipt.findings {
+            let is_among = |codes: &[Code]| {
+                finding
+                    .known_code()
+                    .is_some_and(|code| codes.contains(&code))
+            };
+            let is_unjudged = is_among(&[ClaimUnverified])
+                && (unjudged.iter())
+                    .any(|(check, line)| *check == finding.check && Some(*line) == finding.line);
+            let holds = match finding.convergence {
+                _ if is_unjudged => false,
+                Effect::Block => is_among(HOLD_IF_BLOCKING) || is_among(HOLD_IF_WARNING),
+                Effect::Warn => is_among(HOLD_IF_WARNING),
+                Effect::Pass | Effect::Note => false,
+            };
+            let list = match holds {
+                true => &mut self.holding,
+                false if is_among(FOR_THE_PERSON) || finding.health == Effect::Block => {
+                    &mut self.remarks
+                }
+                false => continue,
+            };
+            if !list.iter().any(|known| known.message == finding.message) {
+                let mut finding = finding.clone();
+                // With one commit less, git compares with the worktree.
+                if let Some(id) = worktree.imagined_id() {
+                    finding.next = finding.next.replace(&format!(" {id} -- "), " -- ");
+                }
+                list.push(finding);
+            }
+        }
+    }
+}
+
+pub fn base_of(receipt: &Receipt) -> Option<ObjectId> {
+    receipt.targets.first()?.base.as_ref()?.parse().ok()
+}
+
+/// Each task check's id, and where its task stands.
+pub fn tasks_in(receipt: &Receipt) -> impl Iterator<Item = (&str, TaskState)> {
+    receipt.checks_of(SpecialKind::Task).filter_map(|check| {
+        let state = serde_json::from_value(check.facts.clone().into()).ok()?;
+        Some((check.id.as_str(), state))
+    })
+}
+
+/// Claims that lack only the answer of a check which the hook does not run.
+fn claims_left_to_the_gate<'a>(worktree: &Worktree, receipt: &'a Receipt) -> Vec<(&'a str, usize)> {
+    let mut places = Vec::new();
+    for (id, state) in tasks_in(receipt) {
+        for work in state.claims.iter().map(|claim| &claim.work) {
+            let mut open = work
+                .evidence
+                .iter()
+                .filter(|one| one.outcome != Outcome::Pass)
+                .peekable();
+            if open.peek().is_some() && open.all(|one| worktree.leaves_out(&one.check)) {
+                places.push((id, work.line));
+            }
+        }
+    }
+    places
+}
+
+/// A few lines, each finding with its next step.
+pub fn listed<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
+    let (mut findings, mut lines) = (findings.into_iter(), Vec::new());
+    let short = |line: &str| plain(&text::shorten(line, 240));
+    for finding in findings.by_ref().take(MAX_LISTED) {
+        lines.push(format!("- {}: {}", finding.code, short(&finding.message)));
+        let detail = finding.detail.iter().flat_map(|detail| detail.lines());
+        lines.extend(
+            detail
+                .take(MAX_DETAIL_LINES)
+                .map(|line| format!("  {}", short(line))),
+        );
+        lines.push(format!("  next: {}", plain(&finding.next)));
+    }
+    if let more @ 1.. = findings.count() {
+        lines.push(format!("- and {more} more"));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,192 @@
+//! The files that `install --agent` and `uninstall` change. All are worked out before any is written.
+
+mod document;
+mod hooks;
+mod runtimes;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub use runtimes::Runtime;
+
+use crate::support::{files, text};
+
+const SKILL: &str = include_str!("../../../../templates/skill/SKILL.md");
+const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{name} was left as it is: {reason}; {next}")]
+pub struct Error {
+    name: String,
+    reason: String,
+    next: &'static str,
+}
+
+impl Error {
+    fn new(name: &str, reason: impl ToString, next: &'static str) -> Self {
+        let (name, reason) = (name.to_owned(), reason.to_string());
+        Self { name, reason, next }
+    }
+
+    fn of_io(name: &str, error: io::Error) -> Self {
+        Self::new(
+            name,
+            error,
+            "check that file and its folder, and run this again",
+        )
+    }
+
+    fn of_json(name: &str, error: document::Error) -> Self {
+        Self::new(name, error, "correct that, and run this again")
+    }
+}
+
+/// One file of the project, as it is and as it will be. `None` is no file.
+pub struct Edit {
+    pub name: String,
+    top: PathBuf,
+    path: PathBuf,
+    before: Option<Vec<u8>>,
+    after: Option<Vec<u8>>,
+    /// It holds the user's own version of what closeout writes, and that stays.
+    pub keeps_own_version: bool,
+}
+
+/// The settings, then the skill.
+pub fn to_install(top: &Path, runtime: Runtime) -> Result<[Edit; 2], Error> {
+    let mut settings = Edit::of(top, runtime.settings())?;
+    let merged = hooks::added(settings.text()?, runtime);
+    settings.after = Some(
+        merged
+            .map_err(|error| Error::of_json(&settings.name, error))?
+            .into(),
+    );
+    let mut skill = Edit::of_skill(top, runtime)?;
+    skill.after.get_or_insert_with(|| SKILL.into());
+    Ok([settings, skill])
+}
+
+pub fn to_uninstall(top: &Path, runtime: Runtime) -> Result<[Edit; 2], Error> {
+    let mut settings = Edit::of(top, runtime.settings())?;
+    let calls_it = |content: &Option<Vec<u8>>| {
+        hooks::calls_the_hook(&text::decode_lossy(content.as_deref().unwrap_or_default()))
+    };
+    if calls_it(&settings.before) {
+        let rest = hooks::removed(settings.text()?, runtime);
+        let rest = rest.map_err(|error| Error::of_json(&settings.name, error))?;
+        // Deleting a link's target would leave the link dangling.
+        let stub = top
+            .join(&settings.name)
+            .is_symlink()
+            .then(|| "{}\n".to_owned());
+        settings.after = rest.or(stub).map(String::into_bytes);
+        settings.keeps_own_version = calls_it(&settings.after);
+    }
+    let mut skill = Edit::of_skill(top, runtime)?;
+    skill.after.take_if(|_| !skill.keeps_own_version);
+    Ok([settings, skill])
+}
+
+impl Edit {
+    fn of(top: &Path, name: &str) -> Result<Self, Error> {
+        let of_io = |error| Error::of_io(name, error);
+        let real = |path: &Path| {
+            gix::path::realpath(path).map_err(|error| io::Error::other(error.to_string()))
+        };
+        let top = std::path::absolute(top)
+            .and_then(|top| real(&top))
+            .map_err(of_io)?;
+        let path = real(&top.join(name)).map_err(of_io)?;
+        let before = match files::read_bounded(&path, MAX_SETTINGS_BYTES) {
+            Err(error)
+                if matches!(
+                    error.kind(),
+                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+                ) =>
+            {
+                None
+            }
+            content => Some(content.map_err(of_io)?),
+        };
+        Ok(Self {
+            name: name.to_owned(),
+            top,
+            path,
+            after: before.clone(),
+            before,
+            keeps_own_version: false,
+        })
+    }
+
+    fn of_skill(top: &Path, runtime: Runtime) -> Result<Self, Error> {
+        let mut skill = Self::of(top, &runtime.skill())?;
+        let is_edited =
+            |content| text::decode_lossy(content) != text::decode_lossy(SKILL.as_bytes());
+        skill.keeps_own_version = skill.before.as_deref().is_some_and(is_edited);
+        Ok(skill)
+    }
+
+    fn text(&self) -> Result<&str, Error> {
+        let text = str::from_utf8(self.before.as_deref().unwrap_or_default()).ok();
+        text.filter(|text| !text.contains('\0')).ok_or_else(|| {
+            let reason = "it is not UTF-8, so the agent cannot read it either";
+            Error::new(&self.name, reason, "save it as UTF-8, and run this again")
+        })
+    }
+
+    pub fn is_change(&self) -> bool {
+        self.before != self.after
+    }
+
+    /// Refuses a change to what is not the project's own, or is not meant to be written.
+    pub fn check(&self) -> Result<(), Error> {
+        let is_read_only = (self.path.metadata()).is_ok_and(|about| about.permissions().readonly());
+        let within = self.path.strip_prefix(&self.top);
+        let (reason, next) = match within {
+            _ if !self.is_change() => return Ok(()),
+            Ok(within) if within.starts_with(".git") => {
+                ("a link leads from it into .git", "remove that link")
+            }
+            Err(_) => (
+                "a link leads from it out of this worktree",
+                "edit that file by hand, or put a copy in the link's place",
+            ),
+            _ if is_read_only => ("it is read-only", "make it writable, and run this again"),
+            _ => return Ok(()),
+        };
+        Err(Error::new(&self.name, reason, next))
+    }
+
+    pub fn apply(&self) -> Result<(), Error> {
+        match &self.after {
+            _ if !self.is_change() => Ok(()),
+            Some(content) => self.write(content),
+            None => self.delete(),
+        }
+        .map_err(|error| Error::of_io(&self.name, error))
+    }
+
+    fn write(&self, content: &[u8]) -> io::Result<()> {
+        fs::create_dir_all(self.path.parent().unwrap_or(&self.top))?;
+        let earlier = self.path.metadata().ok();
+        // Settings can hold secrets, so the copy is never more readable than they are.
+        let mode = if earlier.is_some() { 0o600 } else { 0o666 };
+        let staged = files::staged(&self.path, content, mode)?;
+        if let Some(earlier) = earlier {
+            staged.as_file().set_permissions(earlier.permissions())?;
+        }
+        Ok(staged.persist(&self.path).map(drop)?)
+    }
+
+    /// With the folders that this leaves empty, unless a link leads to them.
+    fn delete(&self) -> io::Result<()> {
+        fs::remove_file(&self.path)?;
+        let folders = Path::new(&self.name).ancestors().skip(1);
+        for folder in folders.filter(|folder| !folder.as_os_str().is_empty()) {
+            if fs::remove_dir(self.top.join(folder)).is_err() {
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! At a start, and after a compaction: the task from its own sources, and not from a summary.
+
+use std::io;
+
+use super::notes::Notes;
+use super::open_work::{Error, OpenWork, listed, tasks_in};
+use super::reply::Reply;
+use crate::engine;
+use crate::evidence::handover::task_state::TaskState;
+use crate::evidence::handover::{BranchState, Direction};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Outcome;
+use crate::origins::agent::Worktree;
+use crate::revision::Candidate;
+
+/// Notes that the session's next event must bring the brief.
+pub fn owe(session: &str, notes: &Notes) -> io::Result<()> {
+    notes.open::<()>(&debt(session)).map(drop)
+}
+
+pub fn take_debt(session: &str, notes: &Notes) -> bool {
+    notes.take(&debt(session))
+}
+
+fn debt(session: &str) -> [&[u8]; 2] {
+    [b"brief", session.as_bytes()]
+}
+
+/// `None` where there is no task.
+pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
+    if worktree.tasks.is_empty() {
+        return Ok(None);
+    }
+    let receipt = worktree
+        .evidence()
+        .map(|run| engine::run(&run))
+        .transpose()?;
+    let mut tasks = Vec::from_iter(receipt.iter().flat_map(tasks_in).map(|(_, task)| task));
+    // Whatever kept the claims from being judged, the agent still learns what the work is for.
+    if tasks.is_empty() {
+        let directions = worktree
+            .tasks
+            .iter()
+            .filter_map(|content| Direction::read(content));
+        tasks.extend(directions.map(TaskState::unjudged));
+    }
+    for claim in tasks.iter_mut().flat_map(|task| &mut task.claims) {
+        for evidence in &mut claim.work.evidence {
+            if evidence.outcome == Outcome::Pass && worktree.awaiting_live.contains(&evidence.check)
+            {
+                evidence.outcome = Outcome::Unknown;
+            }
+        }
+        claim.status = claim.work.status();
+    }
+    if let Some(last) = tasks.last_mut() {
+        last.branch = BranchState::of(&Candidate::of_worktree(worktree.repo.clone())).ok();
+    }
+    let mut text: String = tasks.iter().map(TaskState::brief).collect();
+    let mut work = OpenWork::default();
+    receipt
+        .iter()
+        .for_each(|receipt| work.add(worktree, receipt));
+    work.holding
+        .retain(|finding| finding.known_code() == Some(Code::TaskInvalid));
+    text += &match work.holding.is_empty() {
+        true => "For all of it, with the live checks: closeout resume".to_owned(),
+        false => format!("closeout cannot judge the task:\n{}", listed(&work.holding)),
+    };
+    Ok(Some(Reply::Context(text)))
+}

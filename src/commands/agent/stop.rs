@@ -1,0 +1,203 @@
+//! At a stop: hold the agent while its work is not shown to be done, but never for long.
+
+use std::io;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::notes::{Note, Notes, digest};
+use super::open_work::{Error, OpenWork, base_of, listed};
+use super::reply::Reply;
+use crate::checks::Policy;
+use crate::engine::{self, Run};
+use crate::git::ObjectId;
+use crate::model::codes::Code;
+use crate::model::receipt::{Finding, Receipt};
+use crate::model::vocabulary::Stage;
+use crate::origins::agent::Worktree;
+
+const MAX_HOLDS: usize = 2;
+const MAX_STATES_KEPT: usize = 64;
+
+/// One session in one worktree.
+#[derive(Default, Serialize, Deserialize)]
+struct Session {
+    start: Option<Start>,
+    /// The state at which the agent was last let go.
+    settled: Option<State>,
+    /// One entry for each hold, oldest first.
+    holds: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Start {
+    state: State,
+    head: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct State {
+    tree: String,
+    /// Git may ignore a task file.
+    tasks: String,
+}
+
+impl State {
+    fn of(worktree: &Worktree) -> Result<Self, Error> {
+        let commit = worktree.candidate.object.clone()?.map(|(id, _)| id);
+        let tree = commit.map(|id| worktree.repo.tree_of(id)).transpose()?;
+        Ok(Self {
+            tree: tree.map(|id| id.to_string()).unwrap_or_default(),
+            tasks: digest(&Vec::from_iter(worktree.tasks.iter().map(Vec::as_slice))),
+        })
+    }
+}
+
+fn open(worktree: &Worktree, session: &str, notes: &Notes) -> io::Result<Note<Session>> {
+    let root = worktree.repo.root().canonicalize()?;
+    notes.open(&[
+        b"stops",
+        session.as_bytes(),
+        root.as_os_str().as_encoded_bytes(),
+    ])
+}
+
+/// Notes what a session finds, so that it is not held for that. A resumed one keeps its first note.
+pub fn note_start(worktree: &Worktree, session: &str, notes: &Notes) -> Result<(), Error> {
+    if worktree.is_blank()? {
+        return Ok(());
+    }
+    let head = worktree.repo.find_ref("HEAD")?;
+    if let Ok(mut note) = open(worktree, session, notes)
+        && (note.value.start.is_none() && note.value.holds.is_empty() || session.is_empty())
+    {
+        note.value.start = Some(Start {
+            state: State::of(worktree)?,
+            head: head.map(|id| id.to_string()),
+        });
+        // Without it, a stop compares with the base alone.
+        let _ = note.save();
+    }
+    Ok(())
+}
+
+pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Option<Reply>, Error> {
+    if worktree.is_blank()? {
+        return Ok(None);
+    }
+    let (state, note) = (State::of(worktree)?, open(worktree, session, notes));
+    let known = note.as_ref().ok().map(|note| &note.value);
+    let start = known.and_then(|known| known.start.as_ref());
+    if start.is_some_and(|start| start.state == state)
+        || known.is_some_and(|known| known.settled.as_ref() == Some(&state))
+    {
+        return Ok(None);
+    }
+    let work = judge(worktree, &state, start)?;
+    let holds = note.and_then(|mut note| {
+        let holds = note.value.count(state, &work);
+        note.save().map(|()| holds)
+    });
+    let lead = match holds {
+        _ if work.holding.is_empty() && work.remarks.is_empty() => return Ok(None),
+        _ if work.holding.is_empty() => "nothing holds the agent, but see this".to_owned(),
+        Ok(Some(number)) => {
+            let close = match number {
+                MAX_HOLDS => {
+                    "You will not be held again for this. Settle it, or tell the user plainly what is still open."
+                }
+                _ => {
+                    "Settle this before you finish. If you cannot, or the user asked for it, say so."
+                }
+            };
+            let list = listed(&work.holding);
+            let reason = format!("closeout: this work is not shown to be done.\n{list}\n{close}");
+            return Ok(Some(Reply::Hold(reason)));
+        }
+        Ok(None) => "the agent has stopped, and this is still open".to_owned(),
+        Err(error) => format!(
+            "the agent was not held, because the count of holds cannot be kept ({error}; set XDG_STATE_HOME to a writable folder). This is still open"
+        ),
+    };
+    let list = listed(work.holding.iter().chain(&work.remarks));
+    Ok(Some(Reply::Tell(format!("closeout: {lead}:\n{list}"))))
+}
+
+impl Session {
+    /// Which hold this is for the state and its findings, or `None` to let the agent go.
+    fn count(&mut self, state: State, work: &OpenWork) -> Option<usize> {
+        let causes = work
+            .holding
+            .iter()
+            .flat_map(|finding| [&finding.check, &finding.code]);
+        let parts = [&state.tree, &state.tasks].into_iter().chain(causes);
+        let key = digest(&Vec::from_iter(parts.map(String::as_bytes)));
+        let earlier = self.holds.iter().filter(|held| **held == key).count();
+        if work.holding.is_empty() || earlier >= MAX_HOLDS {
+            self.settled = Some(state);
+            return None;
+        }
+        self.holds.push(key);
+        self.holds
+            .drain(..self.holds.len().saturating_sub(MAX_STATES_KEPT));
+        Some(earlier + 1)
+    }
+}
+
+fn judge(worktree: &Worktree, state: &State, start: Option<&Start>) -> Result<OpenWork, Error> {
+    let (repo, mut work) = (&worktree.repo, OpenWork::default());
+    let mut run = worktree.rules(None);
+    let mut rules = engine::run(&run)?;
+    let (head, mut base) = (repo.find_ref("HEAD")?, base_of(&rules));
+    // A policy that is not valid names no base.
+    if rules.checks.is_empty() {
+        let by_default = run.clone().about_git_under(Arc::new(Policy::defaults()));
+        base = base_of(&engine::run(&by_default)?);
+    }
+    let is_in_base = match head.zip(base) {
+        Some((head, base)) => repo.is_reachable(head, &[base])?,
+        None => true,
+    };
+    if is_in_base && let Some(head) = head {
+        // The base has it all. Commits that the session made there are its work; a pull is not.
+        let first_head = start.and_then(|start| start.head.as_ref()?.parse::<ObjectId>().ok());
+        let own_since = first_head.filter(|first| {
+            *first != head
+                && repo.is_reachable(*first, &[head]).unwrap_or(false)
+                && repo.head_was_committed_here().unwrap_or(false)
+        });
+        let is_clean = worktree.candidate.commit() == Some(head);
+        let only_tasks_differ = start.is_some_and(|start| start.state.tree == state.tree);
+        if is_clean && own_since.is_none() && !only_tasks_differ {
+            return Ok(work);
+        }
+        if own_since.is_some() || base.is_none() {
+            run = worktree.rules(own_since.or(Some(head)));
+            rules = engine::run(&run)?;
+        }
+    }
+    complete_weakening(&mut rules, run)?;
+    work.add(worktree, &rules);
+    if let Some(evidence) = worktree.evidence() {
+        work.add(worktree, &engine::run(&evidence)?);
+    }
+    Ok(work)
+}
+
+/// Where the base's policy finds nothing more at merge, it may at push.
+fn complete_weakening(rules: &mut Receipt, mut run: Run) -> Result<(), Error> {
+    let is_weakening = |finding: &Finding| finding.known_code() == Some(Code::PolicyWeakened);
+    let hides = |finding: &Finding| {
+        let hidden = finding.evidence.get("base_would_find");
+        hidden.and_then(|list| list.get(0)).is_some()
+    };
+    let mut findings = rules.findings.iter_mut();
+    if let Some(at_merge) = findings.find(|finding| is_weakening(finding) && !hides(finding)) {
+        run.request.stage = Stage::Push;
+        let mut at_push = engine::run(&run)?.findings.into_iter();
+        if let Some(at_push) = at_push.find(|finding| is_weakening(finding) && hides(finding)) {
+            at_merge.detail = at_push.detail;
+        }
+    }
+    Ok(())
+}

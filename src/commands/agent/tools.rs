@@ -1,0 +1,22 @@
+//! After a tool's call: advice, once for a streak of errors.
+
+use super::notes::Notes;
+use super::reply::Reply;
+use crate::evidence::failures::agent::{Advice, Call};
+use crate::evidence::failures::{Limits, Unread};
+
+pub fn advise(call: &Call<'_>, limits: Limits, notes: &Notes) -> Result<Option<Reply>, Unread> {
+    let Some(Advice { text, streak }) = call.advice(limits)? else {
+        return Ok(None);
+    };
+    let key = ["streak", call.session, call.agent, call.tool].map(str::as_bytes);
+    let is_untold = notes.open::<Option<i64>>(&key).and_then(|mut told| {
+        if told.value.is_some_and(|at| streak.span.contains(&at)) {
+            return Ok(false);
+        }
+        told.value = Some(*streak.span.end());
+        told.save().map(|()| true)
+    });
+    let speaks = is_untold.unwrap_or(streak.is_new);
+    Ok(speaks.then_some(Reply::Context(text)))
+}

@@ -1,0 +1,215 @@
+//! The runs of a coding agent's hook: the worktree as it is, with no command and no network.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::resume;
+use crate::checks::hook::Hook;
+use crate::checks::task::Task;
+use crate::checks::{Check, Kind, Policy};
+use crate::engine::{self, PolicySource, Run, Selection};
+use crate::evidence::handover::TaskFile;
+use crate::git::{self, ObjectId, Repo};
+use crate::model::request::{Request, Scope};
+use crate::model::vocabulary::{Freshness, Stage};
+use crate::policy::Source;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::revision::{Candidate, Form};
+use crate::support::{files, paths};
+
+pub struct Worktree {
+    pub repo: Rc<Repo>,
+    request: Request,
+    /// As a commit that holds the uncommitted work too.
+    pub candidate: Candidate,
+    /// Its own, less what the hook cannot ask. `None` when that is not valid.
+    policy: Option<Policy>,
+    /// The records that only a live check can show to hold now.
+    pub awaiting_live: BTreeSet<String>,
+    /// The content of each task file.
+    pub tasks: Vec<Vec<u8>>,
+}
+
+/// Whether the hook can have this check's answer at once, from this disk.
+fn is_at_hand(check: &Check) -> bool {
+    matches!(check.source(), Source::Stored | Source::OtherChecks)
+        || matches!(check.kind, Kind::File(_))
+}
+
+impl Worktree {
+    pub fn new(repo: Rc<Repo>, request: Request) -> Self {
+        let request = Request {
+            scope: Scope::default(),
+            stage: Stage::Merge,
+            freshness: Freshness::Cached,
+            interactive: false,
+            measures_all: false,
+            ..request
+        };
+        let by_hand = Run::new(
+            request.clone(),
+            Ok(vec![Candidate::of_worktree(repo.clone())]),
+        );
+        let (mut policy, mut files) = (None, Vec::new());
+        let mut awaiting_live = BTreeSet::new();
+        if let Ok(setting) = engine::setting_of(&by_hand) {
+            let own = policy.insert(Policy::clone(&setting.policy));
+            let awake = own
+                .checks
+                .iter()
+                .filter(|check| !own.is_frozen(&check.owner));
+            files.extend(awake.filter_map(|check| match &check.kind {
+                Kind::Task(task) => paths::resolve(&task.path, &setting.folder).ok(),
+                _ => None,
+            }));
+            let live = own.checks.iter().filter(|check| !is_at_hand(check));
+            awaiting_live.extend(live.flat_map(|check| check.confirms.clone()));
+            keep_to_this_disk(own);
+        }
+        if files.is_empty()
+            && let Some(file) = resume::find_task(&by_hand)
+        {
+            let kind = Kind::Task(Task {
+                path: file.to_string_lossy().into_owned(),
+                given: Some(file.clone()),
+            });
+            if let Some(policy) = &mut policy {
+                // No declared check can have this id.
+                policy.checks.push(Check::of_kind("(task)", kind));
+            }
+            files.push(file);
+        }
+        let read = |file: &PathBuf| files::read_bounded(file, MAX_FILE_BYTES).ok();
+        let tasks = files.iter().filter_map(read).collect();
+        Self {
+            candidate: Candidate::of_uncommitted(repo.clone()),
+            repo,
+            request,
+            policy,
+            awaiting_live,
+            tasks,
+        }
+    }
+
+    fn has_uncommitted(&self) -> bool {
+        matches!(self.candidate.form, Form::Uncommitted)
+    }
+
+    /// The short id of the commit that exists in memory only, which no command can be given.
+    pub fn imagined_id(&self) -> Option<String> {
+        let commit = self.candidate.commit().filter(|_| self.has_uncommitted());
+        commit.map(git::short)
+    }
+
+    /// Whether it has neither a commit nor a file.
+    pub fn is_blank(&self) -> git::Result<bool> {
+        let is_unborn = self.repo.find_ref("HEAD")?.is_none();
+        Ok(is_unborn && !self.has_uncommitted())
+    }
+
+    /// Whether the hook leaves this check of the policy to the gate.
+    pub fn leaves_out(&self, id: &str) -> bool {
+        let check = self.policy.as_ref().and_then(|policy| policy.check(id));
+        check.is_some_and(|check| !is_at_hand(check))
+    }
+
+    /// The rules about content, and the policy beside the base's.
+    pub fn rules(&self, base: Option<ObjectId>) -> Run {
+        let request = Request {
+            inspects_clone: false,
+            base: base.map(|commit| commit.to_string()),
+            ..self.request.clone()
+        };
+        let has_rules = |policy: &Policy| {
+            policy
+                .checks
+                .iter()
+                .any(|check| check.is_built_in() && check.is_about_git())
+        };
+        // With no check at all, the target would not be looked at, and nor would its policy.
+        let selection = match self.policy.as_ref().is_none_or(has_rules) {
+            true => Selection::AboutGit,
+            false => Selection::Named {
+                ids: BTreeSet::new(),
+                last: Kind::Hook(Hook {}),
+            },
+        };
+        Run {
+            selection,
+            ..Run::new(request, Ok(vec![self.candidate.clone()]))
+        }
+    }
+
+    /// The evidence that is required or claimed, and the task files. `None` when there is none.
+    pub fn evidence(&self) -> Option<Run> {
+        let policy = self.policy.as_ref()?;
+        let tasks = self
+            .tasks
+            .iter()
+            .filter_map(|content| TaskFile::read(content).task.ok());
+        let named: BTreeSet<String> = tasks
+            .flat_map(|task| Vec::from_iter(task.evidence().cloned()))
+            .collect();
+        let is_wanted = |check: &&Check| match check.source() {
+            _ if policy.is_frozen(&check.owner) => false,
+            Source::Git => false,
+            Source::OtherChecks => true,
+            _ => named.contains(&check.id) || !check.required.is_empty(),
+        };
+        let mut checks: Vec<_> = policy
+            .checks
+            .iter()
+            .filter(is_wanted)
+            .map(|check| check.id.clone())
+            .collect();
+        add_prerequisites(policy, &mut checks);
+        let mut request = self.request.clone();
+        request.scope.checks = Some(checks).filter(|checks| !checks.is_empty())?;
+        let mut target = Candidate::of_worktree(self.repo.clone());
+        // Before the first commit there is no HEAD to stand on.
+        if target.object.is_err() {
+            target.object = self.candidate.object.clone();
+        }
+        Some(Run {
+            policy: PolicySource::Given(Arc::new(policy.clone())),
+            ..Run::new(request, Ok(vec![target]))
+        })
+    }
+}
+
+/// What is not at hand is skipped and awaited by nothing. The rest is required at merge if a push
+/// or a merge needs it.
+fn keep_to_this_disk(policy: &mut Policy) {
+    let at_hand = policy.checks.iter().filter(|check| is_at_hand(check));
+    let at_hand: BTreeSet<_> = at_hand.map(|check| check.id.clone()).collect();
+    let mut required = Vec::new();
+    for check in &mut policy.checks {
+        check.needs.retain(|id| at_hand.contains(id));
+        if !at_hand.contains(&check.id) {
+            check.confirms.clear();
+            if !check.is_about_git() {
+                check.skip = Some("not run by the hook".to_owned());
+            }
+        } else if check.required.iter().any(|stage| *stage != Stage::Release) {
+            required.push(check.id.clone());
+        }
+    }
+    add_prerequisites(policy, &mut required);
+    for check in &mut policy.checks {
+        check.required = Vec::from_iter(required.contains(&check.id).then_some(Stage::Merge));
+    }
+}
+
+fn add_prerequisites(policy: &Policy, ids: &mut Vec<String>) {
+    let mut next = 0;
+    while let Some(id) = ids.get(next) {
+        for need in policy.check(id).map_or(&[][..], |check| &check.needs) {
+            if !ids.contains(need) {
+                ids.push(need.clone());
+            }
+        }
+        next += 1;
+    }
+}
