@@ -151,6 +151,17 @@ fn each_loosening_is_named() {
             "budget.max_file_size for *.svg is raised",
         ),
         (
+            "forbid_in_history = '*.pem'\nforbid = [",
+            "forbid = ['*.pem', ",
+            "budget.forbid_in_history no longer covers *.pem",
+        ),
+        ("by = 'person'", "", "checks.seen.by is removed"),
+        (
+            "signers = 'team'",
+            "signers = ['team', 'mine']",
+            "checks.seen.signers is changed",
+        ),
+        (
             "'/dist/js/', ",
             "",
             "budget.forbid no longer covers /dist/js/",
