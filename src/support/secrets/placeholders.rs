@@ -14,6 +14,16 @@ const DOCUMENTED: &[&str] = &[
     "k4NjIyNDgzNDcxOT",
     "ngeVfQFYQlKU0ufo",
     "MfKQ9r8GKYqrTwjU",
+    "bAqhcVzrhy5cRHkO",
+    "57dce771-afad-4c",
+    "LJCYR7SRzPkj9_BG",
+    "q6TGTJyvoIz7LDtX",
+    "G3DFPBEJYMODIDAE",
+    "ULUhR6rJLxYbyzyr",
+    "0e6f44a47a05f1da",
+    "tVOnTh14Piza2BfT",
+    "abcDEF1CNTRL-091",
+    "iNValIdinValiDin",
 ];
 
 const STAND_INS: &[&str] = &[

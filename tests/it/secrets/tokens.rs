@@ -94,6 +94,16 @@ const TOKENS: &[(&str, &str)] = &[
     ("Airtable", "pat<a14>.<h64>"),
     ("HubSpot", "pat-na1-<h8>-<h4>-<h4>-<h4>-<h12>"),
     ("Mapbox", "sk.eyJ<a70>.<u22>"),
+    ("GitHub", "ghs_<d7>_eyJ<a33>.eyJ<a380>.<u86>"),
+    ("GitLab", "glwt-<u20>"),
+    ("Buildkite", "bkct_<a73>"),
+    ("Supabase", "sbp_oauth_<h40>"),
+    ("Doppler", "dp.said.<a43>"),
+    ("npm", "npms_<a48>"),
+    ("JFrog", "AKCp8<a72>"),
+    ("Pinecone", "pckey_<a6>_<a63>"),
+    ("Sentry", "sntryi_<h64>"),
+    ("Dynatrace", "dt0s01.<U24>.<U64>"),
 ];
 
 #[test]
@@ -195,6 +205,29 @@ fn placeholders_examples_and_public_keys_pass() {
         ),
     ])
     .is_clean();
+}
+
+#[test]
+fn a_token_passes_only_with_the_part_that_its_issuer_prints_as_an_example() {
+    let examples = [
+        ("dp.st.dev.", "bAqhcVzrhy5cRHkO", "<a27>"),
+        ("HRKU-", "57dce771-afad-4c", "<h2>-<h4>-<h12>"),
+        ("HRKU-AA", "LJCYR7SRzPkj9_BG", "<a42>"),
+        ("pdl_live_apikey_<l26>_", "q6TGTJyvoIz7LDtX", "<a6>_<a3>"),
+        ("dt0s01.<U24>.", "G3DFPBEJYMODIDAE", "<U48>"),
+        ("CCIPAT_", "ULUhR6rJLxYbyzyr", "<a6>_<h40>"),
+        ("sk-or-v1-", "0e6f44a47a05f1da", "<h48>"),
+        ("sq0csp-<a7>", "tVOnTh14Piza2BfT", "<a20>"),
+        ("tskey-api-", "abcDEF1CNTRL-091", "<a18>"),
+        ("glsa_", "iNValIdinValiDin", "<a16>_<h8>"),
+    ];
+    let file = |change: fn(&str) -> String| {
+        let lines = examples.map(|(start, part, end)| [start, &change(part), end].concat());
+        [("guide.md", made_up(&lines.join("\n")))]
+    };
+    push_of(&file(str::to_owned)).is_clean();
+    let others = push_of(&file(|part| format!("7{}", &part[1..])));
+    assert_eq!(places(&others).len(), examples.len());
 }
 
 #[test]
