@@ -93,20 +93,10 @@ impl Worktree {
         }
     }
 
-    fn has_uncommitted(&self) -> bool {
-        matches!(self.candidate.form, Form::Uncommitted)
-    }
-
-    /// The short id of the commit that exists in memory only, which no command can be given.
-    pub fn imagined_id(&self) -> Option<String> {
-        let commit = self.candidate.commit().filter(|_| self.has_uncommitted());
-        commit.map(git::short)
-    }
-
     /// Whether it has neither a commit nor a file.
     pub fn is_blank(&self) -> git::Result<bool> {
         let is_unborn = self.repo.find_ref("HEAD")?.is_none();
-        Ok(is_unborn && !self.has_uncommitted())
+        Ok(is_unborn && !matches!(self.candidate.form, Form::Uncommitted))
     }
 
     /// Whether the hook leaves this check of the policy to the gate.

@@ -67,12 +67,7 @@ impl OpenWork {
                 false => continue,
             };
             if !list.iter().any(|known| known.message == finding.message) {
-                let mut finding = finding.clone();
-                // With one commit less, git compares with the worktree.
-                if let Some(id) = worktree.imagined_id() {
-                    finding.next = finding.next.replace(&format!(" {id} -- "), " -- ");
-                }
-                list.push(finding);
+                list.push(finding.clone());
             }
         }
     }
