@@ -2,7 +2,9 @@
 //! origin hands it its settings.
 
 mod error;
+pub mod gitea;
 pub mod github;
+pub mod gitlab;
 mod publication;
 mod rest;
 

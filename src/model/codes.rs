@@ -289,7 +289,7 @@ codes! {
         "A task file still lists work under `remaining`."
         "Finish it, or take it out of this task.";
     GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
-        "A task file's goal differs from an earlier version of it, on the base or on this branch."
+        "A task file's goal differs from an earlier version of it, on the base or on this branch. Beside a new correction it is a note."
         "Restore the goal, or add the correction that changed it.";
     DirectionChanged "direction_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
         "A task file has lost one of the user's corrections, or gained an authorisation."

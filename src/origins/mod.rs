@@ -5,6 +5,8 @@ pub mod audit;
 pub mod by_hand;
 pub mod ci;
 pub mod github_actions;
+pub mod gitlab_ci;
 pub mod pre_push;
+pub mod pre_receive;
 pub mod resume;
 pub mod staged;

@@ -1,21 +1,21 @@
 //! Reads what a workflow run is about from the runner's variables and the event's payload.
 
+mod host;
 pub mod runner;
 
 use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::ci::Event;
-use crate::forge::github::{GitHub, Settings};
-use crate::forge::{Forge, Venue};
+use crate::forge::Venue;
 use crate::git::ObjectId;
 use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Named, Stage, Visibility};
 use crate::revision::short_name;
 use crate::support::{files, text};
+pub use host::forge;
 
 /// GitHub caps a payload at 25 MB.
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
@@ -207,16 +207,6 @@ impl Payload {
             ..self.about(reference, head)
         }))
     }
-}
-
-/// GitHub as the environment describes it, in a workflow or outside one.
-pub fn forge() -> Arc<dyn Forge> {
-    Arc::new(GitHub::new(Settings {
-        api_url: variable("GITHUB_API_URL"),
-        server_url: variable("GITHUB_SERVER_URL"),
-        token: variable("GITHUB_TOKEN").or_else(|| variable("GH_TOKEN")),
-        repository: variable("GITHUB_REPOSITORY"),
-    }))
 }
 
 /// The runner sets the variables that do not apply to the empty string.

@@ -1,0 +1,1 @@
+//! Reads what a GitLab pipeline is about from its variables.

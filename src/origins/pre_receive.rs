@@ -1,0 +1,1 @@
+//! A run for a push that a server is about to store.

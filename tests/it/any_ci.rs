@@ -1,0 +1,1 @@
+//! `gate --policy-from base`.
