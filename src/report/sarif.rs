@@ -1,7 +1,9 @@
 //! The `sarif` format: SARIF 2.1.0, within the limits of GitHub's code scanning.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::io::Write;
 
+use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -9,22 +11,29 @@ use super::github::{explanation, file_of};
 use super::layers;
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};
-use crate::model::vocabulary::{Effect, Named, Verdict};
+use crate::model::vocabulary::{Effect, Named};
 use crate::support::text;
 use crate::support::text::percent_encode;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const MAX_RESULTS: usize = 25_000;
+/// An upload may be 10 MB in gzip. The rest is for the indentation and all that is not a result.
+const MAX_PACKED_RESULTS: usize = 9_000_000;
+/// Of a line or a column, with room for a region's end.
+const MAX_POSITION: usize = i32::MAX as usize - 1;
 /// Code scanning refuses a result without a location, so one about no file is put on the policy.
 const ANCHOR: &str = ".closeout.toml";
 
 pub fn render(receipt: &Receipt) -> String {
     let mut findings: Vec<_> = receipt.findings.iter().collect();
     findings.sort_by_key(|finding| std::cmp::Reverse(finding.worst_effect()));
-    findings.extend(&receipt.excepted);
-    let omitted = findings.len().saturating_sub(MAX_RESULTS);
-    findings.truncate(MAX_RESULTS);
+    let all = findings.iter().copied().chain(&receipt.excepted);
+    let mut results = results_that_fit(all, MAX_PACKED_RESULTS);
+    let omitted = findings.len() + receipt.excepted.len() - results.len();
+    // Code scanning ignores suppressions, and would open an alert for each of these.
+    let excepted = results.split_off(findings.len().min(results.len()));
+    findings.truncate(results.len());
     let codes: BTreeSet<_> = findings.iter().map(|f| f.code.as_str()).collect();
     let evidence = layers::rows(receipt).into_iter().map(|row| {
         json!({
@@ -38,8 +47,9 @@ pub fn render(receipt: &Receipt) -> String {
             "semanticVersion": env!("CARGO_PKG_VERSION"),
             "rules": codes.into_iter().map(rule).collect::<Vec<_>>(),
         }},
-        "invocations": [{"executionSuccessful": receipt.status != Verdict::Block}],
-        "results": findings.into_iter().map(result).collect::<Vec<_>>(),
+        // With `false`, code scanning drops every result, even the one that blocks health.
+        "invocations": [{"executionSuccessful": true}],
+        "results": results,
         "properties": {
             "stage": receipt.stage,
             "status": receipt.status,
@@ -50,6 +60,7 @@ pub fn render(receipt: &Receipt) -> String {
             "targets": receipt.targets,
             "layers": receipt.layers,
             "evidence": evidence.collect::<Vec<_>>(),
+            "excepted": excepted,
             "results_omitted": omitted,
         },
     });
@@ -58,6 +69,33 @@ pub fn render(receipt: &Receipt) -> String {
         run["properties"]["goals"] = goals.into();
     }
     super::json::render(&json!({"$schema": SCHEMA, "version": "2.1.0", "runs": [run]}))
+}
+
+fn results_that_fit<'a>(findings: impl Iterator<Item = &'a Finding>, room: usize) -> Vec<Value> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    let mut anchored = HashMap::new();
+    let results = findings.take(MAX_RESULTS).map(|finding| {
+        let mut result = result(finding);
+        // Alerts of one rule on one line would become one, unless this tells them apart.
+        if file_of(finding).is_none() {
+            let (check, repository) = (&finding.check, &finding.repository);
+            let hash = digest(&json!([finding.code, check, repository, finding.path]));
+            let number = anchored.entry(hash.clone()).or_insert(0);
+            *number += 1;
+            result["partialFingerprints"]["primaryLocationLineHash"] =
+                format!("{hash:.16}:{number}").into();
+        }
+        result
+    });
+    let fits = |result: &Value| {
+        let is_packed = packed.write_all(result.to_string().as_bytes()).is_ok();
+        is_packed && packed.get_ref().len() < room
+    };
+    results.take_while(fits).collect()
+}
+
+fn digest(identity: &Value) -> String {
+    text::hex(&Sha256::digest(identity.to_string()))
 }
 
 fn rule(code: &str) -> Value {
@@ -85,13 +123,12 @@ fn result(finding: &Finding) -> Value {
         finding.path.as_ref().unwrap_or(&finding.message),
         finding.line,
     ]);
-    let fingerprint = text::hex(&Sha256::digest(identity.to_string()));
     let mut result = json!({
         "ruleId": finding.code,
         "level": level,
         "message": message(&explanation(finding)),
         "locations": [{"physicalLocation": location(finding)}],
-        "partialFingerprints": {"closeout/v1": fingerprint},
+        "partialFingerprints": {"closeout/v1": digest(&identity)},
         "properties": {
             "check": finding.check,
             "owner": finding.owner,
@@ -109,16 +146,19 @@ fn result(finding: &Finding) -> Value {
 
 fn location(finding: &Finding) -> Value {
     let Some(path) = file_of(finding) else {
-        return json!({"artifactLocation": {"uri": ANCHOR}, "region": {"startLine": 1}});
+        return json!({"artifactLocation": {"uri": ANCHOR}, "region": region(None, None)});
     };
     let exact = finding.path_hex.as_deref().and_then(from_hex);
     let bytes = exact.unwrap_or_else(|| path.into_bytes());
     let parts: Vec<_> = bytes.split(|b| *b == b'/').map(percent_encode).collect();
-    let mut region = json!({"startLine": finding.line.unwrap_or(1).max(1)});
-    if let Some(column @ 1..) = finding.column {
-        region["startColumn"] = column.into();
-    }
+    let region = region(finding.line, finding.column);
     json!({"artifactLocation": {"uri": parts.join("/")}, "region": region})
+}
+
+/// Code scanning documents all four fields as required.
+fn region(line: Option<usize>, column: Option<usize>) -> Value {
+    let [line, column] = [line, column].map(|at| at.unwrap_or(1).clamp(1, MAX_POSITION));
+    json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1})
 }
 
 fn from_hex(hex: &str) -> Option<Vec<u8>> {
@@ -130,4 +170,26 @@ fn from_hex(hex: &str) -> Option<Vec<u8>> {
 fn message(text: &str) -> Value {
     let text = text.replace('{', "{{").replace('}', "}}");
     json!({"text": text.replace("](", "]\\(")})
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn results_end_where_their_packed_size_reaches_the_limit() {
+        let mut random = fastrand::Rng::with_seed(0);
+        let finding = |_| {
+            let path: String = (0..1000).map(|_| random.alphabetic()).collect();
+            serde_json::from_value(json!({
+                "code": "forbidden_path", "check": "budget", "owner": "repo", "health": "pass",
+                "convergence": "block", "unverified": false, "message": "", "next": "", "path": path,
+            }))
+        };
+        let findings: Vec<Finding> = (0..600).map(finding).map(Result::unwrap).collect();
+        let kept = |room| results_that_fit(findings.iter(), room).len();
+        assert_eq!(kept(1_000_000), 600);
+        // Each path packs to over 700 bytes, and the encoder holds some output back.
+        assert!((100..450).contains(&kept(200_000)), "{}", kept(200_000));
+    }
 }

@@ -1,7 +1,11 @@
 //! `--format github`, `markdown` and `sarif`, outside Actions.
 
+use std::collections::HashSet;
+
+use serde_json::{Value, json};
+
 use super::job::{assert_has, titles};
-use crate::support::Repo;
+use crate::support::{Repo, Run};
 
 const POLICY: &str = "\
 [budget]
@@ -91,6 +95,46 @@ fn sarif_has_a_rule_and_a_place_for_every_result() {
         ["error", "dir/a%20b%23%7B0%7D.log"]
     );
     assert_has(&results[0]["message"].to_string(), &["#{{0}}.log"]);
-    let excepted = results.last().unwrap();
+    // Code scanning opens an alert for every result, suppressed or not.
+    assert!((0..results.len()).all(|index| uri(index) != "kept.log"));
+    let excepted = &sarif["properties"]["excepted"][0];
     assert_eq!(excepted["suppressions"][0]["justification"], "A fixture");
+}
+
+/// The alerts that code scanning would open, by its documented limits and required fields.
+#[track_caller]
+fn alerts(run: &Run) -> Vec<&Value> {
+    let sarif = &run.receipt()["runs"][0];
+    assert_eq!(sarif["invocations"][0]["executionSuccessful"], true);
+    for rule in sarif["tool"]["driver"]["rules"].as_array().unwrap() {
+        for key in ["shortDescription", "fullDescription", "help"] {
+            assert!((1..=1024).contains(&rule[key]["text"].as_str().unwrap().len()));
+        }
+    }
+    let results = sarif["results"].as_array().unwrap();
+    assert!(results.len() <= 25_000);
+    let mut seen = HashSet::new();
+    let is_new = |result: &&Value| {
+        let place = &result["locations"][0]["physicalLocation"];
+        for key in ["startLine", "startColumn", "endLine", "endColumn"] {
+            assert!(place["region"][key].as_u64() >= Some(1), "{result}");
+        }
+        let hash = &result["partialFingerprints"]["primaryLocationLineHash"];
+        seen.insert(json!([result["ruleId"], place, hash]).to_string())
+    };
+    results.iter().filter(is_new).collect()
+}
+
+#[test]
+fn code_scanning_keeps_every_alert_when_health_blocks() {
+    let lost = "kind = 'provider'\nrun = ['./absent']\nrequired = ['merge']";
+    let repo = Repo::topic_with_policy(&format!(
+        "[budget]\nforbid = ['*.log']\n[checks.one]\n{lost}\n[checks.two]\n{lost}"
+    ));
+    repo.commit_file("a.log", "");
+    let run = repo.closeout("gate --stage merge --trust-commands --format sarif");
+    assert_eq!(run.receipt()["runs"][0]["properties"]["status"], "block");
+    let alerts = alerts(&run);
+    let count = |code: &str| alerts.iter().filter(|it| it["ruleId"] == code).count();
+    assert_eq!([count("forbidden_path"), count("provider_missing")], [1, 2]);
 }
