@@ -1,17 +1,20 @@
 //! The services that host repositories, each behind [`Forge`]. An adapter reads no variable: an
 //! origin hands it its settings.
 
+mod comment;
 mod error;
 pub mod gitea;
 pub mod github;
 pub mod gitlab;
 mod publication;
 mod rest;
+mod site;
 
 use std::time::Duration;
 
 pub use error::{Error, Result, Service};
 pub use publication::{Publication, Unposted, Venue, VerdictPost};
+pub use site::Settings;
 
 use crate::git::{ObjectId, Place};
 use crate::model::attempt::Attempt;
@@ -40,6 +43,11 @@ pub trait Project {
     fn post_verdict(&self, post: &VerdictPost<'_>, annotations: &mut Vec<Annotation>)
     -> Result<()>;
 
+    /// Whether a posted verdict lists its findings. If not, the job's log keeps them all.
+    fn verdict_lists_findings(&self) -> bool {
+        true
+    }
+
     /// Replaces our own comment that starts with `marker`, or else writes it.
     fn keep_comment(&self, pull_request: u64, marker: &str, text: &str) -> Result<()>;
 
@@ -47,9 +55,15 @@ pub trait Project {
         Err(Error::Unsupported)
     }
 
-    /// `None` if the forge does not have the commit.
+    /// The runs of this name that no later one has replaced. `None` if the forge does not have the
+    /// commit.
     fn check_runs(&self, _commit: ObjectId, _name: &str) -> Result<Option<Vec<CheckRun>>> {
         Err(Error::Unsupported)
+    }
+
+    /// The newest commit status of this name, on a forge that keeps those apart from check runs.
+    fn commit_status(&self, _commit: ObjectId, _name: &str) -> Result<Option<CheckRun>> {
+        Ok(None)
     }
 
     fn release(&self, _tag: &str) -> Result<Option<Release>> {
@@ -94,6 +108,19 @@ pub struct CheckRun {
     /// Ids grow with time.
     pub id: u64,
     pub state: State,
+}
+
+impl CheckRun {
+    fn of_status(id: u64, word: String) -> Self {
+        let progress = match word.as_str() {
+            "success" => Progress::Succeeded,
+            "failure" | "error" => Progress::Failed,
+            "pending" => Progress::Pending,
+            _ => Progress::Inconclusive,
+        };
+        let state = State { progress, word };
+        Self { id, state }
+    }
 }
 
 pub struct Release {

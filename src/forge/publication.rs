@@ -97,7 +97,8 @@ impl Publication<'_> {
         unposted: &mut Vec<(Question, Vec<Annotation>)>,
     ) -> Result<()> {
         let commit = self.venue.commit.filter(|_| self.check_runs);
-        while let Some((commit, (question, annotations))) = commit.zip(unposted.first_mut()) {
+        let mut next = 0;
+        while let Some((commit, (question, annotations))) = commit.zip(unposted.get_mut(next)) {
             let post = VerdictPost {
                 receipt: self.receipt,
                 question: *question,
@@ -105,7 +106,11 @@ impl Publication<'_> {
                 commit,
             };
             project.post_verdict(&post, annotations)?;
-            unposted.remove(0);
+            if project.verdict_lists_findings() {
+                unposted.remove(next);
+            } else {
+                next += 1;
+            }
         }
         Ok(())
     }

@@ -201,6 +201,19 @@ impl Client<'_> {
         Err(Error::TooLarge(text::count(MAX_PAGES, "page")))
     }
 
+    /// Every item of a list, by asking for one `page` after another until one is empty.
+    pub fn get_numbered<T: DeserializeOwned>(&self, route: &Route) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        for number in 1..=MAX_PAGES {
+            let page: Option<Vec<T>> = self.get(&route.clone().query("page", number))?;
+            match page.filter(|page| !page.is_empty()) {
+                Some(page) => items.extend(page),
+                None => return Ok(items),
+            }
+        }
+        Err(Error::TooLarge(text::count(MAX_PAGES, "page")))
+    }
+
     /// Sent once: see [`Client::write_once`].
     pub fn post<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
         parse(&self.call(Method::POST, self.url(route)?, Some(body))?.body)
@@ -265,7 +278,7 @@ impl Client<'_> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             match self.call(Method::GET, url.clone(), None) {
-                Err(error @ (Error::Outage(_) | Error::Timeout)) => {
+                Err(error) if error.is_transient() => {
                     if !pauses.next().is_some_and(|time| self.pause(time)) {
                         return Err(error);
                     }

@@ -1,12 +1,12 @@
-//! `github_check`: the newest check run of a name succeeded on this commit.
+//! `github_check`: the check runs and the commit status of a name succeeded on this commit.
 
 use super::{Inquiry, word};
 use crate::checks::{Answer, CheckKind, Context};
-use crate::forge::Progress;
+use crate::forge::{Error, Progress};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 
-/// A check run that must have succeeded for this commit.
+/// A check run or a commit status that must have succeeded for this commit.
 #[derive(Clone, Debug, schemars::JsonSchema)]
 pub struct CheckRun {
     pub name: String,
@@ -19,27 +19,52 @@ impl CheckKind for CheckRun {
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
-        context.observe(format!("GitHub check {}", self.name), |answer| {
+        let forge = context.forge.map_or("GitHub", |forge| forge.service().name);
+        context.observe(format!("{forge} check {}", self.name), |answer| {
             let github = Inquiry::begin(context)?;
             let (name, commit) = (context.expand(&self.name)?, github.short_commit());
-            let Some(runs) = github.ask(|project| project.check_runs(github.commit, &name))? else {
-                let message = format!("GitHub does not have the commit {commit}");
+            let Some(mut runs) = github.ask(|project| project.check_runs(github.commit, &name))?
+            else {
+                let message = format!("{forge} does not have the commit {commit}");
                 return Err(github.unknown(message, "push it"));
             };
-            // Ids grow with time, and a run that is still queued has no date.
-            let Some(run) = runs.into_iter().max_by_key(|run| run.id) else {
-                let message = format!("GitHub has no check named {name} on {commit}");
-                return Err(github.unknown(message, "run its workflow on this commit"));
+            let status =
+                github.ask(
+                    |project| match project.commit_status(github.commit, &name) {
+                        // Statuses take a permission of their own, which a token for check runs may lack.
+                        Err(Error::NotFound | Error::Refused(403, _)) => Ok(None),
+                        status => status.map(Some),
+                    },
+                )?;
+            answer.fact("statuses_read", status.is_some());
+            let (unread, or_allow) = match status {
+                Some(_) => ("", ""),
+                None => (
+                    " (the token may not read commit statuses)",
+                    ", or give the token `statuses: read`",
+                ),
+            };
+            runs.extend(status.flatten());
+
+            let has_success = (runs.iter()).any(|run| run.state.progress == Progress::Succeeded);
+            let deciding =
+                (runs.into_iter()).max_by_key(|run| (weight(run.state.progress), run.id));
+            let Some(run) = deciding else {
+                let message = format!("{forge} has no check named {name} on {commit}{unread}");
+                let first = format!("run its workflow on this commit{or_allow}");
+                return Err(github.unknown(message, &first));
             };
             answer.fact("check_run_id", run.id);
             let message = |verb| {
-                format!(
-                    "the check {name} on {commit} {verb} {}",
-                    word(&run.state.word)
-                )
+                let state = word(&run.state.word);
+                let other = match has_success {
+                    true => ", though another check of that name succeeded",
+                    false => "",
+                };
+                format!("the check {name} on {commit} {verb} {state}{other}")
             };
             match run.state.progress {
-                Progress::Succeeded => Ok(run.state.word),
+                Progress::Succeeded => Ok(run.state.word + unread),
                 Progress::Pending => Err(github.unknown(message("is"), "wait for it")),
                 Progress::Failed => Err(github.failed(
                     message("ended as"),
@@ -50,5 +75,15 @@ impl CheckKind for CheckRun {
                 }
             }
         })
+    }
+}
+
+/// Among checks of one name, the heaviest decides. One that was skipped says nothing of the others.
+fn weight(progress: Progress) -> u8 {
+    match progress {
+        Progress::Inconclusive => 0,
+        Progress::Succeeded => 1,
+        Progress::Pending => 2,
+        Progress::Failed => 3,
     }
 }

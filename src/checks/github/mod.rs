@@ -28,8 +28,10 @@ impl<'a> Inquiry<'a> {
         let project = forge.open(&path, context.check.timeout.0);
         let project = project.map_err(|error| unable(context, service, &error))?;
         if !forge.has_token() {
-            let message = format!("{} cannot ask GitHub without a token", context.check.id);
-            return Err(unknown(context, message, "set GITHUB_TOKEN or GH_TOKEN"));
+            let (id, name) = (&context.check.id, service.name);
+            let message = format!("{id} cannot ask {name} without a token");
+            let first = format!("set {}", service.token_variable);
+            return Err(unknown(context, message, &first));
         }
         Ok(Self {
             context,

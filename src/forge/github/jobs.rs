@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::project::Repository;
+use crate::forge::site::Repository;
 use crate::forge::{JobQuery, Result, is_commit};
 use crate::model::attempt::{Attempt, Ending};
 

@@ -1,18 +1,15 @@
 //! GitHub and GitHub Enterprise Server.
 
-mod comment;
+mod checks;
 mod jobs;
 mod project;
 mod verdict;
 
-use std::path::Path;
-use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::rest::{self, Connection};
-use super::{Error, Forge, Project, Result, Service};
+use super::site::{self, Settings, Site};
+use super::{Forge, Project, Result, Service, rest};
 use crate::git::Place;
-use project::Repository;
 
 const SERVICE: Service = Service {
     name: "GitHub",
@@ -24,35 +21,20 @@ const SERVICE: Service = Service {
     comment_permission: "pull-requests: write",
 };
 
-/// As they were given. A wrong one is an error only once it is needed.
-pub struct Settings {
-    pub api_url: Option<String>,
-    pub server_url: Option<String>,
-    pub token: Option<String>,
-    /// The repository whose workflow is running.
-    pub repository: Option<String>,
-}
-
-pub struct GitHub {
-    settings: Settings,
-    connection: OnceLock<Result<Connection>>,
-}
+pub struct GitHub(Site);
 
 impl GitHub {
     pub fn new(settings: Settings) -> Self {
-        Self {
-            settings,
-            connection: OnceLock::new(),
-        }
+        Self(Site::new(&SERVICE, settings))
     }
 
     fn api_url(&self) -> &str {
-        (self.settings.api_url.as_deref()).unwrap_or("https://api.github.com")
+        (self.0.settings.api_url.as_deref()).unwrap_or("https://api.github.com")
     }
 
     /// The host that the API's repositories are cloned from.
     fn server_host(&self) -> Option<String> {
-        let url = match &self.settings.server_url {
+        let url = match &self.0.settings.server_url {
             Some(server) => server.parse().ok()?,
             None => rest::root_url(self.api_url())?,
         };
@@ -70,36 +52,19 @@ impl Forge for GitHub {
     }
 
     fn has_token(&self) -> bool {
-        self.settings.token.is_some()
+        self.0.settings.token.is_some()
     }
 
     fn path_at(&self, place: &Place) -> Option<String> {
-        let (_, path) = place.host_and_path()?;
-        let there = Place::of_identity(&format!("{}/{path}", self.server_host()?), Path::new(""));
-        (is_slug(path) && place.is_same(&there)).then(|| path.to_owned())
+        site::slug_at(place, &self.server_host()?, "")
     }
 
     fn own_path(&self) -> Result<String> {
-        let path = self.settings.repository.clone();
-        path.filter(|path| is_slug(path))
-            .ok_or_else(|| Error::Setup("GITHUB_REPOSITORY is not OWNER/NAME".to_owned()))
+        self.0.own_path()
     }
 
     fn open(&self, path: &str, time: Duration) -> Result<Box<dyn Project + '_>> {
-        let connect = || Connection::new(&SERVICE, self.api_url(), self.settings.token.clone());
-        let connection = self.connection.get_or_init(connect).as_ref();
-        Ok(Box::new(Repository {
-            client: connection.map_err(Clone::clone)?.client(time),
-            slug: path.to_owned(),
-        }))
+        let repository = self.0.open(self.api_url(), path, time)?;
+        Ok(Box::new(project::GitHubProject(repository)))
     }
-}
-
-/// Whether this is `owner/name`, and so safe in a route.
-fn is_slug(path: &str) -> bool {
-    let is_name = |part: &str| {
-        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-        !matches!(part, "" | "." | "..") && part.chars().all(is_allowed)
-    };
-    (path.split_once('/')).is_some_and(|(owner, name)| is_name(owner) && is_name(name))
 }

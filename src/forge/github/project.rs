@@ -2,11 +2,12 @@
 
 use serde::Deserialize;
 
-use super::{comment, jobs, verdict};
-use crate::forge::rest::{Client, Route};
+use super::{checks, jobs, verdict};
+use crate::forge::rest::Route;
+use crate::forge::site::Repository;
 use crate::forge::{
     CheckRun, Deployed, Deployment, Error, JobQuery, Progress, Project, Release, Result, State,
-    VerdictPost, is_commit,
+    VerdictPost, comment, is_commit,
 };
 use crate::git::ObjectId;
 use crate::model::attempt::Attempt;
@@ -16,24 +17,12 @@ use crate::support::text::count;
 
 const MAX_NESTED_TAGS: usize = 8;
 
-pub struct Repository<'a> {
-    pub client: Client<'a>,
-    pub slug: String,
-}
+pub struct GitHubProject<'a>(pub Repository<'a>);
 
 #[derive(Deserialize)]
 struct Profile {
     private: bool,
     visibility: Option<Visibility>,
-}
-
-#[derive(Deserialize)]
-struct ListedRun {
-    id: u64,
-    name: String,
-    head_sha: String,
-    status: String,
-    conclusion: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -69,30 +58,17 @@ struct Status {
     state: String,
 }
 
-impl Repository<'_> {
-    /// `path` must hold no user's text: see [`Route::segment`].
-    pub fn route(&self, path: &str) -> Route {
-        Route::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))
-    }
-
-    pub fn check_runs_route(&self, commit: ObjectId, name: &str) -> Route {
-        let route = self.route(&format!("commits/{commit}/check-runs"));
-        // `filter=latest` collapses runs only within one suite.
-        route.query("check_name", name).query("filter", "all")
-    }
-}
-
-impl Project for Repository<'_> {
+impl Project for GitHubProject<'_> {
     fn post_verdict(&self, post: &VerdictPost<'_>, unseen: &mut Vec<Annotation>) -> Result<()> {
-        verdict::post(self, post, unseen)
+        verdict::post(&self.0, post, unseen)
     }
 
     fn keep_comment(&self, pull_request: u64, marker: &str, text: &str) -> Result<()> {
-        comment::keep(self, pull_request, marker, text)
+        comment::keep(&self.0, pull_request, marker, text)
     }
 
     fn visibility(&self) -> Result<Visibility> {
-        let found: Profile = self.client.get(&self.route(""))?;
+        let found: Profile = self.0.client.get(&self.0.route(""))?;
         Ok(found.visibility.unwrap_or(match found.private {
             true => Visibility::Private,
             false => Visibility::Public,
@@ -100,23 +76,25 @@ impl Project for Repository<'_> {
     }
 
     fn check_runs(&self, commit: ObjectId, name: &str) -> Result<Option<Vec<CheckRun>>> {
-        let route = self.check_runs_route(commit, name);
-        let mut runs: Vec<ListedRun> = match self.client.get_all(&route, Some("check_runs")) {
-            Err(Error::Rejected(422, _)) => return Ok(None),
-            runs => runs?,
-        };
-        runs.retain(|run| run.name == name && is_commit(&run.head_sha, commit));
-        Ok(Some(runs.into_iter().map(check_run).collect()))
+        checks::newest_runs(&self.0, commit, name)
+    }
+
+    fn commit_status(&self, commit: ObjectId, name: &str) -> Result<Option<CheckRun>> {
+        checks::status(&self.0, commit, name)
     }
 
     fn release(&self, tag: &str) -> Result<Option<Release>> {
         let is_wanted = |release: &ListedRelease| release.tag_name == tag;
-        let found = match self.client.get(&self.route("releases/tags").segment(tag)) {
+        let found = match self
+            .0
+            .client
+            .get(&self.0.route("releases/tags").segment(tag))
+        {
             // A draft is never found by its tag. The list also tells a repository that is out of sight.
             Err(Error::NotFound) => {
                 let is_enough =
                     |seen: &[ListedRelease]| seen.len() >= 300 || seen.iter().any(is_wanted);
-                (self.client).get_until(&self.route("releases"), None, is_enough)?
+                (self.0.client).get_until(&self.0.route("releases"), None, is_enough)?
             }
             release => vec![release?],
         };
@@ -131,25 +109,30 @@ impl Project for Repository<'_> {
     }
 
     fn tagged_commit(&self, tag: &str) -> Result<String> {
-        let mut route = (tag.split('/')).fold(self.route("git/ref/tags"), Route::segment);
+        let mut route = (tag.split('/')).fold(self.0.route("git/ref/tags"), Route::segment);
         for _ in 0..MAX_NESTED_TAGS {
-            let Pointer { object } = self.client.get(&route)?;
+            let Pointer { object } = self.0.client.get(&route)?;
             if object.r#type != "tag" {
                 return Ok(object.sha);
             }
-            route = self.route("git/tags").segment(object.sha);
+            route = self.0.route("git/tags").segment(object.sha);
         }
         Err(Error::TooLarge(count(MAX_NESTED_TAGS, "nested tag")))
     }
 
     fn deployments(&self, environment: &str, which: Deployed) -> Result<Vec<Deployment>> {
-        let route = self.route("deployments").query("environment", environment);
+        let route = self
+            .0
+            .route("deployments")
+            .query("environment", environment);
         let mut found: Vec<Deployment> = match which {
-            Deployed::Commit(commit) => self.client.get_all(&route.query("sha", commit), None)?,
+            Deployed::Commit(commit) => self.0.client.get_all(&route.query("sha", commit), None)?,
             Deployed::After(id) => {
-                self.client.get_until(&route, None, |seen: &[Deployment]| {
-                    seen.len() >= 500 || seen.iter().any(|deployment| deployment.id == id)
-                })?
+                self.0
+                    .client
+                    .get_until(&route, None, |seen: &[Deployment]| {
+                        seen.len() >= 500 || seen.iter().any(|deployment| deployment.id == id)
+                    })?
             }
         };
         found.retain(|deployment| match which {
@@ -162,8 +145,8 @@ impl Project for Repository<'_> {
     }
 
     fn deployment_state(&self, id: u64) -> Result<State> {
-        let route = self.route(&format!("deployments/{id}/statuses"));
-        let statuses: Vec<Status> = self.client.get_all(&route, None)?;
+        let route = self.0.route(&format!("deployments/{id}/statuses"));
+        let statuses: Vec<Status> = self.0.client.get_all(&route, None)?;
         let newest = statuses.into_iter().max_by_key(|status| status.id);
         let word = newest.map_or_else(|| "pending".to_owned(), |status| status.state);
         let progress = match word.as_str() {
@@ -175,23 +158,6 @@ impl Project for Repository<'_> {
     }
 
     fn jobs(&self, query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
-        jobs::list(self, query)
-    }
-}
-
-fn check_run(run: ListedRun) -> CheckRun {
-    let conclusion = run.conclusion.filter(|_| run.status == "completed");
-    let progress = match conclusion.as_deref() {
-        None => Progress::Pending,
-        Some("success") => Progress::Succeeded,
-        Some("failure" | "timed_out" | "cancelled" | "action_required" | "startup_failure") => {
-            Progress::Failed
-        }
-        Some(_) => Progress::Inconclusive,
-    };
-    let word = conclusion.unwrap_or(run.status);
-    CheckRun {
-        id: run.id,
-        state: State { progress, word },
+        jobs::list(&self.0, query)
     }
 }

@@ -5,7 +5,8 @@ use std::hash::{BuildHasher, RandomState};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::project::Repository;
+use super::checks;
+use crate::forge::site::Repository;
 use crate::forge::{Result, VerdictPost};
 use crate::model::vocabulary::{Effect, Verdict};
 use crate::report::github::Annotation;
@@ -82,7 +83,7 @@ fn create(repository: &Repository<'_>, post: &VerdictPost<'_>, output: Value) ->
         "status": "completed", "conclusion": conclusion, "output": output,
     });
     let look = || {
-        let route = repository.check_runs_route(post.commit, &post.name);
+        let route = checks::runs_route(repository, post.commit, &post.name);
         let runs: Vec<Posted> = client.get_all(&route, Some("check_runs"))?;
         Ok(runs
             .into_iter()

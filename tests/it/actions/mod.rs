@@ -1,12 +1,12 @@
 //! GitHub Actions and GitHub's API, against a fake on loopback.
 
 pub mod fake;
+pub mod job;
 
 mod action;
 mod check_runs;
 mod events;
 mod formats;
-mod job;
 mod matrix;
 mod policy;
 mod readbacks;

@@ -41,6 +41,16 @@ impl Scene {
         json!({"id": id, "name": "test / a&b", "head_sha": self.head, "status": status, "conclusion": conclusion})
     }
 
+    /// Each is a context and its state.
+    fn serve_statuses(&self, statuses: &[(&str, &str)]) {
+        let status = |(id, (context, state))| json!({"id": id, "context": context, "state": state});
+        let statuses: Vec<_> = (1..).zip(statuses.iter().copied()).map(status).collect();
+        self.serve(
+            &format!("commits/{}/status", self.head),
+            json!({"total_count": statuses.len(), "statuses": statuses}),
+        );
+    }
+
     fn gate(&self) -> Cmd {
         let command = self.github.connect(self.repo.command(CLOSEOUT));
         command.args("gate --stage release --check it --format json")
@@ -95,6 +105,77 @@ fn the_newest_run_decides_on_whatever_page_it_is() {
         scene.serve_runs(runs);
         scene.is(outcome);
     }
+}
+
+#[test]
+fn a_run_replaces_only_those_of_its_own_suite() {
+    let scene = Scene::new(CHECK);
+    let is = |oldest_first: &[(u64, Option<&str>)], outcome| {
+        let runs = oldest_first.iter().enumerate().map(|(id, (suite, end))| {
+            let mut run = scene.run_of(id, *end);
+            run["check_suite"] = json!({"id": suite});
+            run
+        });
+        scene.serve_runs(runs.rev().collect());
+        scene.is(outcome)
+    };
+    let (success, failure) = (Some("success"), Some("failure"));
+    let hidden = is(&[(1, failure), (2, success)], "fail");
+    hidden.says("ended as failure, though another check of that name succeeded");
+    assert_eq!(hidden.fact("it", "check_run_id"), 0);
+    is(&[(1, failure), (2, success), (1, success)], "pass");
+    is(&[(1, success), (1, failure), (2, success)], "fail");
+    is(&[(1, None), (2, success)], "unknown");
+    is(&[(1, failure), (2, None)], "fail");
+    is(&[(1, success), (2, Some("skipped"))], "pass");
+    is(&[(1, success), (1, Some("skipped"))], "unknown");
+}
+
+#[test]
+fn a_commit_status_counts_alone_or_beside_a_check_run() {
+    let scene = Scene::new(CHECK);
+    for (run, status, outcome) in [
+        (None, "success", "pass"),
+        (None, "pending", "unknown"),
+        (None, "error", "fail"),
+        (Some("success"), "failure", "fail"),
+        (Some("failure"), "success", "fail"),
+        (Some("success"), "success", "pass"),
+    ] {
+        scene.serve_runs(Vec::from_iter(run.map(|_| scene.run_of(1, run))));
+        let mut statuses = vec![("another", "failure"); 120];
+        statuses.insert(110, ("Test / A&B", status));
+        scene.serve_statuses(&statuses);
+        scene.is(outcome);
+    }
+}
+
+#[test]
+fn statuses_that_were_not_read_are_owned_up_to() {
+    let scene = Scene::new(CHECK);
+    let statuses = format!("GET /repos/acme/app/commits/{}/status", scene.head);
+    let answer = |response| scene.github.fail(&statuses, 1, Fault::Answer(response));
+    let refusal = || Response::error(403, "Resource not accessible by integration");
+    answer(refusal());
+    scene.is("unknown").says("`statuses: read`");
+
+    scene.serve_runs(vec![scene.run_of(1, Some("success"))]);
+    answer(refusal());
+    scene.is("pass").says("may not read commit statuses");
+    answer(Response::rate_limited());
+    scene.is("unknown").says("rate limit");
+    scene.is("pass").never_says("may not read");
+}
+
+#[test]
+fn a_read_gets_three_attempts_after_a_connection_error() {
+    let scene = Scene::new(CHECK);
+    scene.serve_runs(vec![scene.run_of(1, Some("success"))]);
+    scene.github.fail("GET", 3, Fault::Disconnect);
+    scene.is("unknown").says("could not be reached");
+    assert_eq!(scene.github.requests().len(), 3);
+    scene.github.fail("GET", 2, Fault::Disconnect);
+    scene.is("pass");
 }
 
 #[test]

@@ -27,6 +27,8 @@ pub enum Fault {
     LostAnswer,
     /// Never answers.
     Hang,
+    /// Closes the connection without an answer.
+    Disconnect,
 }
 
 #[derive(Default)]
@@ -115,6 +117,7 @@ fn handle(state: &Mutex<State>, mut stream: &TcpStream) {
             let _ = stream.read_to_end(&mut Vec::new());
             return;
         }
+        Some(Fault::Disconnect) => return,
         None if is_api => state.answer(&request),
         None => Response::error(404, "Not Found"),
     };

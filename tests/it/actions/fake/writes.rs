@@ -67,6 +67,9 @@ impl Written {
                     .collect();
                 Some(json!({"total_count": runs.len(), "check_runs": runs}))
             }
+            ["commits", _, "status"] => {
+                Some(json!({"state": "pending", "total_count": 0, "statuses": []}))
+            }
             ["check-runs", id] => self.check_runs.get(index(id)).cloned(),
             ["issues", _, "comments"] => Some(self.comments.clone().into()),
             _ => None,

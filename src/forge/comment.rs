@@ -1,11 +1,14 @@
-//! The one comment on a pull request.
+//! The one comment on a pull request, which GitHub and Gitea keep alike.
 
 use serde::Deserialize;
 use serde_json::json;
 
-use super::project::Repository;
-use crate::forge::Result;
-use crate::forge::rest::{Client, Route};
+use super::Result;
+use super::rest::{Client, Route};
+use super::site::Repository;
+
+/// The user that a job's token acts as on Gitea and Forgejo.
+const ACTIONS_USER: i64 = -2;
 
 #[derive(Deserialize)]
 struct Comment {
@@ -16,6 +19,7 @@ struct Comment {
 
 #[derive(Deserialize)]
 struct User {
+    id: Option<i64>,
     login: Option<String>,
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -47,6 +51,7 @@ fn is_own(client: &Client<'_>, comment: &Comment) -> bool {
         let holder = client.get::<User>(&Route::new("user"));
         holder.is_ok_and(|holder| holder.login.is_some() && holder.login == user.login)
     };
+    let is_bot = |user: &User| user.kind.as_deref() == Some("Bot") || user.id == Some(ACTIONS_USER);
     let author = comment.user.as_ref();
-    author.is_some_and(|user| user.kind.as_deref() == Some("Bot") || is_token_holder(user))
+    author.is_some_and(|user| is_bot(user) || is_token_holder(user))
 }

@@ -1,0 +1,110 @@
+//! The product's questions, as Gitea's routes and answers. Commit statuses stand for check runs.
+
+use std::cell::OnceCell;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::json;
+
+use crate::forge::site::Repository;
+use crate::forge::{CheckRun, Error, Project, Result, VerdictPost, comment};
+use crate::git::ObjectId;
+use crate::model::vocabulary::{Verdict, Visibility};
+use crate::report::github::Annotation;
+
+/// The most that a server gives, unless its administrator says otherwise.
+const PAGE_SIZE: usize = 50;
+
+pub struct GiteaProject<'a> {
+    repository: Repository<'a>,
+    run_id: Option<u64>,
+    run_page: OnceCell<Option<String>>,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    /// It grows with each status of the commit.
+    id: u64,
+    context: String,
+    status: String,
+}
+
+#[derive(Deserialize)]
+struct Run {
+    html_url: String,
+}
+
+impl<'a> GiteaProject<'a> {
+    pub fn new(repository: Repository<'a>, run_id: Option<u64>) -> Self {
+        Self {
+            repository,
+            run_id,
+            run_page: OnceCell::new(),
+        }
+    }
+
+    /// Where the job's log is. Only the server knows: a runner may reach it at an inner address.
+    fn run_page(&self) -> Option<&str> {
+        let ask = || {
+            let route = self.repository.route("actions/runs").segment(self.run_id?);
+            let run: Run = self.repository.client.get(&route).ok()?;
+            Some(run.html_url)
+        };
+        self.run_page.get_or_init(ask).as_deref()
+    }
+}
+
+impl Project for GiteaProject<'_> {
+    fn post_verdict(&self, post: &VerdictPost<'_>, _: &mut Vec<Annotation>) -> Result<()> {
+        // On Forgejo `warning` fails a required check, and `skipped` is not a state.
+        let state = match post.question.verdict(post.receipt) {
+            Verdict::Block => "failure",
+            Verdict::Pass | Verdict::Warn | Verdict::NotApplicable => "success",
+        };
+        let body = json!({
+            "context": post.name,
+            "state": state,
+            "description": post.question.headline(post.receipt),
+            "target_url": self.run_page().unwrap_or_default(),
+        });
+        let client = &self.repository.client;
+        let route = self.repository.route("statuses").segment(post.commit);
+        // Only the newest status of a name counts, so a second one does no harm.
+        let write = || client.post::<Status>(&route, &body).map(drop);
+        client.write_once(write, || Ok(None))
+    }
+
+    fn verdict_lists_findings(&self) -> bool {
+        false
+    }
+
+    fn keep_comment(&self, pull_request: u64, marker: &str, text: &str) -> Result<()> {
+        comment::keep(&self.repository, pull_request, marker, text)
+    }
+
+    fn visibility(&self) -> Result<Visibility> {
+        let profile = self.repository.client.get(&self.repository.route(""))?;
+        super::visibility(&profile).ok_or(Error::Malformed("it lacks `private`"))
+    }
+
+    fn check_runs(&self, commit: ObjectId, name: &str) -> Result<Option<Vec<CheckRun>>> {
+        let client = &self.repository.client;
+        let route = self.repository.route(&format!("commits/{commit}/statuses"));
+        // This order is the oldest first, so that a status posted meanwhile moves none to another page.
+        let route = route
+            .query("sort", "highestindex")
+            .query("limit", PAGE_SIZE);
+        // The links between pages hold the public address, which need not be the one in use.
+        let statuses: Vec<Status> = match client.get_numbered(&route) {
+            Err(Error::NotFound) => {
+                client.get::<IgnoredAny>(&self.repository.route(""))?;
+                return Ok(None);
+            }
+            statuses => statuses?,
+        };
+        let named = statuses.into_iter().filter(|status| status.context == name);
+        let newest = named.max_by_key(|status| status.id);
+        let run = newest.map(|status| CheckRun::of_status(status.id, status.status));
+        Ok(Some(Vec::from_iter(run)))
+    }
+}

@@ -1,0 +1,85 @@
+//! What was reported on a commit under one name: check runs, and a commit status.
+
+use std::cmp::Reverse;
+
+use serde::Deserialize;
+
+use crate::forge::rest::Route;
+use crate::forge::site::Repository;
+use crate::forge::{CheckRun, Error, Progress, Result, State, is_commit};
+use crate::git::ObjectId;
+
+#[derive(Deserialize)]
+struct Run {
+    id: u64,
+    name: String,
+    head_sha: String,
+    status: String,
+    conclusion: Option<String>,
+    check_suite: Option<Suite>,
+}
+
+#[derive(Clone, Copy, Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Suite {
+    id: u64,
+}
+
+#[derive(Deserialize)]
+struct Status {
+    id: u64,
+    context: String,
+    state: String,
+}
+
+pub fn runs_route(repository: &Repository<'_>, commit: ObjectId, name: &str) -> Route {
+    let route = repository.route(&format!("commits/{commit}/check-runs"));
+    route.query("check_name", name).query("filter", "all")
+}
+
+/// A run replaces only those of its own suite: another suite may be another workflow.
+pub fn newest_runs(
+    repository: &Repository<'_>,
+    commit: ObjectId,
+    name: &str,
+) -> Result<Option<Vec<CheckRun>>> {
+    let route = runs_route(repository, commit, name);
+    let mut runs: Vec<Run> = match repository.client.get_all(&route, Some("check_runs")) {
+        Err(Error::Rejected(422, _)) => return Ok(None),
+        runs => runs?,
+    };
+    runs.retain(|run| run.name == name && is_commit(&run.head_sha, commit));
+    // Ids grow with time, and a run that is still queued has no date.
+    runs.sort_by_key(|run| (run.check_suite, Reverse(run.id)));
+    runs.dedup_by_key(|run| run.check_suite);
+    Ok(Some(runs.into_iter().map(check_run).collect()))
+}
+
+pub fn status(
+    repository: &Repository<'_>,
+    commit: ObjectId,
+    name: &str,
+) -> Result<Option<CheckRun>> {
+    let route = repository.route(&format!("commits/{commit}/status"));
+    let mut statuses: Vec<Status> = repository.client.get_all(&route, Some("statuses"))?;
+    // Contexts ignore case.
+    statuses.retain(|status| status.context.to_lowercase() == name.to_lowercase());
+    let newest = statuses.into_iter().max_by_key(|status| status.id);
+    Ok(newest.map(|status| CheckRun::of_status(status.id, status.state)))
+}
+
+fn check_run(run: Run) -> CheckRun {
+    let conclusion = run.conclusion.filter(|_| run.status == "completed");
+    let progress = match conclusion.as_deref() {
+        None => Progress::Pending,
+        Some("success") => Progress::Succeeded,
+        Some("failure" | "timed_out" | "cancelled" | "action_required" | "startup_failure") => {
+            Progress::Failed
+        }
+        Some(_) => Progress::Inconclusive,
+    };
+    let word = conclusion.unwrap_or(run.status);
+    CheckRun {
+        id: run.id,
+        state: State { progress, word },
+    }
+}

@@ -1,0 +1,79 @@
+//! What GitHub and Gitea share: a runner's settings, and repositories under `repos/OWNER/NAME`.
+
+use std::path::Path;
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::rest::{Client, Connection, Route};
+use super::{Error, Result, Service};
+use crate::git::Place;
+
+/// As they were given. A wrong one is an error only once it is needed.
+pub struct Settings {
+    pub api_url: Option<String>,
+    pub server_url: Option<String>,
+    pub token: Option<String>,
+    /// The repository whose workflow is running.
+    pub repository: Option<String>,
+}
+
+pub struct Site {
+    pub service: &'static Service,
+    pub settings: Settings,
+    connection: OnceLock<Result<Connection>>,
+}
+
+pub struct Repository<'a> {
+    pub client: Client<'a>,
+    slug: String,
+}
+
+impl Site {
+    pub fn new(service: &'static Service, settings: Settings) -> Self {
+        Self {
+            service,
+            settings,
+            connection: OnceLock::new(),
+        }
+    }
+
+    pub fn own_path(&self) -> Result<String> {
+        let path = self.settings.repository.clone();
+        path.filter(|path| is_slug(path))
+            .ok_or_else(|| Error::Setup("GITHUB_REPOSITORY is not OWNER/NAME".to_owned()))
+    }
+
+    pub fn open(&self, api_url: &str, path: &str, time: Duration) -> Result<Repository<'_>> {
+        let connect = || Connection::new(self.service, api_url, self.settings.token.clone());
+        let connection = self.connection.get_or_init(connect).as_ref();
+        Ok(Repository {
+            client: connection.map_err(Clone::clone)?.client(time),
+            slug: path.to_owned(),
+        })
+    }
+}
+
+impl Repository<'_> {
+    /// `path` must hold no user's text: see [`Route::segment`].
+    pub fn route(&self, path: &str) -> Route {
+        Route::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))
+    }
+}
+
+/// The `owner/name` of a place, if it is on this host. Its path may start with `folder`.
+pub fn slug_at(place: &Place, host: &str, folder: &str) -> Option<String> {
+    let (_, path) = place.host_and_path()?;
+    let there = Place::of_identity(&format!("{host}/{path}"), Path::new(""));
+    let below = path.strip_prefix(folder).filter(|rest| is_slug(rest));
+    let slug = below.unwrap_or(path);
+    (is_slug(slug) && place.is_same(&there)).then(|| slug.to_owned())
+}
+
+/// Whether this is `owner/name`, and so safe in a route.
+fn is_slug(path: &str) -> bool {
+    let is_name = |part: &str| {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+        !matches!(part, "" | "." | "..") && part.chars().all(is_allowed)
+    };
+    (path.split_once('/')).is_some_and(|(owner, name)| is_name(owner) && is_name(name))
+}
