@@ -143,6 +143,7 @@ impl Context<'_> {
     pub fn rerun(&self, flags: &str) -> Step {
         let request = self.request;
         let mut command = format!("gate --stage {}{}", request.stage, self.path_flags(false));
+        command += &request.rerun_flags;
         if !flags.contains("--target") {
             command += &self.target_flag();
         }

@@ -1,4 +1,4 @@
-//! `ci`: the gate for a GitHub Actions event.
+//! `ci`: the gate for the event that set a pipeline off.
 
 use std::time::Duration;
 
@@ -6,12 +6,11 @@ use super::exit::{Enforce, Failure, Status};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
 use crate::engine::{self, PolicyFrom};
-use crate::forge::{Forge, Publication};
+use crate::forge::Publication;
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
-use crate::origins::ci;
-use crate::origins::github_actions::{self, EventError, Trigger, runner};
+use crate::origins::ci::{EventError, Job, Trigger};
 use crate::report::github::Question;
 use crate::report::{self, Format};
 use crate::support::text::plain;
@@ -42,10 +41,10 @@ pub struct Posting {
     /// Annotate the job itself, even with a token
     #[arg(long)]
     no_check_runs: bool,
-    /// Keep one comment on the pull request up to date
+    /// Keep one comment on the pull or merge request up to date
     #[arg(long)]
     pub comment: bool,
-    /// Give up on posting through GitHub's API after this long
+    /// Give up on posting through the forge's API after this long
     #[arg(long, value_name = "SECONDS", default_value_t = API_TIMEOUT_SECONDS)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..=3600))]
     api_timeout: u64,
@@ -73,20 +72,15 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         freshness: shared.freshness.unwrap_or(Freshness::Probe),
         ..shared.request()
     };
-    let forge = github_actions::forge();
-    let run = ci::run(
-        request,
-        trigger.event.as_ref(),
-        args.policy_from,
-        forge.clone(),
-    );
-    let mut receipt = engine::run(&run)?;
-    trigger.adapt(&mut receipt);
+    let forge = trigger.runner.forge_for_checks();
+    let job = Job::new(request, trigger.event.as_ref(), args.policy_from, forge);
+    let mut receipt = engine::run(&job.run)?;
+    trigger.adapt(&job, &mut receipt);
     let publication = Publication {
-        scope: scope_of(&run.request).or_else(|| left_out(&receipt)),
+        scope: scope_of(&job.run.request).or_else(|| left_out(&receipt)),
         ..args.posting.publication(&receipt, &trigger)
     };
-    publish(&publication, &*forge, format);
+    args.posting.publish(&publication, &trigger, format);
     Ok(args.posting.status(&receipt))
 }
 
@@ -107,26 +101,26 @@ pub fn left_out(receipt: &Receipt) -> Option<String> {
     receipt.is_partial().then(|| format!("without {ids}"))
 }
 
-/// Posts a receipt, and prints it with the workflow commands that are still due.
-pub fn publish(publication: &Publication<'_>, forge: &dyn Forge, format: Format) {
-    let published = runner::hand_over(publication.receipt, publication.post(forge));
-    if !published.unwritten.is_empty() {
-        output::note_loss(format!(
-            "{} Check the runner's free space and what this step has already written.",
-            published.unwritten.join(" ")
-        ));
-    }
-    let commands = published.commands;
-    if matches!(format, Format::Text | Format::Github) {
-        output::to_stdout(&(commands + &report::render(publication.receipt, Format::Text)));
-    } else {
-        // The runner reads both streams, and stdout is to hold one document.
-        output::to_stderr(&commands);
-        output::to_stdout(&report::render(publication.receipt, format));
-    }
-}
-
 impl Posting {
+    /// Posts a receipt, and prints it with whatever the job has to carry itself.
+    pub fn publish(&self, publication: &Publication<'_>, trigger: &Trigger, format: Format) {
+        let runner = trigger.runner;
+        let idle = self
+            .about_posting()
+            .filter(|flag| runner.idle_flags().contains(flag));
+        reach::say_idle(idle, "on this CI service");
+        let unposted = publication.post(&*runner.forge());
+        let handover = runner.hand_over(publication, unposted, format);
+        if !handover.unwritten.is_empty() {
+            output::note_loss(format!(
+                "{} Check the runner's free space and what this step has already written.",
+                handover.unwritten.join(" ")
+            ));
+        }
+        output::to_stderr(&handover.stderr);
+        output::to_stdout(&handover.stdout);
+    }
+
     pub fn publication<'a>(&self, receipt: &'a Receipt, trigger: &Trigger) -> Publication<'a> {
         Publication {
             receipt,

@@ -45,7 +45,7 @@ pub struct Shared {
     /// Compare with this [default: the policy's base, else the remote's default branch]
     #[arg(long, global = true, value_name = "REV")]
     pub base: Option<String>,
-    /// cached stays offline, probe asks the remote, live also fetches [default: cached; probe at release and for ci]
+    /// cached stays offline, probe asks the remote, live also fetches [default: cached; probe at release and in CI]
     #[arg(long, global = true, value_parser = one_of::<Freshness>())]
     pub freshness: Option<Freshness>,
     /// How to print the result
@@ -145,6 +145,7 @@ impl Shared {
             item: self.item.clone(),
             inspects_clone: true,
             steps_apply_here: true,
+            rerun_flags: String::new(),
             measures_all: true,
             visibility: None,
             progress: Progress::default(),

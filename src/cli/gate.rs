@@ -1,10 +1,12 @@
 //! `doctor` and `gate`: the same run, with different exit statuses.
 
 use super::exit::{Enforce, Failure, Status};
-use super::flags::Shared;
+use super::flags::{Shared, one_of};
 use super::{output, reach, spinner};
-use crate::model::vocabulary::SpecialKind;
-use crate::origins::staged;
+use crate::engine::PolicyFrom;
+use crate::model::request::Request;
+use crate::model::vocabulary::{Freshness, SpecialKind};
+use crate::origins::{any_ci, staged};
 use crate::report;
 use crate::support::text;
 
@@ -16,6 +18,9 @@ pub struct Args {
     /// Judge only the staged changes, by the rules for files and the budget
     #[arg(long)]
     pub staged: bool,
+    /// Whose copy of the policy judges. In CI use base, so that a change cannot loosen its own gate
+    #[arg(long, default_value = "head", value_parser = one_of::<PolicyFrom>())]
+    policy_from: PolicyFrom,
 }
 
 pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
@@ -23,6 +28,9 @@ pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
 }
 
 pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    if args.policy_from == PolicyFrom::Base {
+        return by_base(shared, args);
+    }
     if !args.staged {
         return run(shared, Enforce::Both, args.strict);
     }
@@ -44,6 +52,29 @@ pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let given = flags.iter().filter(|(_, is_given)| *is_given);
     reach::say_idle(given.map(|(name, _)| *name), "with --staged");
     staged(shared, args.strict)
+}
+
+fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let contrary = [
+        ("--staged", args.staged),
+        ("--all-worktrees", shared.all_worktrees),
+        ("--policy", shared.policy.is_some()),
+    ];
+    if let Some((flag, _)) = contrary.iter().find(|(_, is_given)| *is_given) {
+        return Err(Failure::wrong_call(format!(
+            "--policy-from base judges one commit by the base's policy; drop it or {flag}"
+        )));
+    }
+    let request = Request {
+        freshness: shared.freshness.unwrap_or(Freshness::Probe),
+        ..shared.request()
+    };
+    let job = any_ci::job(request, shared.target.as_deref().unwrap_or("HEAD"));
+    let mut receipt = spinner::run(&job.run)?;
+    job.advise(&mut receipt);
+    output::print_receipt(&receipt, format);
+    Ok(Status::of(&receipt, Enforce::Both, args.strict))
 }
 
 pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {

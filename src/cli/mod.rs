@@ -77,7 +77,7 @@ enum Command {
     /// Take closeout's hooks out, and restore those that were there before
     #[command(after_help = "Example:\n  closeout uninstall")]
     Uninstall(setup::InstallArgs),
-    /// The gate for the current GitHub Actions event, with annotations
+    /// The gate for the current GitHub Actions event or GitLab pipeline, with annotations
     #[command(after_help = "Example:\n  closeout ci --enforce convergence")]
     Ci(ci::Args),
     /// Show the policy's commands and approve them

@@ -12,7 +12,7 @@ use super::{output, reach};
 use crate::forge::Publication;
 use crate::model::merge;
 use crate::model::receipt::{self, Receipt};
-use crate::origins::github_actions::{self, Trigger};
+use crate::origins::ci::Trigger;
 use crate::report;
 use crate::support::files;
 use crate::support::text::{self, plain};
@@ -26,7 +26,7 @@ pub struct Args {
     /// Receipts saved by `ci` or `--format json`, or folders whose .json files are such
     #[arg(required = true, value_name = "RECEIPT")]
     receipts: Vec<PathBuf>,
-    /// Post the result for the current GitHub Actions event, as `ci` does
+    /// Post the result for the current CI event, as `ci` does
     #[arg(long)]
     publish: bool,
     #[command(flatten)]
@@ -61,7 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             gaps_block: true,
             ..args.posting.publication(&receipt, &trigger)
         };
-        ci::publish(&publication, &*github_actions::forge(), format);
+        args.posting.publish(&publication, &trigger, format);
     } else {
         reach::say_idle(args.posting.about_posting(), "without --publish");
         output::print_receipt(&receipt, format);

@@ -224,6 +224,11 @@ impl Client<'_> {
         parse(&self.call(Method::PATCH, self.url(route)?, Some(body))?.body)
     }
 
+    /// Sent once, like [`Client::post`].
+    pub fn put<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
+        parse(&self.call(Method::PUT, self.url(route)?, Some(body))?.body)
+    }
+
     /// Makes a write take effect once. When its answer is lost, `look` tells whether it did.
     pub fn write_once<T>(
         &self,

@@ -30,6 +30,8 @@ pub struct Request {
     pub inspects_clone: bool,
     /// The reader can run a next step in this very repository.
     pub steps_apply_here: bool,
+    /// What else `gate` needs to judge as this run does, as shell text with a leading space.
+    pub rerun_flags: String,
     /// Budgets are measured even where that cannot lead to a finding.
     pub measures_all: bool,
     /// Who can read the repository, if its host has already said so.

@@ -1,1 +1,179 @@
-//! Reads what a GitLab pipeline is about from its variables.
+//! Reads what a GitLab pipeline is about from its predefined variables.
+
+use std::sync::Arc;
+
+use super::ci::{self, Base, Event, EventError, Handover, Runner, Trigger, parse_id, variable};
+use super::github_actions;
+use crate::forge::gitlab::{GitLab, Settings};
+use crate::forge::{Forge, Publication, Unposted};
+use crate::git::ObjectId;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::{Effect, Named, Stage, Visibility};
+use crate::report::{self, Format};
+use crate::support::secrets::redact;
+use crate::support::text::plain;
+
+type Result<T> = std::result::Result<T, EventError>;
+
+pub fn trigger() -> Result<Trigger> {
+    let built = commit("CI_COMMIT_SHA")?;
+    let mut pull_request = None;
+    // A child pipeline has another source, but its parent's variables.
+    let is_merge_request = variable("CI_MERGE_REQUEST_IID").is_some()
+        || is("CI_PIPELINE_SOURCE", "merge_request_event");
+    let (stage, event) = if is_merge_request {
+        let number = read("CI_MERGE_REQUEST_IID", "a number", |iid| iid.parse().ok())?;
+        pull_request = Some(number);
+        (Stage::Merge, merge_request(number, built)?)
+    } else if let Some(target) = variable("CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME") {
+        let source = text("CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME")?;
+        let mut event = about(&format!("refs/heads/{source}"), built)?;
+        event.base = Some(Base::new(&target, None));
+        (Stage::Merge, event)
+    } else if let Some(tag) = variable("CI_COMMIT_TAG") {
+        (Stage::Release, about(&format!("refs/tags/{tag}"), built)?)
+    } else {
+        branch(built)?
+    };
+    Ok(Trigger {
+        stage,
+        event: Some(event),
+        pull_request,
+        runner: &GitLabRunner,
+    })
+}
+
+fn about(reference: &str, head: ObjectId) -> Result<Event> {
+    Ok(Event {
+        default_branch: Some(text("CI_DEFAULT_BRANCH")?),
+        visibility: variable("CI_PROJECT_VISIBILITY").and_then(|name| Visibility::from_name(&name)),
+        trusts_base_commands: true,
+        // At any other depth the runner fetches only the pipeline's own ref, into a reused folder.
+        if_stale: (!is("GIT_DEPTH", "0")).then_some(Effect::Block),
+        ..Event::about(reference, head)
+    })
+}
+
+fn merge_request(number: u64, built: ObjectId) -> Result<Event> {
+    let is_merged = ["merged_result", "merge_train"]
+        .iter()
+        .any(|kind| is("CI_MERGE_REQUEST_EVENT_TYPE", kind))
+        || variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").is_some();
+    // A detached pipeline builds the head itself, and names no commit of the target branch.
+    let (head, target) = match is_merged {
+        true => (
+            commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")?,
+            Some(commit("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")?),
+        ),
+        false => (built, None),
+    };
+    let mut base = Base::new(&text("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?, target);
+    let mut event = about(&format!("refs/merge-requests/{number}/head"), head)?;
+    if !is_target_project("CI_PROJECT") {
+        // Here `origin` is the fork, whose branches and visibility are its owner's to choose.
+        base.remote = Some(text("CI_MERGE_REQUEST_PROJECT_URL")? + ".git");
+        (event.visibility, event.if_stale) = (None, Some(Effect::Block));
+    } else if !is_target_project("CI_MERGE_REQUEST_SOURCE_PROJECT") {
+        // A command would run a fork's scripts with this project's variables.
+        event.trusts_base_commands = false;
+    }
+    Ok(Event {
+        branch: Some(text("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME")?),
+        merge_commit: (built != head).then_some(built),
+        base: Some(base),
+        ..event
+    })
+}
+
+/// Whether the project that the variables with this prefix describe is the merge request's target.
+fn is_target_project(prefix: &str) -> bool {
+    ["ID", "PATH"].iter().all(|key| {
+        let target = variable(&format!("CI_MERGE_REQUEST_PROJECT_{key}"));
+        let pair = variable(&format!("{prefix}_{key}")).zip(target);
+        pair.is_none_or(|(one, target)| one == target)
+    })
+}
+
+fn branch(built: ObjectId) -> Result<(Stage, Event)> {
+    let mut event = about(&format!("refs/heads/{}", text("CI_COMMIT_BRANCH")?), built)?;
+    let before = variable("CI_COMMIT_BEFORE_SHA").map(|_| commit("CI_COMMIT_BEFORE_SHA"));
+    let before = before.transpose()?.filter(|id| !id.is_null());
+    let is_push = match variable("CI_PIPELINE_SOURCE").as_deref() {
+        Some("push") => true,
+        Some("parent_pipeline") => before.is_some(),
+        _ => false,
+    };
+    // A merge request counts its branch's newest pipeline, so one more push must not clear a block.
+    let is_lasting = event.branch == event.default_branch || is("CI_COMMIT_REF_PROTECTED", "true");
+    event.before = before.filter(|_| is_push && is_lasting);
+    Ok((if is_push { Stage::Push } else { Stage::Merge }, event))
+}
+
+fn is(name: &str, value: &str) -> bool {
+    variable(name).is_some_and(|given| given == value)
+}
+
+fn read<T>(
+    name: &'static str,
+    expected: &'static str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<T> {
+    (variable(name).and_then(|value| parse(&value))).ok_or(EventError::Variable { name, expected })
+}
+
+fn text(name: &'static str) -> Result<String> {
+    read(name, "set", |value| Some(value.to_owned()))
+}
+
+fn commit(name: &'static str) -> Result<ObjectId> {
+    read(name, "a full commit id", parse_id)
+}
+
+struct GitLabRunner;
+
+impl Runner for GitLabRunner {
+    fn forge(&self) -> Arc<dyn Forge> {
+        let projects = ["CI_MERGE_REQUEST_PROJECT_ID", "CI_PROJECT_ID"];
+        Arc::new(GitLab::new(Settings {
+            api_url: variable("CI_API_V4_URL"),
+            token: variable("GITLAB_TOKEN"),
+            job_token: variable("CI_JOB_TOKEN"),
+            project: projects.into_iter().find_map(variable),
+        }))
+    }
+
+    /// The checks that ask GitHub work wherever they have a token for it.
+    fn forge_for_checks(&self) -> Arc<dyn Forge> {
+        (Some(github_actions::forge()).filter(|forge| forge.has_token()))
+            .unwrap_or_else(|| self.forge())
+    }
+
+    fn idle_flags(&self) -> &'static [&'static str] {
+        &["no-check-runs"]
+    }
+
+    fn explain_checkout(&self, receipt: &mut Receipt) {
+        let advice = "With the variable GIT_DEPTH: \"0\", the runner fetches all of this project's branches in full.";
+        for finding in ci::about_checkout(receipt).filter(|_| !is("GIT_DEPTH", "0")) {
+            finding.detail.get_or_insert_with(|| advice.to_owned());
+        }
+    }
+
+    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover {
+        let (receipt, notes) = (posted.receipt, unposted.notes.iter());
+        let notes = notes.map(|(_, note)| format!("closeout: {}\n", plain(&redact(note))));
+        let (stdout, log) = match format {
+            // The report goes to a file, and the job's log has to say why it failed.
+            Format::Gitlab => (
+                report::gitlab::document(receipt, posted.questions),
+                report::render(receipt, Format::Text),
+            ),
+            _ => (report::render(receipt, format), String::new()),
+        };
+        Handover {
+            stdout,
+            stderr: log + &String::from_iter(notes),
+            unwritten: Vec::new(),
+        }
+    }
+}

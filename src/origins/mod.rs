@@ -1,6 +1,7 @@
 //! One file for each way in. Each builds a [`Run`](crate::engine::Run), and nothing below asks which did.
 
 pub mod agent;
+pub mod any_ci;
 pub mod audit;
 pub mod by_hand;
 pub mod ci;

@@ -1,6 +1,7 @@
 //! One writer a format. Each renders a finished receipt, and none changes a verdict.
 
 pub mod github;
+pub mod gitlab;
 pub mod json;
 pub mod layers;
 pub mod markdown;
@@ -12,7 +13,7 @@ use crate::model::receipt::Receipt;
 use crate::model::vocabulary::named_enum;
 
 named_enum! {
-    Format { Text = "text", Json = "json", Markdown = "markdown", Github = "github", Sarif = "sarif", Html = "html" }
+    Format { Text = "text", Json = "json", Markdown = "markdown", Github = "github", Gitlab = "gitlab", Sarif = "sarif", Html = "html" }
 }
 
 /// The formats that a receipt has. HTML is for `closeout size` alone.
@@ -21,6 +22,7 @@ pub const RECEIPT_FORMATS: &[Format] = &[
     Format::Json,
     Format::Markdown,
     Format::Github,
+    Format::Gitlab,
     Format::Sarif,
 ];
 
@@ -29,6 +31,7 @@ pub fn render(receipt: &Receipt, format: Format) -> String {
         Format::Text | Format::Html => text::render(receipt),
         Format::Markdown => markdown::render(receipt),
         Format::Github => github::render(receipt),
+        Format::Gitlab => gitlab::render(receipt),
         Format::Sarif => sarif::render(receipt),
         Format::Json => json::render(receipt),
     }

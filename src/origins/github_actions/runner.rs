@@ -2,41 +2,67 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::variable;
-use crate::forge::Unposted;
+use crate::forge::{Forge, Publication, Unposted};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
+use crate::origins::ci::{self, Handover, Runner};
 use crate::report::github::{self, Question};
-use crate::report::{json, markdown};
+use crate::report::{self, Format, json, markdown};
 
 /// The runner discards a larger summary whole.
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;
 /// More than anyone reads, and it leaves room for the rest of the step.
 const OWN_SUMMARY_BYTES: u64 = 200_000;
 
-pub struct Handover {
-    /// The workflow commands to print.
-    pub commands: String,
-    /// A sentence for each of the runner's files that could not be written.
-    pub unwritten: Vec<String>,
-}
+const CHECKOUT_LINES: &str = "The checkout step needs these lines, and no `filter` or `sparse-checkout`:\n\
+    - uses: actions/checkout@v7\n  with:\n    fetch-depth: 0";
 
-/// Gives the runner the receipt, and whatever did not reach the API.
-pub fn hand_over(receipt: &Receipt, unposted: Unposted) -> Handover {
-    let mut notes = unposted.notes;
-    let outputs = write_outputs(receipt).err();
-    let mut unwritten =
-        Vec::from_iter(outputs.map(|error| format!("The step's outputs are incomplete: {error}.")));
-    let sentences = notes.iter().map(|(_, note)| note).chain(&unwritten);
-    let sentences: Vec<_> = sentences.map(String::as_str).collect();
-    if let Err(error) = write_summary(receipt, &sentences) {
-        unwritten.push(format!("The step summary was not written: {error}."));
+pub struct Actions;
+
+impl Runner for Actions {
+    fn forge(&self) -> Arc<dyn Forge> {
+        super::forge()
     }
-    notes.extend(unwritten.iter().map(|note| (Effect::Block, note.clone())));
-    Handover {
-        commands: github::commands(receipt, &unposted.annotations, &notes),
-        unwritten,
+
+    fn explain_checkout(&self, receipt: &mut Receipt) {
+        for finding in ci::about_checkout(receipt) {
+            finding.detail = Some(CHECKOUT_LINES.to_owned());
+            finding.next =
+                "set `fetch-depth: 0` on actions/checkout, or run closeout with `--freshness live`"
+                    .to_owned();
+        }
+    }
+
+    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover {
+        let receipt = posted.receipt;
+        let mut notes = unposted.notes;
+        let outputs = write_outputs(receipt).err();
+        let mut unwritten = Vec::from_iter(
+            outputs.map(|error| format!("The step's outputs are incomplete: {error}.")),
+        );
+        let sentences = notes.iter().map(|(_, note)| note).chain(&unwritten);
+        let sentences: Vec<_> = sentences.map(String::as_str).collect();
+        if let Err(error) = write_summary(receipt, &sentences) {
+            unwritten.push(format!("The step summary was not written: {error}."));
+        }
+        notes.extend(unwritten.iter().map(|note| (Effect::Block, note.clone())));
+        let commands = github::commands(receipt, &unposted.annotations, &notes);
+        let (stdout, stderr) = match format {
+            Format::Text | Format::Github => (
+                commands + &report::render(receipt, Format::Text),
+                String::new(),
+            ),
+            // The runner reads both streams, and stdout is to hold one document.
+            _ => (report::render(receipt, format), commands),
+        };
+        Handover {
+            stdout,
+            stderr,
+            unwritten,
+        }
     }
 }
 

@@ -75,7 +75,10 @@ fn is_inert(word: &str) -> bool {
             && word[at + 1..].starts_with(char::is_alphanumeric)
     });
     let is_mark = |c: char| c.is_ascii_punctuation() && !".,;:()'\"-/%=+?^_".contains(c);
-    !is_link && !is_emoji && underscores_are_inner && !word.contains(is_mark)
+    // GitLab links `%name` to a milestone.
+    let is_milestone = (word.split('%').skip(1))
+        .any(|rest| rest.starts_with(|c: char| c.is_alphanumeric() || c == '"'));
+    !is_link && !is_emoji && !is_milestone && underscores_are_inner && !word.contains(is_mark)
 }
 
 fn is_emoji_name(part: &str) -> bool {
@@ -118,6 +121,7 @@ mod tests {
             prose("@a|<b>"),
             "<code>&#64;<!---->a&#124;&#60;b&#62;</code>"
         );
+        assert_eq!(prose("90%, %v1 !2 ~bug"), "90%, `%v1` `!2` `~bug`");
         assert_eq!(prose("run `git fsck`, or `a*`"), "run `git fsck`, or `a*`");
         assert_eq!(prose("a `b`[c]"), "a <code>&#96;b&#96;&#91;c&#93;</code>");
     }

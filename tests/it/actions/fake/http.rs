@@ -27,7 +27,7 @@ pub struct Response {
 }
 
 impl Request {
-    pub(super) fn read(stream: &TcpStream) -> Option<Self> {
+    pub fn read(stream: &TcpStream) -> Option<Self> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader.by_ref().lines().map_while(Result::ok);
         let first = lines.next()?;
@@ -85,7 +85,7 @@ impl Response {
         self
     }
 
-    pub(super) fn write(&self, mut stream: &TcpStream) {
+    pub fn write(&self, mut stream: &TcpStream) {
         let mut head = format!("HTTP/1.1 {} Fake\r\nConnection: close\r\n", self.status);
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");

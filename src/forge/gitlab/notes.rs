@@ -1,0 +1,59 @@
+//! The one note on a merge request.
+
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::forge::rest::{Client, Route};
+use crate::forge::{Project, Result, VerdictPost};
+use crate::report::github::Annotation;
+
+pub struct Notes<'a> {
+    pub client: Client<'a>,
+    pub project: String,
+}
+
+#[derive(Deserialize)]
+struct Note {
+    id: u64,
+    body: Option<String>,
+    author: Option<User>,
+}
+
+#[derive(Deserialize, PartialEq)]
+struct User {
+    id: u64,
+}
+
+impl Project for Notes<'_> {
+    fn post_verdict(&self, _: &VerdictPost<'_>, _: &mut Vec<Annotation>) -> Result<()> {
+        Ok(())
+    }
+
+    fn keep_comment(&self, merge_request: u64, marker: &str, text: &str) -> Result<()> {
+        let client = &self.client;
+        let project = Route::new("projects").segment(&self.project);
+        let notes = (project.segment("merge_requests").segment(merge_request)).segment("notes");
+        // A line that starts with a slash is a quick action, run with the token's rights.
+        let body = json!({"body": format!("{marker}{text}").replace("\n/", "\n /")});
+        // Anyone can paste the marker, and could then edit the verdicts in their own note.
+        let holder = Some(client.get::<User>(&Route::new("user"))?);
+        let is_own = |note: &Note| {
+            note.author == holder && note.body.as_ref().is_some_and(|b| b.starts_with(marker))
+        };
+        let find = || {
+            // The note is usually among the first, and jobs that raced agree on the oldest.
+            let oldest_first = notes.clone().query("sort", "asc");
+            let seen = client.get_until(&oldest_first, None, |seen| seen.iter().any(is_own))?;
+            Ok(seen.into_iter().find(is_own))
+        };
+        match find()? {
+            Some(Note { id, .. }) => {
+                let note = notes.clone().segment(id);
+                // Replacing a body twice does no harm.
+                client.write_once(|| client.put(&note, &body), || Ok(None))?
+            }
+            None => client.write_once(|| client.post(&notes, &body), find)?,
+        };
+        Ok(())
+    }
+}

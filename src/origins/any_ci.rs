@@ -1,0 +1,157 @@
+//! `gate --policy-from base`: a CI job that announces no event.
+//!
+//! The base is never a guess, a local branch or a tag that happens to have its name, because
+//! whoever can push a branch can make any of those.
+
+use std::rc::Rc;
+
+use super::ci::checkout::{TIME_TO_ASK, before_closeout, fetching};
+use super::ci::{Base, Event, Job, parse_id};
+use super::github_actions;
+use crate::checks::{Kind, Step};
+use crate::engine::{PolicyFrom, PolicySource, Run};
+use crate::git::{self, ObjectId, Repo};
+use crate::model::request::Request;
+use crate::model::vocabulary::{Effect, Freshness};
+use crate::policy::file::PolicyFile;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::policy::{FILE_NAME, Repository};
+use crate::revision::{Candidate, Destination, Observer, RemoteView};
+use crate::support::text::shell_word;
+
+pub fn job(mut request: Request, target: &str) -> Job {
+    // A job for a branch has no target branch, and passes an empty variable.
+    let named = request.base.take().filter(|name| !name.is_empty());
+    let base_flag = (named.iter()).map(|name| format!(" --base {}", shell_word(name)));
+    request.rerun_flags = format!(" --policy-from base{}", String::from_iter(base_flag));
+    prepare(&request, target, named.as_deref())
+        .unwrap_or_else(|error| Run::new(request, Err(error)).into())
+}
+
+fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<Job> {
+    let repo = Rc::new(Repo::discover()?);
+    let (head, reference) = repo.resolve(target)?;
+    let home = Observer::new(request, &Destination::Configured, &|_, _| Ok(None))
+        .home_view(&repo, &Repository::default())?;
+    let home = home.as_deref();
+    let known_default = home.and_then(|home| home.tips.default_branch.clone());
+    let against = |base: Base, default_branch| {
+        // A job for the base branch itself is detached too.
+        let tracked = home.map(|home| repo.find_ref(&repo.tracking_ref(&home.name, &base.branch)));
+        let is_base = tracked.transpose()?.flatten() == Some(head);
+        let own = is_base.then(|| format!("refs/heads/{}", base.branch));
+        let event = Event {
+            base: Some(base),
+            default_branch,
+            if_stale: Some(Effect::Warn),
+            ..Event::about(reference.clone().or(own).as_deref().unwrap_or(target), head)
+        };
+        let forge = github_actions::forge();
+        git::Result::Ok(Job::new(
+            request.clone(),
+            Some(&event),
+            PolicyFrom::Base,
+            forge,
+        ))
+    };
+    if let Some(name) = named {
+        return against(base_named(&repo, home, name)?, known_default);
+    }
+    let asked = || {
+        let home = home.filter(|_| request.freshness != Freshness::Cached)?;
+        (repo.live_tips(&home.name, false, TIME_TO_ASK).ok()?).default_branch
+    };
+    let Some((home, default)) = home.zip(known_default.or_else(asked)) else {
+        return Ok(without_base(request, &repo, home, target));
+    };
+    let job = against(Base::new(&default, None), Some(default.clone()))?;
+    let repo = repo.reopen()?;
+    // The default branch's policy may send work to another branch.
+    let tip = repo.find_ref(&repo.tracking_ref(&home.name, &default))?;
+    let declared = tip.map(|tip| declared_base(&repo, tip));
+    let declared = declared.transpose()?.flatten();
+    let base = declared.map(|name| base_named(&repo, Some(home), &name));
+    match base.transpose()?.filter(|base| base.branch != default) {
+        Some(base) => {
+            let mut other = against(base, Some(default))?;
+            other.run.has_fetched |= job.run.has_fetched;
+            Ok(other)
+        }
+        None => Ok(job),
+    }
+}
+
+/// A plain name is a branch of the remote. Anything else has to be spelled out.
+fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result<Base> {
+    if let Some(id) = parse_id(name) {
+        return Ok(Base::new(&git::short(id), Some(id)));
+    }
+    let resolved = || match repo.resolve(name) {
+        Err(git::Error::BadRevision(_)) if repo.is_shallow() && name.contains(['^', '~']) => {
+            Err(git::Error::NotInCheckout(format!("the base {name}")))
+        }
+        found => found.map(|(id, _)| Base::new(name, Some(id))),
+    };
+    if name == "HEAD" || name.contains(['^', '~', ':', '{']) {
+        return resolved();
+    }
+    let tracked = name.strip_prefix("refs/remotes/").unwrap_or(name);
+    for remote in repo.remotes() {
+        if let Some(branch) = tracked.strip_prefix(&format!("{}/", remote.name)) {
+            return Ok(Base {
+                remote: Some(remote.name),
+                ..Base::new(branch, None)
+            });
+        }
+    }
+    let branch = name.strip_prefix("refs/heads/").unwrap_or(name);
+    let is_spelled_out = ["refs/", "heads/", "tags/"]
+        .iter()
+        .any(|start| branch.starts_with(start));
+    let is_abbreviation = matches!(repo.resolve(name), Ok((_, None)));
+    if is_spelled_out || is_abbreviation {
+        return resolved();
+    }
+    let local = || {
+        repo.resolve(&format!("refs/heads/{branch}"))
+            .map(|(id, _)| id)
+    };
+    Ok(Base::new(branch, home.is_none().then(local).transpose()?))
+}
+
+fn declared_base(repo: &Repo, commit: ObjectId) -> git::Result<Option<String>> {
+    let content = repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
+    let policy = content.and_then(|bytes| PolicyFile::<Kind>::new(FILE_NAME, bytes).policy.ok());
+    Ok(policy.and_then(|policy| policy.repository.base.clone()))
+}
+
+fn without_base(
+    request: &Request,
+    repo: &Rc<Repo>,
+    home: Option<&RemoteView>,
+    target: &str,
+) -> Job {
+    let missing = git::Error::NotInCheckout("the name of the default branch".to_owned());
+    let completion = home.map_or(Step::say("name the base with --base"), |home| {
+        let all = format!("+refs/heads/*:{}", repo.tracking_ref(&home.name, "*"));
+        let deepening = if repo.is_shallow() {
+            "--unshallow "
+        } else {
+            ""
+        };
+        let set_head = format!("remote set-head {} --auto", shell_word(&home.name));
+        before_closeout([fetching(deepening, &home.name, &[all]), set_head])
+            .then("; or name the base with --base")
+    });
+    let candidate = Candidate::new(repo.clone(), target, Err(missing));
+    Job {
+        run: Run {
+            policy: PolicySource::Committed {
+                from: PolicyFrom::Base,
+                trusts_base_commands: false,
+            },
+            ..Run::new(request.clone(), Ok(vec![candidate]))
+        },
+        completion: Some(completion),
+    }
+}

@@ -1,0 +1,237 @@
+//! What an event needs of its checkout, and how to get what is not there.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use super::Event;
+use crate::checks::{Draft, Step};
+use crate::git::{self, Depth, ObjectId, Repo};
+use crate::model::codes::Code;
+use crate::model::request::Request;
+use crate::model::vocabulary::{Effect, Freshness};
+use crate::policy::Repository;
+use crate::revision::{Candidate, DEEPENING, Observer, Proposal, RefUpdate, short_name};
+use crate::support::text::shell_word;
+
+pub const TIME_TO_ASK: Duration = Duration::from_secs(30);
+/// Stands for a remote that is only a URL, in the name of a tracking ref.
+const OTHER_PROJECT: &str = "target-project";
+
+pub struct Checkout<'a> {
+    repo: Rc<Repo>,
+    event: &'a Event,
+    home: Option<String>,
+    tracked: Option<Tracked>,
+}
+
+/// A branch whose tip the event does not name, so that a tracking ref has to.
+struct Tracked {
+    remote: String,
+    branch: String,
+    reference: String,
+    /// The policy comes from it.
+    is_judge: bool,
+}
+
+impl Tracked {
+    fn refspec(&self) -> String {
+        format!("+refs/heads/{}:{}", self.branch, self.reference)
+    }
+}
+
+/// Refspecs by the remote that has them.
+type Fetches = BTreeMap<String, Vec<String>>;
+
+impl<'a> Checkout<'a> {
+    pub fn new(
+        repo: Rc<Repo>,
+        event: &'a Event,
+        request: &Request,
+        observer: &Observer<'_>,
+    ) -> git::Result<Self> {
+        let home = observer.home_view(&repo, &Repository::default())?;
+        let home = home.map(|view| view.name.clone());
+        let (remote, branch) = match &event.base {
+            Some(base) => (
+                base.remote.as_ref().or(home.as_ref()),
+                base.commit.is_none().then_some(&base.branch),
+            ),
+            None => (home.as_ref(), event.default_branch.as_ref()),
+        };
+        let tracked = remote.zip(branch).map(|(remote, branch)| {
+            let is_named = repo.remotes().iter().any(|known| known.name == *remote);
+            let is_own = event.base.is_none() && event.branch.as_ref() == Some(branch);
+            Tracked {
+                remote: remote.clone(),
+                branch: branch.clone(),
+                reference: repo.tracking_ref(if is_named { remote } else { OTHER_PROJECT }, branch),
+                is_judge: request.base.is_none() && !is_own,
+            }
+        });
+        Ok(Self {
+            repo,
+            event,
+            home,
+            tracked,
+        })
+    }
+
+    fn tracked_tip(&self) -> git::Result<Option<ObjectId>> {
+        let tracked = self.tracked.as_ref();
+        tracked.map_or(Ok(None), |tracked| self.repo.find_ref(&tracked.reference))
+    }
+
+    /// Without its base a target has no policy, and must not fall back on its own.
+    fn require_base(&self) -> git::Result<()> {
+        let missing = match (&self.tracked, &self.event.base) {
+            (Some(tracked), _) if tracked.is_judge && self.tracked_tip()?.is_none() => {
+                format!("{} of {}", tracked.branch, tracked.remote)
+            }
+            (None, Some(base)) if base.commit.is_none() => base.branch.clone(),
+            _ => return Ok(()),
+        };
+        Err(git::Error::NotInCheckout(format!("the branch {missing}")))
+    }
+
+    pub fn candidate(&self) -> Candidate {
+        let (repo, event, store) = (&self.repo, self.event, self.repo.store());
+        let label = (event.branch.as_deref()).unwrap_or(short_name(&event.reference));
+        let head = repo.require_commit(event.head, "head");
+        let object = head.and_then(|id| self.require_base().and_then(|()| store.peel(id)));
+        let unnamed = Candidate::new(repo.clone(), &event.reference, object.map(Some));
+        let branch = (event.branch.as_ref()).map(|branch| format!("refs/heads/{branch}"));
+        Candidate {
+            label: label.to_owned(),
+            local_ref: branch.or(unnamed.local_ref.clone()),
+            update: (event.before.filter(|id| store.has(*id))).map(|before| RefUpdate {
+                local_name: label.to_owned(),
+                new: Some(event.head),
+                remote_ref: event.reference.clone(),
+                old: Some(before),
+            }),
+            proposal: self.proposal(),
+            ..unnamed
+        }
+    }
+
+    /// The event's own base can be older than the one that the test merge was made with.
+    fn proposal(&self) -> Option<Proposal> {
+        let (event, base) = (self.event, self.event.base.as_ref()?);
+        let parents = (event.merge_commit).and_then(|id| self.repo.recorded_parents(id).ok());
+        Some(Proposal {
+            base_branch: short_name(&base.branch).to_owned(),
+            base: match parents.as_deref() {
+                Some([merged, head]) if *head == event.head => *merged,
+                _ => base.commit.or_else(|| self.tracked_tip().ok()?)?,
+            },
+            merge_commit: event.merge_commit,
+        })
+    }
+
+    /// The head and the base: the commits that `wants` picks, and the branch if `with_branch`.
+    fn fetches(&self, wants: impl Fn(ObjectId) -> bool, with_branch: bool) -> Fetches {
+        let named = self.proposal().filter(|_| self.tracked.is_none());
+        let commits = [Some(self.event.head), named.map(|proposal| proposal.base)];
+        let commits = commits.into_iter().flatten().filter(|id| wants(*id));
+        let commits = commits.filter_map(|id| Some((self.home.clone()?, id.to_string())));
+        let branch = self.tracked.iter().filter(|_| with_branch);
+        let mut fetches = Fetches::new();
+        for (remote, refspec) in commits.chain(branch.map(|b| (b.remote.clone(), b.refspec()))) {
+            fetches.entry(remote).or_default().push(refspec);
+        }
+        fetches
+    }
+
+    fn lacks(&self, commit: ObjectId) -> bool {
+        !self.repo.store().has(commit)
+    }
+
+    /// Fetches the event's commits, and then as much history as it takes to join them.
+    pub fn fetch(&mut self, observer: &Observer<'_>) -> git::Result<()> {
+        let Some(home) = self.home.clone() else {
+            return Ok(());
+        };
+        let fetch = |repo: &Repo, fetches: &Fetches, depth| {
+            (fetches.iter())
+                .try_for_each(|(at, specs)| observer.fetch_refspecs(repo, at, specs, depth))
+        };
+        let first = match self.repo.is_shallow() {
+            true => Depth::TipsOnly,
+            false => Depth::Unchanged,
+        };
+        let is_due = self.event.if_stale.is_some() || self.tracked_tip()?.is_none();
+        fetch(
+            &self.repo,
+            &self.fetches(|id| self.lacks(id), is_due),
+            first,
+        )?;
+        let mut all = self.fetches(|_| true, true);
+        if let Some(before) = self.event.before {
+            let alone = Fetches::from([(home.clone(), vec![before.to_string()])]);
+            // After a forced push the remote may have dropped it.
+            if !self.lacks(before) || fetch(&self.repo, &alone, first).is_ok() {
+                all.entry(home).or_default().push(before.to_string());
+            }
+        }
+        let branch = self.fetches(|_| false, true);
+        for commits in DEEPENING {
+            self.repo = Rc::new(self.repo.reopen()?);
+            let target =
+                observer.resolve(&self.candidate(), &Repository::default(), Freshness::Cached);
+            if !target.is_ok_and(|target| target.is_cut_off()) {
+                return Ok(());
+            }
+            match fetch(&self.repo, &all, Depth::Deeper(commits)) {
+                // The job may have made the head itself, by merging.
+                Err(_) if !branch.is_empty() => fetch(&self.repo, &branch, Depth::Deeper(commits)),
+                result => result,
+            }?;
+        }
+        self.repo = Rc::new(self.repo.reopen()?);
+        Ok(())
+    }
+
+    /// The fetches that complete this checkout, if it is shallow or lacks something.
+    pub fn completion(&self) -> Option<Step> {
+        let (home, is_shallow) = (self.home.as_ref()?, self.repo.is_shallow());
+        let with_branch = is_shallow || !matches!(self.tracked_tip(), Ok(Some(_)));
+        let mut fetches = self.fetches(|id| self.lacks(id), with_branch);
+        let mut own = fetches.remove(home).unwrap_or_default();
+        // Only on the default branch does a range start at a commit that a forced push has dropped.
+        let is_default = self.event.branch == self.event.default_branch;
+        let before = self.event.before.filter(|id| is_default && self.lacks(*id));
+        own.extend(before.map(|id| id.to_string()));
+        let deepening = if is_shallow { "--unshallow " } else { "" };
+        let first = (is_shallow || !own.is_empty()).then(|| fetching(deepening, home, &own));
+        let others = fetches.iter().map(|(at, specs)| fetching("", at, specs));
+        let commands: Vec<_> = first.into_iter().chain(others).collect();
+        (!commands.is_empty()).then(|| before_closeout(commands))
+    }
+
+    /// A workspace that outlives its job can hold an old copy of the base, with an old policy.
+    pub fn staleness(&self, effect: Effect) -> Option<Draft> {
+        let tracked = self.tracked.as_ref().filter(|tracked| tracked.is_judge)?;
+        let (here, remote, branch) = (self.tracked_tip().ok()??, &tracked.remote, &tracked.branch);
+        let message = match self.repo.live_tips(remote, false, TIME_TO_ASK) {
+            Ok(tips) if tips.branches.get(branch) == Some(&here) => return None,
+            Ok(_) => format!("{branch} of {remote} has moved since it was last fetched"),
+            Err(error) => format!("{remote} did not confirm that {branch} is up to date: {error}"),
+        };
+        let next = before_closeout([fetching("", remote, &[tracked.refspec()])]);
+        let draft = Draft::new(Code::CachedObservation, message, next);
+        Some(draft.at_least(effect).at_most(effect))
+    }
+}
+
+/// The arguments of a `git fetch`.
+pub fn fetching(options: &str, remote: &str, refspecs: &[String]) -> String {
+    let words = refspecs.iter().map(|spec| format!(" {}", shell_word(spec)));
+    let words: String = words.collect();
+    format!("fetch {options}{}{words}", shell_word(remote))
+}
+
+pub fn before_closeout(git_commands: impl IntoIterator<Item = String>) -> Step {
+    let step = Step::say("add this to the job, before closeout: ");
+    (git_commands.into_iter().fold(step, Step::git)).then("; or run closeout with --freshness live")
+}

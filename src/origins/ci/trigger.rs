@@ -1,0 +1,118 @@
+//! What set a pipeline off, and the one place that asks which service runs it.
+
+use std::sync::Arc;
+
+use super::{Event, Job};
+use crate::forge::{Forge, Publication, Unposted, Venue};
+use crate::git::ObjectId;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::Stage;
+use crate::origins::{github_actions, gitlab_ci};
+use crate::report::Format;
+
+pub struct Trigger {
+    pub stage: Stage,
+    /// `None` when a ref was deleted, which leaves nothing to judge.
+    pub event: Option<Event>,
+    pub pull_request: Option<u64>,
+    pub runner: &'static dyn Runner,
+}
+
+/// What differs between CI services once their event is read.
+pub trait Runner {
+    /// Where results are posted.
+    fn forge(&self) -> Arc<dyn Forge>;
+
+    /// The one that checks ask.
+    fn forge_for_checks(&self) -> Arc<dyn Forge> {
+        self.forge()
+    }
+
+    /// The flags that have no effect on this service.
+    fn idle_flags(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Says how to get a full checkout here.
+    fn explain_checkout(&self, receipt: &mut Receipt);
+
+    /// Gives the job the receipt, and whatever did not reach the API.
+    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover;
+}
+
+/// What is left to print. It is safe as it is.
+pub struct Handover {
+    pub stdout: String,
+    pub stderr: String,
+    /// A sentence for each of the runner's files that could not be written.
+    pub unwritten: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum EventError {
+    #[error(
+        "this command is for GitHub Actions and GitLab CI, and these variables are not set: {0}; \
+         anywhere else, run `closeout gate --policy-from base`"
+    )]
+    Unset(String),
+    #[error("cannot read the event file {path}: {reason}; check GITHUB_EVENT_PATH")]
+    Unreadable { path: String, reason: String },
+    #[error(
+        "the {event} event has no valid `{field}`; check that GITHUB_EVENT_NAME and \
+         GITHUB_EVENT_PATH are of one event"
+    )]
+    Field { event: String, field: String },
+    #[error(
+        "the event `{0}` names no commit to judge; run on pull_request, pull_request_target, \
+         merge_group, push, release, workflow_dispatch or schedule"
+    )]
+    Unsupported(String),
+    #[error(
+        "{name} is not {expected}; check that the pipeline does not override GitLab's predefined \
+         variables, and that they reach this command"
+    )]
+    Variable {
+        name: &'static str,
+        expected: &'static str,
+    },
+}
+
+impl Trigger {
+    pub fn from_env() -> Result<Self, EventError> {
+        match variable("GITLAB_CI").is_some() && variable("GITHUB_EVENT_NAME").is_none() {
+            true => gitlab_ci::trigger(),
+            false => github_actions::trigger(),
+        }
+    }
+
+    pub fn venue(&self) -> Venue {
+        let is_on_topic =
+            |event: &Event| event.branch.is_some() && event.branch != event.default_branch;
+        Venue {
+            commit: self.event.as_ref().map(|event| event.head),
+            pull_request: self.pull_request,
+            is_topic: self.pull_request.is_some() || self.event.iter().any(is_on_topic),
+        }
+    }
+
+    /// Puts a receipt in the terms of this pipeline.
+    pub fn adapt(&self, job: &Job, receipt: &mut Receipt) {
+        job.advise(receipt);
+        self.runner.explain_checkout(receipt);
+        // Reports are posted on the head, so they must name it even when the checkout lacks it.
+        let target = (receipt.targets.first_mut()).filter(|target| target.repository.is_none());
+        if let Some((target, event)) = target.zip(self.event.as_ref()) {
+            target.commit.get_or_insert_with(|| event.head.to_string());
+        }
+    }
+}
+
+/// Runners set the variables that do not apply to the empty string.
+pub fn variable(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok()?;
+    Some(value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn parse_id(hex: &str) -> Option<ObjectId> {
+    ObjectId::from_hex(hex.as_bytes()).ok()
+}
