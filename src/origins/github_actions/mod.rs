@@ -8,6 +8,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::ci::{Base, Event, EventError, Trigger, parse_id, variable};
+use crate::forge::gitea;
 use crate::git::ObjectId;
 use crate::model::vocabulary::{Named, Stage, Visibility};
 use crate::revision::short_name;
@@ -83,12 +84,7 @@ impl Payload {
     fn about(&self, reference: &str, head: ObjectId) -> Event {
         let repository = &self.json["repository"];
         let declared = repository["visibility"].as_str();
-        let implied = repository["private"]
-            .as_bool()
-            .map(|private| match private {
-                true => Visibility::Private,
-                false => Visibility::Public,
-            });
+        let implied = gitea::visibility(repository);
         Event {
             default_branch: repository["default_branch"].as_str().map(str::to_owned),
             visibility: declared.and_then(Visibility::from_name).or(implied),
@@ -103,11 +99,14 @@ impl Payload {
         // Under `pull_request_target`, and once merged, GITHUB_SHA is a branch's tip instead.
         let is_test_merge = self.name == "pull_request"
             && variable("GITHUB_REF").is_none_or(|name| name.starts_with("refs/pull/"));
+        let reference = format!("refs/pull/{number}/head");
         Ok(Event {
-            branch: Some(self.text("pull_request.head.ref")?.to_owned()),
+            // Gitea names that ref for a pull request that has no branch.
+            branch: Some(self.text("pull_request.head.ref")?.to_owned())
+                .filter(|branch| *branch != reference),
             base: Some(Base::new(base, Some(self.id("pull_request.base.sha")?))),
             merge_commit: (workflow_commit().ok()).filter(|id| is_test_merge && *id != head),
-            ..self.about(&format!("refs/pull/{number}/head"), head)
+            ..self.about(&reference, head)
         })
     }
 
