@@ -31,6 +31,8 @@ pub struct Revision {
     pub is_worktree: bool,
     /// The home remote's name.
     pub home: Option<String>,
+    /// If this repository is receiving the target, what the names of its refs start with.
+    pub receiving_namespace: Option<String>,
 }
 
 pub struct Context<'a> {

@@ -8,7 +8,6 @@ use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout};
 use crate::hook::{Event, shim};
 use crate::model::codes::Code;
-use crate::model::vocabulary::Named;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::{Needs, Source};
 use crate::support::files;
@@ -47,7 +46,8 @@ fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
     if is_installed(&&Event::Commit) {
         answer.fact("pre_commit_installed", true);
     }
-    (Event::ALL.iter().filter(is_installed)).try_for_each(|event| inspect_one(repo, *event, answer))
+    ([Event::Push, Event::Commit].iter().filter(is_installed))
+        .try_for_each(|event| inspect_one(repo, *event, answer))
 }
 
 fn inspect_one(repo: &Repo, event: Event, answer: &mut Answer) -> git::Result<()> {

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::{PrePushCli, failures, gate, lfs, output, spinner};
+use super::{PrePushCli, failures, gate, lfs, output, pre_receive, spinner};
 use crate::git::Repo;
 use crate::model::vocabulary::Stage;
 use crate::origins::pre_push;
@@ -26,6 +26,9 @@ pub enum Hook {
         #[arg(long)]
         strict: bool,
     },
+    /// The gate on a server, by the default branch's policy. --policy is a floor under that
+    #[command(after_help = "Example, in a pre-receive hook:\n  closeout hook pre-receive")]
+    PreReceive,
     /// Advise a coding agent when one of its tools keeps failing. It never blocks
     #[command(after_help = "Example, as a PostToolUseFailure hook:\n  closeout hook agent")]
     Agent(failures::AgentArgs),
@@ -60,6 +63,7 @@ pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),
         Hook::PreCommit { strict } => gate::staged(shared, strict),
+        Hook::PreReceive => pre_receive::run(shared),
         Hook::Agent(args) => failures::agent_hook(shared, &args),
     }
 }

@@ -15,6 +15,7 @@ mod lfs;
 mod lookup;
 mod output;
 mod overview;
+mod pre_receive;
 mod reach;
 mod record;
 mod report;
@@ -71,7 +72,7 @@ enum Command {
     Init(setup::InitArgs),
     /// Put the pre-push hook in. A hook that is already there keeps running
     #[command(
-        after_help = "Example:\n  closeout install\n  closeout install --pre-commit\n  closeout install --agent claude\n  closeout install --policy ~/policies/team.toml"
+        after_help = "Example:\n  closeout install\n  closeout install --pre-commit\n  closeout install --server\n  closeout install --agent claude\n  closeout install --policy ~/policies/team.toml"
     )]
     Install(setup::InstallArgs),
     /// Take closeout's hooks out, and restore those that were there before

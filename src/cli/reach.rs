@@ -40,6 +40,7 @@ const TABLE: &[Reach] = &[
     row("doctor", Flag::ALL, &[]),
     row("gate", Flag::ALL, &[]),
     row(PRE_PUSH, &[Policy, Owner, Check, Base, Freshness, Format, TrustCommands, EvidenceDir, Item], &[Stage, Target, AllWorktrees]),
+    row("hook pre-receive", &[Policy, Format], &[]),
     row("hook agent", &[Policy, Check, Target], &[]),
     row("hook pre-commit", &[Policy, Format], &[]),
     row("audit", &[Policy, Target, Format], &[]),

@@ -13,6 +13,7 @@ use crate::engine;
 use crate::git::{self, Repo};
 use crate::hook::Event;
 use crate::hook::install::{self as installer, Error};
+use crate::model::vocabulary::Named;
 use crate::policy::FILE_NAME;
 use crate::support::files;
 use crate::support::text::{count, shell_word};
@@ -110,6 +111,9 @@ pub struct InstallArgs {
     /// The hook that judges the staged changes before each commit
     #[arg(long)]
     pre_commit: bool,
+    /// The hook with which a bare repository judges the pushes that it receives
+    #[arg(long, conflicts_with_all = ["pre_commit", "agent"])]
+    server: bool,
     #[command(flatten)]
     agents: agent_setup::Args,
 }
@@ -123,6 +127,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     }
     let event = match args.pre_commit {
         true => Event::Commit,
+        false if args.server => Event::Receive,
         false => Event::Push,
     };
     let repo = Repo::discover()?;
@@ -157,9 +162,14 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     }
     if let Some(policy) = installed.policy {
         output::print_lines(&format!(
-            "It judges every {} by {}. To undo that: closeout uninstall{flag} && closeout install{flag}",
+            "It judges every {} by {}{}. To undo that: closeout uninstall{flag} && closeout install{flag}",
             event.noun(),
             policy.display(),
+            if args.server {
+                " as well as by the default branch's policy"
+            } else {
+                ""
+            },
             flag = event.flag()
         ));
     }
@@ -172,7 +182,10 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     if let (Some(hooks), Event::Push) = (installed.hook.parent(), event) {
         lfs::after_install(&repo, hooks);
     }
-    if !installed.hook.starts_with(repo.common_dir()) && installed.hook.starts_with(repo.root()) {
+    if !args.server
+        && !installed.hook.starts_with(repo.common_dir())
+        && installed.hook.starts_with(repo.root())
+    {
         output::print_lines(
             "That folder is in this worktree: commit the hook, or install it in each worktree.",
         );
@@ -205,13 +218,14 @@ fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
 
 pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
     let names_agents = !args.agents.agent.is_empty();
-    if names_agents || !args.pre_commit {
+    if names_agents || !args.pre_commit && !args.server {
         agent_setup::uninstall(&args.agents)?;
     }
     let events: &[Event] = match (args.pre_commit, names_agents) {
+        _ if args.server => &[Event::Receive],
         (true, _) => &[Event::Commit],
         (false, true) => return Ok(Status::Clear),
-        (false, false) => &[Event::Push, Event::Commit],
+        (false, false) => Event::ALL,
     };
     let (repo, mut was_installed) = (Repo::discover()?, false);
     for event in events {

@@ -1,6 +1,6 @@
 //! Gathers the answers for every target into one receipt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
 use serde_json::Value;
@@ -171,6 +171,23 @@ impl<'a> ReceiptBuilder<'a> {
             &self.receipt.findings[self.first_finding..],
             &self.receipt.excepted[self.first_excepted..],
         )
+    }
+
+    /// Where two policies have found one thing in the current target, keeps the graver finding.
+    pub fn fold_repeats(&mut self) {
+        let cause = |one: &Finding| {
+            let place = (one.path.clone(), one.line, one.commit.clone());
+            let words = one.path.is_none().then(|| one.message.clone());
+            (one.code.clone(), place, words)
+        };
+        let mut all = self.receipt.findings.split_off(self.first_finding);
+        all.sort_by_key(|one| std::cmp::Reverse(one.worst_effect()));
+        let mut seen = HashSet::new();
+        all.retain(|one| seen.insert(cause(one)));
+        self.receipt.findings.extend(all);
+        let mut excepted = self.receipt.excepted.split_off(self.first_excepted);
+        excepted.retain(|one| seen.insert(cause(one)));
+        self.receipt.excepted.extend(excepted);
     }
 
     /// Findings about the policy itself, which no check of the plan stands behind.

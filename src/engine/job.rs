@@ -8,7 +8,7 @@ use super::dependencies::{not_to_be_run, overrule};
 use super::effects::{Graded, Grader};
 use super::policies::{Choice, Policies};
 use super::weakening::Judged;
-use super::{Plan, Run, other_repository, schedule};
+use super::{Plan, Run, Selection, other_repository, schedule};
 use crate::checks::pass::Pass;
 use crate::checks::{
     Answer, Check, Context, Draft, GitContext, Kind, Revision, Whereabouts, admission,
@@ -66,6 +66,9 @@ impl<'a> Job<'a> {
                 plan.add_evidence_of_tasks(&choice.policy, target, &run.policy_folder(candidate));
             }
         }
+        if matches!(run.selection, Selection::Contained) {
+            plan.keep_contained();
+        }
         let root = candidate.as_ref().ok().map(|found| found.repo.root());
         let reader = Whereabouts::new(&request.shell_folder, root);
         Self {
@@ -79,11 +82,12 @@ impl<'a> Job<'a> {
         }
     }
 
+    pub fn has_target(&self) -> bool {
+        self.target.is_some()
+    }
+
     pub fn run(&self, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) {
         let policy = &self.choice.policy;
-        if let (Ok(candidate), Some(_)) = (self.candidate, &self.target) {
-            builder.begin_target(candidate);
-        }
         let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &policy.name, problem);
         builder.add_faults(&Vec::from_iter(policy.suspicions.iter().map(suspect)));
         builder.add_plan(&self.plan);
@@ -253,10 +257,9 @@ impl<'a> Job<'a> {
     fn revision(&self, target: &Target) -> git::Result<Revision> {
         let is_stored = |check: &Check| check.source() == Source::Stored;
         let mut names = vec![target.reference.clone()];
-        if let Destination::Announced(push) = &self.run.destination
-            && self.plan.checks.iter().any(is_stored)
-        {
-            names.extend(push.updates.iter().map(|update| update.remote_ref.clone()));
+        if self.plan.checks.iter().any(is_stored) {
+            let updates = self.run.destination.updates().iter();
+            names.extend(updates.map(|update| update.remote_ref.clone()));
         }
         let proposal = target.proposal.as_ref();
         Ok(Revision {
@@ -276,6 +279,10 @@ impl<'a> Job<'a> {
                 .as_ref()
                 .filter(|view| !view.is_url)
                 .map(|view| view.name.clone()),
+            receiving_namespace: match &self.run.destination {
+                Destination::Receiving(reception) => Some(reception.namespace.clone()),
+                _ => None,
+            },
         })
     }
 }

@@ -10,6 +10,7 @@ mod plan;
 mod policies;
 mod run;
 mod schedule;
+mod standing_policy;
 mod weakening;
 
 use std::path::PathBuf;
@@ -28,7 +29,7 @@ use crate::model::vocabulary::Verdict;
 use crate::revision::Observer;
 use builder::ReceiptBuilder;
 use job::Job;
-use policies::{Committed, Policies};
+use policies::{Choice, Committed, Policies};
 
 /// Only a wrong scope is an error. Every other fault is a finding in the receipt.
 pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
@@ -36,28 +37,44 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
     with_policies(run, |policies| {
         let mut scoped = Vec::new();
         for candidate in &run.candidates {
-            scoped.push(match policies.choose(candidate) {
-                Ok(choice) => Ok((
+            let plan = |choice: Choice| {
+                Ok((
                     Plan::new(&choice.policy, &run.request, &run.selection)?,
                     choice,
-                )),
+                ))
+            };
+            scoped.push(match policies.choose_all(candidate) {
+                Ok(choices) => Ok(choices
+                    .into_iter()
+                    .map(plan)
+                    .collect::<Result<Vec<_>, _>>()?),
                 Err(faults) => Err(faults),
             });
         }
         // Every scope is valid before a remote is asked, and every plan final before a check starts.
         let jobs: Vec<_> = (run.candidates.iter().zip(scoped))
             .map(|(candidate, scoped)| {
-                scoped.map(|(plan, choice)| Job::new(run, candidate, choice, plan, policies))
+                let job = |(plan, choice)| Job::new(run, candidate, choice, plan, policies);
+                scoped.map(|plans| Vec::from_iter(plans.into_iter().map(job)))
             })
             .collect();
+        let all_jobs = || jobs.iter().flatten().flatten();
         let before_pass = Pass::default();
         let pass = {
             let _activity = run.request.progress.begin("reading the changes");
-            Pass::over((jobs.iter().flatten()).flat_map(|job| job.git_contexts(&before_pass)))
+            Pass::over(all_jobs().flat_map(|job| job.git_contexts(&before_pass)))
         };
-        for (candidate, job) in run.candidates.iter().zip(&jobs) {
-            match job {
-                Ok(job) => job.run(&pass, &mut builder),
+        for (candidate, jobs) in run.candidates.iter().zip(&jobs) {
+            match jobs {
+                Ok(jobs) => {
+                    if let (Ok(candidate), true) = (candidate, jobs.iter().any(Job::has_target)) {
+                        builder.begin_target(candidate);
+                    }
+                    jobs.iter().for_each(|job| job.run(&pass, &mut builder));
+                    if jobs.len() > 1 {
+                        builder.fold_repeats();
+                    }
+                }
                 Err(faults) => {
                     candidate
                         .iter()
@@ -71,10 +88,7 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         if jobs.is_empty() {
             receipt.worsen((Verdict::Pass, Verdict::Pass));
         }
-        let change = jobs
-            .iter()
-            .flatten()
-            .find_map(|job| job.choice.change.as_ref());
+        let change = all_jobs().find_map(|job| job.choice.change.as_ref());
         receipt.policy_change = change.map(|change| change.report(run, &receipt));
         Ok(receipt)
     })

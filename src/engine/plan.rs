@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::checks::{Check, Kind, Policy, task};
+use crate::checks::{Check, Kind, Policy, recorded, task};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::Stage;
 use crate::policy::{Kinds, Source};
@@ -31,6 +31,8 @@ pub enum ScopeError {
 pub enum Selection {
     /// Those in the request's scope.
     Scope,
+    /// Those of the scope that read nothing but the repository's objects and refs.
+    Contained,
     /// Those of the scope that have these ids, and then a check of this kind, which reads them.
     Named { ids: BTreeSet<String>, last: Kind },
     /// The built-in checks about Git, with nothing counted as left out.
@@ -65,7 +67,7 @@ impl Plan {
     ) -> Result<Self, ScopeError> {
         let is_about_git = |check: &&Check| check.is_built_in() && check.is_about_git();
         Ok(match selection {
-            Selection::Scope => Self::in_scope(policy, request)?,
+            Selection::Scope | Selection::Contained => Self::in_scope(policy, request)?,
             Selection::Named { ids, last } => {
                 Self::in_scope(policy, request)?.narrowed(ids, last, policy, request.stage)
             }
@@ -131,6 +133,21 @@ impl Plan {
         }
     }
 
+    /// Leaves out the checks that look beyond the repository, and those that wait for one.
+    pub(super) fn keep_contained(&mut self) {
+        self.checks
+            .retain(|check| check.source() != Source::Clone || !check.required.is_empty());
+        loop {
+            let is_kept = |id: &String| self.checks.iter().any(|check| check.id == *id);
+            let stays = |check: &Check| is_contained(check) && check.needs.iter().all(is_kept);
+            let Some(position) = self.checks.iter().position(|check| !stays(check)) else {
+                return;
+            };
+            self.required_not_selected
+                .push(self.checks.remove(position).id);
+        }
+    }
+
     /// The hook runs only what a push requires, and a task file requires what its claims rest on.
     pub(super) fn add_evidence_of_tasks(
         &mut self,
@@ -183,6 +200,18 @@ impl Plan {
             frozen_not_selected: ids(&|check| policy.is_frozen(&check.owner)),
             checks: selected.into_iter().cloned().collect(),
         })
+    }
+}
+
+/// A kind that is not named here may run a command, open a path or ask a URL.
+fn is_contained(check: &Check) -> bool {
+    match &check.kind {
+        Kind::Admission(_) | Kind::Budget(_) => check.is_about_target(),
+        Kind::Version(_) => true,
+        // An unsigned record stays in its clone, and a server could not tell who wrote it.
+        _ => recorded::declared(check)
+            .and_then(|declared| declared.signers)
+            .is_some_and(|signers| signers.are_in_repository()),
     }
 }
 

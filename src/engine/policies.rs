@@ -8,6 +8,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::base_policy::Change;
+use super::standing_policy::Standing;
 use super::{PolicySource, Run};
 use crate::checks::{Check, Draft, Kind, Policy};
 use crate::git::{self, ObjectId, Repo};
@@ -16,7 +17,7 @@ use crate::model::vocabulary::Freshness;
 use crate::policy::FILE_NAME;
 use crate::policy::file::{Flaw, PolicyFile};
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::revision::{Candidate, Observer};
+use crate::revision::{Candidate, Destination, Observer};
 use crate::support::files;
 
 /// A policy, or the findings that say why there is none.
@@ -68,10 +69,11 @@ impl Committed {
 }
 
 pub struct Policies<'a> {
-    run: &'a Run,
+    pub run: &'a Run,
     pub observer: &'a Observer<'a>,
     pub committed: &'a Committed,
     given: OnceCell<Loaded>,
+    standing: OnceCell<Result<Standing, Vec<Draft>>>,
     defaults: Arc<Policy>,
 }
 
@@ -82,8 +84,25 @@ impl<'a> Policies<'a> {
             observer,
             committed,
             given: OnceCell::new(),
+            standing: OnceCell::new(),
             defaults: Arc::new(Policy::defaults()),
         }
+    }
+
+    /// Every policy that the target must pass.
+    pub fn choose_all(
+        &self,
+        candidate: &git::Result<Candidate>,
+    ) -> Result<Vec<Choice>, Vec<Draft>> {
+        let (Destination::Receiving(reception), Ok(candidate)) = (&self.run.destination, candidate)
+        else {
+            return Ok(vec![self.choose(candidate)?]);
+        };
+        let standing = (self.standing).get_or_init(|| self.standing(&candidate.repo, reception));
+        standing
+            .as_ref()
+            .map(Standing::choices)
+            .map_err(Clone::clone)
     }
 
     pub fn choose(&self, candidate: &git::Result<Candidate>) -> Result<Choice, Vec<Draft>> {

@@ -19,6 +19,8 @@ pub struct Run {
     /// A target that is not there is a fault, even if no selected check is about it.
     pub needs_target: bool,
     pub policy: PolicySource,
+    /// A server's own policy, which judges beside the repository's.
+    pub floor: Option<PathBuf>,
     pub selection: Selection,
     pub destination: Destination,
     /// With none, no check asks one.
@@ -56,6 +58,7 @@ impl Run {
             },
             needs_target: true,
             policy: PolicySource::Target,
+            floor: None,
             selection: Selection::Scope,
             destination: Destination::Configured,
             forge: None,

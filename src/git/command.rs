@@ -25,9 +25,10 @@ pub(super) fn git_in(folder: &Path) -> Command {
 }
 
 impl Repo {
-    fn git(&self, arguments: &[&str]) -> Command {
+    pub(super) fn git(&self, arguments: &[&str]) -> Command {
         let mut command = git_in(self.root());
         command.arg("--git-dir").arg(self.git_dir()).args(arguments);
+        self.store().quarantine.show_to(&mut command);
         command
     }
 

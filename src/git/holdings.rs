@@ -48,7 +48,11 @@ impl Repo {
         let linked = all.find(|one| one.git_dir().file_name() == git_dir.file_name());
         let linked = linked.ok_or_else(|| Error::NoRepository(git_dir.to_owned()))?;
         let opened = linked.into_repo_with_possibly_inaccessible_worktree();
-        Self::from_gix(opened.reading(&what)?, Default::default())
+        Self::from_gix(
+            opened.reading(&what)?,
+            Default::default(),
+            Default::default(),
+        )
     }
 
     /// The branches that the operation under way in this worktree depends on.

@@ -25,6 +25,7 @@ mod loose;
 pub mod merge;
 mod packs;
 mod pending;
+mod quarantine;
 mod raw;
 mod reflog;
 mod refs;

@@ -3,7 +3,6 @@
 use std::io::{self, BufRead, BufReader};
 use std::process::Stdio;
 
-use super::command::git_in;
 use super::{BString, ByteSlice, Error, ObjectId, ObjectKind, Repo, Result, Store};
 
 impl Store {
@@ -27,10 +26,8 @@ impl Repo {
             if let Some((file, _)) = self.store().on_disk(blob) {
                 return read(&mut BufReader::new(std::fs::File::open(file)?));
             }
-            let mut command = git_in(self.root());
-            command.arg("--git-dir").arg(self.git_dir());
-            command.args(["cat-file", "blob", &blob.to_string()]);
-            let mut child = command
+            let mut child = self
+                .git(&["cat-file", "blob", &blob.to_string()])
                 .stdout(Stdio::piped())
                 .stderr(Stdio::null())
                 .spawn()?;

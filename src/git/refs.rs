@@ -1,10 +1,15 @@
 //! Resolves refs and revisions. gix cannot read reftable, so git answers for such a repository.
 
+use std::collections::HashMap;
+
 use super::error::Reading;
 use super::{Error, ObjectId, Repo, Result};
 
 /// The ref that a name stands for, in the order of gitrevisions(7).
 const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
+const LISTING_FORMAT: &str = "--format=%(objectname) %(refname) %(symref)";
+/// Past this, git is asked for every ref, since a command line has its limits.
+const MAX_NAMED_TO_GIT: usize = 100;
 
 impl Repo {
     pub(super) fn uses_reftable(&self) -> bool {
@@ -29,6 +34,10 @@ impl Repo {
         if self.uses_reftable() {
             return self.ask_git_for_id(name);
         }
+        Ok(self.follow_ref(name)?.1)
+    }
+
+    fn follow_ref(&self, name: &str) -> Result<(String, Option<ObjectId>)> {
         let mut name = name.to_owned();
         // git follows at most five symbolic refs.
         for _ in 0..=5 {
@@ -36,26 +45,63 @@ impl Repo {
                 break;
             };
             match found.detach().target {
-                gix::refs::Target::Object(id) => return Ok(Some(id)),
+                gix::refs::Target::Object(id) => return Ok((name, Some(id))),
                 gix::refs::Target::Symbolic(next) => name = next.as_bstr().to_string(),
             }
         }
-        Ok(None)
+        Ok((name, None))
+    }
+
+    /// For each full name, the ref at the end of any symbolic ones, and its object.
+    pub fn follow_refs(&self, names: &[String]) -> Result<Vec<(String, Option<ObjectId>)>> {
+        if !self.uses_reftable() {
+            return names.iter().map(|name| self.follow_ref(name)).collect();
+        }
+        let mut arguments = vec!["for-each-ref", LISTING_FORMAT, "--"];
+        if names.len() <= MAX_NAMED_TO_GIT {
+            arguments.extend(names.iter().map(String::as_str));
+        }
+        let listing = self.run_git(&arguments)?;
+        let mut found = HashMap::new();
+        for line in listing.lines() {
+            if let [id, name, behind] = line.split(' ').collect::<Vec<_>>()[..] {
+                let last = if behind.is_empty() { name } else { behind };
+                found.insert(name, (last, id.parse().ok()));
+            }
+        }
+        let follow = |name: &String| {
+            let (last, id) = found.get(name.as_str()).copied().unwrap_or((name, None));
+            (last.to_owned(), id)
+        };
+        Ok(names.iter().map(follow).collect())
     }
 
     /// The refs under `prefix`, which ends in a slash, by the rest of their names.
     /// Symbolic refs are left out.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         // `git gc` can pack a loose ref between its being listed and its being read.
-        let list = || self.list_refs(prefix);
-        list().or_else(|_| list()).or_else(|_| list())
+        // That fails the listing, or leaves the ref out of it.
+        let packed = || {
+            let file = self.gix.refs.packed_refs_path().metadata().ok()?;
+            Some((file.len(), file.modified().ok()))
+        };
+        for _ in 0..2 {
+            let before = packed();
+            match self.list_refs(prefix) {
+                Ok(refs) if packed() == before => return Ok(refs),
+                _ => {}
+            }
+        }
+        self.list_refs(prefix)
     }
 
     fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         let mut refs = Vec::new();
         if self.uses_reftable() {
-            let format = "--format=%(objectname) %(refname) %(symref)";
-            for line in self.run_git(&["for-each-ref", format, prefix])?.lines() {
+            for line in self
+                .run_git(&["for-each-ref", LISTING_FORMAT, prefix])?
+                .lines()
+            {
                 if let [id, name, ""] = line.split(' ').collect::<Vec<_>>()[..] {
                     refs.extend(id.parse().ok().map(|id| (name.to_owned(), id)));
                 }

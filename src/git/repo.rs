@@ -7,6 +7,7 @@ use gix::sec::Trust;
 use super::command::git_in;
 use super::error::{Reading, causes};
 use super::history::Commits;
+use super::quarantine::Quarantine;
 use super::store::Imagined;
 use super::{ByteSlice, Error, Result, Store};
 
@@ -28,11 +29,11 @@ pub struct Repo {
 }
 
 /// A repository on its way to other threads.
-pub struct SharedRepo(gix::ThreadSafeRepository, Imagined);
+pub struct SharedRepo(gix::ThreadSafeRepository, Imagined, Quarantine);
 
 impl SharedRepo {
     pub fn open(&self) -> Result<Repo> {
-        Repo::from_gix(self.0.to_thread_local(), self.1.clone())
+        Repo::from_gix(self.0.to_thread_local(), self.1.clone(), self.2.clone())
     }
 }
 
@@ -40,14 +41,16 @@ impl Repo {
     /// The repository that git would use in the current folder.
     pub fn discover() -> Result<Self> {
         let here = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("."));
-        Self::open_with(&here, |options| {
+        let gix = Self::open_with(&here, |options| {
             options.discover_with_environment_overrides(&here)
-        })
+        })?;
+        let quarantine = Quarantine::of_environment(&gix)?;
+        Self::from_gix(gix, Imagined::default(), quarantine)
     }
 
     /// The repository at exactly this folder.
     pub fn open(folder: &Path) -> Result<Self> {
-        Self::open_with(folder, |mut options| {
+        let gix = Self::open_with(folder, |mut options| {
             // These describe the repository whose hook is running, not this one.
             let redirections = ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_SHALLOW_FILE"];
             if redirections
@@ -57,13 +60,14 @@ impl Repo {
                 options.permissions.env.git_prefix = gix::sec::Permission::Deny;
             }
             options.open(folder)
-        })
+        })?;
+        Self::from_gix(gix, Imagined::default(), Quarantine::default())
     }
 
     fn open_with(
         folder: &Path,
         open: impl Fn(gix::open::Options) -> gix::Result<gix::Repository>,
-    ) -> Result<Self> {
+    ) -> Result<gix::Repository> {
         let options = || gix::open::Options::default().config_overrides(OVERRIDES);
         let mut gix = open(options()).map_err(|error| opening_error(folder, &error))?;
         if gix.git_dir_trust() != Trust::Full {
@@ -75,13 +79,17 @@ impl Repo {
             }
             gix = open(options().with_trust(Trust::Full)).reading("the repository")?;
         }
-        Self::from_gix(gix, Imagined::default())
+        Ok(gix)
     }
 
-    pub(super) fn from_gix(mut gix: gix::Repository, imagined: Imagined) -> Result<Self> {
+    pub(super) fn from_gix(
+        mut gix: gix::Repository,
+        imagined: Imagined,
+        quarantine: Quarantine,
+    ) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
         let history = Commits::new(&gix)?;
-        let store = Store::new(&gix, imagined);
+        let store = Store::new(&gix, imagined, quarantine);
         Ok(Self {
             gix,
             history,
@@ -91,12 +99,41 @@ impl Repo {
 
     /// The same repository as it is now, after a fetch.
     pub fn reopen(&self) -> Result<Self> {
-        Self::from_gix(self.gix.clone(), self.store.imagined.clone())
+        let Store {
+            imagined,
+            quarantine,
+            ..
+        } = &self.store;
+        Self::from_gix(self.gix.clone(), imagined.clone(), quarantine.clone())
+    }
+
+    /// With refs under their whole names, whatever `GIT_NAMESPACE` says, as git's plumbing has them.
+    pub fn outside_namespace(mut self) -> Self {
+        self.gix.clear_namespace();
+        self
+    }
+
+    /// Every folder that the repository is read from.
+    pub fn folders(&self) -> Vec<PathBuf> {
+        [
+            vec![self.root().to_owned(), self.common_dir()],
+            self.store.folders(),
+        ]
+        .concat()
     }
 
     /// What another thread needs to open this repository cheaply.
     pub fn share(&self) -> SharedRepo {
-        SharedRepo(self.gix.clone().into_sync(), self.store.imagined.clone())
+        let Store {
+            imagined,
+            quarantine,
+            ..
+        } = &self.store;
+        SharedRepo(
+            self.gix.clone().into_sync(),
+            imagined.clone(),
+            quarantine.clone(),
+        )
     }
 
     pub fn store(&self) -> &Store {
@@ -143,6 +180,13 @@ impl Repo {
     pub fn config(&self, key: &str) -> Option<String> {
         let value = self.gix.config_snapshot().string(key)?;
         Some(value.to_str_lossy().into_owned())
+    }
+
+    /// A count as git writes it, such as `512m`. The inner `None` is for any other value.
+    pub fn config_number(&self, key: &str) -> Option<Option<u64>> {
+        self.config(key)?;
+        let number = self.gix.config_snapshot().integer(key);
+        Some(number.and_then(|number| number.try_into().ok()))
     }
 
     pub fn config_values(&self, key: &str) -> Vec<String> {

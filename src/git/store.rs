@@ -7,12 +7,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock, RwLock};
 
 pub use gix::objs::Kind as ObjectKind;
-use gix::objs::{Find, FindHeader};
+use gix::objs::{Exists, Find, FindHeader};
 
 use super::content::blobs::unreadable;
 use super::error::causes;
 use super::inflate::Inflate;
 use super::packs::Packs;
+use super::quarantine::{self, Quarantine};
 use super::{Error, IdMap, ObjectId, Result, loose};
 use crate::support::parallel;
 
@@ -25,6 +26,9 @@ const READS_BEFORE_BULK: usize = 256;
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
     odb: gix::OdbHandle,
+    pub(super) quarantine: Quarantine,
+    /// Asked before the repository's own objects.
+    quarantined: Vec<quarantine::Reader>,
     hash: gix::hash::Kind,
     /// Opened once the work turns out to be large, and shared by every clone.
     packs: Arc<OnceLock<Packs>>,
@@ -39,6 +43,9 @@ pub(super) struct Imagined {
     /// Blobs whose content is a file of the worktree, with its size.
     files: Arc<RwLock<IdMap<ObjectId, (PathBuf, u64)>>>,
 }
+
+trait Objects: Find + FindHeader {}
+impl<T: Find + FindHeader> Objects for T {}
 
 type Object = (ObjectKind, Arc<Vec<u8>>);
 
@@ -56,6 +63,8 @@ impl Clone for Store {
     fn clone(&self) -> Self {
         Self {
             odb: self.odb.clone(),
+            quarantine: self.quarantine.clone(),
+            quarantined: self.quarantine.readers(),
             hash: self.hash,
             packs: self.packs.clone(),
             imagined: self.imagined.clone(),
@@ -65,9 +74,11 @@ impl Clone for Store {
 }
 
 impl Store {
-    pub(super) fn new(repo: &gix::Repository, imagined: Imagined) -> Self {
+    pub(super) fn new(repo: &gix::Repository, imagined: Imagined, quarantine: Quarantine) -> Self {
         Self {
             odb: repo.objects.clone(),
+            quarantined: quarantine.readers(),
+            quarantine,
             hash: repo.object_hash(),
             packs: Arc::default(),
             imagined,
@@ -89,7 +100,26 @@ impl Store {
     }
 
     fn is_stored(&self, id: ObjectId) -> bool {
-        id.kind() == self.hash && gix::objs::Exists::exists(&self.odb, &id)
+        id.kind() == self.hash
+            && (self.quarantined.iter().any(|odb| odb.exists(&id)) || self.odb.exists(&id))
+    }
+
+    /// Whether the repository had the object before this push. During a repack it may say no.
+    pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
+        self.odb.exists_without_refresh(&id)
+    }
+
+    /// The first answer of the quarantine, or else the repository's.
+    fn search<T>(
+        &self,
+        mut ask: impl FnMut(&dyn Objects) -> gix::Result<Option<T>>,
+    ) -> gix::Result<Option<T>> {
+        for odb in &self.quarantined {
+            if let Some(found) = ask(odb)? {
+                return Ok(Some(found));
+            }
+        }
+        ask(&self.odb)
     }
 
     /// Whether this is a commit that nobody has made yet.
@@ -97,11 +127,12 @@ impl Store {
         self.imagined(commit).is_some() && !self.is_stored(commit)
     }
 
-    /// The folders of objects: the repository's own, and then its alternates.
+    /// The folders of objects: the repository's own, its alternates, and any quarantine.
     pub(super) fn folders(&self) -> Vec<PathBuf> {
         let store = self.odb.store_ref();
         let alternates = store.alternate_db_paths().unwrap_or_default();
-        [vec![store.path().to_owned()], alternates].concat()
+        let quarantine = self.quarantine.folders().map(PathBuf::from).collect();
+        [vec![store.path().to_owned()], alternates, quarantine].concat()
     }
 
     pub(super) fn imagine(&self, objects: Vec<(ObjectId, ObjectKind, Vec<u8>)>) {
@@ -138,7 +169,7 @@ impl Store {
         if let Some(header) = self.imagined_header(id) {
             return Ok(header);
         }
-        match self.odb.try_header(&id) {
+        match self.search(|odb| odb.try_header(&id)) {
             Ok(Some(header)) => Ok(header),
             Ok(None) => Err(self.absent(id)),
             Err(error) => Err(Error::corrupt(id, causes(&error))),
@@ -162,7 +193,8 @@ impl Store {
     fn small_loose(&self, id: ObjectId) -> Option<(ObjectKind, Arc<Vec<u8>>)> {
         let Local { zlib, buffer, .. } = &mut *self.local.borrow_mut();
         let zlib = zlib.get_or_insert_with(Inflate::new);
-        let (kind, content) = loose::read_small(self.odb.store_ref().path(), id, zlib, buffer)?;
+        let mut folders = (self.quarantine.folders()).chain([self.odb.store_ref().path()]);
+        let (kind, content) = folders.find_map(|at| loose::read_small(at, id, zlib, buffer))?;
         Some((kind, Arc::new(content)))
     }
 
@@ -217,11 +249,13 @@ impl Store {
                 .map_err(unreadable(file.as_os_str().as_encoded_bytes().into()))?;
             return Ok(Arc::new(content));
         }
-        match self.odb.try_find(&id, &mut self.local.borrow_mut().buffer) {
-            Ok(Some(object)) if object.kind == kind => Ok(Arc::new(object.data.to_vec())),
-            Ok(Some(object)) => Err(Error::corrupt(
+        let buffer = &mut self.local.borrow_mut().buffer;
+        let owned = |object: gix::objs::Data<'_>| (object.kind, object.data.to_vec());
+        match self.search(|odb| Ok(odb.try_find(&id, buffer)?.map(owned))) {
+            Ok(Some((found, content))) if found == kind => Ok(Arc::new(content)),
+            Ok(Some((found, _))) => Err(Error::corrupt(
                 id,
-                format!("it is a {} where a {kind} belongs", object.kind),
+                format!("it is a {found} where a {kind} belongs"),
             )),
             Ok(None) if id.is_empty_tree() => Ok(Arc::default()),
             Ok(None) => Err(self.absent(id)),

@@ -6,14 +6,15 @@ use crate::model::vocabulary::{Named, named_enum};
 
 named_enum! {
     /// By the name of the hook's file.
-    Event { Push = "pre-push", Commit = "pre-commit" }
+    Event { Push = "pre-push", Commit = "pre-commit", Receive = "pre-receive" }
 }
 
 impl Event {
-    fn pick<T>(self, for_push: T, for_commit: T) -> T {
+    fn pick<T>(self, for_push: T, for_commit: T, for_server: T) -> T {
         match self {
             Self::Push => for_push,
             Self::Commit => for_commit,
+            Self::Receive => for_server,
         }
     }
 
@@ -33,37 +34,49 @@ impl Event {
 
     /// The key in git's configuration that holds the path of the installed shim.
     pub fn config_key(self) -> &'static str {
-        self.pick("closeout.hook", "closeout.commitHook")
+        self.pick(
+            "closeout.hook",
+            "closeout.commitHook",
+            "closeout.serverHook",
+        )
     }
 
     /// The key that holds the shim's policy, so that it outlives a shim that is overwritten.
     pub fn policy_key(self) -> &'static str {
-        self.pick("closeout.hookPolicy", "closeout.commitHookPolicy")
+        self.pick(
+            "closeout.hookPolicy",
+            "closeout.commitHookPolicy",
+            "closeout.serverHookPolicy",
+        )
     }
 
     /// What the hook judges.
     pub fn noun(self) -> &'static str {
-        self.pick("push", "commit")
+        self.pick("push", "commit", "push")
     }
 
     /// The program that the shim runs.
     pub fn program(self) -> &'static str {
-        self.pick("closeout-pre-push", "closeout")
+        self.pick("closeout-pre-push", "closeout", "closeout")
     }
 
     /// How a hook or a hook manager calls the gate.
     pub fn call(self) -> &'static str {
-        self.pick("closeout-pre-push", "closeout hook pre-commit")
+        self.pick(
+            "closeout-pre-push",
+            "closeout hook pre-commit",
+            "closeout hook pre-receive",
+        )
     }
 
     /// The line for a hook of the user's own.
     pub fn line(self) -> &'static str {
-        self.pick("closeout-pre-push \"$@\"", self.call())
+        self.pick("closeout-pre-push \"$@\"", self.call(), self.call())
     }
 
     /// What follows `install` and `uninstall`.
     pub fn flag(self) -> &'static str {
-        self.pick("", " --pre-commit")
+        self.pick("", " --pre-commit", " --server")
     }
 
     /// Every version of the shim that `install` has written, the present one first.
@@ -74,6 +87,7 @@ impl Event {
                 include_str!("../../hooks/earlier/pre-push-1"),
             ],
             Self::Commit => &[include_str!("../../hooks/pre-commit")],
+            Self::Receive => &[include_str!("../../hooks/pre-receive")],
         }
     }
 }

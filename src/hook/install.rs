@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::managers::Manager;
-use super::{Event, shim, upgrade};
+use super::{Event, drop_in, shim, upgrade};
 use crate::git::{self, Origin, Repo};
 use crate::support::files;
 
@@ -39,6 +39,13 @@ pub enum Error {
          have it run `{}` on git's input for a {}", .0.display(), .1.line(), .1.noun()
     )]
     NeedsItsName(PathBuf, Event),
+    #[error("{} is another program; nothing was changed\ngive it another name, and run this again", .0.display())]
+    NameTaken(PathBuf),
+    #[error(
+        "this repository is not bare, so it is probably no server's; nothing was changed\n\
+         run this in the repository that people push to, or `closeout install` here"
+    )]
+    NotBare,
     #[error("{} is missing; install both of closeout's programs in one folder", .0.display())]
     NoGate(PathBuf),
     #[error("{} cannot be written: {source}\ncheck the folder's permissions and free space, then run this again", .path.display())]
@@ -74,6 +81,26 @@ fn claim(repo: &Repo, event: Event, folder: &Path) -> Result<(), Error> {
     }
 }
 
+/// Where the shim will run.
+fn place(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
+    let is_for_server = event == Event::Receive;
+    if is_for_server && repo.worktree().is_some() {
+        return Err(Error::NotBare);
+    } else if is_for_server && drop_in::is_gitalys(repo) {
+        return Ok(drop_in::under_gitaly(repo));
+    }
+    let folder = repo.hooks_dir()?;
+    let hook = event.hook_in(&folder);
+    if let Some(manager) = Manager::of_hook(&hook).filter(|_| !is_for_server) {
+        return Err(Error::Managed(manager, event));
+    }
+    claim(repo, event, &folder)?;
+    Ok(match is_for_server && drop_in::is_run_from(&folder) {
+        true => drop_in::beside(&folder),
+        false => hook,
+    })
+}
+
 /// With no `policy`, one that an earlier install was given stays.
 pub fn install(
     repo: &Repo,
@@ -81,17 +108,17 @@ pub fn install(
     gate: &Path,
     policy: Option<PathBuf>,
 ) -> Result<Installed, Error> {
-    let folder = repo.hooks_dir()?;
-    let (hook, previous) = (event.hook_in(&folder), event.previous_in(&folder));
+    let hook = place(repo, event)?;
+    let folder = hook.parent().unwrap_or(&hook).to_owned();
+    let previous = event.previous_in(&folder);
     let current = shim::read_script(&hook);
-    if let Some(manager) = Manager::of_hook(&hook) {
-        return Err(Error::Managed(manager, event));
-    }
-    claim(repo, event, &folder)?;
     if !shim::is_executable(gate) {
         return Err(Error::NoGate(gate.to_owned()));
     }
     let is_foreign = exists(&hook) && !shim::is_shim(&current);
+    if is_foreign && hook != event.hook_in(&folder) {
+        return Err(Error::NameTaken(hook));
+    }
     if is_foreign && exists(&previous) && !is_same_hook(&hook, &previous) {
         return Err(Error::TwoHooks(hook, event));
     }
@@ -165,6 +192,16 @@ pub fn uninstall(repo: &Repo, event: Event) -> Result<Uninstalled, Error> {
         removed: Vec::new(),
         left: None,
     };
+    if event == Event::Receive {
+        let beside = folders.iter().map(|folder| drop_in::beside(folder));
+        let recorded = folders.iter().map(|folder| folder.join("closeout"));
+        for hook in beside.chain(recorded).chain([drop_in::under_gitaly(repo)]) {
+            if shim::is_shim(&shim::read_script(&hook)) {
+                fs::remove_file(&hook).map_err(writing(&hook))?;
+                result.removed.push((hook, false));
+            }
+        }
+    }
     for folder in folders {
         let previous = event.previous_in(&folder);
         let hook = event.hook_in(&folder);

@@ -1,5 +1,6 @@
-//! The pre-push and pre-commit hooks: how they get in and out of a repository.
+//! Closeout's hooks: how they get in and out of a repository.
 
+mod drop_in;
 mod event;
 pub mod install;
 pub mod lfs;

@@ -6,9 +6,10 @@ use super::Event;
 use crate::support::files;
 
 /// Every version of the shim has a line that starts like one of these.
-const MARKERS: [&str; 2] = [
+const MARKERS: [&str; 3] = [
     "# closeout pre-push shim, version ",
     "# closeout pre-commit shim, version ",
+    "# closeout pre-receive shim, version ",
 ];
 /// The variables whose values `install` fills in.
 pub(super) const SETTINGS: [&str; 3] = ["gate", "policy", "previous_shell"];

@@ -262,7 +262,7 @@ codes! {
         "A check that this one `needs` did not pass, or was not selected, so this one was not tried."
         "Settle that check first, and select it too.";
     PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED,
-        "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted."
+        "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted. On a server, the last valid one judges the push that mends it."
         "Merge a change that mends the policy.";
     PolicyWeakened "policy_weakened": Pass, at(Warn, Warn, Warn), OBSERVED,
         "The target asks less than the base's policy does. Only the base's `[severity]` changes this effect."

@@ -1,1 +1,195 @@
-//! A run for a push that a server is about to store.
+//! The pre-receive hook: a run for a push that has reached the server, and is not stored yet.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use crate::checks::Draft;
+use crate::engine::{Run, Selection};
+use crate::evidence::records::is_only_records;
+use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::model::codes::Code;
+use crate::model::receipt::Receipt;
+use crate::model::request::Request;
+use crate::model::vocabulary::{Effect, Freshness, Stage};
+use crate::revision::{Candidate, Destination, Reception, RefUpdate, short_name};
+use crate::support::text;
+
+const MAX_REFS: usize = 20_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "line {number} of the hook's input is malformed: {line}\n\
+         git sends `<old id> <new id> <ref>`; pass its input on unchanged"
+    )]
+    Malformed { number: usize, line: String },
+    #[error("the name of the ref {0} is not UTF-8\npush it under another name")]
+    NotText(String),
+    #[error("this push has more than the limit of {MAX_REFS} refs\npush them in several parts")]
+    TooManyRefs,
+    #[error(
+        "the hook's input names no ref, so nothing has passed\n\
+         see that no command reads git's input before closeout does"
+    )]
+    Empty,
+}
+
+/// Parses git's lines. Every line must parse, because a ref that is skipped would pass unseen.
+pub fn parse(input: &[u8]) -> Result<Vec<RefUpdate>, Error> {
+    let mut updates = Vec::new();
+    let lines = (1..).zip(input.lines());
+    for (number, line) in lines.filter(|(_, line)| !line.trim_ascii().is_empty()) {
+        let shown = |words: &str| text::plain(&text::shorten(words, 200));
+        let update = parse_line(&line.to_str_lossy()).ok_or_else(|| Error::Malformed {
+            number,
+            line: shown(&line.to_str_lossy()),
+        })?;
+        if !line.is_utf8() {
+            return Err(Error::NotText(shown(&update.remote_ref)));
+        } else if updates.len() == MAX_REFS {
+            return Err(Error::TooManyRefs);
+        }
+        updates.push(update);
+    }
+    match updates.is_empty() {
+        true => Err(Error::Empty),
+        false => Ok(updates),
+    }
+}
+
+fn parse_line(line: &str) -> Option<RefUpdate> {
+    let [old, new, name] = line.split(' ').collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let parse_id = |hex: &str| {
+        let id = hex.parse::<ObjectId>().ok()?;
+        Some((!id.is_null()).then_some(id))
+    };
+    (name.starts_with("refs/") && old.len() == new.len()).then_some(RefUpdate {
+        local_name: name.to_owned(),
+        new: parse_id(new)?,
+        remote_ref: name.to_owned(),
+        old: parse_id(old)?,
+    })
+}
+
+/// `namespace` is the value of `GIT_NAMESPACE`.
+pub fn run(
+    mut request: Request,
+    repo: git::Result<Repo>,
+    namespace: &str,
+    claimed: Vec<RefUpdate>,
+) -> Run {
+    (request.stage, request.freshness) = (Stage::Push, Freshness::Cached);
+    request.scope.is_required_only = true;
+    (request.inspects_clone, request.measures_all) = (false, false);
+    (request.steps_apply_here, request.interactive) = (false, false);
+    let received = repo.and_then(|repo| {
+        let repo = repo.outside_namespace();
+        let mut reception = Reception::new(&repo, prefix_of(namespace))?;
+        let faults = take_in(&repo, &mut reception, claimed)?;
+        Ok((Rc::new(repo), reception, faults))
+    });
+    let (repo, reception, faults) = match received {
+        Ok(received) => received,
+        Err(error) => {
+            return Run {
+                faults: vec![Draft::of_git_error(&error)],
+                ..Run::new(request, Ok(Vec::new()))
+            };
+        }
+    };
+    // A step then names no folder, and so holds at the top of the pusher's clone.
+    request.shell_folder = repo.root().to_owned();
+    let candidates = reception.updates.iter().map(|one| candidate(&repo, one));
+    let candidates = candidates.collect();
+    Run {
+        floor: request.policy_file.take(),
+        selection: Selection::Contained,
+        destination: Destination::Receiving(Rc::new(reception)),
+        faults,
+        ..Run::new(request, Ok(candidates))
+    }
+}
+
+/// As in gitnamespaces(7).
+fn prefix_of(namespace: &str) -> String {
+    let levels = namespace.split('/').filter(|level| !level.is_empty());
+    levels
+        .map(|level| format!("refs/namespaces/{level}/"))
+        .collect()
+}
+
+/// Holds each update against the refs as they are. The old id is only the client's word, and git
+/// checks it after the hook, if at all.
+fn take_in(
+    repo: &Repo,
+    reception: &mut Reception,
+    claimed: Vec<RefUpdate>,
+) -> git::Result<Vec<Draft>> {
+    let namespace = &reception.namespace;
+    let names = (claimed.iter()).map(|update| format!("{namespace}{}", update.remote_ref));
+    let found = repo.follow_refs(&Vec::from_iter(names))?;
+    let mut moved = Vec::new();
+    for (mut update, (name, tip)) in claimed.into_iter().zip(found) {
+        // A push to a symbolic ref moves the ref behind it.
+        update.remote_ref = name.strip_prefix(namespace).unwrap_or(&name).to_owned();
+        let is_evidence = |tip| is_only_records(repo, &update.remote_ref, tip);
+        if update.new.is_some_and(is_evidence) {
+        } else if update.old != tip {
+            moved.push(short_name(&update.remote_ref).to_owned());
+        } else {
+            reception.updates.push(update);
+        }
+    }
+    let Some(first) = moved.first() else {
+        return Ok(Vec::new());
+    };
+    let message = match moved.len() {
+        1 => format!("{first} is not where this push expects it"),
+        all => format!("{all} refs are not where this push expects them, such as {first}"),
+    };
+    let next = "fetch, put your work on top of what has arrived meanwhile, and push again";
+    let draft = Draft::new(Code::BehindUpstream, message, next);
+    Ok(vec![draft.at_least(Effect::Block)])
+}
+
+/// The server does not learn what the pusher's branch is called, so steps name the commit.
+fn candidate(repo: &Rc<Repo>, update: &RefUpdate) -> Candidate {
+    let name = short_name(&update.remote_ref);
+    let object = update.new.map(|id| repo.store().peel(id)).transpose();
+    Candidate {
+        label: match update.new {
+            Some(_) => name.to_owned(),
+            None => format!("delete {name}"),
+        },
+        local_ref: None,
+        update: Some(update.clone()),
+        ..Candidate::new(repo.clone(), &update.remote_ref, object)
+    }
+}
+
+/// Rewords what only someone on the server could use. `folders` are those that it must not show.
+pub fn address_to_pusher(receipt: &mut Receipt, folders: &[&Path]) {
+    let mut folders = Vec::from_iter(folders.iter().map(|folder| folder.to_string_lossy()));
+    folders.retain(|folder| folder.len() > 1);
+    folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
+    for finding in &mut receipt.findings {
+        let next = match finding.known_code() {
+            Some(Code::RepositoryUnreadable | Code::TargetNotFound | Code::HistoryIncomplete) => {
+                "see that your clone is not shallow and passes `git fsck`; if it does, tell the server's administrator"
+            }
+            Some(Code::ProviderFailed) => "tell the server's administrator",
+            _ => continue,
+        };
+        next.clone_into(&mut finding.next);
+        for words in [&mut finding.message]
+            .into_iter()
+            .chain(&mut finding.detail)
+        {
+            for folder in &folders {
+                *words = words.replace(&**folder, "(the server)");
+            }
+        }
+    }
+}

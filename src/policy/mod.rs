@@ -81,6 +81,9 @@ pub struct Policy<K> {
     /// The file that it was read from. Empty for the defaults.
     #[schemars(skip)]
     pub source: Arc<[u8]>,
+    /// It is a server's, and nothing in a repository excuses what it finds.
+    #[schemars(skip)]
+    pub is_floor: bool,
 }
 
 /// Which repository this is, and where its work converges.
@@ -124,6 +127,7 @@ impl<K: Kinds> Policy<K> {
             documents: Vec::new(),
             suspicions: Vec::new(),
             source: Arc::default(),
+            is_floor: false,
         }
     }
 
@@ -157,6 +161,7 @@ impl<K: Kinds> Policy<K> {
             documents: root.named_tables("documents", documents::Document::read),
             suspicions: root.suspicions(),
             source: bytes.into(),
+            is_floor: false,
         })
     }
 

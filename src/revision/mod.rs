@@ -5,6 +5,7 @@ mod candidate;
 mod destination;
 pub mod merge;
 mod protection;
+mod reception;
 mod remotes;
 mod resolve;
 mod surroundings;
@@ -19,6 +20,7 @@ pub use base::Base;
 pub use candidate::{Candidate, Form, Proposal};
 pub use destination::{Destination, Push, RefUpdate};
 pub use protection::Protected;
+pub use reception::Reception;
 pub use remotes::{Observer, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
 pub use survey::{RemoteBase, Survey};
@@ -45,6 +47,8 @@ pub struct Target {
     pub proposal: Option<Proposal>,
     /// It is on the home remote already.
     pub is_published: bool,
+    /// It is judged by the repository that it is pushed to.
+    pub is_received: bool,
     /// The URL that a push under way goes to.
     pub announced_url: Option<String>,
     pub base: Option<Base>,

@@ -2,7 +2,7 @@
 //! target's own, or a push could lift its own protection.
 
 use super::base::{USUAL_BASES, base_branch};
-use super::{Observer, RemoteView, Target, short_name};
+use super::{Destination, Observer, RemoteView, Target, short_name};
 use crate::git::{self, ObjectId, Repo};
 use crate::policy::Repository;
 use crate::policy::file::Safeguards;
@@ -33,7 +33,13 @@ impl Observer<'_> {
         own: &Repository,
     ) -> git::Result<Protection> {
         let mut commits = Vec::new();
-        if target.update.is_some() && self.request.policy_file.is_none() {
+        if let Destination::Receiving(reception) = self.destination {
+            // The judge has the only say, unless a mistake hides what the default branch protects.
+            let tip = reception.default_branch().map(|(_, tip)| tip);
+            let standing = tip.map(|tip| (self.safeguards_in)(&target.repo, tip));
+            let is_hidden = matches!(standing, Some(Ok(Some(Safeguards(None)))));
+            commits.extend(tip.filter(|_| is_hidden));
+        } else if target.update.is_some() && self.request.policy_file.is_none() {
             commits.extend(
                 target
                     .base_commit()

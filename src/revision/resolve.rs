@@ -65,6 +65,7 @@ impl Observer<'_> {
             update: candidate.update.clone(),
             proposal: candidate.proposal.clone(),
             is_published: matches!(self.destination, Destination::Reached { .. }),
+            is_received: matches!(self.destination, Destination::Receiving(_)),
             announced_url: match self.destination {
                 Destination::Announced(push) => Some(push.url.clone()),
                 _ => None,

@@ -1,6 +1,7 @@
 //! The remotes around a target. The refs of one push share them, and one walk of history.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use super::base::base_branch;
@@ -70,6 +71,18 @@ impl Observer<'_> {
                 let home = self.home_view(repo, policy)?;
                 Surroundings::new(home.clone(), home, [])
             }
+            Destination::Receiving(reception) => {
+                let key = (
+                    [policy.remote.clone(), policy.base.clone(), None],
+                    freshness,
+                );
+                return Ok(match self.pushes.borrow_mut().surroundings.entry(key) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(free) => {
+                        free.insert(reception.surroundings(repo, policy)?).clone()
+                    }
+                });
+            }
             Destination::Announced(push) => {
                 let identity = policy.identity.as_ref().map(|url| url.value.clone());
                 let key = (
@@ -121,10 +134,10 @@ impl Observer<'_> {
             Some(base) => sorted(accepted.iter().copied().chain([base])),
             None => accepted.clone(),
         };
-        let updates = match self.destination {
-            Destination::Announced(push) if push.updates.len() > 1 => &push.updates,
-            _ => return Rc::new(Walk::new(hidden(), Vec::new())),
-        };
+        let updates = self.destination.updates();
+        if updates.len() < 2 {
+            return Rc::new(Walk::new(hidden(), Vec::new()));
+        }
         let walks = &mut self.pushes.borrow_mut().walks;
         let is_same = |known: &Rc<[ObjectId]>| Rc::ptr_eq(known, &accepted) || *known == accepted;
         if let Some((.., walk)) = walks

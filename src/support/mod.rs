@@ -13,3 +13,4 @@ pub mod progress;
 pub mod repositories;
 pub mod secrets;
 pub mod text;
+pub mod watchdog;

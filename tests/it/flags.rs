@@ -100,12 +100,14 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
     });
     repo.write("../event.json", event.to_string());
     let pushed = format!("topic {commit} refs/heads/topic {}\n", "0".repeat(40));
+    let received = format!("{} {commit} refs/heads/new\n", "0".repeat(40));
     let config = repo.read(".git/config");
 
     let run = |command: &str, flag: &str| {
         let input = match command {
             "hook agent" => r#"{"hook_event_name": "PostToolUse"}"#,
             "failures" => r#"{"tool": "Bash", "error": true}"#,
+            "hook pre-receive" => &received,
             _ => &pushed,
         };
         if command == "init" {

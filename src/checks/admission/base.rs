@@ -32,6 +32,9 @@ fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
     if is_known || target.object.is_none() || target.is_unrelated() {
         return None;
     }
+    if target.is_received {
+        return missing_on_server(context);
+    }
     let message = match (&target.base, &context.policy.repository.base, &target.home) {
         (Some(base), ..) => format!("the base {} was never fetched", base.label),
         (_, Some(declared), _) => format!("the policy's base, {declared}, was not found"),
@@ -52,6 +55,25 @@ fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
         true => draft.at_least(Effect::Block),
         false => draft,
     })
+}
+
+/// The first push has nothing to be compared with, and that is no fault.
+fn missing_on_server(context: &GitContext<'_>) -> Option<Draft> {
+    let (target, declared) = (context.target, context.policy.repository.base.as_ref());
+    let has_default = target.home.as_ref()?.tips.default_branch.is_some();
+    let (message, next) = match declared.filter(|_| has_default) {
+        Some(base) => (
+            format!("the policy's base, {base}, is not on the server"),
+            "push that branch, or correct the policy's `base`",
+        ),
+        None if target.commits_at_destination().is_empty() => return None,
+        None => (
+            "the server has no default branch, so no policy of the repository's has judged this"
+                .to_owned(),
+            "ask its administrator to name one, with `git symbolic-ref HEAD refs/heads/NAME`",
+        ),
+    };
+    Some(Draft::new(Code::BaseUnknown, message, next))
 }
 
 fn finding_step(context: &GitContext<'_>) -> Step {

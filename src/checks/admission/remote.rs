@@ -14,7 +14,10 @@ pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
     let repo = &context.target.repo;
     let place = Place::of_identity(&identity.value, repo.root());
     let remotes = repo.remotes();
-    if remotes.is_empty() || remotes.iter().any(|remote| remote.is_at(&place)) {
+    if context.target.is_received
+        || remotes.is_empty()
+        || remotes.iter().any(|remote| remote.is_at(&place))
+    {
         return Ok(());
     }
     let draft = Draft::new(

@@ -285,7 +285,7 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         // Telling new blobs from moved ones reads whole trees.
         let surely_fits = weigh(context, limit, &new).is_ok_and(|most| most <= limit.allowed.value);
         if surely_fits && !context.request.measures_all
-            || target.is_unrelated() && target.range()?.boundary.is_empty()
+            || !target.is_received && target.is_unrelated() && target.range()?.boundary.is_empty()
         {
             continue;
         }

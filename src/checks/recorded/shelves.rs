@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use crate::checks::{Context, Draft, Stop};
-use crate::evidence::records::{Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
+use crate::evidence::records::{self, Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
 use crate::git::Repo;
 use crate::model::codes::Code;
 
@@ -27,18 +27,14 @@ pub struct Shelves {
 
 impl Shelves {
     pub fn new(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Self> {
-        let folder = Folder::of(repo, context.request.evidence_dir.as_deref(), check.id);
-        let entries = folder.with_fetched(repo, check.id).map_err(|error| {
-            let message = format!(
-                "the records in {} cannot be listed: {error}",
-                folder.path().display()
-            );
-            Draft::new(
-                Code::ProviderFailed,
-                message,
-                "make it a folder that you can read, or name another with --evidence-dir",
-            )
-        })?;
+        let entries = match context
+            .target
+            .ok()
+            .and_then(|one| one.receiving_namespace.as_ref())
+        {
+            Some(namespace) => records::pushed_entries(repo, namespace, check.id)?,
+            None => entries_on_disk(context, repo, check)?,
+        };
         let keyring = check.signers.map(|signers| keyring(context, repo, signers));
         Ok(Self {
             entries,
@@ -76,6 +72,22 @@ impl Shelves {
             (Ok(signer), _) => Opened::Admitted(record, signer),
         }
     }
+}
+
+fn entries_on_disk(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Vec<Entry>> {
+    let folder = Folder::of(repo, context.request.evidence_dir.as_deref(), check.id);
+    let entries = folder.with_fetched(repo, check.id).map_err(|error| {
+        let message = format!(
+            "the records in {} cannot be listed: {error}",
+            folder.path().display()
+        );
+        Draft::new(
+            Code::ProviderFailed,
+            message,
+            "make it a folder that you can read, or name another with --evidence-dir",
+        )
+    })?;
+    Ok(entries)
 }
 
 fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyring> {

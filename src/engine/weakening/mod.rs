@@ -2,6 +2,7 @@
 
 mod allowances;
 mod policy;
+mod standing;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,7 +13,8 @@ use super::policies::Policies;
 use super::{Plan, PolicySource, Run, Selection};
 use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
 use crate::git::ObjectId;
-use crate::revision::{Candidate, Form, Target};
+use crate::model::codes::Code;
+use crate::revision::{Candidate, Destination, Form, Target};
 use crate::support::text;
 use policy::Comparison;
 
@@ -30,6 +32,19 @@ pub struct Judged<'a> {
 
 impl Judged<'_> {
     pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
+        if let Destination::Receiving(reception) = &self.run.destination {
+            let mut drafts = Vec::from_iter(standing::lowered(self, reception));
+            if !self.chosen.is_floor {
+                drafts.extend(allowances::added(
+                    self.target,
+                    builder.findings_of_target().1,
+                ));
+            } else if !self.chosen.severity.contains_key(&Code::PolicyWeakened) {
+                // The floor stays as it is, so this is the repository's own affair.
+                drafts.clear();
+            }
+            return self.add_graded(drafts, self.chosen, builder);
+        }
         let is_own_judge = matches!(self.run.policy, PolicySource::Target)
             && self.run.request.policy_file.is_none()
             && matches!(self.candidate.form, Form::Commit | Form::Uncommitted)
@@ -52,13 +67,20 @@ impl Judged<'_> {
         let judge = (comparison.map(|one| one.judge))
             .or_else(|| self.policy_in(self.target.base_commit()?))
             .unwrap_or_else(|| Arc::new(Policy::defaults()));
+        self.add_graded(drafts, &judge, builder);
+    }
+
+    fn add_graded(&self, drafts: Vec<Draft>, judge: &Policy, builder: &mut ReceiptBuilder<'_>) {
+        if drafts.is_empty() {
+            return;
+        }
         let check = Check {
             owner: "repo".to_owned(),
             ..Check::of_kind("policy", Kind::Admission(admission::Admission::default()))
         };
         let grader = Grader {
             request: &self.run.request,
-            policy: &judge,
+            policy: judge,
             check: &check,
             reader: self.reader,
         };

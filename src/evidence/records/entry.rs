@@ -1,6 +1,7 @@
 //! A record's file, and what its name says without its being opened.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jiff::Timestamp;
 
@@ -24,6 +25,8 @@ pub struct Entry {
     pub time: Timestamp,
     pub(super) result: Conclusion,
     pub(super) folder: Option<Folder>,
+    /// Its content, if it is in a commit and so in no folder.
+    pub(super) bytes: Option<Arc<[u8]>>,
 }
 
 fn abridged(digest: &str) -> &str {
@@ -40,6 +43,7 @@ impl Entry {
             time,
             result,
             folder: None,
+            bytes: None,
         })
     }
 
@@ -54,6 +58,9 @@ impl Entry {
 
     /// The error says how the record is damaged.
     pub fn read(&self) -> Result<Record, String> {
+        if let Some(bytes) = &self.bytes {
+            return self.parse_record(bytes);
+        }
         let bytes = files::read_bounded(&self.path(), MAX_RECORD_BYTES);
         self.parse_record(&bytes.map_err(|error| error.to_string())?)
     }

@@ -11,12 +11,13 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::folder::{self, Folder};
-use super::parcels::{MAX_ENTRY_BYTES, Parcel, Parcels, complaint, merge, parcels_in, trim};
+use super::parcels::{
+    MAX_ENTRY_BYTES, Parcel, Parcels, REFERENCE, complaint, merge, parcels_in, trim,
+};
 use super::retention::Share;
 use crate::git::{self, ObjectId, Repo};
 use crate::support::files;
 
-const REFERENCE: &str = "refs/closeout/records";
 const ATTEMPTS: u64 = 40;
 /// The winner of a race may hold the lock for a moment before the ref moves.
 const REFUSALS_RETRIED: u8 = 2;

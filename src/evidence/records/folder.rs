@@ -68,7 +68,7 @@ pub(super) fn checks_in(root: &Path) -> io::Result<Vec<String>> {
 }
 
 /// Newest first. Of two in the same microsecond, a pass counts as the older.
-fn sort(entries: &mut [Entry]) {
+pub(super) fn sort(entries: &mut [Entry]) {
     entries.sort_by_key(|entry| {
         (
             std::cmp::Reverse(entry.time),

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::entry::{Entry, MISNAMED};
+use super::folder;
 use super::record::Record;
 use super::retention::{self, KEPT_RUNS, Share};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::support::{files, secrets, text};
 
+pub(super) const REFERENCE: &str = "refs/closeout/records";
 const PREFIX: &str = "refs/closeout/";
 pub(super) const MAX_ENTRY_BYTES: u64 = 32 << 10;
 const UNUSUAL: &str = "it is not named like a record";
@@ -56,6 +58,27 @@ pub fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
         Some(is_bounded && header.is_some() && shelf.strays.is_empty())
     };
     reference.starts_with(PREFIX) && is_sound() == Some(true)
+}
+
+/// The records of one check that were pushed to this very repository, newest first.
+pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<Vec<Entry>> {
+    let Some(tip) = repo.find_ref(&format!("{namespace}{REFERENCE}"))? else {
+        return Ok(Vec::new());
+    };
+    let mut entries = Vec::new();
+    for (folder, name, blob) in repo.shelf(tip, MAX_LISTED)?.files {
+        if folder != check {
+            continue;
+        }
+        // A record that cannot be read may be the failure that decides.
+        repo.store().size(blob)?;
+        entries.extend(open(repo, check, &name, blob).map(|(entry, bytes)| Entry {
+            bytes: Some(bytes.into()),
+            ..entry
+        }));
+    }
+    folder::sort(&mut entries);
+    Ok(entries)
 }
 
 pub(super) fn complaint(path: &str, why: &str) -> String {

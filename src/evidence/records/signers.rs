@@ -96,6 +96,15 @@ impl FromValue for Signers {
 }
 
 impl Signers {
+    /// Whether each of its files is named from the top of the repository, and stays below that.
+    pub fn are_in_repository(&self) -> bool {
+        self.files.iter().all(|file| {
+            let mut parts = Path::new(file).components();
+            !file.contains(['~', '$', '%'])
+                && parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        })
+    }
+
     /// Reads the files as `commit` holds them, or with none, as they are on disk.
     pub fn keyring(&self, repo: &Repo, commit: Option<ObjectId>) -> Result<Keyring, String> {
         let (mut signers, mut flaws) = (self.keys.clone(), Vec::new());

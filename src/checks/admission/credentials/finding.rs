@@ -39,7 +39,10 @@ pub fn draft(context: &GitContext<'_>, change: &Change, one: &Exposure, removal:
         false => at_most,
     };
     let mut next = Step::say("revoke it, and ").append(removal);
-    if code == Code::SecretExposed {
+    if context.policy.is_floor {
+        next =
+            next.then("; or, if it is harmless, ask the server's administrator for an exception");
+    } else if code == Code::SecretExposed {
         next = next.then("; or, if it is harmless, put closeout:allow on its line");
     } else if context.visibility().is_none() {
         next = next

@@ -1,0 +1,83 @@
+//! `hook pre-receive`, within limits of time and memory that no push can raise.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::exit::{Enforce, Failure, Status};
+use super::flags::Shared;
+use super::output;
+use crate::engine;
+use crate::git::Repo;
+use crate::origins::{pre_push, pre_receive};
+use crate::report::{self, Format};
+use crate::support::text;
+use crate::support::watchdog::{self, Excess, Limits};
+
+const TIME_KEY: &str = "closeout.maxSeconds";
+const DEFAULT_SECONDS: u64 = 60;
+const MEMORY_KEY: &str = "closeout.maxMemory";
+const DEFAULT_BYTES: u64 = 1 << 30;
+
+pub fn run(shared: &Shared) -> Result<Status, Failure> {
+    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    if std::io::stdin().is_terminal() {
+        return Err(Failure::wrong_call(
+            "this is a hook: a server runs it during a push, and writes the pushed refs to its input\n\
+             to put it into a bare repository: closeout install --server",
+        ));
+    }
+    let input = pre_push::read_input(std::io::stdin().lock())?;
+    let updates = pre_receive::parse(&input).map_err(Failure::wrong_call)?;
+    let repo = Repo::discover();
+    let limits = limits_of(repo.as_ref().ok())?;
+    watchdog::start(limits, move |excess| refuse(excess, limits)).map_err(|error| {
+        let message = format!("the server is too busy to judge this push: {error}\npush again");
+        Failure::new(Status::HealthBlocks, message)
+    })?;
+
+    let mut folders = Vec::from_iter(std::env::current_dir());
+    folders.extend(repo.iter().flat_map(Repo::folders));
+    let namespace = std::env::var_os("GIT_NAMESPACE").unwrap_or_default();
+    let namespace = (namespace.to_str())
+        .ok_or_else(|| Failure::wrong_call("GIT_NAMESPACE is not UTF-8; rename the namespace"))?;
+    let run = pre_receive::run(shared.request(), repo, namespace, updates);
+    let mut receipt = engine::run(&run)?;
+    let folders: Vec<&Path> = folders.iter().map(PathBuf::as_path).collect();
+    pre_receive::address_to_pusher(&mut receipt, &folders);
+    match format {
+        Format::Text => output::to_stderr(&report::render(&receipt, format)),
+        format => output::print_receipt(&receipt, format),
+    }
+    Ok(Status::of(&receipt, Enforce::Both, false))
+}
+
+fn limits_of(repo: Option<&Repo>) -> Result<Limits, Failure> {
+    let number = |key: &str, default: u64| match repo.and_then(|repo| repo.config_number(key)) {
+        None => Ok(default),
+        Some(Some(number @ 1..)) => Ok(number),
+        Some(_) => Err(Failure::wrong_call(format!(
+            "{key} in the server's git configuration is not a number above 0\n\
+             ask its administrator to correct that"
+        ))),
+    };
+    Ok(Limits {
+        time: Duration::from_secs(number(TIME_KEY, DEFAULT_SECONDS)?),
+        memory: number(MEMORY_KEY, DEFAULT_BYTES)?,
+    })
+}
+
+fn refuse(excess: Excess, limits: Limits) -> ! {
+    let (limit, key) = match excess {
+        Excess::Time => (format!("{} s", limits.time.as_secs()), TIME_KEY),
+        Excess::Memory => (
+            format!("{} of memory", text::bytes(limits.memory)),
+            MEMORY_KEY,
+        ),
+    };
+    output::say(&format!(
+        "judging this push takes more than the limit of {limit}, so nothing has passed\n\
+         next: push fewer commits or refs at a time, or ask the server's administrator to raise {key}"
+    ));
+    std::process::exit(Status::HealthBlocks as i32)
+}

@@ -1,0 +1,110 @@
+//! Judges a push by the policies that a server already has: the default branch's, and above it the
+//! administrator's floor. Each judges by itself, so nothing in one can loosen the other.
+
+use std::sync::Arc;
+
+use super::policies::{Choice, Loaded, Policies, on_disk};
+use crate::checks::{Draft, Policy, Step};
+use crate::git::{self, ObjectId, Repo};
+use crate::model::codes::Code;
+use crate::policy::FILE_NAME;
+use crate::revision::Reception;
+
+/// What the pusher calls the floor, whose path is the server's own affair.
+const FLOOR_NAME: &str = "the server's policy";
+/// How far back a valid policy is looked for.
+const MAX_COMMITS_BACK: usize = 1000;
+
+/// The policies that judge every ref of a push.
+#[derive(Clone)]
+pub struct Standing {
+    judges: Vec<Arc<Policy>>,
+    /// What is wrong with the default branch's policy, which this push mends.
+    fallback: Option<Draft>,
+}
+
+impl Standing {
+    pub fn choices(&self) -> Vec<Choice> {
+        let mut remarks = Vec::from_iter(self.fallback.clone());
+        let choice = |policy: &Arc<Policy>| Choice {
+            remarks: std::mem::take(&mut remarks),
+            ..Choice::of(policy.clone())
+        };
+        self.judges.iter().map(choice).collect()
+    }
+}
+
+impl Policies<'_> {
+    pub fn standing(&self, repo: &Repo, reception: &Reception) -> Result<Standing, Vec<Draft>> {
+        let floor = self.floor().transpose()?;
+        let pushed = reception.update_of_default().and_then(|update| update.new);
+        let pushed = pushed.filter(|id| repo.commit(*id).is_ok());
+        if let Some(Err(problems)) = pushed.and_then(|commit| self.in_commit(repo, commit)) {
+            return Err(problems);
+        }
+        let (mut own, mut fallback) = (None, None);
+        if let Some((branch, tip)) = reception.default_branch() {
+            own = match self.in_commit(repo, tip).transpose() {
+                Ok(policy) => policy,
+                Err(problems) if problems.iter().any(|one| one.code != Code::PolicyInvalid) => {
+                    return Err(problems);
+                }
+                Err(problems) if pushed.is_none() => return Err(to_be_mended(branch, problems)),
+                Err(_) => {
+                    let message = format!(
+                        "the policy on {branch} is invalid, so the last valid one has judged this push"
+                    );
+                    let draft =
+                        Draft::new(Code::PolicyFallback, message, "nothing: this push mends it");
+                    fallback = Some(draft.path(FILE_NAME));
+                    let last = self.last_valid(repo, tip);
+                    Some(last.map_err(|error| vec![Draft::of_git_error(&error)])?)
+                }
+            };
+        }
+        let mut judges = Vec::from_iter(floor.into_iter().chain(own));
+        if judges.is_empty() {
+            judges.push(self.defaults()?);
+        }
+        Ok(Standing { judges, fallback })
+    }
+
+    fn floor(&self) -> Option<Loaded> {
+        let file = self.run.floor.as_ref()?;
+        let for_pusher = |draft: Draft| Draft {
+            next: "ask the server's administrator to mend that file".into(),
+            ..draft
+        };
+        Some(match on_disk(FLOOR_NAME, file) {
+            Ok(policy) => Ok(Arc::new(Policy {
+                is_floor: true,
+                ..Policy::clone(&policy)
+            })),
+            Err(problems) => Err(problems.into_iter().map(for_pusher).collect()),
+        })
+    }
+
+    /// Along the first parents, or else the defaults.
+    pub fn last_valid(&self, repo: &Repo, mut commit: ObjectId) -> git::Result<Arc<Policy>> {
+        for _ in 0..MAX_COMMITS_BACK {
+            let Some(file) = self.committed.file_in(repo, commit)? else {
+                break;
+            };
+            match (&file.policy, repo.commit(commit)?.parents.first()) {
+                (Ok(policy), _) => return Ok(policy.clone()),
+                (_, Some(parent)) => commit = *parent,
+                (_, None) => break,
+            }
+        }
+        Ok(Arc::new(Policy::defaults()))
+    }
+}
+
+fn to_be_mended(branch: &str, problems: Vec<Draft>) -> Vec<Draft> {
+    let mend = |problem: Draft| Draft {
+        next: Step::say(format!("first push a commit to {branch} that mends it: "))
+            .append(problem.next),
+        ..problem
+    };
+    problems.into_iter().map(mend).collect()
+}

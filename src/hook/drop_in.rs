@@ -1,0 +1,41 @@
+//! Servers that own `pre-receive`, and run every program in a folder `pre-receive.d`.
+
+use std::path::{Path, PathBuf};
+
+use super::{Event, shim};
+use crate::git::Repo;
+
+const FOLDER: &str = "pre-receive.d";
+/// Gitaly runs hooks of its own, and they run those in this folder of the repository.
+const GITALY_HOOKS: &str = "custom_hooks";
+
+/// The shim's place among the programs that run beside `hooks`' own.
+pub fn beside(hooks: &Path) -> PathBuf {
+    hooks.join(FOLDER).join("closeout")
+}
+
+/// Its place under GitLab.
+pub fn under_gitaly(repo: &Repo) -> PathBuf {
+    beside(&repo.common_dir().join(GITALY_HOOKS))
+}
+
+/// A folder `custom_hooks` alone does not tell: Gogs has one too, and a repository keeps it when it moves.
+pub fn is_gitalys(repo: &Repo) -> bool {
+    let folder = repo.common_dir();
+    let mut names = folder.components().map(|name| name.as_os_str());
+    names.any(|name| name == "@hashed" || name == "@cluster")
+}
+
+/// Whether the hook in this folder runs the programs in `pre-receive.d`. Git itself never does.
+pub fn is_run_from(hooks: &Path) -> bool {
+    let hook = Event::Receive.hook_in(hooks);
+    let script = shim::read_script(&hook);
+    let names_folder = |line: &str| {
+        let spellings = [FOLDER, "${hookname}.d", "$0.d", "${0}.d", "$0\".d"];
+        !line.trim_start().starts_with('#') && spellings.iter().any(|name| line.contains(name))
+    };
+    shim::is_executable(&hook)
+        && !shim::is_shim(&script)
+        && hooks.join(FOLDER).is_dir()
+        && script.lines().any(names_folder)
+}

@@ -1,0 +1,147 @@
+//! A push as the repository that receives it sees it.
+
+use std::rc::Rc;
+
+use super::base::{USUAL_BASES, base_branch};
+use super::surroundings::Surroundings;
+use super::{RefUpdate, RemoteState, RemoteView, short_name};
+use crate::git::{self, IdSet, ObjectId, Repo};
+use crate::policy::Repository;
+
+/// With more refs than this in a push, listing the repository's is quicker than a walk for each.
+const MAX_REFS_WALKED_ALONE: usize = 16;
+
+#[derive(Clone, Debug)]
+pub struct Reception {
+    /// Each `old` is where the ref really is.
+    pub updates: Vec<RefUpdate>,
+    /// What the refs' names start with here. Empty outside a namespace.
+    pub namespace: String,
+    /// The branches that can be the default one, in order, and where each is.
+    defaults: Vec<(String, Option<ObjectId>)>,
+}
+
+impl Reception {
+    /// With no updates yet.
+    pub fn new(repo: &Repo, namespace: String) -> git::Result<Self> {
+        let mut head = repo.symbolic_ref(&format!("{namespace}HEAD"))?;
+        if head.is_none() && !namespace.is_empty() {
+            head = repo.symbolic_ref("HEAD")?;
+        }
+        let head = head.as_deref().and_then(|name| {
+            let name = name.strip_prefix(&namespace).unwrap_or(name);
+            name.strip_prefix("refs/heads/")
+        });
+        let mut defaults = Vec::new();
+        for branch in head.into_iter().chain(USUAL_BASES) {
+            let tip = repo.find_ref(&format!("{namespace}refs/heads/{branch}"))?;
+            defaults.push((branch.to_owned(), tip));
+            if tip.is_some() {
+                break;
+            }
+        }
+        Ok(Self {
+            updates: Vec::new(),
+            namespace,
+            defaults,
+        })
+    }
+
+    /// The branch that HEAD names, or else `main` or `master`, as it stands.
+    pub fn default_branch(&self) -> Option<(&str, ObjectId)> {
+        let (branch, tip) = self.defaults.last()?;
+        Some((branch, (*tip)?))
+    }
+
+    /// The update that moves the default branch, or makes another branch the default.
+    pub fn update_of_default(&self) -> Option<&RefUpdate> {
+        self.defaults.iter().find_map(|(branch, _)| {
+            (self.updates.iter())
+                .find(|update| update.remote_ref.strip_prefix("refs/heads/") == Some(branch))
+        })
+    }
+
+    /// Only branches and tags vouch for a commit. Whatever else is here, such as a fork's pull
+    /// request or an object that no ref reaches, may have come in past the hook.
+    pub(super) fn surroundings(
+        &self,
+        repo: &Repo,
+        policy: &Repository,
+    ) -> git::Result<Surroundings> {
+        let mut view = RemoteView {
+            // The policy may spell its branches with the name that clones have for this repository.
+            name: policy.remote.as_deref().unwrap_or("origin").to_owned(),
+            state: RemoteState::Confirmed,
+            ..RemoteView::default()
+        };
+        let declared = policy.base.as_deref().map(short_name);
+        let untracked = declared.and_then(|base| base.strip_prefix(&format!("{}/", view.name)));
+        for branch in declared.into_iter().chain(untracked) {
+            if let Some(tip) = repo.find_ref(&format!("{}refs/heads/{branch}", self.namespace))? {
+                view.learn(repo, branch, tip)?;
+            }
+        }
+        if let Some((branch, tip)) = self.default_branch() {
+            view.tips.default_branch = Some(branch.to_owned());
+            view.learn(repo, branch, tip)?;
+        }
+        let base = base_branch(&view, policy).and_then(|branch| view.last_known(&branch));
+        if base.is_none() || !self.builds_only_on(repo, base).unwrap_or(false) {
+            self.add_all_refs(repo, &mut view)?;
+        }
+        let mut olds = Vec::new();
+        for update in &self.updates {
+            let kinds = ["refs/heads/", "refs/tags/"];
+            let vouches = kinds.iter().any(|kind| update.remote_ref.starts_with(kind));
+            if let Some(old) = update.old.filter(|_| vouches) {
+                olds.extend(repo.store().local_commit(old)?);
+            }
+        }
+        let view = Some(Rc::new(view));
+        Ok(Surroundings::new(view.clone(), view, olds))
+    }
+
+    fn add_all_refs(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {
+        let (mut peeled, tips) = (git::IdMap::default(), &mut view.tips);
+        for (kind, known) in [("heads", &mut tips.branches), ("tags", &mut tips.tags)] {
+            for (name, id) in repo.refs_under(&format!("{}refs/{kind}/", self.namespace))? {
+                // A ref that is damaged vouches for nothing, and stops no other.
+                let commit = *(peeled.entry(id))
+                    .or_insert_with(|| repo.store().local_commit(id).unwrap_or_default());
+                if let Some(commit) = commit {
+                    known.entry(name).or_insert(commit);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether all that each ref has beyond the base and its own old tip has only just arrived.
+    /// Then no other ref can reach it, and a repository's many refs need not be listed.
+    fn builds_only_on(&self, repo: &Repo, base: Option<ObjectId>) -> git::Result<bool> {
+        if self.updates.len() > MAX_REFS_WALKED_ALONE {
+            return Ok(false);
+        }
+        let store = repo.store();
+        let commit_of = |id: Option<ObjectId>| id.map_or(Ok(None), |id| store.local_commit(id));
+        for update in &self.updates {
+            let mut pending = Vec::from_iter(commit_of(update.new)?);
+            let (mut seen, mut held) = (IdSet::default(), Vec::new());
+            while let Some(id) = pending.pop() {
+                if !seen.insert(id) {
+                } else if store.is_out_of_quarantine(id) {
+                    held.push(id);
+                } else {
+                    pending.extend(&repo.commit(id)?.parents);
+                }
+            }
+            let is_branch = update.remote_ref.starts_with("refs/heads/");
+            let old = commit_of(update.old.filter(|_| is_branch))?;
+            let known = Vec::from_iter(base.into_iter().chain(old));
+            if !repo.reachable_only_from(&held, &known)?.is_empty() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
