@@ -8,7 +8,7 @@ use crate::checks::{Draft, Policy};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::{PolicyChange, Receipt, Verdicts};
-use crate::model::vocabulary::{Freshness, Verdict};
+use crate::model::vocabulary::{Freshness, Stage, Verdict};
 use crate::policy::FILE_NAME;
 use crate::policy::file::Flaw;
 use crate::revision::{Candidate, Target};
@@ -38,8 +38,10 @@ impl Policies<'_> {
             found.unwrap_or_else(|| self.defaults())
         };
         let own = policy_in(target.commit());
-        let stands_alone =
-            target.base_commit().is_none() || target.proposal.is_none() && target.is_unrelated();
+        // A branch such as gh-pages has its own rules, but what is merged or released has the base's.
+        let is_apart =
+            || target.proposal.is_none() && target.stage != Stage::Release && target.is_unrelated();
+        let stands_alone = target.base_commit().is_none() || is_apart();
         if from == PolicyFrom::Head || stands_alone {
             let trusts_commands = trusts_base_commands && stands_alone && target.is_base_branch();
             return Ok(Choice {

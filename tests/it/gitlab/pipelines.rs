@@ -190,6 +190,24 @@ fn tags_are_releases_and_other_sources_ask_about_merging() {
 }
 
 #[test]
+fn a_tag_on_an_unrelated_history_does_not_bring_its_own_policy() {
+    let repo = Repo::topic_with_policy(STRICT);
+    repo.git("switch --orphan fresh");
+    repo.write("video.mp4", oversized("video"));
+    repo.commit_policy(LOOSE);
+    repo.git("tag v1");
+    is_held_to_the_base(&Pipeline::tag(&repo, "v1").job(FULL).ci(""));
+    Pipeline::push(&repo, "fresh").job(FULL).ci("").exits(0);
+}
+
+#[test]
+fn a_forced_push_to_the_default_branch_needs_the_commit_that_it_dropped() {
+    let repo = loosening();
+    repo.git("branch --force main topic");
+    needs_a_fetch(&Pipeline::push(&repo, "main"), FULL);
+}
+
+#[test]
 fn the_bases_commands_are_trusted_unless_a_fork_runs_in_the_target_project() {
     let probe =
         "[checks.probe]\nkind = 'command'\nrun = ['git', '--version']\nrequired = ['merge']\n";

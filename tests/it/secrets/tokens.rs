@@ -249,7 +249,7 @@ fn the_two_halves_of_an_aws_key_are_one_finding_and_the_secret_half_counts_alone
 fn no_format_shows_a_token_that_is_also_in_a_path() {
     let (repo, token) = (Repo::topic(), token());
     repo.commit_file(&format!("{token}.txt"), &token);
-    for format in ["text", "json", "markdown", "github", "sarif"] {
+    for format in ["text", "json", "markdown", "github", "gitlab", "sarif"] {
         let run = repo.closeout(["gate", "--format", format]);
         run.exits(1).says(CODE).never_says(&token[6..]);
     }
