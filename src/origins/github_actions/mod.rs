@@ -2,6 +2,7 @@
 
 mod host;
 mod runner;
+mod test_merge;
 
 use std::path::Path;
 
@@ -100,12 +101,16 @@ impl Payload {
         let is_test_merge = self.name == "pull_request"
             && variable("GITHUB_REF").is_none_or(|name| name.starts_with("refs/pull/"));
         let reference = format!("refs/pull/{number}/head");
+        let named = self.id("pull_request.base.sha")?;
+        let is_retargeted = self.json["changes"]["base"].is_object();
         Ok(Event {
             // Gitea names that ref for a pull request that has no branch.
             branch: Some(self.text("pull_request.head.ref")?.to_owned())
                 .filter(|branch| *branch != reference),
-            base: Some(Base::new(base, Some(self.id("pull_request.base.sha")?))),
-            merge_commit: (workflow_commit().ok()).filter(|id| is_test_merge && *id != head),
+            base: Some(Base::new(base, Some(named))),
+            merge_commit: (workflow_commit().ok())
+                .filter(|id| is_test_merge && *id != head)
+                .filter(|id| test_merge::is_into(*id, base, named, is_retargeted)),
             ..self.about(&reference, head)
         })
     }

@@ -1,0 +1,26 @@
+//! GitHub may keep a pull request's test merge after its base is changed. Such a merge would
+//! bring the old base's policy and range.
+
+use crate::git::{ObjectId, Repo};
+
+/// Whether `merge` was made with the base that the event names, or with a later commit of its
+/// branch. Where the checkout cannot tell, only the event that changed the base is doubted.
+pub fn is_into(merge: ObjectId, branch: &str, named: ObjectId, is_retargeted: bool) -> bool {
+    by_history(merge, branch, named).unwrap_or(!is_retargeted)
+}
+
+fn by_history(merge: ObjectId, branch: &str, named: ObjectId) -> Option<bool> {
+    let repo = Repo::discover().ok()?;
+    let merged = *repo.recorded_parents(merge).ok()?.first()?;
+    if merged == named {
+        return Some(true);
+    }
+    let tip = repo.find_ref(&repo.tracking_ref("origin", branch)).ok()??;
+    if repo.is_shallow() {
+        return (tip == named).then_some(false);
+    }
+    let holds = |tip, commit| repo.is_reachable(commit, &[tip]).ok();
+    // A base that was rewritten since no longer holds the commit that the event names.
+    let is_older = repo.store().has(named) && holds(tip, named)? && !holds(merged, named)?;
+    Some(holds(tip, merged)? && !is_older)
+}
