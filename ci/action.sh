@@ -32,13 +32,87 @@ archive_name() {
     esac
 }
 
-# Leaves the release's archive and checksums in the current folder, or fails.
-download() {
-    local url=$GITHUB_SERVER_URL/$INPUT_ACTION_REPOSITORY/releases/download/v$1 file
-    for file in SHA256SUMS "$2"; do
-        curl --fail --silent --show-error --location --retry 2 --connect-timeout 20 \
-            --max-time 120 --output "$file" "$url/$file" || return 1
+# Sets action_repository and action_ref. An action that is used by its path has neither.
+locate_action() {
+    action_repository=$INPUT_ACTION_REPOSITORY action_ref=$INPUT_ACTION_REF
+    # Inside another composite action the context describes that one, but the folder is right.
+    if [[ $source_root =~ /_actions/([^/]+/[^/]+)/(.+)$ ]]; then
+        action_repository=${BASH_REMATCH[1]} action_ref=${BASH_REMATCH[2]}
+    fi
+}
+
+transfer=(--fail --silent --show-error --globoff --retry 2 --connect-timeout 20 --max-time 120)
+
+# Saves the address $1 as the file $2, and sends no token.
+get() {
+    curl "${transfer[@]}" --location --output "$2" --url "$1"
+}
+
+# Saves the route $1 of the action's repository, in the media type $2, as the file $3.
+# Redirects are followed here, because an older curl would take the token along.
+get_from_api() {
+    local url=$GITHUB_API_URL/repos/$action_repository/$1 token=${INPUT_DOWNLOAD_TOKEN:-$INPUT_TOKEN}
+    local headers="Accept: $2"
+    [[ -z $token ]] || headers+=$'\n'"Authorization: Bearer ${token//[[:space:]]/}"
+    for _ in 1 2 3; do
+        # Any process can read a command line, and a .curlrc could print or forward the headers.
+        url=$(printf '%s\n' "$headers" |
+            curl --disable "${transfer[@]}" --header @- --write-out '%{redirect_url}' --output "$3" --url "$url") || return 1
+        case $url in
+        "") return 0 ;;
+        "$GITHUB_API_URL"/*) ;;
+        *)
+            get "$url" "$3"
+            return
+            ;;
+        esac
     done
+    return 1
+}
+
+is_commit_id() {
+    [[ $1 =~ ^([0-9a-f]{40}|[0-9a-f]{64})$ ]]
+}
+
+commit_of() {
+    if is_commit_id "$1"; then
+        echo "$1"
+    else
+        get_from_api "commits/$1" application/vnd.github.sha commit && is_commit_id "$(<commit)" && cat commit
+    fi
+}
+
+# Cargo.toml keeps a release's version through the commits that follow it, so it proves nothing.
+action_is_release() {
+    local released own
+    [[ $action_ref != "v$1" ]] || return 0
+    [[ -n $action_ref ]] && released=$(commit_of "tags/v$1") && own=$(commit_of "$action_ref") && [[ $own == "$released" ]]
+}
+
+# A server that wants a login answers with its page, and calls that a success.
+has_checksums() {
+    ! grep -Eqv '^([0-9a-f]{64} .*|[[:space:]]*)$' SHA256SUMS
+}
+
+# It takes no token, and none of the API's hourly requests.
+download_public() {
+    local url=$GITHUB_SERVER_URL/$action_repository/releases/download/v$1
+    get "$url/SHA256SUMS" SHA256SUMS && has_checksums && get "$url/$2" "$2"
+}
+
+download_asset() {
+    local id
+    id=$(jq --join-output --arg name "$1" '.assets[] | select(.name == $name) | .id' release.json 2>/dev/null) &&
+        [[ $id =~ ^[0-9]+$ ]] && get_from_api "releases/assets/$id" application/octet-stream "$1"
+}
+
+download_private() {
+    get_from_api "releases/tags/v$1" application/vnd.github+json release.json || return 1
+    if ! command -v jq >/dev/null; then
+        echo "::warning title=closeout::Downloading a private release takes jq. Install it on this runner."
+        return 1
+    fi
+    download_asset SHA256SUMS && has_checksums && download_asset "$2"
 }
 
 unpack() {
@@ -55,7 +129,7 @@ source_digest() {
 }
 
 find_program() {
-    local wanted=${INPUT_VERSION#v} installed own version archive folder key
+    local wanted=${INPUT_VERSION#v} installed own version archive reason folder key
     if [[ -n $INPUT_BINARY ]]; then
         [[ -f $INPUT_BINARY && -x $INPUT_BINARY ]] || fail "The input binary names no program. Give the path of closeout."
         set_output binary "$(cd "$(dirname -- "$INPUT_BINARY")" && pwd)/$(basename -- "$INPUT_BINARY")"
@@ -72,15 +146,21 @@ find_program() {
     archive=$(archive_name)
     cd "$RUNNER_TEMP"
     cd "$(mktemp -d closeout-download-XXXXXX)"
-    # An action that is used by its path has no repository.
-    if [[ -n $archive && -n $INPUT_ACTION_REPOSITORY ]] && download "$version" "$archive"; then
+    locate_action
+    if [[ -z $archive || -z $action_repository ]]; then
+        reason="There is no release for this runner, or the action is used by its path."
+    elif [[ -z $wanted ]] && ! action_is_release "$own"; then
+        reason="The action's commit is not known to be that of release $own. To run a release, pin its commit or set the input version. A private repository also needs download-token."
+    elif download_public "$version" "$archive" || download_private "$version" "$archive"; then
         unpack "$archive"
         set_output binary "$PWD/$program"
         return
+    else
+        reason="If the action's repository is private, set download-token to a token that can read its contents."
     fi
 
-    [[ $version == "$own" ]] || fail "Release $version could not be downloaded, and this action's source is $own. Correct the input version, or leave it out."
-    echo "No release could be downloaded for this runner, so closeout is built from source."
+    [[ $version == "$own" ]] || fail "Release $version could not be downloaded, and this action's source is $own. Correct the input version, or leave it out. $reason"
+    echo "No release was downloaded, so closeout is built from source. $reason"
     key=closeout-$RUNNER_OS-$RUNNER_ARCH-${ImageOS:-any}-$(source_digest)
     folder=$RUNNER_TEMP/closeout-build
     set_output cache-key "$key"
@@ -89,7 +169,7 @@ find_program() {
 }
 
 build_program() {
-    command -v cargo >/dev/null || fail "Building closeout takes Rust, and cargo is not installed. Install it, or set the input binary."
+    command -v cargo >/dev/null || fail "Building closeout takes Rust, and cargo is not installed. Install it, or set the input version or binary."
     # From here, cargo reads no configuration of the repository that is being judged.
     cd "$source_root"
     cargo build --release --locked --bin closeout --target-dir "$RUNNER_TEMP/closeout-target"
@@ -107,6 +187,18 @@ add_switch() {
     [[ $3 != "$4" ]] || arguments+=("--$1")
 }
 
+# Lets git ask for the token, for this repository alone, so the checkout need not leave it on disk.
+# The empty entry sets other helpers aside, which would store it.
+lend_token_to_git() {
+    [[ -n $GITHUB_TOKEN ]] || return 0
+    local url=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY settings=${GIT_CONFIG_PARAMETERS:-} key
+    local helper="!f() { echo username=x-access-token; echo \"password=\$GITHUB_TOKEN\"; }; f"
+    for key in "credential.$url.helper" "credential.$url.git.helper"; do
+        settings+="${settings:+ }'$key=' '$key=$helper'"
+    done
+    export GIT_CONFIG_PARAMETERS=$settings
+}
+
 # A gate must not go on without them: an earlier pass on this runner would hide a later failure.
 fetch_evidence() {
     case ${INPUT_FETCH_EVIDENCE:-false} in
@@ -115,7 +207,7 @@ fetch_evidence() {
     *) fail "The input fetch-evidence must be true or false." ;;
     esac
     "$INPUT_BINARY" evidence fetch -C "$INPUT_DIRECTORY" && return
-    local message="The records could not be fetched. Let the checkout keep its credentials, and run the job again."
+    local message="The records could not be fetched. Give the token 'contents: read', and run the job again."
     [[ $INPUT_ENFORCE == none ]] || fail "$message"
     echo "::warning title=closeout::$message"
 }
@@ -135,6 +227,7 @@ run_program() {
     add_switch no-check-runs check-runs "$INPUT_CHECK_RUNS" false
     case $INPUT_COMMAND in
     ci)
+        lend_token_to_git
         fetch_evidence
         exec "$INPUT_BINARY" "${arguments[@]}"
         ;;

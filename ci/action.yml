@@ -44,12 +44,14 @@ inputs:
     description: Where the repository is checked out.
     default: .
   token:
-    description: For check runs, the comment, and the checks that ask GitHub.
+    description: For check runs, the comment, the checks that ask GitHub, and fetches from this repository.
     default: ${{ github.token }}
+  download-token:
+    description: For the release, if the action's repository is private. The default is token.
   binary:
     description: The path of a closeout program to use.
   version:
-    description: The release to use. The default is an installed closeout, or else the action's own version.
+    description: The release to use. The default is an installed closeout, or else the program of the action's own commit.
 
 outputs:
   health:
@@ -72,6 +74,9 @@ runs:
         INPUT_BINARY: ${{ inputs.binary }}
         INPUT_VERSION: ${{ inputs.version }}
         INPUT_ACTION_REPOSITORY: ${{ github.action_repository }}
+        INPUT_ACTION_REF: ${{ github.action_ref }}
+        INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_DOWNLOAD_TOKEN: ${{ inputs.download-token }}
 
     - id: restore
       if: steps.find.outputs.cache-key != ''

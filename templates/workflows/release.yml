@@ -1,6 +1,6 @@
 # Gates a tag at stage release. Give the job that publishes `needs: gate`.
 # That job should publish the files that were checked here, and not build its own.
-# Copy to .github/workflows/, and replace CLOSEOUT-OWNER.
+# Copy to .github/workflows/, and replace CLOSEOUT-OWNER and CLOSEOUT-COMMIT.
 name: release gate
 
 on:
@@ -17,13 +17,15 @@ jobs:
     permissions:
       contents: read # also for github_release
       checks: read # for github_check
+      statuses: read # for github_check
       deployments: read # for github_deployment
     steps:
-      - uses: actions/checkout@v7
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
+          persist-credentials: false
       - run: make dist # your own command, which leaves what ships in dist/
-      - uses: CLOSEOUT-OWNER/closeout/ci@v0.1.0
+      - uses: CLOSEOUT-OWNER/closeout/ci@CLOSEOUT-COMMIT # v0.1.0
         with:
           stage: release
           check-runs: false

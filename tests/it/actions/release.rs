@@ -55,8 +55,11 @@ fn release(repo: &Repo, tag: &str, after_build: impl Fn(&Repo)) -> Vec<String> {
             .lines()
             .filter_map(|line| line.split(" # ").next()?.trim().split_once(": "));
         match &pairs.collect::<Vec<_>>()[..] {
-            [("uses", checkout), ("fetch-depth", "0")]
-                if checkout.starts_with("actions/checkout@") => {}
+            [
+                ("uses", checkout),
+                ("fetch-depth", "0"),
+                ("persist-credentials", "false"),
+            ] if checkout.starts_with("actions/checkout@") => {}
             [("run", script)] => {
                 with_cargo(runner.job.step("bash"))
                     .args(["-e", "-c", script])
