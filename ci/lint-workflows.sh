@@ -9,6 +9,7 @@ any_commit=$(printf '%040d' 1)
 for template in templates/workflows/*.yml; do
     sed "s/@CLOSEOUT-COMMIT/@$any_commit/" "$template" >"$filled/${template##*/}"
 done
+workflows=("$filled"/*.yml templates/gitea/*.yml .github/workflows/*.yml)
 
-actionlint "$filled"/*.yml .github/workflows/*.yml
-zizmor --offline --quiet --strict-collection ci/action.yml "$filled"/*.yml .github/workflows/*.yml
+actionlint "${workflows[@]}"
+zizmor --offline --quiet --strict-collection ci/action.yml "${workflows[@]}"
