@@ -28,10 +28,9 @@ impl<'a> Inquiry<'a> {
         let project = forge.open(&path, context.check.timeout.0);
         let project = project.map_err(|error| unable(context, service, &error))?;
         if !forge.has_token() {
-            let (id, name) = (&context.check.id, service.name);
-            let message = format!("{id} cannot ask {name} without a token");
-            let first = format!("set {}", service.token_variable);
-            return Err(unknown(context, message, &first));
+            let message = format!("{} cannot ask without a token", context.check.id);
+            // Each forge that answers these checks takes this one.
+            return Err(unknown(context, message, "set GITHUB_TOKEN"));
         }
         Ok(Self {
             context,

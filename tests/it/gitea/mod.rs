@@ -1,6 +1,7 @@
 //! Gitea, against a real server, and the choice of the forge, against a fake.
 
 mod choice;
+mod hook;
 mod runner;
 mod server;
 mod workflow;
@@ -27,6 +28,14 @@ fn create_repository(server: &Gitea) -> Repo {
     let url = server.clone_url("acme/app", &server.token);
     repo.git(["remote", "add", "origin", &url]);
     repo
+}
+
+/// Forks the repository to `others/app`, and gives that address.
+fn fork(server: &Gitea) -> String {
+    server.send("POST /orgs", json!({"username": "others"}));
+    let owner = json!({"organization": "others"});
+    server.send(&format!("POST {APP}/forks"), owner);
+    server.clone_url("others/app", &server.token)
 }
 
 /// Opens a pull request into `main`, once the server has taken in the pushes.

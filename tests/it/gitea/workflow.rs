@@ -124,12 +124,7 @@ fn a_pull_request_from_a_fork_or_without_a_branch_is_judged_too() {
     let Some(server) = Gitea::start() else { return };
     let (workflow, runner) = (release(&server), Runner::register(&server));
     let repo = with_bad_topic(&server, &workflow);
-    server.send("POST /orgs", json!({"username": "others"}));
-    server.send(
-        &format!("POST {APP}/forks"),
-        json!({"organization": "others"}),
-    );
-    let fork = server.clone_url("others/app", &server.token);
+    let fork = super::fork(&server);
     git(&repo, &format!("push {fork} topic")).exits(0);
     propose(&server, "others:topic");
     let run = runner.next_job(&repo).run(&workflow);
