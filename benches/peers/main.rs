@@ -16,6 +16,7 @@ mod merge;
 mod overview;
 mod owners;
 mod scratch;
+mod server;
 mod size;
 mod timing;
 
@@ -35,6 +36,7 @@ type Prepare = fn(&Scratch) -> Result<Comparison>;
 fn comparisons() -> impl Iterator<Item = &'static (&'static str, Prepare)> {
     [
         hook::COMPARISONS,
+        server::COMPARISONS,
         merge::COMPARISONS,
         growth::COMPARISONS,
         evidence::COMPARISONS,

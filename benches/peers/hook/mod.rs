@@ -20,7 +20,7 @@ pub const COMPARISONS: &[(&str, Prepare)] = &[
 ];
 
 /// The command that runs the installed hook as a push of the current branch over `old` would.
-fn hook_over(clone: &Place, old: &str) -> Result<Command> {
+pub fn hook_over(clone: &Place, old: &str) -> Result<Command> {
     let branch = clone.git(&["symbolic-ref", "HEAD"])?;
     let url = clone.git(&["remote", "get-url", "origin"])?;
     let new = clone.git(&["rev-parse", "HEAD"])?;
@@ -34,7 +34,7 @@ fn hook_over(clone: &Place, old: &str) -> Result<Command> {
 }
 
 /// closeout's hook, which must have found commits to judge.
-fn our_hook(command: Command) -> Contender {
+pub fn our_hook(command: Command) -> Contender {
     Contender {
         command,
         did_the_work: |output| output.contains(" commit") && !output.contains(" 0 commits"),
