@@ -29,7 +29,7 @@ pub fn run(shared: &Shared) -> Result<Status, Failure> {
     }
     let input = pre_push::read_input(std::io::stdin().lock())?;
     let updates = pre_receive::parse(&input).map_err(Failure::wrong_call)?;
-    let repo = Repo::discover();
+    let repo = Repo::receiving();
     let limits = limits_of(repo.as_ref().ok())?;
     watchdog::start(limits, move |excess| refuse(excess, limits)).map_err(|error| {
         let message = format!("the server is too busy to judge this push: {error}\npush again");

@@ -179,12 +179,12 @@ impl Grader<'_> {
                     exit_condition: redact(&exception.exit_condition),
                     expires: exception.expires.map(|day| day.to_string()),
                 });
-        if self.policy.is_floor {
+        if self.policy.is_floor && draft.code.rule().can_be_softened() {
             let remark =
                 "The server's policy asks this, and only its administrator can change that.";
             let lines = finding.detail.as_deref().into_iter().chain([remark]);
             finding.detail = Some(Vec::from_iter(lines).join("\n"));
-        } else if draft.is_allowed_in_place {
+        } else if draft.is_allowed_in_place && !self.policy.is_floor {
             finding.exception = Some(ExceptionReport {
                 owner: owner.clone(),
                 reason: "Its line allows it".to_owned(),

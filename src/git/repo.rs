@@ -40,9 +40,25 @@ impl SharedRepo {
 impl Repo {
     /// The repository that git would use in the current folder.
     pub fn discover() -> Result<Self> {
+        Self::discover_with(|options| options)
+    }
+
+    /// The repository whose server-side hook this is. Its refs have their whole names, whatever
+    /// `GIT_NAMESPACE` says. Several users may push to it, and git asks nothing of the owner of a
+    /// repository that `GIT_DIR` names.
+    pub fn receiving() -> Result<Self> {
+        let mut repo = Self::discover_with(|options| match std::env::var_os("GIT_DIR") {
+            Some(_) => options.with_trust(Trust::Full),
+            None => options,
+        })?;
+        repo.gix.clear_namespace();
+        Ok(repo)
+    }
+
+    fn discover_with(adjust: fn(gix::open::Options) -> gix::open::Options) -> Result<Self> {
         let here = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("."));
         let gix = Self::open_with(&here, |options| {
-            options.discover_with_environment_overrides(&here)
+            adjust(options).discover_with_environment_overrides(&here)
         })?;
         let quarantine = Quarantine::of_environment(&gix)?;
         Self::from_gix(gix, Imagined::default(), quarantine)
@@ -105,12 +121,6 @@ impl Repo {
             ..
         } = &self.store;
         Self::from_gix(self.gix.clone(), imagined.clone(), quarantine.clone())
-    }
-
-    /// With refs under their whole names, whatever `GIT_NAMESPACE` says, as git's plumbing has them.
-    pub fn outside_namespace(mut self) -> Self {
-        self.gix.clear_namespace();
-        self
     }
 
     /// Every folder that the repository is read from.

@@ -85,7 +85,6 @@ pub fn run(
     (request.inspects_clone, request.measures_all) = (false, false);
     (request.steps_apply_here, request.interactive) = (false, false);
     let received = repo.and_then(|repo| {
-        let repo = repo.outside_namespace();
         let mut reception = Reception::new(&repo, prefix_of(namespace))?;
         let faults = take_in(&repo, &mut reception, claimed)?;
         Ok((Rc::new(repo), reception, faults))

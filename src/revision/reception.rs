@@ -53,6 +53,13 @@ impl Reception {
         Some((branch, (*tip)?))
     }
 
+    /// Whether a push to this ref changes which policy stands.
+    pub fn decides_policy(&self, reference: &str) -> bool {
+        let branch = reference.strip_prefix("refs/heads/");
+        (self.defaults.iter()).any(|(name, _)| Some(name.as_str()) == branch)
+            && (self.update_of_default()).is_some_and(|update| update.remote_ref == reference)
+    }
+
     /// The update that moves the default branch, or makes another branch the default.
     pub fn update_of_default(&self) -> Option<&RefUpdate> {
         self.defaults.iter().find_map(|(branch, _)| {
@@ -135,8 +142,7 @@ impl Reception {
                     pending.extend(&repo.commit(id)?.parents);
                 }
             }
-            let is_branch = update.remote_ref.starts_with("refs/heads/");
-            let old = commit_of(update.old.filter(|_| is_branch))?;
+            let old = commit_of(update.old)?;
             let known = Vec::from_iter(base.into_iter().chain(old));
             if !repo.reachable_only_from(&held, &known)?.is_empty() {
                 return Ok(false);

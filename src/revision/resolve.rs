@@ -128,7 +128,13 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     let is_protected = pushed
         .is_some_and(|update| !matches!(target.protects(&update.remote_ref), Ok(Protected::No)));
     let (true, Some(view)) = (is_protected, &target.destination) else {
-        return Ok(target.sent.hidden.clone());
+        // On a server, a ref such as that of notes vouches for itself alone.
+        let known = &target.sent.hidden;
+        commits.retain(|id| target.is_received && known.binary_search(id).is_err());
+        return Ok(match commits.is_empty() {
+            true => known.clone(),
+            false => sorted(known.iter().copied().chain(commits)),
+        });
     };
     for (kind, tips) in [("heads", &view.tips.branches), ("tags", &view.tips.tags)] {
         let counts = |name: &str| {

@@ -12,7 +12,9 @@ const MAX_LINES: usize = 20;
 pub fn lowered(judged: &Judged<'_>, reception: &Reception) -> Option<Draft> {
     let target = judged.target;
     let (branch, tip) = reception.default_branch()?;
-    (reception.update_of_default()).filter(|update| update.remote_ref == target.reference)?;
+    if !reception.decides_policy(&target.reference) {
+        return None;
+    }
     let before = judged.policies.last_valid(&target.repo, tip).ok()?;
     let after = match target.commit() {
         Some(commit) => judged.policy_in(commit)?,

@@ -148,3 +148,22 @@ fn judging_writes_nothing_and_gate_sees_the_quarantine_too() {
         .says("file_too_large");
     before.assert_unchanged();
 }
+
+#[cfg(unix)]
+#[test]
+fn a_repository_of_another_user_is_judged_when_git_names_it() {
+    let repo = served(SMALL_FILES);
+    let (server, tip) = (repo.origin(), repo.commit_file("large.bin", large()));
+    repo.plant("refs/pull/1/head");
+    if std::os::unix::fs::chown(server.root(), Some(4321), None).is_err() {
+        return crate::support::skip("only root can give a folder away");
+    }
+    (server
+        .command(CLOSEOUT)
+        .args("hook pre-receive")
+        .env("GIT_DIR", "."))
+    .stdin(format!("{} {tip} refs/heads/topic\n", "0".repeat(40)))
+    .run()
+    .exits(1)
+    .says("file_too_large");
+}

@@ -1,9 +1,10 @@
 //! Many pushes at once, and pushes that are built to expand.
 
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::{SMALL_FILES, large, served};
-use crate::support::{MIB, Repo, filler};
+use crate::support::{CLOSEOUT, MIB, Repo, filler};
 
 #[test]
 fn sixteen_pushes_during_repacks_each_get_their_own_answer() {
@@ -119,4 +120,29 @@ fn a_file_that_inflates_is_refused_without_being_held() {
             .git(format!("config receive.unpackLimit {unpack_limit}"));
         repo.is_refused("topic", "file_too_large");
     }
+}
+
+#[test]
+fn a_commit_that_claims_more_than_can_be_held_is_refused() {
+    let repo = served("");
+    let (server, id) = (repo.origin(), "1".repeat(40));
+    let mut object = flate2::write::ZlibEncoder::new(Vec::new(), Default::default());
+    writeln!(
+        object,
+        "commit {}\0tree {}",
+        300 * MIB,
+        repo.id("HEAD^{tree}")
+    )
+    .unwrap();
+    server.write(
+        format!("objects/incoming/11/{}", &id[2..]),
+        object.finish().unwrap(),
+    );
+    (server.command(CLOSEOUT).args("hook pre-receive"))
+        .env("GIT_QUARANTINE_PATH", server.path("objects/incoming"))
+        .stdin(format!("{} {id} refs/heads/topic\n", "0".repeat(40)))
+        .run()
+        .exits(3)
+        .says("repository_unreadable")
+        .never_says(server.location());
 }

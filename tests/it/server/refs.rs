@@ -135,3 +135,13 @@ fn damage_on_the_server_refuses_the_push() {
     repo.commit_file("fine.txt", "Fine\n");
     repo.is_refused("topic", "repository_unreadable");
 }
+
+#[test]
+fn a_ref_that_is_no_branch_answers_only_for_its_new_commits() {
+    let repo = served(SMALL_FILES);
+    repo.commit_file("large.bin", large());
+    repo.plant("refs/notes/commits");
+    repo.commit_file("fine.txt", "Fine\n");
+    repo.lands("HEAD:refs/notes/commits").says(", 1 commit");
+    repo.is_refused("topic", "file_too_large");
+}
