@@ -69,6 +69,8 @@ pub struct Draft {
     pub excused_by: Option<usize>,
     /// The line that it is about holds an allowance, which excuses it as an exception would.
     pub is_allowed_in_place: bool,
+    /// Going online is all that it takes to get an answer.
+    pub awaits_network: bool,
     /// Who takes the next step, if not the check's owner.
     pub owner: Option<String>,
     /// A provider's own code and effect on health, which stand in for those of `code`.
@@ -91,6 +93,7 @@ impl Draft {
             at_least: Effect::Pass,
             excused_by: None,
             is_allowed_in_place: false,
+            awaits_network: false,
             owner: None,
             foreign: None,
         }

@@ -138,7 +138,9 @@ impl Context<'_> {
             "{} needs the network, and this run is offline",
             self.check.id
         );
-        Err(missing(message, self.rerun("")))
+        let mut draft = missing(message, self.rerun(""));
+        draft.awaits_network = true;
+        Err(draft)
     }
 
     /// The command that runs this check again, online, with these flags.

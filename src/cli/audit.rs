@@ -3,7 +3,9 @@
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::{commands, origins, report};
+use crate::commands;
+use crate::origins;
+use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {

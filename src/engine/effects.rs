@@ -60,9 +60,10 @@ impl Grader<'_> {
             .filter(|f| f.exception.is_none() || !self.check.is_about_git());
         let outcome = answer.outcome.unwrap_or_else(|| self.outcome(telling));
         let is_unexplained = self.is_required() && outcome != Outcome::Pass && all.is_empty();
-        let observation = answer
-            .observation
-            .map(|seen| self.completed(seen, outcome, &all));
+        let observation = answer.observation.map(|seen| Observation {
+            awaits_network: answer.drafts.iter().any(|draft| draft.awaits_network),
+            ..self.completed(seen, outcome, &all)
+        });
         let (excepted, findings): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|f| f.exception.is_some());
 

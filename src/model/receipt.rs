@@ -100,6 +100,9 @@ pub struct Observation {
     /// For an unknown, the command that would settle it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settle: Option<String>,
+    /// The check was not asked, because the run is offline.
+    #[serde(skip)]
+    pub awaits_network: bool,
 }
 
 /// One thing that was judged: a pushed ref, a revision or a worktree.

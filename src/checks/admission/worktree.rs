@@ -1,7 +1,7 @@
 //! Work in a worktree that its HEAD does not hold.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::git::status::{FILTERS_FACT, Status};
+use crate::git::status::{FILTERS_FACT, Operation, Status};
 use crate::git::{self, BString, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Stage;
@@ -44,9 +44,9 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-fn unfinished(command: &str) -> Draft {
+fn unfinished(command: Operation) -> Draft {
     let next = match command {
-        "bisect" => Step::say("end it: ").git("bisect reset"),
+        Operation::Bisect => Step::say("end it: ").git("bisect reset"),
         _ => Step::say("resolve and stage any conflict, then finish it: ")
             .git(format!("{command} --continue"))
             .then(", or undo it: ")
@@ -59,7 +59,7 @@ fn unfinished(command: &str) -> Draft {
     )
 }
 
-fn dirty(repo: &Repo, status: &Status, operation: Option<&str>) -> Draft {
+fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
     let kinds = [
         (status.staged.len(), "staged"),
         (status.modified.len(), "changed"),
@@ -73,7 +73,7 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<&str>) -> Draft {
     let is_hidden = !status.untracked.is_empty() && repo.hides_untracked_files();
     let next = match operation {
         // A stash would make git forget the merge.
-        Some(command) if command != "bisect" => {
+        Some(command) if command != Operation::Bisect => {
             Step::say(format!("finish or undo the {command} first"))
         }
         _ if is_hidden || status.resists_stash => {

@@ -166,7 +166,7 @@ pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
     // The hook never asks the network, so no step could get such a claim past it.
     let is_offline = |one: &&Evidence| {
         report_of(context, task, &one.check)
-            .is_ok_and(|report| settle::waits_for_network(context, report))
+            .is_ok_and(settle::waits_for_network)
     };
     let request = context.request;
     if request.scope.is_required_only

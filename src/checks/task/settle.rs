@@ -10,8 +10,6 @@ use crate::model::receipt::CheckReport;
 use crate::model::vocabulary::{Freshness, Outcome, Stage};
 use crate::support::text::{self, shell_word};
 
-const GO_ONLINE: &str = "--freshness probe";
-
 pub fn contradicted(context: &Context<'_>, work: &Work) -> Step {
     let failed = work
         .evidence
@@ -73,7 +71,7 @@ impl Needs {
         }
         let step = match report_of(context, task, id) {
             Ok(report) if report.outcome == Outcome::Pass => return,
-            Ok(report) if waits_for_network(context, report) => return self.needs_network = true,
+            Ok(report) if waits_for_network(report) => return self.needs_network = true,
             Ok(report) => {
                 let prerequisites = context
                     .policy
@@ -113,13 +111,8 @@ impl Needs {
     }
 }
 
-pub fn waits_for_network(context: &Context<'_>, report: &CheckReport) -> bool {
-    let step = report
-        .observation
-        .as_ref()
-        .and_then(|seen| seen.settle.as_ref());
-    context.request.freshness == Freshness::Cached
-        && step.is_some_and(|step| step.ends_with(GO_ONLINE))
+pub fn waits_for_network(report: &CheckReport) -> bool {
+    (report.observation.as_ref()).is_some_and(|seen| seen.awaits_network)
 }
 
 /// The command that judges the claims again, online or with these checks named.
@@ -152,7 +145,7 @@ fn again(
         command += " --trust-commands";
     }
     if goes_online || request.freshness != Freshness::Cached {
-        command += &format!(" {GO_ONLINE}");
+        command += " --freshness probe";
     }
     Step::default().closeout(command)
 }

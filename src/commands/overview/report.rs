@@ -5,6 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::git::status::Operation;
 use crate::git::Place;
 use crate::model::vocabulary::{Freshness, Verdict, named_enum};
 use crate::support::secrets::redact;
@@ -93,7 +94,7 @@ pub struct Worktree {
     /// The first few of them.
     pub unsaved_paths: Vec<String>,
     /// The git command that is under way.
-    pub operation: Option<&'static str>,
+    pub operation: Option<Operation>,
     pub locked: bool,
     /// Its folder is gone, and it is not locked.
     pub prunable: bool,

@@ -49,7 +49,7 @@ impl BranchState {
         let mut state = Self {
             name: name.map(|name| secrets::redact(short_name(&name))),
             commit: tip.to_string(),
-            operation: operation.map(str::to_owned),
+            operation: operation.map(|command| command.to_string()),
             uncommitted,
             unpushed,
             summary: String::new(),

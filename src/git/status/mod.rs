@@ -19,6 +19,7 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
 
 use super::error::Reading;
 use super::{BStr, BString, ObjectId, Repo, Result};
+use crate::model::vocabulary::named_enum;
 use view::View;
 
 /// The fact of a check that lists the clean filters which it ran.
@@ -47,23 +48,27 @@ impl Status {
     }
 }
 
+named_enum! {
+    /// A git command that waits to be continued or aborted.
+    Operation { Am = "am", Bisect = "bisect", CherryPick = "cherry-pick", Merge = "merge", Rebase = "rebase", Revert = "revert" }
+}
+
 impl Repo {
-    /// The git command that is waiting to be continued or aborted.
-    pub fn operation_in_progress(&self) -> Result<Option<&'static str>> {
+    pub fn operation_in_progress(&self) -> Result<Option<Operation>> {
         let is_picking = |name| Ok(self.uses_reftable() && self.find_ref(name)?.is_some());
         Ok(match self.gix.state() {
-            Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some("am"),
-            Some(InProgress::Bisect) => Some("bisect"),
-            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => Some("cherry-pick"),
-            Some(InProgress::Merge) => Some("merge"),
-            Some(InProgress::Rebase | InProgress::RebaseInteractive) => Some("rebase"),
-            Some(InProgress::Revert | InProgress::RevertSequence) => Some("revert"),
-            None if is_picking("CHERRY_PICK_HEAD")? => Some("cherry-pick"),
-            None if is_picking("REVERT_HEAD")? => Some("revert"),
+            Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some(Operation::Am),
+            Some(InProgress::Bisect) => Some(Operation::Bisect),
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => Some(Operation::CherryPick),
+            Some(InProgress::Merge) => Some(Operation::Merge),
+            Some(InProgress::Rebase | InProgress::RebaseInteractive) => Some(Operation::Rebase),
+            Some(InProgress::Revert | InProgress::RevertSequence) => Some(Operation::Revert),
+            None if is_picking("CHERRY_PICK_HEAD")? => Some(Operation::CherryPick),
+            None if is_picking("REVERT_HEAD")? => Some(Operation::Revert),
             // Between two commits of a series, only the list of the rest is left.
             None => match std::fs::read(self.git_dir().join("sequencer/todo")) {
-                Ok(rest) if rest.starts_with(b"revert") => Some("revert"),
-                Ok(_) => Some("cherry-pick"),
+                Ok(rest) if rest.starts_with(b"revert") => Some(Operation::Revert),
+                Ok(_) => Some(Operation::CherryPick),
                 Err(_) => None,
             },
         })

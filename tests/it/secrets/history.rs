@@ -79,7 +79,8 @@ fn an_allowance_excuses_its_own_line_and_stays_in_the_receipt() {
     repo.commit_file("b.py", format!("{late} # closeout:allow"));
     assert_eq!(
         repo.dry_push("origin topic")
-            .is_clean()
+            .exits(0)
+            .has_only(&["policy_weakened"])
             .list("excepted")
             .len(),
         3
