@@ -2,7 +2,7 @@
 
 mod annotation;
 
-pub use annotation::{Annotation, Question, explanation, file_of};
+pub use annotation::{Annotation, Question, explanation, file_of, places};
 
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named, Verdict};

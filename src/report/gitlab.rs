@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use super::github::{Question, explanation, file_of};
+use super::github::{Question, explanation, places};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
 use crate::policy::FILE_NAME;
@@ -20,9 +20,10 @@ pub fn render(receipt: &Receipt) -> String {
 pub fn document(receipt: &Receipt, questions: &[Question]) -> String {
     let mut seen: HashMap<String, usize> = HashMap::new();
     let mut entries = Vec::new();
-    for finding in &receipt.findings {
+    let placed = |finding| places(finding).into_iter().map(move |file| (finding, file));
+    for (finding, file) in receipt.findings.iter().flat_map(placed) {
         // No line, size or commit: it is still the same finding after an edit or a rebase.
-        let path = finding.path_hex.as_ref().or(finding.path.as_ref());
+        let path = (finding.path_hex.as_ref().or(file.as_ref())).or(finding.path.as_ref());
         let kind = json!([finding.code, finding.check, finding.repository, path]).to_string();
         let ordinal = seen.entry(kind.clone()).or_default();
         *ordinal += 1;
@@ -30,7 +31,7 @@ pub fn document(receipt: &Receipt, questions: &[Question]) -> String {
             continue;
         }
         // A location is required, so a finding about no file is put on the policy.
-        let (path, line) = match file_of(finding) {
+        let (path, line) = match file {
             Some(path) => (path, finding.line.unwrap_or(1).max(1)),
             None => (FILE_NAME.to_owned(), 1),
         };

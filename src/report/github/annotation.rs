@@ -4,10 +4,15 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Component, Path};
 
+use serde_json::Value;
+
 use crate::model::receipt::{Finding, Receipt};
 use crate::model::vocabulary::{Effect, Verdict, named_enum};
 use crate::support::secrets::redact;
 use crate::support::text::{count, plain, shorten};
+
+/// As many as a check run takes.
+const MAX_PLACES: usize = 1000;
 
 named_enum! {
     Question { Health = "health", Convergence = "convergence" }
@@ -57,34 +62,45 @@ impl Question {
         format!("{self}: {}{findings}", self.answer(receipt))
     }
 
-    /// The worst first. Codes take turns, `turn` findings at a time, so that a flood of one code
-    /// hides no other when the list is cut.
     pub fn findings(self, receipt: &Receipt, turn: usize) -> Vec<&Finding> {
+        let all = receipt.findings.iter().map(|finding| (finding, finding));
+        self.ranked(all, turn)
+    }
+
+    pub fn annotations(self, receipt: &Receipt) -> Vec<Annotation> {
+        let annotations = |finding| {
+            let of_finding = Annotation {
+                level: self.effect(finding),
+                title: format!("{self}: {}", shorten(&plain(&finding.code), 100)),
+                message: explanation(finding),
+                path: None,
+                line: finding.line.filter(|line| *line > 0),
+                column: finding.column.filter(|column| *column > 0),
+            };
+            let on = move |path| Annotation {
+                path,
+                ..of_finding.clone()
+            };
+            places(finding).into_iter().map(move |path| (finding, on(path)))
+        };
+        self.ranked(receipt.findings.iter().flat_map(annotations), 1)
+    }
+
+    /// The worst first. Codes take turns, `turn` items at a time, so that a flood of one code
+    /// hides no other when the list is cut.
+    fn ranked<'a, T>(self, items: impl Iterator<Item = (&'a Finding, T)>, turn: usize) -> Vec<T> {
         let mut seen: HashMap<(&str, Effect), usize> = HashMap::new();
         let mut ranked = Vec::new();
-        for finding in &receipt.findings {
+        for (finding, item) in items {
             let effect = self.effect(finding);
             if effect > Effect::Pass {
                 let earlier = seen.entry((&finding.code, effect)).or_default();
-                ranked.push(((Reverse(effect), *earlier / turn), finding));
+                ranked.push(((Reverse(effect), *earlier / turn), item));
                 *earlier += 1;
             }
         }
         ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, finding)| finding).collect()
-    }
-
-    pub fn annotations(self, receipt: &Receipt) -> Vec<Annotation> {
-        let annotation = |finding: &Finding| Annotation {
-            level: self.effect(finding),
-            title: format!("{self}: {}", shorten(&plain(&finding.code), 100)),
-            message: explanation(finding),
-            path: file_of(finding),
-            line: finding.line.filter(|line| *line > 0),
-            column: finding.column.filter(|column| *column > 0),
-        };
-        let findings = self.findings(receipt, 1);
-        findings.into_iter().map(annotation).collect()
+        ranked.into_iter().map(|(_, item)| item).collect()
     }
 }
 
@@ -104,10 +120,24 @@ pub fn explanation(finding: &Finding) -> String {
 
 /// The finding's path, if it names a file of the repository that is judged.
 pub fn file_of(finding: &Finding) -> Option<String> {
-    let is_inside = |path: &&str| {
-        let mut parts = Path::new(path).components();
-        (1..=4096).contains(&path.len()) && parts.all(|part| matches!(part, Component::Normal(_)))
-    };
-    let path = finding.path.as_deref().filter(is_inside)?;
-    finding.repository.is_none().then(|| redact(path))
+    inside(finding, finding.path.as_deref()?)
+}
+
+/// Where to mark a finding. A diff shows no folder, so a crowd's is marked on each of its files.
+pub fn places(finding: &Finding) -> Vec<Option<String>> {
+    let listed = finding.evidence.get("paths").and_then(Value::as_array);
+    let files = finding.evidence.get("files").and_then(Value::as_u64);
+    match listed.filter(|listed| files == Some(listed.len() as u64) && !listed.is_empty()) {
+        Some(crowd) => (crowd.iter().take(MAX_PLACES))
+            .map(|path| inside(finding, path.as_str()?))
+            .collect(),
+        None => vec![file_of(finding)],
+    }
+}
+
+fn inside(finding: &Finding, path: &str) -> Option<String> {
+    let mut parts = Path::new(path).components();
+    let is_inside = (1..=4096).contains(&path.len())
+        && parts.all(|part| matches!(part, Component::Normal(_)));
+    (is_inside && finding.repository.is_none()).then(|| redact(path))
 }

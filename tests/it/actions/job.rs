@@ -237,11 +237,7 @@ pub fn assert_has(text: &str, parts: &[&str]) {
 /// A branch that adds this many files that the base's policy forbids.
 pub fn with_forbidden_files(number: usize) -> Repo {
     let repo = Repo::topic_with_policy("[budget]\nforbid = ['*.log']\nmax_files = 10000\n");
-    // Many files in one folder would be one finding.
-    for n in 0..number {
-        let folder = if n == 0 { "logs" } else { &format!("logs{n}") };
-        repo.write(format!("{folder}/{n}.log"), "");
-    }
+    (0..number).for_each(|n| repo.write(format!("logs/{n}.log"), ""));
     repo.commit_file("notes.txt", "notes\n");
     repo
 }

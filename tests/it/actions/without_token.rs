@@ -66,7 +66,8 @@ fn enforce_picks_the_exit_status_and_annotate_the_annotations() {
 
 #[test]
 fn a_flood_of_one_code_is_counted_and_hides_no_other() {
-    let repo = with_forbidden_files(30);
+    let repo = with_forbidden_files(0);
+    (0..30).for_each(|n| repo.write(format!("{n}/own.log"), ""));
     repo.commit_file("z.txt", "<<<<<<< a\nx\n=======\ny\n>>>>>>> b\n");
     let run = Job::pull_request(&repo, Depth::Full).log("");
     let commands = commands(&run);
