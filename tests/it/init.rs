@@ -39,6 +39,16 @@ fn a_repository_that_breaks_the_defaults_passes_its_new_policy() {
 }
 
 #[test]
+fn a_first_policy_s_exception_is_a_loosening_once_it_covers_a_change() {
+    let repo = Repo::local();
+    repo.commit_file("intro.mp4", big());
+    repo.publish_to_origin();
+    repo.closeout("init").exits(0);
+    repo.commit_file("intro.mp4", filler("another cut", 7 * MIB));
+    repo.dry_push("origin main").has("policy_weakened");
+}
+
+#[test]
 fn the_limits_leave_headroom_but_still_bite() {
     let repo = Repo::published();
     repo.closeout("init").exits(0);

@@ -28,6 +28,13 @@ impl ChangeRule for UnportableNames {
         let (mut offences, mut seen) = (Vec::new(), HashSet::new());
         let is_excepted = context.excepted();
         for change in context.still_added(hits.changes())? {
+            // A file that has to go anyway needs no better name.
+            let budget = &context.policy.budget;
+            if budget.forbidding(&change.path, false).is_some()
+                && !is_excepted(Code::ForbiddenPath, &change.path)
+            {
+                continue;
+            }
             // A folder is one finding, and an exception for one of its files does not settle it.
             let is_covered = is_excepted(Code::UnportableName, &change.path);
             for (path, fault) in faults(&change.path) {

@@ -164,10 +164,8 @@ pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
         draft = draft.detail(text::plain(&evidence.to_string()));
     }
     // The hook never asks the network, so no step could get such a claim past it.
-    let is_offline = |one: &&Evidence| {
-        report_of(context, task, &one.check)
-            .is_ok_and(settle::waits_for_network)
-    };
+    let is_offline =
+        |one: &&Evidence| report_of(context, task, &one.check).is_ok_and(settle::waits_for_network);
     let request = context.request;
     if request.scope.is_required_only
         && !context.check.required.contains(&request.stage)

@@ -5,8 +5,8 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::git::status::Operation;
 use crate::git::Place;
+use crate::git::status::Operation;
 use crate::model::vocabulary::{Freshness, Verdict, named_enum};
 use crate::support::secrets::redact;
 

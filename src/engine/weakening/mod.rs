@@ -1,8 +1,8 @@
 //! Tells when a target that is judged by its own rules asks less of itself than the base does.
 
 mod allowances;
+mod on_server;
 mod policy;
-mod standing;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -33,7 +33,7 @@ pub struct Judged<'a> {
 impl Judged<'_> {
     pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
         if let Destination::Receiving(reception) = &self.run.destination {
-            let mut drafts = Vec::from_iter(standing::lowered(self, reception));
+            let mut drafts = Vec::from_iter(on_server::lowered(self, reception));
             if !self.chosen.is_floor {
                 drafts.extend(allowances::added(
                     self.target,

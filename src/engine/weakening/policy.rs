@@ -6,12 +6,13 @@ use std::sync::Arc;
 use super::{Judged, listed};
 use crate::checks::{Check, Draft, Policy, Step};
 use crate::engine::{self, Plan, PolicySource, Run, Selection};
-use crate::git::{self, ObjectId};
+use crate::git::{self, EntryKind, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
 use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::loosening::{self, Loosening};
-use crate::policy::{FILE_NAME, Repository, Source};
+use crate::policy::suspect::literal_path;
+use crate::policy::{Exception, FILE_NAME, Repository, Source};
 use crate::revision::{Candidate, Form, Target};
 use crate::support::secrets;
 
@@ -82,6 +83,13 @@ impl<'a> Comparison<'a> {
             (target.base.as_ref()).is_none_or(|base| base.is_local && target.is_base_branch());
         if stands_alone && earlier.source.is_empty() {
             return None;
+        }
+        let mut own = own;
+        if earlier.source.is_empty() {
+            let is_legacy = |one: &Exception| is_for_legacy(one, target, [fork, tip]);
+            Arc::make_mut(&mut own)
+                .exceptions
+                .retain(|one| !is_legacy(one));
         }
         let judge = (target.base_commit().and_then(policy_in)).unwrap_or_else(|| earlier.clone());
         let branch = target.base.as_ref().and_then(|base| base.branch.as_deref());
@@ -222,6 +230,31 @@ impl<'a> Comparison<'a> {
         let line = |one: &Finding| format!("{} {}: {}", one.convergence, one.code, one.message);
         findings.iter().map(line).collect()
     }
+}
+
+/// Whether an exception names only files that both commits hold alike, as those that `init` writes
+/// into a first policy do. One for a secret always counts.
+fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2]) -> bool {
+    use Code::{PublicExposureConflict, SecretExposed, VisibilityUnknown};
+    let repo = &target.repo;
+    let is_unchanged = |path: String| {
+        let [then, now] = commits.map(|commit| {
+            let node = repo
+                .store()
+                .lookup(repo.tree_of(commit).ok()?, path.as_bytes());
+            node.ok()?
+                .filter(|node| node.kind != EntryKind::Folder)
+                .map(|node| node.id)
+        });
+        then.is_some() && then == now
+    };
+    !matches!(
+        exception.code,
+        SecretExposed | PublicExposureConflict | VisibilityUnknown
+    ) && exception.paths.as_ref().is_some_and(|paths| {
+        let mut patterns = paths.written().into_iter();
+        patterns.all(|pattern| literal_path(pattern).is_some_and(is_unchanged))
+    })
 }
 
 /// A finding without its words, which can name a line of the policy.

@@ -59,7 +59,9 @@ impl Repo {
         Ok(match self.gix.state() {
             Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some(Operation::Am),
             Some(InProgress::Bisect) => Some(Operation::Bisect),
-            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => Some(Operation::CherryPick),
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => {
+                Some(Operation::CherryPick)
+            }
             Some(InProgress::Merge) => Some(Operation::Merge),
             Some(InProgress::Rebase | InProgress::RebaseInteractive) => Some(Operation::Rebase),
             Some(InProgress::Revert | InProgress::RevertSequence) => Some(Operation::Revert),

@@ -12,6 +12,12 @@ pub fn literal_pattern(path: &str) -> String {
     escaped(path, |c| !c.is_alphanumeric() && !"/._-".contains(c))
 }
 
+/// The path for which [`literal_pattern`] writes this pattern.
+pub fn literal_path(pattern: &str) -> Option<String> {
+    let path = pattern.strip_prefix('/')?.replace('\\', "");
+    (literal_pattern(&path) == pattern).then_some(path)
+}
+
 fn escaped(path: &str, is_special: fn(char) -> bool) -> String {
     let mut pattern = String::from("/");
     for c in path.chars() {

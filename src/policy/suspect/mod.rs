@@ -4,7 +4,7 @@ mod literal;
 mod patterns;
 mod placeholders;
 
-pub use literal::literal_pattern;
+pub use literal::{literal_path, literal_pattern};
 
 use super::reader::Refusal;
 use crate::support::text;

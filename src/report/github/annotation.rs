@@ -81,7 +81,9 @@ impl Question {
                 path,
                 ..of_finding.clone()
             };
-            places(finding).into_iter().map(move |path| (finding, on(path)))
+            places(finding)
+                .into_iter()
+                .map(move |path| (finding, on(path)))
         };
         self.ranked(receipt.findings.iter().flat_map(annotations), 1)
     }
@@ -137,7 +139,7 @@ pub fn places(finding: &Finding) -> Vec<Option<String>> {
 
 fn inside(finding: &Finding, path: &str) -> Option<String> {
     let mut parts = Path::new(path).components();
-    let is_inside = (1..=4096).contains(&path.len())
-        && parts.all(|part| matches!(part, Component::Normal(_)));
+    let is_inside =
+        (1..=4096).contains(&path.len()) && parts.all(|part| matches!(part, Component::Normal(_)));
     (is_inside && finding.repository.is_none()).then(|| redact(path))
 }

@@ -88,10 +88,7 @@ fn names_and_subjects_stay_text() {
         "\x1b[2Jd.log",
         "e|f <img src=x> @someone `[g](h)`.log",
     ];
-    let repo = Repo::topic_with_policy(
-        "[budget]\nforbid = ['*.log']\n[[exception]]\ncode = 'unportable_name'\npaths = ['*.log']\n\
-         owner = 'repo'\nreason = 'One finding a name'\nexit_condition = 'None'\n",
-    );
+    let repo = Repo::topic_with_policy("[budget]\nforbid = ['*.log']\n");
     repo.git(["switch", "-c", "<b>@someone|%0A"]);
     names.iter().for_each(|name| repo.write(name, ""));
     let token = format!("ghp_{}", "a1".repeat(18));
