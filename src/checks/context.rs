@@ -5,7 +5,6 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::workplace::revision as long_id;
 use super::{Answer, Check, Draft, Policy, Step, Whereabouts};
 use crate::forge::Forge;
 use crate::git::{self, ObjectId, Repo, SharedRepo};
@@ -161,19 +160,8 @@ impl Context<'_> {
         if request.trust_commands && !flags.contains("--trust-commands") {
             command += " --trust-commands";
         }
-        let mut ids = vec![&self.check.id];
-        let mut next = 0;
-        while let Some(check) = ids.get(next).and_then(|id| self.policy.check(id)) {
-            ids.extend(
-                check
-                    .needs
-                    .iter()
-                    .filter(|id| !ids.contains(id))
-                    .collect::<Vec<_>>(),
-            );
-            next += 1;
-        }
-        let ids: Vec<_> = ids.into_iter().map(String::as_str).collect();
+        let mut ids = vec![self.check.id.clone()];
+        self.policy.add_prerequisites(&mut ids);
         command += &format!(" --check {} --freshness probe {flags}", ids.join(","));
         Step::default().closeout(command.trim_end())
     }
@@ -219,7 +207,7 @@ impl Context<'_> {
             return String::new();
         };
         let name = self.tag().ok().flatten().or_else(|| self.local_branch());
-        let name = name.unwrap_or_else(|| long_id(revision.commit));
+        let name = name.unwrap_or_else(|| git::long_id(revision.commit));
         format!(" --target {}", shell_word(&name))
     }
 

@@ -33,6 +33,7 @@ use crate::git::{self, Attributes, Folders, IdMap, ObjectId};
 use crate::model::request::Request;
 use crate::model::vocabulary::Visibility;
 use crate::revision::Target;
+use crate::support::secrets::redact_and_shorten;
 use crate::support::text;
 use pass::Pass;
 use removal::{Unshared, Versions};
@@ -85,8 +86,8 @@ impl GitContext<'_> {
         if let Some(known) = descriptions.get(&commit) {
             return Ok(known.clone());
         }
-        let subject = crate::support::secrets::redact(&self.target.repo.subject(commit)?);
-        let description = format!("{} \"{}\"", git::short(commit), text::shorten(&subject, 72));
+        let subject = redact_and_shorten(&self.target.repo.subject(commit)?, 72);
+        let description = format!("{} \"{subject}\"", git::short(commit));
         descriptions.insert(commit, description.clone());
         Ok(description)
     }

@@ -2,7 +2,7 @@
 //! no remote is known to have.
 
 use super::offenders::Crowd;
-use super::workplace::{Workplace, revision};
+use super::workplace::Workplace;
 use super::{GitContext, Step};
 use crate::git::{self, Change, IdSet, ObjectId};
 use crate::support::text::{pathspec, shell_word};
@@ -46,12 +46,11 @@ impl GitContext<'_> {
             shared.extend(target.home.iter().flat_map(|home| home.commits()));
             shared.extend(target.base_commit().filter(|_| !target.is_base_branch()));
             shared.extend(target.commit().filter(|_| target.is_published));
-            for (_, tip) in target.repo.refs_under("refs/remotes/")? {
+            for tip in target.repo.tips_under("refs/remotes/")? {
                 shared.extend(target.repo.store().local_commit(tip)?);
             }
             let range = target.repo.range(target.commit().as_slice(), &shared)?;
-            let is_merge =
-                |id: &ObjectId| target.repo.commit(*id).is_ok_and(|c| c.parents.len() > 1);
+            let is_merge = |id: &ObjectId| target.repo.is_merge(*id);
             let charged = &target.range()?.commits;
             Ok(Unshared {
                 has_merges: range.commits.iter().chain(charged).any(is_merge),
@@ -100,7 +99,7 @@ impl GitContext<'_> {
         let parents = &self.target.repo.commit(commit)?.parents;
         let path = pathspec(&change.path);
         let undo = match parents.first().filter(|_| change.previous.is_some()) {
-            Some(parent) => format!("reset -q {} -- {path}", revision(*parent)),
+            Some(parent) => format!("reset -q {} -- {path}", git::long_id(*parent)),
             None => format!("rm -q --cached --ignore-unmatch -- {path}"),
         };
         let is_wholly_new =
@@ -109,7 +108,7 @@ impl GitContext<'_> {
             true => format!("git {undo}"),
             false => format!(
                 "! git ls-files -s -- {path} | grep -q {} || git {undo}",
-                revision(change.id)
+                git::long_id(change.id)
             ),
         };
         let restored = self.at_tip(&change.path)?.map(|_| path).unwrap_or_default();
@@ -141,7 +140,7 @@ impl GitContext<'_> {
         let parents = &self.target.repo.commit(commit)?.parents;
         let has_edits = crowd.changes.iter().any(|change| change.previous.is_some());
         let undo = match parents.first().filter(|_| has_edits) {
-            Some(parent) => format!("reset -q {} -- {}", revision(*parent), paths.all),
+            Some(parent) => format!("reset -q {} -- {}", git::long_id(*parent), paths.all),
             None => format!("rm -q -r --cached --ignore-unmatch -- {}", paths.all),
         };
         let (filter, restored) = (format!("git {undo}"), paths.at_tip);
@@ -188,10 +187,10 @@ impl GitContext<'_> {
         let rewrite = |flags: &str, name: &str| {
             let revisions = match &kept[..] {
                 [] => name.to_owned(),
-                [only] => format!("{}..{name}", revision(*only)),
+                [only] => format!("{}..{name}", git::long_id(*only)),
                 all => format!(
                     "{name} --not {}",
-                    Vec::from_iter(all.iter().copied().map(revision)).join(" ")
+                    Vec::from_iter(all.iter().copied().map(git::long_id)).join(" ")
                 ),
             };
             let filter = shell_word(&filter);
@@ -203,7 +202,7 @@ impl GitContext<'_> {
         };
         let on_copy = |words: &str, name: &str| {
             Step::say(words)
-                .git(format!("branch {name} {}", revision(tip)))
+                .git(format!("branch {name} {}", git::long_id(tip)))
                 .append(rewrite("", name))
                 .then(format!("; then use {name} in place of {}", git::short(tip)))
         };
@@ -220,7 +219,7 @@ impl GitContext<'_> {
         }
         let mut commands = rewrite("", &self.branch_as_revision()?);
         if is_checked_out && !restored.is_empty() {
-            let restore = format!("restore --source={} -- {restored}", revision(tip));
+            let restore = format!("restore --source={} -- {restored}", git::long_id(tip));
             commands = commands.git_at_top(restore);
         }
         Ok(match self.workplace() {

@@ -74,7 +74,7 @@ impl Workplace {
                 step.git(switch).append(commands)
             }
             Self::NewBranch(name, commit) => step
-                .git(format!("switch -c {name} {}{flags}", revision(*commit)))
+                .git(format!("switch -c {name} {}{flags}", git::long_id(*commit)))
                 .append(commands)
                 .then(format!(
                     "; then use {name} in place of {}",
@@ -82,9 +82,4 @@ impl Workplace {
                 )),
         }
     }
-}
-
-/// An id for a command, long enough to stay unique in a large repository.
-pub fn revision(id: ObjectId) -> String {
-    id.to_hex_with_len(12).to_string()
 }

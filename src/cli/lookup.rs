@@ -23,8 +23,7 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
     let run = shared.run();
     let policy = engine::setting_of(&run)?.policy;
     let plan = Plan::new(&policy, &run.request, &run.selection)?;
-    let is_scoped = !run.request.scope.owners.is_empty() || !run.request.scope.checks.is_empty();
-    let checks = if is_scoped {
+    let checks = if run.request.scope.names_any() {
         &plan.checks
     } else {
         &policy.checks

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 
 use crate::engine::{self, Run, ScopeError};
-use crate::git::{ByteSlice, Node, ObjectId, Repo};
+use crate::git::{Node, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};
 use crate::origins::audit;
@@ -147,11 +147,8 @@ fn mark_at(content: &str, line: usize) -> Option<String> {
 }
 
 fn path_of(finding: &Finding) -> Option<Vec<u8>> {
-    let Some(hex) = &finding.path_hex else {
-        return finding.path.clone().map(String::into_bytes);
-    };
-    let byte = |pair: &[u8]| u8::from_str_radix(pair.to_str().ok()?, 16).ok();
-    hex.as_bytes().chunks(2).map(byte).collect()
+    let as_text = || finding.path.clone().map(String::into_bytes);
+    finding.exact_path().or_else(as_text)
 }
 
 /// As opposed to a fault of the run or of its policy.

@@ -94,7 +94,7 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
         raised: Vec::new(),
     };
     let head = Candidate::of_revision(repo.clone(), "HEAD");
-    let target = match Observer::new(request, &Destination::Configured, &|_, _| Ok(None)).resolve(
+    let target = match Observer::without_safeguards(request, &Destination::Configured).resolve(
         &head,
         &Default::default(),
         Freshness::Cached,

@@ -15,7 +15,7 @@ use crate::model::receipt::{
     self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, Verdicts, WriteMode,
 };
 use crate::model::request::Request;
-use crate::model::vocabulary::{Layer, Named, Outcome, Stage, Verdict};
+use crate::model::vocabulary::{Layer, Stage, Verdict};
 use crate::revision::{Candidate, Target};
 use crate::support::secrets::redact;
 
@@ -192,14 +192,23 @@ impl<'a> ReceiptBuilder<'a> {
 
     /// Findings about the policy itself, which no check of the plan stands behind.
     pub fn add_about_policy(&mut self, graded: Graded) {
-        self.worsen(graded.report.verdicts());
-        (graded.findings.into_iter()).for_each(|finding| self.add_finding(finding));
-        let reference = self.current_reference();
-        let excepted = graded.excepted.into_iter().map(|finding| Finding {
-            reference: reference.clone(),
-            ..finding
-        });
-        self.receipt.excepted.extend(excepted);
+        self.add_findings(&graded.report, graded.findings, graded.excepted);
+    }
+
+    fn add_findings(
+        &mut self,
+        report: &CheckReport,
+        findings: Vec<Finding>,
+        excepted: Vec<Finding>,
+    ) {
+        self.worsen(report.verdicts());
+        for finding in findings {
+            self.add_finding(finding);
+        }
+        for mut finding in excepted {
+            finding.reference = self.current_reference();
+            self.receipt.excepted.push(finding);
+        }
     }
 
     /// A layer that the policy uses is unknown until a check of it has answered.
@@ -228,16 +237,8 @@ impl<'a> ReceiptBuilder<'a> {
             self.receipt.excepted.extend(excepted);
             return self.add_other_repository(report, other_repository);
         }
-        self.worsen(report.verdicts());
-        findings
-            .into_iter()
-            .for_each(|finding| self.add_finding(finding));
+        self.add_findings(&report, findings, excepted);
         let reference = self.current_reference();
-        let excepted = excepted.into_iter().map(|f| Finding {
-            reference: reference.clone(),
-            ..f
-        });
-        self.receipt.excepted.extend(excepted);
         self.reports.push((reference.unwrap_or_default(), report));
     }
 
@@ -267,8 +268,9 @@ impl<'a> ReceiptBuilder<'a> {
     fn add_finding(&mut self, mut finding: Finding) {
         finding.reference = self.current_reference();
         // Two checks that trip over one fault both fail, but the reader hears of it once.
-        let is_fault =
-            Code::from_name(&finding.code).is_some_and(|code| SHARED_FAULTS.contains(&code));
+        let is_fault = finding
+            .known_code()
+            .is_some_and(|code| SHARED_FAULTS.contains(&code));
         let is_same = |other: &Finding| {
             (&other.code, &other.message, other.convergence)
                 == (&finding.code, &finding.message, finding.convergence)
@@ -302,14 +304,7 @@ impl<'a> ReceiptBuilder<'a> {
             receipt.checks.extend(over_all_targets(of_check.collect()));
         }
         for layer in self.layers {
-            let outcomes = receipt
-                .checks
-                .iter()
-                .filter(|check| check.layer == Some(layer))
-                .map(|check| check.outcome);
-            receipt
-                .layers
-                .insert(layer, outcomes.max().unwrap_or(Outcome::Unknown));
+            receipt.layers.insert(layer, receipt.outcome_of(layer));
         }
         receipt.duration_ms = self
             .started

@@ -52,8 +52,7 @@ pub fn run(context: &Context<'_>, grader: &Grader<'_>) -> Graded {
         let outcomes = receipt.checks.iter().map(|report| report.outcome);
         let report = &mut graded.report;
         report.outcome = (report.outcome).max(outcomes.max().unwrap_or(Outcome::Block));
-        report.status = report.status.max(receipt.status);
-        report.convergence_status = report.convergence_status.max(receipt.convergence_status);
+        report.worsen(receipt.verdicts());
         let own_facts = receipt.checks.first().map(|report| report.facts.clone());
         report.facts = own_facts.unwrap_or_default();
         facts.insert(one.name(), Value::from(report.facts.clone()));
@@ -330,7 +329,7 @@ impl Errand {
         }
         (run.selection, run.request.freshness) = (Selection::Scope, Freshness::Cached);
         let mut records = receipt_of(&run);
-        receipt.worsen((records.status, records.convergence_status));
+        receipt.worsen(records.verdicts());
         let is_told = |new: &Finding| receipt.findings.iter().any(|f| f.message == new.message);
         records.findings.retain(|finding| !is_told(finding));
         receipt.findings.extend(records.findings);

@@ -176,12 +176,9 @@ impl Plan {
         let in_play = policy.checks.iter().filter(|check| {
             !scope.is_required_only || check.is_built_in() || is_required(check) || is_task(check)
         });
-        let is_named = !scope.owners.is_empty() || !scope.checks.is_empty();
+        let is_named = scope.names_any();
         let is_selected = |check: &&Check| match is_named {
-            true => {
-                (scope.owners.is_empty() || scope.owners.contains(&check.owner))
-                    && (scope.checks.is_empty() || scope.checks.contains(&check.id))
-            }
+            true => scope.admits(&check.id, &check.owner),
             false => !policy.is_frozen(&check.owner),
         };
         let (selected, left_out): (Vec<_>, Vec<_>) = in_play.partition(is_selected);
@@ -235,7 +232,7 @@ fn validate(policy: &Policy, scope: &Scope) -> Result<(), ScopeError> {
         });
     }
     for name in &scope.checks {
-        let Some(check) = policy.checks.iter().find(|check| check.id == *name) else {
+        let Some(check) = policy.check(name) else {
             let ids: Vec<_> = policy.checks.iter().map(|check| &check.id).collect();
             let hint = text::suggest(name, &ids);
             return Err(ScopeError::UnknownCheck {

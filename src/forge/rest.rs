@@ -14,7 +14,7 @@ use serde_json::Value;
 use super::{Error, Result, Service};
 use crate::support::{net, secrets, text};
 
-const MAX_BODY: usize = 32 << 20;
+const MAX_BODY: u64 = 32 << 20;
 const MAX_PAGES: usize = 50;
 const MAX_REDIRECTS: usize = 3;
 const MAX_REQUEST_TIME: Duration = Duration::from_secs(20);
@@ -134,7 +134,7 @@ impl Connection {
             Some(token) => message.replace(token, "***"),
             None => message.to_owned(),
         };
-        text::shorten(&secrets::redact(&message), 200).into_owned()
+        secrets::redact_and_shorten(&message, 200)
     }
 
     async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
@@ -151,13 +151,9 @@ impl Connection {
             .map_err(unreachable)?;
         let response = self.octocrab.execute(request).await.map_err(unreachable)?;
         let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
-            body.extend_from_slice(&chunk);
-            if body.len() > MAX_BODY {
-                return Err(Error::TooLarge(text::bytes(MAX_BODY as u64)));
-            }
-        }
+        let body = net::read_body(&mut response, MAX_BODY).await;
+        let too_large = || Error::TooLarge(text::bytes(MAX_BODY));
+        let body = body.map_err(unreachable)?.ok_or_else(too_large)?;
         Ok(Reply {
             status: response.status().as_u16(),
             headers: std::mem::take(response.headers_mut()),

@@ -1,4 +1,4 @@
-//! Reads a path's attributes from the commit that holds it, and recognises Git LFS pointers.
+//! Reads a path's attributes from the commit that holds it.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap};
@@ -161,35 +161,9 @@ impl Lookup {
     }
 }
 
-/// git calls a file binary when it finds a NUL near its start.
+/// git calls a file binary when it finds a NUL this near its start.
+pub(super) const SNIFFED_BYTES: usize = 8000;
+
 pub fn is_binary(content: &[u8]) -> bool {
-    content[..content.len().min(8000)].contains(&0)
-}
-
-/// What Git LFS stores in place of a file.
-#[derive(Debug, PartialEq, Eq)]
-pub struct LfsPointer {
-    pub sha256: String,
-    pub size: u64,
-}
-
-impl LfsPointer {
-    /// The LFS specification allows no larger pointer.
-    pub const MAX_BYTES: u64 = 1023;
-
-    pub fn read(store: &Store, blob: ObjectId) -> Result<Option<Self>> {
-        if store.size(blob)? > Self::MAX_BYTES {
-            return Ok(None);
-        }
-        Ok(Self::parse(&store.blob(blob)?))
-    }
-
-    pub fn parse(content: &[u8]) -> Option<Self> {
-        let text = content.to_str().ok()?.trim_start();
-        let field = |key| text.lines().find_map(|line| line.strip_prefix(key));
-        text.starts_with("version http").then_some(Self {
-            sha256: field("oid sha256:")?.trim().to_owned(),
-            size: field("size ")?.trim().parse().ok()?,
-        })
-    }
+    content[..content.len().min(SNIFFED_BYTES)].contains(&0)
 }

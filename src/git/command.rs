@@ -6,8 +6,15 @@ use std::time::Duration;
 
 use super::{Error, Repo, Result};
 use crate::support::process::{self, Bounds, clear_repository_variables};
+use crate::support::secrets::redact_and_shorten;
 
 const MAX_REMOTE_OUTPUT: u64 = 256 << 20;
+
+pub(super) const NO_PROMPTS: [(&str, &str); 3] = [
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("GCM_INTERACTIVE", "never"),
+    ("SSH_ASKPASS_REQUIRE", "never"),
+];
 
 /// git, in `folder`, set up so that reading writes nothing.
 pub(super) fn git_in(folder: &Path) -> Command {
@@ -57,10 +64,7 @@ impl Repo {
             return self.run_git(arguments);
         }
         let mut command = self.git(arguments);
-        command
-            .env("GIT_TERMINAL_PROMPT", "0")
-            .env("GCM_INTERACTIVE", "never")
-            .env("SSH_ASKPASS_REQUIRE", "never");
+        command.envs(NO_PROMPTS);
         run_bounded(command, arguments, Vec::new(), timeout)
     }
 
@@ -110,10 +114,7 @@ pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
     });
     Err(
         match fatal.or_else(|| lines.find(|line| !line.is_empty())) {
-            Some(line) => failure(
-                arguments,
-                crate::support::text::shorten(&crate::support::secrets::redact(line), 300),
-            ),
+            Some(line) => failure(arguments, redact_and_shorten(line, 300)),
             None => failure(arguments, output.status),
         },
     )

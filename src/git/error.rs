@@ -37,6 +37,11 @@ impl Error {
         let cause = cause.to_string();
         Self::Corrupt { id, cause }
     }
+
+    pub(super) fn unreadable(what: impl ToString, cause: impl ToString) -> Self {
+        let (what, cause) = (what.to_string(), cause.to_string());
+        Self::Unreadable { what, cause }
+    }
 }
 
 /// An error of gix with its causes, on one line.
@@ -53,9 +58,6 @@ pub(super) trait Reading<T> {
 
 impl<T> Reading<T> for gix::Result<T> {
     fn reading(self, what: &str) -> Result<T> {
-        self.map_err(|error| Error::Unreadable {
-            what: what.to_owned(),
-            cause: causes(&error),
-        })
+        self.map_err(|error| Error::unreadable(what, causes(&error)))
     }
 }

@@ -56,11 +56,7 @@ impl Repo {
 
     /// Whether what was fetched into this clone shows that a remote has the commit.
     pub fn has_seen_published(&self, commit: ObjectId) -> Result<bool> {
-        let mut seen = Vec::from_iter(
-            self.refs_under("refs/remotes/")?
-                .into_iter()
-                .map(|(_, id)| id),
-        );
+        let mut seen = self.tips_under("refs/remotes/")?;
         // A shallow submodule's commit is fetched by its id, and no ref records that.
         let fetched = files::read_bounded(&self.git_dir().join("FETCH_HEAD"), MAX_FILE_BYTES);
         let lines = fetched.iter().flat_map(|file| file.lines());

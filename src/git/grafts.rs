@@ -35,11 +35,8 @@ impl Repo {
         if !file.is_file() {
             return Ok(IdMap::default());
         }
-        let content =
-            files::read_bounded(&file, MAX_FILE_BYTES).map_err(|error| Error::Unreadable {
-                what: "the list of grafts".to_owned(),
-                cause: error.to_string(),
-            })?;
+        let content = files::read_bounded(&file, MAX_FILE_BYTES)
+            .map_err(|error| Error::unreadable("the list of grafts", error))?;
         let graft_of = |line: &[u8]| {
             let mut ids = line.fields().map(|hex| ObjectId::from_hex(hex).ok());
             Some((ids.next()??, ids.collect::<Option<_>>()?))

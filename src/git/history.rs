@@ -154,6 +154,11 @@ impl Repo {
         Ok(self.commit(commit)?.tree)
     }
 
+    /// A commit that cannot be read is not known to be one.
+    pub fn is_merge(&self, id: ObjectId) -> bool {
+        self.commit(id).is_ok_and(|commit| commit.parents.len() > 1)
+    }
+
     /// A file's content in a commit, if it is there. A link to a file in the same commit is
     /// followed once. The inner error is for a file that exists but will not be read.
     pub fn committed_file(

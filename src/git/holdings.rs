@@ -111,9 +111,6 @@ impl Repo {
 fn read_if_there(file: &Path) -> Result<Vec<u8>> {
     match files::read_bounded(file, MAX_LOG_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.map_err(|error| Error::Unreadable {
-            what: file.display().to_string(),
-            cause: error.to_string(),
-        }),
+        read => read.map_err(|error| Error::unreadable(file.display(), error)),
     }
 }

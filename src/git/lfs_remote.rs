@@ -11,7 +11,7 @@ use reqwest::{RequestBuilder, StatusCode, Url, redirect};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::command::git_in;
+use super::command::{NO_PROMPTS, git_in};
 use super::{ByteSlice, LfsPointer, ObjectId, Repo};
 use crate::support::process::{self, Bounds};
 use crate::support::{net, text};
@@ -234,11 +234,7 @@ impl Repo {
 
 /// What a command prints if it succeeds in time, with nobody to answer a prompt.
 pub(super) fn output_of(mut command: Command, input: String) -> Option<Vec<u8>> {
-    command.envs([
-        ("GIT_TERMINAL_PROMPT", "0"),
-        ("GCM_INTERACTIVE", "never"),
-        ("SSH_ASKPASS_REQUIRE", "never"),
-    ]);
+    command.envs(NO_PROMPTS);
     let finished = process::run(command, input.into_bytes(), BOUNDS).ok()?;
     finished.status.success().then_some(finished.stdout)
 }
@@ -248,14 +244,8 @@ async fn send(request: RequestBuilder) -> Result<Reply, Unanswered> {
     if response.status() != StatusCode::OK {
         return Err(Unanswered::Status(response.status().as_u16()));
     }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        body.extend(chunk);
-        if body.len() as u64 > BOUNDS.max_output {
-            return Err(Unanswered::Reply);
-        }
-    }
-    serde_json::from_slice(&body).map_err(|_| Unanswered::Reply)
+    let body = net::read_body(&mut response, BOUNDS.max_output).await?;
+    serde_json::from_slice(&body.ok_or(Unanswered::Reply)?).map_err(|_| Unanswered::Reply)
 }
 
 /// An object of which the reply says nothing is neither there nor missing.

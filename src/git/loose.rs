@@ -5,7 +5,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::inflate::Inflate;
 use super::{ObjectId, ObjectKind};
@@ -16,14 +16,18 @@ const MAX_CONTENT_BYTES: usize = 256 << 10;
 /// `commit `, twenty digits and a NUL.
 const MAX_HEADER_BYTES: usize = 28;
 
+pub(super) fn path_in(folder: &Path, id: ObjectId) -> PathBuf {
+    let hex = id.to_string();
+    folder.join(&hex[..2]).join(&hex[2..])
+}
+
 pub(super) fn read_small(
     folder: &Path,
     id: ObjectId,
     zlib: &mut Inflate,
     buffer: &mut Vec<u8>,
 ) -> Option<(ObjectKind, Vec<u8>)> {
-    let hex = id.to_string();
-    let mut file = File::open(folder.join(&hex[..2]).join(&hex[2..])).ok()?;
+    let mut file = File::open(path_in(folder, id)).ok()?;
     // Memory that is never touched costs no page fault, so the buffer grows only for a larger file.
     buffer.resize(FIRST_READ_BYTES, 0);
     // A read that falls short of the file's end leaves a stream that does not finish.

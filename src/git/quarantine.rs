@@ -78,10 +78,9 @@ fn open(folder: PathBuf, repo: &gix::Repository) -> Result<Arc<gix::odb::Store>>
         ..Default::default()
     };
     let store = gix::odb::Store::at_opts(folder, repo.object_hash(), &mut [].into_iter(), options);
-    store.map(Arc::new).map_err(|error| Error::Unreadable {
-        what: "a folder of objects that git has named".to_owned(),
-        cause: error.to_string(),
-    })
+    store
+        .map(Arc::new)
+        .map_err(|error| Error::unreadable("a folder of objects that git has named", error))
 }
 
 /// A list as git(1) describes it: an entry that starts with a quote is quoted as in C.

@@ -95,6 +95,12 @@ impl Repo {
         self.list_refs(prefix)
     }
 
+    /// What those refs point at.
+    pub fn tips_under(&self, prefix: &str) -> Result<Vec<ObjectId>> {
+        let refs = self.refs_under(prefix)?;
+        Ok(refs.into_iter().map(|(_, id)| id).collect())
+    }
+
     fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
         let mut refs = Vec::new();
         if self.uses_reftable() {

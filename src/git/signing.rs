@@ -5,7 +5,8 @@ use std::process::{Command, Stdio};
 use std::{fs, io};
 
 use super::Repo;
-use crate::support::{paths, process, secrets, text};
+use crate::support::secrets::redact_and_shorten;
+use crate::support::{paths, process, text};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SigningError {
@@ -99,7 +100,7 @@ impl SigningKey {
 
 fn output_of(name: &str, command: &mut Command) -> Result<String, SigningError> {
     let failed = |cause: &str| {
-        let cause = text::plain(&text::shorten(&secrets::redact(cause), 300));
+        let cause = text::plain(&redact_and_shorten(cause, 300));
         SigningError::Program(name.to_owned(), cause)
     };
     let output = command.stdin(Stdio::inherit()).output();

@@ -1,6 +1,7 @@
 //! Counts what a tree holds, reading each distinct tree once however often it repeats.
 
-use super::tree::{self, EntryKind, MAX_DEPTH};
+use super::limits::{MAX_DEPTH, too_deep};
+use super::tree::{self, EntryKind};
 use super::{IdMap, IdSet, ObjectId, ObjectKind, Result, Store};
 
 /// The files and links of a tree, as `git ls-tree -r -l` lists them. Submodules are not files.
@@ -83,7 +84,7 @@ fn sum(
         return Ok(*totals);
     }
     let Some((children, own)) = folders.get(&id).filter(|_| depth <= MAX_DEPTH) else {
-        return Err(tree::too_deep(id));
+        return Err(too_deep(id));
     };
     let mut totals = *own;
     for child in children {

@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-pub(super) use super::limits::{MAX_DEPTH, too_deep};
 use super::{BString, ByteSlice, Error, ObjectId, Result, Store};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +71,11 @@ impl<'a> Entry<'a> {
         }
     }
 
+    pub fn node(&self) -> Node {
+        let (kind, id) = (self.kind(), self.id());
+        Node { kind, id }
+    }
+
     /// git's order, in which a folder's name ends in a slash.
     pub fn order(&self, other: &Entry<'_>) -> Ordering {
         let slash = |entry: &Entry<'_>| (entry.kind() == EntryKind::Folder).then_some(&b'/');
@@ -135,8 +139,7 @@ impl Store {
             for entry in entries(folder, &self.tree(folder)?) {
                 let entry = entry?;
                 if entry.name() == name {
-                    let (kind, id) = (entry.kind(), entry.id());
-                    return Ok(Some(Node { kind, id }));
+                    return Ok(Some(entry.node()));
                 }
             }
             Ok(None)
@@ -198,8 +201,7 @@ impl Snapshot<'_> {
         let data = self.store.tree(folder)?;
         let listing = entries(folder, &data).map(|entry| {
             let entry = entry?;
-            let (kind, id) = (entry.kind(), entry.id());
-            Ok((entry.name().into(), Node { kind, id }))
+            Ok((entry.name().into(), entry.node()))
         });
         let listing = Rc::new(listing.collect::<Result<Listing>>()?);
         self.folders.0.borrow_mut().insert(folder, listing.clone());

@@ -82,25 +82,6 @@ impl Repo {
         self.gix.config_snapshot().boolean(key) == Some(true)
     }
 
-    /// Whether the reflog shows that `branch` once held `commit`.
-    pub fn once_held(&self, branch: &str, commit: ObjectId) -> Result<bool> {
-        let name = format!("refs/heads/{branch}");
-        let listed = self.run_git(&["rev-list", "--walk-reflogs", &name, "--"])?;
-        let tips = listed.lines().filter_map(|id| id.parse().ok());
-        self.is_reachable(commit, &tips.collect::<Vec<_>>())
-    }
-
-    /// Whether the reflog shows that this clone has pushed to a remote's branch.
-    pub fn has_pushed_to(&self, remote: &str, branch: &str) -> Result<bool> {
-        let name = self.tracking_ref(remote, branch);
-        if self.find_ref(&name)?.is_none() {
-            return Ok(false);
-        }
-        let filter = "--grep-reflog=^update by push";
-        let listed = self.run_git(&["rev-list", "--walk-reflogs", filter, &name, "--"])?;
-        Ok(!listed.is_empty())
-    }
-
     /// Whether the user is the author of every commit that `tip` reaches and `hidden` does not.
     pub fn is_own_work(&self, tip: ObjectId, hidden: ObjectId) -> Result<bool> {
         let Ok(user) = self.run_git(&["var", "GIT_AUTHOR_IDENT"]) else {

@@ -51,10 +51,8 @@ pub fn merge(receipts: Vec<(String, Receipt)>) -> Result<Receipt, MergeError> {
         findings.retain(|finding| seen.insert(serde_json::to_string(finding).unwrap_or_default()));
     }
     // A layer that one job left to another is unknown in its receipt, so only checks count.
-    for (layer, outcome) in &mut all.layers {
-        let checks = all.checks.iter().filter(|c| c.layer == Some(*layer));
-        *outcome = checks.map(|c| c.outcome).max().unwrap_or(Outcome::Unknown);
-    }
+    let layers = all.layers.keys();
+    all.layers = layers.map(|one| (*one, all.outcome_of(*one))).collect();
     let ran: HashSet<_> = all.checks.iter().map(|check| check.id.clone()).collect();
     all.required_not_selected.retain(|id| !ran.contains(id));
     all.frozen_not_selected.retain(|id| !ran.contains(id));

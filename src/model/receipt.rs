@@ -227,6 +227,13 @@ impl Finding {
         Code::from_name(&self.code)
     }
 
+    /// The bytes of a path that is not UTF-8.
+    pub fn exact_path(&self) -> Option<Vec<u8>> {
+        let hex = self.path_hex.as_ref()?;
+        let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
+        (0..hex.len()).step_by(2).map(byte).collect()
+    }
+
     /// The worse of its two effects.
     pub fn worst_effect(&self) -> Effect {
         self.health.max(self.convergence)
@@ -242,5 +249,12 @@ impl Receipt {
 
     pub fn is_partial(&self) -> bool {
         !self.required_not_selected.is_empty()
+    }
+
+    /// The worst outcome among a layer's checks. With none, it is unknown.
+    pub fn outcome_of(&self, layer: Layer) -> Outcome {
+        let checks = self.checks.iter().filter(|one| one.layer == Some(layer));
+        let worst = checks.map(|check| check.outcome).max();
+        worst.unwrap_or(Outcome::Unknown)
     }
 }

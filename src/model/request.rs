@@ -39,6 +39,15 @@ pub struct Request {
     pub progress: Progress,
 }
 
+impl Request {
+    /// For a run that finds what a push would, and does no more work than that takes.
+    pub fn narrow_to_push(&mut self) {
+        self.stage = Stage::Push;
+        self.scope.is_required_only = true;
+        (self.inspects_clone, self.measures_all) = (false, false);
+    }
+}
+
 /// The owners and checks that the caller named. Naming none selects everything.
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
@@ -46,4 +55,18 @@ pub struct Scope {
     pub checks: Vec<String>,
     /// Only the built-in checks and those required at this stage are in play.
     pub is_required_only: bool,
+}
+
+impl Scope {
+    pub fn names_any(&self) -> bool {
+        !self.owners.is_empty() || !self.checks.is_empty()
+    }
+
+    /// Whether the names leave room for this check.
+    pub fn admits(&self, id: &str, owner: &str) -> bool {
+        let admits = |names: &[String], name: &str| {
+            names.is_empty() || names.iter().any(|given| given == name)
+        };
+        admits(&self.checks, id) && admits(&self.owners, owner)
+    }
 }

@@ -17,7 +17,7 @@ use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Source;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::revision::{Candidate, Form};
-use crate::support::{files, paths};
+use crate::support::files;
 
 pub struct Worktree {
     pub repo: Rc<Repo>,
@@ -56,14 +56,7 @@ impl Worktree {
         let mut awaiting_live = BTreeSet::new();
         if let Ok(setting) = engine::setting_of(&by_hand) {
             let own = policy.insert(Policy::clone(&setting.policy));
-            let awake = own
-                .checks
-                .iter()
-                .filter(|check| !own.is_frozen(&check.owner));
-            files.extend(awake.filter_map(|check| match &check.kind {
-                Kind::Task(task) => paths::resolve(&task.path, &setting.folder).ok(),
-                _ => None,
-            }));
+            files.extend(resume::declared_tasks(&setting));
             let live = own.checks.iter().filter(|check| !is_at_hand(check));
             awaiting_live.extend(live.flat_map(|check| check.confirms.clone()));
             keep_to_this_disk(own);
@@ -71,10 +64,7 @@ impl Worktree {
         if files.is_empty()
             && let Some(file) = resume::find_task(&by_hand)
         {
-            let kind = Kind::Task(Task {
-                path: file.to_string_lossy().into_owned(),
-                given: Some(file.clone()),
-            });
+            let kind = Kind::Task(Task::given(&file));
             if let Some(policy) = &mut policy {
                 // No declared check can have this id.
                 policy.checks.push(Check::of_kind("(task)", kind));
@@ -154,7 +144,7 @@ impl Worktree {
             .filter(is_wanted)
             .map(|check| check.id.clone())
             .collect();
-        add_prerequisites(policy, &mut checks);
+        policy.add_prerequisites(&mut checks);
         let mut request = self.request.clone();
         request.scope.checks = Some(checks).filter(|checks| !checks.is_empty())?;
         let mut target = Candidate::of_worktree(self.repo.clone());
@@ -186,20 +176,8 @@ fn keep_to_this_disk(policy: &mut Policy) {
             required.push(check.id.clone());
         }
     }
-    add_prerequisites(policy, &mut required);
+    policy.add_prerequisites(&mut required);
     for check in &mut policy.checks {
         check.required = Vec::from_iter(required.contains(&check.id).then_some(Stage::Merge));
-    }
-}
-
-fn add_prerequisites(policy: &Policy, ids: &mut Vec<String>) {
-    let mut next = 0;
-    while let Some(id) = ids.get(next) {
-        for need in policy.check(id).map_or(&[][..], |check| &check.needs) {
-            if !ids.contains(need) {
-                ids.push(need.clone());
-            }
-        }
-        next += 1;
     }
 }

@@ -31,7 +31,7 @@ pub fn job(mut request: Request, target: &str) -> Job {
 fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<Job> {
     let repo = Rc::new(Repo::discover()?);
     let (head, reference) = repo.resolve(target)?;
-    let home = Observer::new(request, &Destination::Configured, &|_, _| Ok(None))
+    let home = Observer::without_safeguards(request, &Destination::Configured)
         .home_view(&repo, &Repository::default())?;
     let home = home.as_deref();
     let known_default = home.and_then(|home| home.tips.default_branch.clone());

@@ -6,15 +6,14 @@ use crate::checks::Draft;
 use crate::engine::{Run, Selection};
 use crate::git::{self, ObjectKind, Repo};
 use crate::model::request::Request;
-use crate::model::vocabulary::{Freshness, Stage};
+use crate::model::vocabulary::Freshness;
 use crate::revision::{Candidate, Form};
 
 /// The history of `revision`, or else of every ref. Findings have the effects that they would
 /// have if all of it were pushed now.
 pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
-    (request.stage, request.freshness) = (Stage::Push, Freshness::Cached);
-    (request.inspects_clone, request.measures_all) = (false, false);
-    request.scope.is_required_only = true;
+    request.narrow_to_push();
+    request.freshness = Freshness::Cached;
     let repo = Repo::discover().map(Rc::new);
     let candidates = repo.and_then(|repo| candidates(repo, revision));
     let first = candidates.iter().flatten().next();

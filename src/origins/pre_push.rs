@@ -8,7 +8,6 @@ use crate::engine::Run;
 use crate::evidence::records::is_only_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
-use crate::model::vocabulary::Stage;
 use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
 use crate::support::{files, text};
 
@@ -32,10 +31,8 @@ pub enum Error {
 }
 
 pub fn run(mut request: Request, push: &Push) -> Run {
-    request.stage = Stage::Push;
-    request.scope.is_required_only = true;
     // The hook is evidently running, git has just reached the remote, and every push waits for this.
-    (request.inspects_clone, request.measures_all) = (false, false);
+    request.narrow_to_push();
     let candidates = Repo::discover().map(Rc::new).map(|repo| {
         // Whatever else is pushed under that name is judged as any ref is.
         let is_evidence = |update: &RefUpdate| {
@@ -65,15 +62,14 @@ fn candidate(repo: &Rc<Repo>, push: &Push, update: &RefUpdate) -> Candidate {
         "HEAD" | "@" => repo.symbolic_ref("HEAD").ok().flatten(),
         name => name.starts_with("refs/").then(|| name.to_owned()),
     };
-    let object = update.new.map(|id| repo.store().peel(id)).transpose();
+
     Candidate {
         label: match update.new {
             Some(_) => format!("{} → {destination}", short_name(&update.local_name)),
             None => format!("delete {destination}"),
         },
         local_ref,
-        update: Some(update.clone()),
-        ..Candidate::new(repo.clone(), &update.remote_ref, object)
+        ..Candidate::of_update(repo, update)
     }
 }
 
@@ -120,18 +116,8 @@ fn parse_line(line: &str) -> Option<RefUpdate> {
     let [old, remote_ref, new, local_name] = line.rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
         return None;
     };
-    let parse_id = |hex: &str| {
-        hex.parse::<ObjectId>()
-            .ok()
-            .map(|id| (!id.is_null()).then_some(id))
-    };
-    let is_well_formed = !local_name.is_empty() && !remote_ref.is_empty() && old.len() == new.len();
-    is_well_formed.then_some(RefUpdate {
-        local_name: local_name.to_owned(),
-        new: parse_id(new)?,
-        remote_ref: remote_ref.to_owned(),
-        old: parse_id(old)?,
-    })
+    let has_names = !local_name.is_empty() && !remote_ref.is_empty();
+    RefUpdate::parse(local_name, new, remote_ref, old).filter(|_| has_names)
 }
 
 /// The push that pre-commit and prek describe in variables, since they pass on no input.

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use crate::checks::Draft;
 use crate::engine::{Run, Selection};
 use crate::evidence::records::is_only_records;
-use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::git::{self, ByteSlice, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
-use crate::model::vocabulary::{Effect, Freshness, Stage};
+use crate::model::vocabulary::{Effect, Freshness};
 use crate::revision::{Candidate, Destination, Reception, RefUpdate, short_name};
 use crate::support::text;
 
@@ -61,16 +61,7 @@ fn parse_line(line: &str) -> Option<RefUpdate> {
     let [old, new, name] = line.split(' ').collect::<Vec<_>>()[..] else {
         return None;
     };
-    let parse_id = |hex: &str| {
-        let id = hex.parse::<ObjectId>().ok()?;
-        Some((!id.is_null()).then_some(id))
-    };
-    (name.starts_with("refs/") && old.len() == new.len()).then_some(RefUpdate {
-        local_name: name.to_owned(),
-        new: parse_id(new)?,
-        remote_ref: name.to_owned(),
-        old: parse_id(old)?,
-    })
+    RefUpdate::parse(name, new, name, old).filter(|_| name.starts_with("refs/"))
 }
 
 /// `namespace` is the value of `GIT_NAMESPACE`.
@@ -80,9 +71,8 @@ pub fn run(
     namespace: &str,
     claimed: Vec<RefUpdate>,
 ) -> Run {
-    (request.stage, request.freshness) = (Stage::Push, Freshness::Cached);
-    request.scope.is_required_only = true;
-    (request.inspects_clone, request.measures_all) = (false, false);
+    request.narrow_to_push();
+    request.freshness = Freshness::Cached;
     (request.steps_apply_here, request.interactive) = (false, false);
     let received = repo.and_then(|repo| {
         let mut reception = Reception::new(&repo, prefix_of(namespace))?;
@@ -156,15 +146,14 @@ fn take_in(
 /// The server does not learn what the pusher's branch is called, so steps name the commit.
 fn candidate(repo: &Rc<Repo>, update: &RefUpdate) -> Candidate {
     let name = short_name(&update.remote_ref);
-    let object = update.new.map(|id| repo.store().peel(id)).transpose();
+
     Candidate {
         label: match update.new {
             Some(_) => name.to_owned(),
             None => format!("delete {name}"),
         },
         local_ref: None,
-        update: Some(update.clone()),
-        ..Candidate::new(repo.clone(), &update.remote_ref, object)
+        ..Candidate::of_update(repo, update)
     }
 }
 

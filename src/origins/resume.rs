@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checks::Kind;
 use crate::checks::task::{self, Task};
-use crate::engine::{self, Run, Selection};
+use crate::engine::{self, Run, Selection, Setting};
 use crate::evidence::handover::task_state::TaskState;
 use crate::evidence::handover::{BranchState, Direction, TaskFile};
 use crate::model::receipt::{CheckReport, Receipt};
@@ -17,14 +17,7 @@ pub const USUAL_FILE: &str = "TASK.toml";
 /// The task file of a run that names none: the policy's, else `TASK.toml` here or at the top.
 pub fn find_task(run: &Run) -> Option<PathBuf> {
     let setting = engine::setting_of(run).ok();
-    let declared = setting.iter().flat_map(|setting| {
-        (setting.policy.checks.iter()).filter_map(|check| match &check.kind {
-            Kind::Task(task) if !setting.policy.is_frozen(&check.owner) => {
-                paths::resolve(&task.path, &setting.folder).ok()
-            }
-            _ => None,
-        })
-    });
+    let declared = setting.iter().flat_map(declared_tasks);
     let top = run.candidates.iter().flatten().next();
     let top = top.and_then(|candidate| candidate.repo.worktree());
     let usual = [PathBuf::from(USUAL_FILE)].into_iter();
@@ -36,14 +29,22 @@ pub fn find_task(run: &Run) -> Option<PathBuf> {
     Some(file.strip_prefix(here).unwrap_or(&file).to_owned())
 }
 
+/// The task files that the policy declares, less those of frozen owners.
+pub fn declared_tasks(setting: &Setting) -> impl Iterator<Item = PathBuf> {
+    let policy = &setting.policy;
+    policy.checks.iter().filter_map(|check| match &check.kind {
+        Kind::Task(task) if !policy.is_frozen(&check.owner) => {
+            paths::resolve(&task.path, &setting.folder).ok()
+        }
+        _ => None,
+    })
+}
+
 pub fn run(by_hand: Run, file: &Path) -> Run {
     // A file that cannot be read names nothing, and its own check says why.
     let content = files::read_bounded(file, MAX_FILE_BYTES).ok();
     let task = content.and_then(|content| TaskFile::read(&content).task.ok());
-    let last = Kind::Task(Task {
-        path: file.to_string_lossy().into_owned(),
-        given: Some(file.to_owned()),
-    });
+    let last = Kind::Task(Task::given(file));
     let mut ids = task.iter().flat_map(TaskFile::evidence).cloned().collect();
     if let Ok(setting) = engine::setting_of(&by_hand) {
         ids = task::with_supporting_checks(&setting.policy, ids);

@@ -5,14 +5,13 @@ use std::rc::Rc;
 use crate::engine::{Run, Selection};
 use crate::git::Repo;
 use crate::model::request::Request;
-use crate::model::vocabulary::{Freshness, Stage};
+use crate::model::vocabulary::Freshness;
 use crate::revision::Candidate;
 
 /// Each finding has the effect that it would have on a push.
 pub fn run(mut request: Request) -> Run {
-    (request.stage, request.freshness) = (Stage::Push, Freshness::Cached);
-    (request.inspects_clone, request.measures_all) = (false, false);
-    request.scope.is_required_only = true;
+    request.narrow_to_push();
+    request.freshness = Freshness::Cached;
     let candidates = Repo::discover().map(|repo| vec![Candidate::of_index(Rc::new(repo))]);
     Run {
         selection: Selection::AboutGit,

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 
-use super::reader::{Refusal, Table};
+use super::reader::Table;
 use super::{Located, Patterns, Size};
 use crate::support::pattern_index::PatternIndex;
 
@@ -143,10 +143,7 @@ impl Scope {
         let limits = Limits::read(table);
         let paths: Patterns = table.require("paths", "[\"assets/\"]")?;
         if paths.is_empty() {
-            table.refuse(
-                "paths",
-                Refusal::new("is empty", "name the paths that the scope is for"),
-            );
+            table.refuse_as("paths", "is empty", "name the paths that the scope is for");
         }
         Some(Self { paths, limits })
     }

@@ -177,6 +177,19 @@ impl<K: Kinds> Policy<K> {
         self.checks.iter().find(|check| check.id == id)
     }
 
+    /// Adds all that these checks need, and all that those do.
+    pub fn add_prerequisites(&self, ids: &mut Vec<String>) {
+        let mut next = 0;
+        while let Some(id) = ids.get(next) {
+            for need in self.check(id).map_or(&[][..], |check| &check.needs) {
+                if !ids.contains(need) {
+                    ids.push(need.clone());
+                }
+            }
+            next += 1;
+        }
+    }
+
     pub fn is_frozen(&self, owner: &str) -> bool {
         self.owners.get(owner).is_some_and(|owner| owner.frozen)
     }

@@ -90,15 +90,14 @@ pub(super) fn read_severity(table: &Table<'_>) -> BTreeMap<Code, Effect> {
         let effect = table.get::<Effect>(key);
         let Some(code) = Code::from_name(key) else {
             let hint = text::suggest(key, &Code::names());
-            table.refuse(key, Refusal::new("is not a finding code", hint));
+            table.refuse_as(key, "is not a finding code", hint);
             continue;
         };
         let rule = code.rule();
         match effect {
-            Some(Effect::Pass) => table.refuse(
-                key,
-                Refusal::new("cannot be \"pass\"", "use one of: note, warn, block"),
-            ),
+            Some(Effect::Pass) => {
+                table.refuse_as(key, "cannot be \"pass\"", "use one of: note, warn, block")
+            }
             Some(effect)
                 if !rule.can_be_softened() && effect < rule.convergence_at(Stage::Merge, true) =>
             {

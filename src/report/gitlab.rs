@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::github::{Question, explanation, places};
 use crate::model::receipt::Receipt;
@@ -38,7 +37,7 @@ pub fn document(receipt: &Receipt, questions: &[Question]) -> String {
         entries.push(json!({
             "description": explanation(finding),
             "check_name": finding.code,
-            "fingerprint": text::hex(&Sha256::digest(format!("{kind}{ordinal}"))),
+            "fingerprint": text::sha256(&format!("{kind}{ordinal}")),
             "severity": match finding.worst_effect() {
                 Effect::Block => "blocker",
                 Effect::Warn => "minor",

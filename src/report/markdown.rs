@@ -240,29 +240,14 @@ fn next_steps(receipt: &Receipt, questions: &[Question]) -> Vec<String> {
 fn excepted(finding: &Finding) -> String {
     let mut item = format!("- {} {}", code(&finding.code), prose(&finding.message));
     if let Some(exception) = &finding.exception {
-        let mut terms = format!(
-            "({}) {}; until: {}",
-            exception.owner, exception.reason, exception.exit_condition
-        );
-        terms.extend(exception.expires.iter().map(|d| format!("; expires {d}")));
-        item += &format!("<br>{}", prose(&terms));
+        item += &format!("<br>{}", prose(&super::terms_of(exception)));
     }
     item
 }
 
 fn footer(receipt: &Receipt) -> String {
-    let left_out = [
-        (
-            "Partial: this run leaves out",
-            &receipt.required_not_selected,
-        ),
-        (
-            "Left out because their owner is frozen:",
-            &receipt.frozen_not_selected,
-        ),
-    ];
-    let mut sentences: Vec<_> = (left_out.iter().filter(|(_, ids)| !ids.is_empty()))
-        .map(|(why, ids)| format!("{why} {}.", code(&ids.join(", "))))
+    let mut sentences: Vec<_> = super::left_out(receipt)
+        .map(|(why, ids)| format!("{why} {}.", code(&ids)))
         .collect();
     let written = match receipt.write_mode {
         WriteMode::ZeroWrite => "Nothing was written to the repository.",

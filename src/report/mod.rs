@@ -9,7 +9,7 @@ pub mod sarif;
 mod task;
 pub mod text;
 
-use crate::model::receipt::Receipt;
+use crate::model::receipt::{ExceptionReport, Receipt};
 use crate::model::vocabulary::named_enum;
 
 named_enum! {
@@ -35,4 +35,32 @@ pub fn render(receipt: &Receipt, format: Format) -> String {
         Format::Sarif => sarif::render(receipt),
         Format::Json => json::render(receipt),
     }
+}
+
+/// Each list of checks that the run left out, after the words that lead up to it.
+fn left_out(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
+    let lists = [
+        (
+            "Partial: this run leaves out",
+            &receipt.required_not_selected,
+        ),
+        (
+            "Left out because their owner is frozen:",
+            &receipt.frozen_not_selected,
+        ),
+    ];
+    let lists = lists.into_iter().filter(|(_, ids)| !ids.is_empty());
+    lists.map(|(why, ids)| (why, ids.join(", ")))
+}
+
+fn terms_of(exception: &ExceptionReport) -> String {
+    let ExceptionReport {
+        owner,
+        reason,
+        exit_condition,
+        expires,
+    } = exception;
+    let mut terms = format!("({owner}) {reason}; until: {exit_condition}");
+    terms.extend(expires.iter().map(|day| format!("; expires {day}")));
+    terms
 }

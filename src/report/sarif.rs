@@ -5,13 +5,13 @@ use std::io::Write;
 
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::github::{explanation, file_of};
 use super::layers;
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};
 use crate::model::vocabulary::{Effect, Named};
+use crate::policy::FILE_NAME;
 use crate::support::text;
 use crate::support::text::percent_encode;
 
@@ -22,8 +22,6 @@ const MAX_RESULTS: usize = 25_000;
 const MAX_PACKED_RESULTS: usize = 9_000_000;
 /// Of a line or a column, with room for a region's end.
 const MAX_POSITION: usize = i32::MAX as usize - 1;
-/// Code scanning refuses a result without a location, so one about no file is put on the policy.
-const ANCHOR: &str = ".closeout.toml";
 
 pub fn render(receipt: &Receipt) -> String {
     let mut findings: Vec<_> = receipt.findings.iter().collect();
@@ -95,7 +93,7 @@ fn results_that_fit<'a>(findings: impl Iterator<Item = &'a Finding>, room: usize
 }
 
 fn digest(identity: &Value) -> String {
-    text::hex(&Sha256::digest(identity.to_string()))
+    text::sha256(&identity.to_string())
 }
 
 fn rule(code: &str) -> Value {
@@ -145,10 +143,11 @@ fn result(finding: &Finding) -> Value {
 }
 
 fn location(finding: &Finding) -> Value {
+    // Code scanning refuses a result without a location, so one about no file is put on the policy.
     let Some(path) = file_of(finding) else {
-        return json!({"artifactLocation": {"uri": ANCHOR}, "region": region(None, None)});
+        return json!({"artifactLocation": {"uri": FILE_NAME}, "region": region(None, None)});
     };
-    let exact = finding.path_hex.as_deref().and_then(from_hex);
+    let exact = finding.exact_path();
     let bytes = exact.unwrap_or_else(|| path.into_bytes());
     let parts: Vec<_> = bytes.split(|b| *b == b'/').map(percent_encode).collect();
     let region = region(finding.line, finding.column);
@@ -159,11 +158,6 @@ fn location(finding: &Finding) -> Value {
 fn region(line: Option<usize>, column: Option<usize>) -> Value {
     let [line, column] = [line, column].map(|at| at.unwrap_or(1).clamp(1, MAX_POSITION));
     json!({"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1})
-}
-
-fn from_hex(hex: &str) -> Option<Vec<u8>> {
-    let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
-    (0..hex.len()).step_by(2).map(byte).collect()
 }
 
 /// In SARIF, even plain text has placeholders in braces and links in brackets.

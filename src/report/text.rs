@@ -277,22 +277,8 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
             "excepted  {}  {}",
             finding.code, finding.message
         )));
-        lines.extend(finding.exception.iter().map(|exception| {
-            let expiry = exception
-                .expires
-                .as_ref()
-                .map(|day| format!("; expires {day}"));
-            let (owner, reason, exit) = (
-                &exception.owner,
-                &exception.reason,
-                &exception.exit_condition,
-            );
-            let terms = format!(
-                "({owner}) {reason}; until: {exit}{}",
-                expiry.unwrap_or_default()
-            );
-            format!("{INDENT}{}", plain(&terms))
-        }));
+        let terms = finding.exception.iter().map(super::terms_of);
+        lines.extend(terms.map(|terms| format!("{INDENT}{}", plain(&terms))));
     }
     if let Some(more @ 1..) = excepted.len().checked_sub(MAX_FINDINGS_A_CODE) {
         lines.push(format!("{INDENT}… and {more} more excepted"));
@@ -301,19 +287,8 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
 }
 
 fn footer(receipt: &Receipt) -> Vec<String> {
-    let left_out = [
-        (
-            "Partial: this run leaves out",
-            &receipt.required_not_selected,
-        ),
-        (
-            "Left out because their owner is frozen:",
-            &receipt.frozen_not_selected,
-        ),
-    ];
-    let left_out = left_out.iter().filter(|(_, ids)| !ids.is_empty());
-    let mut lines: Vec<_> = left_out
-        .map(|(why, ids)| plain(&format!("{why} {}.", ids.join(", "))))
+    let mut lines: Vec<_> = super::left_out(receipt)
+        .map(|(why, ids)| plain(&format!("{why} {ids}.")))
         .collect();
     let filters = filters_run(receipt);
     if !filters.is_empty() {

@@ -79,6 +79,14 @@ impl Candidate {
         Self::new(repo, name.as_deref().unwrap_or(revision), object)
     }
 
+    pub fn of_update(repo: &Rc<Repo>, update: &RefUpdate) -> Self {
+        let object = update.new.map(|id| repo.store().peel(id)).transpose();
+        Self {
+            update: Some(update.clone()),
+            ..Self::new(repo.clone(), &update.remote_ref, object)
+        }
+    }
+
     pub fn of_worktree(repo: Rc<Repo>) -> Self {
         Self {
             is_worktree: repo.worktree().is_some(),

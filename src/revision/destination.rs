@@ -50,3 +50,19 @@ pub struct RefUpdate {
     /// `None` when the destination lacks the ref.
     pub old: Option<ObjectId>,
 }
+
+impl RefUpdate {
+    /// From the fields of a line that git gives a hook, in which a null id stands for none.
+    pub fn parse(local_name: &str, new: &str, remote_ref: &str, old: &str) -> Option<Self> {
+        let id = |hex: &str| {
+            let id = hex.parse::<ObjectId>().ok()?;
+            Some((!id.is_null()).then_some(id))
+        };
+        (old.len() == new.len()).then_some(Self {
+            local_name: local_name.to_owned(),
+            new: id(new)?,
+            remote_ref: remote_ref.to_owned(),
+            old: id(old)?,
+        })
+    }
+}

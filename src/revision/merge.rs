@@ -1,15 +1,8 @@
 //! The merge of a target into its base, worked out once.
 
-use std::cell::OnceCell;
-
 use super::{Target, once};
 use crate::git::{self, ObjectId, TrialMerge};
 use crate::model::vocabulary::Stage;
-
-#[derive(Default)]
-pub struct Merging {
-    trial: OnceCell<git::Result<Option<TrialMerge>>>,
-}
 
 /// A clean merge whose result is the tree of neither side.
 #[derive(Clone, Copy)]
@@ -22,7 +15,7 @@ pub struct Merged<'a> {
 impl Target {
     /// `None` at other stages than merge, and when one side already contains the other.
     pub fn trial_merge(&self) -> git::Result<Option<&TrialMerge>> {
-        let trial = once(&self.merging.trial, || {
+        let trial = once(&self.trial_merge, || {
             let (Stage::Merge, false, Some(tip), Some(base)) = (
                 self.stage,
                 self.has_no_range(),

@@ -66,7 +66,7 @@ pub struct Target {
     whole_tree: OnceCell<git::Result<Changes>>,
     known_blobs: OnceCell<git::Result<IdSet>>,
     fork_point: OnceCell<git::Result<Option<ObjectId>>>,
-    merging: merge::Merging,
+    trial_merge: OnceCell<git::Result<Option<git::TrialMerge>>>,
 }
 
 fn once<T>(

@@ -106,6 +106,11 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// For targets that are no push, so that no earlier policy has a say in what is protected.
+    pub fn without_safeguards(request: &'a Request, destination: &'a Destination) -> Self {
+        Self::new(request, destination, &|_, _| Ok(None))
+    }
+
     /// Whether anything was written to the repository.
     pub fn has_fetched(&self) -> bool {
         self.has_fetched.get()

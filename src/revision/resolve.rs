@@ -81,7 +81,7 @@ impl Observer<'_> {
             whole_tree: OnceCell::new(),
             known_blobs: OnceCell::new(),
             fork_point: OnceCell::new(),
-            merging: Default::default(),
+            trial_merge: OnceCell::new(),
         };
         if target.stage == Stage::Push && matches!(self.destination, Destination::Configured) {
             target.update = update_by_plain_push(&target);

@@ -181,7 +181,7 @@ impl Observer<'_> {
             .filter(|_| self.request.stage == Stage::Release);
         let is_wanted = |branch: &str| {
             names.iter().any(|name| name == branch)
-                || protected.is_some_and(|p| p.matches_ref(&format!("refs/heads/{branch}")))
+                || protected.is_some_and(|p| p.matches_branch(branch))
         };
         let pulled = around.pulled.as_mut().map(|pulled| &mut pulled.remote);
         let mut fetched: Vec<Rc<RemoteView>> = Vec::new();

@@ -100,7 +100,7 @@ impl Survey {
             let base = policy.base.as_deref().map(short_name);
             base.is_some_and(|base| spellings().any(|name| name == base))
                 || policy.protected.as_ref().is_some_and(|patterns| {
-                    patterns.matches_ref(&format!("refs/heads/{branch}"))
+                    patterns.matches_branch(branch)
                         || spellings().any(|name| patterns.written().contains(&name.as_str()))
                 })
         };

@@ -31,6 +31,25 @@ pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, reason)
 }
 
+/// Whether the path is not there, or a file has taken the place of a folder above it.
+pub fn is_absent(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+    )
+}
+
+/// The names in a folder. One that is not there has none.
+pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
+    match std::fs::read_dir(folder) {
+        Ok(entries) => entries
+            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
+            .collect(),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
+}
+
 /// A complete file beside `path`, under a temporary name. The caller moves it into place, so a
 /// crash or a full disk leaves either the old file or the new one.
 pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfile::NamedTempFile> {

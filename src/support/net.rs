@@ -40,6 +40,21 @@ impl Drop for Runtime {
     }
 }
 
+/// An answer's body, or `None` as soon as it exceeds `limit` bytes.
+pub async fn read_body(
+    response: &mut reqwest::Response,
+    limit: u64,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        body.extend_from_slice(&chunk);
+        if body.len() as u64 > limit {
+            return Ok(None);
+        }
+    }
+    Ok(Some(body))
+}
+
 /// The innermost cause of an error, which unlike the outer ones does not repeat the URL.
 pub fn root_cause(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |error| (*error).source());

@@ -133,6 +133,10 @@ impl Patterns {
         });
         last.is_some_and(|(pattern, _)| !pattern.is_negative())
     }
+
+    pub fn matches_branch(&self, name: &str) -> bool {
+        self.matches_ref(&format!("refs/heads/{name}"))
+    }
 }
 
 impl JsonSchema for Patterns {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Write;
 
+use sha2::{Digest, Sha256};
+
 /// Why a file's bytes are not text.
 #[derive(Debug, thiserror::Error)]
 pub enum DecodeError {
@@ -191,6 +193,15 @@ pub fn examples(label: &str, shown: &[String], total: u64) -> String {
     plain(&format!("{label}: {}{more}", shown.join(", ")))
 }
 
+/// "a, b", or "a, b and 3 more" if there are more in all than are shown.
+pub fn and_more(shown: impl IntoIterator<Item = String>, total: usize) -> String {
+    let shown = Vec::from_iter(shown);
+    match total.saturating_sub(shown.len()) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
 /// Bytes as one part of a URL.
 pub fn percent_encode(part: impl AsRef<[u8]>) -> String {
     let bytes = part.as_ref().iter();
@@ -209,6 +220,10 @@ pub fn hex(bytes: &[u8]) -> String {
         let _ = write!(text, "{byte:02x}");
         text
     })
+}
+
+pub fn sha256(text: &str) -> String {
+    hex(&Sha256::digest(text))
 }
 
 /// Suggests the nearest valid name for a misspelt one, or lists them when none is near.

@@ -144,9 +144,7 @@ pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -
             continue;
         };
         let message = format!("{} {fault}", context.describe(*commit)?);
-        let has_merges = range
-            .iter()
-            .any(|id| target.repo.commit(*id).is_ok_and(|c| c.parents.len() > 1));
+        let has_merges = range.iter().any(|id| target.repo.is_merge(*id));
         let merges = if has_merges { " --rebase-merges" } else { "" };
         let start = target.fork_point()?.map_or("--root".to_owned(), git::short);
         let next = context.on_branch(words, &[&format!("rebase -i{flag}{merges} {start}")]);
@@ -190,8 +188,7 @@ pub fn check_integrated(context: &GitContext<'_>, answer: &mut Answer) -> git::R
     let protected = context.policy.repository.protected.as_ref();
     let counts = |branch: &str| {
         base.branch.as_deref() == Some(branch)
-            || protected
-                .is_some_and(|patterns| patterns.matches_ref(&format!("refs/heads/{branch}")))
+            || protected.is_some_and(|patterns| patterns.matches_branch(branch))
     };
     let on_remote = target.home.as_ref().filter(|_| !base.is_local);
     let mut local_tips: Vec<ObjectId> = Vec::new();

@@ -7,7 +7,7 @@ use crate::checks::pass::{ChangeRule, File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, BString, ByteSlice, EntryKind};
 use crate::model::codes::Code;
-use crate::support::text;
+use crate::support::secrets::redact_and_shorten;
 
 /// No system makes a link with a longer target.
 const MAX_TARGET_BYTES: u64 = 4096;
@@ -41,7 +41,7 @@ impl ChangeRule for Links {
                 continue;
             }
             let target = target?.to_str_lossy();
-            let target = text::shorten(&target, 200);
+            let target = redact_and_shorten(&target, 200);
             let message = format!("{} links to {target}, outside the repository", change.path);
             let next = context
                 .untrack(change)

@@ -55,10 +55,10 @@ fn compare(
         (false, commits) => count(commits, "commit"),
     };
     let shown = remote.label_of(name);
-    let has_merge = |id: &ObjectId| repo.commit(*id).is_ok_and(|c| c.parents.len() > 1);
+
     let how = match known {
         // Rebasing a merge would copy the other side's commits.
-        _ if ahead.commits.iter().any(has_merge) => "--no-rebase --ff --no-edit",
+        _ if ahead.commits.iter().any(|id| repo.is_merge(*id)) => "--no-rebase --ff --no-edit",
         Some(_) if ahead.commits.is_empty() => "--ff-only",
         _ => "--rebase",
     };

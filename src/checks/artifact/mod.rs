@@ -241,11 +241,8 @@ impl Inspection<'_> {
 
 fn examples(names: &[String], total: usize) -> String {
     let first = names.iter().take(MAX_EXAMPLES);
-    let shown =
-        Vec::from_iter(first.map(|name| text::shorten(&secrets::redact(name), 160).into_owned()))
-            .join(", ");
-    match total.saturating_sub(MAX_EXAMPLES) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+    text::and_more(
+        first.map(|name| secrets::redact_and_shorten(name, 160)),
+        total,
+    )
 }

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use super::{lfs_stray, scans_whole_tree};
 use crate::checks::offenders::{Crowd, Offence};
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
-use crate::checks::workplace::{Workplace, revision};
+use crate::checks::workplace::Workplace;
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, BString, Change, IdSet, LfsPointer, ObjectId};
 use crate::model::codes::Code;
@@ -254,7 +254,7 @@ fn conversion(context: &GitContext<'_>, change: &Change, paths: &str) -> git::Re
         let commands = Step::default()
             .git("stash")
             .git(INSTALL)
-            .git_at_top(format!("reset --soft {}", revision(fork)))
+            .git_at_top(format!("reset --soft {}", git::long_id(fork)))
             .git_at_top("add --renormalize .")
             .git_at_top("commit --allow-empty -m 'Redo the work with Git LFS'");
         let words = "others may have that commit, so stash your changes and redo the work as one commit on a copy: ";
@@ -272,7 +272,7 @@ fn conversion(context: &GitContext<'_>, change: &Change, paths: &str) -> git::Re
         shell_word(&format!("refs/heads/{branch}"))
     );
     for shared in &unshared.boundary {
-        migrate += &format!(" --exclude-ref={}", revision(*shared));
+        migrate += &format!(" --exclude-ref={}", git::long_id(*shared));
     }
     // With the filter on, the file itself looks changed, so the migration needs --yes. That
     // discards uncommitted work, which is why it is stashed first.

@@ -4,7 +4,6 @@ use super::lfs::is_covered;
 use super::lfs_stray::pointer_in;
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits, Scope};
-use crate::checks::workplace::revision;
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, LfsPointer};
 use crate::model::codes::Code;
@@ -79,7 +78,7 @@ impl ChangeRule for LfsObjects {
         });
         let what = format!("have Git LFS objects that {name} lacks");
         context.add_by_cause(answer, offences.collect(), &what, |_| {
-            Ok(Some(upload("--all", &revision(tip))))
+            Ok(Some(upload("--all", &git::long_id(tip))))
         })
     }
 }

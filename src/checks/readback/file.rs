@@ -1,6 +1,6 @@
 //! The `file` check: is this file there, and what it should be?
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::path::{Component, Path};
 
 use super::expected::Expected;
@@ -41,11 +41,9 @@ impl CheckKind for File {
             .unwrap_or_else(|_| self.path.clone());
         context.observe(&shown, |_| {
             let path = context.path(&self.path)?;
-            let faulty = |error: io::Error| match error.kind() {
-                ErrorKind::NotFound | ErrorKind::NotADirectory => {
-                    failure(context, format!("{shown} is not there"))
-                }
-                _ => unreadable(context, &shown, &error),
+            let faulty = |error: io::Error| match files::is_absent(&error) {
+                true => failure(context, format!("{shown} is not there")),
+                false => unreadable(context, &shown, &error),
             };
             let committed = as_committed(context, &path, &shown)?;
             if committed.is_none() && !path.metadata().map_err(faulty)?.is_file() {

@@ -12,7 +12,7 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
-use crate::support::{net, secrets, text};
+use crate::support::{net, secrets};
 
 const MAX_SHOWN_VALUE: usize = 80;
 const MAX_SHOWN_ADDRESS: usize = 200;
@@ -178,9 +178,9 @@ impl Redirect {
             && (asked.path(), asked.query()) == (reached.path(), reached.query());
         let to = offered.as_ref().or((!is_same).then_some(reached))?;
         let path = to.path().split(';').next().unwrap_or_default();
-        let address = secrets::redact(&format!("{}{path}", to.origin().ascii_serialization()));
+        let address = format!("{}{path}", to.origin().ascii_serialization());
         Some(Self {
-            to: text::shorten(&address, MAX_SHOWN_ADDRESS).into_owned(),
+            to: secrets::redact_and_shorten(&address, MAX_SHOWN_ADDRESS),
             is_astray: asked.path().trim_end_matches('/') != reached.path().trim_end_matches('/'),
         })
     }
@@ -251,16 +251,14 @@ async fn get(
         }
         None => return Err(failure(context, format!("{shown} answered {status}"))),
     }
-    let mut body = Vec::new();
-    while (keys.contains.is_some() || !keys.json.is_empty())
-        && let Some(chunk) = response.chunk().await.map_err(no_answer)?
-    {
-        body.extend(chunk);
-        if body.len() as u64 > context.check.max_output.0 {
-            return Err(too_much_output(context, shown));
-        }
+    if keys.contains.is_none() && keys.json.is_empty() {
+        return Ok((status, Vec::new()));
     }
-    Ok((status, body))
+    let body = net::read_body(&mut response, context.check.max_output.0).await;
+    match body.map_err(no_answer)? {
+        Some(body) => Ok((status, body)),
+        None => Err(too_much_output(context, shown)),
+    }
 }
 
 /// JSON does not tell `1` from `1.0`.

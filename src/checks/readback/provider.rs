@@ -11,7 +11,8 @@ use crate::model::vocabulary::{Effect, Outcome, named_enum};
 use crate::policy::Needs;
 use crate::policy::reader::{Table, check_name};
 use crate::policy::values::Arguments;
-use crate::support::text::{command_line, shorten};
+use crate::support::secrets::redact_and_shorten;
+use crate::support::text::{command_line, plain};
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -166,16 +167,16 @@ fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
         });
     }
     for finding in findings {
-        let text = |text: &str| crate::support::text::plain(&shorten(text, MAX_MESSAGE_CHARS));
+        let text = |text: &str| redact_and_shorten(text, MAX_MESSAGE_CHARS);
         let next = finding
             .next
             .as_deref()
-            .map_or_else(|| context.rerun(""), |next| text(next).into());
-        let mut draft = Draft::new(code, shorten(&finding.message, MAX_MESSAGE_CHARS), next)
+            .map_or_else(|| context.rerun(""), |next| plain(&text(next)).into());
+        let mut draft = Draft::new(code, text(&finding.message), next)
             .line(finding.line.filter(|line| *line > 0));
         draft.path = finding
             .path
-            .map(|path| crate::support::secrets::redact(&shorten(&path, 4096)).into());
+            .map(|path| redact_and_shorten(&path, 4096).into());
         draft.foreign = Some((finding.code, health));
         answer.add(if reply.outcome == Outcome::Pass {
             draft.at_most(Effect::Pass)

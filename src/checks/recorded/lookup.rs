@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use super::shelves::{Opened, Shelves};
-use crate::checks::{Context, Draft, Stop};
+use crate::checks::context::missing;
+use crate::checks::{Context, Stop};
 use crate::evidence::records::{
     BindingError, CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, Entry, InputRule, NotInputs,
     Record,
 };
 use crate::git::content::Selection;
 use crate::git::{self, ObjectId, Repo};
-use crate::model::codes::Code;
 
 /// Trying more records than this costs about as much as hashing the tree.
 const ANCHORS_TRIED: usize = 4;
@@ -147,11 +147,7 @@ impl<'a> Lookup<'a> {
             .bind(Some(commit), self.tag)
             .map_err(|error: BindingError| {
                 let message = format!("{} cannot be looked up: {error}", self.check.id);
-                Draft::new(
-                    Code::EvidenceMissing,
-                    message,
-                    self.context.rerun("--target TAG"),
-                )
+                missing(message, self.context.rerun("--target TAG"))
             })?;
         Ok(binding.digest)
     }

@@ -6,12 +6,13 @@ mod shelves;
 
 use std::path::Path;
 
-use super::workplace::{Workplace, revision};
+use super::workplace::Workplace;
 use super::{Answer, Check, CheckKind, Context, Draft, Kind, Policy, Step, Stop};
 use crate::checks::context::missing;
 use crate::evidence::records::{
     CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, NotInputs, Record, Signers,
 };
+use crate::git;
 use crate::git::Repo;
 use crate::git::status::FILTERS_FACT;
 use crate::model::codes::Code;
@@ -398,7 +399,7 @@ fn settling_command(
     match (workplace, elsewhere) {
         (Some(workplace), _) => workplace.step("", record),
         (None, Some(commit)) => Step::default()
-            .git(format!("switch --detach {}", revision(commit)))
+            .git(format!("switch --detach {}", git::long_id(commit)))
             .append(record),
         (None, None) => record,
     }

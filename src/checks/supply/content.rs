@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::checks::mirror::disk::{self, Form, Unreadable};
 use crate::git::versions::Hasher;
-use crate::git::{BString, ByteSlice, ObjectId};
+use crate::git::{BString, ObjectId, link_blob};
 use crate::policy::Patterns;
 
 /// A file or a link.
@@ -61,10 +61,8 @@ impl Reader<'_> {
                 Form::File => crate::support::files::open_regular(&on_disk)
                     .and_then(|(file, size)| self.hasher.blob_id(file, size)),
                 Form::Link => disk::link_text(top, &path).and_then(|text| {
-                    let text = gix::path::to_unix_separators_on_windows(
-                        text.as_os_str().as_encoded_bytes().as_bstr(),
-                    );
-                    self.hasher.blob_id(text.as_bytes(), text.len() as u64)
+                    let blob = link_blob(&text);
+                    self.hasher.blob_id(&blob[..], blob.len() as u64)
                 }),
                 Form::Special => Err(disk::special_file()),
             };

@@ -116,6 +116,13 @@ impl CheckKind for Task {
 }
 
 impl Task {
+    pub fn given(file: &Path) -> Self {
+        Self {
+            path: file.to_string_lossy().into_owned(),
+            given: Some(file.to_owned()),
+        }
+    }
+
     /// The checks that a commit's copy names for its claims. One that cannot be read names none,
     /// and its own check says why.
     pub fn claimed_evidence(&self, repo: &Repo, commit: ObjectId, folder: &Path) -> Vec<String> {

@@ -1,22 +1,18 @@
 //! The source `workflow`: each job is a tool, and each attempt at it a result.
 
 use super::AttemptSeries;
-use crate::checks::{Context, Draft, Stop, github};
+use crate::checks::context::missing;
+use crate::checks::{Context, Stop, github};
 use crate::forge::{Error, JobQuery};
 use crate::model::attempt::Ending;
-use crate::model::codes::Code;
 
 pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Stop<AttemptSeries> {
     context.need_network()?;
-    let missing = |message: String, next: &str| Draft::new(Code::EvidenceMissing, message, next);
+
     let revision = context.revision()?;
     let branch = revision.branch.as_ref().ok_or_else(|| {
         let message = format!("{workflow} is counted by branch, and the target is not one");
-        Draft::new(
-            Code::EvidenceMissing,
-            message,
-            context.rerun("--target BRANCH"),
-        )
+        missing(message, context.rerun("--target BRANCH"))
     })?;
     let (forge, path) = github::project_of(context)?;
     let query = JobQuery {
@@ -35,13 +31,16 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
             );
             let message = format!("the jobs of {workflow} are not known: {cause}");
             match error {
-                Error::NotFound => missing(message, &format!("check the file name, or {next}")),
-                _ => missing(message, &next),
+                Error::NotFound => missing(message, format!("check the file name, or {next}")),
+                _ => missing(message, next),
             }
         })?;
     if attempts.iter().all(|a| a.ending == Ending::Excused) {
         let message = format!("{workflow} has finished no job on {branch}");
-        return Err(missing(message, "push the branch, and let the workflow finish").into());
+        return Err(missing(
+            message,
+            "push the branch, and let the workflow finish",
+        ));
     }
     Ok(AttemptSeries {
         title: format!("In {workflow} on {branch}"),

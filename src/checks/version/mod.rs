@@ -16,7 +16,8 @@ use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
 use crate::support::placeholders::version_of;
-use crate::support::{files, secrets, text};
+use crate::support::secrets::redact_and_shorten;
+use crate::support::{files, text};
 
 const MAX_MANIFESTS: usize = 1000;
 
@@ -141,7 +142,7 @@ pub(super) fn agrees(declared: &Declared, tag: &str) -> bool {
 }
 
 pub(super) fn shown(declared: &Declared) -> String {
-    text::shorten(&secrets::redact(&declared.version), 60).into_owned()
+    redact_and_shorten(&declared.version, 60)
 }
 
 struct Target {

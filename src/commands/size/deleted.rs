@@ -37,7 +37,7 @@ pub(super) fn measure(
             .chain(repo.find_ref("refs/stash")?),
     );
     for prefix in ["refs/heads/", "refs/remotes/", "refs/notes/"] {
-        tips.extend(repo.refs_under(prefix)?.into_iter().map(|(_, id)| id));
+        tips.extend(repo.tips_under(prefix)?);
     }
     for tip in tips {
         if let Some(commit) = repo.store().local_commit(tip)? {

@@ -1,7 +1,7 @@
 //! The report as tables of words, which the text and the page both show.
 
 use super::report::{BudgetUse, HeavyPath, Location, Maximum, Month, Report, Sum};
-use crate::support::secrets::redact;
+use crate::support::secrets::redact_and_shorten;
 use crate::support::text::{self, bytes};
 
 /// Longer paths are cut, except in JSON.
@@ -39,7 +39,7 @@ pub(super) fn counted(number: u64, noun: &str) -> String {
 
 /// A user's text, with no secret in it and of a length that can be shown.
 pub(super) fn shown(name: &str) -> String {
-    text::shorten(&redact(name), MAX_PATH_CHARS).into_owned()
+    redact_and_shorten(name, MAX_PATH_CHARS)
 }
 
 fn short(id: Option<&String>) -> String {

@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
+use crate::model::attempt::Ending;
+
 /// Bytes kept of each end of an output, and of the start of a name or an id.
-pub const KEPT_BYTES: usize = 256;
+const KEPT_BYTES: usize = 256;
 
 /// Both ends are kept as JSON wrote them, since most are never looked at.
 #[derive(Default)]
@@ -36,6 +38,15 @@ impl Excerpt {
 
     pub fn tail(&self) -> String {
         String::from_utf8_lossy(&unescape(&self.tail)).into_owned()
+    }
+
+    /// How a call with this error ended. `excuses` are how the runtime opens one that is no failure.
+    pub fn ending_as_error(&self, excuses: &[&str]) -> Ending {
+        let head = self.head();
+        match excuses.iter().any(|excuse| head.starts_with(excuse)) {
+            true => Ending::Excused,
+            false => Ending::Failure,
+        }
     }
 }
 

@@ -40,8 +40,7 @@ impl BranchState {
             uncommitted = Some(paths.len());
         }
         if !repo.remotes().is_empty() {
-            let known = repo.refs_under("refs/remotes/")?;
-            let known = Vec::from_iter(known.into_iter().map(|(_, id)| id));
+            let known = repo.tips_under("refs/remotes/")?;
             unpushed = Some(repo.range(&[tip], &known)?.commits.len());
         }
         let rebased = || rebased_branch(repo).filter(|_| operation.is_some());

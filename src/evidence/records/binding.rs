@@ -3,8 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sha2::{Digest, Sha256};
-
 use super::entry::SUFFIX;
 use super::reports::Reports;
 use super::scripts;
@@ -103,7 +101,7 @@ impl Declared<'_> {
             self.inputs.map(Patterns::written),
             self.junit
         ]);
-        let digest = text::hex(&Sha256::digest(question.to_string()));
+        let digest = text::sha256(&question.to_string());
         Ok(Binding { digest, command })
     }
 

@@ -93,6 +93,10 @@ impl Entry {
         self.name.trim_end_matches(SUFFIX).ends_with(SUPERSEDING)
     }
 
+    fn binding(&self) -> &str {
+        self.name.split('-').nth(1).unwrap_or_default()
+    }
+
     /// The start of the content's digest.
     pub fn content(&self) -> &str {
         self.name.split('-').nth(2).unwrap_or_default()
@@ -100,19 +104,18 @@ impl Entry {
 
     /// Whether this run did not pass, on the content on which `earlier` had.
     pub(super) fn refutes(&self, earlier: &Self) -> bool {
-        let binding = earlier.name.split('-').nth(1).unwrap_or_default();
         earlier.is_pass()
             && !self.is_pass()
             && (self.time >= earlier.time || self.supersedes_some())
-            && self.is_about(binding, earlier.content())
+            && self.is_about(earlier.binding(), earlier.content())
     }
 
     pub fn has_binding(&self, binding: &str) -> bool {
-        self.name.split('-').nth(1) == Some(abridged(binding))
+        self.binding() == abridged(binding)
     }
 
     pub fn is_about(&self, binding: &str, content: &str) -> bool {
-        self.has_binding(binding) && self.name.split('-').nth(2) == Some(abridged(content))
+        self.has_binding(binding) && self.content() == abridged(content)
     }
 }
 

@@ -62,7 +62,7 @@ fn fetched_root(repo: &Repo) -> PathBuf {
 }
 
 pub(super) fn checks_in(root: &Path) -> io::Result<Vec<String>> {
-    let mut names = names_in(root)?;
+    let mut names = files::names_in(root)?;
     names.retain(|name| root.join(name).is_dir());
     Ok(names)
 }
@@ -75,16 +75,6 @@ pub(super) fn sort(entries: &mut [Entry]) {
             entry.result == Conclusion::Passed,
         )
     });
-}
-
-fn names_in(folder: &Path) -> io::Result<Vec<String>> {
-    match fs::read_dir(folder) {
-        Ok(entries) => entries
-            .map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()))
-            .collect(),
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        Err(error) => Err(error),
-    }
 }
 
 impl Folder {
@@ -114,7 +104,9 @@ impl Folder {
 
     /// Newest first.
     pub fn entries(&self) -> io::Result<Vec<Entry>> {
-        let parsed = names_in(&self.path)?.into_iter().filter_map(Entry::parse);
+        let parsed = files::names_in(&self.path)?
+            .into_iter()
+            .filter_map(Entry::parse);
         let placed = parsed.map(|entry| Entry {
             folder: Some(self.clone()),
             ..entry
@@ -223,7 +215,7 @@ impl Folder {
         self.trim();
         let modified = |name: &str| self.path.join(name).metadata()?.modified();
         let age = |name: &str| modified(name).ok()?.elapsed().ok();
-        for name in names_in(&self.path).unwrap_or_default() {
+        for name in files::names_in(&self.path).unwrap_or_default() {
             if name.starts_with(TEMPORARY_PREFIX) && age(&name) > Some(ABANDONED_AFTER) {
                 self.remove(&name);
             }

@@ -84,7 +84,7 @@ pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<
 pub(super) fn complaint(path: &str, why: &str) -> String {
     format!(
         "{}: {why}",
-        text::plain(&text::shorten(&secrets::redact(path), 160))
+        text::plain(&secrets::redact_and_shorten(path, 160))
     )
 }
 

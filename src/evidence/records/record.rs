@@ -146,7 +146,7 @@ impl Record {
     }
 
     /// The inputs were not those of its commit.
-    pub fn has_uncommitted_work(&self) -> bool {
+    fn has_uncommitted_work(&self) -> bool {
         self.anchor().is_some_and(|anchor| !anchor.is_exact())
     }
 

@@ -13,7 +13,7 @@ use super::reports::Reports;
 use super::signature::{self, NAMESPACE};
 use crate::git::content::{Content, Selection};
 use crate::git::{self, BString, Repo, SigningError, SigningKey};
-use crate::support::secrets::redact;
+use crate::support::secrets::{redact, redact_and_shorten};
 use crate::support::{paths, process, text};
 
 const NAMED_PATHS: usize = 10;
@@ -144,7 +144,7 @@ impl<'a> Session<'a> {
     pub fn attest(mut self, who: &Witness, statement: &str) -> Result<Record, Error> {
         self.record.result = Conclusion::Attested;
         let (Witness::Person(name) | Witness::Agent(name)) = who;
-        let name = for_storing(name, 200);
+        let name = redact_and_shorten(name, 200);
         (self.record.attested_by, self.record.agent) = match who {
             Witness::Person(_) => (Some(name), None),
             Witness::Agent(_) => (Some(format!("an agent ({name})")), Some(name)),
@@ -162,7 +162,7 @@ impl<'a> Session<'a> {
             Err(error) => return (None, Err(Error::Start(self.command.swap_remove(0), error))),
         };
         self.record.duration_ms = started.elapsed().as_millis().try_into().ok();
-        self.record.command = Some(for_storing(&text::command_line(&self.command), 1000));
+        self.record.command = Some(redact_and_shorten(&text::command_line(&self.command), 1000));
         self.record.exit_status = Some(status);
         let tally = self
             .reports
@@ -170,8 +170,12 @@ impl<'a> Session<'a> {
             .zip(old_reports)
             .map(|(reports, old)| reports.count_since(&old));
         if let Some(Ok(tally)) = &tally {
-            let stored =
-                |names: &[String]| names.iter().map(|name| for_storing(name, 150)).collect();
+            let stored = |names: &[String]| {
+                names
+                    .iter()
+                    .map(|name| redact_and_shorten(name, 150))
+                    .collect()
+            };
             (self.record.failing, self.record.skipping) =
                 (stored(&tally.failing), stored(&tally.skipping));
         }
@@ -192,7 +196,7 @@ impl<'a> Session<'a> {
             }
         }
         self.record.result = result;
-        self.record.reason = reason.map(|reason| for_storing(&reason, 2000));
+        self.record.reason = reason.map(|reason| redact_and_shorten(&reason, 2000));
         (Some(status), self.keep())
     }
 
@@ -275,20 +279,11 @@ fn write_error(folder: &Folder) -> impl Fn(io::Error) -> Error {
     }
 }
 
-/// Records travel between machines, so they hold no secret.
-fn for_storing(words: &str, limit: usize) -> String {
-    text::shorten(&redact(words), limit).into_owned()
-}
-
 /// "what: a, b and 3 more", unless there are no paths.
 fn listed(what: &str, paths: &[BString]) -> Option<String> {
     let names = paths
         .iter()
         .take(NAMED_PATHS)
         .map(|path| text::plain(&path.to_string()));
-    let mut list = format!("{what}: {}", names.collect::<Vec<_>>().join(", "));
-    if paths.len() > NAMED_PATHS {
-        list += &format!(" and {} more", paths.len() - NAMED_PATHS);
-    }
-    (!paths.is_empty()).then_some(list)
+    (!paths.is_empty()).then(|| format!("{what}: {}", text::and_more(names, paths.len())))
 }

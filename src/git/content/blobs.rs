@@ -15,11 +15,10 @@ use gix::worktree::stack::state::attributes::Source;
 use crate::git::error::Reading;
 use crate::git::filters::{Filter, Filters};
 use crate::git::status::view::View;
-use crate::git::{BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result, Store};
+use crate::git::{
+    BStr, ByteSlice, Error, LfsPointer, ObjectId, ObjectKind, Repo, Result, Store, link_blob,
+};
 use crate::support::files;
-
-const LFS_HEADER: &str = "version https://git-lfs.github.com/spec/v1\n";
-const MAX_LFS_POINTER_BYTES: u64 = 1023;
 
 /// Converts and hashes files. Each thread needs its own clone.
 #[derive(Clone)]
@@ -90,10 +89,7 @@ impl<'a> Blobs<'a> {
 
     pub fn of_link(&self, path: &BStr, file: &Path) -> Result<ObjectId> {
         let target = std::fs::read_link(file).map_err(unreadable(path))?;
-        let target = gix::path::to_unix_separators_on_windows(
-            target.as_os_str().as_encoded_bytes().as_bstr(),
-        );
-        self.store.id_of(ObjectKind::Blob, &target)
+        self.store.id_of(ObjectKind::Blob, &link_blob(&target))
     }
 
     /// `file` is the regular file at `path`, and `staged` is its blob in the index. No filter runs.
@@ -175,8 +171,8 @@ fn lfs_blob(
     staged: Option<ObjectId>,
     is_active: bool,
 ) -> Result<Option<ObjectId>> {
-    let small = files::read_bounded(file, MAX_LFS_POINTER_BYTES);
-    if small.is_ok_and(|bytes| bytes.is_empty() || bytes.starts_with_str(LFS_HEADER.trim_end())) {
+    let small = files::read_bounded(file, LfsPointer::MAX_BYTES);
+    if small.is_ok_and(|bytes| bytes.is_empty() || bytes.starts_with_str(LfsPointer::HEADER)) {
         return Ok(None);
     }
     let (size, sha256) = files::sha256_of(file, u64::MAX).map_err(unreadable(path))?;
@@ -184,14 +180,11 @@ fn lfs_blob(
     if staged_pointer.is_some_and(|pointer| pointer.size == size && pointer.sha256 == sha256) {
         return Ok(staged);
     }
-    let text = format!("{LFS_HEADER}oid sha256:{sha256}\nsize {size}\n");
+    let text = LfsPointer { sha256, size }.text();
     let id = || store.id_of(ObjectKind::Blob, text.as_bytes());
     is_active.then(id).transpose()
 }
 
 pub(in crate::git) fn unreadable(path: &BStr) -> impl Fn(io::Error) -> Error {
-    move |error| Error::Unreadable {
-        what: format!("the file {path}"),
-        cause: error.to_string(),
-    }
+    move |error| Error::unreadable(format!("the file {path}"), error)
 }

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::sync::Arc;
 
 use super::selection::{Selection, Share};
-use crate::git::error::Reading;
+use crate::git::encode::{append_entry, mode_of};
 use crate::git::limits::{MAX_HASHED_ENTRIES, check_depth};
 use crate::git::tree::{self, Entry};
 use crate::git::{EntryKind, Error, IdMap, ObjectId, ObjectKind, Result, Store};
@@ -64,30 +64,10 @@ impl Store {
             Walk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
         Ok(Anchor { tree, difference })
     }
-
-    pub(super) fn id_of(&self, kind: ObjectKind, data: &[u8]) -> Result<ObjectId> {
-        gix::objs::compute_hash(self.hash(), kind, data).reading("the inputs")
-    }
 }
 
 /// Trees that exist in memory only.
 pub(super) type Trees = IdMap<ObjectId, Arc<Vec<u8>>>;
-
-pub(super) fn mode_of(kind: EntryKind) -> &'static str {
-    match kind {
-        EntryKind::File => "100644",
-        EntryKind::Executable => "100755",
-        EntryKind::Symlink => "120000",
-        EntryKind::Folder => "40000",
-        EntryKind::Submodule => "160000",
-    }
-}
-
-pub(super) fn append_entry(tree: &mut Vec<u8>, mode: &str, name: &[u8], id: ObjectId) {
-    for part in [mode.as_bytes(), b" ", name, b"\0", id.as_bytes()] {
-        tree.extend_from_slice(part);
-    }
-}
 
 struct Walk<'a> {
     store: &'a Store,
@@ -174,10 +154,10 @@ impl<'a> Walk<'a> {
         if self.entries_seen <= MAX_HASHED_ENTRIES {
             return Ok(());
         }
-        Err(Error::Unreadable {
-            what: "the inputs".to_owned(),
-            cause: format!("the patterns reach more than {MAX_HASHED_ENTRIES} paths"),
-        })
+        Err(Error::unreadable(
+            "the inputs",
+            format!("the patterns reach more than {MAX_HASHED_ENTRIES} paths"),
+        ))
     }
 
     /// Adds one name to `kept`, if its inputs differ. Either both sides are folders, or neither.

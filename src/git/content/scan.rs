@@ -1,7 +1,6 @@
 //! Lists the inputs in a worktree: what `git add --all` would stage of them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io;
 use std::path::Path;
 use std::time::Duration;
 
@@ -13,9 +12,11 @@ use super::selection::Selection;
 use crate::git::error::Reading;
 use crate::git::filters::{Filter, Filters};
 use crate::git::limits::check_depth;
+use crate::git::on_disk::FileSystem;
 use crate::git::status::view::{View, kind_of, may_be_unchanged};
 use crate::git::tree::{self, Node};
 use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result};
+use crate::support::files::is_absent;
 
 pub(super) struct Input {
     pub node: Node,
@@ -34,14 +35,13 @@ pub(super) fn inputs(
 ) -> Result<(BTreeMap<BString, Input>, BTreeSet<String>)> {
     let view = View::of(repo)?;
     let filters = Filters::of(repo, Duration::MAX);
-    let system = repo.gix.filesystem_options().reading("the configuration")?;
+
     let mut scan = Scan {
         repo,
         selection,
         view: &view,
         blobs: Blobs::new(repo, &view, &filters)?,
-        has_symlinks: system.symlink,
-        has_executable_bit: system.executable_bit,
+        file_system: FileSystem::of(repo)?,
         stat_options: stat::Options {
             use_nsec: true,
             ..repo.gix.stat_options().reading("the configuration")?
@@ -76,8 +76,7 @@ struct Scan<'a> {
     selection: &'a Selection,
     view: &'a View,
     blobs: Blobs<'a>,
-    has_symlinks: bool,
-    has_executable_bit: bool,
+    file_system: FileSystem,
     stat_options: stat::Options,
     real_folders: HashMap<Vec<u8>, bool>,
     files: BTreeMap<BString, Input>,
@@ -229,28 +228,23 @@ impl Scan<'_> {
                     .map(|staged| input(staged.node)));
             }
         };
+        if metadata.is_dir() {
+            let gitlink = staged
+                .map(|staged| staged.node)
+                .filter(|node| node.kind == EntryKind::Submodule);
+            let found = self.submodule(&file)?;
+            let found = found.map(|(id, is_uncommittable)| Input {
+                is_uncommittable,
+                ..input(Node {
+                    kind: EntryKind::Submodule,
+                    id,
+                })
+            });
+            return Ok(found.or(gitlink.map(input)));
+        }
         let staged_kind = staged.map(|staged| staged.node.kind);
-        let kind = match staged_kind {
-            _ if metadata.is_dir() => {
-                let gitlink = staged
-                    .map(|staged| staged.node)
-                    .filter(|node| node.kind == EntryKind::Submodule);
-                let found = self.submodule(&file)?;
-                let found = found.map(|(id, is_uncommittable)| Input {
-                    is_uncommittable,
-                    ..input(Node {
-                        kind: EntryKind::Submodule,
-                        id,
-                    })
-                });
-                return Ok(found.or(gitlink.map(input)));
-            }
-            _ if metadata.is_symlink() => EntryKind::Symlink,
-            _ if !metadata.is_file() => return Ok(None),
-            Some(EntryKind::Symlink) if !self.has_symlinks => EntryKind::Symlink,
-            Some(EntryKind::Executable) if !self.has_executable_bit => EntryKind::Executable,
-            _ if self.has_executable_bit && metadata.is_executable() => EntryKind::Executable,
-            _ => EntryKind::File,
+        let Some(kind) = self.file_system.kind_of(&metadata, staged_kind) else {
+            return Ok(None);
         };
         let stat = Stat::from_fs(&metadata).unwrap_or_default();
         let is_unchanged = |staged: &Staged| {
@@ -303,11 +297,4 @@ impl Scan<'_> {
             (digest, true)
         }))
     }
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-    )
 }

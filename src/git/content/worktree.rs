@@ -3,12 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::digest::{Anchor, Trees, append_entry, mode_of};
+use super::digest::{Anchor, Trees};
 use super::scan::{self, Input};
 use super::selection::Selection;
-use crate::git::limits::check_depth;
-use crate::git::tree::Node;
-use crate::git::{BString, ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Result};
+use crate::git::encode::tree_of_files;
+use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Repo, Result};
 
 /// The inputs of a worktree at one moment.
 pub struct Content {
@@ -98,38 +97,16 @@ impl Repo {
             .iter()
             .map(|(path, input)| (&path[..], input.node))
             .collect();
-        let digest = self.build_tree(&nodes, 0, 0, &mut trees)?;
+        let digest = tree_of_files(&nodes, &mut |data| {
+            let id = self.store().id_of(ObjectKind::Tree, &data)?;
+            trees.insert(id, Arc::new(data));
+            Ok(id)
+        })?;
         Ok(Content {
             digest,
             filters_run,
             files,
             trees,
         })
-    }
-
-    /// Hashes sorted paths that share their first `start` bytes. Their order is git's own.
-    fn build_tree(
-        &self,
-        mut nodes: &[(&[u8], Node)],
-        start: usize,
-        depth: usize,
-        trees: &mut Trees,
-    ) -> Result<ObjectId> {
-        let mut data = Vec::new();
-        while let Some((path, node)) = nodes.first() {
-            check_depth(node.id, depth)?;
-            let Some(end) = path[start..].find_byte(b'/').map(|slash| start + slash) else {
-                append_entry(&mut data, mode_of(node.kind), &path[start..], node.id);
-                nodes = &nodes[1..];
-                continue;
-            };
-            let count = nodes.partition_point(|(other, _)| other.starts_with(&path[..=end]));
-            let id = self.build_tree(&nodes[..count], end + 1, depth + 1, trees)?;
-            append_entry(&mut data, mode_of(EntryKind::Folder), &path[start..end], id);
-            nodes = &nodes[count..];
-        }
-        let id = self.store().id_of(ObjectKind::Tree, &data)?;
-        trees.insert(id, Arc::new(data));
-        Ok(id)
     }
 }

@@ -12,7 +12,7 @@ use std::time::Duration;
 use super::command::git_in;
 use super::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
 use crate::support::process::{self, Bounds, Finished};
-use crate::support::text;
+use crate::support::secrets::redact_and_shorten;
 
 /// A filter has this long, and more for each file and each MiB that it is given.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -237,11 +237,8 @@ impl Filters {
         let id = self
             .finish(git, content.to_owned(), 1)
             .and_then(|finished| {
-                ObjectId::from_hex(finished.stdout.trim()).map_err(|_| {
-                    let said =
-                        crate::support::secrets::redact(&finished.stderr.trim().to_str_lossy());
-                    text::shorten(&said, 200).into_owned()
-                })
+                ObjectId::from_hex(finished.stdout.trim())
+                    .map_err(|_| redact_and_shorten(&finished.stderr.trim().to_str_lossy(), 200))
             });
         id.map_err(|cause| Error::Command {
             command: "hash-object".to_owned(),

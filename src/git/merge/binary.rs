@@ -9,13 +9,12 @@ use gix::odb::pack::Bundle;
 use gix::odb::pack::data::entry::Header;
 
 use super::inputs::{Inputs, blobs_of};
+use crate::git::attributes::SNIFFED_BYTES;
 use crate::git::inflate::Inflate;
-use crate::git::{ObjectId, Store};
+use crate::git::{ObjectId, Store, loose};
 
 /// A smaller file is simply copied.
 pub(super) const LARGE_BYTES: u64 = 4 << 20;
-/// git looks this far for a NUL.
-const SNIFFED_BYTES: usize = 8000;
 /// git merges no larger file as text.
 const MAX_TEXT_BYTES: u64 = 1023 << 20;
 const MAX_PREFIX_BYTES: usize = 8 << 20;
@@ -68,8 +67,7 @@ fn inflate(zlib: &mut Inflate, compressed: &[u8], length: usize) -> Option<Vec<u
 }
 
 fn loose_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
-    let hex = id.to_string();
-    let file = File::open(folder.join(&hex[..2]).join(&hex[2..])).ok()?;
+    let file = File::open(loose::path_in(folder, id)).ok()?;
     let mut compressed = Vec::new();
     file.take(256 << 10).read_to_end(&mut compressed).ok()?;
     let object = inflate(zlib, &compressed, SNIFFED_BYTES + 32)?;

@@ -5,7 +5,6 @@ use gix::objs::{Tree, WriteTo};
 
 use super::Made;
 use super::inputs::rows;
-use crate::git::error::Reading;
 use crate::git::tree::Node;
 use crate::git::{EntryKind, Error, ObjectId, ObjectKind, Result, Store};
 
@@ -69,8 +68,7 @@ fn folder(
     entries.sort();
     let mut data = Vec::new();
     (Tree { entries }.write_to(&mut data)).map_err(|error| Error::corrupt(trees[1], error))?;
-    let id = gix::objs::compute_hash(store.hash(), ObjectKind::Tree, &data);
-    let id = id.reading("the merged tree")?;
+    let id = store.id_of(ObjectKind::Tree, &data)?;
     made.push((id, ObjectKind::Tree, data));
     Ok(Some(id))
 }

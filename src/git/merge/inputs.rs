@@ -17,9 +17,9 @@ pub(super) fn rows(store: &Store, folders: &[Option<ObjectId>]) -> Result<BTreeM
         let Some(id) = *id else { continue };
         for entry in tree::entries(id, &store.tree(id)?) {
             let entry = entry?;
-            let (kind, id) = (entry.kind(), entry.id());
+
             let row = rows.entry(entry.name().into());
-            row.or_insert_with(|| vec![None; folders.len()])[position] = Some(Node { kind, id });
+            row.or_insert_with(|| vec![None; folders.len()])[position] = Some(entry.node());
         }
     }
     Ok(rows)

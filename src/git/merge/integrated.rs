@@ -10,7 +10,7 @@ use super::binary::LARGE_BYTES;
 use super::inputs::Inputs;
 use super::{Made, TrialMerge};
 use crate::git::tree::Node;
-use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result};
+use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result, is_binary};
 
 /// The search for the commit that took the work always goes this far back in the base. It goes
 /// further while the commits are younger than the work.
@@ -275,10 +275,7 @@ impl Repo {
             }
             texts.push(self.store().blob(id)?);
         }
-        if texts
-            .iter()
-            .any(|text| text.iter().take(8000).any(|byte| *byte == 0))
-        {
+        if texts.iter().any(|text| is_binary(text)) {
             return Ok(Presence::Overwritten);
         }
         let (mut merged, mut tokens) = (Vec::new(), Default::default());

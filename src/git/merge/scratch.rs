@@ -137,8 +137,8 @@ impl<'a> Scratch<'a> {
         }
         let person = format!("closeout <> {} +0000", real.time.max(0));
         text += &format!("author {person}\ncommitter {person}\n\n{position}\n");
-        let id = gix::objs::compute_hash(real.tree.kind(), ObjectKind::Commit, text.as_bytes());
-        let id = id.reading("a commit of the trial merge")?;
+        let store = self.repo.store();
+        let id = store.id_of(ObjectKind::Commit, text.as_bytes())?;
         self.put(id, ObjectKind::Commit, text.as_bytes())?;
         Ok(*written[position].insert(id))
     }

@@ -7,9 +7,9 @@ mod worktree;
 use std::collections::BTreeMap;
 
 use super::content::blobs::unreadable;
+use super::encode::tree_of_files;
 use super::error::Reading;
-use super::limits::check_depth;
-use super::{BString, ByteSlice, EntryKind, Node, ObjectId, ObjectKind, Repo, Result, Store};
+use super::{BString, Node, ObjectId, ObjectKind, Repo, Result, Store};
 
 /// Files by path, which is git's order. A sparse index names a whole folder, with a slash.
 type Files = BTreeMap<BString, Node>;
@@ -44,51 +44,14 @@ impl Repo {
 
 impl Store {
     fn imagine_one(&self, kind: ObjectKind, content: Vec<u8>) -> Result<ObjectId> {
-        let id = self.id_of_object(kind, &content)?;
+        let id = self.id_of(kind, &content)?;
         self.imagine(vec![(id, kind, content)]);
         Ok(id)
     }
 
-    fn id_of_object(&self, kind: ObjectKind, content: &[u8]) -> Result<ObjectId> {
-        gix::objs::compute_hash(self.hash(), kind, content).reading("the uncommitted work")
-    }
-
     fn imagine_tree(&self, files: &Files) -> Result<ObjectId> {
         let files = files.iter().map(|(path, node)| (path.as_slice(), *node));
-        self.imagine_folder(&Vec::from_iter(files), 0, 0)
-    }
-
-    /// `files` share their first `start` bytes.
-    fn imagine_folder(
-        &self,
-        mut files: &[(&[u8], Node)],
-        start: usize,
-        depth: usize,
-    ) -> Result<ObjectId> {
-        let mut data = Vec::new();
-        while let Some(&(path, mut node)) = files.first() {
-            check_depth(node.id, depth)?;
-            let slash = path[start..].find_byte(b'/');
-            let (end, mut count) = (slash.map_or(path.len(), |at| start + at), 1);
-            if end + 1 < path.len() {
-                count = files.partition_point(|(other, _)| other.starts_with(&path[..=end]));
-                node = Node {
-                    kind: EntryKind::Folder,
-                    id: self.imagine_folder(&files[..count], end + 1, depth + 1)?,
-                };
-            }
-            let mode: &[u8] = match node.kind {
-                EntryKind::File => b"100644 ",
-                EntryKind::Executable => b"100755 ",
-                EntryKind::Symlink => b"120000 ",
-                EntryKind::Folder => b"40000 ",
-                EntryKind::Submodule => b"160000 ",
-            };
-            for part in [mode, &path[start..end], b"\0", node.id.as_bytes()] {
-                data.extend_from_slice(part);
-            }
-            files = &files[count..];
-        }
-        self.imagine_one(ObjectKind::Tree, data)
+        let mut imagine = |data| self.imagine_one(ObjectKind::Tree, data);
+        tree_of_files(&Vec::from_iter(files), &mut imagine)
     }
 }

@@ -1,7 +1,6 @@
 //! What `git add --all` and `git commit` would make of the worktree.
 
 use std::fs::File;
-use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,6 +8,7 @@ use super::index::files_in;
 use crate::git::content::blobs::{Blobs, unreadable};
 use crate::git::error::Reading;
 use crate::git::filters::Filters;
+use crate::git::on_disk::{FileSystem, link_blob};
 use crate::git::status::view::View;
 use crate::git::{
     BStr, ByteSlice, EntryKind, LfsPointer, Node, ObjectId, ObjectKind, Repo, Result,
@@ -32,13 +32,12 @@ impl Repo {
             return Ok(None);
         }
         let (view, filters) = (View::of(self)?, Filters::of(self, TIME_FOR_A_FILTER));
-        let system = self.gix.filesystem_options().reading("the configuration")?;
+
         let mut disk = Disk {
             repo: self,
             index: view.index(),
             blobs: Blobs::new(self, &view, &filters)?,
-            has_symlinks: system.symlink,
-            has_executable_bit: system.executable_bit,
+            file_system: FileSystem::of(self)?,
         };
         let mut files = files_in(view.index());
         let changed = (status.modified.iter()).chain(status.unsettled.values().flatten());
@@ -58,8 +57,7 @@ struct Disk<'a> {
     repo: &'a Repo,
     index: &'a gix::index::State,
     blobs: Blobs<'a>,
-    has_symlinks: bool,
-    has_executable_bit: bool,
+    file_system: FileSystem,
 }
 
 impl Disk<'_> {
@@ -72,25 +70,19 @@ impl Disk<'_> {
             return Ok(None);
         }
         let metadata = match gix::index::fs::Metadata::from_path_no_follow(&file) {
-            Err(e) if matches!(e.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-                return Ok(None);
-            }
+            Err(error) if files::is_absent(&error) => return Ok(None),
             metadata => metadata.map_err(unreadable(path))?,
         };
-        let kind = match staged.map(|node| node.kind) {
-            _ if metadata.is_dir() => return submodule_in(&file),
-            _ if metadata.is_symlink() => EntryKind::Symlink,
-            _ if !metadata.is_file() => return Ok(None),
-            Some(EntryKind::Symlink) if !self.has_symlinks => EntryKind::Symlink,
-            Some(EntryKind::Executable) if !self.has_executable_bit => EntryKind::Executable,
-            _ if self.has_executable_bit && metadata.is_executable() => EntryKind::Executable,
-            _ => EntryKind::File,
+        if metadata.is_dir() {
+            return submodule_in(&file);
+        }
+        let staged_kind = staged.map(|node| node.kind);
+        let Some(kind) = self.file_system.kind_of(&metadata, staged_kind) else {
+            return Ok(None);
         };
         let id = if metadata.is_symlink() {
             let target = std::fs::read_link(&file).map_err(unreadable(path))?;
-            let target = target.as_os_str().as_encoded_bytes().as_bstr();
-            let target = gix::path::to_unix_separators_on_windows(target);
-            store.imagine_one(ObjectKind::Blob, target.to_vec())?
+            store.imagine_one(ObjectKind::Blob, link_blob(&target))?
         } else if self.blobs.filter_of(path)?.is_some() {
             // A filter may encrypt or strip it, so what is on disk says nothing of the commit.
             return Ok(staged);
@@ -115,9 +107,7 @@ impl Disk<'_> {
         };
         if size > 0 && self.blobs.goes_to_lfs(path)? && !is_pointer() {
             let (size, sha256) = files::sha256_of(file, u64::MAX).map_err(unreadable(path))?;
-            let pointer = format!(
-                "version https://git-lfs.github.com/spec/v1\noid sha256:{sha256}\nsize {size}\n"
-            );
+            let pointer = LfsPointer { sha256, size }.text();
             return store.imagine_one(ObjectKind::Blob, pointer.into());
         }
         let mut known_sizes = self.index.entries().iter().map(|entry| entry.stat.size);
@@ -135,7 +125,7 @@ impl Disk<'_> {
             .reading(&path.to_str_lossy())?
         } else {
             // It is no tracked file that was moved, so any id of its own will do.
-            store.id_of_object(ObjectKind::Tag, path)?
+            store.id_of(ObjectKind::Tag, path)?
         };
         if !store.has(id) {
             store.imagine_file(id, file.to_owned(), size);

@@ -3,13 +3,13 @@
 //! A multi-pack index only repeats what the packs' own indexes say, so it is not read.
 
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use gix::odb::loose;
 
 use super::ids::{Ids, MAX_OBJECTS, Number};
 use super::pack::{self, Pack};
 use crate::git::{Error, ObjectId, Result};
+use crate::support::files;
 
 /// The packs and the loose objects, before they are numbered.
 pub(super) struct Listing {
@@ -32,19 +32,10 @@ pub(super) struct Catalog {
     pub lacks_empty_tree: bool,
 }
 
-/// The names in a folder, which may be absent or may just have been removed.
+/// The folder may just have been removed.
 fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let names = fs::read_dir(folder).and_then(|entries| {
-        let names = entries.map(|entry| Ok(entry?.file_name().to_string_lossy().into_owned()));
-        names.collect::<io::Result<Vec<_>>>()
-    });
-    match names {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-        names => names.map_err(|error| Error::Unreadable {
-            what: format!("the folder {}", folder.display()),
-            cause: error.to_string(),
-        }),
-    }
+    let what = || format!("the folder {}", folder.display());
+    files::names_in(folder).map_err(|error| Error::unreadable(what(), error))
 }
 
 /// The index of every pack. Like git, this passes over an index or a pack that lacks the other.
@@ -82,10 +73,10 @@ impl Listing {
         let packed: usize = indexes.iter().map(|i| i.num_objects() as usize).sum();
         let count = packed + listed.iter().map(Vec::len).sum::<usize>() + 1;
         if count > MAX_OBJECTS {
-            return Err(Error::Unreadable {
-                what: "the repository".to_owned(),
-                cause: format!("it holds more than {MAX_OBJECTS} objects"),
-            });
+            return Err(Error::unreadable(
+                "the repository",
+                format!("it holds more than {MAX_OBJECTS} objects"),
+            ));
         }
 
         let (mut packs, mut first) = (Vec::new(), 0);

@@ -220,8 +220,7 @@ impl Worker<'_> {
         const GONE: &str = "its file was removed during the scan";
         let ids = &self.catalog.ids;
         let id = ids.id(number);
-        let hex = id.to_string();
-        let file = folder.path().join(&hex[..2]).join(&hex[2..]);
+        let file = crate::git::loose::path_in(folder.path(), id);
         object.disk_bytes = file.metadata().map_err(|error| error.to_string())?.len();
         let header = folder.try_header(&id).map_err(|error| causes(&error))?;
         let (bytes, kind) = header.ok_or(GONE)?;

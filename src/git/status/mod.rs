@@ -88,6 +88,23 @@ impl Repo {
             .is_ok_and(|found| found.is_excluded()))
     }
 
+    /// For each path of a file, whether it is ignored here and not tracked.
+    pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let repo = self.with_rule_files()?;
+        let rules = repo.excludes(&index, None, Default::default());
+        let mut rules = rules.reading("the ignore rules")?;
+        let is_ignored = |path: &BString| {
+            let path: &BStr = path.as_ref();
+            let mode = Some(gix::index::entry::Mode::FILE);
+            index.entry_by_path(path).is_none()
+                && rules
+                    .at_entry(path, mode)
+                    .is_ok_and(|entry| entry.is_excluded())
+        };
+        Ok(paths.iter().map(is_ignored).collect())
+    }
+
     /// Whether a plain `git status` leaves untracked files out.
     pub fn hides_untracked_files(&self) -> bool {
         let config = self.gix.config_snapshot();

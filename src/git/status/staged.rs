@@ -63,8 +63,7 @@ impl Repo {
                 let Some(folder) = folder else { continue };
                 for entry in tree::entries(folder.id, &self.store().tree(folder.id)?) {
                     let entry = entry?;
-                    let (kind, id) = (entry.kind(), entry.id());
-                    let node = Node { kind, id };
+                    let node = entry.node();
                     inside.entry(below(&path, entry.name(), &node)).or_default()[side] = Some(node);
                 }
             }

@@ -10,19 +10,19 @@ use super::Status;
 use crate::git::{BStr, BString, ByteSlice, Repo, Result};
 
 /// How much of each submodule's state the user has asked git to overlook.
-pub(in crate::git) struct Rules {
+struct Rules {
     by_path: HashMap<BString, Ignore>,
     general: Option<Ignore>,
 }
 
 impl Rules {
-    pub fn of(&self, path: &BStr) -> Option<Ignore> {
+    fn of(&self, path: &BStr) -> Option<Ignore> {
         self.by_path.get(path).copied().or(self.general)
     }
 }
 
 impl Repo {
-    pub(in crate::git) fn submodule_rules(&self) -> Rules {
+    fn submodule_rules(&self) -> Rules {
         let configured = |key: &str| Ignore::try_from(self.config(key)?.as_bytes().as_bstr()).ok();
         let declared = self.gix.submodules().ok().flatten().into_iter().flatten();
         let rules = declared.filter_map(|submodule| {

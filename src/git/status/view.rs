@@ -6,7 +6,8 @@ use gix::index::State;
 use gix::index::entry::{Flags, Mode, Stat};
 
 use crate::git::error::Reading;
-use crate::git::tree::{self, MAX_DEPTH};
+use crate::git::limits::check_depth;
+use crate::git::tree;
 use crate::git::{BString, ByteSlice, EntryKind, Repo, Result};
 
 const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -111,9 +112,7 @@ impl View {
         }
         // A sparse index holds a whole folder as one entry. Those that are on disk are opened.
         while let Some((folder, id, depth)) = folders.pop() {
-            if depth > MAX_DEPTH {
-                return Err(tree::too_deep(id));
-            }
+            check_depth(id, depth)?;
             for entry in tree::entries(id, &repo.store().tree(id)?) {
                 let entry = entry?;
                 let is_folder = entry.kind() == EntryKind::Folder;

@@ -108,7 +108,7 @@ impl Job {
             default_branch: event.default_branch.clone(),
             before: event.before,
         };
-        let observer = Observer::new(&request, &destination, &|_, _| Ok(None));
+        let observer = Observer::without_safeguards(&request, &destination);
         let mut checkout = match Checkout::new(repo, event, &request, &observer) {
             Ok(checkout) => checkout,
             Err(error) => return Run::new(request.clone(), Err(error)).into(),
@@ -164,9 +164,5 @@ pub fn about_checkout(receipt: &mut Receipt) -> impl Iterator<Item = &mut Findin
 
 /// The policy that would say whether admission is selected may itself have to be fetched.
 fn may_fetch(request: &Request) -> bool {
-    let allows =
-        |names: &[String], name: &str| names.is_empty() || names.iter().any(|given| given == name);
-    request.freshness == Freshness::Live
-        && allows(&request.scope.checks, "admission")
-        && allows(&request.scope.owners, "git")
+    request.freshness == Freshness::Live && request.scope.admits("admission", "git")
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::keys::Pair;
-use super::{Found, coverage};
+use super::{Found, coverage, raised};
 use crate::policy::budget::{Budget, Limits};
 use crate::policy::{Located, Patterns, Size};
 use crate::support::text;
@@ -82,11 +82,6 @@ fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Found) {
         };
         found.add(format!("budget.{key}{place}"), how);
     }
-}
-
-fn raised(was: u64, is: u64) -> String {
-    let (is, was) = text::bytes_over(is, was);
-    format!("is raised from {was} to {is}")
 }
 
 /// The last scope that matches sets a file's limit, so both policies are asked about made-up paths.

@@ -3,7 +3,6 @@
 use super::Found;
 use super::keys::Pair;
 use crate::policy::{Check, Kinds, Policy};
-use crate::support::text;
 
 /// The keys that every check has. Of these, `owner` and `layer` bear on no verdict by themselves.
 const COMMON_KEYS: [&str; 10] = [
@@ -74,10 +73,6 @@ fn common_keys<K: Kinds>(then: &Check<K>, now: &Check<K>, name: &str, found: &mu
     }
     let (was, is) = (then.max_output.0, now.max_output.0);
     if is > was {
-        let (is, was) = text::bytes_over(is, was);
-        found.add(
-            format!("{name}.max_output"),
-            format!("is raised from {was} to {is}"),
-        );
+        found.add(format!("{name}.max_output"), super::raised(was, is));
     }
 }

@@ -8,7 +8,7 @@ use super::{Found, coverage};
 use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
 use crate::policy::values::{Arguments, Period};
-use crate::support::{secrets, text};
+use crate::support::secrets;
 
 /// One table in the old policy and in the new.
 #[derive(Clone, Copy)]
@@ -141,7 +141,6 @@ fn spelling(value: &DeValue<'_>) -> String {
     }
 }
 
-/// A secret is masked first, since one that is cut short would no longer be recognised.
 fn show(value: &DeValue<'_>) -> String {
-    text::shorten(&secrets::redact(&spelling(value)), 100).into_owned()
+    secrets::redact_and_shorten(&spelling(value), 100)
 }

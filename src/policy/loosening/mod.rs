@@ -36,6 +36,11 @@ impl Found {
     }
 }
 
+fn raised(was: u64, is: u64) -> String {
+    let (is, was) = text::bytes_over(is, was);
+    format!("is raised from {was} to {is}")
+}
+
 /// `base_branch` is what a policy protects if it names nothing.
 pub fn between<K: Kinds>(
     old: &Policy<K>,
@@ -130,9 +135,9 @@ fn repository(old: &Repository, new: &Repository, base_branch: Option<&str>, fou
             .filter(|name| !name.starts_with('!'))
             .filter(|name| Some(name.trim_start_matches("refs/heads/")) != base_branch)
             .collect(),
-        (None, Some(now)) => Vec::from_iter(
-            base_branch.filter(|branch| !now.matches_ref(&format!("refs/heads/{branch}"))),
-        ),
+        (None, Some(now)) => {
+            Vec::from_iter(base_branch.filter(|branch| !now.matches_branch(branch)))
+        }
         (None, None) => Vec::new(),
     };
     if !lost.is_empty() {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::tokens;
+use crate::support::text::shorten;
 
 /// The places in `text` that hold a token, or the credentials of a URL, in order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -27,6 +28,12 @@ pub fn redact(text: &str) -> String {
         done = done.max(place.end);
     }
     safe + &text[done..]
+}
+
+/// At most `limit` characters of `text`. It is masked first, since a secret that is cut short is no
+/// longer recognised.
+pub fn redact_and_shorten(text: &str, limit: usize) -> String {
+    shorten(&redact(text), limit).into_owned()
 }
 
 fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -3,7 +3,7 @@
 use super::leaves_home;
 use super::versions::fingerprints;
 use crate::checks::pass::Changed;
-use crate::checks::workplace::{Workplace, revision};
+use crate::checks::workplace::Workplace;
 use crate::checks::{Draft, GitContext, Step, Versions};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
@@ -116,7 +116,8 @@ pub fn removal(
     match repo.commit(commit)?.parents[..] {
         [parent] if unshared.contains(&commit) && is_linear() => {
             let words = "undo the commits from that one on, which keeps their changes staged: ";
-            let step = context.on_branch(words, &[&format!("reset --soft {}", revision(parent))]);
+            let step =
+                context.on_branch(words, &[&format!("reset --soft {}", git::long_id(parent))]);
             Ok(step.then("; then take it out of the file, and commit again"))
         }
         _ => usual(),

@@ -110,7 +110,7 @@ impl ChangeRule for Generated {
 pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
     let (policy, scope) = (context.policy, &context.request.scope);
     let is_judged = matches!(context.check.kind, Kind::Budget(_))
-        || scope.checks.is_empty() && scope.owners.is_empty() && policy.check("budget").is_some();
+        || !scope.names_any() && policy.check("budget").is_some();
     let severity = policy.severity.get(&Code::GeneratedFolder);
     if !is_judged || severity.is_some_and(|effect| *effect != Effect::Block) {
         return HashSet::new();

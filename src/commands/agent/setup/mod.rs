@@ -98,14 +98,7 @@ impl Edit {
             .map_err(of_io)?;
         let path = real(&top.join(name)).map_err(of_io)?;
         let before = match files::read_bounded(&path, MAX_SETTINGS_BYTES) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-                ) =>
-            {
-                None
-            }
+            Err(error) if files::is_absent(&error) => None,
             content => Some(content.map_err(of_io)?),
         };
         Ok(Self {

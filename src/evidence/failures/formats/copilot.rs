@@ -96,11 +96,7 @@ impl Data {
             return Ending::Excused;
         }
         if !is_success || self.code == b"failure" {
-            let head = self.text.head();
-            return match EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
-                true => Ending::Excused,
-                false => Ending::Failure,
-            };
+            return self.text.ending_as_error(EXCUSES);
         }
         let is_shell = tool.ends_with(b"bash") || tool.ends_with(b"shell");
         Ending::of(is_shell && exit_code(&self.text.tail()).is_some_and(|code| code != 0))

@@ -160,11 +160,7 @@ impl Response {
     /// A command that exits with an error is a success to the runtime, but for its footer.
     pub fn ending(&self, tool: &[u8]) -> Ending {
         if self.has_error {
-            let head = self.error.head();
-            return match EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
-                true => Ending::Excused,
-                false => Ending::Failure,
-            };
+            return self.error.ending_as_error(EXCUSES);
         }
         Ending::of(tool == SHELL && exit_code(&self.output.tail()).is_some_and(|code| code != 0))
     }

@@ -3,24 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::io::{self, Read};
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
 
-use super::error::Reading;
 use super::limits::{MAX_LISTED_ENTRIES, check_depth};
 use super::tree::{Node, entries};
-use super::{BStr, BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
-
-const OPENED_FIRST: [&str; 9] = [
-    ".git",
-    ".git/HEAD",
-    ".git/config",
-    ".git/index",
-    ".git/packed-refs",
-    ".git/shallow",
-    ".git/info/exclude",
-    ".gitignore",
-    ".gitattributes",
-];
+use super::{BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
 
 /// Names content as a repository does.
 #[derive(Clone, Copy)]
@@ -49,34 +35,6 @@ pub struct Version {
 }
 
 impl Repo {
-    /// Opening a FIFO waits for a writer, in gix as in git. This looks at the files that both
-    /// open first.
-    pub fn refuse_special_files(folder: &Path) -> Result<()> {
-        let is_special = |path: &PathBuf| {
-            path.metadata()
-                .is_ok_and(|found| !found.is_file() && !found.is_dir())
-        };
-        let mut paths = OPENED_FIRST.iter().map(|name| folder.join(name));
-        paths.find(is_special).map_or(Ok(()), |path| {
-            Err(Error::Unreadable {
-                what: path.display().to_string(),
-                cause: "it is a special file, such as a FIFO".to_owned(),
-            })
-        })
-    }
-
-    /// The nearest worktree that holds `path`, which has no links in it, and the path within that.
-    pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
-        let Some(top) = path.ancestors().find(|top| top.join(".git").exists()) else {
-            return Ok(None);
-        };
-        let above = path.ancestors().skip(1).take_while(|folder| *folder != top);
-        let mut folders = above.filter(|folder| folder.starts_with(top)).chain([top]);
-        folders.try_for_each(Self::refuse_special_files)?;
-        let within = path.strip_prefix(top).unwrap_or(path);
-        Ok(Some((Self::open(top)?, within.to_owned())))
-    }
-
     /// Shows `visit` each distinct version of `path` on any branch or tag, newest first, until it
     /// breaks off with a value.
     pub fn visit_versions<T>(
@@ -86,7 +44,7 @@ impl Repo {
     ) -> Result<Option<T>> {
         let mut tips = Vec::from_iter(self.find_ref("HEAD")?);
         for prefix in ["refs/heads/", "refs/remotes/", "refs/tags/"] {
-            tips.extend(self.refs_under(prefix)?.into_iter().map(|(_, id)| id));
+            tips.extend(self.tips_under(prefix)?);
         }
         let (mut reached, mut versions) = (IdSet::default(), IdSet::default());
         let mut queue = BinaryHeap::new();
@@ -164,26 +122,9 @@ impl Repo {
                 _ => drop(files.insert(path, (kind, id))),
             }
         }
-        Err(Error::Unreadable {
-            what: format!("the tree {}", top.id),
-            cause: format!("it holds more than the limit of {MAX_LISTED_ENTRIES} entries"),
-        })
-    }
-
-    /// For each path of a file, whether it is ignored here and not tracked.
-    pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
-        let index = self.gix.index_or_empty().reading("the index")?;
-        let repo = self.with_rule_files()?;
-        let rules = repo.excludes(&index, None, Default::default());
-        let mut rules = rules.reading("the ignore rules")?;
-        let is_ignored = |path: &BString| {
-            let path: &BStr = path.as_ref();
-            let mode = Some(gix::index::entry::Mode::FILE);
-            index.entry_by_path(path).is_none()
-                && rules
-                    .at_entry(path, mode)
-                    .is_ok_and(|entry| entry.is_excluded())
-        };
-        Ok(paths.iter().map(is_ignored).collect())
+        Err(Error::unreadable(
+            format!("the tree {}", top.id),
+            format!("it holds more than the limit of {MAX_LISTED_ENTRIES} entries"),
+        ))
     }
 }
