@@ -7,7 +7,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Found, coverage};
 use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
-use crate::policy::values::{Arguments, Period};
+use crate::policy::values::{Arguments, Period, Size};
 use crate::support::secrets;
 
 /// One table in the old policy and in the new.
@@ -60,7 +60,8 @@ fn loosening(key: &str, old: Option<&DeValue<'_>>, new: Option<&DeValue<'_>>) ->
         }
         // Each of these adds a condition.
         (
-            "max_age" | "junit" | "contains" | "json" | "same_as" | "assets" | "signers" | "by",
+            "max_age" | "junit" | "contains" | "json" | "same_as" | "assets" | "signers" | "by"
+            | "max_size" | "require" | "forbid" | "checksums",
             None,
             _,
         ) => return None,
@@ -83,11 +84,15 @@ fn loosening(key: &str, old: Option<&DeValue<'_>>, new: Option<&DeValue<'_>>) ->
         "max_age" if let Some((then, now)) = both::<Period>(old, new) => {
             ("raised", now.0 <= then.0)
         }
+        "max_size" if let Some((then, now)) = both::<Size>(old, new) => ("raised", now.0 <= then.0),
+        "forbid" if let Some((then, now)) = both::<Patterns>(old, new) => {
+            ("changed", coverage::covers(Some(&now), Some(&then)))
+        }
         "run" if let Some((then, now)) = both::<Arguments>(old, new) => ("changed", then == now),
         "json" if let Some((then, now)) = old.as_table().zip(new.as_table()) => {
             ("changed", is_part_of(then, now))
         }
-        "assets" => ("changed", within(old, new)),
+        "assets" | "require" => ("changed", within(old, new)),
         "signers" => ("changed", items(new).next().is_some() && within(new, old)),
         "by" => ("changed", new.as_str() == Some("person")),
         _ => ("changed", false),

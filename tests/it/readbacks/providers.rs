@@ -46,6 +46,17 @@ fn a_providers_findings_keep_their_code_and_place() {
 }
 
 #[test]
+fn a_token_is_masked_before_a_long_message_is_cut() {
+    let token = format!("hf_{}", "k7Qz".repeat(9).split_at(34).0);
+    let words = format!("{} {token}", "-".repeat(965));
+    let finding = json!({"code": "leak", "message": words, "next": words});
+    ask(&replying(json!({"outcome": "fail", "findings": [finding]})))
+        .has("leak")
+        .says("***")
+        .never_says("k7Qz");
+}
+
+#[test]
 fn only_a_pass_lets_a_required_provider_through() {
     for (outcome, code) in [
         ("fail", "evidence_failed"),

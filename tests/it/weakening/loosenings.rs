@@ -48,6 +48,15 @@ contains = 'Example'
 needs = 'unit'
 confirms = 'seen'
 timeout = '10s'
+[checks.dist]
+kind = 'artifact'
+path = 'app.zip'
+max_size = '7 MiB'
+require = ['LICENSE']
+forbid = ['*.map']
+[checks.wheel]
+kind = 'artifact'
+path = 'app.whl'
 ";
 
 /// One push of a branch for each replacement, named by its position.
@@ -194,6 +203,13 @@ fn each_loosening_is_named() {
             "repository.protected no longer covers release/*",
         ),
         ("'public'", "'private'", "repository.visibility is changed"),
+        ("'7 MiB'", "'8 MiB'", "checks.dist.max_size is raised"),
+        ("'LICENSE'", "'NOTICE'", "checks.dist.require is changed"),
+        (
+            "'*.map'",
+            "'*.map', '!app.map'",
+            "checks.dist.forbid is changed",
+        ),
     ];
     let push = push_all(cases.iter().map(|(old, new, _)| (*old, *new)));
     let findings = push.lacks("policy_invalid").findings(CODE);
@@ -242,6 +258,13 @@ fn tightening_reordering_and_comments_raise_nothing() {
         ("'attested'", "'attested'\nmax_age = '1d'\nlayer = 'user'"),
         ("needs = 'unit'", "needs = ['unit', 'seen']"),
         ("owner = 'web'", "owner = 'site'"),
+        ("'7 MiB'", "'6 MiB'"),
+        ("'LICENSE'", "'LICENSE', 'NOTICE'"),
+        ("'*.map'", "'*.map', '*.pdb'"),
+        (
+            "'app.whl'",
+            "'app.whl'\nmax_size = 9\nrequire = 'a'\nforbid = 'b'\nchecksums = 'c'",
+        ),
         (
             "[checks.seen]",
             "[checks.more]\nkind = 'attested'\n[checks.seen]",
