@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use clap::CommandFactory;
 use schemars::schema_for;
 
 use super::exit::{Failure, Status};
 use super::flags::one_of;
-use super::{Cli, PrePushCli, output};
+use super::help::{self, Idle};
+use super::output;
 use crate::model::vocabulary::named_enum;
 use crate::report::json;
 
@@ -48,18 +48,20 @@ pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
 
 pub fn completions(args: &CompletionsArgs) -> Result<Status, Failure> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "closeout", &mut script);
+    let mut command = help::closeout(Idle::Absent);
+    clap_complete::generate(args.shell, &mut command, "closeout", &mut script);
     output::to_stdout(&String::from_utf8_lossy(&script));
     Ok(Status::Clear)
 }
 
 pub fn man(args: &ManArgs) -> Result<Status, Failure> {
     let mut page = Vec::new();
+    let command = help::closeout(Idle::Absent);
     let written = match &args.into {
-        None => clap_mangen::Man::new(Cli::command()).render(&mut page),
+        None => clap_mangen::Man::new(command).render(&mut page),
         Some(folder) => std::fs::create_dir_all(folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), folder))
-            .and_then(|()| clap_mangen::generate_to(PrePushCli::command(), folder)),
+            .and_then(|()| clap_mangen::generate_to(command, folder))
+            .and_then(|()| clap_mangen::generate_to(help::pre_push(), folder)),
     };
     written.map_err(|error| {
         Failure::wrong_call(format!(

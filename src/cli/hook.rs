@@ -26,11 +26,13 @@ pub enum Hook {
         #[arg(long)]
         strict: bool,
     },
-    /// The gate on a server, by the default branch's policy. --policy is a floor under that
+    /// The gate on a server, by the default branch's policy
     #[command(after_help = "Example, in a pre-receive hook:\n  closeout hook pre-receive")]
     PreReceive,
-    /// Advise a coding agent when one of its tools keeps failing. It never blocks
-    #[command(after_help = "Example, as a PostToolUseFailure hook:\n  closeout hook agent")]
+    /// Remind a coding agent of its task, hold a "done" that lacks evidence, and name a failing tool
+    #[command(
+        after_help = "Example, in the settings that `closeout install --agent NAME` writes:\n  closeout hook agent"
+    )]
     Agent(failures::AgentArgs),
 }
 

@@ -10,6 +10,7 @@ mod failures;
 mod flags;
 mod gate;
 mod generate;
+mod help;
 mod hook;
 mod lfs;
 mod lookup;
@@ -44,8 +45,9 @@ use reach::Flag;
     max_term_width = 100,
     after_help = "\
 Example:
-  closeout install    check every push from now on
-  closeout            see where this worktree stands
+  closeout install        check every push from now on
+  closeout                see where this worktree stands
+  closeout help COMMAND   see a command's flags
 
 Exit status: 0 nothing enforced blocks, 1 convergence blocks, 2 wrong call, 3 health blocks."
 )]
@@ -56,71 +58,72 @@ struct Cli {
     command: Option<Command>,
 }
 
+// `help::GROUPS` gives each its place in the help.
 #[derive(Subcommand)]
 enum Command {
-    /// Diagnose. Exits non-zero only when health blocks (the default command)
-    #[command(after_help = "Example:\n  closeout doctor --freshness probe")]
-    Doctor,
-    /// Enforce. Exits non-zero when either verdict blocks
-    #[command(after_help = "Example:\n  closeout gate --stage release --target v1.2.0")]
-    Gate(gate::Args),
-    /// Run as a hook
-    #[command(subcommand, after_help = "Example:\n  closeout hook pre-push \"$@\"")]
-    Hook(hook::Hook),
-    /// Write a commented policy that this repository passes today
-    #[command(after_help = "Example:\n  closeout init --template strict")]
-    Init(setup::InitArgs),
-    /// Put the pre-push hook in. A hook that is already there keeps running
+    /// Check every push from now on. A hook already there keeps running
     #[command(
         after_help = "Example:\n  closeout install\n  closeout install --pre-commit\n  closeout install --server\n  closeout install --agent claude\n  closeout install --policy ~/policies/team.toml"
     )]
     Install(setup::InstallArgs),
-    /// Take closeout's hooks out, and restore those that were there before
+    /// Take closeout's hooks out, and restore the earlier ones
     #[command(after_help = "Example:\n  closeout uninstall")]
     Uninstall(setup::InstallArgs),
-    /// The gate for the current GitHub Actions event or GitLab pipeline, with annotations
-    #[command(after_help = "Example:\n  closeout ci --enforce convergence")]
-    Ci(ci::Args),
+    /// Write a policy that fits this repository, or another starter file
+    #[command(after_help = "Example:\n  closeout init --template strict")]
+    Init(setup::InitArgs),
     /// Show the policy's commands and approve them
     #[command(after_help = "Example:\n  closeout trust")]
     Trust(trust::Args),
-    /// Run a check's declared command and keep the result as evidence
-    #[command(after_help = "Example:\n  closeout record unit")]
-    Record(record::Args),
-    /// Carry records to a remote and back, through refs
-    #[command(subcommand, after_help = "Example:\n  closeout evidence push")]
-    Evidence(evidence::Evidence),
-    /// Run the rules over the whole tree and all of history
-    #[command(after_help = "Example:\n  closeout audit")]
-    Audit(audit::Args),
-    /// Show what exists only here, and what is safe to delete, in every repository below a folder
-    #[command(after_help = "Example:\n  closeout overview ~/code")]
-    Overview(overview::Args),
-    /// Show where the weight is, in the tree and in history
-    #[command(after_help = "Example:\n  closeout size --format html > size.html")]
-    Size(size::Args),
-    /// Show which tool keeps failing in an event log
-    #[command(after_help = "Example:\n  closeout failures ~/.claude/projects/my-app")]
-    Failures(failures::Args),
-    /// Hold a hand-over file's claims against present evidence
-    #[command(after_help = "Example:\n  closeout resume TASK.toml")]
-    Resume(resume::Args),
-    /// List owners' documents by their metadata
-    #[command(after_help = "Example:\n  closeout context --owner web")]
-    Context(context::Args),
+    /// Say where things stand. Fails only if health blocks (the default)
+    #[command(after_help = "Example:\n  closeout doctor --freshness probe")]
+    Doctor,
+    /// The same checks, but fails if either verdict blocks
+    #[command(after_help = "Example:\n  closeout gate --stage release --target v1.2.0")]
+    Gate(gate::Args),
+    /// Run the gate for a CI event on GitHub, GitLab, Gitea or Forgejo
+    #[command(after_help = "Example:\n  closeout ci --enforce convergence")]
+    Ci(ci::Args),
     /// Merge saved receipts and render them. Exits as gate does
     #[command(after_help = "Example:\n  closeout report receipts/*.json --format markdown")]
     Report(report::Args),
-    /// List the checks, with their owners
-    #[command(after_help = "Example:\n  closeout checks --owner git")]
-    Checks,
+    /// Run as a hook of git, of a Git server or of a coding agent
+    #[command(subcommand, after_help = "Example:\n  closeout hook pre-push \"$@\"")]
+    Hook(hook::Hook),
+    /// Find secrets, large files and other mistakes in all of history
+    #[command(after_help = "Example:\n  closeout audit")]
+    Audit(audit::Args),
+    /// Show where the weight is, in the tree and in history
+    #[command(after_help = "Example:\n  closeout size --format html > size.html")]
+    Size(size::Args),
+    /// Show unsaved work and what is safe to delete, across repositories
+    #[command(after_help = "Example:\n  closeout overview ~/code")]
+    Overview(overview::Args),
+    /// Run a check's command and keep the result as evidence
+    #[command(after_help = "Example:\n  closeout record unit")]
+    Record(record::Args),
+    /// Push records to a remote, or fetch them
+    #[command(subcommand, after_help = "Example:\n  closeout evidence push")]
+    Evidence(evidence::Evidence),
+    /// Show a task file's goal, and test its claims against the evidence
+    #[command(after_help = "Example:\n  closeout resume TASK.toml")]
+    Resume(resume::Args),
+    /// List the documents to read before deciding, by owner
+    #[command(after_help = "Example:\n  closeout context --owner web")]
+    Context(context::Args),
+    /// Show which tool keeps failing in an agent's log
+    #[command(after_help = "Example:\n  closeout failures ~/.claude/projects/my-app")]
+    Failures(failures::Args),
     /// Explain a finding code, or list them all
     #[command(after_help = "Example:\n  closeout explain file_too_large")]
     Explain(lookup::ExplainArgs),
-    /// Print the JSON Schema of a policy, a receipt, a provider's reply or a task file
+    /// List the checks, with their owners
+    #[command(after_help = "Example:\n  closeout checks --owner git")]
+    Checks,
+    /// Print the JSON Schema of the policy or of another document
     #[command(after_help = "Example:\n  closeout schema policy > closeout.schema.json")]
     Schema(generate::SchemaArgs),
-    /// Print a script that completes closeout's commands in a shell
+    /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  closeout completions bash > ~/.local/share/bash-completion/completions/closeout"
     )]
@@ -174,7 +177,9 @@ pub fn main() -> ExitCode {
 
 fn run_command() -> ExitCode {
     exit::guard(|| {
-        let matches = Cli::command().try_get_matches()?;
+        let matches = Cli::command()
+            .try_get_matches()
+            .map_err(|answer| help::reworded(answer, || help::closeout(help::Idle::Hidden)))?;
         let Cli {
             mut shared,
             command,
@@ -218,7 +223,8 @@ pub fn pre_push_main() -> ExitCode {
         if let Some(args) = hook::PrePushArgs::of_shim() {
             return hook::pre_push(&Shared::unflagged(), args);
         }
-        let PrePushCli { mut shared, args } = PrePushCli::try_parse()?;
+        let PrePushCli { mut shared, args } =
+            PrePushCli::try_parse().map_err(|answer| help::reworded(answer, help::pre_push))?;
         enter(shared.directory.as_ref())?;
         reach::drop_idle_flags(&mut shared, reach::PRE_PUSH, &[]);
         hook::pre_push(&shared, args)

@@ -65,6 +65,10 @@ const TABLE: &[Reach] = &[
     row("man", &[], &[]),
 ];
 
+pub fn acts_on(flag: Flag, command: &str) -> bool {
+    (TABLE.iter()).any(|reach| reach.command == command && reach.acts.contains(&flag))
+}
+
 /// Names the given flags that have no effect on `command`, and drops them so that it is true.
 /// `idle` are those that the rest of this call leaves with nothing to do.
 pub fn drop_idle_flags(shared: &mut Shared, command: &str, idle: &[Flag]) {

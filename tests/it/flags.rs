@@ -1,4 +1,4 @@
-//! No shared flag is ignored in silence, on any command.
+//! No shared flag is ignored in silence, and the help shows those that act.
 
 use crate::support::{CLOSEOUT, PRE_PUSH, Repo, Run};
 
@@ -13,21 +13,39 @@ run = ['true']
 required = ['push', 'merge']
 ";
 
-/// The first word of each entry in a section of the help.
-fn listed(repo: &Repo, command: &str, heading: &str) -> Vec<String> {
-    let help = repo.closeout(format!("{command} -h")).stdout;
-    let section = help.split_once(heading).map_or("", |(_, rest)| rest);
-    let entries = section.lines().take_while(|line| !line.is_empty());
-    let entries = entries.filter(|line| !line.starts_with("       "));
-    let words = entries.filter_map(|line| line.split_whitespace().next());
+/// The first word of each entry in the sections of a help text whose heading is wanted.
+fn listed(help: &str, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut heading = "";
+    let mut words = Vec::new();
+    for line in help.lines().filter(|line| !line.is_empty()) {
+        if !line.starts_with(' ') {
+            heading = line;
+        } else if is_wanted(heading) && !line.starts_with("       ") {
+            words.extend(line.split_whitespace().next().map(str::to_owned));
+        }
+    }
+    words.retain(|word| word != "help");
     words
-        .filter(|word| *word != "help")
-        .map(str::to_owned)
-        .collect()
+}
+
+/// The subcommands that a help text lists, in whichever group.
+pub fn subcommands(help: &str) -> Vec<String> {
+    listed(help, |heading| {
+        let others = ["Arguments", "Options", "Shared options", "Example"];
+        !others.iter().any(|other| heading.starts_with(other))
+    })
+}
+
+fn help(repo: &Repo, command: &str) -> String {
+    repo.closeout(format!("{command} -h")).stdout
+}
+
+fn shared_flags(help: &str) -> Vec<String> {
+    listed(help, |heading| heading == "Shared options:")
 }
 
 fn commands(repo: &Repo, parent: &str) -> Vec<String> {
-    let children = listed(repo, parent, "Commands:\n");
+    let children = subcommands(&help(repo, parent));
     if children.is_empty() {
         return vec![parent.trim().to_owned()];
     }
@@ -130,7 +148,7 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
         let _ = std::fs::remove_dir_all(repo.path(".git/closeout"));
         run
     };
-    let (commands, flags) = (commands(&repo, ""), listed(&repo, "", "Shared options:\n"));
+    let (commands, flags) = (commands(&repo, ""), shared_flags(&help(&repo, "gate")));
     assert!(
         commands.len() >= 20 && flags.len() >= 13,
         "{commands:?} {flags:?}"
@@ -138,6 +156,7 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
     let mut faults = Vec::new();
     for command in &commands {
         let plain = outcome(&run(command, ""));
+        let shown = shared_flags(&help(&repo, command));
         for flag in &flags {
             let company = company_for(flag, command);
             let plain = match company {
@@ -150,6 +169,14 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
             let is_refused = flagged.stderr.contains("--item is for a supply check");
             if is_said != (outcome(&flagged) == plain) && !is_refused {
                 faults.push(flagged.to_string());
+            }
+            let is_shown_rightly = match shown.contains(flag) {
+                // Whether a target is read depends on the rest of the call.
+                true => !is_said || flag == "--target",
+                false => is_said || flagged.status == 2,
+            };
+            if !is_shown_rightly {
+                faults.push(format!("the help is wrong about {flag}: {flagged}"));
             }
         }
     }
@@ -182,4 +209,76 @@ fn a_flag_that_the_rest_of_the_call_leaves_idle_is_named() {
         .command(PRE_PUSH)
         .args("--stage push origin ../origin.git");
     hook.stdin("").run().exits(0).never_says("no effect");
+}
+
+#[test]
+fn every_command_is_in_one_group_of_the_help() {
+    let repo = Repo::plain_folder();
+    // The man page lists the commands from the parser, and not from the groups.
+    let page = repo.closeout("man").stdout;
+    let names = page
+        .lines()
+        .filter_map(|line| line.strip_prefix("closeout\\-")?.strip_suffix("(1)"));
+    let all: Vec<_> = names.filter(|name| *name != "help").collect();
+    assert_eq!(subcommands(&help(&repo, "")), all);
+    assert!(all.len() >= 20);
+}
+
+#[test]
+fn man_pages_and_completions_have_the_flags_of_the_help() {
+    let repo = Repo::plain_folder();
+    repo.closeout("man --into pages").exits(0);
+    let script = repo.closeout("completions powershell").stdout;
+    let flags = shared_flags(&help(&repo, "gate"));
+    for command in commands(&repo, "") {
+        let shown = shared_flags(&help(&repo, &command));
+        let page = repo.read(&format!("pages/closeout-{}.1", command.replace(' ', "-")));
+        let case = format!("'closeout;{}' {{", command.replace(' ', ";"));
+        let (_, offered) = script.split_once(&case).unwrap();
+        let (offered, _) = offered.split_once(" break\n").unwrap();
+        for flag in &flags {
+            let in_page = page.contains(&format!("\\fB{}\\fR", flag.replace('-', "\\-")));
+            let is_offered = offered.contains(&format!("('{flag}',"));
+            let is_shown = shown.contains(flag);
+            assert_eq!(
+                (in_page, is_offered),
+                (is_shown, is_shown),
+                "{command} {flag}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_flag_that_the_help_leaves_out_is_still_taken_before_it() {
+    let repo = Repo::plain_folder();
+    let plain = help(&repo, "size");
+    assert!(!plain.contains("--stage"), "{plain}");
+    for call in ["size --stage push --format sarif", "--stage push size"] {
+        assert_eq!(help(&repo, call), plain);
+    }
+    let hook = repo.command(PRE_PUSH).args("--stage push --help").run();
+    hook.exits(0).says("--base").never_says("--stage");
+}
+
+#[test]
+fn the_help_lists_the_formats_that_a_command_takes() {
+    let repo = Repo::topic();
+    for command in commands(&repo, "") {
+        let help = help(&repo, &command);
+        let help = help.split_whitespace().collect::<Vec<_>>().join(" ");
+        let Some((_, entry)) = help.split_once("--format <FORMAT>") else {
+            continue;
+        };
+        let (_, values) = entry.split_once("[possible values: ").unwrap();
+        let (formats, _) = values.split_once(']').unwrap();
+        let other = if formats.contains("html") {
+            "sarif"
+        } else {
+            "html"
+        };
+        let call = format!("{command} {} --format {other}", arguments_for(&command));
+        let run = repo.command(CLOSEOUT).args(call).stdin("").run();
+        run.exits(2).says(&format!("use one of: {formats}\n"));
+    }
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use crate::flags::subcommands;
 use crate::support::{MIB, Repo, filler};
 
 fn root() -> &'static Path {
@@ -128,18 +129,6 @@ fn links_lead_to_files_and_the_readme_lists_every_page() {
     }
 }
 
-/// The subcommands that a help text lists.
-fn commands(help: &str) -> Vec<&str> {
-    let list = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let entries = list
-        .take_while(|line| !line.is_empty())
-        .filter(|line| !line.starts_with("   "));
-    entries
-        .filter_map(|line| line.split_whitespace().next())
-        .filter(|name| *name != "help")
-        .collect()
-}
-
 #[test]
 fn every_command_has_an_example_a_man_page_and_completion() {
     let repo = Repo::plain_folder();
@@ -154,7 +143,7 @@ fn every_command_has_an_example_a_man_page_and_completion() {
                 .contains(".TH")
         );
         pending.extend(
-            commands(&help.stdout)
+            subcommands(&help.stdout)
                 .iter()
                 .map(|name| format!("{command} {name}")),
         );
