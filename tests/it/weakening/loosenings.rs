@@ -231,7 +231,7 @@ fn tightening_reordering_and_comments_raise_nothing() {
     let edits = [
         ("[budget]", "# Sizes\r\n[budget]"),
         ("'1 MiB'", "\"1024 KiB\""),
-        ("'1 MiB'", "'1 KiB'"),
+        ("'1 MiB'", "'4 KiB'"),
         ("max_files = 100", "max_files = 99\nmax_growth = '1 MiB'"),
         (
             "'*.log', '/dist/js/', '!keep.log'",
