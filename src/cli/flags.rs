@@ -28,7 +28,7 @@ pub struct Shared {
     /// Run only these checks
     #[arg(long, global = true, value_name = "X,Y", value_delimiter = ',')]
     pub check: Vec<String>,
-    /// How the target is to be closed out [default: merge; for ci, the event's]
+    /// How the target is to be closed out [default: merge]
     #[arg(long, global = true, value_parser = one_of::<Stage>())]
     pub stage: Option<Stage>,
     /// Judge this revision [default: the current worktree and its HEAD]

@@ -31,6 +31,7 @@ const MEANINGS: &[(Flag, &[&str], &str)] = &[
     (Flag::Owner, &["checks", "trust"], "Only these owners' checks"),
     (Flag::Owner, &["context"], "Only these owners' documents"),
     (Flag::Check, &["checks", "trust"], "Only these checks"),
+    (Flag::Stage, &["ci"], "How the target is to be closed out [default: the event's]"),
     (Flag::Stage, &["report"], "Refuse receipts of another stage"),
     (Flag::Target, &["checks", "trust", "failures", "hook agent"], "Read this revision's policy"),
     (Flag::Target, &["audit"], "Only this revision's history and tree [default: all refs]"),

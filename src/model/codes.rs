@@ -217,7 +217,7 @@ codes! {
         "A scan of the whole tree found nothing that this exception covers."
         "Remove the exception.";
     HookNotActive "hook_not_active": Warn, NEVER, OBSERVED,
-        "The pre-push hook was installed, but git would not run it, or its program or policy cannot be used."
+        "A hook was installed, but git would not run it, or its program or policy cannot be used."
         "Run `closeout install` again, or `closeout uninstall` if it is not wanted.";
     ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED,
         "The program that a check runs was not found, or could not be started."

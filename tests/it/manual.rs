@@ -12,10 +12,23 @@ fn root() -> &'static Path {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs"))
-        .unwrap()
+    let entries =
+        ["docs", "docs/maintaining"].map(|folder| fs::read_dir(root().join(folder)).unwrap());
+    let docs = entries
+        .into_iter()
+        .flatten()
         .map(|entry| entry.unwrap().path());
-    docs.chain([root().join("README.md")]).collect()
+    docs.filter(|path| path.is_file())
+        .chain([root().join("README.md")])
+        .collect()
+}
+
+/// The contents of a page's code blocks in this language.
+fn blocks<'a>(text: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = text.split("```").skip(1).step_by(2);
+    fenced
+        .filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'))
+        .collect()
 }
 
 /// The page has `expected` between its `shown` and `end` comments, or is rewritten to.
@@ -91,11 +104,10 @@ fn the_example_policies_are_valid() {
     let mut tried = 0;
     for page in pages() {
         let text = fs::read_to_string(&page).unwrap();
-        let blocks = text
-            .split("```toml\n")
-            .skip(1)
-            .filter_map(|rest| Some(rest.split_once("```")?.0));
-        for policy in blocks.filter(|block| !block.contains("goal =")) {
+        for policy in blocks(&text, "toml")
+            .into_iter()
+            .filter(|block| !block.contains("goal ="))
+        {
             repo.write(".closeout.toml", policy);
             let run = repo.closeout("checks");
             assert_eq!(run.status, 0, "{}:\n{policy}\n{run}", page.display());
@@ -122,11 +134,68 @@ fn links_lead_to_files_and_the_readme_lists_every_page() {
             );
         }
         let name = page.strip_prefix(root()).unwrap().to_str().unwrap();
+        let name = name.replace('\\', "/");
         assert!(
             name == "README.md" || readme.contains(&format!("]({name})")),
             "the README omits {name}"
         );
     }
+}
+
+#[test]
+fn links_to_headings_lead_to_headings() {
+    let anchor = |line: &str| {
+        let heading = line.strip_prefix("##")?.trim_start_matches(['#', ' ']);
+        let mut anchor = heading.to_lowercase().replace(' ', "-");
+        anchor.retain(|c| c.is_alphanumeric() || c == '-' || c == '_');
+        Some(anchor)
+    };
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        let links = text
+            .split("](")
+            .skip(1)
+            .filter_map(|rest| rest.split_once(')')?.0.split_once('#'));
+        for (file, wanted) in links.filter(|(file, _)| !file.contains("://")) {
+            let linked = match file {
+                "" => text.clone(),
+                _ => fs::read_to_string(page.with_file_name(file)).unwrap(),
+            };
+            assert!(
+                linked
+                    .lines()
+                    .filter_map(anchor)
+                    .any(|anchor| anchor == wanted),
+                "{} links to {file}#{wanted}",
+                page.display()
+            );
+        }
+    }
+}
+
+#[test]
+fn the_example_commands_and_their_flags_exist() {
+    let repo = Repo::plain_folder();
+    let mut tried = 0;
+    for page in pages() {
+        let text = fs::read_to_string(&page).unwrap();
+        for line in blocks(&text, "sh").iter().flat_map(|block| block.lines()) {
+            let command = line.split(['#', '>']).next().unwrap();
+            let command = command
+                .split('"')
+                .step_by(2)
+                .collect::<Vec<_>>()
+                .join("TEXT");
+            for call in command
+                .split("&& ")
+                .filter_map(|call| call.strip_prefix("closeout "))
+            {
+                repo.closeout(format!("{call} --help")).exits(0);
+                tried += 1;
+            }
+        }
+    }
+    assert!(tried > 30);
 }
 
 #[test]
