@@ -4,6 +4,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::support::paths::real_or_same;
 use crate::support::text::shell_bytes;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -56,8 +57,11 @@ impl Step {
         self.command(Program::Closeout, arguments)
     }
 
+    /// The command must work without it too: PowerShell has no such form, so Windows gets none.
     pub fn variable(mut self, assignment: &'static str) -> Self {
-        self.0.push(Piece::Variable(assignment));
+        if !cfg!(windows) {
+            self.0.push(Piece::Variable(assignment));
+        }
         self
     }
 
@@ -135,11 +139,10 @@ impl Whereabouts {
             || std::env::current_dir().unwrap_or_default(),
             Path::to_owned,
         );
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if shell == top {
             return Self::AtTop;
         }
-        let (shell, top) = (real(shell), real(top));
+        let (shell, top) = (real_or_same(shell), real_or_same(top));
         // A folder below the top can be a repository of its own.
         let nearest = (shell.ancestors()).find(|f| *f == top || f.join(".git").exists());
         match nearest {

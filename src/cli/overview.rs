@@ -14,6 +14,7 @@ use crate::engine;
 use crate::model::vocabulary::{Freshness, Verdict};
 use crate::policy::{FILE_NAME, Kinds};
 use crate::report::{Format, json};
+use crate::support::paths;
 use crate::support::repositories::{self, is_repository};
 
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 fn real_folder(folder: &Path) -> Result<PathBuf, Failure> {
-    let real = folder.canonicalize();
+    let real = paths::real(folder);
     let real = real.and_then(|real| real.read_dir().map(|_| real));
     real.map_err(|error| {
         Failure::wrong_call(format!(
@@ -119,14 +120,13 @@ fn policy(
 }
 
 fn named_folders(policy: &Policy, start: &Path, frozen: &[PathBuf]) -> Vec<PathBuf> {
-    let real = |folder: &Path| folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
-    let is_frozen = |folder: &Path| frozen.contains(&real(folder));
+    let is_frozen = |folder: &Path| frozen.contains(&paths::real_or_same(folder));
     let checks = policy.checks.iter();
     let thawed = checks.filter(|check| !policy.is_frozen(&check.owner));
     let mut folders = frozen.to_vec();
     for written in thawed.filter_map(|check| check.kind.needs().other_repository) {
         match repositories::named_by(written, start, &is_frozen) {
-            Ok(named) => folders.extend(named.iter().map(|one| real(&one.folder))),
+            Ok(named) => folders.extend(named.iter().map(|one| paths::real_or_same(&one.folder))),
             // The search will say that it is not there.
             Err(_) => folders.push(PathBuf::from(written)),
         }

@@ -15,8 +15,8 @@ use crate::hook::Event;
 use crate::hook::install::{self as installer, Error};
 use crate::model::vocabulary::Named;
 use crate::policy::FILE_NAME;
-use crate::support::files;
 use crate::support::text::{count, shell_word};
+use crate::support::{files, paths};
 
 #[derive(clap::Args)]
 pub struct InitArgs {
@@ -204,7 +204,7 @@ fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
         .components()
         .any(|part| part == std::path::Component::ParentDir);
     let absolute = match (file.parent().filter(|_| has_detour), file.file_name()) {
-        (Some(folder), Some(name)) => folder.canonicalize().ok().map(|real| real.join(name)),
+        (Some(folder), Some(name)) => paths::real(folder).ok().map(|real| real.join(name)),
         _ => std::path::absolute(file).ok(),
     };
     let text = absolute.and_then(|path| path.into_os_string().into_string().ok());

@@ -18,6 +18,7 @@ use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
+use crate::support::paths::real_or_same;
 use crate::support::repositories::{self, Named};
 use crate::support::{deadline, parallel};
 
@@ -121,17 +122,13 @@ impl Judged {
     }
 }
 
-fn real(folder: &Path) -> PathBuf {
-    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
-}
-
 /// A pattern passes over the repositories of frozen owners.
 fn folders(context: &Context<'_>, written: &str) -> Result<Vec<Named>, Box<Draft>> {
     let fault = |message, next: String| Draft::new(Code::RepositoryUnreadable, message, next);
     let is_selected = |owner: &str| context.owners.contains(owner);
     let frozen =
         std::cell::LazyCell::new(|| context.policy.frozen_folders(context.folder, is_selected));
-    let is_frozen = |folder: &Path| frozen.contains(&real(folder));
+    let is_frozen = |folder: &Path| frozen.contains(&real_or_same(folder));
     let mut found =
         repositories::named_by(written, context.folder, &is_frozen).map_err(|unset| {
             let message = format!("{written} cannot be found: {unset}");
@@ -195,7 +192,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
             false if context.policy.checks.iter().any(looks_up) => Records::Leave,
             false => Records::ListAsUnasked,
         },
-        own_folder: (context.request.policy_file.is_none()).then(|| real(context.folder)),
+        own_folder: (context.request.policy_file.is_none()).then(|| real_or_same(context.folder)),
     };
     // A remote has its own deadline, and the receipt must tell of any fetch. So the disk is tried
     // first, and only a repository that answers there goes online.
@@ -235,7 +232,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
     // A pattern can match a linked worktree beside its repository.
     let named = all.iter().filter(|one| one.other_worktree.is_none());
     let named: Vec<_> = named
-        .filter_map(|one| one.folder.as_deref().map(real))
+        .filter_map(|one| one.folder.as_deref().map(real_or_same))
         .collect();
     all.retain(|one| (one.other_worktree.as_ref()).is_none_or(|folder| !named.contains(folder)));
     all
@@ -260,7 +257,9 @@ impl Errand {
         let mut all = vec![judged(None, repo)];
         match worktrees {
             Ok(folders) => {
-                let others = folders.into_iter().filter(|f| *f != real(&named.folder));
+                let others = folders
+                    .into_iter()
+                    .filter(|f| real_or_same(f) != real_or_same(&named.folder));
                 all.extend(others.map(|folder| judged(Some(folder.clone()), self.open(&folder))));
             }
             Err(error) => all.push(judged(None, Err(error.into()))),
@@ -287,7 +286,8 @@ impl Errand {
     }
 
     fn judge_worktree(&self, repo: Repo) -> Receipt {
-        let is_own = (self.own_folder.as_ref()).is_some_and(|own| *own == real(repo.root()));
+        let is_own =
+            (self.own_folder.as_ref()).is_some_and(|own| *own == real_or_same(repo.root()));
         let candidate = Candidate::of_worktree(Rc::new(repo));
         let run = Run {
             needs_target: false,

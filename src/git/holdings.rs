@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use super::error::Reading;
 use super::{ByteSlice, Error, ObjectId, Repo, Result};
-use crate::support::files;
+use crate::support::{files, paths};
 
 const MAX_LOG_BYTES: u64 = 64 << 20;
 
@@ -29,12 +29,11 @@ pub struct Linked {
 impl Repo {
     pub fn linked_worktrees(&self) -> Result<Vec<Linked>> {
         let what = "the list of worktrees";
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let all = self.gix.worktrees().reading(what)?.into_iter();
         all.map(|linked| {
             Ok(Linked {
-                folder: real(&linked.base().reading(what)?),
-                git_dir: real(linked.git_dir()),
+                folder: paths::real_or_same(&linked.base().reading(what)?),
+                git_dir: paths::real_or_same(linked.git_dir()),
                 is_locked: linked.is_locked(),
             })
         })

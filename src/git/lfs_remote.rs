@@ -138,7 +138,7 @@ impl Repo {
             "{} \"$@\"",
             program.as_deref().unwrap_or("ssh -o BatchMode=yes")
         );
-        let mut command = Command::new("sh");
+        let mut command = gix::path::env::shell_command();
         command
             .current_dir(self.root())
             .args(["-c", &script, "ssh"]);

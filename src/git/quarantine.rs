@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use super::inflate::MAX_DECODED_BYTES;
 use super::{ByteSlice, Error, Result};
+use crate::support::paths;
 
 const ALTERNATES: &str = "GIT_ALTERNATE_OBJECT_DIRECTORIES";
 const SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
@@ -29,11 +30,11 @@ impl Quarantine {
         if named.is_empty() {
             return Ok(Self::default());
         }
-        let mut seen = Vec::from_iter(repo.objects.store_ref().path().canonicalize());
+        let mut seen = Vec::from_iter(paths::real(repo.objects.store_ref().path()));
         let mut stores = Vec::new();
         for written in named {
             // git too passes over a folder that is not there.
-            let Some(folder) = written.canonicalize().ok().filter(|f| !seen.contains(f)) else {
+            let Some(folder) = paths::real(&written).ok().filter(|f| !seen.contains(f)) else {
                 continue;
             };
             seen.push(folder.clone());

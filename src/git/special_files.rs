@@ -42,6 +42,7 @@ impl Repo {
         let mut folders = above.filter(|folder| folder.starts_with(top)).chain([top]);
         folders.try_for_each(Self::refuse_special_files)?;
         let within = path.strip_prefix(top).unwrap_or(path);
-        Ok(Some((Self::open(top)?, within.to_owned())))
+        let repo = Self::open(&crate::support::paths::ordinary(top))?;
+        Ok(Some((repo, within.to_owned())))
     }
 }

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use crate::support::paths;
+
 /// A repository's address, without scheme, user, port, `.git` or case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
@@ -22,8 +24,7 @@ impl Place {
         match (scheme, scp_like) {
             ("", Some((host, path))) => Self::remote(host, path, true),
             ("" | "file", _) => {
-                let path = root.join(address);
-                let path = path.canonicalize().unwrap_or(path);
+                let path = paths::real_or_same(&root.join(from_drive(address)));
                 Self {
                     host: String::new(),
                     path: without_suffix(&path.to_string_lossy()).to_owned(),
@@ -85,6 +86,14 @@ impl Place {
             && rest.is_some_and(|rest| {
                 rest.is_empty() || rest.starts_with(['-', '_']) && !rest.contains('.')
             })
+    }
+}
+
+/// `file:///C:/app` has a slash before the drive.
+fn from_drive(address: &str) -> &str {
+    match address.as_bytes() {
+        [b'/', _, b':', ..] if cfg!(windows) => &address[1..],
+        _ => address,
     }
 }
 

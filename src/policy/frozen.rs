@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Kinds, Policy};
-use crate::support::repositories;
+use crate::support::{paths, repositories};
 
 impl<K: Kinds> Policy<K> {
     /// The real places of the folders that frozen owners' checks name, less those of the owners
@@ -13,7 +13,7 @@ impl<K: Kinds> Policy<K> {
         let frozen = checks.filter(|one| self.is_frozen(&one.owner) && !is_thawed(&one.owner));
         let written = frozen.filter_map(|check| check.kind.needs().other_repository);
         let named = written.flat_map(|path| repositories::named_by(path, start, &|_| false));
-        let real = named.flatten().map(|one| one.folder.canonicalize());
+        let real = named.flatten().map(|one| paths::real(&one.folder));
         real.flatten().collect()
     }
 }

@@ -1,6 +1,7 @@
-//! Paths as a policy writes them: relative to the policy, with `~` and environment variables.
+//! Where a path leads: one that a policy writes, with `~` and variables, or one through links.
 
 use std::ffi::OsString;
+use std::io;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
@@ -10,7 +11,6 @@ pub struct Unset(pub String);
 /// Expands a leading `~`, `$NAME`, `${NAME}` and `%NAME%`. An unset or empty variable is an
 /// error, since the path would silently become another one.
 pub fn resolve(written: &str, folder: &Path) -> Result<PathBuf, Unset> {
-    let variable = |name: &str| std::env::var_os(name).filter(|value| !value.is_empty());
     let mut path = OsString::new();
     let mut rest = written;
     if let Some(after) = rest
@@ -37,18 +37,50 @@ pub fn resolve(written: &str, folder: &Path) -> Result<PathBuf, Unset> {
     Ok(folder.join(path))
 }
 
+/// Git Bash sets `HOME`, and the other shells of Windows do not. A policy is read alike in all.
+fn variable(name: &str) -> Option<OsString> {
+    let home = || std::env::home_dir().filter(|_| cfg!(windows) && name == "HOME");
+    let value = std::env::var_os(name).filter(|value| !value.is_empty());
+    value.or_else(|| home().map(Into::into))
+}
+
 /// The name of the variable that `text` starts with, and what follows it.
 fn leading_variable(text: &str) -> Option<(&str, &str)> {
     let (opening, closing) = [("${", "}"), ("$", ""), ("%", "%")]
         .into_iter()
         .find(|(o, _)| text.starts_with(o))?;
     let inner = &text[opening.len()..];
-    let end = inner
+    let mut end = inner
         .find(|c: char| !c.is_ascii_alphanumeric() && c != '_')
         .unwrap_or(inner.len());
+    // As in `%ProgramFiles(x86)%`.
+    if !closing.is_empty() && inner[end..].starts_with("(x86)") {
+        end += "(x86)".len();
+    }
     let name =
         Some(&inner[..end]).filter(|name| name.starts_with(|c: char| !c.is_ascii_digit()))?;
     Some((name, inner[end..].strip_prefix(closing)?))
+}
+
+/// An existing path with its links resolved, in the form that git and people use.
+pub fn real(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize().map(|real| ordinary(&real))
+}
+
+pub fn real_or_same(path: &Path) -> PathBuf {
+    real(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Takes off the `\\?\` that Windows puts before a resolved path, and that neither git nor a
+/// batch file can work in. It stays where the path would name another file without it.
+pub fn ordinary(path: &Path) -> PathBuf {
+    let text = path.to_str().filter(|_| cfg!(windows));
+    let shorter = text.and_then(|text| match text.strip_prefix(r"\\?\UNC\") {
+        Some(share) => Some(PathBuf::from(format!(r"\\{share}"))),
+        None => text.strip_prefix(r"\\?\").map(PathBuf::from),
+    });
+    let is_same = |shorter: &PathBuf| std::path::absolute(shorter).is_ok_and(|to| to == *shorter);
+    shorter.filter(is_same).unwrap_or_else(|| path.to_owned())
 }
 
 #[cfg(test)]

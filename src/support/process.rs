@@ -70,11 +70,9 @@ pub fn clear_repository_variables(command: &mut Command) {
 /// there too, which not every system does by itself.
 pub fn command(arguments: &[String], folder: &Path) -> Command {
     let program = Path::new(arguments.first().map_or("", String::as_str));
-    let is_path = program.components().count() > 1;
-    let program = if is_path {
-        folder.join(program)
-    } else {
-        batch_file(program).unwrap_or_else(|| program.to_owned())
+    let program = match program.components().count() > 1 {
+        true => program_in(folder, program),
+        false => on_windows_path(program).unwrap_or_else(|| program.to_owned()),
     };
     let mut command = Command::new(program);
     command.args(arguments.iter().skip(1)).current_dir(folder);
@@ -82,15 +80,31 @@ pub fn command(arguments: &[String], folder: &Path) -> Command {
     command
 }
 
-/// On Windows `npm` and its like are batch files, which are not found by their bare names.
-fn batch_file(name: &Path) -> Option<PathBuf> {
-    let folders =
-        std::env::var_os("PATH").filter(|_| cfg!(windows) && name.extension().is_none())?;
-    let candidates = |folder: PathBuf| {
-        ["exe", "cmd", "bat"].map(|extension| folder.join(name).with_extension(extension))
-    };
+/// The file that the path `program` starts. On Windows `./gradlew` is `gradlew.bat`, although a
+/// shell script of the very name lies beside it.
+pub fn program_in(folder: &Path, program: &Path) -> PathBuf {
+    let written = folder.join(program);
+    with_windows_ending(&written).unwrap_or(written)
+}
+
+/// `npm` and its like are batch files, which Windows does not find by their bare names.
+fn on_windows_path(name: &Path) -> Option<PathBuf> {
+    let folders = std::env::var_os("PATH").filter(|_| cfg!(windows))?;
     std::env::split_paths(&folders)
-        .flat_map(candidates)
+        .filter(|folder| folder.is_absolute())
+        .find_map(|folder| with_windows_ending(&folder.join(name)))
+}
+
+/// Tries the endings of `PATHEXT` in their order, but for those that only a shell can start.
+fn with_windows_ending(program: &Path) -> Option<PathBuf> {
+    const STARTABLE: &str = ".com;.exe;.bat;.cmd";
+    if !cfg!(windows) {
+        return None;
+    }
+    let endings = std::env::var("PATHEXT").unwrap_or_else(|_| STARTABLE.to_owned());
+    (endings.to_lowercase().split(';'))
+        .filter(|ending| STARTABLE.split(';').any(|known| known == *ending))
+        .map(|ending| program.with_added_extension(ending.trim_start_matches('.')))
         .find(|file| file.is_file())
 }
 
@@ -151,7 +165,7 @@ pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finis
             }
         }
         if exited.is_none() {
-            exited = group.child.try_wait().map_err(Error::Wait)?;
+            exited = group.status_of_first().map_err(Error::Wait)?;
             if exited.is_some() {
                 let _ = group.child.start_kill();
             }
@@ -196,7 +210,7 @@ impl Group {
         #[cfg(windows)]
         command
             .wrap(process_wrap::std::CreationFlags(
-                windows::Win32::System::Threading::CREATE_NO_WINDOW,
+                windows::Win32::System::Threading::CREATE_NO_WINDOW.0,
             ))
             .wrap(process_wrap::std::JobObject);
         RUNNING.fetch_add(1, SeqCst);
@@ -204,6 +218,14 @@ impl Group {
             RUNNING.fetch_sub(1, SeqCst);
         })?;
         Ok(Self { child })
+    }
+
+    /// A job on Windows has no status until its last process ends, which a daemon never does.
+    fn status_of_first(&mut self) -> io::Result<Option<ExitStatus>> {
+        match cfg!(windows) {
+            true => self.child.inner_mut().try_wait(),
+            false => self.child.try_wait(),
+        }
     }
 }
 

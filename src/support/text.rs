@@ -75,14 +75,41 @@ pub fn plain(text: &str) -> String {
     }
 }
 
-/// One word for a shell command that the reader may paste.
+/// One word for a shell command that the reader may paste: into a POSIX shell, and on Windows
+/// into PowerShell too.
 pub fn shell_word(word: &str) -> Cow<'_, str> {
     let is_safe = |c: char| c.is_ascii_alphanumeric() || "_-./:@%+=,".contains(c);
-    if !word.is_empty() && word.chars().all(is_safe) {
+    // It would expand `@a`, and split `a,b` and `-Da.b`.
+    let is_split = word.starts_with('-') && !word.starts_with("--") && word.contains(['.', ':']);
+    let upsets_powershell = word.starts_with('@') || word.contains(',') || is_split;
+    if !word.is_empty() && word.chars().all(is_safe) && !(cfg!(windows) && upsets_powershell) {
         Cow::Borrowed(word)
+    } else if cfg!(windows) {
+        Cow::Owned(quoted_for_both_shells(word))
     } else {
         Cow::Owned(format!("'{}'", word.replace('\'', r"'\''")))
     }
+}
+
+/// PowerShell and sh share their quotes, and no way to escape one. PowerShell takes curly quotes
+/// for straight ones, and joins quoted pieces into one word only after an unquoted start.
+fn quoted_for_both_shells(word: &str) -> String {
+    const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
+    const ACTIVE_IN_DOUBLE_QUOTES: [char; 8] = ['"', '“', '”', '„', '$', '`', '!', '\\'];
+    if !word.contains(SINGLE_QUOTES) {
+        return format!("'{word}'");
+    }
+    // bash leaves a `!` before a space alone.
+    if !word.replace("! ", "").contains(ACTIVE_IN_DOUBLE_QUOTES) {
+        return format!("\"{word}\"");
+    }
+    let rest = word.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_./".contains(c));
+    let pieces = rest.chars().map(|c| match SINGLE_QUOTES.contains(&c) {
+        true => format!("'\"{c}\"'"),
+        false => c.to_string(),
+    });
+    let start = &word[..word.len() - rest.len()];
+    format!("{start}'{}'", pieces.collect::<String>())
 }
 
 /// Like [`shell_word`], for a name that may hold what cannot be printed or pasted.

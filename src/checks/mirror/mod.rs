@@ -114,7 +114,8 @@ pub(super) fn folders(table: &Table<'_>, key: &'static str, example: &str) -> Op
     Some(folders)
 }
 
-/// The real place of a folder that the policy names, if it can be listed.
+/// The real place of a folder that the policy names, if it can be listed. On Windows it keeps its
+/// `\\?\`, without which a file below it called `nul` or `a.` could not be read.
 pub fn readable_folder(context: &Context<'_>, written: &str) -> Stop<PathBuf> {
     let folder = context.path(written)?.canonicalize();
     let listable = folder.and_then(|folder| folder.read_dir().map(|_| folder));

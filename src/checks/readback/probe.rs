@@ -12,7 +12,7 @@ use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::Arguments;
 use crate::support::process::{self, Error, Finished};
-use crate::support::text::command_line;
+use crate::support::text::{command_line, decode_lossy};
 
 /// A read-only probe that must exit 0 now.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -45,7 +45,7 @@ impl CheckKind for Command {
             let printed = |text: &Expected| {
                 [&finished.stdout, &finished.stderr]
                     .iter()
-                    .any(|output| text.is_in(output))
+                    .any(|output| text.is_in(output) || text.is_in(decode_lossy(output).as_bytes()))
             };
             match (finished.status.code(), expected) {
                 (None, _) => Err(crashed(context, &self.run.0, &finished)),
@@ -95,8 +95,8 @@ pub(super) fn run(
     let arguments = context.expand_command(written)?;
     let program = arguments.first().map_or("", String::as_str);
     // A policy that is kept elsewhere can bring its programs with it.
-    let beside_policy =
-        Path::new(program).components().count() > 1 && context.folder.join(program).exists();
+    let beside_policy = Path::new(program).components().count() > 1
+        && process::program_in(context.folder, Path::new(program)).exists();
     let folder = repo
         .as_ref()
         .and_then(|repo| repo.worktree())

@@ -12,7 +12,7 @@ use crate::policy::Needs;
 use crate::policy::reader::{Table, check_name};
 use crate::policy::values::Arguments;
 use crate::support::secrets::redact_and_shorten;
-use crate::support::text::{command_line, plain};
+use crate::support::text::{command_line, decode, plain};
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -98,9 +98,7 @@ impl CheckKind for Provider {
 
 /// The parser's own messages quote the input, so only its position is passed on.
 fn parse(output: &[u8]) -> Result<Reply, String> {
-    let text = std::str::from_utf8(output)
-        .map_err(|_| "is not UTF-8")?
-        .trim_start_matches('\u{feff}');
+    let text = &decode(output).map_err(|_| "is not UTF-8 or UTF-16")?;
     let place =
         |error: &serde_json::Error| format!("at line {}, column {}", error.line(), error.column());
     let value: serde_json::Value =

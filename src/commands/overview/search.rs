@@ -9,7 +9,7 @@ use super::Question;
 use super::report::{NotSearched, shown};
 use crate::git::ByteSlice;
 use crate::support::repositories::is_repository;
-use crate::support::{deadline, files, parallel};
+use crate::support::{deadline, files, parallel, paths};
 
 /// Counted from a starting folder, and anew from the top of each repository.
 const MAX_DEPTH: usize = 8;
@@ -158,7 +158,7 @@ fn list(folder: &Folder, question: &Question) -> io::Result<Listing> {
     };
     let is_in_repository = folder.is_in_repository || mark.is_some();
     if !is_in_repository {
-        let targets = links.iter().flat_map(|link| link.canonicalize());
+        let targets = links.iter().flat_map(|link| paths::real(link));
         folders.extend(targets.filter(|to| question.is_frozen(to) || is_repository(to)));
     }
     let depth = if mark.is_some() { 1 } else { folder.depth + 1 };
@@ -178,10 +178,10 @@ fn follow(top: &Path, question: &Question) -> Mark {
     let pointer = |folder: &Path, file: &str, prefix: &str| {
         let text = files::read_bounded(&folder.join(file), MAX_POINTER_BYTES).ok()?;
         let path = text.trim_ascii().strip_prefix(prefix.as_bytes())?;
-        folder.join(path.to_path_lossy()).canonicalize().ok()
+        paths::real(&folder.join(path.to_path_lossy())).ok()
     };
     let own = top.join(".git");
-    let git_dir = pointer(top, ".git", "gitdir: ").or_else(|| own.canonicalize().ok());
+    let git_dir = pointer(top, ".git", "gitdir: ").or_else(|| paths::real(&own).ok());
     match git_dir.unwrap_or(own) {
         git_dir if question.is_frozen(&git_dir) => Mark::Frozen,
         git_dir => pointer(&git_dir, "commondir", "").map_or(Mark::Main(git_dir), Mark::Linked),

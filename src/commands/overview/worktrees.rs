@@ -8,6 +8,7 @@ use super::Question;
 use super::report::{Worktree, shown};
 use super::search::Location;
 use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::support::paths;
 use crate::support::repositories::is_repository;
 
 const MAX_EXAMPLES: usize = 5;
@@ -105,7 +106,7 @@ impl Checkout {
             self.keep("is not where git left it, and may hold unsaved work elsewhere");
         } else {
             let opened = open(&self.folder);
-            let is_own = |repo: &&Repo| repo.git_dir().canonicalize().is_ok_and(|d| d == git_dir);
+            let is_own = |repo: &&Repo| paths::real(repo.git_dir()).is_ok_and(|d| d == git_dir);
             if let Some(repo) = opened.as_ref().ok().filter(is_own) {
                 return self.read(repo, question);
             }
