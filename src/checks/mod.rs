@@ -34,7 +34,6 @@ use crate::model::request::Request;
 use crate::model::vocabulary::Visibility;
 use crate::revision::Target;
 use crate::support::secrets::redact_and_shorten;
-use crate::support::text;
 use pass::Pass;
 use removal::{Unshared, Versions};
 use workplace::Workplace;
@@ -108,9 +107,4 @@ impl GitContext<'_> {
             .visibility
             .or(self.policy.repository.visibility)
     }
-}
-
-/// A path as one word of a shell command.
-fn quoted(path: &[u8]) -> String {
-    text::shell_bytes(path)
 }

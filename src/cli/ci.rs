@@ -11,7 +11,7 @@ use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
 use crate::origins::ci::{EventError, Job, Trigger};
-use crate::report::github::Question;
+use crate::report::annotation::Question;
 use crate::report::{self, Format};
 use crate::support::text::plain;
 

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::output;
-use crate::commands::documents::{self, Listed, Listing};
+use crate::commands::documents::{self, DocumentList, Listed};
 use crate::engine;
 use crate::model::receipt::Receipt;
 use crate::report::text::{finding_lines, paint};
@@ -27,7 +27,7 @@ struct ReceiptWithDocuments {
     #[serde(flatten)]
     receipt: Receipt,
     #[serde(flatten)]
-    listing: Listing,
+    listing: DocumentList,
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
@@ -47,9 +47,9 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             &args.document,
         )
         .map_err(|error| Failure::wrong_call(plain(&error.to_string())))?,
-        Err(faults) => Listing {
+        Err(faults) => DocumentList {
             faults,
-            ..Listing::default()
+            ..DocumentList::default()
         },
     };
     let mut receipt = Receipt::of_faults(request, &listing.faults);

@@ -9,7 +9,7 @@ use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::Policy;
 use crate::commands::overview::report::Repository;
-use crate::commands::overview::{self, Question};
+use crate::commands::overview::{self, OverviewRequest};
 use crate::engine;
 use crate::model::vocabulary::{Freshness, Verdict};
 use crate::policy::{FILE_NAME, Kinds};
@@ -39,7 +39,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     }
     let here = real_folder(Path::new("."))?;
     let top = here.ancestors().find(|folder| is_repository(folder));
-    let mut question = Question {
+    let mut question = OverviewRequest {
         folders: Vec::new(),
         frozen: Vec::new(),
         protection: None,

@@ -4,7 +4,7 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::Whereabouts;
-use crate::commands::size::{self, Question, Ranking, Refusal};
+use crate::commands::size::{self, Ranking, SizeRequest, Unmeasured};
 use crate::engine;
 use crate::git::Repo;
 use crate::model::vocabulary::Verdict;
@@ -34,7 +34,7 @@ enum Sort {
 
 enum Measured {
     Whole(Box<size::Report>),
-    Range(Box<size::range::Addition>),
+    Range(Box<size::range::RangeReport>),
 }
 
 /// Turns `A..B` among the revisions into `B`, and gives the base. As in git, an empty side is HEAD.
@@ -75,7 +75,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         let repo = Repo::discover()?;
         let policy = engine::setting_of(&by_hand::run(request.clone(), &subject))
             .map(|setting| setting.policy);
-        let question = Question {
+        let question = SizeRequest {
             revisions: &revisions,
             policy: policy.as_deref().map_err(Vec::as_slice),
             ranking: Ranking {
@@ -99,7 +99,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let report = match measured {
         Ok(report) => report,
         Err(error) if format == Format::Json => {
-            output::to_stdout(&json::render(&Refusal::of(&error, &reader)));
+            output::to_stdout(&json::render(&Unmeasured::of(&error, &reader)));
             return Ok(Status::HealthBlocks);
         }
         Err(error) => return Err(error.into()),

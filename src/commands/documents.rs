@@ -28,7 +28,7 @@ pub enum SelectionError {
 }
 
 #[derive(Default, Serialize)]
-pub struct Listing {
+pub struct DocumentList {
     pub documents: Vec<Listed>,
     /// The documents of frozen owners that nothing named.
     pub frozen_documents: Vec<String>,
@@ -53,10 +53,10 @@ pub fn list(
     folder: &Path,
     owners: &[String],
     ids: &[String],
-) -> Result<Listing, SelectionError> {
+) -> Result<DocumentList, SelectionError> {
     validate(policy, owners, ids)?;
     let admits = |names: &[String], name| names.is_empty() || names.contains(name);
-    let mut listing = Listing::default();
+    let mut listing = DocumentList::default();
     for document in &policy.documents {
         if owners.is_empty() && ids.is_empty() && policy.is_frozen(&document.owner) {
             listing.frozen_documents.push(document.id.clone());
@@ -113,7 +113,7 @@ fn validate(policy: &Policy, owners: &[String], ids: &[String]) -> Result<(), Se
     Ok(())
 }
 
-impl Listing {
+impl DocumentList {
     fn add(&mut self, document: &Document, folder: &Path) {
         let Document {
             id, owner, path, ..

@@ -15,7 +15,7 @@ use crate::revision::{Candidate, Target};
 use crate::support::{secrets, text};
 
 /// How a target changes the policy that it is judged by.
-pub struct Change {
+pub struct ProposedPolicy {
     diff: String,
     /// Its own copy, if that is valid.
     proposed: Option<Arc<Policy>>,
@@ -59,7 +59,7 @@ impl Policies<'_> {
                     .err()
                     .filter(|_| diff.is_some())
                     .unwrap_or_default(),
-                change: diff.map(|diff| Change {
+                change: diff.map(|diff| ProposedPolicy {
                     diff,
                     proposed: own.ok(),
                 }),
@@ -77,7 +77,7 @@ impl Policies<'_> {
                 let details = problems.iter().take(3).map(|problem| &problem.message);
                 Ok(Choice {
                     remarks: vec![details.fold(warning.path(FILE_NAME), Draft::detail)],
-                    change: diff.map(|diff| Change {
+                    change: diff.map(|diff| ProposedPolicy {
                         diff,
                         proposed: None,
                     }),
@@ -110,7 +110,7 @@ fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<Str
     ))))
 }
 
-impl Change {
+impl ProposedPolicy {
     pub fn report(&self, run: &Run, receipt: &Receipt) -> PolicyChange {
         PolicyChange {
             diff: self.diff.clone(),

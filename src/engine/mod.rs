@@ -10,7 +10,7 @@ mod plan;
 mod policies;
 mod run;
 mod schedule;
-mod standing_policy;
+mod server_policy;
 mod weakening;
 
 use std::path::PathBuf;

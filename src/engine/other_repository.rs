@@ -25,7 +25,7 @@ use crate::support::{deadline, parallel};
 const REMOTES_AT_ONCE: usize = 16;
 
 /// One worktree's answer.
-struct Judged {
+struct WorktreeAnswer {
     /// As the policy writes it, since a variable may hold a secret.
     shown: String,
     folder: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub fn run(context: &Context<'_>, grader: &Grader<'_>) -> Graded {
     let written = context.check.kind.needs().other_repository.unwrap_or(".");
     let all = match folders(context, written) {
         Ok(folders) => judge_all(context, folders),
-        Err(fault) => vec![Judged {
+        Err(fault) => vec![WorktreeAnswer {
             shown: written.to_owned(),
             folder: None,
             other_worktree: None,
@@ -73,7 +73,7 @@ pub fn run(context: &Context<'_>, grader: &Grader<'_>) -> Graded {
     graded
 }
 
-impl Judged {
+impl WorktreeAnswer {
     fn name(&self) -> String {
         match &self.other_worktree {
             Some(folder) => format!("{}, worktree {}", self.shown, folder.display()),
@@ -163,7 +163,7 @@ enum Records {
     Leave,
 }
 
-fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
+fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<WorktreeAnswer> {
     let check = context.check;
     let looks_up = |other: &Check| {
         matches!(other.kind, Kind::Admission(_))
@@ -218,7 +218,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
             check.id
         );
         let fault = Draft::new(Code::RepositoryUnreadable, message, next);
-        vec![Judged {
+        vec![WorktreeAnswer {
             shown: named.shown,
             folder: None,
             other_worktree: None,
@@ -239,8 +239,8 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<Judged> {
 }
 
 impl Errand {
-    fn judge(&self, named: &Named) -> Vec<Judged> {
-        let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| Judged {
+    fn judge(&self, named: &Named) -> Vec<WorktreeAnswer> {
+        let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| WorktreeAnswer {
             shown: named.shown.clone(),
             folder: Some(named.folder.clone()),
             other_worktree,

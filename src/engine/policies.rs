@@ -7,8 +7,8 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::base_policy::Change;
-use super::standing_policy::Standing;
+use super::base_policy::ProposedPolicy;
+use super::server_policy::ServerPolicies;
 use super::{PolicySource, Run};
 use crate::checks::{Check, Draft, Kind, Policy};
 use crate::git::{self, ObjectId, Repo};
@@ -29,7 +29,7 @@ pub struct Choice {
     pub trusts_commands: bool,
     /// What is wrong with the copy that was not chosen.
     pub remarks: Vec<Draft>,
-    pub change: Option<Change>,
+    pub change: Option<ProposedPolicy>,
 }
 
 impl Choice {
@@ -73,7 +73,7 @@ pub struct Policies<'a> {
     pub observer: &'a Observer<'a>,
     pub committed: &'a Committed,
     given: OnceCell<Loaded>,
-    standing: OnceCell<Result<Standing, Vec<Draft>>>,
+    server: OnceCell<Result<ServerPolicies, Vec<Draft>>>,
     defaults: Arc<Policy>,
 }
 
@@ -84,7 +84,7 @@ impl<'a> Policies<'a> {
             observer,
             committed,
             given: OnceCell::new(),
-            standing: OnceCell::new(),
+            server: OnceCell::new(),
             defaults: Arc::new(Policy::defaults()),
         }
     }
@@ -98,10 +98,10 @@ impl<'a> Policies<'a> {
         else {
             return Ok(vec![self.choose(candidate)?]);
         };
-        let standing = (self.standing).get_or_init(|| self.standing(&candidate.repo, reception));
-        standing
+        let server = (self.server).get_or_init(|| self.of_server(&candidate.repo, reception));
+        server
             .as_ref()
-            .map(Standing::choices)
+            .map(ServerPolicies::choices)
             .map_err(Clone::clone)
     }
 

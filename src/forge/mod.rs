@@ -19,7 +19,7 @@ pub use site::Settings;
 use crate::git::{ObjectId, Place};
 use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
-use crate::report::github::Annotation;
+use crate::report::annotation::Annotation;
 
 /// One a run, shared by its threads. It costs nothing until a project is opened.
 pub trait Forge: Send + Sync {

@@ -6,7 +6,7 @@ use super::{Error, Forge, Project, Result, Service};
 use crate::git::ObjectId;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Stage};
-use crate::report::github::{Annotation, Question};
+use crate::report::annotation::{Annotation, Question};
 use crate::report::markdown;
 use crate::support::text;
 

@@ -1,9 +1,6 @@
 //! The `github` format: annotations as workflow commands, and then the text for the log.
 
-mod annotation;
-
-pub use annotation::{Annotation, Question, explanation, file_of, places};
-
+use super::annotation::{Annotation, Question};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named, Verdict};
 use crate::support::text::{self, count, is_unprintable, plain};

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 
-use super::github::{Question, explanation, places};
+use super::annotation::{Question, explanation, places};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
 use crate::policy::FILE_NAME;

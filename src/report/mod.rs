@@ -1,5 +1,6 @@
 //! One writer a format. Each renders a finished receipt, and none changes a verdict.
 
+pub mod annotation;
 pub mod github;
 pub mod gitlab;
 pub mod json;

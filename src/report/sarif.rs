@@ -6,7 +6,7 @@ use std::io::Write;
 use flate2::{Compression, write::GzEncoder};
 use serde_json::{Value, json};
 
-use super::github::{explanation, file_of};
+use super::annotation::{explanation, file_of};
 use super::layers;
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};

@@ -1,5 +1,6 @@
 //! What is judged: a commit, with its base, its range and the remotes around it.
 
+mod all_remotes;
 mod base;
 mod candidate;
 mod destination;
@@ -9,13 +10,13 @@ mod reception;
 mod remotes;
 mod resolve;
 mod surroundings;
-mod survey;
 mod upstream;
 mod walk;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+pub use all_remotes::{AllRemotes, RemoteBase};
 pub use base::Base;
 pub use candidate::{Candidate, Form, Proposal};
 pub use destination::{Destination, Push, RefUpdate};
@@ -23,7 +24,6 @@ pub use protection::Protected;
 pub use reception::Reception;
 pub use remotes::{Observer, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
-pub use survey::{RemoteBase, Survey};
 pub use upstream::Upstream;
 
 use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};

@@ -36,8 +36,8 @@ impl Observer<'_> {
         if let Destination::Receiving(reception) = self.destination {
             // The judge has the only say, unless a mistake hides what the default branch protects.
             let tip = reception.default_branch().map(|(_, tip)| tip);
-            let standing = tip.map(|tip| (self.safeguards_in)(&target.repo, tip));
-            let is_hidden = matches!(standing, Some(Ok(Some(Safeguards(None)))));
+            let at_tip = tip.map(|tip| (self.safeguards_in)(&target.repo, tip));
+            let is_hidden = matches!(at_tip, Some(Ok(Some(Safeguards(None)))));
             commits.extend(tip.filter(|_| is_hidden));
         } else if target.update.is_some() && self.request.policy_file.is_none() {
             commits.extend(

@@ -6,9 +6,10 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Answer, Draft, GitContext, Step, quoted};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot, Store};
 use crate::model::codes::Code;
+use crate::support::text::shell_bytes;
 
 /// The names in one folder that collide, each with one of its twins.
 type Twins = HashMap<BString, BString>;
@@ -184,7 +185,7 @@ impl Collision<'_> {
 
     fn draft(&self, when: &str) -> Draft {
         let (path, twin) = (self.path.as_bstr(), &self.twin);
-        let rename = format!("mv -- {} NEW_NAME", quoted(path));
+        let rename = format!("mv -- {} NEW_NAME", shell_bytes(path));
         let (code, how) = match decomposed(path) == decomposed(twin) {
             true => (Code::UnicodeCollision, "Unicode normalisation"),
             false => (Code::CaseCollision, "case"),

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Answer, Draft, GitContext, Step, quoted};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, ByteSlice};
 use crate::model::codes::Code;
+use crate::support::text::shell_bytes;
 
 #[derive(Default)]
 pub struct UnportableNames;
@@ -42,8 +43,8 @@ impl ChangeRule for UnportableNames {
                     continue;
                 }
                 let message = format!("Windows cannot hold {}: {fault}", path.as_bstr());
-                let next =
-                    Step::say("rename it: ").git_at_top(format!("mv -- {} NEW_NAME", quoted(path)));
+                let next = Step::say("rename it: ")
+                    .git_at_top(format!("mv -- {} NEW_NAME", shell_bytes(path)));
                 offences.push(Offence::new(
                     change,
                     Draft::new(Code::UnportableName, message, next),

@@ -9,14 +9,19 @@ use zip::result::ZipError;
 
 use super::contents::Contents;
 use super::format::{BLOCK, Format};
-use super::limits::{Expanding, Fault, Gauge, Gauged, Limits, MAX_INNER_ZIP_BYTES, MAX_NESTING};
+use super::limits::{Allowance, Expanding, Fault, Gauge, Gauged, MAX_INNER_ZIP_BYTES, MAX_NESTING};
 
-pub fn read(name: &str, file: File, limits: &Limits, contents: &mut Contents) -> Result<(), Fault> {
+pub fn read(
+    name: &str,
+    file: File,
+    limits: &Allowance,
+    contents: &mut Contents,
+) -> Result<(), Fault> {
     let mut file = BufReader::new(file);
     let start = start_of(&mut file)?;
     file.rewind()?;
-    let mut walk = Walk { limits, contents };
-    let place = Place { name, depth: 0 };
+    let mut walk = ArchiveWalk { limits, contents };
+    let place = Nesting { name, depth: 0 };
     match (Format::of(&start), Format::named(name)) {
         // A zip may follow a script that starts it.
         (Format::Zip, _) | (Format::Plain, Format::Zip) => walk.zip(place, file),
@@ -26,12 +31,12 @@ pub fn read(name: &str, file: File, limits: &Limits, contents: &mut Contents) ->
 
 /// The artifact itself at depth 0, or else an entry under its whole path.
 #[derive(Clone, Copy)]
-struct Place<'a> {
+struct Nesting<'a> {
     name: &'a str,
     depth: usize,
 }
 
-impl Place<'_> {
+impl Nesting<'_> {
     fn subject(self) -> String {
         match self.depth {
             0 => "it".to_owned(),
@@ -43,16 +48,16 @@ impl Place<'_> {
     }
 }
 
-struct Walk<'a> {
-    limits: &'a Limits,
+struct ArchiveWalk<'a> {
+    limits: &'a Allowance,
     contents: &'a mut Contents,
 }
 
-impl Walk<'_> {
+impl ArchiveWalk<'_> {
     /// `gzips` is how many layers of gzip have been taken off this very file.
     fn stream(
         &mut self,
-        place: Place<'_>,
+        place: Nesting<'_>,
         stream: &mut dyn Read,
         gzips: usize,
     ) -> Result<(), Fault> {
@@ -100,7 +105,7 @@ impl Walk<'_> {
         }
     }
 
-    fn enter(&mut self, place: Place<'_>) -> Result<(), Fault> {
+    fn enter(&mut self, place: Nesting<'_>) -> Result<(), Fault> {
         self.contents.is_archive = true;
         (place.depth < MAX_NESTING)
             .then_some(())
@@ -109,7 +114,7 @@ impl Walk<'_> {
 
     fn entry(
         &mut self,
-        archive: Place<'_>,
+        archive: Nesting<'_>,
         name: &[u8],
         content: &mut dyn Read,
     ) -> Result<(), Fault> {
@@ -121,13 +126,13 @@ impl Walk<'_> {
         let name = Vec::from_iter(outer.into_iter().chain(parts)).join("/");
         let depth = archive.depth + 1;
         self.contents.add_entry(&name, depth)?;
-        self.stream(Place { name: &name, depth }, content, 0)?;
+        self.stream(Nesting { name: &name, depth }, content, 0)?;
         // Checksums are compared only at the end of a stream.
         io::copy(content, &mut io::sink())?;
         Ok(())
     }
 
-    fn tar(&mut self, place: Place<'_>, stream: &mut dyn Read) -> Result<(), Fault> {
+    fn tar(&mut self, place: Nesting<'_>, stream: &mut dyn Read) -> Result<(), Fault> {
         self.enter(place)?;
         let gauge = Gauge::default();
         let mut archive = tar::Archive::new(Gauged(stream, &gauge));
@@ -155,7 +160,7 @@ impl Walk<'_> {
         }
     }
 
-    fn zip(&mut self, place: Place<'_>, file: impl Read + Seek) -> Result<(), Fault> {
+    fn zip(&mut self, place: Nesting<'_>, file: impl Read + Seek) -> Result<(), Fault> {
         self.enter(place)?;
         let gauge = Gauge::default();
         let mut archive =

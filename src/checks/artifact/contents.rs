@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
 
 use super::MAX_EXAMPLES;
-use super::limits::{Fault, Limits, MAX_INDEX_BYTES, MAX_NAME_BYTES};
-use crate::checks::version::manifest::{self, Declared, Files, MAX_MANIFEST_BYTES, Unreadable};
+use super::limits::{Allowance, Fault, MAX_INDEX_BYTES, MAX_NAME_BYTES};
+use crate::checks::version::manifest::{
+    self, DeclaredVersion, Files, MAX_MANIFEST_BYTES, UnreadableVersion,
+};
 use crate::git::ByteSlice;
 use crate::support::files;
 use crate::support::secrets::{self, Exposure, Form};
@@ -69,7 +71,7 @@ impl Contents {
         path: &str,
         depth: usize,
         stream: &mut dyn Read,
-        limits: &Limits,
+        limits: &Allowance,
     ) -> Result<(), Fault> {
         if depth != 1 || !may_hold_version(path) {
             return self.search(path, stream, limits);
@@ -87,7 +89,12 @@ impl Contents {
         Ok(())
     }
 
-    fn search(&mut self, path: &str, stream: &mut dyn Read, limits: &Limits) -> Result<(), Fault> {
+    fn search(
+        &mut self,
+        path: &str,
+        stream: &mut dyn Read,
+        limits: &Allowance,
+    ) -> Result<(), Fault> {
         let (mut piece, mut lines_before, mut seen) = (Vec::new(), 0, HashSet::new());
         loop {
             limits.have_time()?;
@@ -123,7 +130,7 @@ impl Contents {
         &self,
         file_name: &str,
         top: Option<&str>,
-    ) -> Vec<Result<Declared, Unreadable>> {
+    ) -> Vec<Result<DeclaredVersion, UnreadableVersion>> {
         let files = Below(self, top.unwrap_or_default());
         let paths = || {
             self.manifests
@@ -153,7 +160,8 @@ impl Contents {
             return manifest::at_top(&files);
         }
         let read = |path| {
-            manifest::read(&files, path)?.ok_or_else(|| Unreadable::new(path, "it declares none"))
+            manifest::read(&files, path)?
+                .ok_or_else(|| UnreadableVersion::new(path, "it declares none"))
         };
         built.into_iter().map(read).collect()
     }

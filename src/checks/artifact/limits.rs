@@ -73,13 +73,13 @@ impl From<io::Error> for Fault {
     }
 }
 
-pub struct Limits {
+pub struct Allowance {
     expanded: Cell<u64>,
     entries: Cell<usize>,
     deadline: Option<Instant>,
 }
 
-impl Limits {
+impl Allowance {
     pub fn new(deadline: Option<Instant>) -> Self {
         Self {
             expanded: Cell::new(0),
@@ -117,7 +117,7 @@ impl Limits {
 }
 
 /// Charges what a decompressor really gives, whatever was announced.
-pub struct Expanding<'a, R>(pub R, pub &'a Limits);
+pub struct Expanding<'a, R>(pub R, pub &'a Allowance);
 
 impl<R: Read> Read for Expanding<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

@@ -15,9 +15,9 @@ use serde_json::{Value, json};
 use self::contents::Contents;
 use self::entries::Rules;
 use self::find::Found;
-use self::limits::{Limits, MAX_EXPANDED_BYTES};
+use self::limits::{Allowance, MAX_EXPANDED_BYTES};
 use self::sums::Sums;
-use super::version::manifest::Unreadable;
+use super::version::manifest::UnreadableVersion;
 use super::{Answer, CheckKind, Context, Step, Stop, version};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Stage;
@@ -164,7 +164,7 @@ impl Inspection<'_> {
         let read = archive::read(
             file.name(),
             opened,
-            &Limits::new(self.deadline),
+            &Allowance::new(self.deadline),
             &mut contents,
         );
         // What was seen before a fault is so all the same.
@@ -230,7 +230,7 @@ impl Inspection<'_> {
             }
         }
         match readings.into_iter().find_map(Result::err) {
-            Some(Unreadable { path, why }) => Err(unknown(
+            Some(UnreadableVersion { path, why }) => Err(unknown(
                 &format!("the version in its {path} cannot be read: {why}"),
                 "have the build write the version into that file",
             )),

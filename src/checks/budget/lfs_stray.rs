@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use super::lfs::{INSTALL, is_covered};
 use crate::checks::offenders::Offence;
 use crate::checks::pass::File;
-use crate::checks::{Answer, Draft, GitContext, Step, quoted};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, Change, LfsPointer};
 use crate::model::codes::Code;
+use crate::support::text::shell_bytes;
 
 /// The pointer that a file is. Text that merely quotes one is none.
 pub fn pointer_in(file: &File<'_>) -> git::Result<Option<LfsPointer>> {
@@ -65,8 +66,8 @@ pub fn report(
 fn tracking(context: &GitContext<'_>, files: &[&Change]) -> Step {
     // Without a slash, a name would be matched in every folder.
     let anchored = |file: &&Change| match file.path.contains(&b'/') {
-        true => quoted(&file.path),
-        false => quoted(&[b"/", file.path.as_slice()].concat()),
+        true => shell_bytes(&file.path),
+        false => shell_bytes(&[b"/", file.path.as_slice()].concat()),
     };
     let paths = Vec::from_iter(files.iter().map(anchored)).join(" ");
     let commands = Step::default()

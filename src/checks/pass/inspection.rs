@@ -10,7 +10,7 @@ const BLOBS_IN_A_BATCH: usize = 64;
 
 /// Where a change lies. Sorted, those of one blob are neighbours.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
+struct ChangeIndex {
     blob: usize,
     set: usize,
     change: usize,
@@ -26,11 +26,11 @@ pub(super) fn run(
 ) -> Vec<(usize, Found)> {
     let places = places_in(sets, chosen);
     let mut blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
-    let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[Place]]| {
+    let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[ChangeIndex]]| {
         let mut all = Vec::new();
         for places in blobs {
             let mut blob = Default::default();
-            for &Place { set, change, .. } in *places {
+            for &ChangeIndex { set, change, .. } in *places {
                 let file = File {
                     change: &sets[set].list()[change],
                     tree: sets[set].tree,
@@ -63,12 +63,12 @@ pub(super) fn run(
 }
 
 /// Packs store old blobs as deltas of newer ones, so newest first decodes the least.
-fn places_in(sets: &[ChangeSet<'_>], chosen: &[usize]) -> Vec<Place> {
+fn places_in(sets: &[ChangeSet<'_>], chosen: &[usize]) -> Vec<ChangeIndex> {
     let (mut numbers, mut places) = (IdMap::default(), Vec::new());
     for &set in chosen.iter().rev() {
         for (change, file) in sets[set].list().iter().enumerate() {
             let blob = *numbers.entry(file.id).or_insert(places.len());
-            places.push(Place { blob, set, change });
+            places.push(ChangeIndex { blob, set, change });
         }
     }
     places.sort_unstable();

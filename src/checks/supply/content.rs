@@ -20,14 +20,14 @@ pub struct Leaf {
 /// By path from the item's top. An item that is one file has the empty path.
 pub type Content = BTreeMap<BString, Leaf>;
 
-pub struct Reader<'a> {
+pub struct ItemReader<'a> {
     /// The item's name, with which patterns and findings start.
     pub name: &'a Path,
     pub exclude: &'a Patterns,
     pub hasher: Hasher,
 }
 
-impl Reader<'_> {
+impl ItemReader<'_> {
     /// Reads the item at `top`. A link within it that leads to the same part of `source`, as GNU
     /// Stow makes them, stands for that part. No other link is followed.
     pub fn read(&self, top: &Path, source: Option<&Path>) -> Result<Content, Unreadable> {

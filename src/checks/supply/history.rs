@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::ControlFlow;
 
-use super::content::{Content, Leaf, Reader, joined};
+use super::content::{Content, ItemReader, Leaf, joined};
 use crate::checks::mirror::disk;
 use crate::git::versions::Version;
 use crate::git::{self, BString, ByteSlice, EntryKind, LfsPointer, ObjectId, Repo};
@@ -13,25 +13,25 @@ use crate::support::files::sha256_of;
 /// Larger files are not text whose line ends Git has converted.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
-pub enum Origin {
+pub enum Provenance {
     /// A commit that holds this version, and whether the source is still the same.
     Commit(ObjectId, bool),
     NoVersionMatches,
     NeverCommitted,
 }
 
-pub struct Search<'a> {
+pub struct VersionSearch<'a> {
     pub repo: &'a Repo,
     /// The item's path in the repository.
     pub path: BString,
-    pub reader: &'a Reader<'a>,
+    pub reader: &'a ItemReader<'a>,
     pub source: &'a Content,
     pub copy: &'a Content,
 }
 
-impl Search<'_> {
+impl VersionSearch<'_> {
     /// `differences` are those between the copy and the source as it is now.
-    pub fn origin(&self, differences: &[&BString]) -> git::Result<Origin> {
+    pub fn origin(&self, differences: &[&BString]) -> git::Result<Provenance> {
         // Running an item leaves caches beside it, on either side, which no commit holds.
         let paths: Vec<_> = self.copy.keys().chain(self.source.keys()).collect();
         let in_repo: Vec<_> = paths.iter().map(|path| joined(&self.path, path)).collect();
@@ -50,9 +50,9 @@ impl Search<'_> {
         })?;
         let is_current = differences.iter().all(|path| ignored.contains(path));
         Ok(match commit {
-            Some(commit) => Origin::Commit(commit, is_current),
-            None if has_history => Origin::NoVersionMatches,
-            None => Origin::NeverCommitted,
+            Some(commit) => Provenance::Commit(commit, is_current),
+            None if has_history => Provenance::NoVersionMatches,
+            None => Provenance::NeverCommitted,
         })
     }
 

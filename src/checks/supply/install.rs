@@ -4,8 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::Supply;
-use super::content::{self, Reader, joined};
-use super::history::{Origin, Search};
+use super::content::{self, ItemReader, joined};
+use super::history::{Provenance, VersionSearch};
 use crate::checks::mirror::disk::{self, Unreadable};
 use crate::checks::{Draft, Step, Stop};
 use crate::git::versions::Hasher;
@@ -49,7 +49,7 @@ impl Install<'_> {
         let repo = Repo::around(&source);
         let opened = repo.iter().flatten().map(|(repo, _)| repo).next();
         let top = opened.map_or(self.source_folder, Repo::root).to_owned();
-        let reader = Reader {
+        let reader = ItemReader {
             name: self.name,
             exclude: &self.keys.exclude,
             hasher: Hasher::of(opened),
@@ -76,9 +76,9 @@ impl Install<'_> {
         }
         let origin = repo.and_then(|repo| {
             let Some((repo, path)) = &repo else {
-                return Ok(Origin::NeverCommitted);
+                return Ok(Provenance::NeverCommitted);
             };
-            let search = Search {
+            let search = VersionSearch {
                 repo,
                 path: disk::slashed(path),
                 reader: &reader,
@@ -88,14 +88,14 @@ impl Install<'_> {
             search.origin(&differences)
         });
         let draft = match origin {
-            Ok(Origin::Commit(commit, is_current)) => {
+            Ok(Provenance::Commit(commit, is_current)) => {
                 let commit = Some(commit);
                 return Ok(Sound { is_current, commit });
             }
-            Ok(Origin::NoVersionMatches) => {
+            Ok(Provenance::NoVersionMatches) => {
                 self.drift("matches no committed version of its source")
             }
-            Ok(Origin::NeverCommitted) => self.unknown(
+            Ok(Provenance::NeverCommitted) => self.unknown(
                 "which has no history to tell an older version from damage",
                 "install it again, and keep the source in Git",
             ),

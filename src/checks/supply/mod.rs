@@ -39,7 +39,7 @@ const MAX_ITEMS: usize = 10_000;
 const MAX_NAMED: usize = 10;
 
 /// One of the `installed` folders.
-struct Destination<'a> {
+struct InstallFolder<'a> {
     written: &'a str,
     folder: PathBuf,
     /// What unfinished installs left at its top, each with the item whose name it bears.
@@ -96,10 +96,10 @@ impl CheckKind for Supply {
             let pending = self.pending.as_ref().unwrap_or(&default);
             let destinations = self.installed.iter();
             let destinations: Vec<_> = destinations
-                .map(|written| Destination::read(context, written, pending, &names))
+                .map(|written| InstallFolder::read(context, written, pending, &names))
                 .collect();
 
-            let judge = |name: &OsString, destination: &Stop<Destination<'_>>| {
+            let judge = |name: &OsString, destination: &Stop<InstallFolder<'_>>| {
                 let destination = destination.as_ref().map_err(Clone::clone)?;
                 let install = Install {
                     keys: self,
@@ -140,7 +140,7 @@ impl CheckKind for Supply {
                     destinations
                         .iter()
                         .flatten()
-                        .filter_map(Destination::strays),
+                        .filter_map(InstallFolder::strays),
                 );
             }
             let facts = items.iter().map(|(name, item)| (name.clone(), json!(item)));
@@ -209,7 +209,7 @@ fn select<'a>(
     Ok(vec![found])
 }
 
-impl<'a> Destination<'a> {
+impl<'a> InstallFolder<'a> {
     fn read(
         context: &Context<'_>,
         written: &'a str,

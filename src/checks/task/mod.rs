@@ -13,7 +13,7 @@ use super::mirror::disk;
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
 use crate::evidence::handover::task_state::{ClaimStatus, TaskState, Work};
-use crate::evidence::handover::{Reading, TaskFile};
+use crate::evidence::handover::{ParsedTask, TaskFile};
 use crate::git::{ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Outcome, Stage};
@@ -66,7 +66,7 @@ impl CheckKind for Task {
                 "name a TOML file that has a `goal`; `closeout init --template task` writes one";
             Draft::new(Code::TaskInvalid, message, next).path(name)
         })?;
-        let Reading { task, secrets } = TaskFile::read(&content);
+        let ParsedTask { task, secrets } = TaskFile::read(&content);
         answer.drafts.extend(
             secrets
                 .iter()

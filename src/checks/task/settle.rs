@@ -33,11 +33,11 @@ pub fn unverified(context: &Context<'_>, task: &Task, work: &Work) -> String {
     if work.evidence.is_empty() {
         return "name the checks that show it, as in evidence = [\"unit\"]".to_owned();
     }
-    let mut needs = Needs::default();
+    let mut needs = Remedies::default();
     for evidence in work.open_evidence() {
         needs.add(context, task, &evidence.check);
     }
-    let Needs {
+    let Remedies {
         mut steps,
         needs_network,
         is_out_of_scope,
@@ -57,14 +57,14 @@ pub fn unverified(context: &Context<'_>, task: &Task, work: &Work) -> String {
 
 /// What it takes for some checks to answer.
 #[derive(Default)]
-struct Needs {
+struct Remedies {
     steps: Vec<String>,
     needs_network: bool,
     is_out_of_scope: bool,
     seen: BTreeSet<String>,
 }
 
-impl Needs {
+impl Remedies {
     fn add(&mut self, context: &Context<'_>, task: &Task, id: &str) {
         if !self.seen.insert(id.to_owned()) {
             return;

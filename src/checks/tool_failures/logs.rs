@@ -3,7 +3,7 @@
 use std::path::{Component, Path};
 
 use crate::checks::{Answer, Context, Draft, Stop};
-use crate::evidence::failures::sources::{self, Source};
+use crate::evidence::failures::sources::{self, LogFile};
 use crate::evidence::failures::{Limits, LogReader, Unread};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
@@ -55,7 +55,7 @@ pub fn count(
     report.knows_any_log().then(|| report.results())
 }
 
-fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<Source, Unread>>> {
+fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<LogFile, Unread>>> {
     let path = context.path(written)?;
     Ok(match (path.metadata(), sources::split_pattern(written)) {
         (Err(_), Some((folder, pattern))) => {

@@ -28,7 +28,7 @@ pub trait Files {
 
 /// A version, and the place where it is spelt out.
 #[derive(Clone, PartialEq)]
-pub struct Declared {
+pub struct DeclaredVersion {
     pub path: String,
     pub line: usize,
     pub version: String,
@@ -36,12 +36,12 @@ pub struct Declared {
     pub is_python: bool,
 }
 
-pub struct Unreadable {
+pub struct UnreadableVersion {
     pub path: String,
     pub why: String,
 }
 
-impl Unreadable {
+impl UnreadableVersion {
     pub fn new(path: &str, why: impl Into<String>) -> Self {
         Self {
             path: path.to_owned(),
@@ -51,9 +51,9 @@ impl Unreadable {
 }
 
 /// `None` for a file that is absent or that declares no version, such as one of settings only.
-pub type Reading = Result<Option<Declared>, Unreadable>;
+pub type Reading = Result<Option<DeclaredVersion>, UnreadableVersion>;
 
-pub fn at_top(files: &dyn Files) -> Vec<Result<Declared, Unreadable>> {
+pub fn at_top(files: &dyn Files) -> Vec<Result<DeclaredVersion, UnreadableVersion>> {
     let readings = NAMES.iter().map(|name| read(files, name));
     readings.filter_map(Result::transpose).collect()
 }
@@ -84,11 +84,11 @@ pub(super) struct Manifest {
 }
 
 impl Manifest {
-    pub fn open(files: &dyn Files, path: &str) -> Result<Option<Self>, Unreadable> {
+    pub fn open(files: &dyn Files, path: &str) -> Result<Option<Self>, UnreadableVersion> {
         let bytes = files
             .read(path)
             .transpose()
-            .map_err(|why| Unreadable::new(path, why))?;
+            .map_err(|why| UnreadableVersion::new(path, why))?;
         // An author's name in another encoding does not hide the version.
         Ok(bytes.map(|bytes| Self {
             path: path.to_owned(),
@@ -99,7 +99,11 @@ impl Manifest {
     }
 
     /// The file at a path from this one's folder. Nothing is above the top.
-    pub fn beside(&self, files: &dyn Files, relative: &str) -> Result<Option<Self>, Unreadable> {
+    pub fn beside(
+        &self,
+        files: &dyn Files,
+        relative: &str,
+    ) -> Result<Option<Self>, UnreadableVersion> {
         let mut parts: Vec<_> = self.path.split('/').collect();
         parts.pop();
         for part in relative.split(['/', '\\']) {
@@ -118,21 +122,25 @@ impl Manifest {
         (0..=self.path.matches('/').count()).map(|steps| "../".repeat(steps))
     }
 
-    pub fn unreadable(&self, why: impl Into<String>) -> Unreadable {
-        Unreadable::new(&self.path, why)
+    pub fn unreadable(&self, why: impl Into<String>) -> UnreadableVersion {
+        UnreadableVersion::new(&self.path, why)
     }
 
     pub fn line_at(&self, offset: usize) -> usize {
         text::line_at(self.text.as_bytes(), offset)
     }
 
-    pub fn declares(&self, line: usize, version: &str) -> Result<Declared, Unreadable> {
+    pub fn declares(
+        &self,
+        line: usize,
+        version: &str,
+    ) -> Result<DeclaredVersion, UnreadableVersion> {
         let version = version.trim();
         let is_plain = |c: char| c.is_ascii_alphanumeric() || ".-+_!~".contains(c);
         if !version.chars().all(is_plain) || !version.contains(|c: char| c.is_ascii_digit()) {
             return Err(self.unreadable(format!("line {line} does not spell one out")));
         }
-        Ok(Declared {
+        Ok(DeclaredVersion {
             path: self.path.clone(),
             line,
             version: version.to_owned(),
@@ -140,7 +148,7 @@ impl Manifest {
         })
     }
 
-    pub fn toml(&self) -> Result<Toml<'_>, Unreadable> {
+    pub fn toml(&self) -> Result<Toml<'_>, UnreadableVersion> {
         DeTable::parse(&self.text)
             .map(|root| Toml(root.into_inner()))
             .map_err(|error| {
@@ -149,7 +157,10 @@ impl Manifest {
             })
     }
 
-    pub fn declares_in_toml(&self, value: &Spanned<DeValue<'_>>) -> Result<Declared, Unreadable> {
+    pub fn declares_in_toml(
+        &self,
+        value: &Spanned<DeValue<'_>>,
+    ) -> Result<DeclaredVersion, UnreadableVersion> {
         let line = self.line_at(value.span().start);
         self.declares(line, value.get_ref().as_str().unwrap_or_default())
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::manifest::{Files, Manifest, Reading, Unreadable};
+use super::manifest::{Files, Manifest, Reading, UnreadableVersion};
 
 const MAX_PARENTS: usize = 20;
 const MAX_SUBSTITUTIONS: usize = 50;
@@ -70,7 +70,7 @@ fn properties(
     files: &dyn Files,
     file: &Manifest,
     mut pom: Pom,
-) -> Result<HashMap<String, Value>, Unreadable> {
+) -> Result<HashMap<String, Value>, UnreadableVersion> {
     let mut all = from_config(files, file)?;
     for name in ["project.parent.version", "parent.version"] {
         all.extend(
@@ -102,7 +102,10 @@ fn properties(
     Ok(all)
 }
 
-fn from_config(files: &dyn Files, file: &Manifest) -> Result<HashMap<String, Value>, Unreadable> {
+fn from_config(
+    files: &dyn Files,
+    file: &Manifest,
+) -> Result<HashMap<String, Value>, UnreadableVersion> {
     let mut configs = file.ways_up().filter_map(|up| {
         file.beside(files, &format!("{up}.mvn/maven.config"))
             .transpose()
@@ -132,7 +135,7 @@ impl Pom {
         self.get(path).map(|value| value.text.as_str())
     }
 
-    fn parse(file: &Manifest) -> Result<Self, Unreadable> {
+    fn parse(file: &Manifest) -> Result<Self, UnreadableVersion> {
         let mut reader = Reader::from_str(&file.text);
         reader.config_mut().expand_empty_elements = true;
         let (mut open, mut values) = (Vec::<(String, usize)>::new(), HashMap::new());

@@ -7,7 +7,7 @@ mod maven;
 mod plain;
 mod python;
 
-use self::manifest::{Declared, Files, MAX_MANIFEST_BYTES, Unreadable};
+use self::manifest::{DeclaredVersion, Files, MAX_MANIFEST_BYTES, UnreadableVersion};
 use super::{Answer, CheckKind, Context, Step, Stop};
 use crate::git::content::Glob;
 use crate::git::{ObjectId, Repo};
@@ -41,18 +41,18 @@ impl CheckKind for Version {
         context.observe("the target's manifests", |answer| {
             let tag = tag_with_version(context)?;
             let revision = context.revision()?;
-            let target = Target {
+            let target = TargetFiles {
                 repo: context.repo()?,
                 commit: revision.commit,
                 is_worktree: revision.is_worktree,
             };
-            let mut found: Vec<Declared> = Vec::new();
+            let mut found: Vec<DeclaredVersion> = Vec::new();
             for reading in self.readings(context, &target)? {
                 match reading {
                     // The members of a workspace share one line.
                     Ok(declared) if found.contains(&declared) => {}
                     Ok(declared) => found.push(declared),
-                    Err(Unreadable { path, why }) => {
+                    Err(UnreadableVersion { path, why }) => {
                         let what = format!("the version in {path} cannot be read: {why}");
                         let next = "mend the file, or list in `paths` the files that spell the version out";
                         answer.add_once(context.stop(Code::EvidenceMissing, what, next).path(path));
@@ -65,7 +65,7 @@ impl CheckKind for Version {
                 return Err(context.stop(Code::EvidenceMissing, what, next));
             }
             for declared in found.iter().filter(|declared| !agrees(declared, &tag)) {
-                let Declared { path, line, .. } = declared;
+                let DeclaredVersion { path, line, .. } = declared;
                 let what = format!("{path}:{line} has version {}, but the tag is {tag}", shown(declared));
                 let next = Step::say(format!(
                     "set it to {}, commit, and tag that commit; if the old tag is pushed, take a new version",
@@ -91,8 +91,8 @@ impl Version {
     fn readings(
         &self,
         context: &Context<'_>,
-        target: &Target,
-    ) -> Stop<Vec<Result<Declared, Unreadable>>> {
+        target: &TargetFiles,
+    ) -> Stop<Vec<Result<DeclaredVersion, UnreadableVersion>>> {
         if self.paths.is_empty() {
             return Ok(manifest::at_top(target));
         }
@@ -121,7 +121,7 @@ impl Version {
                     true => "it declares none",
                     false => "the target has no such file",
                 };
-                readings.push(Err(Unreadable::new(pattern, why)));
+                readings.push(Err(UnreadableVersion::new(pattern, why)));
             }
         }
         Ok(readings)
@@ -137,21 +137,21 @@ pub(super) fn tag_with_version(context: &Context<'_>) -> Stop<String> {
     Ok(tag)
 }
 
-pub(super) fn agrees(declared: &Declared, tag: &str) -> bool {
+pub(super) fn agrees(declared: &DeclaredVersion, tag: &str) -> bool {
     compare::is_same(&declared.version, version_of(tag), declared.is_python)
 }
 
-pub(super) fn shown(declared: &Declared) -> String {
+pub(super) fn shown(declared: &DeclaredVersion) -> String {
     redact_and_shorten(&declared.version, 60)
 }
 
-struct Target {
+struct TargetFiles {
     repo: Repo,
     commit: ObjectId,
     is_worktree: bool,
 }
 
-impl Target {
+impl TargetFiles {
     fn matching(&self, pattern: &str) -> Stop<Vec<String>> {
         let glob = Glob::new(b"", pattern);
         let all = self
@@ -170,7 +170,7 @@ impl Target {
     }
 }
 
-impl Files for Target {
+impl Files for TargetFiles {
     fn read(&self, path: &str) -> Option<Result<Vec<u8>, String>> {
         let on_disk = self
             .repo

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::value::RawValue;
 
-use super::manifest::{Declared, Manifest, Reading, Unreadable};
+use super::manifest::{DeclaredVersion, Manifest, Reading, UnreadableVersion};
 
 pub fn json(file: &Manifest) -> Reading {
     let fields: HashMap<String, &RawValue> = serde_json::from_str(&file.text).map_err(|error| {
@@ -79,7 +79,7 @@ pub fn properties(file: &Manifest) -> Reading {
 }
 
 /// A file such as `VERSION`.
-pub fn lone(file: &Manifest) -> Result<Declared, Unreadable> {
+pub fn lone(file: &Manifest) -> Result<DeclaredVersion, UnreadableVersion> {
     let mut lines = (1..).zip(file.text.lines().map(str::trim));
     let mut next = || lines.find(|(_, line)| !line.is_empty() && !line.starts_with('#'));
     match (next(), next()) {

@@ -1,6 +1,6 @@
 //! Python's manifests. A dynamic version is followed to the file that spells it out; nothing runs.
 
-use super::manifest::{Declared, Files, Manifest, Reading, Toml, Unreadable};
+use super::manifest::{DeclaredVersion, Files, Manifest, Reading, Toml, UnreadableVersion};
 use super::{cargo, plain};
 
 pub fn project(files: &dyn Files, file: &Manifest) -> Reading {
@@ -27,7 +27,7 @@ fn is_from_git(toml: &Toml<'_>) -> bool {
     switch.and_then(|value| value.get_ref().as_bool()) == Some(true)
 }
 
-fn computed(file: &Manifest) -> Unreadable {
+fn computed(file: &Manifest) -> UnreadableVersion {
     file.unreadable("it is dynamic, and only a build works it out")
 }
 
@@ -85,7 +85,7 @@ fn in_module(files: &dyn Files, file: &Manifest, attribute: &str) -> Reading {
 }
 
 /// The one text that is assigned to `name`, or else to one of the usual names.
-pub fn source(file: &Manifest, name: Option<&str>) -> Result<Declared, Unreadable> {
+pub fn source(file: &Manifest, name: Option<&str>) -> Result<DeclaredVersion, UnreadableVersion> {
     let names = name.map_or(vec!["__version__", "VERSION", "version"], |name| vec![name]);
     for name in names {
         let assigned = (1..).zip(file.text.lines()).filter_map(|(number, line)| {
@@ -148,8 +148,8 @@ pub fn metadata(file: &Manifest) -> Reading {
     file.declares(number, value).map(of_python).map(Some)
 }
 
-fn of_python(declared: Declared) -> Declared {
-    Declared {
+fn of_python(declared: DeclaredVersion) -> DeclaredVersion {
+    DeclaredVersion {
         is_python: true,
         ..declared
     }

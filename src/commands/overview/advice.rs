@@ -5,7 +5,7 @@ use std::path::Path;
 use super::report::{Branch, Command, Purpose, Repository, State};
 use super::worktrees::Checkout;
 use crate::git::{self, Repo};
-use crate::revision::{RemoteView, Survey};
+use crate::revision::{AllRemotes, RemoteView};
 use crate::support::text::shell_bytes;
 
 /// Keeps a command within what a shell takes.
@@ -14,7 +14,7 @@ const BRANCHES_A_COMMAND: usize = 50;
 pub fn commands(
     repo: &Repo,
     top: &Path,
-    survey: &Survey,
+    remotes: &AllRemotes,
     report: &Repository,
     checkouts: &[Checkout],
 ) -> Vec<Command> {
@@ -26,7 +26,7 @@ pub fn commands(
         .iter()
         .filter(|b| b.state == State::OnlyHere)
     {
-        if let Some(push) = push(repo, survey, branch) {
+        if let Some(push) = push(repo, remotes, branch) {
             add(Purpose::Save, format!("{git} {push}"));
         }
     }
@@ -40,7 +40,7 @@ pub fn commands(
             }
         }
     }
-    for remote in &survey.remotes {
+    for remote in &remotes.views {
         let is_stale = |branch: &String| remote.tips.branches.contains_key(branch);
         if remote.unfetched.iter().any(is_stale) {
             let name = word(&remote.name);
@@ -81,12 +81,12 @@ pub fn commands(
 }
 
 /// Saving must not land work on a protected branch, nor need force, so it may take another name.
-fn push(repo: &Repo, survey: &Survey, branch: &Branch) -> Option<String> {
+fn push(repo: &Repo, remotes: &AllRemotes, branch: &Branch) -> Option<String> {
     let name = &branch.name;
     if name.contains(char::REPLACEMENT_CHARACTER) {
         return None;
     }
-    let remote = destination(repo, survey, name)?;
+    let remote = destination(repo, remotes, name)?;
     let tip = branch.commit.parse().ok()?;
     let is_free = |there: &String| !remote.has_branch(there);
     let advances = |old| repo.is_reachable(old, &[tip]).unwrap_or(false);
@@ -106,14 +106,18 @@ fn push(repo: &Repo, survey: &Survey, branch: &Branch) -> Option<String> {
     Some(format!("push -- {} {}", word(&remote.name), word(&refspec)))
 }
 
-fn destination<'a>(repo: &Repo, survey: &'a Survey, branch: &str) -> Option<&'a RemoteView> {
+fn destination<'a>(repo: &Repo, remotes: &'a AllRemotes, branch: &str) -> Option<&'a RemoteView> {
     let names = [
         repo.chosen_push_remote(branch),
         repo.tracked_remote(branch),
         Some("origin".to_owned()),
     ];
-    let find = |name: String| survey.remotes.iter().find(|remote| remote.name == name);
-    names.into_iter().flatten().find_map(find).or(survey.home())
+    let find = |name: String| remotes.views.iter().find(|remote| remote.name == name);
+    names
+        .into_iter()
+        .flatten()
+        .find_map(find)
+        .or(remotes.home())
 }
 
 fn word(text: &str) -> String {

@@ -2,17 +2,17 @@
 
 use super::report::{State, Tag};
 use crate::git::{self, IdSet, ObjectId, ObjectKind, Repo};
-use crate::revision::{RemoteBase, RemoteState, RemoteView, Survey};
+use crate::revision::{AllRemotes, RemoteBase, RemoteState, RemoteView};
 
 #[derive(Clone)]
-pub struct Standing {
+pub struct Custody {
     pub state: State,
     pub commits_only_here: usize,
     /// Why the state is unknown.
     pub doubt: Option<String>,
 }
 
-impl Standing {
+impl Custody {
     fn of(state: State) -> Self {
         Self {
             state,
@@ -31,7 +31,7 @@ impl Standing {
 
 pub struct Keepers<'a> {
     repo: &'a Repo,
-    survey: &'a Survey,
+    remotes: &'a AllRemotes,
     base: Option<ObjectId>,
     /// The commits that the remotes are known to have.
     held: Vec<ObjectId>,
@@ -46,10 +46,10 @@ struct Walks {
 }
 
 impl<'a> Keepers<'a> {
-    pub fn new(repo: &'a Repo, survey: &'a Survey, base: Option<&RemoteBase<'_>>) -> Self {
+    pub fn new(repo: &'a Repo, remotes: &'a AllRemotes, base: Option<&RemoteBase<'_>>) -> Self {
         let base = base.map(|base| base.commit);
         let (mut held, mut once_held) = (Vec::from_iter(base), Vec::new());
-        for remote in &survey.remotes {
+        for remote in &remotes.views {
             held.extend(remote.tips.tags.values().chain(&remote.tips.others));
             for (branch, id) in &remote.tips.branches {
                 match remote.unfetched.contains(branch) {
@@ -60,23 +60,23 @@ impl<'a> Keepers<'a> {
         }
         Self {
             repo,
-            survey,
+            remotes,
             base,
             held,
             once_held,
         }
     }
 
-    pub fn standings(&self, tips: &[ObjectId]) -> Vec<Standing> {
+    pub fn custodies(&self, tips: &[ObjectId]) -> Vec<Custody> {
         match (self.walk(tips), tips) {
             (Ok(walks), _) => {
-                let each = tips.iter().map(|tip| self.standing(*tip, &walks));
-                each.map(|found| found.unwrap_or_else(Standing::unknown))
+                let each = tips.iter().map(|tip| self.custody(*tip, &walks));
+                each.map(|found| found.unwrap_or_else(Custody::unknown))
                     .collect()
             }
-            (Err(error), [_]) => vec![Standing::unknown(error)],
+            (Err(error), [_]) => vec![Custody::unknown(error)],
             // One damaged branch must not hide the others.
-            (Err(_), _) => tips.chunks(1).flat_map(|tip| self.standings(tip)).collect(),
+            (Err(_), _) => tips.chunks(1).flat_map(|tip| self.custodies(tip)).collect(),
         }
     }
 
@@ -91,15 +91,15 @@ impl<'a> Keepers<'a> {
         })
     }
 
-    fn standing(&self, tip: ObjectId, walks: &Walks) -> git::Result<Standing> {
+    fn custody(&self, tip: ObjectId, walks: &Walks) -> git::Result<Custody> {
         let repo = self.repo;
         let is_integrated = self.base.map_or(Ok(false), |base| {
             repo.is_integrated_among(base, tip, &walks.off_base)
         });
         if matches!(is_integrated, Ok(true)) {
-            return Ok(Standing::of(State::Integrated));
+            return Ok(Custody::of(State::Integrated));
         } else if !walks.off_remotes.contains(&tip) {
-            return Ok(Standing::of(State::Pushed));
+            return Ok(Custody::of(State::Pushed));
         }
         is_integrated?;
         let is_untracked = |remote: &RemoteView| {
@@ -107,23 +107,23 @@ impl<'a> Keepers<'a> {
                 && remote.state != RemoteState::Confirmed
                 && remote.tips.branches.is_empty()
         };
-        if self.survey.remotes.iter().any(is_untracked) {
+        if self.remotes.views.iter().any(is_untracked) {
             let doubt = "this bare clone keeps no record of its remote; use --freshness probe";
-            return Ok(Standing::unknown(doubt));
+            return Ok(Custody::unknown(doubt));
         } else if repo.is_reachable(tip, &self.once_held)? {
             let doubt = "the remote's branch has moved since it held this; fetch, and look again";
-            return Ok(Standing::unknown(doubt));
+            return Ok(Custody::unknown(doubt));
         }
         let own = repo.range_within(&[tip], &walks.off_remotes, |_, _| {})?;
-        Ok(Standing {
+        Ok(Custody {
             commits_only_here: own.commits.len(),
-            ..Standing::of(State::OnlyHere)
+            ..Custody::of(State::OnlyHere)
         })
     }
 
     /// Only a remote can say which tags it has. Unasked, a tag counts if it alone keeps a commit.
     pub fn unsaved_tags(&self, branches: &[ObjectId]) -> git::Result<Vec<Tag>> {
-        let remotes = &self.survey.remotes;
+        let remotes = &self.remotes.views;
         let is_known = remotes.iter().all(|r| r.state == RemoteState::Confirmed);
         let (mut tags, mut commits) = (Vec::new(), Vec::new());
         for (name, id) in self.repo.refs_under("refs/tags/")? {

@@ -22,7 +22,7 @@ use report::{Overview, Repository};
 /// Asking a remote is mostly waiting, so this does not follow the number of cores.
 const PROBES_AT_ONCE: usize = 16;
 
-pub struct Question {
+pub struct OverviewRequest {
     /// Real paths, as are those in `frozen`.
     pub folders: Vec<PathBuf>,
     pub frozen: Vec<PathBuf>,
@@ -35,13 +35,13 @@ pub struct Question {
     pub now: jiff::Timestamp,
 }
 
-impl Question {
+impl OverviewRequest {
     fn is_frozen(&self, path: &Path) -> bool {
         self.frozen.iter().any(|frozen| path.starts_with(frozen))
     }
 }
 
-pub fn look(question: Question) -> Overview {
+pub fn look(question: OverviewRequest) -> Overview {
     let question = Arc::new(question);
     let found = search::below(&question);
     let (at_once, patience, freshness_mode) = match question.asks_remotes {

@@ -6,18 +6,18 @@ use super::branches::Keepers;
 use super::report::{Branch, Repository, Stash, State};
 use super::search::Location;
 use super::worktrees::{self, Checkout};
-use super::{Question, advice};
+use super::{OverviewRequest, advice};
 use crate::checks::Kind;
 use crate::git::{self, Repo};
 use crate::policy::file::PolicyFile;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{self, FILE_NAME};
-use crate::revision::{RemoteBase, RemoteState, Survey};
+use crate::revision::{AllRemotes, RemoteBase, RemoteState};
 use crate::support::files;
 use crate::support::secrets::redact;
 
-pub fn read(location: &Location, question: &Question) -> Repository {
-    let read = worktrees::open(&location.top).and_then(|repo| survey(&repo, location, question));
+pub fn read(location: &Location, question: &OverviewRequest) -> Repository {
+    let read = worktrees::open(&location.top).and_then(|repo| examine(&repo, location, question));
     read.unwrap_or_else(|error| Repository::unreadable(&location.top, &error.to_string()))
 }
 
@@ -52,13 +52,17 @@ impl Protection {
     }
 }
 
-fn survey(repo: &Repo, location: &Location, question: &Question) -> git::Result<Repository> {
+fn examine(
+    repo: &Repo,
+    location: &Location,
+    question: &OverviewRequest,
+) -> git::Result<Repository> {
     let mut report = Repository::at(&location.top);
     let mut protection = Protection::of_checkout(repo)?;
     let own = protection.policies.first().cloned().unwrap_or_default();
     let probe = question.asks_remotes.then_some(question.timeout);
-    let survey = Survey::of(repo, &own, probe)?;
-    let base = survey.base(&own, question.base.as_deref());
+    let remotes = AllRemotes::of(repo, &own, probe)?;
+    let base = remotes.base(&own, question.base.as_deref());
     if let Some(base) = &base {
         // The checkout may be older than the policy, or have loosened it.
         protection.add(
@@ -69,19 +73,19 @@ fn survey(repo: &Repo, location: &Location, question: &Question) -> git::Result<
         );
     }
     protection.policies.extend(question.protection.clone());
-    describe_remotes(&mut report, repo, &survey, base.as_ref(), question);
+    describe_remotes(&mut report, repo, &remotes, base.as_ref(), question);
 
     let mut checkouts = worktrees::all(repo, location, question)?;
     let branches = repo.refs_under("refs/heads/")?;
     let mut tips: Vec<_> = branches.iter().map(|(_, id)| *id).collect();
     let detached = checkouts.iter().filter(|one| one.report.branch.is_none());
     tips.extend(detached.filter_map(|one| one.head));
-    let keepers = Keepers::new(repo, &survey, base.as_ref());
-    let standings = keepers.standings(&tips);
+    let keepers = Keepers::new(repo, &remotes, base.as_ref());
+    let custodies = keepers.custodies(&tips);
     for one in &mut checkouts {
         if let Some(at) = tips.iter().position(|tip| Some(*tip) == one.head) {
-            one.report.state = Some(standings[at].state);
-            one.report.commits_only_here = standings[at].commits_only_here;
+            one.report.state = Some(custodies[at].state);
+            one.report.commits_only_here = custodies[at].commits_only_here;
         }
     }
 
@@ -95,18 +99,18 @@ fn survey(repo: &Repo, location: &Location, question: &Question) -> git::Result<
         let doubted = base.as_ref().filter(|base| base.is_in_doubt());
         doubted.map(|base| format!("the remote did not confirm {}", base.label()))
     };
-    for ((name, id), standing) in branches.into_iter().zip(standings) {
+    for ((name, id), custody) in branches.into_iter().zip(custodies) {
         let is_base = base.as_ref().is_some_and(|base| base.branch == name);
         let mut branch = Branch {
             commit: id.to_string(),
-            state: match standing.state {
+            state: match custody.state {
                 State::Integrated if is_base => State::Pushed,
                 state => state,
             },
-            commits_only_here: standing.commits_only_here,
-            protected: is_base || survey.protects(&protection.policies, &name),
+            commits_only_here: custody.commits_only_here,
+            protected: is_base || remotes.protects(&protection.policies, &name),
             safe_to_delete: false,
-            reason: standing.doubt.as_deref().map(redact),
+            reason: custody.doubt.as_deref().map(redact),
             name,
         };
         if branch.state == State::Integrated {
@@ -140,7 +144,7 @@ fn survey(repo: &Repo, location: &Location, question: &Question) -> git::Result<
         commit: id.to_string(),
         message: redact(&message),
     }));
-    report.commands = advice::commands(repo, &location.top, &survey, &report, &checkouts);
+    report.commands = advice::commands(repo, &location.top, &remotes, &report, &checkouts);
     report.worktrees = checkouts.into_iter().map(|one| one.report).collect();
     report.give_verdicts();
     Ok(report)
@@ -163,24 +167,24 @@ fn obstacle(branch: &Branch, checkouts: &mut [Checkout]) -> Option<String> {
 fn describe_remotes(
     report: &mut Repository,
     repo: &Repo,
-    survey: &Survey,
+    remotes: &AllRemotes,
     base: Option<&RemoteBase<'_>>,
-    question: &Question,
+    question: &OverviewRequest,
 ) {
     report.base = base.map(RemoteBase::label);
-    report.places = survey.places.clone();
-    for remote in &survey.remotes {
+    report.places = remotes.places.clone();
+    for remote in &remotes.views {
         report.remotes.push(redact(&remote.name));
         if let RemoteState::Unreachable(cause) = &remote.state {
             let problem = format!("{} did not answer: {cause}", remote.name);
             report.problems.push(redact(&problem));
         }
     }
-    if let (None, Some(named), false) = (base, &question.base, survey.remotes.is_empty()) {
+    if let (None, Some(named), false) = (base, &question.base, remotes.views.is_empty()) {
         let problem = format!("no remote is known to have the base {named}");
         report.problems.push(redact(&problem));
     }
-    let remote = survey.home().or(survey.remotes.first());
+    let remote = remotes.home().or(remotes.views.first());
     let fetched = remote.and_then(|remote| repo.last_fetch(&remote.name));
     let fetched = fetched.and_then(|time| jiff::Timestamp::try_from(time).ok());
     report.last_fetch_age_seconds = fetched.map(|then| question.now.duration_since(then).as_secs());

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Question;
+use super::OverviewRequest;
 use super::report::{NotSearched, shown};
 use crate::git::ByteSlice;
 use crate::support::repositories::is_repository;
@@ -21,7 +21,7 @@ const MAX_POINTER_BYTES: u64 = 64 << 10;
 const GENERATED_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 #[derive(Default)]
-pub struct Found {
+pub struct Discovered {
     pub clones: Vec<Location>,
     pub frozen: BTreeSet<PathBuf>,
     pub not_searched: Vec<NotSearched>,
@@ -54,8 +54,8 @@ struct Listing {
     below: Vec<Folder>,
 }
 
-pub fn below(question: &Arc<Question>) -> Found {
-    let mut found = Found::default();
+pub fn below(question: &Arc<OverviewRequest>) -> Discovered {
+    let mut found = Discovered::default();
     let mut clones: BTreeMap<PathBuf, Location> = BTreeMap::new();
     let mut seen = BTreeSet::new();
     let mut level: Vec<_> = question.folders.iter().map(|top| start(top)).collect();
@@ -119,7 +119,7 @@ fn location(clones: &mut BTreeMap<PathBuf, Location>, common: PathBuf) -> &mut L
     })
 }
 
-impl Found {
+impl Discovered {
     fn pass_over(&mut self, path: &Path, reason: impl ToString) -> Listing {
         let (path, reason) = (shown(path), reason.to_string());
         self.not_searched.push(NotSearched { path, reason });
@@ -127,7 +127,7 @@ impl Found {
     }
 }
 
-fn list(folder: &Folder, question: &Question) -> io::Result<Listing> {
+fn list(folder: &Folder, question: &OverviewRequest) -> io::Result<Listing> {
     let (mut folders, mut links) = (Vec::new(), Vec::new());
     let (mut dot_git, mut has_head, mut is_generated) = (None, false, false);
     for entry in folder.path.read_dir()? {
@@ -174,7 +174,7 @@ fn list(folder: &Folder, question: &Question) -> io::Result<Listing> {
 }
 
 /// Where a `.git` that is a file or a link leads. If nowhere, opening the repository will say why.
-fn follow(top: &Path, question: &Question) -> Mark {
+fn follow(top: &Path, question: &OverviewRequest) -> Mark {
     let pointer = |folder: &Path, file: &str, prefix: &str| {
         let text = files::read_bounded(&folder.join(file), MAX_POINTER_BYTES).ok()?;
         let path = text.trim_ascii().strip_prefix(prefix.as_bytes())?;

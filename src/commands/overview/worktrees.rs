@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::Question;
+use super::OverviewRequest;
 use super::report::{Worktree, shown};
 use super::search::Location;
 use crate::git::{self, ByteSlice, ObjectId, Repo};
@@ -26,7 +26,11 @@ pub struct Checkout {
     pub problem: Option<String>,
 }
 
-pub fn all(repo: &Repo, location: &Location, question: &Question) -> git::Result<Vec<Checkout>> {
+pub fn all(
+    repo: &Repo,
+    location: &Location,
+    question: &OverviewRequest,
+) -> git::Result<Vec<Checkout>> {
     let mut all = Vec::new();
     if repo.worktree().is_some() {
         let mut main = Checkout::at(&location.top);
@@ -97,7 +101,12 @@ impl Checkout {
         }
     }
 
-    fn read_linked(&mut self, main: &Repo, git_dir: &Path, question: &Question) -> git::Result<()> {
+    fn read_linked(
+        &mut self,
+        main: &Repo,
+        git_dir: &Path,
+        question: &OverviewRequest,
+    ) -> git::Result<()> {
         let is_gone = || matches!(self.folder.join(".git").try_exists(), Ok(false));
         if question.is_frozen(&self.folder) {
             self.keep("belongs to a frozen owner");
@@ -132,7 +141,7 @@ impl Checkout {
         Ok(())
     }
 
-    fn read(&mut self, repo: &Repo, question: &Question) -> git::Result<()> {
+    fn read(&mut self, repo: &Repo, question: &OverviewRequest) -> git::Result<()> {
         self.read_head(repo)?;
         let status = repo.unsaved(self.head, question.timeout)?;
         let paths = status.paths();

@@ -2,7 +2,7 @@
 
 use super::chart::{self, Measure};
 use super::markup::escape;
-use super::range::Addition;
+use super::range::RangeReport;
 use super::report::{BudgetUse, Obstacle};
 use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use super::{Report, treemap};
@@ -32,7 +32,7 @@ pub fn render(report: &Report) -> String {
     page(&report.repository, &subject, &body)
 }
 
-pub fn render_range(addition: &Addition) -> String {
+pub fn render_range(addition: &RangeReport) -> String {
     let [folders, files] = addition.tables();
     let body = [findings(&addition.findings), pair(&folders, &files)];
     page(&addition.repository, &addition.summary(), &body)

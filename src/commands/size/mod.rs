@@ -15,7 +15,7 @@ mod weights;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub use report::{Refusal, Report};
+pub use report::{Report, Unmeasured};
 
 use crate::checks::Policy;
 use crate::checks::{Draft, Whereabouts};
@@ -25,7 +25,7 @@ use crate::support::progress::Progress;
 use report::{HeavyPath, LargeBlob, Location, Month, Objects, Obstacle, Stored, Tree};
 use weights::Weights;
 
-pub struct Question<'a> {
+pub struct SizeRequest<'a> {
     /// With none, every ref counts.
     pub revisions: &'a [String],
     /// The policy, or why it cannot be read.
@@ -80,7 +80,7 @@ fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
     Ok(Roots { objects, tips })
 }
 
-pub fn measure(repo: &Repo, question: &Question<'_>) -> git::Result<Report> {
+pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
     let roots = roots(repo, question.revisions)?;
     let graph = repo.scan(question.progress)?;
     let _activity = question.progress.begin("walking history");

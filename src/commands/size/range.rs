@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Question;
+use super::SizeRequest;
 use super::report::{self, HeavyPath, Obstacle, Sum};
 use super::rows::{Table, counted, heaviest, shown};
 use super::weights::Weights;
@@ -11,7 +11,7 @@ use crate::model::vocabulary::Verdict;
 use crate::support::text::bytes;
 
 #[derive(Serialize)]
-pub struct Addition {
+pub struct RangeReport {
     schema: &'static str,
     pub status: Verdict,
     pub(super) complete: bool,
@@ -26,7 +26,7 @@ pub struct Addition {
     files: Vec<HeavyPath>,
 }
 
-pub fn measure(repo: &Repo, base: &str, question: &Question<'_>) -> git::Result<Addition> {
+pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Result<RangeReport> {
     let revisions = match question.revisions {
         [] => vec!["HEAD".to_owned()],
         given => given.to_vec(),
@@ -49,7 +49,7 @@ pub fn measure(repo: &Repo, base: &str, question: &Question<'_>) -> git::Result<
     let gaps = gaps.unwrap_or_else(|| known.gaps());
     let findings =
         Vec::from_iter((gaps.iter()).map(|gap| Obstacle::of_error(gap, question.reader)));
-    Ok(Addition {
+    Ok(RangeReport {
         schema: "closeout.size.range.v1",
         status: report::health(&findings),
         complete: findings.is_empty(),
@@ -64,7 +64,7 @@ pub fn measure(repo: &Repo, base: &str, question: &Question<'_>) -> git::Result<
     })
 }
 
-impl Addition {
+impl RangeReport {
     pub(super) fn summary(&self) -> String {
         format!(
             "{}..{} adds {}{} in {}, {} on disk, by {}",

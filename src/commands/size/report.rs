@@ -42,14 +42,14 @@ pub struct Report {
 
 /// Stands in for a report when nothing could be measured. It has no figure to mistake for zero.
 #[derive(Serialize)]
-pub struct Refusal {
+pub struct Unmeasured {
     schema: &'static str,
     status: Verdict,
     complete: bool,
     findings: [Obstacle; 1],
 }
 
-impl Refusal {
+impl Unmeasured {
     pub fn of(error: &git::Error, reader: &Whereabouts) -> Self {
         Self {
             schema: SCHEMA,

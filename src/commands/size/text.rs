@@ -3,7 +3,7 @@
 use anstyle::Style;
 
 use super::Report;
-use super::range::Addition;
+use super::range::RangeReport;
 use super::report::Obstacle;
 use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use crate::support::text::{bytes, plain};
@@ -33,7 +33,7 @@ pub fn render(report: &Report) -> String {
     sections.join("\n")
 }
 
-pub fn render_range(addition: &Addition) -> String {
+pub fn render_range(addition: &RangeReport) -> String {
     let summary = format!("closeout: {}", addition.summary());
     let mut sections = vec![with_findings(vec![summary], &addition.findings)];
     sections.extend(tables(&addition.tables()));

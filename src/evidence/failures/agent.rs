@@ -7,7 +7,7 @@ use super::formats::{LogFormat, claude, codex, copilot, gemini};
 use super::json::{Parsed, Scanner};
 use super::rule::{Limits, NEXT_STEPS, Streak, shown};
 use super::session_windows::ToolResult;
-use super::sources::{Origin, Source};
+use super::sources::{Discovery, LogFile};
 use super::{LogReader, Unread};
 use crate::model::attempt::Ending;
 use crate::support::text;
@@ -62,10 +62,10 @@ impl Call<'_> {
         }
         let mut reader = LogReader::new(limits);
         reader.default_session = self.session.into();
-        let source = Source {
+        let source = LogFile {
             path: self.log.clone(),
             label: label.clone(),
-            origin: Origin::Named,
+            origin: Discovery::Named,
         };
         reader.read_all(&label, vec![Ok(source)]);
         let tool = self.add_to(&mut reader);

@@ -11,7 +11,7 @@ use super::json::Scanner;
 use super::memory::{Digest, digest};
 use super::rule::{Limits, RepeatedFailure, RepeatedFailures, line_list};
 use super::session_windows::{SessionWindows, ToolResult};
-use super::sources::{Origin, Source};
+use super::sources::{Discovery, LogFile};
 use crate::model::attempt::Attempt;
 use crate::support::secrets::redact;
 use crate::support::text;
@@ -142,7 +142,7 @@ impl LogReader {
     }
 
     /// Reads what one path or pattern names. That must be at least one log.
-    pub fn read_all(&mut self, written: &str, sources: Vec<Result<Source, Unread>>) {
+    pub fn read_all(&mut self, written: &str, sources: Vec<Result<LogFile, Unread>>) {
         let mut has_answer = false;
         for source in sources {
             has_answer |= match source.and_then(|source| self.read_file(&source)) {
@@ -159,7 +159,7 @@ impl LogReader {
     }
 
     pub fn read_stream(&mut self, label: &str, stream: impl Read) {
-        let unread = self.read(label, stream, Origin::Named).err();
+        let unread = self.read(label, stream, Discovery::Named).err();
         self.unread.extend(unread);
     }
 
@@ -181,8 +181,8 @@ impl LogReader {
         self.logs.last()?.format
     }
 
-    fn read_file(&mut self, source: &Source) -> Result<bool, Unread> {
-        let Source { path, label, .. } = source;
+    fn read_file(&mut self, source: &LogFile) -> Result<bool, Unread> {
+        let LogFile { path, label, .. } = source;
         let identity = digest(path.canonicalize().as_ref().unwrap_or(path));
         if self.seen.contains(&identity) {
             return Ok(true);
@@ -196,7 +196,7 @@ impl LogReader {
     }
 
     /// False for a file that was only a candidate, and proved not to be a log.
-    fn read(&mut self, label: &str, stream: impl Read, origin: Origin) -> Result<bool, Unread> {
+    fn read(&mut self, label: &str, stream: impl Read, origin: Discovery) -> Result<bool, Unread> {
         let mut json = Scanner::new(stream).map_err(|error| Unread::of_io(label, &error))?;
         self.windows.begin_log(self.logs.len());
         let before = self.windows.results;
@@ -219,8 +219,8 @@ impl LogReader {
                 "the trace is damaged or breaks off",
                 "export it again",
             )),
-            (_, Origin::Guessed) => Ok(false),
-            (_, Origin::Found) if shape.is_empty => Ok(false),
+            (_, Discovery::Guessed) => Ok(false),
+            (_, Discovery::Found) if shape.is_empty => Ok(false),
             _ if shape.is_empty => Err(Unread::absent(label, "it is empty")),
             _ => Err(Unread::new(
                 label,

@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 64;
 const LOG_ENDINGS: [&str; 4] = [".jsonl", ".ndjson", ".jsonl.zst", ".jsonl.gz"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum Discovery {
     /// Named in full, so it must be a log.
     Named,
     /// Found in a folder or by a pattern. It may still be empty.
@@ -21,11 +21,11 @@ pub enum Origin {
     Guessed,
 }
 
-pub struct Source {
+pub struct LogFile {
     pub path: PathBuf,
     /// As the user wrote it, with what was found below that.
     pub label: String,
-    pub origin: Origin,
+    pub origin: Discovery,
 }
 
 /// Splits a pattern into the folder before its first wildcard, and a gitignore pattern for that.
@@ -39,19 +39,19 @@ pub fn split_pattern(written: &str) -> Option<(&str, String)> {
 }
 
 /// The file at `path`, or the logs in that folder.
-pub fn at(path: &Path, label: &str) -> Vec<Result<Source, Unread>> {
+pub fn at(path: &Path, label: &str) -> Vec<Result<LogFile, Unread>> {
     if path.is_dir() {
         return walk(path, label, None);
     }
-    vec![Ok(Source {
+    vec![Ok(LogFile {
         path: path.to_owned(),
         label: label.to_owned(),
-        origin: Origin::Named,
+        origin: Discovery::Named,
     })]
 }
 
 /// The files below `folder` that a pattern matches, and the logs in the folders that it matches.
-pub fn matching(folder: &Path, label: &str, pattern: &str) -> Vec<Result<Source, Unread>> {
+pub fn matching(folder: &Path, label: &str, pattern: &str) -> Vec<Result<LogFile, Unread>> {
     match Patterns::new(&[pattern.to_owned()]) {
         Ok(patterns) => walk(folder, label, Some(&patterns)),
         Err(refusal) => vec![Err(Unread::new(
@@ -63,7 +63,7 @@ pub fn matching(folder: &Path, label: &str, pattern: &str) -> Vec<Result<Source,
 }
 
 /// Oldest first, so that a session that goes on in another file is read in order.
-fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<Source, Unread>> {
+fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<LogFile, Unread>> {
     let relative = |path: &Path| {
         let below = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
         below.replace(std::path::MAIN_SEPARATOR, "/")
@@ -107,7 +107,7 @@ fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<S
         };
         let source = match path.metadata() {
             Ok(metadata) if !metadata.is_file() => Err(Unread::not_a_file(&label_of(path))),
-            _ => Ok(Source {
+            _ => Ok(LogFile {
                 path: path.to_owned(),
                 label: label_of(path),
                 origin,
@@ -129,19 +129,19 @@ fn reach(patterns: &Patterns) -> usize {
     }
 }
 
-fn origin_of(path: &str, patterns: Option<&Patterns>) -> Option<Origin> {
+fn origin_of(path: &str, patterns: Option<&Patterns>) -> Option<Discovery> {
     if let Some(patterns) = patterns {
         if !patterns.matches(path.as_bytes()) {
             return None;
         }
         let folder = path.rsplit_once('/').map(|(folder, _)| folder.as_bytes());
         if folder.is_none_or(|folder| patterns.matching(folder, true).is_none()) {
-            return Some(Origin::Found);
+            return Some(Discovery::Found);
         }
     }
     let path = path.to_ascii_lowercase();
     if LOG_ENDINGS.iter().any(|ending| path.ends_with(ending)) {
-        return Some(Origin::Found);
+        return Some(Discovery::Found);
     }
-    path.ends_with(".json").then_some(Origin::Guessed)
+    path.ends_with(".json").then_some(Discovery::Guessed)
 }

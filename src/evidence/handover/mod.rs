@@ -7,4 +7,4 @@ mod task_file;
 pub mod task_state;
 
 pub use branch::BranchState;
-pub use task_file::{Direction, Entry, Reading, TaskFile};
+pub use task_file::{Direction, Entry, ParsedTask, TaskFile};

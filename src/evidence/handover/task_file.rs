@@ -67,14 +67,14 @@ pub struct Entry {
 }
 
 /// What reading a file gave. An invalid one can hold secrets too.
-pub struct Reading {
+pub struct ParsedTask {
     pub task: Result<TaskFile, Vec<Problem>>,
     /// The line of each secret, where that is known.
     pub secrets: Vec<Option<usize>>,
 }
 
 impl TaskFile {
-    pub fn read(bytes: &[u8]) -> Reading {
+    pub fn read(bytes: &[u8]) -> ParsedTask {
         let texts = Texts::default();
         let mut task = reader::read(bytes, |root| Self {
             version: root.version(VERSION),
@@ -94,7 +94,7 @@ impl TaskFile {
                     "this is not valid; it is not quoted, since the file holds a secret".to_owned();
             }
         }
-        Reading { task, secrets }
+        ParsedTask { task, secrets }
     }
 
     /// Every check that an entry names.

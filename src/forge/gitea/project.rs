@@ -10,7 +10,7 @@ use crate::forge::site::Repository;
 use crate::forge::{CheckRun, Error, Project, Result, VerdictPost, comment};
 use crate::git::ObjectId;
 use crate::model::vocabulary::{Verdict, Visibility};
-use crate::report::github::Annotation;
+use crate::report::annotation::Annotation;
 
 /// The most that a server gives, unless its administrator says otherwise.
 const PAGE_SIZE: usize = 50;

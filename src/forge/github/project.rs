@@ -12,7 +12,7 @@ use crate::forge::{
 use crate::git::ObjectId;
 use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
-use crate::report::github::Annotation;
+use crate::report::annotation::Annotation;
 use crate::support::text::count;
 
 const MAX_NESTED_TAGS: usize = 8;

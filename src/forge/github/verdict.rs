@@ -9,7 +9,7 @@ use super::checks;
 use crate::forge::site::Repository;
 use crate::forge::{Result, VerdictPost};
 use crate::model::vocabulary::{Effect, Verdict};
-use crate::report::github::Annotation;
+use crate::report::annotation::Annotation;
 use crate::report::markdown;
 use crate::support::text::count;
 
@@ -24,7 +24,7 @@ struct Posted {
 }
 
 #[derive(Deserialize)]
-struct Progress {
+struct RunningCheck {
     output: Output,
 }
 
@@ -99,7 +99,7 @@ fn append(repository: &Repository<'_>, id: u64, output: Value, total: usize) -> 
     let route = repository.route("check-runs").segment(id);
     let body = json!({ "output": output });
     let look = || {
-        let run: Progress = client.get(&route)?;
+        let run: RunningCheck = client.get(&route)?;
         Ok((run.output.annotations_count >= total).then_some(()))
     };
     client.write_once(|| client.patch::<Posted>(&route, &body).map(drop), look)

@@ -85,7 +85,7 @@ impl Forge for GitLab {
 
     fn open(&self, path: &str, time: Duration) -> Result<Box<dyn Project + '_>> {
         let connection = self.connection.get_or_init(|| self.connect()).as_ref();
-        Ok(Box::new(notes::Notes {
+        Ok(Box::new(notes::GitLabProject {
             client: connection.map_err(Clone::clone)?.client(time),
             project: path.to_owned(),
         }))

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use crate::forge::rest::{Client, Route};
 use crate::forge::{Project, Result, VerdictPost};
-use crate::report::github::Annotation;
+use crate::report::annotation::Annotation;
 
-pub struct Notes<'a> {
+pub struct GitLabProject<'a> {
     pub client: Client<'a>,
     pub project: String,
 }
@@ -24,7 +24,7 @@ struct User {
     id: u64,
 }
 
-impl Project for Notes<'_> {
+impl Project for GitLabProject<'_> {
     fn post_verdict(&self, _: &VerdictPost<'_>, _: &mut Vec<Annotation>) -> Result<()> {
         Ok(())
     }

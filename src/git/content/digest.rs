@@ -36,7 +36,7 @@ impl Store {
         if selection.share_of(b"") == Share::Whole {
             return Ok(root);
         }
-        Walk::new(
+        DigestWalk::new(
             self,
             selection,
             &IdMap::default(),
@@ -61,7 +61,7 @@ impl Store {
         unwritten: &Trees,
     ) -> Result<Anchor> {
         let difference =
-            Walk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
+            DigestWalk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
         Ok(Anchor { tree, difference })
     }
 }
@@ -69,7 +69,7 @@ impl Store {
 /// Trees that exist in memory only.
 pub(super) type Trees = IdMap<ObjectId, Arc<Vec<u8>>>;
 
-struct Walk<'a> {
+struct DigestWalk<'a> {
     store: &'a Store,
     selection: &'a Selection,
     unwritten: &'a Trees,
@@ -79,7 +79,7 @@ struct Walk<'a> {
     entries_seen: usize,
 }
 
-impl<'a> Walk<'a> {
+impl<'a> DigestWalk<'a> {
     fn new(
         store: &'a Store,
         selection: &'a Selection,

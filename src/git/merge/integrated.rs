@@ -21,7 +21,7 @@ const MAX_SEARCHED_COMMITS: usize = 20_000;
 type Version = Option<Node>;
 
 /// One change that the topic makes to one path: from a version that it had, to the one at its tip.
-struct Edit {
+struct TopicChange {
     path: BString,
     from: Version,
     to: Version,
@@ -87,7 +87,7 @@ impl Repo {
         for fork in &ancestry.forks {
             for (path, row) in self.compare(&[*fork, topic])?.files {
                 let (from, to, is_net) = (row[0], row[1], true);
-                edits.push(Edit {
+                edits.push(TopicChange {
                     path,
                     from,
                     to,
@@ -136,7 +136,7 @@ impl Repo {
 
     /// The steps from the topic's earlier versions to its last. A squash may have taken one of
     /// those, and a step back to where the topic began leaves no trace in a merge.
-    fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<Edit>> {
+    fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<TopicChange>> {
         let mut versions: BTreeMap<BString, Vec<Version>> = BTreeMap::new();
         for id in &own.commits {
             let commits = [&[*id][..], &self.commit(*id)?.parents].concat();
@@ -158,7 +158,7 @@ impl Repo {
             let to = file(tip.get(&path)?);
             for from in versions.into_iter().filter(|from| *from != to) {
                 let (path, is_net) = (path.clone(), false);
-                edits.push(Edit {
+                edits.push(TopicChange {
                     path,
                     from,
                     to,
@@ -170,7 +170,12 @@ impl Repo {
     }
 
     /// Whether the base has moved a file that the topic made and then removed.
-    fn lives_on_elsewhere(&self, edits: &[Edit], base: ObjectId, topic: ObjectId) -> Result<bool> {
+    fn lives_on_elsewhere(
+        &self,
+        edits: &[TopicChange],
+        base: ObjectId,
+        topic: ObjectId,
+    ) -> Result<bool> {
         let removed = edits.iter().filter(|edit| edit.to.is_none());
         let removed: BTreeSet<_> = removed.filter_map(|edit| Some(edit.from?.id)).collect();
         if removed.is_empty() {
@@ -184,7 +189,11 @@ impl Repo {
     }
 
     /// The edits about which `commit` tells nothing, or `None` if it plainly lacks one.
-    fn overwritten(&self, commit: ObjectId, edits: Vec<Edit>) -> Result<Option<Vec<Edit>>> {
+    fn overwritten(
+        &self,
+        commit: ObjectId,
+        edits: Vec<TopicChange>,
+    ) -> Result<Option<Vec<TopicChange>>> {
         let tree = self.store().snapshot(self.tree_of(commit)?);
         let mut open = Vec::new();
         for edit in edits {
@@ -201,13 +210,14 @@ impl Repo {
     /// which it would if the base never took it or took it back.
     fn were_held(
         &self,
-        edits: Vec<Edit>,
+        edits: Vec<TopicChange>,
         base: ObjectId,
         own: &Range,
         forks: &[ObjectId],
     ) -> Result<bool> {
         let begun = self.author_time(own.commits[0])?;
-        let mut open: Vec<(Edit, Option<Version>)> = edits.into_iter().map(|e| (e, None)).collect();
+        let mut open: Vec<(TopicChange, Option<Version>)> =
+            edits.into_iter().map(|e| (e, None)).collect();
         let (mut id, mut commit) = (base, self.commit(base)?);
         for searched in 0..MAX_SEARCHED_COMMITS {
             let is_before_work = searched > MIN_SEARCHED_COMMITS && commit.time < begun;
@@ -245,7 +255,7 @@ impl Repo {
     }
 
     /// Whether making the edit on top of `version` would change it.
-    fn presence(&self, edit: &Edit, version: Version) -> Result<Presence> {
+    fn presence(&self, edit: &TopicChange, version: Version) -> Result<Presence> {
         let (from, to, version) = match (edit.from, edit.to, version) {
             _ if version == edit.to => return Ok(Presence::Held),
             _ if version == edit.from => return Ok(Presence::Lacking),

@@ -19,7 +19,7 @@ use std::path::Path;
 use super::{BString, Error, ObjectId, ObjectKind, Repo, Result};
 use ancestry::Ancestry;
 use inputs::Inputs;
-use scratch::{Failure, Scratch};
+use scratch::{Scratch, ScratchError};
 
 /// Linux keeps this folder in memory, so a scratch repository there never reaches a disk.
 const MEMORY_FOLDER: &str = "/dev/shm";
@@ -67,19 +67,20 @@ impl Repo {
             .then(|| self.merge_with_git(ancestry, &inputs, Path::new(MEMORY_FOLDER), made));
         let merge = match in_memory {
             // That folder can be absent, or too small.
-            None | Some(Err(Failure::Scratch(_) | Failure::Git(_))) => {
+            None | Some(Err(ScratchError::Scratch(_) | ScratchError::Git(_))) => {
                 self.merge_with_git(ancestry, &inputs, &std::env::temp_dir(), made)
             }
             Some(merge) => merge,
         };
         match merge {
             Ok(merge) => Ok(merge),
-            Err(Failure::OldGit) => self.merge_without_git(base, topic, fork, made),
-            Err(Failure::Reading(error)) => Err(error),
-            Err(Failure::Scratch(error)) => Ok(TrialMerge::Unsettled(format!(
+            Err(ScratchError::OldGit) => self.merge_without_git(base, topic, fork, made),
+            Err(ScratchError::Reading(error)) => Err(error),
+            Err(ScratchError::Scratch(error)) => Ok(TrialMerge::Unsettled(format!(
                 "the temporary folder cannot be used: {error}"
             ))),
-            Err(Failure::Git(error)) => match inputs.blobs().find(|id| !self.store().has(*id)) {
+            Err(ScratchError::Git(error)) => match inputs.blobs().find(|id| !self.store().has(*id))
+            {
                 Some(absent) => Err(self.store().absent(absent)),
                 None => Ok(TrialMerge::Unsettled(error.to_string())),
             },
@@ -94,11 +95,11 @@ impl Repo {
         inputs: &Inputs,
         place: &Path,
         made: &mut Made,
-    ) -> std::result::Result<TrialMerge, Failure> {
+    ) -> std::result::Result<TrialMerge, ScratchError> {
         let mut scratch = Scratch::new(self, ancestry, inputs, place)?;
         scratch.copy_files(inputs, false)?;
         match scratch.merge(made) {
-            Err(Failure::Git(_)) => scratch.copy_files(inputs, true)?,
+            Err(ScratchError::Git(_)) => scratch.copy_files(inputs, true)?,
             done => return done,
         }
         scratch.merge(made)

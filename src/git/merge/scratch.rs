@@ -39,7 +39,7 @@ const ARGUMENTS: [&str; 4] = ["merge-tree", "--write-tree", "--name-only", "-z"]
 const USAGE_STATUS: i32 = 129;
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(super) enum ScratchError {
     #[error("git is older than 2.38")]
     OldGit,
     #[error(transparent)]
@@ -50,7 +50,7 @@ pub(super) enum Failure {
     Scratch(#[from] io::Error),
 }
 
-type Result<T> = std::result::Result<T, Failure>;
+type Result<T> = std::result::Result<T, ScratchError>;
 
 pub(super) struct Scratch<'a> {
     repo: &'a Repo,
@@ -249,7 +249,7 @@ impl<'a> Scratch<'a> {
 
     pub fn merge(&self, made: &mut Made) -> Result<TrialMerge> {
         let output = self.git().output();
-        let output = output.map_err(|error| Failure::Git(failure(&ARGUMENTS, error)))?;
+        let output = output.map_err(|error| ScratchError::Git(failure(&ARGUMENTS, error)))?;
         let mut fields = output.stdout.split_str("\0");
         let tree = fields.next().and_then(|hex| ObjectId::from_hex(hex).ok());
         // After some failed reads git goes on, and only says so.
@@ -263,9 +263,11 @@ impl<'a> Scratch<'a> {
                 Ok(TrialMerge::Clean(tree))
             }
             (Some(1), Some(_)) if is_sound => Ok(TrialMerge::Conflicts(self.conflicts(fields))),
-            (Some(USAGE_STATUS), _) => Err(Failure::OldGit),
-            _ if output.stderr.contains_str("unknown rev --write-tree") => Err(Failure::OldGit),
-            _ => Err(Failure::Git(match stdout_of(&ARGUMENTS, output) {
+            (Some(USAGE_STATUS), _) => Err(ScratchError::OldGit),
+            _ if output.stderr.contains_str("unknown rev --write-tree") => {
+                Err(ScratchError::OldGit)
+            }
+            _ => Err(ScratchError::Git(match stdout_of(&ARGUMENTS, output) {
                 Ok(_) => failure(&ARGUMENTS, "it gave no sound result"),
                 Err(error) => error,
             })),

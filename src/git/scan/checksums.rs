@@ -10,11 +10,11 @@ use crate::git::Result;
 use crate::support::parallel;
 
 pub(super) struct Checksums {
-    shares: Mutex<Vec<Share>>,
+    shares: Mutex<Vec<Portion>>,
     damage: OnceLock<Option<Damage>>,
 }
 
-enum Share {
+enum Portion {
     Running(JoinHandle<Option<Damage>>),
     Done(Option<Damage>),
 }
@@ -28,8 +28,8 @@ impl Checksums {
             let check = move |packs: &[Pack]| packs.iter().find_map(|p| p.damage(share, count));
             let own = packs.clone();
             match Builder::new().spawn(move || check(&own)) {
-                Ok(thread) => Share::Running(thread),
-                Err(_) => Share::Done(check(&packs)),
+                Ok(thread) => Portion::Running(thread),
+                Err(_) => Portion::Done(check(&packs)),
             }
         };
         Self {
@@ -43,8 +43,8 @@ impl Checksums {
         let damage = self.damage.get_or_init(|| {
             let mut shares = self.shares.lock().unwrap_or_else(|e| e.into_inner());
             shares.drain(..).find_map(|share| match share {
-                Share::Done(damage) => damage,
-                Share::Running(thread) => thread
+                Portion::Done(damage) => damage,
+                Portion::Running(thread) => thread
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             })

@@ -10,7 +10,7 @@ use super::checksums::Checksums;
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
 use super::pack::{self, NAMED, Pack};
-use super::shard::{Base, Builder, Layout};
+use super::shard::{Builder, DeltaBase, Layout};
 use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
 use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
@@ -184,7 +184,7 @@ impl Worker<'_> {
                 Some(base) => delta::apply(&base.data, &self.instructions, &mut self.copies)
                     .ok_or_else(|| pack.damaged_at(number, "is a malformed or oversized delta"))?,
             };
-            let base = base.as_ref().map(|base| Base {
+            let base = base.as_ref().map(|base| DeltaBase {
                 layout: &base.layout,
                 copies: &self.copies,
             });

@@ -9,7 +9,7 @@ use crate::git::BString;
 pub type PathId = u32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Step {
+struct Segment {
     folder: PathId,
     name: u32,
     is_folder: bool,
@@ -18,8 +18,8 @@ struct Step {
 /// A file and a folder of the same name are two paths.
 pub struct Paths<'g> {
     graph: &'g Graph,
-    steps: Vec<Step>,
-    known: HashMap<Step, PathId, foldhash::fast::RandomState>,
+    steps: Vec<Segment>,
+    known: HashMap<Segment, PathId, foldhash::fast::RandomState>,
     /// The path that each name had last. Most names occur in one folder, so this saves hashing.
     latest: Vec<PathId>,
 }
@@ -28,7 +28,7 @@ impl<'g> Paths<'g> {
     pub const ROOT: PathId = 0;
 
     pub(super) fn new(graph: &'g Graph) -> Self {
-        let root = Step {
+        let root = Segment {
             folder: PathId::MAX,
             name: 0,
             is_folder: true,
@@ -42,7 +42,7 @@ impl<'g> Paths<'g> {
     }
 
     pub(super) fn find(&self, folder: PathId, name: u32, is_folder: bool) -> Option<PathId> {
-        let step = Step {
+        let step = Segment {
             folder,
             name,
             is_folder,
@@ -51,7 +51,7 @@ impl<'g> Paths<'g> {
     }
 
     pub(super) fn join(&mut self, folder: PathId, name: u32, is_folder: bool) -> PathId {
-        let step = Step {
+        let step = Segment {
             folder,
             name,
             is_folder,

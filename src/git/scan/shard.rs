@@ -85,7 +85,7 @@ pub(super) struct Placed {
 pub(super) type Layout = Vec<Placed>;
 
 /// The tree that a delta was applied to.
-pub(super) struct Base<'a> {
+pub(super) struct DeltaBase<'a> {
     pub layout: &'a [Placed],
     pub copies: &'a [Copied],
 }
@@ -112,7 +112,7 @@ impl Builder {
         object: Number,
         kind: ObjectKind,
         data: &[u8],
-        base: Option<Base<'_>>,
+        base: Option<DeltaBase<'_>>,
     ) -> Layout {
         let start = self.shard.lists.len();
         let (mut layout, mut time) = (Layout::new(), 0);
@@ -175,7 +175,7 @@ impl Builder {
         Some(time.unwrap_or(0))
     }
 
-    fn tree(&mut self, ids: &Ids, data: &[u8], base: Option<Base<'_>>) -> Option<Layout> {
+    fn tree(&mut self, ids: &Ids, data: &[u8], base: Option<DeltaBase<'_>>) -> Option<Layout> {
         let (old, mut copies) = base.map_or((&[][..], &[][..]), |base| (base.layout, base.copies));
         let mut layout = Layout::with_capacity(old.len() + 2);
         self.pending.clear();

@@ -9,7 +9,8 @@ use crate::forge::{Forge, Publication, Unposted};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
 use crate::origins::ci::{self, Handover, Runner};
-use crate::report::github::{self, Question};
+use crate::report::annotation::Question;
+use crate::report::github;
 use crate::report::{self, Format, json, markdown};
 
 /// The runner discards a larger summary whole.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::keys::Pair;
-use super::{Found, coverage, raised};
+use super::{Loosenings, coverage, raised};
 use crate::policy::budget::{Budget, Limits};
 use crate::policy::{Located, Patterns, Size};
 use crate::support::text;
@@ -24,7 +24,7 @@ const COMPARED: [&str; 8] = [
     "scope",
 ];
 
-pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Found) {
+pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Loosenings) {
     file_limits(old, new, found);
     for (paths, limits) in old.parts() {
         let place = paths.map_or(String::new(), |paths| {
@@ -58,7 +58,7 @@ fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 2] {
     .map(|(key, list)| (key, list.as_ref().map(|list| &list.value)))
 }
 
-fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Found) {
+fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Loosenings) {
     let all = |limits: &Limits| {
         let size = |limit: &Option<Located<Size>>| limit.as_ref().map(|limit| limit.value.0);
         [
@@ -85,7 +85,7 @@ fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Found) {
 }
 
 /// The last scope that matches sets a file's limit, so both policies are asked about made-up paths.
-fn file_limits(old: &Budget, new: &Budget, found: &mut Found) {
+fn file_limits(old: &Budget, new: &Budget, found: &mut Loosenings) {
     let general = [old, new].map(|budget| budget.general_file_limit().value.0);
     if general[1] > general[0] {
         found.add("budget.max_file_size", raised(general[0], general[1]));

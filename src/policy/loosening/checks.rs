@@ -1,6 +1,6 @@
 //! Checks that are gone, or that ask less.
 
-use super::Found;
+use super::Loosenings;
 use super::keys::Pair;
 use crate::policy::{Check, Kinds, Policy};
 
@@ -18,7 +18,12 @@ const COMMON_KEYS: [&str; 10] = [
     "max_output",
 ];
 
-pub fn compare<K: Kinds>(old: &Policy<K>, new: &Policy<K>, written: Pair<'_>, found: &mut Found) {
+pub fn compare<K: Kinds>(
+    old: &Policy<K>,
+    new: &Policy<K>,
+    written: Pair<'_>,
+    found: &mut Loosenings,
+) {
     // A check that never ran asked nothing.
     for then in old.checks.iter().filter(|check| check.skip.is_none()) {
         let (name, written) = (format!("checks.{}", then.id), written.table(&then.id));
@@ -48,7 +53,7 @@ pub fn compare<K: Kinds>(old: &Policy<K>, new: &Policy<K>, written: Pair<'_>, fo
     }
 }
 
-fn common_keys<K: Kinds>(then: &Check<K>, now: &Check<K>, name: &str, found: &mut Found) {
+fn common_keys<K: Kinds>(then: &Check<K>, now: &Check<K>, name: &str, found: &mut Loosenings) {
     fn lost<T: PartialEq + ToString>(then: &[T], now: &[T]) -> Option<String> {
         let lost = then.iter().filter(|one| !now.contains(one));
         let lost = Vec::from_iter(lost.map(ToString::to_string));

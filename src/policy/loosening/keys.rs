@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toml::de::{DeTable, DeValue};
 
-use super::{Found, coverage};
+use super::{Loosenings, coverage};
 use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
 use crate::policy::values::{Arguments, Period, Size};
@@ -32,7 +32,7 @@ impl<'a> Pair<'a> {
     }
 
     /// Judges every key but those that are `compared` elsewhere.
-    pub fn compare(self, prefix: &str, compared: &[&str], found: &mut Found) {
+    pub fn compare(self, prefix: &str, compared: &[&str], found: &mut Loosenings) {
         let keys = self.0.into_iter().flatten().flat_map(|table| table.keys());
         for key in BTreeSet::<&str>::from_iter(keys.map(|key| key.get_ref().as_ref())) {
             let [old, new] = self.values(key);

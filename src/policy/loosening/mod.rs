@@ -27,9 +27,9 @@ impl std::fmt::Display for Loosening {
 }
 
 #[derive(Default)]
-struct Found(Vec<Loosening>);
+struct Loosenings(Vec<Loosening>);
 
-impl Found {
+impl Loosenings {
     fn add(&mut self, subject: impl Into<String>, how: impl Into<String>) {
         let (subject, how) = (subject.into(), how.into());
         self.0.push(Loosening { subject, how });
@@ -51,7 +51,7 @@ pub fn between<K: Kinds>(
     let [old_keys, new_keys] =
         [&texts[0], &texts[1]].map(|text| DeTable::parse_recoverable(text).0.into_inner());
     let written = keys::Pair::of(&old_keys, &new_keys);
-    let mut found = Found::default();
+    let mut found = Loosenings::default();
     checks::compare(old, new, written.table("checks"), &mut found);
     budget::compare(
         &old.budget,
@@ -78,7 +78,7 @@ pub fn between<K: Kinds>(
     found.0
 }
 
-fn exceptions(old: &[Exception], new: &[Exception], found: &mut Found) {
+fn exceptions(old: &[Exception], new: &[Exception], found: &mut Loosenings) {
     for one in new {
         let earlier = old.iter().filter(|earlier| {
             earlier.code == one.code && coverage::covers(earlier.paths.as_ref(), one.paths.as_ref())
@@ -96,7 +96,7 @@ fn exceptions(old: &[Exception], new: &[Exception], found: &mut Found) {
     }
 }
 
-fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Found) {
+fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Loosenings) {
     for code in BTreeSet::from_iter(old.severity.keys().chain(new.severity.keys())) {
         let cases = (Stage::ALL.iter()).flat_map(|stage| [(*stage, true), (*stage, false)]);
         let mut effects = cases.map(|(stage, is_required)| {
@@ -113,7 +113,12 @@ fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Found) {
 }
 
 /// Where the base is, only the repository can tell, so `base` and `remote` are the caller's.
-fn repository(old: &Repository, new: &Repository, base_branch: Option<&str>, found: &mut Found) {
+fn repository(
+    old: &Repository,
+    new: &Repository,
+    base_branch: Option<&str>,
+    found: &mut Loosenings,
+) {
     match (&old.identity, &new.identity) {
         (Some(_), None) => found.add("repository.identity", "is removed"),
         (Some(then), Some(now)) if then.value != now.value => found.add(

@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 pub use escape::prose;
 use escape::{code, fenced, verbatim};
 
-use super::github::Question;
+use super::annotation::Question;
 use super::{layers, task};
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Named, Stage, Verdict};

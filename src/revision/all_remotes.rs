@@ -9,8 +9,8 @@ use crate::git::{self, ObjectId, Place, Repo, Tips};
 use crate::policy::Repository;
 use crate::support::parallel;
 
-pub struct Survey {
-    pub remotes: Vec<RemoteView>,
+pub struct AllRemotes {
+    pub views: Vec<RemoteView>,
     pub places: Vec<Place>,
     home: Option<usize>,
 }
@@ -34,7 +34,7 @@ impl RemoteBase<'_> {
     }
 }
 
-impl Survey {
+impl AllRemotes {
     /// With `probe`, the remotes are asked side by side, and have that long to answer.
     pub fn of(repo: &Repo, policy: &Repository, probe: Option<Duration>) -> git::Result<Self> {
         let own = [repo.root(), repo.git_dir()];
@@ -62,14 +62,14 @@ impl Survey {
         }
         let places = configured.into_iter().flat_map(|one| one.fetch_places);
         Ok(Self {
-            remotes,
+            views: remotes,
             places: places.collect(),
             home,
         })
     }
 
     pub fn home(&self) -> Option<&RemoteView> {
-        self.remotes.get(self.home?)
+        self.views.get(self.home?)
     }
 
     /// `named` is a branch of the home remote, or `REMOTE/BRANCH`.
@@ -84,7 +84,7 @@ impl Survey {
         let Some(named) = named.map(short_name) else {
             return on(self.home()?, &base_branch(self.home()?, policy)?);
         };
-        let mut remotes = self.remotes.iter();
+        let mut remotes = self.views.iter();
         remotes
             .find_map(|one| on(one, named.strip_prefix(&one.name)?.strip_prefix('/')?))
             .or_else(|| on(self.home()?, named))
@@ -93,7 +93,7 @@ impl Survey {
     /// Whether a branch is meant to last: by a policy, or as what a remote or custom makes a base.
     pub fn protects(&self, policies: &[Repository], branch: &str) -> bool {
         let spellings = || {
-            let tracked = self.remotes.iter().map(|remote| remote.label_of(branch));
+            let tracked = self.views.iter().map(|remote| remote.label_of(branch));
             tracked.chain([branch.to_owned()])
         };
         let by_policy = |policy: &Repository| {
@@ -106,7 +106,7 @@ impl Survey {
         };
         let is_default = |one: &RemoteView| one.tips.default_branch.as_deref() == Some(branch);
         USUAL_BASES.contains(&branch)
-            || self.remotes.iter().any(is_default)
+            || self.views.iter().any(is_default)
             || policies.iter().any(by_policy)
     }
 }

@@ -17,25 +17,29 @@ const MAX_COMMITS_BACK: usize = 1000;
 
 /// The policies that judge every ref of a push.
 #[derive(Clone)]
-pub struct Standing {
-    judges: Vec<Arc<Policy>>,
+pub struct ServerPolicies {
+    policies: Vec<Arc<Policy>>,
     /// What is wrong with the default branch's policy, which this push mends.
     fallback: Option<Draft>,
 }
 
-impl Standing {
+impl ServerPolicies {
     pub fn choices(&self) -> Vec<Choice> {
         let mut remarks = Vec::from_iter(self.fallback.clone());
         let choice = |policy: &Arc<Policy>| Choice {
             remarks: std::mem::take(&mut remarks),
             ..Choice::of(policy.clone())
         };
-        self.judges.iter().map(choice).collect()
+        self.policies.iter().map(choice).collect()
     }
 }
 
 impl Policies<'_> {
-    pub fn standing(&self, repo: &Repo, reception: &Reception) -> Result<Standing, Vec<Draft>> {
+    pub fn of_server(
+        &self,
+        repo: &Repo,
+        reception: &Reception,
+    ) -> Result<ServerPolicies, Vec<Draft>> {
         let floor = self.floor().transpose()?;
         let pushed = reception.update_of_default().and_then(|update| update.new);
         let pushed = pushed.filter(|id| repo.commit(*id).is_ok());
@@ -62,11 +66,11 @@ impl Policies<'_> {
                 }
             };
         }
-        let mut judges = Vec::from_iter(floor.into_iter().chain(own));
-        if judges.is_empty() {
-            judges.push(self.defaults()?);
+        let mut policies = Vec::from_iter(floor.into_iter().chain(own));
+        if policies.is_empty() {
+            policies.push(self.defaults()?);
         }
-        Ok(Standing { judges, fallback })
+        Ok(ServerPolicies { policies, fallback })
     }
 
     fn floor(&self) -> Option<Loaded> {
