@@ -1,5 +1,5 @@
 # Add to .pre-commit-config.yaml, then run: pre-commit install --hook-type pre-push
-# prek reads the same file. Both show a hook only the first ref of a push, and no deletion.
+# pre-commit and prek show a hook only the first ref of a push, and no deletion.
 repos:
   - repo: local
     hooks:

@@ -1,4 +1,4 @@
-# Add to .pre-commit-config.yaml, as the last hook. prek reads the same file.
+# Add to .pre-commit-config.yaml, as the last hook.
 repos:
   - repo: local
     hooks:

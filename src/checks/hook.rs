@@ -124,7 +124,7 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
         return Some(format!("git ignores {shown}, because it is not executable"));
     }
     if shim::is_shim(&script) {
-        let gate = shim::gate_of(&script)
+        let gate = shim::gate_of(&script, folder)
             .filter(|gate| !shim::is_executable(gate) && !is_on_path(gate))?;
         return Some(format!(
             "the hook runs {}, which is missing",
@@ -138,7 +138,7 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
         {
             true
         }
-        Some(manager) => manager.runs_closeout(event, repo.root()),
+        Some(manager) => manager.runs_closeout(event, &hook, repo.root()),
         None => calls_closeout(event, &script),
     };
     (!is_reached).then(|| format!("git runs {shown}, which does not call closeout"))

@@ -7,6 +7,7 @@ use super::flags::{Shared, one_of};
 use super::{output, reach};
 use crate::commands::agent::setup::{self, Edit, Error, Runtime};
 use crate::git::Repo;
+use crate::hook::npm::Scripts;
 use crate::model::vocabulary::Named;
 
 #[derive(clap::Args)]
@@ -24,7 +25,9 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let top = repo.worktree().ok_or_else(|| {
         Failure::wrong_call("a bare repository has no place for the settings; run this in a clone")
     })?;
-    let edits = carry_out(top, &args.agent, setup::to_install).map_err(Failure::wrong_call)?;
+    let scripts = Scripts::find(top);
+    let plan = |top: &Path, runtime| setup::to_install(top, runtime, scripts.as_ref());
+    let edits = carry_out(top, &args.agent, plan).map_err(Failure::wrong_call)?;
     for [settings, skill] in &edits {
         output::print_lines(&match settings.is_change() {
             true => format!("Added the hooks to {}.", settings.name),
@@ -37,9 +40,10 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         }
     }
     if edits.iter().flatten().any(Edit::is_change) {
-        output::print_lines(
-            "Next: commit these files, start a new session with closeout on its PATH, and approve the hooks if it asks.",
-        );
+        let condition = scripts.map_or(" with closeout on its PATH", |_| "");
+        output::print_lines(&format!(
+            "Next: commit these files, start a new session{condition}, and approve the hooks if it asks."
+        ));
     }
     Ok(Status::Clear)
 }
@@ -72,7 +76,7 @@ pub fn uninstall(args: &Args) -> Result<(), Failure> {
 fn carry_out(
     top: &Path,
     runtimes: &[Runtime],
-    plan: fn(&Path, Runtime) -> Result<[Edit; 2], Error>,
+    plan: impl Fn(&Path, Runtime) -> Result<[Edit; 2], Error>,
 ) -> Result<Vec<[Edit; 2]>, Error> {
     let runtimes = std::collections::BTreeSet::from_iter(runtimes);
     let planned = runtimes.into_iter().map(|runtime| plan(top, *runtime));

@@ -13,6 +13,7 @@ use crate::engine;
 use crate::git::{self, Repo};
 use crate::hook::Event;
 use crate::hook::install::{self as installer, Error};
+use crate::hook::npm::Scripts;
 use crate::model::vocabulary::Named;
 use crate::policy::FILE_NAME;
 use crate::support::text::{count, shell_word};
@@ -132,6 +133,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     };
     let repo = Repo::discover()?;
     let policy = policy_for_hook(shared)?;
+    let scripts = repo.worktree().and_then(Scripts::find);
     let installed = match installer::install(
         &repo,
         event,
@@ -141,8 +143,10 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
         Err(error @ Error::Managed(manager, _)) => {
             output::say(&error.to_string());
             let flag = policy.map(|file| format!(" --policy {}", shell_word(&file)));
-            let call = format!("{}{}", event.call(), flag.unwrap_or_default());
-            output::print_lines(&manager.snippet(event).replace(event.call(), &call));
+            let prefix = scripts.as_ref().map(Scripts::prefix).unwrap_or_default();
+            let call = format!("{prefix}{}{}", event.call(), flag.unwrap_or_default());
+            let snippet = manager.snippet(event, &event.hook_in(&repo.hooks_dir()?), repo.root());
+            output::print_lines(&snippet.replace(event.call(), &call));
             return Ok(Status::WrongCall);
         }
         result => result.map_err(Failure::wrong_call)?,
@@ -188,6 +192,11 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     {
         output::print_lines(
             "That folder is in this worktree: commit the hook, or install it in each worktree.",
+        );
+    }
+    if scripts.is_some() {
+        output::print_lines(
+            "closeout is a dependency of this project: where a next step says `closeout`, run `npx closeout`.",
         );
     }
     Ok(Status::Clear)

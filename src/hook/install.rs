@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::managers::Manager;
+use super::npm::Scripts;
 use super::{Event, drop_in, shim, upgrade};
 use crate::git::{self, Origin, Repo};
 use crate::support::files;
@@ -127,6 +128,9 @@ pub fn install(
     if is_foreign && shim::is_executable(&hook) && !shim::can_be_chained(&earlier) {
         return Err(Error::NeedsItsName(hook, event));
     }
+    let scripts = repo.worktree().and_then(Scripts::find);
+    let script = scripts.map(|scripts| scripts.for_shim(event.program(), &folder));
+    let gate = script.as_deref().unwrap_or(gate);
     let policy = policy
         .or_else(|| shim::policy_of(&current))
         .or_else(|| repo.config(event.policy_key()).map(PathBuf::from));

@@ -1,10 +1,15 @@
 //! Hook managers, which own the hook's file and would overwrite or lose a change to it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Event;
 use super::shim::read_script;
 use crate::model::vocabulary::named_enum;
+use crate::support::text;
+
+const PRE_COMMIT_FILE: &str = ".pre-commit-config.yaml";
+const PREK_FILES: [&str; 3] = ["prek.toml", PRE_COMMIT_FILE, ".pre-commit-config.yml"];
+const LEFTHOOK_EXTENSIONS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];
 
 named_enum! {
     Manager { Husky = "husky", Lefthook = "lefthook", PreCommit = "pre-commit", Prek = "prek" }
@@ -29,43 +34,101 @@ impl Manager {
         }
     }
 
-    /// What to add to the manager's own configuration.
-    pub fn snippet(self, event: Event) -> &'static str {
+    /// What to add to the configuration that the manager's `hook` reads.
+    pub fn snippet(self, event: Event, hook: &Path, worktree: &Path) -> String {
         let is_for_commit = event == Event::Commit;
-        match self {
+        let snippet = match self {
             Self::Husky if is_for_commit => include_str!("../../hooks/staged/husky.sh"),
             Self::Lefthook if is_for_commit => include_str!("../../hooks/staged/lefthook.yml"),
             _ if is_for_commit => include_str!("../../hooks/staged/pre-commit.yaml"),
             Self::Husky => include_str!("../../hooks/husky.sh"),
             Self::Lefthook => include_str!("../../hooks/lefthook.yml"),
             Self::PreCommit | Self::Prek => include_str!("../../hooks/pre-commit.yaml"),
-        }
+        };
+        let snippet = match self {
+            Self::Prek => &snippet.replace("pre-commit install", "prek install"),
+            _ => snippet,
+        };
+        let Some(file) = self.files(event, hook, worktree).into_iter().next() else {
+            return snippet.to_owned();
+        };
+        // A second file under the usual name would be ignored, or would hide the one in use.
+        let usual = match self {
+            Self::Husky => &format!(".husky/{event}"),
+            Self::Lefthook => "lefthook.yml",
+            Self::PreCommit | Self::Prek => PRE_COMMIT_FILE,
+        };
+        let name = file
+            .strip_prefix(worktree)
+            .unwrap_or(&file)
+            .to_string_lossy();
+        let name = name.replace(std::path::MAIN_SEPARATOR, "/");
+        let syntax = match name.rsplit('.').next() {
+            Some("toml") => " (as TOML, with the same keys)",
+            Some("json" | "jsonc") => " (as JSON, with the same keys)",
+            _ => "",
+        };
+        snippet.replacen(usual, &format!("{}{syntax}", text::plain(&name)), 1)
     }
 
-    /// Whether the manager's configuration in this worktree calls closeout.
-    pub fn runs_closeout(self, event: Event, worktree: &Path) -> bool {
-        let files: &[&str] = match self {
-            Self::Husky if event == Event::Commit => &[".husky/pre-commit"],
-            Self::Husky => &[".husky/pre-push"],
-            Self::Lefthook => &[
-                "lefthook.yml",
-                ".lefthook.yml",
-                "lefthook.yaml",
-                "lefthook-local.yml",
-                "lefthook.toml",
-            ],
-            Self::PreCommit | Self::Prek => &[".pre-commit-config.yaml", "prek.toml"],
+    /// Whether the configuration that the manager's `hook` reads calls closeout.
+    pub fn runs_closeout(self, event: Event, hook: &Path, worktree: &Path) -> bool {
+        (self.files(event, hook, worktree).iter())
+            .any(|file| calls_closeout(event, &read_script(file)))
+    }
+
+    /// The files that the manager reads, the main one first. Of several names, it takes the first.
+    fn files(self, event: Event, hook: &Path, worktree: &Path) -> Vec<PathBuf> {
+        let script = read_script(hook);
+        let named = || option_in(&script, "--config=").map(|file| worktree.join(file));
+        let files = match self {
+            Self::Husky => {
+                let own = hook.ancestors().find(|folder| folder.ends_with(".husky"));
+                vec![Some(event.hook_in(own.unwrap_or(&worktree.join(".husky"))))]
+            }
+            Self::Lefthook => {
+                let chosen = std::env::var_os("LEFTHOOK_CONFIG").filter(|file| !file.is_empty());
+                let chosen = chosen.map(|file| worktree.join(file));
+                vec![
+                    chosen.or_else(|| lefthook_file(worktree, "lefthook")),
+                    lefthook_file(worktree, "lefthook-local"),
+                ]
+            }
+            Self::PreCommit => vec![named().or_else(|| Some(worktree.join(PRE_COMMIT_FILE)))],
+            Self::Prek => {
+                let project = worktree.join(option_in(&script, "--cd=").unwrap_or_default());
+                let mut files = PREK_FILES.iter().map(|name| project.join(name));
+                vec![named().or_else(|| files.find(|file| file.is_file()))]
+            }
         };
-        files
-            .iter()
-            .any(|file| calls_closeout(event, &read_script(&worktree.join(file))))
+        files.into_iter().flatten().collect()
+    }
+}
+
+fn lefthook_file(worktree: &Path, stem: &str) -> Option<PathBuf> {
+    let mut names = LEFTHOOK_EXTENSIONS.iter().flat_map(|extension| {
+        ["", ".", ".config/"].map(|start| worktree.join(format!("{start}{stem}.{extension}")))
+    });
+    names.find(|file| file.exists())
+}
+
+/// An option's value in a hook. pre-commit quotes the whole option if it must, and prek the value.
+fn option_in<'a>(script: &'a str, option: &str) -> Option<&'a str> {
+    let (before, rest) = script.split_once(option)?;
+    match rest.strip_prefix('"') {
+        Some(quoted) => quoted.split('"').next(),
+        None if before.ends_with('\'') => rest.split('\'').next(),
+        None => rest.split([' ', ')', '\n']).next(),
     }
 }
 
 /// Whether a script or a configuration names this hook's gate outside a comment.
 pub fn calls_closeout(event: Event, text: &str) -> bool {
     let is_for_commit = |code: &str| code.contains("hook pre-commit") || code.contains("-staged");
-    text.lines().any(|line| {
+    let mut lines = text
+        .lines()
+        .filter(|line| !line.trim_start().starts_with("//"));
+    lines.any(|line| {
         line.split('#').next().is_some_and(|code| {
             code.contains("closeout") && is_for_commit(code) == (event == Event::Commit)
         })

@@ -5,6 +5,7 @@ mod event;
 pub mod install;
 pub mod lfs;
 pub mod managers;
+pub mod npm;
 pub mod shim;
 mod upgrade;
 

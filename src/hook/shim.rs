@@ -13,6 +13,8 @@ const MARKERS: [&str; 3] = [
 ];
 /// The variables whose values `install` fills in.
 pub(super) const SETTINGS: [&str; 3] = ["gate", "policy", "previous_shell"];
+/// What stands before a gate whose path starts at the shim's folder.
+pub(super) const FROM_SHIM: &str = "\"${0%/*}\"/";
 
 /// The text of a hook. One that is missing, unreadable or a large program has none.
 pub fn read_script(path: &Path) -> String {
@@ -41,14 +43,17 @@ pub fn render(event: Event, gate: &Path, policy: Option<&Path>, previous: &str) 
             ),
             _ => return format!("{line}\n"),
         };
-        format!("{name}='{}'\n", value.replace('\'', r"'\''"))
+        let is_relative = name == "gate" && gate.is_relative();
+        let start = if is_relative { FROM_SHIM } else { "" };
+        format!("{name}={start}'{}'\n", value.replace('\'', r"'\''"))
     });
     lines.collect()
 }
 
-/// The program that an installed shim runs.
-pub fn gate_of(script: &str) -> Option<PathBuf> {
-    path_setting(script, "gate='")
+/// The program that a shim in this folder runs.
+pub fn gate_of(script: &str, folder: &Path) -> Option<PathBuf> {
+    let relative = path_setting(script, &format!("gate={FROM_SHIM}'"));
+    (relative.map(|gate| folder.join(gate))).or_else(|| path_setting(script, "gate='"))
 }
 
 /// The policy file that an installed shim names, if any.

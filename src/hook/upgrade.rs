@@ -3,7 +3,7 @@
 use similar::{Algorithm, capture_diff_slices};
 
 use super::Event;
-use super::shim::SETTINGS;
+use super::shim::{FROM_SHIM, SETTINGS};
 
 /// `fresh`, with the user's lines where they were. `None` if the shim's own lines were changed.
 pub fn refreshed(event: Event, installed: &str, fresh: &str) -> Option<String> {
@@ -39,8 +39,9 @@ fn added_lines<'a>(installed: &'a str, template: &[&str]) -> Option<Vec<Vec<&'a 
 }
 
 fn without_value(line: &str) -> &str {
+    let is_ours = |value: &str| value.starts_with(['\'', '@']) || value.starts_with(FROM_SHIM);
     match line.split_once('=') {
-        Some((name, value)) if SETTINGS.contains(&name) && value.starts_with(['\'', '@']) => name,
+        Some((name, value)) if SETTINGS.contains(&name) && is_ours(value) => name,
         _ => line,
     }
 }

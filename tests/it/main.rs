@@ -33,6 +33,7 @@ mod install;
 mod interruptions;
 mod layouts;
 mod lfs;
+mod managers;
 mod manual;
 mod many_patterns;
 mod many_refs;

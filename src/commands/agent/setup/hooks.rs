@@ -3,19 +3,37 @@
 use serde_json::json;
 
 use super::document::{Document, Error, Node};
-use super::runtimes::{COMMAND, Runtime};
+use super::runtimes::Runtime;
+use crate::hook::npm::{SCRIPTS, Scripts};
 
 const NO_SETTINGS: &str = "{}\n";
+const COMMAND: &str = "closeout hook agent";
+/// An agent runs its hooks in whatever folder it has moved to.
+const TOP: &str = "\"$(git rev-parse --show-toplevel)\"";
+
+pub fn command(scripts: Option<&Scripts>) -> String {
+    match scripts {
+        Some(scripts) => format!("{TOP}{}{COMMAND}", scripts.prefix().trim_start_matches('.')),
+        None => COMMAND.to_owned(),
+    }
+}
+
+fn is_unedited(command: &str) -> bool {
+    command.strip_suffix(COMMAND).is_some_and(|start| {
+        let folder = start.trim_end_matches(['/', '\'']);
+        start.is_empty() || folder.starts_with(TOP) && folder.ends_with(SCRIPTS)
+    })
+}
 
 /// An event that already calls the hook, with whatever flags, is left alone.
-pub fn added(text: &str, runtime: Runtime) -> Result<String, Error> {
+pub fn added(text: &str, runtime: Runtime, command: &str) -> Result<String, Error> {
     let is_blank = text.trim_start_matches('\u{feff}').trim().is_empty();
     let mut document = open(if is_blank { NO_SETTINGS } else { text }, runtime)?;
     if runtime.wants_version() && document.member(&document.root(), "version").is_none() {
         document.append(&document.root(), Some("version"), &json!(1))?;
     }
     for event in runtime.events() {
-        let (root, list) = (document.root(), json!([runtime.entry()]));
+        let (root, list) = (document.root(), json!([runtime.entry(command)]));
         let Some(hooks) = document.member(&root, "hooks") else {
             document.append(&root, Some("hooks"), &json!({*event: list}))?;
             continue;
@@ -29,7 +47,7 @@ pub fn added(text: &str, runtime: Runtime) -> Result<String, Error> {
                 return Err(Error::Shape(format!("`hooks.{event}`"), "a list"));
             }
             Some(list) if find(&document, &list, calls_the_hook).is_some() => {}
-            Some(list) => document.append(&list, None, &runtime.entry())?,
+            Some(list) => document.append(&list, None, &runtime.entry(command))?,
         }
     }
     Ok(document.text)
@@ -66,7 +84,7 @@ fn next_to_go(document: &Document) -> Option<Place> {
     let root = document.root();
     let hooks = document.member(&root, "hooks")?;
     document.items(&hooks).into_iter().find_map(|list| {
-        let mut places = find(document, &list, |command| command == COMMAND)?;
+        let mut places = find(document, &list, is_unedited)?;
         places.extend([(hooks.clone(), list), (root.clone(), hooks.clone())]);
         let has_more = |(from, _): &Place| document.items(from).len() > 1;
         let at = places.iter().position(has_more).unwrap_or(places.len() - 1);

@@ -9,6 +9,7 @@ use std::{fs, io};
 
 pub use runtimes::Runtime;
 
+use crate::hook::npm::Scripts;
 use crate::support::{files, text};
 
 const SKILL: &str = include_str!("../../../../templates/skill/SKILL.md");
@@ -53,9 +54,13 @@ pub struct Edit {
 }
 
 /// The settings, then the skill.
-pub fn to_install(top: &Path, runtime: Runtime) -> Result<[Edit; 2], Error> {
+pub fn to_install(
+    top: &Path,
+    runtime: Runtime,
+    scripts: Option<&Scripts>,
+) -> Result<[Edit; 2], Error> {
     let mut settings = Edit::of(top, runtime.settings())?;
-    let merged = hooks::added(settings.text()?, runtime);
+    let merged = hooks::added(settings.text()?, runtime, &hooks::command(scripts));
     settings.after = Some(
         merged
             .map_err(|error| Error::of_json(&settings.name, error))?

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use crate::model::vocabulary::named_enum;
 
-pub const COMMAND: &str = "closeout hook agent";
 const TIMEOUT_SECONDS: u32 = 30;
 
 named_enum! {
@@ -46,15 +45,15 @@ impl Runtime {
     }
 
     /// One item of an event's list.
-    pub(super) fn entry(self) -> Value {
-        let group = |timeout| json!({"hooks": [{"type": "command", "command": COMMAND, "timeout": timeout}]});
+    pub(super) fn entry(self, command: &str) -> Value {
+        let group = |timeout| json!({"hooks": [{"type": "command", "command": command, "timeout": timeout}]});
         match self {
             Self::Claude | Self::Codex => group(TIMEOUT_SECONDS),
             Self::Gemini => group(TIMEOUT_SECONDS * 1000),
             Self::Copilot => {
-                json!({"type": "command", "command": COMMAND, "timeoutSec": TIMEOUT_SECONDS})
+                json!({"type": "command", "command": command, "timeoutSec": TIMEOUT_SECONDS})
             }
-            Self::Cursor => json!({"command": COMMAND}),
+            Self::Cursor => json!({"command": command}),
         }
     }
 

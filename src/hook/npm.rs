@@ -1,0 +1,48 @@
+//! closeout as a dependency of an npm project, where it is on nobody's `PATH`.
+//!
+//! The program's own path changes with the platform, the package manager and, under pnpm, the
+//! version. So hooks name the package's shell script, which replaces itself with the program.
+
+use std::path::{Path, PathBuf};
+
+use super::shim::is_executable;
+use crate::support::text::shell_word;
+
+pub const SCRIPTS: &str = "node_modules/closeout/bin";
+
+/// The scripts of the package that this run's project depends on.
+pub struct Scripts {
+    top: PathBuf,
+    below_top: PathBuf,
+}
+
+impl Scripts {
+    /// `None` unless this program came from npm, and a project in the worktree holds the package.
+    pub fn find(worktree: &Path) -> Option<Self> {
+        let program = std::env::current_exe().ok()?;
+        program.iter().find(|part| *part == "node_modules")?;
+        let top = worktree.canonicalize().ok()?;
+        let here = std::env::current_dir().ok()?.canonicalize().ok()?;
+        let below_top = (here.strip_prefix(&top).ok()?.ancestors())
+            .map(|project| project.join(SCRIPTS))
+            .find(|scripts| is_executable(&top.join(scripts).join("closeout")))?;
+        Some(Self { top, below_top })
+    }
+
+    /// What stands before a program's name, in a shell at the top of the worktree.
+    pub fn prefix(&self) -> String {
+        let folder = self.below_top.to_string_lossy();
+        let folder = folder.replace(std::path::MAIN_SEPARATOR, "/");
+        format!("./{}/", shell_word(&folder))
+    }
+
+    /// The script for a shim in `hooks`: relative to it if the two would move together.
+    pub fn for_shim(&self, program: &str, hooks: &Path) -> PathBuf {
+        let hooks = hooks.canonicalize().unwrap_or_else(|_| hooks.to_owned());
+        let top = match hooks.strip_prefix(&self.top) {
+            Ok(below) => below.iter().map(|_| "..").collect(),
+            Err(_) => self.top.clone(),
+        };
+        top.join(&self.below_top).join(program)
+    }
+}
