@@ -1,5 +1,5 @@
-# Builds a pushed tag for five targets. The release stays a draft until every archive and the
-# checksums are attached.
+# Builds a pushed tag for five targets. The release stays a draft until every archive, the npm
+# packages and the checksums are attached.
 name: release
 
 on:
@@ -58,8 +58,36 @@ jobs:
         env:
           GH_TOKEN: ${{ github.token }}
 
-  publish:
+  pack-npm:
     needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - run: gh release download "$TAG" --dir archives --pattern '*.tar.gz' --pattern '*.zip'
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - run: |
+          for archive in archives/*; do
+            target=${archive#archives/closeout-}
+            folder=programs/${target%%.*}
+            mkdir -p "$folder"
+            case $archive in
+              *.zip) unzip -q "$archive" -d "$folder" ;;
+              *) tar -xzf "$archive" -C "$folder" ;;
+            esac
+          done
+          bash ci/npm/pack.sh programs dist
+      - run: bash ci/trials/npm.sh programs/x86_64-unknown-linux-musl
+      - run: gh release upload "$TAG" --clobber dist/*
+        env:
+          GH_TOKEN: ${{ github.token }}
+
+  publish:
+    needs: pack-npm
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -71,3 +99,33 @@ jobs:
           gh release edit "$TAG" --draft=false
         env:
           GH_TOKEN: ${{ github.token }}
+
+  # Off until the repository's variable PUBLISH_TO_NPM is true. Each of the six packages must name
+  # this workflow, with the environment npm, as its trusted publisher.
+  publish-npm:
+    needs: publish
+    if: vars.PUBLISH_TO_NPM == 'true'
+    runs-on: ubuntu-latest
+    environment: npm
+    permissions:
+      contents: read
+      id-token: write
+    steps:
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: 24
+          package-manager-cache: false
+      - run: gh release download "$TAG" --pattern '*.tgz'
+        env:
+          GH_TOKEN: ${{ github.token }}
+      - name: Publish the platforms' packages, then the one that depends on them
+        run: |
+          version=${TAG#v}
+          channel=latest
+          [[ $version != *-* ]] || channel=next
+          for tarball in closeout-*-*-"$version.tgz" "closeout-$version.tgz"; do
+            # A second run takes up where the first one failed.
+            if [[ $(npm view "${tarball%"-$version.tgz"}@$version" version 2>/dev/null) != "$version" ]]; then
+              npm publish "./$tarball" --provenance --access public --tag "$channel"
+            fi
+          done
