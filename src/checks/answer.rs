@@ -164,7 +164,7 @@ impl Draft {
                 Code::RepositoryUnreadable,
                 Step::say(format!(
                     "if you trust it: git config --global --add safe.directory {}",
-                    text::shell_bytes(folder.as_os_str().as_encoded_bytes())
+                    text::shell_path(folder)
                 )),
             ),
             Error::Unborn(_) => (

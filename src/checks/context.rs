@@ -14,7 +14,7 @@ use crate::model::request::Request;
 use crate::model::vocabulary::Freshness;
 use crate::support::paths;
 use crate::support::placeholders::{self, Placeholder};
-use crate::support::text::{shell_bytes, shell_word};
+use crate::support::text::{shell_path, shell_word};
 
 /// The commit that evidence must be about.
 #[derive(Clone, Debug)]
@@ -195,10 +195,7 @@ impl Context<'_> {
             && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
         let absolute = std::path::absolute(path).ok().filter(|_| !starts_here);
         let path = absolute.as_deref().unwrap_or(path);
-        format!(
-            " {flag} {}",
-            shell_bytes(path.as_os_str().as_encoded_bytes())
-        )
+        format!(" {flag} {}", shell_path(path))
     }
 
     /// `--target`, after a space, unless the target is the worktree.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::support::paths::real_or_same;
-use crate::support::text::shell_bytes;
+use crate::support::text::shell_path;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step(Vec<Piece>);
@@ -161,10 +161,7 @@ impl Whereabouts {
             (Program::GitIn(folder) | Program::CloseoutIn(folder), _)
             | (Program::GitAtTop, Self::Below(folder))
             | (_, Self::Outside(folder)) => {
-                format!(
-                    "{name} -C {}",
-                    shell_bytes(folder.as_os_str().as_encoded_bytes())
-                )
+                format!("{name} -C {}", shell_path(folder))
             }
             _ => name.to_owned(),
         }

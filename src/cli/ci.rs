@@ -10,7 +10,7 @@ use crate::forge::Publication;
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
-use crate::origins::ci::{EventError, Job, Trigger};
+use crate::origins::ci::{CiJob, EventError, Trigger};
 use crate::report::annotation::Question;
 use crate::report::{self, Format};
 use crate::support::text::plain;
@@ -73,7 +73,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         ..shared.request()
     };
     let forge = trigger.runner.forge_for_checks();
-    let job = Job::new(request, trigger.event.as_ref(), args.policy_from, forge);
+    let job = CiJob::new(request, trigger.event.as_ref(), args.policy_from, forge);
     let mut receipt = engine::run(&job.run)?;
     trigger.adapt(&job, &mut receipt);
     let publication = Publication {

@@ -19,7 +19,7 @@ use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
 use crate::support::paths::real_or_same;
-use crate::support::repositories::{self, Named};
+use crate::support::repositories::{self, NamedFolder};
 use crate::support::{deadline, parallel};
 
 const REMOTES_AT_ONCE: usize = 16;
@@ -123,7 +123,7 @@ impl WorktreeAnswer {
 }
 
 /// A pattern passes over the repositories of frozen owners.
-fn folders(context: &Context<'_>, written: &str) -> Result<Vec<Named>, Box<Draft>> {
+fn folders(context: &Context<'_>, written: &str) -> Result<Vec<NamedFolder>, Box<Draft>> {
     let fault = |message, next: String| Draft::new(Code::RepositoryUnreadable, message, next);
     let is_selected = |owner: &str| context.owners.contains(owner);
     let frozen =
@@ -163,7 +163,7 @@ enum Records {
     Leave,
 }
 
-fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<WorktreeAnswer> {
+fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAnswer> {
     let check = context.check;
     let looks_up = |other: &Check| {
         matches!(other.kind, Kind::Admission(_))
@@ -198,7 +198,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<WorktreeAnswer> 
     // first, and only a repository that answers there goes online.
     let (mut offline, patience) = (errand.clone(), check.timeout.0);
     offline.request.freshness = Freshness::Cached;
-    let judge = move |named: Named| offline.judge(&named);
+    let judge = move |named: NamedFolder| offline.judge(&named);
     let mut answers = deadline::map(folders.clone(), parallel::cores(), patience, judge);
     if errand.request.freshness != Freshness::Cached {
         let workers = vec![(); folders.len().min(REMOTES_AT_ONCE)];
@@ -208,7 +208,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<WorktreeAnswer> 
             |(), (named, answer)| answer.map(|_| errand.judge(named)),
         );
     }
-    let silent = |named: Named| {
+    let silent = |named: NamedFolder| {
         let message = format!(
             "the repository at {} gave no answer in {patience:?}",
             named.shown
@@ -239,7 +239,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<Named>) -> Vec<WorktreeAnswer> 
 }
 
 impl Errand {
-    fn judge(&self, named: &Named) -> Vec<WorktreeAnswer> {
+    fn judge(&self, named: &NamedFolder) -> Vec<WorktreeAnswer> {
         let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| WorktreeAnswer {
             shown: named.shown.clone(),
             folder: Some(named.folder.clone()),

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::Result;
 use super::rest::{Client, Route};
-use super::site::Repository;
+use super::site::RepositoryApi;
 
 /// The user that a job's token acts as on Gitea and Forgejo.
 const ACTIONS_USER: i64 = -2;
@@ -25,7 +25,7 @@ struct User {
     kind: Option<String>,
 }
 
-pub fn keep(repository: &Repository<'_>, number: u64, marker: &str, text: &str) -> Result<()> {
+pub fn keep(repository: &RepositoryApi<'_>, number: u64, marker: &str, text: &str) -> Result<()> {
     let client = &repository.client;
     let body = json!({"body": format!("{marker}{text}")});
     let comments = repository.route(&format!("issues/{number}/comments"));

@@ -90,7 +90,7 @@ pub trait Project {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Progress {
+pub enum RunProgress {
     Pending,
     Succeeded,
     Failed,
@@ -99,7 +99,7 @@ pub enum Progress {
 }
 
 pub struct State {
-    pub progress: Progress,
+    pub progress: RunProgress,
     /// The forge's own word for it.
     pub word: String,
 }
@@ -113,10 +113,10 @@ pub struct CheckRun {
 impl CheckRun {
     fn of_status(id: u64, word: String) -> Self {
         let progress = match word.as_str() {
-            "success" => Progress::Succeeded,
-            "failure" | "error" => Progress::Failed,
-            "pending" => Progress::Pending,
-            _ => Progress::Inconclusive,
+            "success" => RunProgress::Succeeded,
+            "failure" | "error" => RunProgress::Failed,
+            "pending" => RunProgress::Pending,
+            _ => RunProgress::Inconclusive,
         };
         let state = State { progress, word };
         Self { id, state }

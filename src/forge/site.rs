@@ -23,7 +23,7 @@ pub struct Site {
     connection: OnceLock<Result<Connection>>,
 }
 
-pub struct Repository<'a> {
+pub struct RepositoryApi<'a> {
     pub client: Client<'a>,
     slug: String,
 }
@@ -43,17 +43,17 @@ impl Site {
             .ok_or_else(|| Error::Setup("GITHUB_REPOSITORY is not OWNER/NAME".to_owned()))
     }
 
-    pub fn open(&self, api_url: &str, path: &str, time: Duration) -> Result<Repository<'_>> {
+    pub fn open(&self, api_url: &str, path: &str, time: Duration) -> Result<RepositoryApi<'_>> {
         let connect = || Connection::new(self.service, api_url, self.settings.token.clone());
         let connection = self.connection.get_or_init(connect).as_ref();
-        Ok(Repository {
+        Ok(RepositoryApi {
             client: connection.map_err(Clone::clone)?.client(time),
             slug: path.to_owned(),
         })
     }
 }
 
-impl Repository<'_> {
+impl RepositoryApi<'_> {
     /// `path` must hold no user's text: see [`Route::segment`].
     pub fn route(&self, path: &str) -> Route {
         Route::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))

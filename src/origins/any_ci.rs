@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::ci::checkout::{TIME_TO_ASK, before_closeout, fetching};
-use super::ci::{Base, Event, Job, parse_id};
+use super::ci::{CiJob, Event, ProposedBase, parse_id};
 use super::github_actions;
 use crate::checks::{Kind, Step};
 use crate::engine::{PolicyFrom, PolicySource, Run};
@@ -19,7 +19,7 @@ use crate::policy::{FILE_NAME, Repository};
 use crate::revision::{Candidate, Destination, Observer, RemoteView};
 use crate::support::text::shell_word;
 
-pub fn job(mut request: Request, target: &str) -> Job {
+pub fn job(mut request: Request, target: &str) -> CiJob {
     // A job for a branch has no target branch, and passes an empty variable.
     let named = request.base.take().filter(|name| !name.is_empty());
     let base_flag = (named.iter()).map(|name| format!(" --base {}", shell_word(name)));
@@ -28,14 +28,14 @@ pub fn job(mut request: Request, target: &str) -> Job {
         .unwrap_or_else(|error| Run::new(request, Err(error)).into())
 }
 
-fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<Job> {
+fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<CiJob> {
     let repo = Rc::new(Repo::discover()?);
     let (head, reference) = repo.resolve(target)?;
     let home = Observer::without_safeguards(request, &Destination::Configured)
         .home_view(&repo, &Repository::default())?;
     let home = home.as_deref();
     let known_default = home.and_then(|home| home.tips.default_branch.clone());
-    let against = |base: Base, default_branch| {
+    let against = |base: ProposedBase, default_branch| {
         // A job for the base branch itself is detached too.
         let tracked = home.map(|home| repo.find_ref(&repo.tracking_ref(&home.name, &base.branch)));
         let is_base = tracked.transpose()?.flatten() == Some(head);
@@ -47,7 +47,7 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
             ..Event::about(reference.clone().or(own).as_deref().unwrap_or(target), head)
         };
         let forge = github_actions::forge();
-        git::Result::Ok(Job::new(
+        git::Result::Ok(CiJob::new(
             request.clone(),
             Some(&event),
             PolicyFrom::Base,
@@ -64,7 +64,7 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     let Some((home, default)) = home.zip(known_default.or_else(asked)) else {
         return Ok(without_base(request, &repo, home, target));
     };
-    let job = against(Base::new(&default, None), Some(default.clone()))?;
+    let job = against(ProposedBase::new(&default, None), Some(default.clone()))?;
     let repo = repo.reopen()?;
     // The default branch's policy may send work to another branch.
     let tip = repo.find_ref(&repo.tracking_ref(&home.name, &default))?;
@@ -82,15 +82,15 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
 }
 
 /// A plain name is a branch of the remote. Anything else has to be spelled out.
-fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result<Base> {
+fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result<ProposedBase> {
     if let Some(id) = parse_id(name) {
-        return Ok(Base::new(&git::short(id), Some(id)));
+        return Ok(ProposedBase::new(&git::short(id), Some(id)));
     }
     let resolved = || match repo.resolve(name) {
         Err(git::Error::BadRevision(_)) if repo.is_shallow() && name.contains(['^', '~']) => {
             Err(git::Error::NotInCheckout(format!("the base {name}")))
         }
-        found => found.map(|(id, _)| Base::new(name, Some(id))),
+        found => found.map(|(id, _)| ProposedBase::new(name, Some(id))),
     };
     if name == "HEAD" || name.contains(['^', '~', ':', '{']) {
         return resolved();
@@ -98,9 +98,9 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
     let tracked = name.strip_prefix("refs/remotes/").unwrap_or(name);
     for remote in repo.remotes() {
         if let Some(branch) = tracked.strip_prefix(&format!("{}/", remote.name)) {
-            return Ok(Base {
+            return Ok(ProposedBase {
                 remote: Some(remote.name),
-                ..Base::new(branch, None)
+                ..ProposedBase::new(branch, None)
             });
         }
     }
@@ -116,7 +116,10 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
         repo.resolve(&format!("refs/heads/{branch}"))
             .map(|(id, _)| id)
     };
-    Ok(Base::new(branch, home.is_none().then(local).transpose()?))
+    Ok(ProposedBase::new(
+        branch,
+        home.is_none().then(local).transpose()?,
+    ))
 }
 
 fn declared_base(repo: &Repo, commit: ObjectId) -> git::Result<Option<String>> {
@@ -130,7 +133,7 @@ fn without_base(
     repo: &Rc<Repo>,
     home: Option<&RemoteView>,
     target: &str,
-) -> Job {
+) -> CiJob {
     let missing = git::Error::NotInCheckout("the name of the default branch".to_owned());
     let completion = home.map_or(Step::say("name the base with --base"), |home| {
         let all = format!("+refs/heads/*:{}", repo.tracking_ref(&home.name, "*"));
@@ -144,7 +147,7 @@ fn without_base(
             .then("; or name the base with --base")
     });
     let candidate = Candidate::new(repo.clone(), target, Err(missing));
-    Job {
+    CiJob {
         run: Run {
             policy: PolicySource::Committed {
                 from: PolicyFrom::Base,

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use super::ci::{self, Base, Event, EventError, Handover, Runner, Trigger, parse_id, variable};
+use super::ci::{
+    self, Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable,
+};
 use super::github_actions;
 use crate::forge::gitlab::{GitLab, Settings};
 use crate::forge::{Forge, Publication, Unposted};
@@ -28,7 +30,7 @@ pub fn trigger() -> Result<Trigger> {
     } else if let Some(target) = variable("CI_EXTERNAL_PULL_REQUEST_TARGET_BRANCH_NAME") {
         let source = text("CI_EXTERNAL_PULL_REQUEST_SOURCE_BRANCH_NAME")?;
         let mut event = about(&format!("refs/heads/{source}"), built)?;
-        event.base = Some(Base::new(&target, None));
+        event.base = Some(ProposedBase::new(&target, None));
         (Stage::Merge, event)
     } else if let Some(tag) = variable("CI_COMMIT_TAG") {
         (Stage::Release, about(&format!("refs/tags/{tag}"), built)?)
@@ -67,7 +69,7 @@ fn merge_request(number: u64, built: ObjectId) -> Result<Event> {
         ),
         false => (built, None),
     };
-    let mut base = Base::new(&text("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?, target);
+    let mut base = ProposedBase::new(&text("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?, target);
     let mut event = about(&format!("refs/merge-requests/{number}/head"), head)?;
     if !is_target_project("CI_PROJECT") {
         // Here `origin` is the fork, whose branches and visibility are its owner's to choose.

@@ -17,7 +17,7 @@ pub fn is_repository(folder: &Path) -> bool {
 
 /// A folder that a policy's path names.
 #[derive(Clone)]
-pub struct Named {
+pub struct NamedFolder {
     /// The path as written, with its wildcards filled in.
     pub shown: String,
     pub folder: PathBuf,
@@ -30,11 +30,11 @@ pub fn named_by(
     written: &str,
     start: &Path,
     is_closed: &dyn Fn(&Path) -> bool,
-) -> Result<Vec<Named>, Unset> {
+) -> Result<Vec<NamedFolder>, Unset> {
     let whole = paths::resolve(written, start)?;
     let wildcard = written.find(['*', '?', '[']).filter(|_| !whole.exists());
     let Some(wildcard) = wildcard else {
-        return Ok(vec![Named {
+        return Ok(vec![NamedFolder {
             shown: written.to_owned(),
             folder: whole,
             is_match: false,
@@ -42,7 +42,7 @@ pub fn named_by(
     };
     let fixed = written[..wildcard].rfind(std::path::is_separator);
     let (fixed, rest) = written.split_at(fixed.map_or(0, |at| at + 1));
-    let mut found = vec![Named {
+    let mut found = vec![NamedFolder {
         shown: fixed.to_owned(),
         folder: paths::resolve(fixed, start)?,
         is_match: true,
@@ -58,7 +58,7 @@ pub fn named_by(
         };
     }
     // What cannot be listed may be a repository, and is reported when it is opened.
-    found.retain(|Named { folder, .. }| {
+    found.retain(|NamedFolder { folder, .. }| {
         is_closed(folder) || is_repository(folder) || folder.read_dir().is_err()
     });
     found.sort_by(|a, b| a.shown.cmp(&b.shown));
@@ -66,20 +66,23 @@ pub fn named_by(
     Ok(found)
 }
 
-fn with_all_below(mut level: Vec<Named>, is_closed: &dyn Fn(&Path) -> bool) -> Vec<Named> {
+fn with_all_below(
+    mut level: Vec<NamedFolder>,
+    is_closed: &dyn Fn(&Path) -> bool,
+) -> Vec<NamedFolder> {
     let mut all = level.clone();
     for _ in 0..MAX_DEPTH {
         level = level.iter().flat_map(|one| one.below(b"*")).collect();
         level.retain(|one| !one.folder.ends_with("node_modules"));
         all.extend(level.iter().cloned());
-        level.retain(|Named { folder, .. }| {
+        level.retain(|NamedFolder { folder, .. }| {
             !is_closed(folder) && !folder.is_symlink() && !is_repository(folder)
         });
     }
     all
 }
 
-impl Named {
+impl NamedFolder {
     /// As in a shell, a wildcard does not match a leading dot.
     fn below(&self, pattern: &[u8]) -> Vec<Self> {
         let entries = self.folder.read_dir().into_iter().flatten().flatten();

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::path::Path;
 
 use sha2::{Digest, Sha256};
 
@@ -127,6 +128,10 @@ pub fn shell_bytes(word: &[u8]) -> String {
             format!("\"$(printf '{}')\"", escaped.collect::<String>())
         }
     }
+}
+
+pub fn shell_path(path: &Path) -> String {
+    shell_bytes(path.as_os_str().as_encoded_bytes())
 }
 
 /// A shell word by which git finds this path and no other. It belongs after `--`.

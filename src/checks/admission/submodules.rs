@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::checks::offenders::Offence;
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, Change, EntryKind, ObjectId, Repo, gitmodules};
 use crate::model::codes::Code;
@@ -97,10 +97,10 @@ pub struct Unpushed;
 impl ChangeRule for Unpushed {
     type Hit = ();
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         match context.target.stage {
-            Stage::Release => Scope::Tree,
-            _ => Scope::Range,
+            Stage::Release => ChangeScope::Tree,
+            _ => ChangeScope::Range,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::checks::offenders::Offence;
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Policy, Versions};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
@@ -16,7 +16,7 @@ pub struct Forbidden;
 impl ChangeRule for Forbidden {
     type Hit = ();
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         super::scope(context)
     }
 
@@ -36,7 +36,7 @@ impl ChangeRule for Forbidden {
             // The other rule has the better step.
             if breach_of_history(context.policy, change).is_some()
                 && context
-                    .changes(Scope::Range)?
+                    .changes(ChangeScope::Range)?
                     .at(&change.path)
                     .next()
                     .is_some()

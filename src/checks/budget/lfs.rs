@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::{lfs_stray, scans_whole_tree};
 use crate::checks::offenders::{Crowd, Offence};
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::workplace::Workplace;
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, BString, Change, IdSet, LfsPointer, ObjectId};
@@ -30,7 +30,7 @@ pub struct Hit {
 impl ChangeRule for Lfs {
     type Hit = Hit;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         super::scope(context)
     }
 

@@ -3,7 +3,7 @@
 use super::lfs::is_covered;
 use super::lfs_stray::pointer_in;
 use crate::checks::offenders::Offence;
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, LfsPointer};
 use crate::model::codes::Code;
@@ -16,10 +16,10 @@ pub struct LfsObjects;
 impl ChangeRule for LfsObjects {
     type Hit = LfsPointer;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         match context.target.stage == Stage::Release && context.target.home.is_some() {
-            true => Scope::Tree,
-            false => Scope::Nothing,
+            true => ChangeScope::Tree,
+            false => ChangeScope::Nothing,
         }
     }
 

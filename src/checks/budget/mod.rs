@@ -21,7 +21,7 @@ mod totals;
 pub(super) use generated::blocked_folders;
 pub use limit::{Limit, Sum};
 
-use super::pass::{self, Row, Scope, row};
+use super::pass::{self, ChangeScope, Row, row};
 use super::{Answer, GitContext, GitKind};
 use crate::model::vocabulary::Stage;
 use crate::policy::reader::Table;
@@ -74,9 +74,9 @@ fn scans_whole_tree(context: &GitContext<'_>) -> bool {
 }
 
 /// The files that the rules for single files judge.
-fn scope(context: &GitContext<'_>) -> Scope {
+fn scope(context: &GitContext<'_>) -> ChangeScope {
     match scans_whole_tree(context) {
-        true => Scope::Tree,
-        false => Scope::Range,
+        true => ChangeScope::Tree,
+        false => ChangeScope::Range,
     }
 }

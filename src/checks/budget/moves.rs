@@ -3,7 +3,7 @@
 use super::scans_whole_tree;
 use super::sizes::{Sizes, WHAT};
 use crate::checks::offenders::Offence;
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, Change, IdMap};
 use crate::model::codes::Code;
@@ -17,10 +17,10 @@ pub struct Moves;
 impl ChangeRule for Moves {
     type Hit = u64;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         match context.policy.budget.scopes.is_empty() || scans_whole_tree(context) {
-            true => Scope::Nothing,
-            false => Scope::Range,
+            true => ChangeScope::Nothing,
+            false => ChangeScope::Range,
         }
     }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::lineage::Lineage;
 use crate::checks::offenders::Offence;
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Versions};
 use crate::git;
 use crate::model::codes::Code;
@@ -19,7 +19,7 @@ pub struct Sizes;
 impl ChangeRule for Sizes {
     type Hit = u64;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         super::scope(context)
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Inquiry, word};
 use crate::checks::{Answer, CheckKind, Context};
-use crate::forge::{Error, Progress};
+use crate::forge::{Error, RunProgress};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 
@@ -46,7 +46,7 @@ impl CheckKind for CheckRun {
             };
             runs.extend(status.flatten());
 
-            let has_success = (runs.iter()).any(|run| run.state.progress == Progress::Succeeded);
+            let has_success = (runs.iter()).any(|run| run.state.progress == RunProgress::Succeeded);
             let deciding =
                 (runs.into_iter()).max_by_key(|run| (weight(run.state.progress), run.id));
             let Some(run) = deciding else {
@@ -64,13 +64,13 @@ impl CheckKind for CheckRun {
                 format!("the check {name} on {commit} {verb} {state}{other}")
             };
             match run.state.progress {
-                Progress::Succeeded => Ok(run.state.word + unread),
-                Progress::Pending => Err(github.unknown(message("is"), "wait for it")),
-                Progress::Failed => Err(github.failed(
+                RunProgress::Succeeded => Ok(run.state.word + unread),
+                RunProgress::Pending => Err(github.unknown(message("is"), "wait for it")),
+                RunProgress::Failed => Err(github.failed(
                     message("ended as"),
                     "read its log, mend it and run it again",
                 )),
-                Progress::Inconclusive => {
+                RunProgress::Inconclusive => {
                     Err(github.unknown(message("ended as"), "have it really run on this commit"))
                 }
             }
@@ -79,11 +79,11 @@ impl CheckKind for CheckRun {
 }
 
 /// Among checks of one name, the heaviest decides. One that was skipped says nothing of the others.
-fn weight(progress: Progress) -> u8 {
+fn weight(progress: RunProgress) -> u8 {
     match progress {
-        Progress::Inconclusive => 0,
-        Progress::Succeeded => 1,
-        Progress::Pending => 2,
-        Progress::Failed => 3,
+        RunProgress::Inconclusive => 0,
+        RunProgress::Succeeded => 1,
+        RunProgress::Pending => 2,
+        RunProgress::Failed => 3,
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Inquiry, short, word};
 use crate::checks::{Answer, CheckKind, Context};
-use crate::forge::{Deployed, Progress, is_commit};
+use crate::forge::{Deployed, RunProgress, is_commit};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 
@@ -44,8 +44,10 @@ impl CheckKind for Deployment {
                 word(&state.word)
             );
             match state.progress {
-                Progress::Succeeded => {}
-                Progress::Failed => return Err(github.failed(message, "deploy this commit again")),
+                RunProgress::Succeeded => {}
+                RunProgress::Failed => {
+                    return Err(github.failed(message, "deploy this commit again"));
+                }
                 _ => return Err(github.unknown(message, "wait for it")),
             }
 
@@ -55,7 +57,7 @@ impl CheckKind for Deployment {
             later.sort_by_key(|deployment| std::cmp::Reverse(deployment.id));
             for other in later.iter().take(MAX_LATER_DEPLOYMENTS) {
                 if !is_commit(&other.sha, github.commit)
-                    && state_of(other.id)?.progress == Progress::Succeeded
+                    && state_of(other.id)?.progress == RunProgress::Succeeded
                 {
                     let other = short(&other.sha);
                     let message =

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::disk::{self, Form, Unreadable};
+use super::disk::{self, FileKind, Unreadable};
 use crate::policy::Patterns;
 use crate::support::{files, parallel};
 
@@ -87,7 +87,7 @@ pub struct Comparison {
 }
 
 /// What one name is on each side.
-type Forms = [Option<Form>; 2];
+type Forms = [Option<FileKind>; 2];
 
 enum Job {
     /// A folder, and the sides that have it.
@@ -174,13 +174,16 @@ impl Walker<'_> {
         }
         let (mut jobs, mut files) = (Vec::new(), Vec::new());
         for (name, forms) in entries {
-            let is_kept = |form: &Form| {
+            let is_kept = |form: &FileKind| {
                 self.exclude.is_empty() || !disk::matches(self.exclude, &folder.join(&name), *form)
             };
             let forms = forms.map(|form| form.filter(is_kept));
-            self.found.files += u64::from(matches!(forms[ORIGINAL], Some(Form::File | Form::Link)));
+            self.found.files += u64::from(matches!(
+                forms[ORIGINAL],
+                Some(FileKind::File | FileKind::Link)
+            ));
             match forms {
-                [Some(Form::File), Some(Form::File)] => files.push(name),
+                [Some(FileKind::File), Some(FileKind::File)] => files.push(name),
                 _ => jobs.extend(self.entry(folder.join(name), forms)),
             }
         }
@@ -196,8 +199,8 @@ impl Walker<'_> {
     fn entry(&mut self, path: PathBuf, forms: Forms) -> Option<Job> {
         let texts = [ORIGINAL, COPY].map(|side| {
             let text = match forms[side] {
-                Some(Form::Link) => disk::link_text(self.tops[side], &path).map(Some),
-                Some(Form::Special) => Err(disk::special_file()),
+                Some(FileKind::Link) => disk::link_text(self.tops[side], &path).map(Some),
+                Some(FileKind::Special) => Err(disk::special_file()),
                 _ => Ok(None),
             };
             self.read(side, &path, text)
@@ -205,8 +208,8 @@ impl Walker<'_> {
         let [Some(original), Some(copy)] = texts else {
             return None;
         };
-        let folders = forms.map(|form| form == Some(Form::Folder));
-        match forms.map(|form| form.is_some_and(|form| form != Form::Folder)) {
+        let folders = forms.map(|form| form == Some(FileKind::Folder));
+        match forms.map(|form| form.is_some_and(|form| form != FileKind::Folder)) {
             [true, true] if original != copy && !self.excuse(&path) => {
                 self.found.changed.add(path.clone())
             }

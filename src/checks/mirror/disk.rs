@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 256;
 const MAX_LINK_HOPS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Form {
+pub enum FileKind {
     File,
     Folder,
     Link,
@@ -23,7 +23,7 @@ pub enum Form {
     Special,
 }
 
-impl Form {
+impl FileKind {
     pub fn of(kind: fs::FileType) -> Self {
         match kind {
             _ if kind.is_symlink() => Self::Link,
@@ -80,20 +80,20 @@ pub fn below(top: &str, path: &Path) -> BString {
     [top.as_bytes(), &slashed(path)].join(&b'/').into()
 }
 
-pub fn matches(patterns: &Patterns, path: &Path, form: Form) -> bool {
-    let is_folder = form == Form::Folder;
+pub fn matches(patterns: &Patterns, path: &Path, form: FileKind) -> bool {
+    let is_folder = form == FileKind::Folder;
     !patterns.is_empty() && patterns.matching(&slashed(path), is_folder).is_some()
 }
 
 /// The entries of the folder at `path` under `top`, by name.
-pub fn list(top: &Path, path: &Path) -> io::Result<Vec<(OsString, Form)>> {
+pub fn list(top: &Path, path: &Path) -> io::Result<Vec<(OsString, FileKind)>> {
     if path.iter().count() > MAX_DEPTH {
         let reason = format!("it lies more than {MAX_DEPTH} folders deep");
         return Err(io::Error::other(reason));
     }
     let entries = fs::read_dir(top.join(path))?.map(|entry| {
         let entry = entry?;
-        Ok((entry.file_name(), Form::of(entry.file_type()?)))
+        Ok((entry.file_name(), FileKind::of(entry.file_type()?)))
     });
     let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
     entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));

@@ -188,7 +188,7 @@ impl<'a> Chain<'a> {
 /// The same as [`readable_folder`], unless it holds only what an empty disk or mount point does.
 fn mounted_folder(context: &Context<'_>, keys: &Mirror, written: &str) -> Stop<PathBuf> {
     let folder = readable_folder(context, written)?;
-    let is_idle = |(name, form): &(std::ffi::OsString, disk::Form)| {
+    let is_idle = |(name, form): &(std::ffi::OsString, disk::FileKind)| {
         name == "lost+found" || disk::matches(&keys.exclude, Path::new(name), *form)
     };
     match disk::list(&folder, Path::new("")) {

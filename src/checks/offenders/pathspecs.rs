@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::causes::{Crowd, folders_above};
 use crate::checks::GitContext;
-use crate::checks::pass::Scope;
+use crate::checks::pass::ChangeScope;
 use crate::git::{self, BString, ByteSlice, EntryKind};
 use crate::support::text::{pathspec, shell_bytes};
 
@@ -53,7 +53,7 @@ impl GitContext<'_> {
     /// Every path under a folder that some commit of the range holds.
     fn paths_under(&self, folder: &[u8]) -> git::Result<Vec<BString>> {
         let changed = self
-            .changes(Scope::Range)?
+            .changes(ChangeScope::Range)?
             .iter()
             .map(|change| &change.path);
         let mut paths = Vec::from_iter(changed.filter(|path| path.starts_with(folder)).cloned());

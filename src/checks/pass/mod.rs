@@ -14,7 +14,7 @@ use std::mem::{Discriminant, discriminant};
 use std::ptr;
 
 pub use file::File;
-pub use rule::{ChangeRule, Row, Scope, row};
+pub use rule::{ChangeRule, ChangeScope, Row, row};
 pub use view::{Changed, Hits};
 
 use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
@@ -36,7 +36,7 @@ pub struct Pass<'a> {
     rules: Vec<Enlisted>,
     sets: Vec<ChangeSet<'a>>,
     set_of_object: IdMap<ObjectId, usize>,
-    routes: HashMap<(*const Target, Scope), git::Result<Route>>,
+    routes: HashMap<(*const Target, ChangeScope), git::Result<Route>>,
 }
 
 struct Enlisted {
@@ -123,7 +123,7 @@ impl<'a> Pass<'a> {
     }
 
     /// The rules of a check, by what they look at.
-    fn enlist(&mut self, context: &GitContext<'_>) -> Vec<(Scope, RuleSet)> {
+    fn enlist(&mut self, context: &GitContext<'_>) -> Vec<(ChangeScope, RuleSet)> {
         let kind = discriminant(&context.check.kind);
         if self.rules_for(context).next().is_none() {
             let rows = rules_of(&context.check.kind).iter();
@@ -133,7 +133,7 @@ impl<'a> Pass<'a> {
                 rule: RefCell::new((row.new)()),
             }));
         }
-        let mut scopes: Vec<(Scope, RuleSet)> = Vec::new();
+        let mut scopes: Vec<(ChangeScope, RuleSet)> = Vec::new();
         for (number, enlisted) in self.rules_for(context) {
             let scope = enlisted.rule.borrow().scope(context).of(context.target);
             match scopes.iter_mut().find(|(known, _)| *known == scope) {
@@ -153,7 +153,7 @@ impl<'a> Pass<'a> {
     fn sets_in(
         &mut self,
         target: &'a Target,
-        scope: Scope,
+        scope: ChangeScope,
         to_compare: &mut Vec<ObjectId>,
     ) -> git::Result<Vec<usize>> {
         let sets = &mut self.sets;
@@ -169,10 +169,10 @@ impl<'a> Pass<'a> {
             sets.len() - 1
         };
         let commits = match scope {
-            Scope::Nothing => return Ok(Vec::new()),
-            Scope::Range => Cow::Borrowed(&target.range()?.commits),
-            Scope::Sent => Cow::Owned(target.sent()?.commits),
-            Scope::Tree => {
+            ChangeScope::Nothing => return Ok(Vec::new()),
+            ChangeScope::Range => Cow::Borrowed(&target.range()?.commits),
+            ChangeScope::Sent => Cow::Owned(target.sent()?.commits),
+            ChangeScope::Tree => {
                 let tree = target.tree()?;
                 let mut list = || add(target.whole_tree().map(Cow::Borrowed), tree);
                 return Ok(vec![match tree {
@@ -228,7 +228,7 @@ impl<'a> Pass<'a> {
 
 impl<'a> GitContext<'a> {
     /// The changes in a scope that one of the check's rules has named.
-    pub fn changes(&self, scope: Scope) -> git::Result<Changed<'a>> {
+    pub fn changes(&self, scope: ChangeScope) -> git::Result<Changed<'a>> {
         let key = (ptr::from_ref(self.target), scope.of(self.target));
         let route = self
             .pass

@@ -12,8 +12,8 @@ pub trait ChangeRule: Default + 'static {
     /// What `inspect` tells `report`. It is kept to the end of the run, so it holds no content.
     type Hit: Send + Sync + 'static;
 
-    fn scope(_: &GitContext<'_>) -> Scope {
-        Scope::Range
+    fn scope(_: &GitContext<'_>) -> ChangeScope {
+        ChangeScope::Range
     }
 
     /// Sees each change once, on any thread, for all the refs that hold it. Where their policies
@@ -36,7 +36,7 @@ pub trait ChangeRule: Default + 'static {
 
 /// What a rule looks at.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Scope {
+pub enum ChangeScope {
     Nothing,
     /// Every change of every commit that is charged to the target; with no range, its tree.
     Range,
@@ -46,7 +46,7 @@ pub enum Scope {
     Tree,
 }
 
-impl Scope {
+impl ChangeScope {
     pub(super) fn of(self, target: &Target) -> Self {
         match self {
             Self::Range if target.has_no_range() => Self::Tree,
@@ -75,7 +75,7 @@ pub const fn row<R: ChangeRule>() -> Row {
 
 /// A rule, whatever the type of its hits.
 pub(super) trait AnyRule {
-    fn scope(&self, context: &GitContext<'_>) -> Scope;
+    fn scope(&self, context: &GitContext<'_>) -> ChangeScope;
 
     fn report(
         &mut self,
@@ -86,7 +86,7 @@ pub(super) trait AnyRule {
 }
 
 impl<R: ChangeRule> AnyRule for R {
-    fn scope(&self, context: &GitContext<'_>) -> Scope {
+    fn scope(&self, context: &GitContext<'_>) -> ChangeScope {
         R::scope(context)
     }
 
@@ -97,7 +97,7 @@ impl<R: ChangeRule> AnyRule for R {
         answer: &mut Answer,
     ) -> git::Result<()> {
         match R::scope(context) {
-            Scope::Nothing => Ok(()),
+            ChangeScope::Nothing => Ok(()),
             scope => {
                 ChangeRule::report(self, context, context.changes(scope)?.hits(number), answer)
             }

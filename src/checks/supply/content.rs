@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::checks::mirror::disk::{self, Form, Unreadable};
+use crate::checks::mirror::disk::{self, FileKind, Unreadable};
 use crate::git::versions::Hasher;
 use crate::git::{BString, ObjectId, link_blob};
 use crate::policy::Patterns;
@@ -41,7 +41,7 @@ impl ItemReader<'_> {
             }
             let unreadable = |error| Unreadable::new(&shown, &error);
             let is_same_part = |source: &&Path| {
-                form == Form::Link
+                form == FileKind::Link
                     && on_disk
                         .canonicalize()
                         .is_ok_and(|to| to == source.join(&path))
@@ -52,21 +52,21 @@ impl ItemReader<'_> {
                 continue;
             }
             let id = match form {
-                Form::Folder => {
+                FileKind::Folder => {
                     let entries = disk::list(top, &path).map_err(unreadable)?.into_iter();
                     let entries = entries.filter(|(name, _)| name != ".git");
                     pending.extend(entries.map(|(name, form)| (top, path.join(name), form)));
                     continue;
                 }
-                Form::File => crate::support::files::open_regular(&on_disk)
+                FileKind::File => crate::support::files::open_regular(&on_disk)
                     .and_then(|(file, size)| self.hasher.blob_id(file, size)),
-                Form::Link => disk::link_text(top, &path).and_then(|text| {
+                FileKind::Link => disk::link_text(top, &path).and_then(|text| {
                     let blob = link_blob(&text);
                     self.hasher.blob_id(&blob[..], blob.len() as u64)
                 }),
-                Form::Special => Err(disk::special_file()),
+                FileKind::Special => Err(disk::special_file()),
             };
-            let (is_link, id) = (form == Form::Link, id.map_err(unreadable)?);
+            let (is_link, id) = (form == FileKind::Link, id.map_err(unreadable)?);
             content.insert(
                 disk::slashed(&path),
                 Leaf {
@@ -80,8 +80,8 @@ impl ItemReader<'_> {
     }
 }
 
-fn form_at(path: &Path) -> io::Result<Form> {
-    Ok(Form::of(path.symlink_metadata()?.file_type()))
+fn form_at(path: &Path) -> io::Result<FileKind> {
+    Ok(FileKind::of(path.symlink_metadata()?.file_type()))
 }
 
 /// Joining an empty path would add a slash, which only a folder may have.

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use serde_json::json;
 
-use super::mirror::disk::{self, Form, Unreadable};
+use super::mirror::disk::{self, FileKind, Unreadable};
 use super::mirror::{empty_source, folders, readable_folder};
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
@@ -221,7 +221,7 @@ impl<'a> InstallFolder<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
             listed => listed.map_err(|error| Unreadable::new(top, &error).draft(written))?,
         };
-        let is_leftover = |(name, form): &(OsString, Form)| {
+        let is_leftover = |(name, form): &(OsString, FileKind)| {
             disk::matches(pending, Path::new(name), *form) && names.binary_search(name).is_err()
         };
         let leftovers = entries

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::Supply;
 use crate::checks::Draft;
-use crate::checks::mirror::disk::{self, Form};
+use crate::checks::mirror::disk::{self, FileKind};
 use crate::git::Repo;
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
@@ -28,7 +28,7 @@ pub fn find(keys: &Supply, source: &Path, folder: &Path) -> Vec<OsString> {
     };
     entries.retain(|(name, form)| match form {
         // A link that leads somewhere is an install from there.
-        Form::Link => !folder.join(name).exists() && links_into_source(name),
+        FileKind::Link => !folder.join(name).exists() && links_into_source(name),
         _ => (former.iter().flatten()).any(|old| *old == name.as_encoded_bytes()),
     });
     entries.into_iter().map(|(name, _)| name).collect()

@@ -4,7 +4,7 @@ use std::path::{Component, Path};
 
 use crate::checks::{Answer, Context, Draft, Stop};
 use crate::evidence::failures::sources::{self, LogFile};
-use crate::evidence::failures::{Limits, LogReader, Unread};
+use crate::evidence::failures::{FailureLimits, LogReader, Unread};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 
@@ -12,7 +12,7 @@ use crate::model::vocabulary::Effect;
 pub fn count(
     context: &Context<'_>,
     logs: &[String],
-    limits: &Limits,
+    limits: &FailureLimits,
     answer: &mut Answer,
 ) -> Option<u64> {
     let mut reader = LogReader::new(limits.clone());

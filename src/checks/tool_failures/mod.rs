@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use super::{Answer, Context, Draft, Stop};
 use crate::checks::CheckKind;
-use crate::evidence::failures::{Limits, LogReader, NEXT_STEPS, RepeatedFailure};
+use crate::evidence::failures::{FailureLimits, LogReader, NEXT_STEPS, RepeatedFailure};
 use crate::evidence::failures::{MAX_WINDOW, Threshold, ThresholdSource, sources};
 use crate::model::attempt::Attempt;
 use crate::model::codes::Code;
@@ -47,7 +47,7 @@ impl CheckKind for ToolFailures {
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Files, &["logs"]);
         let window = table.get("window");
-        let reach = window.unwrap_or(Limits::default().window);
+        let reach = window.unwrap_or(FailureLimits::default().window);
         let thresholds = table.table("thresholds", |tools| {
             let read = |tool| Some((String::from(tool), read_threshold(tools, tool, reach)?));
             tools.keys().into_iter().filter_map(read).collect()
@@ -62,7 +62,7 @@ impl CheckKind for ToolFailures {
         };
         let least = match table.has("threshold") {
             true => 1,
-            false => Limits::default().threshold.errors + 1,
+            false => FailureLimits::default().threshold.errors + 1,
         };
         if !(least..=MAX_WINDOW).contains(&reach) {
             let hint = format!("write a number above the threshold, up to {MAX_WINDOW}");
@@ -119,13 +119,13 @@ impl CheckKind for ToolFailures {
 }
 
 impl ToolFailures {
-    pub fn limits(&self) -> Limits {
+    pub fn limits(&self) -> FailureLimits {
         let declared = |errors| Threshold {
             errors,
             source: ThresholdSource::Policy,
         };
-        let default = Limits::default();
-        Limits {
+        let default = FailureLimits::default();
+        FailureLimits {
             window: self.window.unwrap_or(default.window),
             threshold: self.threshold.map_or(default.threshold, declared),
             by_tool: (self.thresholds.iter())
@@ -162,7 +162,11 @@ struct AttemptSeries {
 }
 
 /// Adds a history's findings, and says how many results it holds.
-fn count_series(history: Stop<AttemptSeries>, limits: &Limits, answer: &mut Answer) -> Option<u64> {
+fn count_series(
+    history: Stop<AttemptSeries>,
+    limits: &FailureLimits,
+    answer: &mut Answer,
+) -> Option<u64> {
     let AttemptSeries { title, attempts } = history.map_err(|draft| answer.add(*draft)).ok()?;
     let mut reader = LogReader::new(limits.clone());
     reader.add_attempts(&attempts);

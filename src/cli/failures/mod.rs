@@ -15,7 +15,7 @@ use super::{output, spinner};
 use crate::checks::Kind;
 use crate::engine;
 use crate::evidence::failures::{
-    ErrorCounts, Limits, LogReader, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold,
+    ErrorCounts, FailureLimits, LogReader, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold,
     ThresholdSource, sources,
 };
 use crate::model::codes::Code;
@@ -51,10 +51,10 @@ pub struct AgentArgs {
 }
 
 impl AgentArgs {
-    fn limits(&self, shared: &Shared) -> Result<Limits, Failure> {
+    fn limits(&self, shared: &Shared) -> Result<FailureLimits, Failure> {
         let mut limits = match shared.policy.is_some() || !shared.check.is_empty() {
             true => limits_of_policy(shared)?,
-            false => Limits::default(),
+            false => FailureLimits::default(),
         };
         limits.window = self.window.unwrap_or(limits.window);
         if let Some(errors) = self.threshold {
@@ -72,7 +72,7 @@ impl AgentArgs {
     }
 }
 
-fn limits_of_policy(shared: &Shared) -> Result<Limits, Failure> {
+fn limits_of_policy(shared: &Shared) -> Result<FailureLimits, Failure> {
     let policy = engine::setting_of(&shared.run())?.policy;
     let mut found = policy.checks.iter().filter_map(|check| match &check.kind {
         Kind::ToolFailures(keys) if shared.check.is_empty() || shared.check.contains(&check.id) => {

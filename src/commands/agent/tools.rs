@@ -3,9 +3,13 @@
 use super::notes::Notes;
 use super::reply::Reply;
 use crate::evidence::failures::agent::{Advice, Call};
-use crate::evidence::failures::{Limits, Unread};
+use crate::evidence::failures::{FailureLimits, Unread};
 
-pub fn advise(call: &Call<'_>, limits: Limits, notes: &Notes) -> Result<Option<Reply>, Unread> {
+pub fn advise(
+    call: &Call<'_>,
+    limits: FailureLimits,
+    notes: &Notes,
+) -> Result<Option<Reply>, Unread> {
     let Some(Advice { text, streak }) = call.advice(limits)? else {
         return Ok(None);
     };

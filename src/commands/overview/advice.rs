@@ -6,7 +6,7 @@ use super::report::{Branch, Command, Purpose, Repository, State};
 use super::worktrees::Checkout;
 use crate::git::{self, Repo};
 use crate::revision::{AllRemotes, RemoteView};
-use crate::support::text::shell_bytes;
+use crate::support::text::{shell_bytes, shell_path};
 
 /// Keeps a command within what a shell takes.
 const BRANCHES_A_COMMAND: usize = 50;
@@ -18,7 +18,7 @@ pub fn commands(
     report: &Repository,
     checkouts: &[Checkout],
 ) -> Vec<Command> {
-    let git = format!("git -C {}", path_word(top));
+    let git = format!("git -C {}", shell_path(top));
     let mut commands = Vec::new();
     let mut add = |purpose, run| commands.push(Command { purpose, run });
     for branch in report
@@ -49,7 +49,7 @@ pub fn commands(
     }
 
     let removal = |checkouts: &[&Checkout]| {
-        let remove = |one: &&Checkout| format!("{git} worktree remove {}", path_word(&one.folder));
+        let remove = |one: &&Checkout| format!("{git} worktree remove {}", shell_path(&one.folder));
         let purpose = match checkouts.iter().all(|one| one.report.ignored.is_empty()) {
             true => Purpose::Delete,
             false => Purpose::DeleteWithIgnored,
@@ -122,8 +122,4 @@ fn destination<'a>(repo: &Repo, remotes: &'a AllRemotes, branch: &str) -> Option
 
 fn word(text: &str) -> String {
     shell_bytes(text.as_bytes())
-}
-
-fn path_word(path: &Path) -> String {
-    shell_bytes(path.as_os_str().as_encoded_bytes())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::excerpt::Excerpt;
 use super::formats::{LogFormat, claude, codex, copilot, gemini};
 use super::json::{Parsed, Scanner};
-use super::rule::{Limits, NEXT_STEPS, Streak, shown};
+use super::rule::{FailureLimits, NEXT_STEPS, Streak, shown};
 use super::session_windows::ToolResult;
 use super::sources::{Discovery, LogFile};
 use super::{LogReader, Unread};
@@ -52,7 +52,7 @@ pub struct Advice {
 
 impl Call<'_> {
     /// What to tell the agent, if the tool that it just used is failing and keeps doing so.
-    pub fn advice(&self, limits: Limits) -> Result<Option<Advice>, Unread> {
+    pub fn advice(&self, limits: FailureLimits) -> Result<Option<Advice>, Unread> {
         if matches!(self.ending(None), Ending::Excused | Ending::Success) {
             return Ok(None);
         }

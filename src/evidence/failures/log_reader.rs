@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::formats::{self, LogFormat};
 use super::json::Scanner;
 use super::memory::{Digest, digest};
-use super::rule::{Limits, RepeatedFailure, RepeatedFailures, line_list};
+use super::rule::{FailureLimits, RepeatedFailure, RepeatedFailures, line_list};
 use super::session_windows::{SessionWindows, ToolResult};
 use super::sources::{Discovery, LogFile};
 use crate::model::attempt::Attempt;
@@ -131,7 +131,7 @@ pub struct LogReader {
 }
 
 impl LogReader {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: FailureLimits) -> Self {
         Self {
             windows: SessionWindows::new(limits),
             default_session: Vec::new(),

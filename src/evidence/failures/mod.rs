@@ -16,4 +16,6 @@ pub mod sources;
 mod utf16;
 
 pub use log_reader::{ErrorCounts, LogReader, Unread};
-pub use rule::{Limits, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold, ThresholdSource};
+pub use rule::{
+    FailureLimits, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold, ThresholdSource,
+};

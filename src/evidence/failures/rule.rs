@@ -35,7 +35,7 @@ pub struct Threshold {
 }
 
 #[derive(Clone, Debug)]
-pub struct Limits {
+pub struct FailureLimits {
     pub window: u64,
     pub threshold: Threshold,
     pub by_tool: BTreeMap<String, Threshold>,
@@ -48,7 +48,7 @@ impl Threshold {
     }
 }
 
-impl Limits {
+impl FailureLimits {
     pub fn threshold_of(&self, tool: &str) -> Threshold {
         *self.by_tool.get(tool).unwrap_or(&self.threshold)
     }
@@ -91,7 +91,7 @@ impl Streak {
     }
 }
 
-impl Default for Limits {
+impl Default for FailureLimits {
     fn default() -> Self {
         Self {
             window: 200,
@@ -105,7 +105,7 @@ impl Default for Limits {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Evidence {
+pub struct ToolFailures {
     pub tool: String,
     pub failures: u64,
     pub threshold: u64,
@@ -114,7 +114,7 @@ pub struct Evidence {
 
 #[derive(Debug)]
 pub struct RepeatedFailure {
-    pub evidence: Evidence,
+    pub evidence: ToolFailures,
     pub session: Option<String>,
     pub agent: Option<String>,
     /// The newest errors, oldest first: each one's log, by its number, and its line.
@@ -125,7 +125,7 @@ pub struct RepeatedFailure {
 
 impl RepeatedFailure {
     pub fn message(&self) -> String {
-        let Evidence {
+        let ToolFailures {
             tool,
             failures,
             threshold,
@@ -201,7 +201,7 @@ struct Count {
 }
 
 impl RepeatedFailures {
-    pub fn judge(&mut self, session: &Session, tools: &Tools, limits: &Limits) {
+    pub fn judge(&mut self, session: &Session, tools: &Tools, limits: &FailureLimits) {
         let mut counts: BTreeMap<Tool, Count> = BTreeMap::new();
         for entry in &session.window {
             match (entry.tool, entry.ending) {
@@ -236,7 +236,7 @@ impl RepeatedFailures {
                 .skip((count.failures as usize).saturating_sub(MAX_PLACES));
             let named = |name: &[u8]| (!name.is_empty()).then(|| shown(name));
             list.push(RepeatedFailure {
-                evidence: Evidence {
+                evidence: ToolFailures {
                     tool: shown(tools.name(tool)),
                     failures: count.failures,
                     threshold: threshold.errors,

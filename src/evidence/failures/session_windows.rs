@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::formats::LogFormat;
 use super::memory::{ByDigest, Calls, Closed, Digest, MAX_TOOLS, Tool, Tools, digest};
-use super::rule::{Limits, RepeatedFailures, Streak};
+use super::rule::{FailureLimits, RepeatedFailures, Streak};
 use crate::model::attempt::Ending;
 
 /// Past this, the sessions that have been silent longest are judged and closed.
@@ -58,7 +58,7 @@ struct Current {
 
 #[derive(Default)]
 pub struct SessionWindows {
-    limits: Limits,
+    limits: FailureLimits,
     log: u32,
     current: Current,
     calls: Calls,
@@ -72,7 +72,7 @@ pub struct SessionWindows {
 }
 
 impl SessionWindows {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: FailureLimits) -> Self {
         Self {
             limits,
             ..Self::default()

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use crate::forge::site::Repository;
+use crate::forge::site::RepositoryApi;
 use crate::forge::{CheckRun, Error, Project, Result, VerdictPost, comment};
 use crate::git::ObjectId;
 use crate::model::vocabulary::{Verdict, Visibility};
@@ -16,7 +16,7 @@ use crate::report::annotation::Annotation;
 const PAGE_SIZE: usize = 50;
 
 pub struct GiteaProject<'a> {
-    repository: Repository<'a>,
+    repository: RepositoryApi<'a>,
     run_id: Option<u64>,
     run_page: OnceCell<Option<String>>,
 }
@@ -35,7 +35,7 @@ struct Run {
 }
 
 impl<'a> GiteaProject<'a> {
-    pub fn new(repository: Repository<'a>, run_id: Option<u64>) -> Self {
+    pub fn new(repository: RepositoryApi<'a>, run_id: Option<u64>) -> Self {
         Self {
             repository,
             run_id,

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use serde::Deserialize;
 
 use crate::forge::rest::Route;
-use crate::forge::site::Repository;
-use crate::forge::{CheckRun, Error, Progress, Result, State, is_commit};
+use crate::forge::site::RepositoryApi;
+use crate::forge::{CheckRun, Error, Result, RunProgress, State, is_commit};
 use crate::git::ObjectId;
 
 #[derive(Deserialize)]
@@ -31,14 +31,14 @@ struct Status {
     state: String,
 }
 
-pub fn runs_route(repository: &Repository<'_>, commit: ObjectId, name: &str) -> Route {
+pub fn runs_route(repository: &RepositoryApi<'_>, commit: ObjectId, name: &str) -> Route {
     let route = repository.route(&format!("commits/{commit}/check-runs"));
     route.query("check_name", name).query("filter", "all")
 }
 
 /// A run replaces only those of its own suite: another suite may be another workflow.
 pub fn newest_runs(
-    repository: &Repository<'_>,
+    repository: &RepositoryApi<'_>,
     commit: ObjectId,
     name: &str,
 ) -> Result<Option<Vec<CheckRun>>> {
@@ -55,7 +55,7 @@ pub fn newest_runs(
 }
 
 pub fn status(
-    repository: &Repository<'_>,
+    repository: &RepositoryApi<'_>,
     commit: ObjectId,
     name: &str,
 ) -> Result<Option<CheckRun>> {
@@ -70,12 +70,12 @@ pub fn status(
 fn check_run(run: Run) -> CheckRun {
     let conclusion = run.conclusion.filter(|_| run.status == "completed");
     let progress = match conclusion.as_deref() {
-        None => Progress::Pending,
-        Some("success") => Progress::Succeeded,
+        None => RunProgress::Pending,
+        Some("success") => RunProgress::Succeeded,
         Some("failure" | "timed_out" | "cancelled" | "action_required" | "startup_failure") => {
-            Progress::Failed
+            RunProgress::Failed
         }
-        Some(_) => Progress::Inconclusive,
+        Some(_) => RunProgress::Inconclusive,
     };
     let word = conclusion.unwrap_or(run.status);
     CheckRun {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::forge::site::Repository;
+use crate::forge::site::RepositoryApi;
 use crate::forge::{JobQuery, Result, is_commit};
 use crate::model::attempt::{Attempt, Ending};
 
@@ -36,7 +36,7 @@ struct Job {
     completed_at: Option<Timestamp>,
 }
 
-pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
+pub fn list(repository: &RepositoryApi<'_>, query: &JobQuery<'_>) -> Result<Vec<Attempt>> {
     let workflow = (query.workflow.strip_prefix(".github/workflows/")).unwrap_or(query.workflow);
     let mut dated = Vec::new();
     for run in runs(repository, workflow, query)? {
@@ -60,7 +60,7 @@ pub fn list(repository: &Repository<'_>, query: &JobQuery<'_>) -> Result<Vec<Att
 }
 
 /// The newest runs, the last to be active first.
-fn runs(repository: &Repository<'_>, workflow: &str, query: &JobQuery<'_>) -> Result<Vec<Run>> {
+fn runs(repository: &RepositoryApi<'_>, workflow: &str, query: &JobQuery<'_>) -> Result<Vec<Run>> {
     let route = (repository.route("actions/workflows").segment(workflow))
         .segment("runs")
         .query("branch", query.branch);

@@ -4,9 +4,9 @@ use serde::Deserialize;
 
 use super::{checks, jobs, verdict};
 use crate::forge::rest::Route;
-use crate::forge::site::Repository;
+use crate::forge::site::RepositoryApi;
 use crate::forge::{
-    CheckRun, Deployed, Deployment, Error, JobQuery, Progress, Project, Release, Result, State,
+    CheckRun, Deployed, Deployment, Error, JobQuery, Project, Release, Result, RunProgress, State,
     VerdictPost, comment, is_commit,
 };
 use crate::git::ObjectId;
@@ -17,7 +17,7 @@ use crate::support::text::count;
 
 const MAX_NESTED_TAGS: usize = 8;
 
-pub struct GitHubProject<'a>(pub Repository<'a>);
+pub struct GitHubProject<'a>(pub RepositoryApi<'a>);
 
 #[derive(Deserialize)]
 struct Profile {
@@ -150,9 +150,9 @@ impl Project for GitHubProject<'_> {
         let newest = statuses.into_iter().max_by_key(|status| status.id);
         let word = newest.map_or_else(|| "pending".to_owned(), |status| status.state);
         let progress = match word.as_str() {
-            "success" => Progress::Succeeded,
-            "failure" | "error" | "inactive" => Progress::Failed,
-            _ => Progress::Pending,
+            "success" => RunProgress::Succeeded,
+            "failure" | "error" | "inactive" => RunProgress::Failed,
+            _ => RunProgress::Pending,
         };
         Ok(State { progress, word })
     }

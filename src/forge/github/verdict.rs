@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::checks;
-use crate::forge::site::Repository;
+use crate::forge::site::RepositoryApi;
 use crate::forge::{Result, VerdictPost};
 use crate::model::vocabulary::{Effect, Verdict};
 use crate::report::annotation::Annotation;
@@ -34,7 +34,7 @@ struct Output {
 }
 
 pub fn post(
-    repository: &Repository<'_>,
+    repository: &RepositoryApi<'_>,
     post: &VerdictPost<'_>,
     annotations: &mut Vec<Annotation>,
 ) -> Result<()> {
@@ -68,7 +68,7 @@ pub fn post(
 }
 
 /// The run is complete from the start, so that a later failure leaves none pending.
-fn create(repository: &Repository<'_>, post: &VerdictPost<'_>, output: Value) -> Result<u64> {
+fn create(repository: &RepositoryApi<'_>, post: &VerdictPost<'_>, output: Value) -> Result<u64> {
     let client = &repository.client;
     let conclusion = match post.question.verdict(post.receipt) {
         Verdict::Pass => "success",
@@ -94,7 +94,7 @@ fn create(repository: &Repository<'_>, post: &VerdictPost<'_>, output: Value) ->
 }
 
 /// An update appends its annotations, after which the run has `total`.
-fn append(repository: &Repository<'_>, id: u64, output: Value, total: usize) -> Result<()> {
+fn append(repository: &RepositoryApi<'_>, id: u64, output: Value, total: usize) -> Result<()> {
     let client = &repository.client;
     let route = repository.route("check-runs").segment(id);
     let body = json!({ "output": output });

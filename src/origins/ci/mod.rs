@@ -30,7 +30,7 @@ pub struct Event {
     pub head: ObjectId,
     /// A pull request's test merge. Its first parent is the base that was really merged.
     pub merge_commit: Option<ObjectId>,
-    pub base: Option<Base>,
+    pub base: Option<ProposedBase>,
     /// Where a pushed ref was before, unless it is new.
     pub before: Option<ObjectId>,
     pub default_branch: Option<String>,
@@ -44,7 +44,7 @@ pub struct Event {
 
 /// The branch that an event proposes to merge into.
 #[derive(Clone, Debug)]
-pub struct Base {
+pub struct ProposedBase {
     pub branch: String,
     /// Without one, the branch's tip as it was fetched counts.
     pub commit: Option<ObjectId>,
@@ -69,7 +69,7 @@ impl Event {
     }
 }
 
-impl Base {
+impl ProposedBase {
     pub fn new(branch: &str, commit: Option<ObjectId>) -> Self {
         Self {
             branch: branch.to_owned(),
@@ -80,13 +80,13 @@ impl Base {
 }
 
 /// A run, and what would complete its checkout.
-pub struct Job {
+pub struct CiJob {
     pub run: Run,
     /// The step for a checkout that lacks history or the base.
     pub completion: Option<Step>,
 }
 
-impl Job {
+impl CiJob {
     /// With no event, a ref was deleted, which leaves nothing to judge.
     pub fn new(
         mut request: Request,
@@ -149,7 +149,7 @@ impl Job {
     }
 }
 
-impl From<Run> for Job {
+impl From<Run> for CiJob {
     fn from(run: Run) -> Self {
         let completion = None;
         Self { run, completion }

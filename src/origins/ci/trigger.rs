@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Event, Job};
+use super::{CiJob, Event};
 use crate::forge::{Forge, Publication, Unposted, Venue};
 use crate::git::ObjectId;
 use crate::model::receipt::Receipt;
@@ -96,7 +96,7 @@ impl Trigger {
     }
 
     /// Puts a receipt in the terms of this pipeline.
-    pub fn adapt(&self, job: &Job, receipt: &mut Receipt) {
+    pub fn adapt(&self, job: &CiJob, receipt: &mut Receipt) {
         job.advise(receipt);
         self.runner.explain_checkout(receipt);
         // Reports are posted on the head, so they must name it even when the checkout lacks it.

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::ci::{Base, Event, EventError, Trigger, parse_id, variable};
+use super::ci::{Event, EventError, ProposedBase, Trigger, parse_id, variable};
 use crate::forge::gitea;
 use crate::git::ObjectId;
 use crate::model::vocabulary::{Named, Stage, Visibility};
@@ -107,7 +107,7 @@ impl Payload {
             // Gitea names that ref for a pull request that has no branch.
             branch: Some(self.text("pull_request.head.ref")?.to_owned())
                 .filter(|branch| *branch != reference),
-            base: Some(Base::new(base, Some(named))),
+            base: Some(ProposedBase::new(base, Some(named))),
             merge_commit: (workflow_commit().ok())
                 .filter(|id| is_test_merge && *id != head)
                 .filter(|id| test_merge::is_into(*id, base, named, is_retargeted)),
@@ -119,7 +119,10 @@ impl Payload {
         let head = self.id("merge_group.head_sha")?;
         let base = short_name(self.text("merge_group.base_ref")?);
         Ok(Event {
-            base: Some(Base::new(base, Some(self.id("merge_group.base_sha")?))),
+            base: Some(ProposedBase::new(
+                base,
+                Some(self.id("merge_group.base_sha")?),
+            )),
             ..self.about(self.text("merge_group.head_ref")?, head)
         })
     }

@@ -5,7 +5,7 @@ mod versions;
 
 use std::collections::HashSet;
 
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, GitContext};
 use crate::git::{self, ByteSlice, Place};
 use crate::model::vocabulary::Visibility;
@@ -29,12 +29,12 @@ pub struct Credentials {
 impl ChangeRule for Credentials {
     type Hit = Hit;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         match (is_private(context) || context.target.builds_on_private_history())
             && leaves_home(context)
         {
-            true => Scope::Sent,
-            false => Scope::Range,
+            true => ChangeScope::Sent,
+            false => ChangeScope::Range,
         }
     }
 

@@ -3,7 +3,7 @@
 use super::lines::Kind;
 use super::{Markers, WHAT, draft};
 use crate::checks::offenders::{Offence, folders_above};
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, GitContext};
 use crate::git;
 use crate::model::codes::Code;
@@ -15,10 +15,10 @@ pub struct InRelease(Markers);
 impl ChangeRule for InRelease {
     type Hit = <Markers as ChangeRule>::Hit;
 
-    fn scope(context: &GitContext<'_>) -> Scope {
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
         match context.target.stage == Stage::Release && !context.target.has_no_range() {
-            true => Scope::Tree,
-            false => Scope::Nothing,
+            true => ChangeScope::Tree,
+            false => ChangeScope::Nothing,
         }
     }
 

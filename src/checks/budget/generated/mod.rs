@@ -5,7 +5,7 @@ mod signs;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::checks::offenders::{Crowd, folders_above, parent};
-use crate::checks::pass::{ChangeRule, File, Hits, Scope};
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, Draft, GitContext, Kind};
 use crate::git::{self, BString, ByteSlice, Change};
 use crate::model::codes::Code;
@@ -117,7 +117,8 @@ pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
     }
     let covers = context.excepted();
     // The rule itself reports what it cannot read.
-    let folders = (context.changes(Scope::Range)).and_then(|all| confirmed(context, all.iter()));
+    let folders =
+        (context.changes(ChangeScope::Range)).and_then(|all| confirmed(context, all.iter()));
     let folders = folders.into_iter().flatten();
     (folders.filter(|folder| !folder.is_excepted(&covers)))
         .map(|folder| folder.path.to_vec())
@@ -149,7 +150,7 @@ fn confirmed<'a>(
     if signed.is_empty() {
         return Ok(Vec::new());
     }
-    for change in context.changes(Scope::Range)?.iter() {
+    for change in context.changes(ChangeScope::Range)?.iter() {
         let outermost = folders_above(&change.path).find(|path| signed.contains_key(path));
         if let Some(folder) = outermost.and_then(|path| signed.get_mut(path)) {
             folder.changes.push(change);
