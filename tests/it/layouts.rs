@@ -216,7 +216,7 @@ fn autocrlf() {
     let repo = clone("", "--config core.autocrlf=true");
     assert_eq!(repo.read("src/lib.txt"), "one\r\ntopic\r\n");
     repo.command("touch")
-        .args("-d 2001-01-01 src/lib.txt")
+        .args("-t 200101010000 src/lib.txt")
         .run()
         .exits(0);
     assert_worktree_like_plain(&repo);
@@ -308,7 +308,7 @@ fn an_lfs_file_that_was_merely_touched_is_not_dirty() {
     repo.git("lfs track *.bin");
     repo.commit_file("asset.bin", filler("one", 4 * KIB));
     repo.command("touch")
-        .args("-d 2001-01-01 asset.bin")
+        .args("-t 200101010000 asset.bin")
         .run()
         .exits(0);
     let before = repo.snapshot();

@@ -2,67 +2,102 @@
 //!
 //! They share one binary so that they link once. Start with `support::Repo`.
 
-#![cfg(unix)]
+// Some helpers serve only the modules that other systems than Linux leave out.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod support;
 
-mod actions;
 mod active_tree;
 mod agents;
-mod any_ci;
 mod audit;
-mod bad_input;
 mod base;
-mod cli;
 mod credentials;
 mod destination;
-mod dirt;
 mod exceptions;
 mod fail_closed;
-mod failures;
 mod file_size;
 mod flags;
 mod freshness;
 mod fuzzed;
-mod gitea;
-mod gitlab;
 mod imports;
 mod incomplete_history;
 mod init;
-mod install;
-mod interruptions;
-mod layouts;
-mod lfs;
-mod managers;
-mod manual;
 mod many_patterns;
 mod many_refs;
 mod markers;
-mod merges;
-mod mistakes;
-mod next_steps;
-mod overview;
-mod owners;
-mod packs;
 mod policy;
 mod properties;
 mod push;
-mod readbacks;
-mod records;
-mod released;
-mod releases;
 mod remotes;
 mod schemas;
 mod scope;
 mod secrets;
-mod server;
-mod signed;
 mod size;
-mod staged;
 mod targets;
 mod totals;
-mod unusual;
 mod upstream;
 mod weakening;
+mod windows;
+
+// These need links, modes, signals, FIFOs, scripts as programs, or names that Windows refuses.
+#[cfg(unix)]
+mod actions;
+#[cfg(unix)]
+mod any_ci;
+#[cfg(unix)]
+mod bad_input;
+#[cfg(unix)]
+mod cli;
+#[cfg(unix)]
+mod dirt;
+#[cfg(unix)]
+mod failures;
+#[cfg(target_os = "linux")]
+mod gitea;
+#[cfg(unix)]
+mod gitlab;
+#[cfg(unix)]
+mod install;
+#[cfg(unix)]
+mod interruptions;
+// macOS refuses a name that is not UTF-8.
+#[cfg(target_os = "linux")]
+mod layouts;
+#[cfg(unix)]
+mod lfs;
+#[cfg(unix)]
+mod managers;
+#[cfg(unix)]
+mod manual;
+#[cfg(unix)]
+mod merges;
+#[cfg(unix)]
+mod mistakes;
+#[cfg(unix)]
+mod next_steps;
+#[cfg(unix)]
+mod overview;
+#[cfg(unix)]
+mod owners;
+#[cfg(unix)]
+mod packs;
+#[cfg(unix)]
+mod readbacks;
+#[cfg(unix)]
+mod records;
+#[cfg(unix)]
+mod released;
+#[cfg(unix)]
+mod releases;
+#[cfg(unix)]
+mod server;
+#[cfg(unix)]
+mod signed;
+#[cfg(unix)]
+mod staged;
+#[cfg(unix)]
+mod unusual;
+#[cfg(unix)]
 mod worktree;
+#[cfg(unix)]
 mod zero_write;

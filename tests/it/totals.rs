@@ -42,6 +42,7 @@ fn a_tree_already_over_budget_blocks_only_a_change_that_grows_it() {
         .have_effects("too_many_files", ["block"; 3]);
 }
 
+#[cfg(unix)]
 #[test]
 fn totals_count_links_but_not_submodules() {
     let repo = Repo::topic_with_policy(

@@ -74,7 +74,7 @@ fn a_crate_from_cargo_has_its_version_compared_and_its_hash_in_the_receipt() {
         assert_eq!(fact["version"], version);
         assert_eq!(
             fact["sha256"],
-            repo.shell("sha256sum target/package/*.crate").stdout[..64]
+            repo.shell("shasum -a 256 target/package/*.crate").stdout[..64]
         );
     }
 }
@@ -173,16 +173,22 @@ fn the_sums_must_cover_every_artifact() {
     repo.write("dist/c", "c");
     judge(&repo, "unknown").says("dist/SUMS cannot be read");
     for (script, outcome) in [
-        ("cd dist; sha256sum 'a b' c >SUMS", "pass"),
-        ("sha256sum --binary 'dist/a b' ./dist/c >dist/SUMS", "pass"),
+        ("cd dist; shasum -a 256 'a b' c >SUMS", "pass"),
         (
-            "cd dist; sha256sum --tag 'a b' c | sed 's/$/\\r/' >SUMS",
+            "shasum -a 256 --binary 'dist/a b' ./dist/c >dist/SUMS",
             "pass",
         ),
-        ("cd dist; sha256sum c >SUMS", "fail"),
+        (
+            "cd dist; shasum -a 256 --tag 'a b' c | sed 's/$/\\r/' >SUMS",
+            "pass",
+        ),
+        ("cd dist; shasum -a 256 c >SUMS", "fail"),
         ("cd dist; sha512sum 'a b' c >SUMS", "fail"),
-        ("cd dist; sha256sum 'a b' c >SUMS; echo more >>c", "fail"),
-        ("cd dist; sha256sum c >>SUMS", "fail"),
+        (
+            "cd dist; shasum -a 256 'a b' c >SUMS; echo more >>c",
+            "fail",
+        ),
+        ("cd dist; shasum -a 256 c >>SUMS", "fail"),
     ] {
         repo.shell(script).exits(0);
         judge(&repo, outcome);

@@ -73,6 +73,7 @@ fn an_exception_takes_its_paths_out_of_the_sum() {
     release(&repo).exits(1).has_only(&[CODE]);
 }
 
+#[cfg(unix)]
 #[test]
 fn size_shows_the_use_that_the_gate_measures() {
     let repo = Repo::local();

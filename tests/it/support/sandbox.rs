@@ -41,7 +41,7 @@ pub struct Sandbox {
 impl Sandbox {
     pub fn new() -> Self {
         let folder = TempDir::with_prefix("sandbox-").unwrap();
-        let root = folder.path().canonicalize().unwrap();
+        let root = as_git_spells(&folder.path().canonicalize().unwrap());
         for name in ["home", "tmp"] {
             fs::create_dir(root.join(name)).unwrap();
         }
@@ -54,7 +54,7 @@ impl Sandbox {
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
-        self.root.join(name)
+        as_git_spells(&self.root.join(name))
     }
 
     /// The sandbox's time in Unix seconds, which each reading advances.
@@ -63,7 +63,7 @@ impl Sandbox {
         self.clock.get()
     }
 
-    /// A command that inherits only `PATH`.
+    /// A command that inherits only `PATH`, and on Windows what no program runs without.
     pub fn command(&self, program: impl AsRef<OsStr>, folder: &Path) -> Cmd {
         let now = format!("{} +0000", self.tick());
         let mut command = Command::new(program);
@@ -83,7 +83,29 @@ impl Sandbox {
             .env("GIT_AUTHOR_DATE", &now)
             .env("GIT_COMMITTER_DATE", &now)
             .env("GITHUB_API_URL", format!("http://{}", closed_port()));
+        // PowerShell would call home, and the tar of macOS would add files of its own.
+        command
+            .env("POWERSHELL_TELEMETRY_OPTOUT", "1")
+            .env("POWERSHELL_UPDATECHECK", "Off")
+            .env("COPYFILE_DISABLE", "1");
+        if cfg!(windows) {
+            for name in ["SystemRoot", "ComSpec", "PATHEXT"] {
+                command.envs(std::env::var_os(name).map(|value| (name, value)));
+            }
+            command
+                .env("USERPROFILE", self.path("home"))
+                .env("TEMP", self.path("tmp"))
+                .env("TMP", self.path("tmp"));
+        }
         Cmd::new(command)
+    }
+}
+
+/// On Windows that is `C:/a/b`, which can also stand in a URL, in TOML and in a shell's text.
+fn as_git_spells(path: &Path) -> PathBuf {
+    match path.to_str().filter(|_| cfg!(windows)) {
+        Some(text) => text.trim_start_matches(r"\\?\").replace('\\', "/").into(),
+        None => path.to_owned(),
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -18,7 +16,8 @@ pub struct Snapshot {
 #[derive(PartialEq)]
 struct Entry {
     content: Vec<u8>,
-    mode: u32,
+    permissions: fs::Permissions,
+    kind: fs::FileType,
     modified: SystemTime,
 }
 
@@ -55,7 +54,10 @@ impl Entry {
     fn read(path: &Path) -> Self {
         let metadata = fs::symlink_metadata(path).unwrap();
         let content = if metadata.is_symlink() {
-            fs::read_link(path).unwrap().into_os_string().into_vec()
+            fs::read_link(path)
+                .unwrap()
+                .into_os_string()
+                .into_encoded_bytes()
         } else if metadata.is_file() {
             fs::read(path).unwrap()
         } else {
@@ -63,7 +65,8 @@ impl Entry {
         };
         Self {
             content,
-            mode: metadata.mode(),
+            permissions: metadata.permissions(),
+            kind: metadata.file_type(),
             modified: metadata.modified().unwrap(),
         }
     }

@@ -58,8 +58,10 @@ impl Repo {
     /// Shell text, with the built programs on `PATH`.
     #[track_caller]
     pub fn shell(&self, text: &str) -> Run {
-        let programs = Path::new(CLOSEOUT).parent().unwrap().display();
-        let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+        let programs = Path::new(CLOSEOUT).parent().unwrap().to_owned();
+        let inherited = std::env::var_os("PATH").unwrap();
+        let folders = std::iter::once(programs).chain(std::env::split_paths(&inherited));
+        let path = std::env::join_paths(folders).unwrap();
         self.command("sh")
             .args(["-c", text])
             .env("PATH", path)
