@@ -208,7 +208,8 @@ impl<'a> Job<'a> {
                 && wave
                     .iter()
                     .all(|check| matches!(check.source(), Source::Git | Source::Clone));
-            let at_once = if only_computes {
+            // Asking for the number of cores takes time, and two are never too many.
+            let at_once = if only_computes && wave.len() > 2 {
                 parallel::cores() + 1
             } else {
                 MAX_CHECKS_AT_ONCE

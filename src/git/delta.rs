@@ -21,7 +21,7 @@ pub(super) fn result_size(compressed: &[u8], zlib: &mut Inflate) -> Option<u64> 
 }
 
 /// Takes the sizes of the base and of the result from the start of a delta.
-fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
+pub(super) fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
     Some((size(delta)?, size(delta)?))
 }
 

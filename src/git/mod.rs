@@ -27,6 +27,7 @@ mod loose;
 pub mod merge;
 mod on_disk;
 mod packs;
+mod peek;
 mod pending;
 mod quarantine;
 mod raw;

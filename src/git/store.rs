@@ -13,6 +13,7 @@ use super::content::blobs::unreadable;
 use super::error::causes;
 use super::inflate::Inflate;
 use super::packs::Packs;
+use super::peek::Peek;
 use super::quarantine::{self, Quarantine};
 use super::{Error, IdMap, ObjectId, Result, loose};
 use crate::support::parallel;
@@ -22,6 +23,7 @@ const CACHE_BYTES: usize = 16 << 20;
 const MAX_CACHED_BLOB_BYTES: usize = 64 << 10;
 /// A small push reads fewer objects than this, and so does not pay for opening the packs again.
 const READS_BEFORE_BULK: usize = 256;
+const EARLY_HEADERS: usize = 32;
 
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
@@ -53,7 +55,10 @@ type Object = (ObjectKind, Arc<Vec<u8>>);
 struct Local {
     reads: usize,
     zlib: Option<Inflate>,
+    peek: Option<Peek>,
     buffer: Vec<u8>,
+    /// `None` leaves the answer to gix.
+    headers: IdMap<ObjectId, Option<gix::objs::Header>>,
     sizes: IdMap<ObjectId, u64>,
     contents: IdMap<ObjectId, (ObjectKind, Arc<Vec<u8>>)>,
     content_bytes: usize,
@@ -101,7 +106,9 @@ impl Store {
 
     fn is_stored(&self, id: ObjectId) -> bool {
         id.kind() == self.hash
-            && (self.quarantined.iter().any(|odb| odb.exists(&id)) || self.odb.exists(&id))
+            && (self.early_header(id).is_some()
+                || self.quarantined.iter().any(|odb| odb.exists(&id))
+                || self.odb.exists(&id))
     }
 
     /// Whether the repository had the object before this push. During a repack it may say no.
@@ -165,8 +172,22 @@ impl Store {
         Some(gix::objs::Header { kind, size })
     }
 
+    /// The first objects that a run asks about are those that it goes on to read.
+    fn early_header(&self, id: ObjectId) -> Option<gix::objs::Header> {
+        let known = self.local.borrow().headers.get(&id).copied();
+        if known.is_some() || self.local.borrow().headers.len() >= EARLY_HEADERS {
+            return known.flatten();
+        }
+        let header = self.small(id).map(|(kind, content)| {
+            let size = self.keep(id, kind, content).len() as u64;
+            gix::objs::Header { kind, size }
+        });
+        self.local.borrow_mut().headers.insert(id, header);
+        header
+    }
+
     fn header(&self, id: ObjectId) -> Result<gix::objs::Header> {
-        if let Some(header) = self.imagined_header(id) {
+        if let Some(header) = self.imagined_header(id).or_else(|| self.early_header(id)) {
             return Ok(header);
         }
         match self.search(|odb| odb.try_header(&id)) {
@@ -190,11 +211,16 @@ impl Store {
         )
     }
 
-    fn small_loose(&self, id: ObjectId) -> Option<(ObjectKind, Arc<Vec<u8>>)> {
-        let Local { zlib, buffer, .. } = &mut *self.local.borrow_mut();
+    /// An object that can be had without mapping a file.
+    fn small(&self, id: ObjectId) -> Option<Object> {
+        let Local { zlib, buffer, peek, .. } = &mut *self.local.borrow_mut();
         let zlib = zlib.get_or_insert_with(Inflate::new);
         let mut folders = (self.quarantine.folders()).chain([self.odb.store_ref().path()]);
-        let (kind, content) = folders.find_map(|at| loose::read_small(at, id, zlib, buffer))?;
+        let loose = folders.find_map(|at| loose::read_small(at, id, zlib, buffer));
+        let (kind, content) = loose.or_else(|| {
+            let peek = peek.get_or_insert_with(|| Peek::new(self.folders()));
+            peek.read(id, zlib)
+        })?;
         Some((kind, Arc::new(content)))
     }
 
@@ -204,7 +230,7 @@ impl Store {
         if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
             return Ok(size);
         }
-        let size = match self.imagined(id).or_else(|| self.small_loose(id)) {
+        let size = match self.imagined(id).or_else(|| self.small(id)) {
             Some((kind, content)) => self.keep(id, kind, content).len() as u64,
             None => self.header(id)?.size,
         };
@@ -236,7 +262,7 @@ impl Store {
         if let Some((_, content)) = self
             .in_bulk(|packs, zlib| packs.read(id, zlib))
             .or_else(|| self.imagined(id))
-            .or_else(|| self.small_loose(id))
+            .or_else(|| self.small(id))
             .filter(|(found, _)| *found == kind)
         {
             return Ok(content);
@@ -263,17 +289,16 @@ impl Store {
         }
     }
 
+    fn kept(&self, id: ObjectId, kind: ObjectKind) -> Option<Arc<Vec<u8>>> {
+        let (found, content) = self.local.borrow().contents.get(&id)?.clone();
+        (found == kind).then_some(content)
+    }
+
     fn cached(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
-        if let Some((_, content)) = self
-            .local
-            .borrow()
-            .contents
-            .get(&id)
-            .filter(|(found, _)| *found == kind)
-        {
-            return Ok(content.clone());
+        match self.kept(id, kind) {
+            Some(content) => Ok(content),
+            None => Ok(self.keep(id, kind, self.decode(id, kind)?)),
         }
-        Ok(self.keep(id, kind, self.decode(id, kind)?))
     }
 
     fn keep(&self, id: ObjectId, kind: ObjectKind, content: Arc<Vec<u8>>) -> Arc<Vec<u8>> {
@@ -291,7 +316,8 @@ impl Store {
 
     /// For an object that will not be needed again.
     pub(super) fn read(&self, id: ObjectId, kind: ObjectKind) -> Result<Vec<u8>> {
-        self.decode(id, kind).map(Arc::unwrap_or_clone)
+        let content = self.kept(id, kind).map_or_else(|| self.decode(id, kind), Ok);
+        content.map(Arc::unwrap_or_clone)
     }
 
     pub fn blob(&self, id: ObjectId) -> Result<Vec<u8>> {

@@ -128,6 +128,28 @@ fn thousands_of_packed_objects_read_as_git_reads_them() {
 }
 
 #[test]
+fn the_first_few_packed_objects_read_as_git_reads_them() {
+    let wide_offsets = "git repack -adfq; cd .git/objects/pack; rm *.idx; git index-pack --index-version=2,64 *.pack";
+    let old_index = "git -c pack.indexVersion=1 repack -adfq";
+    for (at, packing) in PACKINGS.iter().chain(&[wide_offsets, old_index]).enumerate() {
+        let format = if at == 1 { "sha256" } else { "sha1" };
+        let rng = &mut Rng::with_seed(at as u64);
+        let (repo, _) = history(format, rng);
+        repo.shell(&format!("set -e; {packing}")).exits(0);
+        for _ in 0..3 {
+            let tip = repo.id(&format!("topic~{}", rng.usize(..COMMITS - 1)));
+            let run = repo.gate(&format!("--target {tip} --base {tip}~"));
+            let sizes = repo.shell(&format!(
+                "git diff-tree -r {tip}~ {tip} | cut -d' ' -f4 | git cat-file --batch-check='%(objectsize)'"
+            ));
+            let sizes = sizes.exits(0).stdout.lines();
+            let growth: usize = sizes.map(|size| size.parse::<usize>().unwrap()).sum();
+            assert_eq!(figures(&run)[3], growth, "{packing}");
+        }
+    }
+}
+
+#[test]
 fn a_damaged_pack_gives_the_right_answer_or_none() {
     let rng = &mut Rng::with_seed(0);
     let (repo, _) = history("sha1", rng);

@@ -1,0 +1,156 @@
+//! Reads the first few packed objects without mapping a pack.
+//!
+//! gix scans all of an index as it opens it, and each page of a mapping costs a fault. For a small
+//! push that is much of the hook's time. Whatever is large, absent or damaged gives `None`,
+//! and is left to gix. The formats are those of gitformat-pack(5).
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::PathBuf;
+
+use gix::odb::pack::data::Entry;
+use gix::odb::pack::data::entry::Header;
+
+use super::inflate::Inflate;
+use super::{ObjectId, ObjectKind, delta};
+
+/// After this much work, in bytes, a mapping has paid for itself.
+const ALLOWANCE: u64 = 1 << 20;
+/// What a call to the system counts as.
+const CALL_COST: u64 = 2 << 10;
+const MAX_OBJECT_BYTES: u64 = 256 << 10;
+const INDEX_SIGNATURE: &[u8] = b"\xfftOc\0\0\0\x02";
+const IDS_START: u64 = 8 + 256 * 4;
+const IDS_AT_ONCE: u64 = 128;
+/// Most commits and deltas fit.
+const FIRST_READ_BYTES: u64 = 2 << 10;
+
+pub(super) struct Peek {
+    /// The largest first.
+    indices: Vec<Index>,
+    allowance: u64,
+}
+
+struct Index {
+    path: PathBuf,
+    /// How many ids start with each byte, or a smaller one.
+    fanout: Vec<u64>,
+}
+
+impl Peek {
+    pub fn new(object_folders: Vec<PathBuf>) -> Self {
+        let folders = object_folders.into_iter();
+        let files = folders.filter_map(|folder| folder.join("pack").read_dir().ok());
+        let paths = files.flatten().flatten().map(|file| file.path());
+        let paths = paths.filter(|path| path.extension().is_some_and(|e| e == "idx"));
+        let most = (ALLOWANCE / CALL_COST) as usize;
+        let mut indices: Vec<_> = paths.take(most).filter_map(Index::open).collect();
+        indices.sort_by_key(|index| std::cmp::Reverse(index.count()));
+        Self {
+            indices,
+            allowance: ALLOWANCE,
+        }
+    }
+
+    pub fn read(&mut self, id: ObjectId, zlib: &mut Inflate) -> Option<(ObjectKind, Vec<u8>)> {
+        let allowance = &mut self.allowance;
+        let mut spend = |bytes: u64| {
+            *allowance = allowance.saturating_sub(CALL_COST + bytes);
+            (*allowance > 0).then_some(())
+        };
+        let (index, mut offset) = self.indices.iter().find_map(|index| {
+            spend(0)?;
+            Some((index, index.offset(id)?))
+        })?;
+        let pack = File::open(index.path.with_extension("pack")).ok()?;
+        let mut deltas = Vec::new();
+        let (kind, mut content) = loop {
+            let mut bytes = read_at(&pack, offset, FIRST_READ_BYTES)?;
+            let entry = Entry::from_bytes(&bytes, offset, id.kind()).ok()?;
+            let size = Some(entry.decompressed_size).filter(|size| *size <= MAX_OBJECT_BYTES)?;
+            spend(size)?;
+            // What does not compress grows a little.
+            let length = size + size / 8 + 128;
+            if length > FIRST_READ_BYTES {
+                bytes = read_at(&pack, offset, length)?;
+            }
+            let compressed = bytes.get((entry.data_offset - offset) as usize..)?;
+            let mut decoded = vec![0; size as usize];
+            zlib.whole(compressed, &mut decoded).then_some(())?;
+            offset = match entry.header {
+                Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance),
+                Header::RefDelta { base_id } => index.offset(base_id),
+                base => break (base.as_kind()?, decoded),
+            }?;
+            let (_, result_size) = delta::sizes(&mut &decoded[..])?;
+            (result_size <= MAX_OBJECT_BYTES).then_some(())?;
+            deltas.push(decoded);
+        };
+        let mut copies = Vec::new();
+        for delta in deltas.iter().rev() {
+            content = delta::apply(&content, delta, &mut copies)?;
+        }
+        Some((kind, content))
+    }
+}
+
+impl Index {
+    fn open(path: PathBuf) -> Option<Self> {
+        let start = read_at(&File::open(&path).ok()?, 0, IDS_START)?;
+        let counts = start.strip_prefix(INDEX_SIGNATURE)?.chunks_exact(4);
+        let fanout: Vec<_> = counts.map(number).collect();
+        (fanout.len() == 256 && fanout.is_sorted()).then_some(Self { path, fanout })
+    }
+
+    fn count(&self) -> u64 {
+        self.fanout[255]
+    }
+
+    /// Ids are spread evenly, so an id's value tells nearly where it is.
+    fn offset(&self, id: ObjectId) -> Option<u64> {
+        let id = id.as_bytes();
+        let (first, width) = (usize::from(id[0]), id.len() as u64);
+        let mut low = first.checked_sub(1).map_or(0, |byte| self.fanout[byte]);
+        let mut high = self.fanout[first];
+        (low < high).then_some(())?;
+        let file = File::open(&self.path).ok()?;
+        let mut guess = low + (((high - low) * number(&id[1..4])) >> 24);
+        let position = loop {
+            let from = guess.saturating_sub(IDS_AT_ONCE / 2).max(low);
+            let to = (from + IDS_AT_ONCE).min(high);
+            let window = read_at(&file, IDS_START + from * width, (to - from) * width)?;
+            let ids = Vec::from_iter(window.chunks_exact(id.len()));
+            match ids.binary_search(&id) {
+                Ok(at) => break from + at as u64,
+                Err(0) if from > low => high = from,
+                Err(at) if at == ids.len() && to < high => low = to,
+                Err(_) => return None,
+            }
+            guess = low.midpoint(high);
+        };
+        let number_at = |at, length| {
+            let bytes = read_at(&file, at, length)?;
+            (bytes.len() as u64 == length).then(|| number(&bytes))
+        };
+        // Each id has a checksum of four bytes, and then an offset of four.
+        let offsets = IDS_START + self.count() * (width + 4);
+        let offset = number_at(offsets + position * 4, 4)?;
+        match offset.checked_sub(1 << 31) {
+            Some(large) => number_at(offsets + self.count() * 4 + large * 8, 8),
+            None => Some(offset),
+        }
+    }
+}
+
+fn number(big_endian: &[u8]) -> u64 {
+    (big_endian.iter()).fold(0, |number, byte| number << 8 | u64::from(*byte))
+}
+
+/// Less than `length` where the file ends.
+fn read_at(mut file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
+    file.seek(SeekFrom::Start(offset)).ok()?;
+    let mut bytes = vec![0; usize::try_from(length).ok()?];
+    let filled = file.read(&mut bytes).ok()?;
+    bytes.truncate(filled);
+    Some(bytes)
+}
