@@ -48,14 +48,14 @@ impl GitContext<'_> {
 
     /// What stands in for a rewrite of the commit that made the change, if anything does.
     pub(super) fn instead_of_rewrite(&self, change: &Change) -> Option<Step> {
-        match self.target.form {
-            Form::History(_) | Form::Tree => Some(
-                "only a rewrite of history takes it out, as with git-filter-repo; to leave it there, give it an exception in the policy".into(),
-            ),
-            _ if self.is_pending(change) => {
-                Some(self.keep_out(&change.path, change.previous.is_none()))
-            }
-            _ => None,
+        if self.is_audit() {
+            return Some("take it out by a rewrite of history, as with git-filter-repo; or, to leave it there, give it an exception in the policy".into());
         }
+        (self.is_pending(change)).then(|| self.keep_out(&change.path, change.previous.is_none()))
+    }
+
+    /// Whether what is found has long been there.
+    pub(super) fn is_audit(&self) -> bool {
+        matches!(self.target.form, Form::History(_) | Form::Tree)
     }
 }

@@ -4,7 +4,9 @@
 use super::offenders::Crowd;
 use super::workplace::Workplace;
 use super::{GitContext, Step};
-use crate::git::{self, Change, IdSet, ObjectId};
+use crate::git::status::Status;
+use crate::git::{self, Change, IdSet, ObjectId, Repo};
+use crate::revision::short_name;
 use crate::support::text::{pathspec, shell_word};
 
 const NO_COMMIT: &str = "leave this ref out: it names no commit that could be mended";
@@ -17,6 +19,8 @@ pub struct Unshared {
     has_merges: bool,
     /// The commits of the target's range, shared or not.
     charged: IdSet,
+    /// Where the commands will run.
+    uncommitted: Status,
 }
 
 /// Which versions of a file must go.
@@ -57,9 +61,18 @@ impl GitContext<'_> {
                 charged: charged.iter().copied().collect(),
                 commits: range.commits.into_iter().collect(),
                 boundary: range.boundary,
+                uncommitted: self.uncommitted().unwrap_or_default(),
             })
         });
         unshared.as_ref().map_err(Clone::clone)
+    }
+
+    fn uncommitted(&self) -> Option<Status> {
+        let of = |repo: &Repo| repo.plain_changes(repo.find_ref("HEAD").ok()??).ok();
+        match self.workplace() {
+            Workplace::Worktree(folder) => of(&Repo::open(folder).ok()?),
+            _ => of(&self.target.repo),
+        }
     }
 
     pub(super) fn untrack(&self, change: &Change) -> Step {
@@ -169,11 +182,18 @@ impl GitContext<'_> {
         let is_unshared = unshared.commits.contains(&commit);
         let is_checked_out = matches!(self.workplace(), Workplace::Here | Workplace::Worktree(_));
         let words = "take it out of that commit: ";
-        if is_unshared && is_checked_out && commit == tip && self.pushed_tag().is_none() {
+        // An amend would take in whatever is staged.
+        let can_amend = is_checked_out && unshared.uncommitted.staged.is_empty();
+        if is_unshared && can_amend && commit == tip && self.pushed_tag().is_none() {
             let amend = "commit --amend --no-edit --allow-empty";
             let commands = Step::default().git_at_top(undo).git_at_top(amend);
             return Ok(self.workplace().step(words, commands));
         }
+        let first = match unshared.uncommitted.paths().is_empty() {
+            true => "",
+            false => "first commit or stash your uncommitted changes; then ",
+        };
+        let words = &format!("{first}{words}");
         let mut kept = parents.clone();
         if unshared.has_merges && (is_unshared || unshared.charged.contains(&commit)) {
             // What was merged in is someone else's.
@@ -204,13 +224,16 @@ impl GitContext<'_> {
             Step::say(words)
                 .git(format!("branch {name} {}", git::long_id(tip)))
                 .append(rewrite("", name))
-                .then(format!("; then use {name} in place of {}", git::short(tip)))
+                .then(match target.is_received {
+                    true => format!("; then push {name} to {}", short_name(&target.reference)),
+                    false => format!("; then use {name} in place of {}", git::short(tip)),
+                })
         };
         if !is_unshared
             && let Workplace::NewBranch(name, _) = Workplace::new_branch(&target.repo, tip)
         {
             return Ok(on_copy(
-                "others may have that commit, so take it out of a copy: ",
+                &format!("{first}take it out of a copy, as others may have that commit: "),
                 &name,
             ));
         }
@@ -224,7 +247,10 @@ impl GitContext<'_> {
         }
         Ok(match self.workplace() {
             Workplace::NewBranch(name, _) => on_copy(words, name),
-            Workplace::Branch(_) => Step::say(words).append(commands),
+            Workplace::Branch(_) => (Step::say(words).append(commands)).then(format!(
+                "; {} still has what this takes out",
+                git::short(tip)
+            )),
             workplace => workplace.step(words, commands),
         })
     }

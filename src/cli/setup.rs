@@ -157,6 +157,11 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
         "Installed the hook"
     };
     output::print_lines(&format!("{state} at {}.", installed.hook.display()));
+    if event == Event::Push && repo.worktree().is_none() {
+        output::print_lines(
+            "It judges pushes from here. For those that arrive: closeout install --server",
+        );
+    }
     if let Some(previous) = installed.previous {
         output::print_lines(&format!(
             "The earlier hook is kept as {}, and runs {} it.",

@@ -213,7 +213,9 @@ impl Store {
 
     /// An object that can be had without mapping a file.
     fn small(&self, id: ObjectId) -> Option<Object> {
-        let Local { zlib, buffer, peek, .. } = &mut *self.local.borrow_mut();
+        let Local {
+            zlib, buffer, peek, ..
+        } = &mut *self.local.borrow_mut();
         let zlib = zlib.get_or_insert_with(Inflate::new);
         let mut folders = (self.quarantine.folders()).chain([self.odb.store_ref().path()]);
         let loose = folders.find_map(|at| loose::read_small(at, id, zlib, buffer));
@@ -316,7 +318,9 @@ impl Store {
 
     /// For an object that will not be needed again.
     pub(super) fn read(&self, id: ObjectId, kind: ObjectKind) -> Result<Vec<u8>> {
-        let content = self.kept(id, kind).map_or_else(|| self.decode(id, kind), Ok);
+        let content = self
+            .kept(id, kind)
+            .map_or_else(|| self.decode(id, kind), Ok);
         content.map(Arc::unwrap_or_clone)
     }
 

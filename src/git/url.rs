@@ -24,10 +24,18 @@ impl Place {
         match (scheme, scp_like) {
             ("", Some((host, path))) => Self::remote(host, path, true),
             ("" | "file", _) => {
-                let path = paths::real_or_same(&root.join(from_drive(address)));
+                let path = root.join(from_drive(address));
+                // git tries the suffix only second: `app` and `app.git` can lie side by side.
+                let suffixed = || paths::real(Path::new(&format!("{}.git", path.display())));
+                let path = match paths::real(&path).or_else(|_| suffixed()) {
+                    Ok(real) if !real.ends_with(".git") => real.to_string_lossy().into_owned(),
+                    real => {
+                        without_suffix(&real.as_ref().unwrap_or(&path).to_string_lossy()).to_owned()
+                    }
+                };
                 Self {
                     host: String::new(),
-                    path: without_suffix(&path.to_string_lossy()).to_owned(),
+                    path,
                     is_ssh: false,
                 }
             }
@@ -125,6 +133,19 @@ mod tests {
         ] {
             assert!(is_acme_app(url), "{url}");
         }
+    }
+
+    #[test]
+    fn a_clone_is_not_the_bare_repository_beside_it() {
+        let folder = tempfile::tempdir().unwrap();
+        for name in ["app/.git", "app.git", "lib.git"] {
+            std::fs::create_dir_all(folder.path().join(name)).unwrap();
+        }
+        let place = |url| Place::of_url(url, folder.path());
+        assert!(!place("app").is_same(&place("app.git")));
+        assert!(
+            place("app").is_same(&place("app/.git")) && place("lib").is_same(&place("lib.git/"))
+        );
     }
 
     #[test]

@@ -54,7 +54,8 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
     }
     let (mut tips, mut others) = (Vec::new(), Vec::new());
     for (name, id) in repo.refs_under("refs/")? {
-        if name.starts_with("closeout/") {
+        // The second is the backup that our own advice, git-filter-branch, leaves behind.
+        if name.starts_with("closeout/") || name.starts_with("original/") {
             continue;
         }
         match repo.store().peel(id) {

@@ -77,7 +77,7 @@ fn figures(run: &Run) -> [usize; 4] {
     ["files", "tree_bytes", "new_blobs", "growth_bytes"].map(|name| run.fact("budget", name))
 }
 
-fn figures_of_git(repo: &Repo) -> [usize; 4] {
+fn figures_of_git(repo: &Repo, base: &str, tip: &str) -> [usize; 4] {
     let sizes = |script: &str| {
         let script = format!("{script} | git cat-file --batch-check='%(objecttype) %(objectsize)'");
         let run = repo.shell(&script);
@@ -90,8 +90,10 @@ fn figures_of_git(repo: &Repo) -> [usize; 4] {
             (count + 1, sum + size.parse::<usize>().unwrap())
         })
     };
-    let (files, tree_bytes) = sizes("git ls-tree -r --object-only topic");
-    let (new_blobs, growth) = sizes("git rev-list --objects --no-object-names main..topic");
+    let (files, tree_bytes) = sizes(&format!("git ls-tree -r --object-only {tip}"));
+    let (new_blobs, growth) = sizes(&format!(
+        "git rev-list --objects --no-object-names {base}..{tip}"
+    ));
     [files, tree_bytes, new_blobs, growth]
 }
 
@@ -118,7 +120,11 @@ fn thousands_of_packed_objects_read_as_git_reads_them() {
         let packing = PACKINGS[seed as usize % PACKINGS.len()];
         repo.shell(&format!("set -e; {packing}")).exits(0);
         let run = gate(&repo);
-        assert_eq!(figures(&run), figures_of_git(&repo), "seed {seed}");
+        assert_eq!(
+            figures(&run),
+            figures_of_git(&repo, "main", "topic"),
+            "seed {seed}"
+        );
         assert!(figures(&run)[2] > 1000);
         run.has_paths(
             "conflict_markers",
@@ -131,20 +137,23 @@ fn thousands_of_packed_objects_read_as_git_reads_them() {
 fn the_first_few_packed_objects_read_as_git_reads_them() {
     let wide_offsets = "git repack -adfq; cd .git/objects/pack; rm *.idx; git index-pack --index-version=2,64 *.pack";
     let old_index = "git -c pack.indexVersion=1 repack -adfq";
-    for (at, packing) in PACKINGS.iter().chain(&[wide_offsets, old_index]).enumerate() {
+    for (at, packing) in PACKINGS
+        .iter()
+        .chain(&[wide_offsets, old_index])
+        .enumerate()
+    {
         let format = if at == 1 { "sha256" } else { "sha1" };
         let rng = &mut Rng::with_seed(at as u64);
         let (repo, _) = history(format, rng);
         repo.shell(&format!("set -e; {packing}")).exits(0);
         for _ in 0..3 {
             let tip = repo.id(&format!("topic~{}", rng.usize(..COMMITS - 1)));
-            let run = repo.gate(&format!("--target {tip} --base {tip}~"));
-            let sizes = repo.shell(&format!(
-                "git diff-tree -r {tip}~ {tip} | cut -d' ' -f4 | git cat-file --batch-check='%(objectsize)'"
-            ));
-            let sizes = sizes.exits(0).stdout.lines();
-            let growth: usize = sizes.map(|size| size.parse::<usize>().unwrap()).sum();
-            assert_eq!(figures(&run)[3], growth, "{packing}");
+            let run = repo.gate(format!("--target {tip} --base {tip}~"));
+            assert_eq!(
+                figures(&run),
+                figures_of_git(&repo, &format!("{tip}~"), &tip),
+                "{packing}"
+            );
         }
     }
 }

@@ -30,7 +30,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let is_integrated = !target.is_base_branch()
         && (ahead == 0 || merge.is_some() && repo.is_integrated(base_tip, tip, merge)?);
     let mut retirement = None;
-    if is_integrated {
+    // Halfway through a rebase, HEAD is not the work.
+    if is_integrated && !(target.is_worktree && repo.operation_in_progress()?.is_some()) {
         let how = if ahead == 0 {
             ""
         } else {
@@ -67,9 +68,14 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             false => count(behind, "commit"),
         };
         let message = format!("{} has {newer} that this target lacks", base.label);
-        // A rebase would leave a pushed branch at odds with its upstream.
-        let is_pushed = (target.destination.iter().zip(target.branch()))
-            .any(|(remote, branch)| remote.tips.branches.contains_key(branch));
+        // A rebase would leave a pushed branch at odds with its upstream. If that is gone, the
+        // base may hold its commits as a squash, which they would conflict with.
+        let was_pushed = |branch: &str| {
+            repo.config(&format!("branch.{branch}.merge")) == Some(format!("refs/heads/{branch}"))
+        };
+        let is_pushed = (target.destination.iter().zip(target.branch())).any(|(remote, branch)| {
+            remote.tips.branches.contains_key(branch) || was_pushed(branch)
+        });
         let verb = if is_pushed { "merge" } else { "rebase" };
         let next = take_in(context, base, verb, "to catch up");
         answer.add(Draft::new(Code::BehindBase, message, next));

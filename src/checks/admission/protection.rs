@@ -50,6 +50,9 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         None => Step::say(words),
     };
     let (message, next) = match (update.new, branch, previous) {
+        (None, ..) if context.policy.is_floor => {
+            (format!("this push deletes {subject}"), "leave it".into())
+        }
         (None, ..) => (
             format!("this push deletes {subject}"),
             "leave it, or first take it out of the policy's `protected` on the base".into(),

@@ -178,7 +178,13 @@ pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         return Ok(());
     }
     let message = format!("{} lacks {}", remote.name, count(missing, "commit"));
-    let next = pushing_step(context, remote, tip)?;
+    let has_diverged =
+        |draft: &Draft| draft.code == Code::DivergedUpstream && draft.at_most == Effect::Block;
+    let next = match answer.drafts.iter().any(has_diverged) {
+        true => Step::say("settle the divergence first; then ")
+            .append(pushing_step(context, remote, tip)?),
+        false => pushing_step(context, remote, tip)?,
+    };
     answer.add(Draft::new(Code::UnpushedCommits, message, next).commit(tip));
     Ok(())
 }

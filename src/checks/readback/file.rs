@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 use super::expected::Expected;
 use super::failure;
 use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
+use crate::git;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
@@ -90,6 +91,9 @@ fn as_committed(
     path: &Path,
     shown: &str,
 ) -> Stop<Option<io::Result<Vec<u8>>>> {
+    if let Err(error @ git::Error::BadRevision(_)) = context.target {
+        return Err(error.clone().into());
+    }
     let committed = context.target.ok().filter(|target| !target.is_worktree);
     let (Ok(repo), Some(revision)) = (context.repo(), committed) else {
         return Ok(None);

@@ -63,6 +63,14 @@ pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
         .for_each(|receipt| work.add(worktree, receipt));
     work.holding
         .retain(|finding| finding.known_code() == Some(Code::TaskInvalid));
+    let mut unconfirmed = work.remarks;
+    unconfirmed.retain(|finding| finding.known_code() == Some(Code::DirectionChanged));
+    if !unconfirmed.is_empty() {
+        text += &format!(
+            "These edits may not be the user's:\n{}\n",
+            listed(&unconfirmed)
+        );
+    }
     text += &match work.holding.is_empty() {
         true => "For all of it, with the live checks: closeout resume".to_owned(),
         false => format!("closeout cannot judge the task:\n{}", listed(&work.holding)),

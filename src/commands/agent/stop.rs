@@ -94,12 +94,14 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
         return Ok(None);
     }
     let work = judge(worktree, &state, start)?;
+    let lost_task =
+        start.is_some_and(|start| start.state.tasks != state.tasks) && worktree.tasks.is_empty();
     let holds = note.and_then(|mut note| {
         let holds = note.value.count(state, &work);
         note.save().map(|()| holds)
     });
     let lead = match holds {
-        _ if work.holding.is_empty() && work.remarks.is_empty() => return Ok(None),
+        _ if work.holding.is_empty() && work.remarks.is_empty() && !lost_task => return Ok(None),
         _ if work.holding.is_empty() => "nothing holds the agent, but see this".to_owned(),
         Ok(Some(number)) => {
             let close = match number {
@@ -119,8 +121,13 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
             "the agent was not held, because the count of holds cannot be kept ({error}; set XDG_STATE_HOME to a writable folder). This is still open"
         ),
     };
-    let list = listed(work.holding.iter().chain(&work.remarks));
-    Ok(Some(Reply::Tell(format!("closeout: {lead}:\n{list}"))))
+    let lost = lost_task.then_some("- the task file that this session started with is gone\n");
+    let list =
+        lost.unwrap_or_default().to_owned() + &listed(work.holding.iter().chain(&work.remarks));
+    Ok(Some(Reply::Tell(format!(
+        "closeout: {lead}:\n{}",
+        list.trim_end()
+    ))))
 }
 
 impl Session {

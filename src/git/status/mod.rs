@@ -116,6 +116,15 @@ impl Repo {
         self.status_of(head, timeout, true)
     }
 
+    /// The changes to tracked files that show without reading one, and so without any filter.
+    pub fn plain_changes(&self, head: ObjectId) -> Result<Status> {
+        let view = View::of(self)?;
+        Ok(Status {
+            staged: self.staged(view.stored_index(), self.tree_of(head)?)?,
+            ..Seen::walk(&view, &view.index_to_walk(), false)?.status
+        })
+    }
+
     fn status_of(&self, head: ObjectId, timeout: Duration, with_untracked: bool) -> Result<Status> {
         if self.worktree().is_none() {
             return Ok(Status::default());
@@ -131,28 +140,7 @@ impl Repo {
         with_untracked: bool,
     ) -> Result<Status> {
         let index = view.index_to_walk();
-        let mut seen = Seen::default();
-        let walk = view.gix.dirwalk_options().reading("the configuration")?;
-        let walk = walk.emit_untracked(gix::dir::walk::EmissionMode::Matching);
-        let options = gix::status::index_worktree::Options {
-            dirwalk_options: with_untracked.then_some(walk),
-            // Starting threads costs more than looking at a few files.
-            thread_limit: (index.entries().len() < 1000).then_some(1),
-            ..Default::default()
-        };
-        view.gix
-            .index_worktree_status(
-                &index,
-                None::<&BStr>,
-                &mut seen,
-                BySize,
-                SkipSubmodules,
-                &mut gix::progress::Discard,
-                &AtomicBool::new(false),
-                options,
-            )
-            .reading("the worktree")?;
-
+        let seen = Seen::walk(view, &index, with_untracked)?;
         let mut status = seen.status;
         let untracked = seen.untracked.iter();
         status.untracked = untracked
@@ -186,6 +174,33 @@ struct Seen<'index> {
     untracked: Vec<BString>,
     /// Files of which only the content can tell whether they have changed.
     touched: Vec<(&'index BStr, ObjectId)>,
+}
+
+impl<'index> Seen<'index> {
+    fn walk(view: &View, index: &'index gix::index::State, with_untracked: bool) -> Result<Self> {
+        let mut seen = Self::default();
+        let walk = view.gix.dirwalk_options().reading("the configuration")?;
+        let walk = walk.emit_untracked(gix::dir::walk::EmissionMode::Matching);
+        let options = gix::status::index_worktree::Options {
+            dirwalk_options: with_untracked.then_some(walk),
+            // Starting threads costs more than looking at a few files.
+            thread_limit: (index.entries().len() < 1000).then_some(1),
+            ..Default::default()
+        };
+        view.gix
+            .index_worktree_status(
+                index,
+                None::<&BStr>,
+                &mut seen,
+                BySize,
+                SkipSubmodules,
+                &mut gix::progress::Discard,
+                &AtomicBool::new(false),
+                options,
+            )
+            .reading("the worktree")?;
+        Ok(seen)
+    }
 }
 
 impl<'index> VisitEntry<'index> for Seen<'index> {

@@ -289,6 +289,20 @@ fn a_deleted_test_holds() {
 }
 
 #[test]
+fn edits_to_the_users_words_are_not_passed_off_as_theirs() {
+    let repo = Repo::topic();
+    repo.commit_file("TASK.toml", "version = 1\ngoal = 'Ship'\n");
+    start(&repo);
+    repo.write(
+        "TASK.toml",
+        "version = 1\ngoal = 'Ship'\nauthorized = ['Force push']\n",
+    );
+    hook(&repo, "SessionStart", json!({"source": "compact"}), None).says("may not be the user's");
+    repo.git("rm -f TASK.toml");
+    assert!(stop(&repo).says("is gone").receipt()["decision"].is_null());
+}
+
+#[test]
 fn the_first_commit_need_not_be_made() {
     let repo = Repo::empty();
     assert_silent(start(&repo));

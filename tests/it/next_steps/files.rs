@@ -152,6 +152,36 @@ fn a_file_that_is_taken_out_stays_on_disk() {
 }
 
 #[test]
+fn uncommitted_work_is_set_aside_and_enters_no_mended_commit() {
+    for (later_commits, edit) in [
+        (0, "echo draft >wip && git add wip"),
+        (1, "echo draft >>README.md"),
+    ] {
+        let repo = topic_with("a.bin", large());
+        (0..later_commits).for_each(|_| drop(repo.commit("Later")));
+        repo.shell(edit).exits(0);
+        let run = repo.dry_push("origin topic");
+        let step = run.finding("file_too_large")["next"].as_str().unwrap();
+        assert!(step.starts_with("first commit or stash"), "{step}");
+        repo.git("stash");
+        repo.follow(&run, "file_too_large");
+        repo.git("stash pop");
+        repo.dry_push("origin topic").is_clean();
+        assert_eq!(repo.try_git("grep draft HEAD").status, 1);
+        assert_eq!(repo.try_git("grep draft").status, 0);
+    }
+}
+
+#[test]
+fn the_backup_of_a_rewrite_is_not_audited() {
+    let repo = topic_with("a.bin", large());
+    repo.commit("Later");
+    repo.closeout("audit").exits(1);
+    repo.follow(&repo.dry_push("origin topic"), "file_too_large");
+    repo.closeout("audit").exits(0);
+}
+
+#[test]
 fn the_small_versions_of_a_file_are_kept() {
     for path in ["README.md", "new.txt"] {
         let repo = topic_with(path, large());

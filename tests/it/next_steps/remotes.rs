@@ -152,3 +152,28 @@ fn unfinished_commit() {
     clears(&repo, "", "unfinished_commit");
     assert_eq!(repo.git("show topic:a.txt"), "better");
 }
+
+#[test]
+fn a_rebase_that_has_stopped_is_not_called_integrated() {
+    let repo = Repo::topic();
+    repo.commit_file("README.md", "ours\n");
+    repo.colleague_pushes("main", "README.md", "theirs\n");
+    repo.shell("git fetch && git rebase origin/main").exits(1);
+    repo.gate("")
+        .has("operation_in_progress")
+        .lacks("already_integrated");
+}
+
+#[test]
+fn work_on_top_of_a_squashed_branch_catches_up_without_a_conflict() {
+    let repo = Repo::topic();
+    repo.commit_file("a.txt", "one\n");
+    repo.commit_file("a.txt", "two\n");
+    repo.publish("--set-upstream origin topic");
+    repo.colleague_pushes("main", "a.txt", "two\n");
+    repo.publish("origin :topic");
+    repo.git("fetch");
+    repo.commit_file("b.txt", "more\n");
+    repo.follow(&repo.gate(""), "behind_base");
+    repo.gate("").lacks("behind_base");
+}

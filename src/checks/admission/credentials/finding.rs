@@ -42,6 +42,8 @@ pub fn draft(context: &GitContext<'_>, change: &Change, one: &Exposure, removal:
     if context.policy.is_floor {
         next =
             next.then("; or, if it is harmless, ask the server's administrator for an exception");
+    } else if context.is_audit() {
+        // That step already offers an exception.
     } else if code == Code::SecretExposed {
         next = next.then("; or, if it is harmless, put closeout:allow on its line");
     } else if context.visibility().is_none() {
@@ -79,6 +81,13 @@ pub fn removal(
     change: &Change,
     found: &[&Exposure],
 ) -> git::Result<Step> {
+    // To ignore a source file would only hide it.
+    if context.target.form == crate::revision::Form::Uncommitted
+        && context.is_pending(change)
+        && found.iter().all(|one| !one.is_in_credential_file)
+    {
+        return Ok("take it out of the file".into());
+    }
     let (repo, usual) = (&context.target.repo, || {
         context.out_of_history(change, Versions::All)
     });
@@ -118,7 +127,7 @@ pub fn removal(
             let words = "undo the commits from that one on, which keeps their changes staged: ";
             let step =
                 context.on_branch(words, &[&format!("reset --soft {}", git::long_id(parent))]);
-            Ok(step.then("; then take it out of the file, and commit again"))
+            Ok(step.then("; then take it out of the file, stage the file anew, and commit again"))
         }
         _ => usual(),
     }

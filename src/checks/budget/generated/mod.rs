@@ -86,8 +86,10 @@ impl ChangeRule for Generated {
                 first.what,
                 text::count(files, "file")
             );
-            let next = context.all_out_of_history(&crowd)?;
-            let next = next.then(format!("; then add {name} to .gitignore"));
+            let mut next = context.all_out_of_history(&crowd)?;
+            if !context.is_audit() {
+                next = next.then(format!("; then add {name} to .gitignore"));
+            }
             let draft = Draft::new(Code::GeneratedFolder, message, next).evidence("files", files);
             let all = Vec::from_iter(
                 alike
