@@ -49,7 +49,7 @@ impl GitContext<'_> {
     /// What stands in for a rewrite of the commit that made the change, if anything does.
     pub(super) fn instead_of_rewrite(&self, change: &Change) -> Option<Step> {
         if self.is_audit() {
-            return Some("take it out by a rewrite of history, as with git-filter-repo; or, to leave it there, give it an exception in the policy".into());
+            return Some("take it out of the tree in a new commit, if it is still there, and out of history with a rewrite, as by git-filter-repo; or, to leave it there, give it an exception in the policy".into());
         }
         (self.is_pending(change)).then(|| self.keep_out(&change.path, change.previous.is_none()))
     }

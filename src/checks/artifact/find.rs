@@ -107,11 +107,19 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<Found>> {
         };
         let names = path.strip_prefix(&start).unwrap_or(&path).iter();
         let below = Vec::from_iter(names.map(|name| name.to_string_lossy())).join("/");
-        if glob.matches(below.as_bytes()) && !below.is_empty() && !path.is_dir() {
-            found.push(Found {
-                path,
-                shown: format!("{written}{below}"),
-            });
+        let shown = format!("{written}{below}");
+        if below.is_empty() || !glob.matches(below.as_bytes()) {
+            continue;
+        } else if !path.is_dir() {
+            found.push(Found { path, shown });
+        } else if !rest.ends_with("**") && !rest.ends_with("**/*") {
+            let next = format!(
+                "to search it too, write path = \"{written}**\"; or narrow the pattern to the files that ship"
+            );
+            return Err(unknown(
+                format!("{pattern} matches the folder {shown}"),
+                &next,
+            ));
         }
         if found.len() > MAX_ARTIFACTS {
             let what = format!("{pattern} matches more than the limit of {MAX_ARTIFACTS} files");

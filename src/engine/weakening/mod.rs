@@ -54,7 +54,7 @@ impl Judged<'_> {
         }
         let (found, excepted) = builder.findings_of_target();
         let mut drafts = allowances::added(self.target, excepted);
-        let comparison = Comparison::of(self);
+        let comparison = Comparison::of(self, found);
         drafts.extend(
             comparison
                 .as_ref()

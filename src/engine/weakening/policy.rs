@@ -9,7 +9,7 @@ use crate::engine::{self, Plan, PolicySource, Run, Selection};
 use crate::git::{self, EntryKind, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
-use crate::model::vocabulary::{Effect, Freshness};
+use crate::model::vocabulary::{Effect, Freshness, Visibility};
 use crate::policy::loosening::{self, Loosening};
 use crate::policy::suspect::literal_path;
 use crate::policy::{Exception, FILE_NAME, Repository, Source};
@@ -33,7 +33,7 @@ pub struct Comparison<'a> {
 
 impl<'a> Comparison<'a> {
     /// `None` unless the policy asks less.
-    pub fn of(judged: &Judged<'a>) -> Option<Self> {
+    pub fn of(judged: &Judged<'a>, found: &[Finding]) -> Option<Self> {
         let &Judged {
             run,
             policies,
@@ -99,6 +99,24 @@ impl<'a> Comparison<'a> {
             let still = loosening::between(&judge, &own, branch);
             let still = HashSet::<_>::from_iter(still.into_iter().map(|one| one.subject));
             loosenings.retain(|one| still.contains(&one.subject));
+        }
+        // To declare it is what `init` asks, so it counts only where it lets a secret through.
+        let lets_through = |one: &Finding| {
+            one.known_code() == Some(Code::SecretExposed) && one.convergence < Effect::Block
+        };
+        if let Some(now) = own
+            .repository
+            .visibility
+            .filter(|now| *now != Visibility::Public)
+            && [&earlier, &judge]
+                .iter()
+                .all(|policy| policy.repository.visibility.is_none())
+            && found.iter().any(lets_through)
+        {
+            loosenings.push(Loosening {
+                subject: "repository.visibility".to_owned(),
+                how: format!("is set to {now}"),
+            });
         }
         loosenings.extend(moved.map(|was| Loosening {
             subject: "the base".to_owned(),

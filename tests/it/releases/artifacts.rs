@@ -167,6 +167,16 @@ fn no_match_is_unknown_and_a_large_file_fails() {
 }
 
 #[test]
+fn a_folder_that_the_pattern_matches_is_never_passed_over() {
+    for (pattern, outcome) in [("dist/*", "unknown"), ("dist/**", "fail")] {
+        let repo = tagged(&format!("kind = 'artifact'\npath = '{pattern}'"), &[]);
+        repo.write("dist/index.html", "hello");
+        repo.write("dist/assets/app.js", token());
+        judge(&repo, outcome).says("dist/assets");
+    }
+}
+
+#[test]
 fn the_sums_must_cover_every_artifact() {
     let repo = with_keys("checksums = 'dist/SUMS'");
     repo.write("dist/a b", "a");

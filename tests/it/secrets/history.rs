@@ -93,6 +93,15 @@ fn an_allowance_excuses_its_own_line_and_stays_in_the_receipt() {
 }
 
 #[test]
+fn declaring_the_repository_private_is_a_loosening_once_it_lets_a_secret_through() {
+    let repo = Repo::topic();
+    repo.commit_policy("[repository]\nvisibility = 'private'");
+    repo.dry_push("origin topic").is_clean();
+    repo.commit_file("a.py", token());
+    repo.dry_push("origin topic").has("policy_weakened");
+}
+
+#[test]
 fn an_exception_for_a_fixture_holds_under_either_code() {
     for code in [CODE, "public_exposure_conflict"] {
         let repo = Repo::topic_with_policy(&format!(
