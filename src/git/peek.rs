@@ -4,8 +4,8 @@
 //! push that is much of the hook's time. Whatever is large, absent or damaged gives `None`,
 //! and is left to gix. The formats are those of gitformat-pack(5).
 
+use std::cell::OnceCell;
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::path::PathBuf;
 
 use gix::odb::pack::data::Entry;
@@ -18,6 +18,8 @@ use super::{ObjectId, ObjectKind, delta};
 const ALLOWANCE: u64 = 1 << 20;
 /// What a call to the system counts as.
 const CALL_COST: u64 = 2 << 10;
+/// git repacks by itself at 50.
+const MAX_PACKS: usize = 50;
 const MAX_OBJECT_BYTES: u64 = 256 << 10;
 const INDEX_SIGNATURE: &[u8] = b"\xfftOc\0\0\0\x02";
 const IDS_START: u64 = 8 + 256 * 4;
@@ -35,6 +37,8 @@ struct Index {
     path: PathBuf,
     /// How many ids start with each byte, or a smaller one.
     fanout: Vec<u64>,
+    /// The index and its pack, while they are open.
+    files: [OnceCell<Option<File>>; 2],
 }
 
 impl Peek {
@@ -43,8 +47,7 @@ impl Peek {
         let files = folders.filter_map(|folder| folder.join("pack").read_dir().ok());
         let paths = files.flatten().flatten().map(|file| file.path());
         let paths = paths.filter(|path| path.extension().is_some_and(|e| e == "idx"));
-        let most = (ALLOWANCE / CALL_COST) as usize;
-        let mut indices: Vec<_> = paths.take(most).filter_map(Index::open).collect();
+        let mut indices: Vec<_> = paths.take(MAX_PACKS).filter_map(Index::open).collect();
         indices.sort_by_key(|index| std::cmp::Reverse(index.count()));
         Self {
             indices,
@@ -53,6 +56,10 @@ impl Peek {
     }
 
     pub fn read(&mut self, id: ObjectId, zlib: &mut Inflate) -> Option<(ObjectKind, Vec<u8>)> {
+        // Each thread has its own files, and a process may hold only so many.
+        for smaller in self.indices.iter_mut().skip(1) {
+            smaller.files = Default::default();
+        }
         let allowance = &mut self.allowance;
         let mut spend = |bytes: u64| {
             *allowance = allowance.saturating_sub(CALL_COST + bytes);
@@ -62,17 +69,17 @@ impl Peek {
             spend(0)?;
             Some((index, index.offset(id)?))
         })?;
-        let pack = File::open(index.path.with_extension("pack")).ok()?;
+        let pack = index.pack()?;
         let mut deltas = Vec::new();
         let (kind, mut content) = loop {
-            let mut bytes = read_at(&pack, offset, FIRST_READ_BYTES)?;
+            let mut bytes = read_at(pack, offset, FIRST_READ_BYTES)?;
             let entry = Entry::from_bytes(&bytes, offset, id.kind()).ok()?;
             let size = Some(entry.decompressed_size).filter(|size| *size <= MAX_OBJECT_BYTES)?;
             spend(size)?;
             // What does not compress grows a little.
             let length = size + size / 8 + 128;
             if length > FIRST_READ_BYTES {
-                bytes = read_at(&pack, offset, length)?;
+                bytes = read_at(pack, offset, length)?;
             }
             let compressed = bytes.get((entry.data_offset - offset) as usize..)?;
             let mut decoded = vec![0; size as usize];
@@ -99,7 +106,16 @@ impl Index {
         let start = read_at(&File::open(&path).ok()?, 0, IDS_START)?;
         let counts = start.strip_prefix(INDEX_SIGNATURE)?.chunks_exact(4);
         let fanout: Vec<_> = counts.map(number).collect();
-        (fanout.len() == 256 && fanout.is_sorted()).then_some(Self { path, fanout })
+        (fanout.len() == 256 && fanout.is_sorted()).then_some(Self {
+            path,
+            fanout,
+            files: Default::default(),
+        })
+    }
+
+    fn pack(&self) -> Option<&File> {
+        let open = || File::open(self.path.with_extension("pack")).ok();
+        self.files[1].get_or_init(open).as_ref()
     }
 
     fn count(&self) -> u64 {
@@ -113,12 +129,14 @@ impl Index {
         let mut low = first.checked_sub(1).map_or(0, |byte| self.fanout[byte]);
         let mut high = self.fanout[first];
         (low < high).then_some(())?;
-        let file = File::open(&self.path).ok()?;
+        let file = self.files[0]
+            .get_or_init(|| File::open(&self.path).ok())
+            .as_ref()?;
         let mut guess = low + (((high - low) * number(&id[1..4])) >> 24);
         let position = loop {
             let from = guess.saturating_sub(IDS_AT_ONCE / 2).max(low);
             let to = (from + IDS_AT_ONCE).min(high);
-            let window = read_at(&file, IDS_START + from * width, (to - from) * width)?;
+            let window = read_at(file, IDS_START + from * width, (to - from) * width)?;
             let ids = Vec::from_iter(window.chunks_exact(id.len()));
             match ids.binary_search(&id) {
                 Ok(at) => break from + at as u64,
@@ -129,7 +147,7 @@ impl Index {
             guess = low.midpoint(high);
         };
         let number_at = |at, length| {
-            let bytes = read_at(&file, at, length)?;
+            let bytes = read_at(file, at, length)?;
             (bytes.len() as u64 == length).then(|| number(&bytes))
         };
         // Each id has a checksum of four bytes, and then an offset of four.
@@ -147,10 +165,12 @@ fn number(big_endian: &[u8]) -> u64 {
 }
 
 /// Less than `length` where the file ends.
-fn read_at(mut file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
-    file.seek(SeekFrom::Start(offset)).ok()?;
+fn read_at(file: &File, offset: u64, length: u64) -> Option<Vec<u8>> {
     let mut bytes = vec![0; usize::try_from(length).ok()?];
-    let filled = file.read(&mut bytes).ok()?;
+    #[cfg(unix)]
+    let filled = std::os::unix::fs::FileExt::read_at(file, &mut bytes, offset).ok()?;
+    #[cfg(windows)]
+    let filled = std::os::windows::fs::FileExt::seek_read(file, &mut bytes, offset).ok()?;
     bytes.truncate(filled);
     Some(bytes)
 }

@@ -123,3 +123,15 @@ fn links_and_permissions_are_respected() {
     );
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 }
+
+#[test]
+fn hooks_are_never_written_into_a_comment() {
+    let repo = Repo::topic();
+    repo.write(".gemini/settings.json", "{\"hooks\": { // none yet\n}}\n");
+    repo.closeout("install --agent gemini").exits(0);
+    let text = repo
+        .read(".gemini/settings.json")
+        .replace("// none yet\n", "");
+    let settings: Value = serde_json::from_str(&text).unwrap();
+    assert!(settings["hooks"]["AfterAgent"].is_array(), "{text}");
+}

@@ -124,6 +124,7 @@ impl Document {
         // A comment stays on the line that it is about.
         let at = match (&last, &indent) {
             (Some(last), None) => last.value.end,
+            (None, None) => close,
             _ => self.text[..close].trim_ascii_end().len(),
         };
         if last.is_none() && indent.is_some() && !self.text[at..close].contains(['\n', '\r']) {
