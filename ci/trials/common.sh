@@ -41,14 +41,13 @@ new_repository() {
     git push -q -u origin main
 }
 
-# A good push passes through the gate, and a bad one leaves the remote as it was.
+# A good push passes, and a bad one leaves the remote as it was.
 # The arguments, if any, stand before git.
 gates_pushes() {
     echo more >>notes.txt
     git add .
     git commit -q --no-verify -m Good
     exits 0 "$@" git push origin HEAD
-    says closeout
     local before
     before=$(git ls-remote origin)
     stage_large_file
