@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use super::shim::is_executable;
+use crate::support::paths;
 use crate::support::text::shell_word;
 
 pub const SCRIPTS: &str = "node_modules/closeout/bin";
@@ -21,8 +22,8 @@ impl Scripts {
     pub fn find(worktree: &Path) -> Option<Self> {
         let program = std::env::current_exe().ok()?;
         program.iter().find(|part| *part == "node_modules")?;
-        let top = worktree.canonicalize().ok()?;
-        let here = std::env::current_dir().ok()?.canonicalize().ok()?;
+        let top = paths::real(worktree).ok()?;
+        let here = paths::real(&std::env::current_dir().ok()?).ok()?;
         let below_top = (here.strip_prefix(&top).ok()?.ancestors())
             .map(|project| project.join(SCRIPTS))
             .find(|scripts| is_executable(&top.join(scripts).join("closeout")))?;
@@ -38,7 +39,7 @@ impl Scripts {
 
     /// The script for a shim in `hooks`: relative to it if the two would move together.
     pub fn for_shim(&self, program: &str, hooks: &Path) -> PathBuf {
-        let hooks = hooks.canonicalize().unwrap_or_else(|_| hooks.to_owned());
+        let hooks = paths::real_or_same(hooks);
         let top = match hooks.strip_prefix(&self.top) {
             Ok(below) => below.iter().map(|_| "..").collect(),
             Err(_) => self.top.clone(),
