@@ -62,6 +62,13 @@ fn leading_variable(text: &str) -> Option<(&str, &str)> {
     Some((name, inner[end..].strip_prefix(closing)?))
 }
 
+/// The folder before the wildcard at offset `at`, and the pattern below it, with forward slashes.
+pub fn split_at_wildcard(written: &str, at: usize) -> (&str, String) {
+    let slash = written[..at].rfind(std::path::is_separator);
+    let (folder, pattern) = written.split_at(slash.map_or(0, |slash| slash + 1));
+    (folder, pattern.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
 /// An existing path with its links resolved, in the form that git and people use.
 pub fn real(path: &Path) -> io::Result<PathBuf> {
     path.canonicalize().map(|real| ordinary(&real))

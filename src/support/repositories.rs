@@ -40,14 +40,13 @@ pub fn named_by(
             is_match: false,
         }]);
     };
-    let fixed = written[..wildcard].rfind(std::path::is_separator);
-    let (fixed, rest) = written.split_at(fixed.map_or(0, |at| at + 1));
+    let (fixed, rest) = paths::split_at_wildcard(written, wildcard);
     let mut found = vec![NamedFolder {
         shown: fixed.to_owned(),
         folder: paths::resolve(fixed, start)?,
         is_match: true,
     }];
-    for part in rest.split(std::path::is_separator) {
+    for part in rest.split('/') {
         let pattern = paths::resolve(part, Path::new(""))?;
         let pattern = pattern.as_os_str().as_encoded_bytes();
         found.retain(|one| part.is_empty() || !is_closed(&one.folder));

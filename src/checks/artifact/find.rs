@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::checks::{Answer, Context, Step, Stop};
 use crate::git::content::Glob;
 use crate::model::codes::Code;
+use crate::support::paths;
 
 const MAX_ARTIFACTS: usize = 1000;
 const MAX_FOLDER_DEPTH: usize = 64;
@@ -68,12 +69,8 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<Found>> {
             path.exists().then_some(Found { path, shown }),
         ));
     };
-    let (written, rest) = pattern.split_at(
-        pattern[..wild]
-            .rfind(['/', '\\'])
-            .map_or(0, |slash| slash + 1),
-    );
-    let (start, glob) = (context.path(written)?, Glob::new(b"", rest));
+    let (written, rest) = paths::split_at_wildcard(pattern, wild);
+    let (start, glob) = (context.path(written)?, Glob::new(b"", &rest));
     let depth = match rest.contains("**") {
         true => MAX_FOLDER_DEPTH,
         false => rest.split('/').count(),

@@ -6,6 +6,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::Unread;
 use crate::policy::Patterns;
+use crate::support::paths;
 
 const MAX_LOGS: usize = 50_000;
 const MAX_DEPTH: usize = 64;
@@ -31,9 +32,7 @@ pub struct LogFile {
 /// Splits a pattern into the folder before its first wildcard, and a gitignore pattern for that.
 pub fn split_pattern(written: &str) -> Option<(&str, String)> {
     let wildcard = written.find(['*', '?', '['])?;
-    let start = written[..wildcard].rfind(std::path::is_separator);
-    let (folder, pattern) = written.split_at(start.map_or(0, |at| at + 1));
-    let pattern = pattern.replace(std::path::MAIN_SEPARATOR, "/");
+    let (folder, pattern) = paths::split_at_wildcard(written, wildcard);
     let anchor = if folder.is_empty() { "" } else { "/" };
     Some((folder, format!("{anchor}{pattern}")))
 }

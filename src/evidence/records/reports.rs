@@ -30,13 +30,13 @@ impl Reports {
         // The report of another commit is no more an input than that of this one.
         let path = placeholders::as_wildcards(written);
         let (start, pattern) = match path.find('*') {
-            Some(star) => path.split_at(path[..star].rfind('/').map_or(0, |slash| slash + 1)),
-            None => (&path[..], ""),
+            Some(star) => paths::split_at_wildcard(&path, star),
+            None => (&path[..], String::new()),
         };
         Ok(Self {
             written: written.to_owned(),
             start: paths::resolve(start, root)?,
-            pattern: pattern.to_owned(),
+            pattern,
         })
     }
 

@@ -36,6 +36,31 @@ fn a_variables_name_can_end_in_x86() {
     assert_outcome(run.says("NoFiles(x86) is not set"), "unknown");
 }
 
+#[test]
+fn a_path_with_wildcards_takes_backslashes() {
+    let Some(windows) = Windows::find() else {
+        return;
+    };
+    let repo = with_check(
+        r"kind = 'artifact'
+        path = '..\dist\*\*.bin'",
+    );
+    repo.write("../dist/x64/app.bin", "app");
+    assert_outcome(&windows.closeout(&repo, ASK).run(), "pass");
+
+    let repo = with_check(
+        r"kind = 'recorded'
+        run = ['./test']
+        junit = '..\out\*\TEST-*.xml'",
+    );
+    let report = "<testsuite><testcase name='a'/></testsuite>";
+    repo.write("../report", report);
+    let script = "@mkdir ..\\out\\app\r\n@type ..\\report >..\\out\\app\\TEST-a.xml\r\n";
+    repo.commit_file("test.cmd", script);
+    windows.closeout(&repo, "record it").run().exits(0);
+    assert_outcome(&windows.gate(&repo, "--check it"), "pass");
+}
+
 /// Wine takes a folder of its prefix for a share. Windows would need a server.
 #[cfg(unix)]
 #[test]
