@@ -115,10 +115,10 @@ fn lefthook_file(worktree: &Path, stem: &str) -> Option<PathBuf> {
 /// An option's value in a hook. pre-commit quotes the whole option if it must, and prek the value.
 fn option_in<'a>(script: &'a str, option: &str) -> Option<&'a str> {
     let (before, rest) = script.split_once(option)?;
-    match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None if before.ends_with('\'') => rest.split('\'').next(),
-        None => rest.split([' ', ')', '\n']).next(),
+    match rest.chars().next() {
+        Some(quote @ ('"' | '\'')) => rest.split(quote).nth(1),
+        _ if before.ends_with('\'') => rest.split('\'').next(),
+        _ => rest.split([' ', ')', '\n']).next(),
     }
 }
 

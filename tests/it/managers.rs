@@ -72,6 +72,7 @@ fn a_file_or_folder_that_the_hook_names_hides_the_usual_ones() {
             format!("{PREK} --config=\"my ci/a.toml\" --"),
             "my ci/a.toml",
         ),
+        (format!("{PREK} --config='my a.yml' --"), "my a.yml"),
         (format!("{PREK} --cd=\"web\" --"), "web/prek.toml"),
         (format!("{PRE_COMMIT} --config=ci/a.yaml)"), "ci/a.yaml"),
         (format!("{PRE_COMMIT} '--config=my a.yaml')"), "my a.yaml"),
