@@ -40,6 +40,8 @@ struct State {
     tree: String,
     /// Git may ignore a task file.
     tasks: String,
+    /// Git may have been told to overlook a file that evidence rests on.
+    hidden: String,
 }
 
 impl State {
@@ -49,6 +51,7 @@ impl State {
         Ok(Self {
             tree: tree.map(|id| id.to_string()).unwrap_or_default(),
             tasks: digest(&Vec::from_iter(worktree.tasks.iter().map(Vec::as_slice))),
+            hidden: digest(&[worktree.repo.stamp_of_hidden_files()?.as_bytes()]),
         })
     }
 }
@@ -137,7 +140,9 @@ impl Session {
             .holding
             .iter()
             .flat_map(|finding| [&finding.check, &finding.code]);
-        let parts = [&state.tree, &state.tasks].into_iter().chain(causes);
+        let parts = [&state.tree, &state.tasks, &state.hidden]
+            .into_iter()
+            .chain(causes);
         let key = digest(&Vec::from_iter(parts.map(String::as_bytes)));
         let earlier = self.holds.iter().filter(|held| **held == key).count();
         if work.holding.is_empty() || earlier >= MAX_HOLDS {
@@ -174,8 +179,8 @@ fn judge(worktree: &Worktree, state: &State, start: Option<&Start>) -> Result<Op
                 && repo.head_was_committed_here().unwrap_or(false)
         });
         let is_clean = worktree.candidate.commit() == Some(head);
-        let only_tasks_differ = start.is_some_and(|start| start.state.tree == state.tree);
-        if is_clean && own_since.is_none() && !only_tasks_differ {
+        let differs_outside_git = start.is_some_and(|start| start.state.tree == state.tree);
+        if is_clean && own_since.is_none() && !differs_outside_git {
             return Ok(work);
         }
         if own_since.is_some() || base.is_none() {

@@ -1,10 +1,12 @@
 //! All that would go with a worktree's folder, which is more than `git status` shows.
 
+use std::fs::Metadata;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use gix::dir::entry;
 use gix::dir::walk::{EmissionMode, delegate::Collect};
+use gix::index::State;
 use gix::index::entry::{Flags, Mode};
 
 use super::Status;
@@ -18,19 +20,34 @@ impl Repo {
     pub fn unsaved(&self, head: Option<ObjectId>, timeout: Duration) -> Result<Status> {
         let view = View::of(self)?;
         let mut status = self.status_in(&view, head, timeout, true)?;
-        let index = view.index();
+        let hidden = self.hidden_in(view.index()).map(|(path, id, _)| (path, id));
+        let hidden: Vec<_> = hidden.collect();
+        self.settle_touched(&view, &hidden, timeout, &mut status)?;
+        Ok(status)
+    }
+
+    /// A text that changes when a file is saved whose edits `git status` does not show.
+    pub fn stamp_of_hidden_files(&self) -> Result<String> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let stamp = |(path, _, about): (_, _, Metadata)| {
+            format!("{path:?} {} {:?}\n", about.len(), about.modified().ok())
+        };
+        Ok(self.hidden_in(&index).map(stamp).collect())
+    }
+
+    fn hidden_in<'i>(
+        &self,
+        index: &'i State,
+    ) -> impl Iterator<Item = (&'i BStr, ObjectId, Metadata)> {
         let hidden = index.entries().iter().filter(|entry| {
             (entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
                 && !matches!(entry.mode, Mode::DIR | Mode::COMMIT)
         });
-        let is_on_disk = |(path, _): &(&BStr, _)| {
-            let file = self.root().join(path.to_path_lossy());
-            file.symlink_metadata().is_ok()
-        };
-        let hidden = hidden.map(|entry| (entry.path(index), entry.id));
-        let hidden: Vec<_> = hidden.filter(is_on_disk).collect();
-        self.settle_touched(&view, &hidden, timeout, &mut status)?;
-        Ok(status)
+        hidden.filter_map(|entry| {
+            let path = entry.path(index);
+            let about = self.root().join(path.to_path_lossy()).symlink_metadata();
+            Some((path, entry.id, about.ok()?))
+        })
     }
 
     /// The ignored files. A folder that a rule names stands for all in it.

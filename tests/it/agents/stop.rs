@@ -303,6 +303,19 @@ fn edits_to_the_users_words_are_not_passed_off_as_theirs() {
 }
 
 #[test]
+fn an_edit_that_git_is_told_to_overlook_holds() {
+    for flag in ["--assume-unchanged", "--skip-worktree"] {
+        let repo = project(POLICY);
+        repo.closeout("record unit").exits(0);
+        start(&repo);
+        repo.git(format!("update-index {flag} app.txt"));
+        assert_silent(stop(&repo));
+        repo.write("app.txt", "broken\n");
+        assert_held(&repo, "evidence_stale");
+    }
+}
+
+#[test]
 fn the_first_commit_need_not_be_made() {
     let repo = Repo::empty();
     assert_silent(start(&repo));
