@@ -15,6 +15,7 @@ use super::inflate::Inflate;
 use super::packs::Packs;
 use super::peek::Peek;
 use super::quarantine::{self, Quarantine};
+use super::status::Status;
 use super::{Error, IdMap, ObjectId, Result, loose};
 use crate::support::parallel;
 
@@ -44,6 +45,8 @@ pub(super) struct Imagined {
     objects: Arc<RwLock<IdMap<ObjectId, Object>>>,
     /// Blobs whose content is a file of the worktree, with its size.
     files: Arc<RwLock<IdMap<ObjectId, (PathBuf, u64)>>>,
+    /// What the uncommitted work was made from, which spares a second look at every file.
+    pub(super) status: Arc<OnceLock<Status>>,
 }
 
 trait Objects: Find + FindHeader {}

@@ -15,7 +15,7 @@ use crate::git::limits::check_depth;
 use crate::git::on_disk::FileSystem;
 use crate::git::status::view::{View, kind_of, may_be_unchanged};
 use crate::git::tree::{self, Node};
-use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result};
+use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result, status};
 use crate::support::files::is_absent;
 
 pub(super) struct Input {
@@ -85,7 +85,22 @@ struct Scan<'a> {
     filters_run: BTreeSet<String>,
 }
 
-impl Scan<'_> {
+impl Input {
+    fn of(node: Node, is_untracked: bool) -> Self {
+        Self {
+            node,
+            written: None,
+            is_untracked,
+            is_uncommittable: false,
+        }
+    }
+}
+
+impl<'a> Scan<'a> {
+    fn known_status(&self) -> Option<&'a status::Status> {
+        self.repo.store().imagined.status.get()
+    }
+
     fn tracked(&mut self) -> Result<()> {
         let index = self.view.index();
         for entry in index.entries() {
@@ -101,7 +116,21 @@ impl Scan<'_> {
                 size: entry.stat.size,
                 is_sparse: entry.flags.contains(Flags::SKIP_WORKTREE),
             };
+            let path = entry.path(index);
+            let is_vouched_for = |status: &status::Status| {
+                !(entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
+                    && !status.modified.contains(path)
+                    && !status.unsettled.values().any(|paths| paths.contains(path))
+            };
             match kind {
+                EntryKind::File | EntryKind::Executable
+                    if is_reliable && self.known_status().is_some_and(is_vouched_for) =>
+                {
+                    if self.selection.has_file(path) {
+                        self.files
+                            .insert(path.to_owned(), Input::of(staged.node, false));
+                    }
+                }
                 EntryKind::Folder => self.sparse_folder(entry.path(index), entry.id)?,
                 _ => self.add(
                     entry.path(index),
@@ -138,6 +167,28 @@ impl Scan<'_> {
     }
 
     fn untracked(&mut self) -> Result<()> {
+        for (path, is_repository) in self.untracked_paths()? {
+            if !self.selection.needs_tracking(path.as_bstr()) && !self.files.contains_key(&path) {
+                self.add(path.as_bstr(), None, is_repository)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Each with whether it is a repository.
+    fn untracked_paths(&self) -> Result<Vec<(BString, bool)>> {
+        if let Some(status) = self.known_status() {
+            let is_folder = |path: &BString| {
+                let about = self
+                    .repo
+                    .root()
+                    .join(path.to_path_lossy())
+                    .symlink_metadata();
+                about.is_ok_and(|about| about.is_dir())
+            };
+            let paths = status.untracked_files.iter();
+            return Ok(paths.map(|path| (path.clone(), is_folder(path))).collect());
+        }
         let gix = &self.view.gix;
         let options = gix.dirwalk_options().reading("the configuration")?;
         let options = options.emit_untracked(gix::dir::walk::EmissionMode::Matching);
@@ -150,14 +201,11 @@ impl Scan<'_> {
             &mut found,
         )
         .reading("the worktree")?;
-        for (entry, _) in found.unorded_entries {
-            let path = entry.rela_path.as_bstr();
-            let is_scratch = self.selection.needs_tracking(path);
-            if entry.status == Status::Untracked && !is_scratch && !self.files.contains_key(path) {
-                self.add(path, None, entry.disk_kind == Some(Kind::Repository))?;
-            }
-        }
-        Ok(())
+        let entries = found.unorded_entries.into_iter().map(|(entry, _)| entry);
+        let untracked = entries.filter(|entry| entry.status == Status::Untracked);
+        Ok(untracked
+            .map(|entry| (entry.rela_path, entry.disk_kind == Some(Kind::Repository)))
+            .collect())
     }
 
     fn add(&mut self, path: &BStr, staged: Option<Staged>, is_submodule: bool) -> Result<()> {
@@ -209,12 +257,7 @@ impl Scan<'_> {
     }
 
     fn look_at(&mut self, path: &BStr, staged: Option<Staged>) -> Result<Option<Input>> {
-        let input = |node| Input {
-            node,
-            written: None,
-            is_untracked: staged.is_none(),
-            is_uncommittable: false,
-        };
+        let input = |node| Input::of(node, staged.is_none());
         let file = self.repo.root().join(path.to_path_lossy());
         let metadata = self
             .is_in_real_folder(path)

@@ -98,6 +98,12 @@ impl Repo {
         if edits.is_empty() {
             return Ok(false);
         }
+        let base_tree = self.tree_of(base)?;
+        let is_in_base = |edit: &TopicChange| {
+            let there = self.store().lookup(base_tree, &edit.path);
+            edit.to.is_some() && there.is_ok_and(|there| there == edit.to)
+        };
+        let adds_nothing = ancestry.forks.len() == 1 && edits.iter().all(is_in_base);
         let Some(mut open) = self.overwritten(base, edits)? else {
             return Ok(false);
         };
@@ -111,10 +117,12 @@ impl Repo {
         }
         let merge = match merge {
             Some(merge) => merge,
+            // The usual squash leaves the very same files, and starting git would take longest.
+            None if adds_nothing => &TrialMerge::Clean(base_tree),
             None => &self.merge_commits(&ancestry, &mut Made::new())?,
         };
         match merge {
-            TrialMerge::Clean(tree) if *tree == self.tree_of(base)? => {
+            TrialMerge::Clean(tree) if *tree == base_tree => {
                 // git has followed these through renames and submodules.
                 open.retain(|edit| !edit.is_net || ancestry.forks.len() > 1);
             }

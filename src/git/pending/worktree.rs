@@ -28,6 +28,7 @@ impl Repo {
             None => self.imagine_commit(ObjectId::empty_tree(self.store().hash()), &[])?,
         };
         let status = self.status(head, TIME_FOR_A_FILTER)?;
+        let status = self.store().imagined.status.get_or_init(|| status);
         if status.paths().is_empty() && status.unsettled.is_empty() {
             return Ok(None);
         }

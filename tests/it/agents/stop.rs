@@ -316,6 +316,28 @@ fn an_edit_that_git_is_told_to_overlook_holds() {
 }
 
 #[test]
+fn a_stop_and_a_record_agree_on_what_the_files_hold() {
+    let repo = project("[checks.unit]\nkind = 'recorded'\nrun = ['true']\nrequired = ['push']");
+    // A file as young as the index is always read.
+    let age = "touch -t 202001010000 app.txt README.md; git update-index -q --refresh || true";
+    for edit in [
+        "echo one >README.md; git add README.md",
+        "echo second >app.txt",
+        "mkdir new; echo a >new/a",
+        "chmod +x README.md",
+        "ln -s app.txt link",
+        "git add -A; echo b >new/a",
+        "rm new/a",
+        "git init -q inner; git -C inner commit -q --allow-empty -m A; git submodule add -q ./inner",
+    ] {
+        repo.shell(&format!("set -e; {edit}; {age}")).exits(0);
+        assert_held(&repo, "closeout record unit");
+        repo.closeout("record unit").exits(0);
+        assert_silent(stop(&repo));
+    }
+}
+
+#[test]
 fn the_first_commit_need_not_be_made() {
     let repo = Repo::empty();
     assert_silent(start(&repo));
