@@ -96,7 +96,7 @@ fn oversized_files(scratch: &Scratch) -> Result<Comparison> {
     let files = |count| {
         let repo = with_files(scratch, "oversized", policy, count)?;
         push(&repo, "topic", "refs/heads/topic", |output| {
-            output.contains("more file_too_large")
+            output.contains("0 files under data/ are over")
         })
     };
     Ok(Comparison {
@@ -166,7 +166,7 @@ fn by_patterns(
         let policy = policy(&Vec::from_iter((0..count).map(pattern)));
         let repo = with_files(scratch, name, &policy, count)?;
         push(&repo, "topic", "refs/heads/topic", |output| {
-            output.contains(" more f")
+            output.contains(" files under data/")
         })
     };
     Ok(Comparison {
