@@ -114,9 +114,10 @@ impl Store {
                 || self.odb.exists(&id))
     }
 
-    /// Whether the repository had the object before this push. During a repack it may say no.
+    /// Whether the repository had the object before this push. A repack can hide it there, so
+    /// the quarantine, which stands still, is asked first.
     pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
-        self.odb.exists_without_refresh(&id)
+        !self.quarantined.iter().any(|odb| odb.exists(&id)) || self.odb.exists_without_refresh(&id)
     }
 
     /// The first answer of the quarantine, or else the repository's.
