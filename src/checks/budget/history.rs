@@ -18,7 +18,10 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let Some((root, _)) = context.target.object.filter(|_| is_due) else {
         return Ok(());
     };
-    let graph = context.target.repo.scan(&context.request.progress)?;
+    let graph = context
+        .target
+        .repo
+        .scan(&[root], &context.request.progress)?;
     let history = graph.history(&[root])?;
     // What is here may already be too much, so the limits are judged all the same.
     let gaps = history.gaps();

@@ -23,24 +23,26 @@ pub(super) struct Deleted {
 }
 
 /// A rewrite changes every branch, so a file that any of them still has is not deleted.
+pub(super) fn living_tips(repo: &Repo, measured: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
+    let mut tips = measured.to_vec();
+    tips.extend(repo.find_ref("HEAD")?);
+    tips.extend(repo.find_ref("refs/stash")?);
+    for prefix in ["refs/heads/", "refs/remotes/", "refs/notes/"] {
+        tips.extend(repo.tips_under(prefix)?);
+    }
+    Ok(tips)
+}
+
 pub(super) fn measure(
     repo: &Repo,
     graph: &Graph,
     history: &History<'_>,
-    present_trees: &[ObjectId],
+    living_tips: &[ObjectId],
     ranking: Ranking,
 ) -> git::Result<Deleted> {
-    let mut trees = present_trees.to_vec();
-    let mut tips = Vec::from_iter(
-        repo.find_ref("HEAD")?
-            .into_iter()
-            .chain(repo.find_ref("refs/stash")?),
-    );
-    for prefix in ["refs/heads/", "refs/remotes/", "refs/notes/"] {
-        tips.extend(repo.tips_under(prefix)?);
-    }
-    for tip in tips {
-        if let Some(commit) = repo.store().local_commit(tip)? {
+    let mut trees = Vec::new();
+    for tip in living_tips {
+        if let Some(commit) = repo.store().local_commit(*tip)? {
             trees.push(repo.tree_of(commit)?);
         }
     }

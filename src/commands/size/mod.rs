@@ -82,10 +82,13 @@ fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
 
 pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
     let roots = roots(repo, question.revisions)?;
-    let graph = repo.scan(question.progress)?;
+    let tips = Vec::from_iter(roots.tips.iter().map(|(_, commit)| *commit));
+    let living_tips = deleted::living_tips(repo, &tips)?;
+    let starts = [&roots.objects[..], &living_tips].concat();
+    let graph = repo.scan(&starts, question.progress)?;
     let _activity = question.progress.begin("walking history");
     let history = graph.history(&roots.objects)?;
-    let trees = roots.tips.iter().map(|(_, commit)| repo.tree_of(*commit));
+    let trees = tips.iter().map(|commit| repo.tree_of(*commit));
     let trees = trees.collect::<git::Result<Vec<_>>>()?;
     let present = graph.history(&trees)?;
     let first_alone = match trees.len() {
@@ -148,7 +151,7 @@ pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
         largest_blobs: largest_blobs(&history, &present, ranking),
         heaviest_paths: weights.heaviest(false, ranking),
         heaviest_folders: weights.heaviest(true, ranking),
-        deleted: deleted::measure(repo, &graph, &history, &trees, ranking)?,
+        deleted: deleted::measure(repo, &graph, &history, &living_tips, ranking)?,
         growth: growth(&history),
         maxima: report::Maxima::of(&history, largest_blobs(&history, &present, largest).pop()),
         maps: [|w: &Weight| w.bytes, |w: &Weight| w.disk_bytes].map(|by| weights.map(by)),

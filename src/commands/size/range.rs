@@ -37,7 +37,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
     let trees = tips.iter().map(|tip| repo.tree_of(*tip));
     let trees = trees.collect::<git::Result<Vec<_>>>()?;
 
-    let graph = repo.scan(question.progress)?;
+    let graph = repo.scan(&[&tips[..], &[base_commit]].concat(), question.progress)?;
     let _activity = question.progress.begin("walking history");
     let (history, known) = (graph.history(&tips)?, graph.history(&[base_commit])?);
     let new = history

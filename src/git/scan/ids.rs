@@ -71,6 +71,12 @@ impl Ids {
         self.slots[self.home_of(id)]
     }
 
+    /// Brings the ids of these guesses into the processor's cache.
+    pub fn fetch(&self, guesses: impl Iterator<Item = Number>) {
+        let bytes = guesses.filter_map(|guess| self.bytes.get(guess as usize * self.id_bytes));
+        std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte));
+    }
+
     pub fn confirms(&self, guess: Number, id: &[u8]) -> bool {
         guess != NONE && is_same(self.raw(guess), id)
     }

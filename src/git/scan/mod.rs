@@ -1,21 +1,25 @@
 //! The scan of a whole history, in pack order.
 //!
 //! Looking objects up one by one decodes the same delta chains again and again. So the scan numbers
-//! every stored object, decodes each commit, tree and tag once from its base, and never decodes a
+//! every stored object, decodes each needed commit, tree and tag from its base, and never decodes a
 //! blob. That gives a [`Graph`] of numbers, over which any history is cheap to walk.
 
 mod catalog;
 mod checkout;
 mod checksums;
+mod commits;
 mod decode;
 mod files;
+mod forest;
 mod graph;
 mod history;
 mod ids;
 mod pack;
 mod paths;
+mod reach;
 mod shard;
 mod walk;
+mod worker;
 
 pub use checkout::Checkout;
 pub use graph::Graph;
@@ -23,7 +27,7 @@ pub use history::{Blob, History, Peak, Weight};
 pub use paths::{PathId, Paths};
 
 use super::error::Reading;
-use super::{Repo, Result};
+use super::{ObjectId, Repo, Result};
 use crate::support::progress::Progress;
 use catalog::Listing;
 
@@ -31,8 +35,8 @@ use catalog::Listing;
 const ATTEMPTS: usize = 8;
 
 impl Repo {
-    /// Reads every object in the store. Resolve refs first, so that their objects are among them.
-    pub fn scan(&self, progress: &Progress) -> Result<Graph> {
+    /// Lists every object in the store, and reads all that `roots` reach.
+    pub fn scan(&self, roots: &[ObjectId], progress: &Progress) -> Result<Graph> {
         let activity = progress.begin("listing objects");
         let store = self.gix.objects.store_ref();
         let mut folders = vec![store.path().to_owned()];
@@ -44,7 +48,7 @@ impl Repo {
         let mut attempt = 1;
         loop {
             let graph = Listing::open(&folders, &indexes, self.store().hash())
-                .and_then(|listing| decode::all(listing, &activity));
+                .and_then(|listing| decode::graph(listing, roots, &activity));
             // `git gc` moves objects into a new pack before it deletes their old places.
             let now = catalog::list_indexes(&folders)?;
             if now == indexes || attempt == ATTEMPTS {

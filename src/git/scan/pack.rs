@@ -15,6 +15,8 @@ use crate::support::files;
 
 const HEADER_BYTES: u64 = 12;
 const REVERSE_HEADER_BYTES: usize = 12;
+/// The decoder slows down near the end of its input, so it is shown some of the next entry.
+const READ_AHEAD_BYTES: u64 = 64;
 
 /// Stands for the base of a delta that names it by id, until the objects have their numbers.
 pub(super) const NAMED: Number = NONE - 1;
@@ -166,13 +168,23 @@ impl Pack {
     /// An entry's header, and the compressed bytes that follow it.
     fn entry(&self, number: Number) -> Result<(data::Entry, &[u8])> {
         let at = (number - self.first) as usize;
-        let (start, end) = (self.offsets[at], self.offsets[at + 1]);
+        let start = self.offsets[at];
+        let end = (self.offsets[at + 1] + READ_AHEAD_BYTES).min(self.data.pack_end() as u64);
         let parsed = self.data.entry_slice(start..end).and_then(|bytes| {
             let entry = data::Entry::from_bytes(bytes, start, self.data.object_hash()).ok()?;
             let compressed = bytes.get(entry.header_size()..)?;
             Some((entry, compressed))
         });
         parsed.ok_or_else(|| self.damaged_at(number, "has a malformed header"))
+    }
+
+    /// Brings the headers of some entries into the processor's cache, with one wait for all.
+    pub fn fetch_headers(&self, first: Number, count: usize) {
+        let starts = self.offsets[(first - self.first) as usize..].iter();
+        let bytes = starts
+            .take(count)
+            .filter_map(|at| self.data.entry_slice(*at..at + 1));
+        std::hint::black_box(bytes.fold(0, |all, byte| all ^ byte[0]));
     }
 
     /// Reads an entry's header.

@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::ids::{Ids, Number};
+use super::reach::Reach;
 use crate::git::delta::Copied;
 use crate::git::tree::Entry as RawEntry;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind};
@@ -109,6 +110,7 @@ impl Builder {
     pub fn add(
         &mut self,
         ids: &Ids,
+        reach: &Reach,
         object: Number,
         kind: ObjectKind,
         data: &[u8],
@@ -117,7 +119,9 @@ impl Builder {
         let start = self.shard.lists.len();
         let (mut layout, mut time) = (Layout::new(), 0);
         let parsed = match kind {
-            ObjectKind::Tree => self.tree(ids, data, base).map(|placed| layout = placed),
+            ObjectKind::Tree => self
+                .tree(ids, reach, data, base)
+                .map(|placed| layout = placed),
             ObjectKind::Commit => self.commit(ids, data).map(|made| time = made),
             _ => self.header(ids, &mut &*data, b"object "),
         };
@@ -175,7 +179,13 @@ impl Builder {
         Some(time.unwrap_or(0))
     }
 
-    fn tree(&mut self, ids: &Ids, data: &[u8], base: Option<DeltaBase<'_>>) -> Option<Layout> {
+    fn tree(
+        &mut self,
+        ids: &Ids,
+        reach: &Reach,
+        data: &[u8],
+        base: Option<DeltaBase<'_>>,
+    ) -> Option<Layout> {
         let (old, mut copies) = base.map_or((&[][..], &[][..]), |base| (base.layout, base.copies));
         let mut layout = Layout::with_capacity(old.len() + 2);
         self.pending.clear();
@@ -204,20 +214,24 @@ impl Builder {
             at += entry.raw.len();
         }
         self.close_runs(&mut layout);
-        self.link_entries(ids, data);
+        self.link_entries(ids, reach, data);
         Some(layout)
     }
 
     /// Each lookup misses the processor's cache twice, so they go through each step together.
-    fn link_entries(&mut self, ids: &Ids, data: &[u8]) {
+    fn link_entries(&mut self, ids: &Ids, reach: &Reach, data: &[u8]) {
         let id = |start: usize| &data[start..start + ids.id_bytes()];
         let entries = &mut self.shard.entries;
         for &(place, start) in &self.unlinked {
             entries[place].link = ids.guess(id(start));
         }
-        (self.unlinked).retain(|&(place, start)| !ids.confirms(entries[place].link, id(start)));
+        let guesses = self.unlinked.iter().map(|(place, _)| entries[*place].link);
+        ids.fetch(guesses);
         while let Some((place, start)) = self.unlinked.pop() {
-            self.shard.entries[place].link = self.link(ids, id(start));
+            if !ids.confirms(self.shard.entries[place].link, id(start)) {
+                self.shard.entries[place].link = self.link(ids, id(start));
+            }
+            reach.name(self.shard.entries[place].link);
         }
     }
 

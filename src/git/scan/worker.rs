@@ -1,0 +1,145 @@
+//! One thread's part in a scan: it decodes the objects that it is given.
+
+use std::rc::Rc;
+
+use gix::odb::loose;
+
+use super::catalog::Catalog;
+use super::forest::Forest;
+use super::graph::Object;
+use super::ids::{NONE, Number};
+use super::pack::{self, Pack};
+use super::reach::Reach;
+use super::shard::{Builder, DeltaBase, Layout};
+use crate::git::delta::{self, Copied};
+use crate::git::error::causes;
+use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
+use crate::git::{ObjectKind, Result};
+use crate::support::parallel;
+
+/// Families differ much in size, so the work is cut finely.
+const BATCHES: usize = 256;
+
+/// Decodes these objects, with the deltas of them that are needed.
+pub(super) fn read_families(
+    workers: &mut [Worker<'_>],
+    starts: &[(Number, ObjectKind)],
+    reach: &Reach,
+) -> Result<()> {
+    let batches = starts.chunks(starts.len() / BATCHES + 1);
+    let busy = workers.iter_mut().take(batches.len());
+    let outcomes = parallel::map(busy, batches, |worker, batch| {
+        (batch.iter()).try_for_each(|(start, kind)| worker.read_family(*start, *kind, reach))
+    });
+    outcomes.into_iter().collect()
+}
+
+struct Decoded {
+    data: Vec<u8>,
+    layout: Layout,
+}
+
+pub(super) struct Worker<'a> {
+    packs: &'a [Pack],
+    catalog: &'a Catalog,
+    forest: &'a Forest,
+    zlib: Inflate,
+    instructions: Vec<u8>,
+    copies: Vec<Copied>,
+    pub builder: Builder,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(packs: &'a [Pack], catalog: &'a Catalog, forest: &'a Forest) -> Self {
+        Self {
+            packs,
+            catalog,
+            forest,
+            zlib: Inflate::new(),
+            instructions: Vec::new(),
+            copies: Vec::new(),
+            builder: Builder::default(),
+        }
+    }
+
+    pub fn measure(&mut self, number: Number, object: &mut Object, reach: &Reach) -> Result<()> {
+        match object.kind {
+            // A walk from other roots than the scan's must fail, and not count what was never read.
+            _ if !reach.holds(number) => object.kind = None,
+            Some(ObjectKind::Blob) if self.forest.bases[number as usize] != NONE => {
+                let pack = pack::holding(self.packs, number);
+                object.bytes = pack.size_after_delta(number, &mut self.zlib)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Decodes an object and the needed deltas of it, holding only the bases still to be used.
+    fn read_family(&mut self, root: Number, kind: ObjectKind, reach: &Reach) -> Result<()> {
+        let mut waiting: Vec<(Number, Rc<Decoded>)> = Vec::new();
+        let mut next = Some((root, None::<Rc<Decoded>>));
+        while let Some((number, base)) = next {
+            let pack = pack::holding(self.packs, number);
+            pack.inflate(number, &mut self.zlib, &mut self.instructions)?;
+            let data = match &base {
+                None => self.instructions.clone(),
+                Some(base) => delta::apply(&base.data, &self.instructions, &mut self.copies)
+                    .ok_or_else(|| pack.damaged_at(number, "is a malformed or oversized delta"))?,
+            };
+            let base = base.as_ref().map(|base| DeltaBase {
+                layout: &base.layout,
+                copies: &self.copies,
+            });
+            let ids = &self.catalog.ids;
+            let layout = self.builder.add(ids, reach, number, kind, &data, base);
+            let decoded = Rc::new(Decoded { data, layout });
+            let deltas = self.forest.deltas_of(number);
+            let needed = deltas.filter(|delta| kind != ObjectKind::Tree || reach.is_due(*delta));
+            waiting.extend(needed.map(|delta| (delta, decoded.clone())));
+            next = waiting.pop().map(|(number, base)| (number, Some(base)));
+        }
+        Ok(())
+    }
+
+    /// A damaged loose object is an error only for a history that reaches it.
+    pub fn read_unpacked(&mut self, number: Number, object: &mut Object, reach: &Reach) {
+        let Some(folder) = self.catalog.folder_of(number) else {
+            object.kind = Some(ObjectKind::Tree);
+            let ids = &self.catalog.ids;
+            self.builder
+                .add(ids, reach, number, ObjectKind::Tree, &[], None);
+            return;
+        };
+        if let Err(cause) = self.read_loose(folder, number, object, reach) {
+            object.kind = None;
+            self.builder.faults.push((number, cause));
+        }
+    }
+
+    fn read_loose(
+        &mut self,
+        folder: &loose::Store,
+        number: Number,
+        object: &mut Object,
+        reach: &Reach,
+    ) -> std::result::Result<(), String> {
+        const GONE: &str = "its file was removed during the scan";
+        let ids = &self.catalog.ids;
+        let id = ids.id(number);
+        let file = crate::git::loose::path_in(folder.path(), id);
+        object.disk_bytes = file.metadata().map_err(|error| error.to_string())?.len();
+        let header = folder.try_header(&id).map_err(|error| causes(&error))?;
+        let (bytes, kind) = header.ok_or(GONE)?;
+        (object.bytes, object.kind) = (bytes, Some(kind));
+        if kind != ObjectKind::Blob {
+            if bytes > MAX_DECODED_BYTES {
+                return Err(format!("it is a {kind} of more than 256 MiB"));
+            }
+            let found = folder.try_find(&id, &mut self.instructions);
+            let found = found.map_err(|error| causes(&error))?.ok_or(GONE)?;
+            self.builder.add(ids, reach, number, kind, found.data, None);
+        }
+        Ok(())
+    }
+}
