@@ -184,6 +184,9 @@ impl<'a> Job<'a> {
     }
 
     fn run_the_rest(&self, results: &mut Results) {
+        if (self.plan.checks.iter()).all(|check| results.contains_key(&check.id)) {
+            return;
+        }
         let (request, policy, reader) = (&self.run.request, &*self.choice.policy, &self.reader);
         let trusts_commands = request.trust_commands || self.choice.trusts_commands;
         let forge = self.run.forge.as_ref();

@@ -46,6 +46,26 @@ fn sparse_number(delta: &mut &[u8], present: u8) -> Option<usize> {
     Some(number)
 }
 
+/// What one instruction adds to the result.
+enum Part<'a> {
+    New(&'a [u8]),
+    OfBase { from: usize, length: usize },
+}
+
+fn take_part<'a>(delta: &mut &'a [u8]) -> Option<Part<'a>> {
+    Some(match *delta.split_off_first()? {
+        0 => return None,
+        length @ 1..0x80 => Part::New(delta.split_off(..usize::from(length))?),
+        present => Part::OfBase {
+            from: sparse_number(delta, present & 0xf)?,
+            length: match sparse_number(delta, present >> 4 & 7)? {
+                0 => 0x10000,
+                length => length,
+            },
+        },
+    })
+}
+
 /// `None` if the delta is malformed, or its result too large.
 pub(super) fn apply(base: &[u8], mut delta: &[u8], copies: &mut Vec<Copied>) -> Option<Vec<u8>> {
     let (base_size, size) = sizes(&mut delta)?;
@@ -55,16 +75,10 @@ pub(super) fn apply(base: &[u8], mut delta: &[u8], copies: &mut Vec<Copied>) -> 
     let size = size as usize;
     let mut result = Vec::with_capacity(size);
     copies.clear();
-    while let Some(&instruction) = delta.split_off_first() {
-        let bytes = match instruction {
-            0 => return None,
-            1..0x80 => delta.split_off(..usize::from(instruction))?,
-            _ => {
-                let from = sparse_number(&mut delta, instruction & 0xf)?;
-                let length = match sparse_number(&mut delta, instruction >> 4 & 7)? {
-                    0 => 0x10000,
-                    length => length,
-                };
+    while !delta.is_empty() {
+        let bytes = match take_part(&mut delta)? {
+            Part::New(bytes) => bytes,
+            Part::OfBase { from, length } => {
                 let to = result.len();
                 copies.push(Copied { from, to, length });
                 base.get(from..)?.get(..length)?
@@ -76,6 +90,35 @@ pub(super) fn apply(base: &[u8], mut delta: &[u8], copies: &mut Vec<Copied>) -> 
         result.extend_from_slice(bytes);
     }
     (result.len() == size).then_some(result)
+}
+
+/// The first `wanted` bytes of the result. `start_of_base` is asked only for as much as they use.
+pub(super) fn apply_to_start(
+    mut delta: &[u8],
+    wanted: usize,
+    start_of_base: impl FnOnce(usize) -> Option<Vec<u8>>,
+) -> Option<Vec<u8>> {
+    sizes(&mut delta)?;
+    let (mut result, mut copies) = (Vec::new(), Vec::new());
+    while result.len() < wanted {
+        match take_part(&mut delta)? {
+            Part::New(bytes) => result.extend_from_slice(bytes),
+            Part::OfBase { from, length } => {
+                let (to, length) = (result.len(), length.min(wanted - result.len()));
+                copies.push(Copied { from, to, length });
+                result.resize(to + length, 0);
+            }
+        }
+    }
+    let ends = copies
+        .iter()
+        .map(|copy| copy.from.saturating_add(copy.length));
+    let base = ends.max().map_or(Some(Vec::new()), start_of_base)?;
+    for Copied { from, to, length } in copies {
+        result[to..to + length].copy_from_slice(base.get(from..)?.get(..length)?);
+    }
+    result.truncate(wanted);
+    Some(result)
 }
 
 #[cfg(test)]

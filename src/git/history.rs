@@ -1,6 +1,7 @@
 //! Walks commits: ranges, ancestry and merge bases, within the limits of a shallow clone.
 
 use std::cell::{OnceCell, RefCell};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 use std::rc::Rc;
 
@@ -290,7 +291,7 @@ impl Repo {
         if let Some(known) = self.history.merge_bases.borrow().get(&[one, other]) {
             return Ok(*known);
         }
-        let found = self.find_merge_base(one, other)?;
+        let found = self.merge_bases(one, &[other])?.pop();
         self.history
             .merge_bases
             .borrow_mut()
@@ -298,23 +299,28 @@ impl Repo {
         Ok(found)
     }
 
-    fn find_merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
-        let range = self.range(&[one], &[other])?;
+    /// What `git merge-base --all` lists, oldest first.
+    pub(super) fn merge_bases(&self, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
+        let range = self.range(&[one], others)?;
         if range.commits.is_empty() {
-            return Ok(Some(one));
+            return Ok(vec![one]);
         }
-        let mut parents = Vec::new();
-        for id in &range.boundary {
-            parents.extend(&self.commit(*id)?.parents);
+        let mut bases = range.boundary;
+        if bases.len() > 1 {
+            let mut parents = Vec::new();
+            for id in &bases {
+                parents.extend(&self.commit(*id)?.parents);
+            }
+            let best = self.reachable_only_from(&bases, &parents)?;
+            bases.retain(|id| best.contains(id));
         }
-        let best = match range.boundary[..] {
-            [] => return Ok(None),
-            [only] => return Ok(Some(only)),
-            _ => self.reachable_only_from(&range.boundary, &parents)?,
-        };
-        let dated = best.into_iter().map(|id| Ok((self.commit(id)?.time, id)));
-        let newest = dated.collect::<Result<Vec<_>>>()?.into_iter().max();
-        Ok(newest.map(|(_, id)| id))
+        // The order of the walk settles a tie, as it does in git.
+        let mut dated = Vec::new();
+        for (position, id) in bases.into_iter().enumerate() {
+            dated.push((self.commit(id)?.time, Reverse(position), id));
+        }
+        dated.sort_unstable();
+        Ok(dated.into_iter().map(|(.., id)| id).collect())
     }
 }
 

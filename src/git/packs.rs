@@ -69,16 +69,13 @@ impl<const GENERATION_BYTES: usize> Cache<GENERATION_BYTES> {
 }
 
 impl Packs {
-    pub fn open(object_folders: impl Iterator<Item = PathBuf>, hash: gix::hash::Kind) -> Self {
-        let files = object_folders.filter_map(|folder| folder.join("pack").read_dir().ok());
-        let paths = files.flatten().flatten().map(|file| file.path());
+    pub fn open(indexes: impl Iterator<Item = PathBuf>, hash: gix::hash::Kind) -> Self {
         let open = |path: PathBuf| {
             let index = index::File::at(&path, hash).ok()?;
             let data = data::File::at(path.with_extension("pack"), hash).ok()?;
             (data.checksum() == index.pack_checksum()).then_some((index, data))
         };
-        let indices = paths.filter(|path| path.extension().is_some_and(|e| e == "idx"));
-        let mut packs: Vec<_> = indices.filter_map(open).collect();
+        let mut packs: Vec<_> = indexes.filter_map(open).collect();
         packs.sort_by_key(|(index, _)| std::cmp::Reverse(index.num_objects()));
         let cache = Mutex::default();
         Self { packs, cache }

@@ -42,11 +42,7 @@ struct Index {
 }
 
 impl Peek {
-    pub fn new(object_folders: Vec<PathBuf>) -> Self {
-        let folders = object_folders.into_iter();
-        let files = folders.filter_map(|folder| folder.join("pack").read_dir().ok());
-        let paths = files.flatten().flatten().map(|file| file.path());
-        let paths = paths.filter(|path| path.extension().is_some_and(|e| e == "idx"));
+    pub fn new(paths: impl Iterator<Item = PathBuf>) -> Self {
         let mut indices: Vec<_> = paths.take(MAX_PACKS).filter_map(Index::open).collect();
         indices.sort_by_key(|index| std::cmp::Reverse(index.count()));
         Self {

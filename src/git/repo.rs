@@ -11,14 +11,13 @@ use super::quarantine::Quarantine;
 use super::store::Imagined;
 use super::{ByteSlice, Error, Result, Store};
 
-const OVERRIDES: [&str; 4] = [
+const OVERRIDES: [&str; 3] = [
     // A push sends the original objects, whatever replaces them here.
     "core.useReplaceRefs=false",
     // The algorithm of git's own merges.
     "diff.algorithm=histogram",
     // git does not verify the index's checksum on reading either.
     "index.skipHash=true",
-    "core.deltaBaseCacheLimit=64m",
 ];
 
 /// One repository, seen from one of its worktrees. Each thread needs its own.

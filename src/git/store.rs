@@ -1,6 +1,6 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -28,7 +28,9 @@ const EARLY_HEADERS: usize = 32;
 
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
-    odb: gix::OdbHandle,
+    stored: Arc<gix::odb::Store>,
+    /// A small push is read without it.
+    odb: OnceCell<quarantine::Reader>,
     pub(super) quarantine: Quarantine,
     /// Asked before the repository's own objects.
     quarantined: Vec<quarantine::Reader>,
@@ -70,7 +72,8 @@ struct Local {
 impl Clone for Store {
     fn clone(&self) -> Self {
         Self {
-            odb: self.odb.clone(),
+            stored: self.stored.clone(),
+            odb: OnceCell::new(),
             quarantine: self.quarantine.clone(),
             quarantined: self.quarantine.readers(),
             hash: self.hash,
@@ -84,7 +87,8 @@ impl Clone for Store {
 impl Store {
     pub(super) fn new(repo: &gix::Repository, imagined: Imagined, quarantine: Quarantine) -> Self {
         Self {
-            odb: repo.objects.clone(),
+            stored: repo.objects.store(),
+            odb: OnceCell::new(),
             quarantined: quarantine.readers(),
             quarantine,
             hash: repo.object_hash(),
@@ -92,6 +96,10 @@ impl Store {
             imagined,
             local: RefCell::default(),
         }
+    }
+
+    fn odb(&self) -> &quarantine::Reader {
+        self.odb.get_or_init(|| self.stored.to_handle_arc())
     }
 
     pub(super) fn hash(&self) -> gix::hash::Kind {
@@ -111,13 +119,14 @@ impl Store {
         id.kind() == self.hash
             && (self.early_header(id).is_some()
                 || self.quarantined.iter().any(|odb| odb.exists(&id))
-                || self.odb.exists(&id))
+                || self.odb().exists(&id))
     }
 
     /// Whether the repository had the object before this push. A repack can hide it there, so
     /// the quarantine, which stands still, is asked first.
     pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
-        !self.quarantined.iter().any(|odb| odb.exists(&id)) || self.odb.exists_without_refresh(&id)
+        !self.quarantined.iter().any(|odb| odb.exists(&id))
+            || self.odb().exists_without_refresh(&id)
     }
 
     /// The first answer of the quarantine, or else the repository's.
@@ -130,7 +139,7 @@ impl Store {
                 return Ok(Some(found));
             }
         }
-        ask(&self.odb)
+        ask(self.odb())
     }
 
     /// Whether this is a commit that nobody has made yet.
@@ -140,10 +149,20 @@ impl Store {
 
     /// The folders of objects: the repository's own, its alternates, and any quarantine.
     pub(super) fn folders(&self) -> Vec<PathBuf> {
-        let store = self.odb.store_ref();
-        let alternates = store.alternate_db_paths().unwrap_or_default();
-        let quarantine = self.quarantine.folders().map(PathBuf::from).collect();
-        [vec![store.path().to_owned()], alternates, quarantine].concat()
+        let mut folders = vec![self.stored.path().to_owned()];
+        // To answer, gix also lists every pack.
+        if folders[0].join("info/alternates").exists() {
+            folders.extend(self.stored.alternate_db_paths().unwrap_or_default());
+        }
+        folders.extend(self.quarantine.folders().map(PathBuf::from));
+        folders
+    }
+
+    /// The index of every pack in those folders.
+    pub(super) fn pack_indexes(&self) -> impl Iterator<Item = PathBuf> {
+        let listings = (self.folders().into_iter()).flat_map(|at| at.join("pack").read_dir());
+        let paths = listings.flatten().flatten().map(|file| file.path());
+        paths.filter(|path| path.extension().is_some_and(|e| e == "idx"))
     }
 
     pub(super) fn imagine(&self, objects: Vec<(ObjectId, ObjectKind, Vec<u8>)>) {
@@ -207,7 +226,7 @@ impl Store {
         local.reads += 1;
         if local.reads == READS_BEFORE_BULK {
             self.packs
-                .get_or_init(|| Packs::open(self.folders().into_iter(), self.hash));
+                .get_or_init(|| Packs::open(self.pack_indexes(), self.hash));
         }
         ask(
             self.packs.get()?,
@@ -221,10 +240,10 @@ impl Store {
             zlib, buffer, peek, ..
         } = &mut *self.local.borrow_mut();
         let zlib = zlib.get_or_insert_with(Inflate::new);
-        let mut folders = (self.quarantine.folders()).chain([self.odb.store_ref().path()]);
+        let mut folders = (self.quarantine.folders()).chain([self.stored.path()]);
         let loose = folders.find_map(|at| loose::read_small(at, id, zlib, buffer));
         let (kind, content) = loose.or_else(|| {
-            let peek = peek.get_or_insert_with(|| Peek::new(self.folders()));
+            let peek = peek.get_or_insert_with(|| Peek::new(self.pack_indexes()));
             peek.read(id, zlib)
         })?;
         Some((kind, Arc::new(content)))
@@ -381,7 +400,7 @@ impl Store {
 
     /// Whether some objects were left with a remote that promised to supply them.
     pub(super) fn is_partial(&self) -> bool {
-        let packs = std::fs::read_dir(self.odb.store_ref().path().join("pack"));
+        let packs = std::fs::read_dir(self.stored.path().join("pack"));
         packs
             .into_iter()
             .flatten()

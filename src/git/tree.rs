@@ -136,7 +136,12 @@ impl Store {
     /// What one path leads to in the tree `root`.
     pub fn lookup(&self, root: ObjectId, path: &[u8]) -> Result<Option<Node>> {
         descend(root, path, |folder, name| {
-            for entry in entries(folder, &self.tree(folder)?) {
+            let data = self.tree(folder)?;
+            // Searching the bytes is much quicker than parsing them, and most names are absent.
+            if data.find(name).is_none() {
+                return Ok(None);
+            }
+            for entry in entries(folder, &data) {
                 let entry = entry?;
                 if entry.name() == name {
                     return Ok(Some(entry.node()));
@@ -166,8 +171,8 @@ impl Store {
                 continue;
             }
             let data = self.tree(*id)?;
-            let own = entries(*id, &data).collect::<Result<Vec<_>>>()?;
-            if test(&Vec::from_iter(own.iter().map(Entry::name))) {
+            let names = entries(*id, &data).map(|entry| Ok(entry?.name()));
+            if test(&names.collect::<Result<Vec<_>>>()?) {
                 return Ok(true);
             }
             let differences = self.differences(*id, &data, others)?.into_iter();

@@ -126,10 +126,9 @@ fn fold(name: &[u8]) -> Vec<u8> {
 
 fn has_twins(names: &[&[u8]]) -> bool {
     let is_folded = |name: &[u8]| name.iter().all(|b| b.is_ascii() && !b.is_ascii_uppercase());
-    let (plain, others): (Vec<&[u8]>, Vec<&[u8]>) = names.iter().partition(|name| is_folded(name));
-    let mut folded = HashSet::new();
-    others.iter().any(|name| !folded.insert(fold(name)))
-        || plain.iter().any(|name| folded.contains(*name))
+    let mut folded = HashSet::with_hasher(foldhash::fast::RandomState::default());
+    (names.iter()).any(|name| !is_folded(name) && !folded.insert(fold(name)))
+        || (names.iter()).any(|name| folded.contains(*name) && is_folded(name))
 }
 
 /// One for each set of twins in `tree` that the additions have a part in.

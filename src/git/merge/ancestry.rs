@@ -1,7 +1,5 @@
 //! The commits that a merge depends on: its sides, their merge bases, and the bases of those.
 
-use std::cmp::Reverse;
-
 use crate::git::{ObjectId, Repo, Result};
 
 const MAX_COMMITS: usize = 256;
@@ -17,7 +15,7 @@ impl Ancestry {
     pub fn of(repo: &Repo, base: ObjectId, topic: ObjectId) -> Result<Self> {
         let mut ancestry = Self {
             commits: vec![base, topic],
-            forks: merge_bases(repo, topic, &[base])?,
+            forks: repo.merge_bases(topic, &[base])?,
         };
         ancestry.add(repo, &ancestry.forks.clone())?;
         Ok(ancestry)
@@ -42,7 +40,7 @@ impl Ancestry {
                     self.commits.push(*id);
                 }
                 if position > 0 {
-                    let deeper = merge_bases(repo, *id, &bases[..position])?;
+                    let deeper = repo.merge_bases(*id, &bases[..position])?;
                     if !groups.contains(&deeper) {
                         groups.push(deeper);
                     }
@@ -68,28 +66,4 @@ impl Ancestry {
         }
         Ok(all)
     }
-}
-
-/// What `git merge-base --all` lists, oldest first.
-fn merge_bases(repo: &Repo, one: ObjectId, others: &[ObjectId]) -> Result<Vec<ObjectId>> {
-    let range = repo.range(&[one], others)?;
-    if range.commits.is_empty() {
-        return Ok(vec![one]);
-    }
-    let mut bases = range.boundary;
-    if bases.len() > 1 {
-        let mut parents = Vec::new();
-        for id in &bases {
-            parents.extend(&repo.commit(*id)?.parents);
-        }
-        let best = repo.reachable_only_from(&bases, &parents)?;
-        bases.retain(|id| best.contains(id));
-    }
-    // The order of the walk settles a tie, as it does in git.
-    let mut dated = Vec::new();
-    for (position, id) in bases.into_iter().enumerate() {
-        dated.push((repo.commit(id)?.time, Reverse(position), id));
-    }
-    dated.sort_unstable();
-    Ok(dated.into_iter().map(|(.., id)| id).collect())
 }

@@ -11,7 +11,7 @@ use gix::odb::pack::data::entry::Header;
 use super::inputs::{Inputs, blobs_of};
 use crate::git::attributes::SNIFFED_BYTES;
 use crate::git::inflate::Inflate;
-use crate::git::{ObjectId, Store, loose};
+use crate::git::{ObjectId, Store, delta, loose};
 
 /// A smaller file is simply copied.
 pub(super) const LARGE_BYTES: u64 = 4 << 20;
@@ -53,9 +53,8 @@ fn is_compared(store: &Store, inputs: &Inputs, id: ObjectId, size: u64) -> bool 
 
 fn starts_as_binary(store: &Store, id: ObjectId) -> bool {
     let mut zlib = Inflate::new();
-    let start = store.folders().into_iter().find_map(|folder| {
-        loose_start(&folder, id, &mut zlib).or_else(|| packed_start(&folder, id, &mut zlib))
-    });
+    let loose = (store.folders().iter()).find_map(|folder| loose_start(folder, id, &mut zlib));
+    let start = loose.or_else(|| packed_start(store, id, &mut zlib));
     start.is_some_and(|start| start.contains(&0))
 }
 
@@ -75,10 +74,8 @@ fn loose_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8
     content.get(..SNIFFED_BYTES).map(<[u8]>::to_vec)
 }
 
-fn packed_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
-    let files = folder.join("pack").read_dir().ok()?.flatten();
-    let indices = (files.map(|file| file.path())).filter(|p| p.extension() == Some("idx".as_ref()));
-    let mut bundles = indices.filter_map(|path| Bundle::at(path, id.kind()).ok());
+fn packed_start(store: &Store, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
+    let mut bundles = (store.pack_indexes()).filter_map(|path| Bundle::at(path, id.kind()).ok());
     bundles.find_map(|pack| prefix(&pack, offset_of(&pack, id)?, SNIFFED_BYTES, zlib, 0))
 }
 
@@ -104,37 +101,8 @@ fn prefix(
         Header::RefDelta { base_id } => offset_of(pack, base_id)?,
         _ => return inflate(zlib, compressed, length),
     };
-    let mut delta = inflate(zlib, compressed, 2 * length + 256)?.into_iter();
-    for _size in 0..2 {
-        delta.find(|byte| byte & 0x80 == 0)?;
-    }
-    let (mut result, mut copies) = (Vec::new(), Vec::new());
-    while result.len() < length {
-        let instruction = delta.next()?;
-        if instruction < 0x80 {
-            result.extend(delta.by_ref().take(instruction.into()));
-            continue;
-        }
-        // Four bytes of offset and three of size, each stored only if its bit is set.
-        let mut packed = 0_u64;
-        for byte in (0..7).filter(|byte| instruction >> byte & 1 == 1) {
-            packed |= u64::from(delta.next()?) << (8 * byte);
-        }
-        let count = Some((packed >> 32) as usize).filter(|count| *count > 0);
-        let count = count.unwrap_or(0x10000).min(length - result.len());
-        copies.push((packed as u32 as usize, result.len(), count));
-        result.resize(result.len() + count, 0);
-    }
-    if let Some(end) = copies
-        .iter()
-        .map(|(from, _, n)| from.saturating_add(*n))
-        .max()
-    {
-        let base = prefix(pack, base, end, zlib, depth + 1)?;
-        for (from, to, count) in copies {
-            result[to..to + count].copy_from_slice(base.get(from..from + count)?);
-        }
-    }
-    result.truncate(length);
-    Some(result)
+    let instructions = inflate(zlib, compressed, 2 * length + 256)?;
+    delta::apply_to_start(&instructions, length, |used| {
+        prefix(pack, base, used, zlib, depth + 1)
+    })
 }

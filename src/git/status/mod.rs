@@ -118,6 +118,9 @@ impl Repo {
 
     /// The changes to tracked files that show without reading one, and so without any filter.
     pub fn plain_changes(&self, head: ObjectId) -> Result<Status> {
+        if self.worktree().is_none() {
+            return Ok(Status::default());
+        }
         let view = View::of(self)?;
         Ok(Status {
             staged: self.staged(view.stored_index(), self.tree_of(head)?)?,
