@@ -3,6 +3,7 @@
 mod allowances;
 mod on_server;
 mod policy;
+mod signers;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -34,6 +35,11 @@ impl Judged<'_> {
     pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
         if let Destination::Receiving(reception) = &self.run.destination {
             let mut drafts = Vec::from_iter(on_server::lowered(self, reception));
+            let earlier = || {
+                let (_, tip) = reception.default_branch()?;
+                (reception.decides_policy(&self.target.reference)).then(|| vec![tip])
+            };
+            drafts.extend(signers::added(self.chosen, self.target, earlier));
             if !self.chosen.is_floor {
                 drafts.extend(allowances::added(
                     self.target,
@@ -54,6 +60,12 @@ impl Judged<'_> {
         }
         let (found, excepted) = builder.findings_of_target();
         let mut drafts = allowances::added(self.target, excepted);
+        // What the base has since struck out is not this target's doing.
+        let earlier = || {
+            let fork = self.target.fork_point().ok()??;
+            Some(vec![fork, self.target.base_commit()?])
+        };
+        drafts.extend(signers::added(self.chosen, self.target, earlier));
         let comparison = Comparison::of(self, found);
         drafts.extend(
             comparison

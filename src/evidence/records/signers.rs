@@ -48,6 +48,14 @@ pub struct Keyring {
     pub flaws: Vec<String>,
 }
 
+/// A signer that a file did not list before, or on narrower terms.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Newcomer {
+    pub file: String,
+    pub line: usize,
+    pub name: String,
+}
+
 /// Why a record does not count. It reads on from "the record".
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Distrust {
@@ -123,6 +131,36 @@ impl Signers {
         }
         Ok(Keyring { signers, flaws })
     }
+
+    /// The lines of its files, in `commit` or else on disk, that let a record count which would
+    /// not in any of the `earlier` commits. A file that one of those lacks has nothing to lose.
+    pub fn newcomers(
+        &self,
+        repo: &Repo,
+        commit: Option<ObjectId>,
+        earlier: &[ObjectId],
+    ) -> Vec<Newcomer> {
+        let mut newcomers = Vec::new();
+        for file in &self.files {
+            let listed_in = |commit| {
+                let text = text::decode_lossy(&read(repo, commit, file).ok()?);
+                let signer = |(number, line)| Some((number, Signer::parse(line).ok()?));
+                Some(Vec::from_iter(meaningful(&text).filter_map(signer)))
+            };
+            let known = earlier.iter().map(|commit| listed_in(Some(*commit)));
+            let Some(known) = known.collect::<Option<Vec<_>>>() else {
+                continue;
+            };
+            for (line, signer) in listed_in(commit).unwrap_or_default() {
+                let mut known = (known.iter().flatten().map(|(_, one)| one)).chain(&self.keys);
+                if signer.allows_records && !known.any(|one| one.covers(&signer)) {
+                    let (file, name) = (file.clone(), signer.name);
+                    newcomers.push(Newcomer { file, line, name });
+                }
+            }
+        }
+        newcomers
+    }
 }
 
 fn read(repo: &Repo, commit: Option<ObjectId>, written: &str) -> Result<Vec<u8>, String> {
@@ -174,6 +212,14 @@ fn split_outside_quotes(text: &str, is_separator: fn(char) -> bool) -> Vec<&str>
 }
 
 impl Signer {
+    fn covers(&self, other: &Self) -> bool {
+        let end = |signer: &Self| signer.valid_before.unwrap_or(Timestamp::MAX);
+        self.key == other.key
+            && self.allows_records
+            && self.valid_after <= other.valid_after
+            && end(self) >= end(other)
+    }
+
     /// `[PRINCIPALS [OPTIONS]] TYPE KEY [COMMENT]`. The error quotes nothing of the line.
     fn parse(line: &str) -> Result<Self, &'static str> {
         let words = split_outside_quotes(line, char::is_whitespace);

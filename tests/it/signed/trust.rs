@@ -117,3 +117,29 @@ fn in_ci_the_list_is_the_bases() {
     repo.closeout("record unit").exits(0);
     pull_request(&repo).exits(0).says("signed by a@example.com");
 }
+
+#[test]
+fn a_key_that_a_branch_admits_to_the_file_loosens_the_policy() {
+    let repo = project(OBEDIENT, "");
+    let [old, new] = ["old", "new"].map(|name| new_key(&repo, name, "ed25519"));
+    let until = |year| format!("ann valid-before=\"{year}0101\" {old}\n");
+    repo.write("signers", until(2090));
+    repo.commit_policy(&unit(OBEDIENT, "signers = 'signers'"));
+    repo.publish("origin HEAD:main");
+    let loosened = |list: &str| {
+        repo.commit_file("signers", list);
+        let found = ["", "--target HEAD"].map(|flags| {
+            let run = repo.gate(flags);
+            let found = run.findings("policy_weakened").pop();
+            found.map(|one| (one["path"].clone(), one["line"].clone()))
+        });
+        assert_eq!(found[0], found[1]);
+        found[0].clone()
+    };
+    let at = |line: u64| Some(("signers".into(), line.into()));
+    assert_eq!(loosened(&format!("# Shorter\n{}", until(2080))), None);
+    assert_eq!(loosened(&until(2099)), at(1));
+    assert_eq!(loosened(&format!("{}bob {new}\n", until(2090))), at(2));
+    let for_commits = format!("{}bob namespaces=\"git\" {new}\n", until(2090));
+    assert_eq!(loosened(&for_commits), None);
+}

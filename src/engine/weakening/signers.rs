@@ -1,0 +1,37 @@
+//! Keys that a target adds to a file of signers, which loosens the policy without an edit to it.
+
+use std::collections::BTreeSet;
+
+use crate::checks::{Draft, Policy, recorded};
+use crate::git::ObjectId;
+use crate::model::codes::Code;
+use crate::revision::Target;
+use crate::support::text;
+
+const MAX_SHOWN: usize = 5;
+
+/// One finding for each file that admits someone whom it admits in none of the `earlier` commits.
+pub fn added(
+    policy: &Policy,
+    target: &Target,
+    earlier: impl Fn() -> Option<Vec<ObjectId>>,
+) -> Vec<Draft> {
+    let commit = target.commit().filter(|_| !target.is_worktree);
+    let lists = (policy.checks.iter()).filter_map(|check| recorded::declared(check)?.signers);
+    let newcomers = lists.filter_map(|list| {
+        target.commit()?;
+        Some(list.newcomers(&target.repo, commit, &earlier()?))
+    });
+    let newcomers = Vec::from_iter(BTreeSet::from_iter(newcomers.flatten()));
+    let files = newcomers.chunk_by(|one, other| one.file == other.file);
+    let drafts = files.map(|all| {
+        let (file, line) = (all[0].file.as_str(), all[0].line);
+        let message = format!("{file} admits {} anew", text::count(all.len(), "signer"));
+        let next = "take the key out again, or have the policy's owner review it";
+        let names = Vec::from_iter(all.iter().map(|one| one.name.clone()));
+        let draft = Draft::new(Code::PolicyWeakened, message.clone(), next);
+        let draft = super::listed(draft.path(file).line(line), &names, MAX_SHOWN);
+        draft.evidence("loosenings", vec![message])
+    });
+    drafts.collect()
+}
