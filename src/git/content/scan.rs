@@ -1,5 +1,6 @@
 //! Lists the inputs in a worktree: what `git add --all` would stage of them.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::Duration;
@@ -167,7 +168,14 @@ impl<'a> Scan<'a> {
     }
 
     fn untracked(&mut self) -> Result<()> {
+        let repo = self.repo;
+        let worktrees = LazyCell::new(|| repo.worktrees().unwrap_or_default());
         for (path, is_repository) in self.untracked_paths()? {
+            // Coding agents keep their own worktrees below the top, and no commit will hold one.
+            let folder = || gix::path::realpath(repo.root().join(path.to_path_lossy()));
+            if is_repository && folder().is_ok_and(|folder| worktrees.contains(&folder)) {
+                continue;
+            }
             if !self.selection.needs_tracking(path.as_bstr()) && !self.files.contains_key(&path) {
                 self.add(path.as_bstr(), None, is_repository)?;
             }

@@ -211,3 +211,12 @@ fn random_edits_void_a_record_exactly_when_they_touch_an_input() {
         }
     }
 }
+
+#[test]
+fn another_worktree_below_the_top_is_no_input_but_another_repository_is() {
+    let repo = project("true", "");
+    repo.git("worktree add --quiet .agent/worktrees/one");
+    assert_eq!(digest(&repo, ""), repo.id("HEAD^{tree}"));
+    repo.git("clone --quiet . vendor");
+    assert_ne!(digest(&repo, ""), repo.id("HEAD^{tree}"));
+}
