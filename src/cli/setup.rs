@@ -68,6 +68,7 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
         return Ok(Status::Clear);
     };
     let request = shared.request();
+    let has_hook = repo.config(Event::Push.config_key()).is_some();
     let fitted = spinner::showing(&request.progress, || {
         init::fit(repo, template.text, &request)
     })?;
@@ -88,7 +89,10 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
             count(paths.len(), "path")
         ));
     }
-    output::print_lines("Next: set `visibility`, commit the file, and run `closeout install`.");
+    output::print_lines(match has_hook {
+        true => "Next: set `visibility`, and commit the file.",
+        false => "Next: set `visibility`, commit the file, and run `closeout install`.",
+    });
     output::print_lines("To see what the tree and its history already hold: closeout audit");
     Ok(Status::Clear)
 }

@@ -132,3 +132,12 @@ fn it_says_which_limit_it_raised_and_points_to_the_audit() {
         .exits(0)
         .says("raises max_file_size from the template's 1 MiB to 5 MiB");
 }
+
+#[test]
+fn it_asks_for_the_hook_only_where_there_is_none() {
+    let repo = Repo::local();
+    repo.closeout("init").exits(0).says("closeout install");
+    fs::remove_file(repo.path(".closeout.toml")).unwrap();
+    repo.closeout("install").exits(0);
+    (repo.closeout("init").exits(0)).never_says("closeout install");
+}

@@ -118,7 +118,7 @@ pub fn setup_cfg(files: &dyn Files, file: &Manifest) -> Reading {
         .take_while(|(_, line)| !line.starts_with('['))
         .find_map(|(number, line)| {
             let (key, value) = line.split_once(['=', ':'])?;
-            (key.trim_end() == "version").then_some((number, value.trim()))
+            (key.trim_end().eq_ignore_ascii_case("version")).then_some((number, value.trim()))
         });
     let Some((number, value)) = found else {
         return Ok(None);

@@ -50,6 +50,7 @@ fn each_manifest_is_read_at_its_own_version_and_no_dependency() {
         ),
         ("pyproject.toml", "[project]\nversion = '@'\n", 2),
         ("pyproject.toml", "[tool.poetry]\nversion = '@'\n", 2),
+        ("setup.cfg", "[metadata]\nVersion: @\n", 2),
         (
             "setup.cfg",
             "[other]\nversion = 9\n[metadata]\nversion = @\n",
