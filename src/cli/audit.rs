@@ -5,7 +5,6 @@ use super::flags::Shared;
 use super::{output, spinner};
 use crate::commands;
 use crate::origins;
-use crate::report;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -15,7 +14,7 @@ pub struct Args {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     let run = origins::audit::of_history(shared.request(), shared.target.as_deref());
     let receipt = spinner::showing(&run.request.progress, || commands::audit::run(&run))?;
     output::print_receipt(&receipt, format);

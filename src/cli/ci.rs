@@ -11,8 +11,8 @@ use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
 use crate::origins::ci::{CiJob, EventError, Trigger};
+use crate::report::Format;
 use crate::report::annotation::Question;
-use crate::report::{self, Format};
 use crate::support::text::plain;
 
 const API_TIMEOUT_SECONDS: u64 = 120;
@@ -57,7 +57,7 @@ impl From<EventError> for Failure {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     if shared.target.is_some() || shared.all_worktrees {
         return Err(Failure::wrong_call(
             "ci judges the event's commit; drop --target and --all-worktrees, or use `closeout gate`",

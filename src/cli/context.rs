@@ -31,7 +31,7 @@ struct ReceiptWithDocuments {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(&[Format::Text, Format::Json])?;
+    let format = shared.format;
     if !shared.check.is_empty() || shared.target.is_some() || shared.all_worktrees {
         return Err(Failure::wrong_call(
             "context lists the documents on disk and runs no check; select with --owner or --document",

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use super::exit::Failure;
 use crate::engine::Run;
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Named, Stage};
@@ -94,19 +93,6 @@ impl Shared {
             evidence_dir: None,
             item: None,
             shell_folder: shell_folder(),
-        }
-    }
-
-    /// The format, if it is one that the command has.
-    pub fn format_among(&self, formats: &[Format]) -> Result<Format, Failure> {
-        let names: Vec<_> = formats.iter().map(|format| format.name()).collect();
-        match formats.contains(&self.format) {
-            true => Ok(self.format),
-            false => Err(Failure::wrong_call(format!(
-                "this command has no format {}; use one of: {}",
-                self.format,
-                names.join(", ")
-            ))),
         }
     }
 

@@ -7,7 +7,6 @@ use crate::engine::PolicyFrom;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, SpecialKind};
 use crate::origins::{any_ci, staged};
-use crate::report;
 use crate::support::text;
 
 #[derive(clap::Args)]
@@ -55,7 +54,7 @@ pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     let contrary = [
         ("--staged", args.staged),
         ("--all-worktrees", shared.all_worktrees),
@@ -78,7 +77,7 @@ fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     let run = staged::run(shared.request());
     if (run.candidates.iter().flatten()).any(|found| found.repo.worktree().is_none()) {
         return Err(Failure::wrong_call(
@@ -95,7 +94,7 @@ pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
 }
 
 fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     let receipt = spinner::run(&shared.run())?;
     output::print_receipt(&receipt, format);
     let hooks = receipt.checks_of(SpecialKind::Hook);

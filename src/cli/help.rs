@@ -8,7 +8,7 @@ use clap::{Arg, Command, CommandFactory};
 use super::reach::{self, Flag, PRE_PUSH};
 use super::{Cli, PrePushCli};
 use crate::model::vocabulary::Named;
-use crate::report::{Format, RECEIPT_FORMATS};
+use crate::report::Format;
 
 #[rustfmt::skip]
 const GROUPS: &[(&str, &[&str])] = &[
@@ -41,15 +41,6 @@ const MEANINGS: &[(Flag, &[&str], &str)] = &[
     (Flag::Freshness, &["overview"], "probe and live ask the remotes, and fetch nothing [default: cached]"),
     (Flag::EvidenceDir, &["evidence push"], "Push the records in this folder [default: the clone's own]"),
 ];
-
-fn formats(command: &str) -> &'static [Format] {
-    match command {
-        "checks" | "context" | "failures" | "overview" => &[Format::Text, Format::Json],
-        "explain" => &[Format::Text, Format::Json, Format::Markdown],
-        "size" => &[Format::Text, Format::Json, Format::Html],
-        _ => RECEIPT_FORMATS,
-    }
-}
 
 /// What becomes of a shared flag under a command that it does not act on.
 #[derive(Clone, Copy, PartialEq)]
@@ -115,7 +106,7 @@ fn fit(arg: Arg, command: &str) -> Arg {
         .hide(!reach::acts_on(flag, command));
     if flag == Flag::Format {
         let value = |format: &Format| {
-            PossibleValue::new(format.name()).hide(!formats(command).contains(format))
+            PossibleValue::new(format.name()).hide(!reach::formats(command).contains(format))
         };
         return arg.value_parser(Format::ALL.iter().map(value).collect::<Vec<_>>());
     }

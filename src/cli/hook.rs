@@ -101,7 +101,7 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
             (push, remote_and_url, input)
         }
     };
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     let receipt = spinner::run(&pre_push::run(shared.request(), &push))?;
     // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
     match format {

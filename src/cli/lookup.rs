@@ -28,7 +28,7 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
     } else {
         &policy.checks
     };
-    if shared.format_among(&[Format::Text, Format::Json])? == Format::Json {
+    if shared.format == Format::Json {
         let checks = checks.iter().map(|check| {
             json!({"id": check.id, "owner": check.owner, "kind": check.kind.name(), "layer": check.layer, "required": check.required, "frozen": policy.is_frozen(&check.owner)})
         });
@@ -76,10 +76,7 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
             ))
         })?],
     };
-    output::to_stdout(&match (
-        shared.format_among(&[Format::Text, Format::Json, Format::Markdown])?,
-        &codes[..],
-    ) {
+    output::to_stdout(&match (shared.format, &codes[..]) {
         (Format::Markdown, _) => as_markdown(&codes),
         (Format::Json, _) => {
             let codes: Vec<_> = codes.iter().map(|code| as_json(*code)).collect();

@@ -191,6 +191,7 @@ fn run_command() -> ExitCode {
             let idle = command.idle_flags(&shared);
             reach::drop_idle_flags(&mut shared, &name, idle);
         }
+        reach::check_format(&shared, &name)?;
         match command.unwrap_or(Command::Doctor) {
             Command::Doctor => gate::doctor(&shared),
             Command::Gate(args) => gate::gate(&shared, &args),
@@ -227,6 +228,7 @@ pub fn pre_push_main() -> ExitCode {
             PrePushCli::try_parse().map_err(|answer| help::reworded(answer, help::pre_push))?;
         enter(shared.directory.as_ref())?;
         reach::drop_idle_flags(&mut shared, reach::PRE_PUSH, &[]);
+        reach::check_format(&shared, reach::PRE_PUSH)?;
         hook::pre_push(&shared, args)
     })
 }

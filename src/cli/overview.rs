@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(&[Format::Text, Format::Json])?;
+    let format = shared.format;
     let request = shared.request();
     if request.freshness == Freshness::Live {
         output::say("overview never fetches, so --freshness live asks the remotes as probe does");

@@ -20,7 +20,7 @@ const MEMORY_KEY: &str = "closeout.maxMemory";
 const DEFAULT_BYTES: u64 = 1 << 30;
 
 pub fn run(shared: &Shared) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     if std::io::stdin().is_terminal() {
         return Err(Failure::wrong_call(
             "this is a hook: a server runs it during a push, and writes the pushed refs to its input\n\

@@ -1,5 +1,6 @@
 //! Which shared flags act on which command. A run says so when it is given one that does not.
 
+use super::exit::Failure;
 use super::flags::Shared;
 use super::output;
 use crate::git::Repo;
@@ -64,6 +65,29 @@ const TABLE: &[Reach] = &[
     row("completions", &[], &[]),
     row("man", &[], &[]),
 ];
+
+pub fn formats(command: &str) -> &'static [report::Format] {
+    use report::Format::{Html, Json, Markdown, Text};
+    match command {
+        "checks" | "context" | "failures" | "overview" => &[Text, Json],
+        "explain" => &[Text, Json, Markdown],
+        "size" => &[Text, Json, Html],
+        "record" => &[Text],
+        _ => report::RECEIPT_FORMATS,
+    }
+}
+
+pub fn check_format(shared: &Shared, command: &str) -> Result<(), Failure> {
+    if formats(command).contains(&shared.format) {
+        return Ok(());
+    }
+    let names = Vec::from_iter(formats(command).iter().map(|format| format.name()));
+    Err(Failure::wrong_call(format!(
+        "this command has no format {}; use one of: {}",
+        shared.format,
+        names.join(", ")
+    )))
+}
 
 pub fn acts_on(flag: Flag, command: &str) -> bool {
     (TABLE.iter()).any(|reach| reach.command == command && reach.acts.contains(&flag))

@@ -12,7 +12,6 @@ use crate::evidence::records::{Declared, Error, Record, Session, Witness};
 use crate::git::Repo;
 use crate::origins::by_hand::{self, Subject};
 use crate::policy::Kinds;
-use crate::report::Format;
 use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;
@@ -44,7 +43,6 @@ pub struct Args {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    shared.format_among(&[Format::Text])?;
     let setting = engine::setting_of(&by_hand::run(shared.request(), &Subject::Worktree))?;
     let repo = setting.repo?;
     let check = find(&setting.policy, &args.id)?;

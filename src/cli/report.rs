@@ -13,7 +13,6 @@ use crate::forge::Publication;
 use crate::model::merge;
 use crate::model::receipt::{self, Receipt};
 use crate::origins::ci::Trigger;
-use crate::report;
 use crate::support::files;
 use crate::support::text::{self, plain};
 
@@ -34,7 +33,7 @@ pub struct Args {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     if args.posting.comment && !args.publish {
         return Err(Failure::wrong_call("--comment needs --publish"));
     }

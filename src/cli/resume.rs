@@ -6,7 +6,7 @@ use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::origins::resume;
-use crate::report::{self, Format};
+use crate::report::Format;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,7 +18,7 @@ pub struct Args {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(report::RECEIPT_FORMATS)?;
+    let format = shared.format;
     if shared.all_worktrees {
         let message =
             "a task file is about one worktree; drop --all-worktrees, or name one with -C";

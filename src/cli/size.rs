@@ -59,7 +59,7 @@ fn take_base(revisions: &mut [String], flag: Option<&str>) -> Result<Option<Stri
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(&[Format::Text, Format::Json, Format::Html])?;
+    let format = shared.format;
     let mut revisions: Vec<_> = shared
         .target
         .iter()

@@ -89,7 +89,7 @@ fn limits_of_policy(shared: &Shared) -> Result<FailureLimits, Failure> {
 }
 
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
-    let format = shared.format_among(&[Format::Text, Format::Json])?;
+    let format = shared.format;
     let limits = args.rule.limits(shared)?;
     let mut input = match args.logs.iter().any(|path| path.as_os_str() == "-") {
         true => Some(piped_input("a log")?),
