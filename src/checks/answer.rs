@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::Step;
 use crate::git::{self, BString, ObjectId};
 use crate::model::codes::Code;
-use crate::model::receipt::{Facts, Observation};
+use crate::model::receipt::{Facts, Observation, Remarks};
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::Problem;
 use crate::support::text;
@@ -17,8 +17,11 @@ pub struct Answer {
     /// Set it only where the findings do not tell. With none a check passes; a finding that blocks
     /// health makes it `block`, an unverified one `unknown`, and any other `fail`.
     pub outcome: Option<Outcome>,
-    /// What the evidence was. Its age and how to settle an unknown are filled in if left out.
+    /// What the evidence was. Its age is filled in if left out, and so is how to settle an unknown.
     pub observation: Option<Observation>,
+    /// What would settle an unknown, if not the step of its first unverified finding.
+    pub settle: Option<Step>,
+    pub remarks: Remarks,
     /// The policy's command, if it was started.
     pub command_run: Option<Vec<String>>,
     /// The check gave its answer without consulting its source.
@@ -61,6 +64,8 @@ pub struct Draft {
     pub column: Option<usize>,
     pub commit: Option<ObjectId>,
     pub evidence: Facts,
+    /// The size or the number that is over a limit.
+    pub amount: Option<u64>,
     /// This case is milder than its code: neither effect exceeds this.
     pub at_most: Effect,
     /// This case is worse than its code: its effect on convergence is never less than this.
@@ -89,6 +94,7 @@ impl Draft {
             column: None,
             commit: None,
             evidence: Facts::new(),
+            amount: None,
             at_most: Effect::Block,
             at_least: Effect::Pass,
             excused_by: None,
@@ -126,6 +132,11 @@ impl Draft {
     pub fn evidence(mut self, name: &str, value: impl Into<Value>) -> Self {
         self.evidence.insert(name.to_owned(), value.into());
         self
+    }
+
+    pub fn amount(mut self, amount: u64) -> Self {
+        self.amount = Some(amount);
+        self.evidence("value", amount)
     }
 
     pub fn at_most(mut self, effect: Effect) -> Self {
@@ -194,6 +205,10 @@ impl Draft {
                 Step::say("find the damage with `")
                     .git("fsck")
                     .then("`, and restore what it names from another clone"),
+            ),
+            Error::PastLimit { .. } => (
+                Code::RepositoryUnreadable,
+                "rewrite the commits that bring that object in, so that they do without it".into(),
             ),
             Error::Command { .. } => (
                 Code::RepositoryUnreadable,

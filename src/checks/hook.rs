@@ -8,6 +8,7 @@ use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout};
 use crate::hook::{Event, shim};
 use crate::model::codes::Code;
+use crate::model::receipt::Vacancy;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::{Needs, Source};
 use crate::support::files;
@@ -31,9 +32,11 @@ impl CheckKind for Hook {
 
     fn run(&self, context: &Context<'_>) -> Answer {
         let mut answer = Answer::default();
-        if context.request.inspects_clone
-            && let Err(error) = context.repo().and_then(|repo| inspect(&repo, &mut answer))
-        {
+        if !context.request.inspects_clone {
+            // A run that is narrowed to a push is the hook at work.
+            let is_running = context.request.scope.is_required_only;
+            answer.remarks.vacancy = (!is_running).then_some(Vacancy::NoHook);
+        } else if let Err(error) = context.repo().and_then(|repo| inspect(&repo, &mut answer)) {
             answer.add(Draft::of_git_error(&error));
         }
         answer
@@ -43,6 +46,7 @@ impl CheckKind for Hook {
 fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
     let is_installed = |event: &&Event| repo.config(event.config_key()).is_some();
     answer.fact("installed", is_installed(&&Event::Push));
+    answer.remarks.vacancy = (!is_installed(&&Event::Push)).then_some(Vacancy::NoHook);
     if is_installed(&&Event::Commit) {
         answer.fact("pre_commit_installed", true);
     }

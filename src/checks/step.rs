@@ -84,6 +84,11 @@ impl Step {
         self
     }
 
+    pub fn is_only_commands(&self) -> bool {
+        let has_words = |piece: &Piece| matches!(piece, Piece::Words(words) if !words.is_empty());
+        !self.0.iter().any(has_words)
+    }
+
     fn command(mut self, program: Program, arguments: impl Into<String>) -> Self {
         self.0.push(Piece::Command(program, arguments.into()));
         self

@@ -224,7 +224,6 @@ impl<'a> ReceiptBuilder<'a> {
             excepted,
             command_run,
             was_invoked,
-            is_overruled: _,
             other_repository,
         } = graded;
         unite(

@@ -3,7 +3,7 @@
 use super::effects::{Graded, Grader};
 use crate::checks::{Answer, Context, Draft, Step};
 use crate::model::codes::Code;
-use crate::model::receipt::{CheckReport, Observation};
+use crate::model::receipt::{CheckReport, Observation, Remarks};
 use crate::model::vocabulary::Outcome;
 
 /// The answer of a check that is skipped, or whose prerequisite did not pass.
@@ -58,7 +58,7 @@ pub fn overrule(grader: &Grader<'_>, record: &mut Graded, live: &CheckReport) {
         return;
     }
     // Of two live checks that disagree, the failure stands.
-    if record.is_overruled && live.outcome == Outcome::Pass {
+    if stored.remarks.overruled_by.is_some() && live.outcome == Outcome::Pass {
         return;
     }
     let message = format!(
@@ -73,8 +73,9 @@ pub fn overrule(grader: &Grader<'_>, record: &mut Graded, live: &CheckReport) {
     answer.fact("overruled_by", live.id.as_str());
     answer.outcome = Some(live.outcome);
     answer.observation.clone_from(&stored.observation);
-    *record = Graded {
-        is_overruled: true,
-        ..grader.grade(answer, std::time::Duration::from_millis(stored.duration_ms))
+    answer.remarks = Remarks {
+        overruled_by: Some(live.id.clone()),
+        ..stored.remarks.clone()
     };
+    *record = grader.grade(answer, std::time::Duration::from_millis(stored.duration_ms));
 }

@@ -7,7 +7,9 @@ use serde_json::Value;
 
 use crate::checks::{Answer, Check, Draft, Policy, Whereabouts};
 use crate::git::ByteSlice;
-use crate::model::receipt::{CheckReport, ExceptionReport, Finding, Observation, TargetReport};
+use crate::model::receipt::{
+    CheckReport, ExceptionReport, Finding, Observation, Remarks, TargetReport,
+};
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
 use crate::policy::{Exception, Exceptions, Kinds};
@@ -21,8 +23,6 @@ pub struct Graded {
     pub excepted: Vec<Finding>,
     pub command_run: Option<Vec<String>>,
     pub was_invoked: bool,
-    /// A live check has contradicted this record.
-    pub is_overruled: bool,
     pub other_repository: Option<OtherRepository>,
 }
 
@@ -60,10 +60,14 @@ impl Grader<'_> {
             .filter(|f| f.exception.is_none() || !self.check.is_about_git());
         let outcome = answer.outcome.unwrap_or_else(|| self.outcome(telling));
         let is_unexplained = self.is_required() && outcome != Outcome::Pass && all.is_empty();
-        let observation = answer.observation.map(|seen| Observation {
+        let settle = (outcome == Outcome::Unknown).then(|| self.settling(&answer, &all));
+        let (settle, settles_by_commands) = settle.flatten().unzip();
+        let remarks = Remarks {
             awaits_network: answer.drafts.iter().any(|draft| draft.awaits_network),
-            ..self.completed(seen, outcome, &all)
-        });
+            settles_by_commands: settles_by_commands.unwrap_or_default(),
+            ..answer.remarks
+        };
+        let observation = answer.observation.map(|seen| self.completed(seen, settle));
         let (excepted, findings): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|f| f.exception.is_some());
 
@@ -93,6 +97,7 @@ impl Grader<'_> {
             required: self.is_required(),
             observation,
             facts: answer.facts,
+            remarks,
         };
         let command_run = answer
             .command_run
@@ -103,18 +108,25 @@ impl Grader<'_> {
             excepted,
             command_run,
             was_invoked: !answer.was_not_invoked,
-            is_overruled: false,
             other_repository: None,
         }
     }
 
-    fn completed(&self, seen: Observation, outcome: Outcome, findings: &[Finding]) -> Observation {
-        let settle = || {
-            findings
-                .iter()
-                .find(|finding| finding.unverified)
-                .map(|finding| finding.next.clone())
-        };
+    /// What would settle an unknown, and whether that is commands and no words.
+    fn settling(&self, answer: &Answer, findings: &[Finding]) -> Option<(String, bool)> {
+        if let Some(step) = &answer.settle {
+            return Some((redact(&step.render(self.reader)), step.is_only_commands()));
+        }
+        let (draft, finding) = (answer.drafts.iter().zip(findings)).find(|(_, f)| f.unverified)?;
+        let is_bare = draft.next.is_only_commands() && self.repair_of(&finding.owner).is_none();
+        Some((finding.next.clone(), is_bare))
+    }
+
+    fn repair_of(&self, owner: &str) -> Option<&String> {
+        self.policy.owners.get(owner)?.repair.as_ref()
+    }
+
+    fn completed(&self, seen: Observation, settle: Option<String>) -> Observation {
         let age = seen
             .observed_at
             .map(|then| self.request.now.duration_since(then).as_secs());
@@ -122,12 +134,7 @@ impl Grader<'_> {
             source: redact(&seen.source),
             summary: seen.summary.as_deref().map(redact),
             age_seconds: seen.age_seconds.or(age),
-            settle: seen
-                .settle
-                .or_else(settle)
-                .filter(|_| outcome == Outcome::Unknown)
-                .as_deref()
-                .map(redact),
+            settle,
             ..seen
         }
     }
@@ -164,12 +171,7 @@ impl Grader<'_> {
         if let Some(effect) = self.policy.severity.get(&draft.code) {
             finding.convergence = draft.at_most.min(*effect).max(draft.at_least);
         }
-        if let Some(repair) = self
-            .policy
-            .owners
-            .get(owner)
-            .and_then(|owner| owner.repair.as_ref())
-        {
+        if let Some(repair) = self.repair_of(owner) {
             finding.next = redact(&format!("{repair}; {}", finding.next));
         }
         finding.exception =

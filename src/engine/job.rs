@@ -184,21 +184,28 @@ impl<'a> Job<'a> {
     }
 
     fn run_the_rest(&self, results: &mut Results) {
-        if (self.plan.checks.iter()).all(|check| results.contains_key(&check.id)) {
-            return;
-        }
         let (request, policy, reader) = (&self.run.request, &*self.choice.policy, &self.reader);
         let trusts_commands = request.trust_commands || self.choice.trusts_commands;
         let forge = self.run.forge.as_ref();
         let checks = &self.plan.checks;
         let folder = self.run.policy_folder(self.candidate);
-        let repo = self.candidate.as_ref().map(|found| found.repo.share());
+        let absent = git::Error::NoRepository(folder.clone());
+        // That takes time, and most pushes have no check left that would read it.
+        let reads_repo = |check: &Check| {
+            !results.contains_key(&check.id)
+                && (request.inspects_clone || check.source() != Source::Clone)
+        };
+        let candidate = match checks.iter().any(reads_repo) {
+            true => self.candidate.as_ref(),
+            false => Err(&absent),
+        };
+        let repo = candidate.map(|found| found.repo.share());
         let revision = match &self.target {
             Some(target) => target
                 .as_ref()
                 .map_err(Clone::clone)
                 .and_then(|target| self.revision(target)),
-            None => Err(git::Error::NoRepository(folder.clone())),
+            None => Err(absent.clone()),
         };
         let owners = BTreeSet::from_iter(checks.iter().map(|check| check.owner.clone()));
         for mut wave in schedule::waves(checks) {

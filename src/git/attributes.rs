@@ -60,7 +60,7 @@ impl AttributeFile {
 /// Looks up attributes for many paths. Only committed files count, so that every clone of a commit
 /// gets the same answer.
 #[derive(Default)]
-pub struct Attributes(RefCell<BTreeMap<&'static str, Lookup>>);
+pub struct Attributes(RefCell<BTreeMap<&'static str, AttributeLookup>>);
 
 impl Attributes {
     /// The attribute's value for the changed path, if it has one.
@@ -80,10 +80,10 @@ impl Attributes {
         })
     }
 
-    fn lookup(&self, name: &'static str) -> RefMut<'_, Lookup> {
-        let new = || Lookup {
+    fn lookup(&self, name: &'static str) -> RefMut<'_, AttributeLookup> {
+        let new = || AttributeLookup {
             name,
-            ..Lookup::default()
+            ..AttributeLookup::default()
         };
         RefMut::map(self.0.borrow_mut(), |all| {
             all.entry(name).or_insert_with(new)
@@ -93,13 +93,13 @@ impl Attributes {
 
 /// What has been read for one attribute.
 #[derive(Default)]
-struct Lookup {
+struct AttributeLookup {
     name: &'static str,
     mentions_name: IdMap<ObjectId, bool>,
     searches: HashMap<Arc<AttributeFile>, (Search, Outcome)>,
 }
 
-impl Lookup {
+impl AttributeLookup {
     fn value(&mut self, store: &Store, change: &Change) -> Result<Option<BString>> {
         let Some(innermost) = &change.attributes else {
             return Ok(None);

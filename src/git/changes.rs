@@ -92,7 +92,7 @@ impl Store {
     /// What `tree` holds that none of `parents` holds at the same path, in path order.
     /// With no parents, that is everything.
     pub fn changes(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<Changes> {
-        let mut comparison = Comparison {
+        let mut comparison = TreeComparison {
             store: self,
             path: Vec::new(),
             listed_trees: IdSet::default(),
@@ -104,7 +104,7 @@ impl Store {
     }
 }
 
-struct Comparison<'a> {
+struct TreeComparison<'a> {
     store: &'a Store,
     path: Vec<u8>,
     listed_trees: IdSet,
@@ -113,9 +113,9 @@ struct Comparison<'a> {
 }
 
 /// An entry that is new, with what each parent that has its name holds there.
-type Difference<'a> = (Entry<'a>, Vec<ObjectId>);
+type NewEntry<'a> = (Entry<'a>, Vec<ObjectId>);
 
-impl Comparison<'_> {
+impl TreeComparison<'_> {
     fn folder(
         &mut self,
         id: ObjectId,
@@ -166,7 +166,7 @@ impl Store {
         id: ObjectId,
         data: &'d [u8],
         parents: &[ObjectId],
-    ) -> Result<Vec<Difference<'d>>> {
+    ) -> Result<Vec<NewEntry<'d>>> {
         let Some((first, others)) = parents.split_first() else {
             let entries = tree::entries(id, data);
             return entries.map(|entry| Ok((entry?, Vec::new()))).collect();
@@ -191,7 +191,7 @@ impl Store {
 fn against<'d>(
     (new_id, mut new): (ObjectId, &'d [u8]),
     (old_id, mut old): (ObjectId, &[u8]),
-) -> Result<Vec<Difference<'d>>> {
+) -> Result<Vec<NewEntry<'d>>> {
     let id_bytes = new_id.as_bytes().len();
     let mut differences = Vec::new();
     while !new.is_empty() {

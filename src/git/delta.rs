@@ -47,16 +47,16 @@ fn sparse_number(delta: &mut &[u8], present: u8) -> Option<usize> {
 }
 
 /// What one instruction adds to the result.
-enum Part<'a> {
+enum Instruction<'a> {
     New(&'a [u8]),
     OfBase { from: usize, length: usize },
 }
 
-fn take_part<'a>(delta: &mut &'a [u8]) -> Option<Part<'a>> {
+fn take_instruction<'a>(delta: &mut &'a [u8]) -> Option<Instruction<'a>> {
     Some(match *delta.split_off_first()? {
         0 => return None,
-        length @ 1..0x80 => Part::New(delta.split_off(..usize::from(length))?),
-        present => Part::OfBase {
+        length @ 1..0x80 => Instruction::New(delta.split_off(..usize::from(length))?),
+        present => Instruction::OfBase {
             from: sparse_number(delta, present & 0xf)?,
             length: match sparse_number(delta, present >> 4 & 7)? {
                 0 => 0x10000,
@@ -76,9 +76,9 @@ pub(super) fn apply(base: &[u8], mut delta: &[u8], copies: &mut Vec<Copied>) -> 
     let mut result = Vec::with_capacity(size);
     copies.clear();
     while !delta.is_empty() {
-        let bytes = match take_part(&mut delta)? {
-            Part::New(bytes) => bytes,
-            Part::OfBase { from, length } => {
+        let bytes = match take_instruction(&mut delta)? {
+            Instruction::New(bytes) => bytes,
+            Instruction::OfBase { from, length } => {
                 let to = result.len();
                 copies.push(Copied { from, to, length });
                 base.get(from..)?.get(..length)?
@@ -101,9 +101,9 @@ pub(super) fn apply_to_start(
     sizes(&mut delta)?;
     let (mut result, mut copies) = (Vec::new(), Vec::new());
     while result.len() < wanted {
-        match take_part(&mut delta)? {
-            Part::New(bytes) => result.extend_from_slice(bytes),
-            Part::OfBase { from, length } => {
+        match take_instruction(&mut delta)? {
+            Instruction::New(bytes) => result.extend_from_slice(bytes),
+            Instruction::OfBase { from, length } => {
                 let (to, length) = (result.len(), length.min(wanted - result.len()));
                 copies.push(Copied { from, to, length });
                 result.resize(to + length, 0);

@@ -26,6 +26,8 @@ pub enum Error {
     NotInCheckout(String),
     #[error("object {id} is corrupt: {cause}")]
     Corrupt { id: ObjectId, cause: String },
+    #[error("object {id} is past a limit: {cause}")]
+    PastLimit { id: ObjectId, cause: String },
     #[error("{what} cannot be read: {cause}")]
     Unreadable { what: String, cause: String },
     #[error("`git {command}` failed: {cause}")]

@@ -22,14 +22,14 @@ pub struct Commit {
     pub is_cut_off: bool,
 }
 
-pub(super) struct Commits {
+pub(super) struct CommitCache {
     commits: RefCell<IdMap<ObjectId, Rc<Commit>>>,
     merge_bases: RefCell<BTreeMap<[ObjectId; 2], Option<ObjectId>>>,
     graph: OnceCell<Option<gix::commitgraph::Graph>>,
     shallow: IdSet,
 }
 
-impl Commits {
+impl CommitCache {
     pub(super) fn new(repo: &gix::Repository) -> Result<Self> {
         let shallow = repo
             .shallow_commits()
@@ -248,7 +248,7 @@ impl Repo {
 
     /// Walks newest first from both sets, until nothing hidden can reach a listed commit.
     pub fn reachable_only_from(&self, tips: &[ObjectId], hidden: &[ObjectId]) -> Result<IdSet> {
-        let mut walk = Walk::default();
+        let mut walk = RangeWalk::default();
         if tips.iter().all(|tip| hidden.contains(tip)) {
             return Ok(IdSet::default());
         }
@@ -325,20 +325,20 @@ impl Repo {
 }
 
 #[derive(Clone, Copy)]
-struct Mark {
+struct WalkMark {
     hidden: bool,
     queued: bool,
 }
 
 #[derive(Default)]
-struct Walk {
-    marks: IdMap<ObjectId, Mark>,
+struct RangeWalk {
+    marks: IdMap<ObjectId, WalkMark>,
     queue: BinaryHeap<(i64, ObjectId)>,
     listed: usize,
     listed_in_queue: usize,
 }
 
-impl Walk {
+impl RangeWalk {
     fn reach(&mut self, repo: &Repo, start: ObjectId, hidden: bool) -> Result<()> {
         let mut pending = vec![start];
         while let Some(id) = pending.pop() {
@@ -346,7 +346,7 @@ impl Walk {
                 None => {
                     self.queue.push((repo.commit(id)?.time, id));
                     let queued = true;
-                    self.marks.insert(id, Mark { hidden, queued });
+                    self.marks.insert(id, WalkMark { hidden, queued });
                     self.listed += usize::from(!hidden);
                     self.listed_in_queue += usize::from(!hidden);
                 }

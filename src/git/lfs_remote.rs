@@ -54,20 +54,20 @@ struct Server {
 }
 
 #[derive(Deserialize)]
-struct Reply {
-    objects: Vec<Object>,
+struct BatchReply {
+    objects: Vec<BatchObject>,
 }
 
 #[derive(Deserialize)]
-struct Object {
+struct BatchObject {
     oid: String,
     #[serde(alias = "_links")]
     actions: Option<BTreeMap<String, serde::de::IgnoredAny>>,
-    error: Option<Refusal>,
+    error: Option<BatchRefusal>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct BatchRefusal {
     code: u16,
 }
 
@@ -239,7 +239,7 @@ pub(super) fn output_of(mut command: Command, input: String) -> Option<Vec<u8>> 
     finished.status.success().then_some(finished.stdout)
 }
 
-async fn send(request: RequestBuilder) -> Result<Reply, Unanswered> {
+async fn send(request: RequestBuilder) -> Result<BatchReply, Unanswered> {
     let mut response = request.send().await?;
     if response.status() != StatusCode::OK {
         return Err(Unanswered::Status(response.status().as_u16()));
@@ -249,14 +249,14 @@ async fn send(request: RequestBuilder) -> Result<Reply, Unanswered> {
 }
 
 /// An object of which the reply says nothing is neither there nor missing.
-fn held_in(reply: &Reply, asked: &[&LfsPointer]) -> Result<Vec<String>, Unanswered> {
+fn held_in(reply: &BatchReply, asked: &[&LfsPointer]) -> Result<Vec<String>, Unanswered> {
     let mut held = Vec::new();
     for pointer in asked {
         let object = reply.objects.iter().find(|one| one.oid == pointer.sha256);
         let object = object.ok_or(Unanswered::Reply)?;
         match (&object.error, &object.actions) {
-            (Some(Refusal { code: 404 | 410 }), _) => {}
-            (Some(Refusal { code }), _) => return Err(Unanswered::Status(*code)),
+            (Some(BatchRefusal { code: 404 | 410 }), _) => {}
+            (Some(BatchRefusal { code }), _) => return Err(Unanswered::Status(*code)),
             (None, Some(actions)) if actions.contains_key("download") => {
                 held.push(object.oid.clone())
             }

@@ -25,5 +25,6 @@ pub(super) fn check_depth(tree: ObjectId, depth: usize) -> Result<()> {
 }
 
 pub(super) fn too_deep(tree: ObjectId) -> Error {
-    Error::corrupt(tree, format!("it lies more than {MAX_DEPTH} folders deep"))
+    let cause = format!("it lies more than {MAX_DEPTH} folders deep");
+    Error::PastLimit { id: tree, cause }
 }

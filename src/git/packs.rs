@@ -21,7 +21,7 @@ const BLOB_BYTES: usize = 16 << 20;
 const MAX_CHAIN: usize = 4095;
 
 /// A pack, and an offset in it.
-type Place = (usize, u64);
+type PackPosition = (usize, u64);
 type Decoded = (ObjectKind, Arc<Vec<u8>>);
 
 /// Every pack of a repository, for all threads.
@@ -38,27 +38,27 @@ struct Caches {
 }
 
 impl Caches {
-    fn get(&mut self, place: Place) -> Option<Decoded> {
+    fn get(&mut self, place: PackPosition) -> Option<Decoded> {
         self.trees.get(place).or_else(|| self.blobs.get(place))
     }
 }
 
 #[derive(Default)]
 struct Cache<const GENERATION_BYTES: usize> {
-    young: HashMap<Place, Decoded>,
+    young: HashMap<PackPosition, Decoded>,
     young_bytes: usize,
-    old: HashMap<Place, Decoded>,
+    old: HashMap<PackPosition, Decoded>,
 }
 
 impl<const GENERATION_BYTES: usize> Cache<GENERATION_BYTES> {
-    fn get(&mut self, place: Place) -> Option<Decoded> {
+    fn get(&mut self, place: PackPosition) -> Option<Decoded> {
         if let Some(decoded) = self.old.remove(&place) {
             self.put(place, decoded);
         }
         self.young.get(&place).cloned()
     }
 
-    fn put(&mut self, place: Place, decoded: Decoded) {
+    fn put(&mut self, place: PackPosition, decoded: Decoded) {
         if self.young_bytes > GENERATION_BYTES {
             self.old = std::mem::take(&mut self.young);
             self.young_bytes = 0;
@@ -81,7 +81,7 @@ impl Packs {
         Self { packs, cache }
     }
 
-    fn locate(&self, id: ObjectId) -> Option<Place> {
+    fn locate(&self, id: ObjectId) -> Option<PackPosition> {
         let mut indices = self.packs.iter().map(|(index, _)| index).enumerate();
         indices
             .find_map(|(pack, index)| Some((pack, index.pack_offset_at_index(index.lookup(id)?))))
@@ -101,7 +101,7 @@ impl Packs {
         )
     }
 
-    fn size_at(&self, (pack, offset): Place, zlib: &mut Inflate) -> Option<u64> {
+    fn size_at(&self, (pack, offset): PackPosition, zlib: &mut Inflate) -> Option<u64> {
         let data = &self.packs[pack].1;
         let entry = data.entry(offset).ok()?;
         if entry.header.is_base() {
@@ -145,7 +145,7 @@ impl Packs {
         Some((kind, content))
     }
 
-    fn keep(&self, place: Place, decoded: Decoded, is_in_chain: bool) -> Option<Decoded> {
+    fn keep(&self, place: PackPosition, decoded: Decoded, is_in_chain: bool) -> Option<Decoded> {
         match decoded.0 {
             ObjectKind::Tree => self.cache.lock().ok()?.trees.put(place, decoded.clone()),
             // A file is rarely read twice, but its next version is often a delta of it.

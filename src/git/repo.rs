@@ -6,7 +6,7 @@ use gix::sec::Trust;
 
 use super::command::git_in;
 use super::error::{Reading, causes};
-use super::history::Commits;
+use super::history::CommitCache;
 use super::quarantine::Quarantine;
 use super::store::Imagined;
 use super::{ByteSlice, Error, Result, Store};
@@ -23,7 +23,7 @@ const OVERRIDES: [&str; 3] = [
 /// One repository, seen from one of its worktrees. Each thread needs its own.
 pub struct Repo {
     pub(super) gix: gix::Repository,
-    pub(super) history: Commits,
+    pub(super) history: CommitCache,
     store: Store,
 }
 
@@ -103,7 +103,7 @@ impl Repo {
         quarantine: Quarantine,
     ) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
-        let history = Commits::new(&gix)?;
+        let history = CommitCache::new(&gix)?;
         let store = Store::new(&gix, imagined, quarantine);
         Ok(Self {
             gix,

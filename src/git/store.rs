@@ -11,13 +11,13 @@ use gix::objs::{Exists, Find, FindHeader};
 
 use super::content::blobs::unreadable;
 use super::error::causes;
-use super::inflate::Inflate;
+use super::inflate::{Inflate, MAX_DECODED_BYTES};
 use super::packs::Packs;
 use super::peek::Peek;
 use super::quarantine::{self, Quarantine};
 use super::status::Status;
 use super::{Error, IdMap, ObjectId, Result, loose};
-use crate::support::parallel;
+use crate::support::{parallel, text};
 
 /// Neighbouring commits share most trees, and a tree can name one small blob at many paths.
 const CACHE_BYTES: usize = 16 << 20;
@@ -44,17 +44,17 @@ pub struct Store {
 /// What trial merges and uncommitted work make. It can be read, but is not in the repository.
 #[derive(Clone, Default)]
 pub(super) struct Imagined {
-    objects: Arc<RwLock<IdMap<ObjectId, Object>>>,
+    objects: Arc<RwLock<IdMap<ObjectId, KindAndContent>>>,
     /// Blobs whose content is a file of the worktree, with its size.
     files: Arc<RwLock<IdMap<ObjectId, (PathBuf, u64)>>>,
     /// What the uncommitted work was made from, which spares a second look at every file.
     pub(super) status: Arc<OnceLock<Status>>,
 }
 
-trait Objects: Find + FindHeader {}
-impl<T: Find + FindHeader> Objects for T {}
+trait ObjectSource: Find + FindHeader {}
+impl<T: Find + FindHeader> ObjectSource for T {}
 
-type Object = (ObjectKind, Arc<Vec<u8>>);
+type KindAndContent = (ObjectKind, Arc<Vec<u8>>);
 
 #[derive(Default)]
 struct Local {
@@ -118,21 +118,24 @@ impl Store {
     fn is_stored(&self, id: ObjectId) -> bool {
         id.kind() == self.hash
             && (self.early_header(id).is_some()
-                || self.quarantined.iter().any(|odb| odb.exists(&id))
+                || self.is_quarantined(id)
                 || self.odb().exists(&id))
+    }
+
+    fn is_quarantined(&self, id: ObjectId) -> bool {
+        self.quarantined.iter().any(|odb| odb.exists(&id))
     }
 
     /// Whether the repository had the object before this push. A repack can hide it there, so
     /// the quarantine, which stands still, is asked first.
     pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
-        !self.quarantined.iter().any(|odb| odb.exists(&id))
-            || self.odb().exists_without_refresh(&id)
+        !self.is_quarantined(id) || self.odb().exists_without_refresh(&id)
     }
 
     /// The first answer of the quarantine, or else the repository's.
     fn search<T>(
         &self,
-        mut ask: impl FnMut(&dyn Objects) -> gix::Result<Option<T>>,
+        mut ask: impl FnMut(&dyn ObjectSource) -> gix::Result<Option<T>>,
     ) -> gix::Result<Option<T>> {
         for odb in &self.quarantined {
             if let Some(found) = ask(odb)? {
@@ -173,7 +176,7 @@ impl Store {
         }
     }
 
-    fn imagined(&self, id: ObjectId) -> Option<Object> {
+    fn imagined(&self, id: ObjectId) -> Option<KindAndContent> {
         self.imagined.objects.read().ok()?.get(&id).cloned()
     }
 
@@ -235,7 +238,7 @@ impl Store {
     }
 
     /// An object that can be had without mapping a file.
-    fn small(&self, id: ObjectId) -> Option<Object> {
+    fn small(&self, id: ObjectId) -> Option<KindAndContent> {
         let Local {
             zlib, buffer, peek, ..
         } = &mut *self.local.borrow_mut();
@@ -310,7 +313,14 @@ impl Store {
             )),
             Ok(None) if id.is_empty_tree() => Ok(Arc::default()),
             Ok(None) => Err(self.absent(id)),
-            Err(error) => Err(Error::corrupt(id, causes(&error))),
+            Err(error) => Err(match self.search(|odb| odb.try_header(&id)) {
+                Ok(Some(header)) if header.size > MAX_DECODED_BYTES && self.is_quarantined(id) => {
+                    let limit = text::bytes(MAX_DECODED_BYTES);
+                    let cause = format!("it is a {} of more than {limit}", header.kind);
+                    Error::PastLimit { id, cause }
+                }
+                _ => Error::corrupt(id, causes(&error)),
+            }),
         }
     }
 

@@ -19,7 +19,7 @@ impl Totals {
 }
 
 /// One tree's folders, and what was gathered from its own blobs.
-type Folders<T> = IdMap<ObjectId, (Vec<ObjectId>, T)>;
+type DistinctFolders<T> = IdMap<ObjectId, (Vec<ObjectId>, T)>;
 
 impl Store {
     /// Without `with_bytes` no blob is looked at, so a partial clone can answer too.
@@ -46,7 +46,7 @@ impl Store {
         &self,
         roots: &[ObjectId],
         gather: impl Fn(&Store, Vec<ObjectId>) -> Result<T> + Sync,
-    ) -> Result<Folders<T>> {
+    ) -> Result<DistinctFolders<T>> {
         let read = |store: &Store, id: &ObjectId| {
             let (mut children, mut blobs) = (Vec::new(), Vec::new());
             for entry in tree::entries(*id, &store.read(*id, ObjectKind::Tree)?) {
@@ -59,7 +59,7 @@ impl Store {
             }
             Ok((children, gather(store, blobs)?))
         };
-        let (mut folders, mut seen) = (Folders::default(), IdSet::default());
+        let (mut folders, mut seen) = (DistinctFolders::default(), IdSet::default());
         let mut level = roots.to_vec();
         while !level.is_empty() {
             level.retain(|id| seen.insert(*id));
@@ -76,7 +76,7 @@ impl Store {
 
 fn sum(
     id: ObjectId,
-    folders: &Folders<Totals>,
+    folders: &DistinctFolders<Totals>,
     done: &mut IdMap<ObjectId, Totals>,
     depth: usize,
 ) -> Result<Totals> {

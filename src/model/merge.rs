@@ -178,6 +178,7 @@ fn add_unknown(all: &mut Receipt, id: String) {
             ..Observation::default()
         }),
         facts: Facts::new(),
+        remarks: Default::default(),
     });
 }
 

@@ -100,9 +100,27 @@ pub struct Observation {
     /// For an unknown, the command that would settle it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settle: Option<String>,
-    /// The check was not asked, because the run is offline.
-    #[serde(skip)]
+}
+
+/// What a check tells the checks that rest on it. It lasts for one run, and is not in the JSON.
+#[derive(Clone, Debug, Default)]
+pub struct Remarks {
+    /// It was not asked, because the run is offline.
     pub awaits_network: bool,
+    /// The observation's `settle` holds commands and no words, so others can be chained to it.
+    pub settles_by_commands: bool,
+    /// It had nothing to look at, so its pass shows nothing.
+    pub vacancy: Option<Vacancy>,
+    /// The live check that has contradicted this record.
+    pub overruled_by: Option<String>,
+    /// What a person attested.
+    pub statement: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Vacancy {
+    NoHook,
+    NoSubject,
 }
 
 /// One thing that was judged: a pushed ref, a revision or a worktree.
@@ -148,6 +166,8 @@ pub struct CheckReport {
     pub observation: Option<Observation>,
     /// What the check had to measure. With several targets, `targets` holds each one's by ref.
     pub facts: Facts,
+    #[serde(skip)]
+    pub remarks: Remarks,
 }
 
 /// Something that a check found, with its effect on each verdict.

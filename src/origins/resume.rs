@@ -91,6 +91,7 @@ pub fn attach(state: &TaskState, receipt: &mut Receipt) {
             required: true,
             observation: None,
             facts,
+            remarks: Default::default(),
         }),
     }
 }

@@ -142,7 +142,7 @@ impl<'a> Limit<'a> {
         let message = format!("{amount}{part}; the limit is {limit} ({source})");
         let next = next.then(format!(", or raise {} in a change of its own", self.key()));
         Draft::new(self.code(), message, next)
-            .evidence("value", used)
+            .amount(used)
             .evidence("limit", allowed)
     }
 

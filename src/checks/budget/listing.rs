@@ -17,6 +17,6 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         text::count(files, "file")
     );
     let next = "do not check it out; drop the commit that adds the repeated folders";
-    answer.add(Draft::new(Code::TooManyFiles, message, next).evidence("value", files));
+    answer.add(Draft::new(Code::TooManyFiles, message, next).amount(files));
     Ok(())
 }

@@ -67,9 +67,7 @@ impl ChangeRule for Moves {
                 ),
                 "keep it where it was, or let a scope of the policy cover the new path",
             );
-            let draft = draft
-                .evidence("value", size)
-                .evidence("limit", limit.value.0);
+            let draft = draft.amount(size).evidence("limit", limit.value.0);
             offences.push(Offence::new(file, draft.at_most(Effect::Warn)));
         }
         context.add_by_cause(answer, offences, WHAT, |_| Ok(None))

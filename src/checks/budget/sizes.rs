@@ -91,9 +91,7 @@ impl ChangeRule for Sizes {
                 }
             };
             let draft = Draft::new(Code::FileTooLarge, message, next);
-            let mut draft = draft
-                .evidence("value", size)
-                .evidence("limit", limit.value.0);
+            let mut draft = draft.amount(size).evidence("limit", limit.value.0);
             if let Some(before) = before {
                 let verdict = if is_tolerated {
                     "so this only warns"

@@ -102,8 +102,8 @@ impl GitContext<'_> {
             let crowd = Crowd::of(members.iter().map(|at| offences[*at].change).collect());
             if crowd.paths().len() >= MIN_CROWD {
                 members.iter().for_each(|at| is_in_crowd[*at] = true);
-                let value = |at: &usize| offences[*at].draft.evidence.get("value")?.as_u64();
-                crowds.insert(members[0], (crowd, members.iter().filter_map(value).max()));
+                let amounts = members.iter().filter_map(|at| offences[*at].draft.amount);
+                crowds.insert(members[0], (crowd, amounts.max()));
             }
         }
         for (at, offence) in offences.into_iter().enumerate() {
@@ -120,9 +120,7 @@ impl GitContext<'_> {
             if let Some((crowd, largest)) = crowd {
                 draft = for_crowd(draft, &crowd, what);
                 draft.next = step(&crowd)?.unwrap_or(draft.next);
-                draft
-                    .evidence
-                    .extend(largest.map(|most| ("value".into(), most.into())));
+                draft = largest.into_iter().fold(draft, Draft::amount);
                 // A pattern can match a folder and yet not these files in it.
                 let folder = crowd.folder.strip_suffix(b"/");
                 if let Some(folder) = folder.filter(|folder| !is_excepted(draft.code, folder)) {

@@ -194,7 +194,7 @@ fn look_up(
         }
         Validity::Missing => {
             seen.summary = Some("none yet".to_owned());
-            seen.settle = Some(settle().render(context.reader));
+            answer.settle = Some(settle());
             return Err(missing(format!("{id} has no {noun}"), settle()));
         }
         Validity::Damaged { file, why } => {
@@ -218,8 +218,7 @@ fn look_up(
                 _ => Step::say("as one of its `signers`, with user.signingKey set, run: "),
             };
             let next = next.append(settle());
-            (seen.summary, seen.settle) =
-                (Some(format!("it {why}")), Some(next.render(context.reader)));
+            (seen.summary, answer.settle) = (Some(format!("it {why}")), Some(next.clone()));
             let flaws = lookup
                 .shelves
                 .keyring
@@ -269,7 +268,7 @@ fn look_up(
                 text::shorten(&files, 500)
             ));
         }
-        (seen.summary, seen.settle) = (Some(summary), Some(settle().render(context.reader)));
+        (seen.summary, answer.settle) = (Some(summary), Some(settle()));
         return Err(draft.into());
     }
 
@@ -306,7 +305,7 @@ fn look_up(
             .into())
         }
         Conclusion::Inconclusive => {
-            seen.settle = Some(settle().render(context.reader));
+            answer.settle = Some(settle());
             let message = format!("the newest run of {id} proves nothing: {reason}");
             Err(missing(message, settle()))
         }
@@ -351,6 +350,7 @@ fn add_facts(answer: &mut Answer, held: &Held) {
     for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         answer.fact(name, value);
     }
+    answer.remarks.statement.clone_from(&record.statement);
 }
 
 /// On a pull request, says whether the record is of the head or of the test merge.

@@ -109,7 +109,7 @@ fn answers(
     let about: Vec<_> = names.iter().map(is_about).collect();
     // A person tries one thing at a time, so among several only the statement tells which.
     let must_be_named = declared.run.is_none() && about.iter().filter(|is| **is).count() > 1;
-    let statement = report.and_then(|report| report.facts.get("statement")?.as_str());
+    let statement = report.and_then(|report| report.remarks.statement.as_deref());
     let is_named = |name: &OsString| names_item(statement.unwrap_or_default(), name);
     let each =
         names

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use super::{Task, settle};
-use crate::checks::{Answer, Check, Context, Draft, Kind, Policy};
+use crate::checks::{Answer, Check, Context, Draft, Policy};
 use crate::evidence::handover::Entry;
 use crate::evidence::handover::task_state::{Claim, ClaimStatus, Evidence, Work};
 use crate::model::codes::Code;
-use crate::model::receipt::CheckReport;
+use crate::model::receipt::{CheckReport, Vacancy};
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::{Kinds, Source};
 use crate::support::text;
@@ -20,8 +20,7 @@ pub enum Gap<'a> {
     Frozen,
     NotSelected,
     OneItemOnly,
-    NoHook,
-    SawNothing,
+    Vacant(Vacancy),
     /// The record passes, and this live check of the same fact gave no answer.
     Unconfirmed(&'a CheckReport),
 }
@@ -34,8 +33,8 @@ impl Gap<'_> {
             Self::Frozen => "not run, since its owner is frozen",
             Self::NotSelected => "not selected in this run",
             Self::OneItemOnly => "run for one item only",
-            Self::NoHook => "no hook is installed",
-            Self::SawNothing => "it had nothing to look at",
+            Self::Vacant(Vacancy::NoHook) => "no hook is installed",
+            Self::Vacant(Vacancy::NoSubject) => "it had nothing to look at",
             Self::Unconfirmed(live) => {
                 return format!("{}, which confirms it, gave no answer", live.id);
             }
@@ -85,26 +84,8 @@ pub fn report_of<'a>(
     });
     let gap = silent
         .map(Gap::Unconfirmed)
-        .or_else(|| emptiness(context, check, report));
+        .or(report.remarks.vacancy.map(Gap::Vacant));
     gap.map_or(Ok(report), Err)
-}
-
-/// Some checks pass for want of anything to object to.
-fn emptiness(context: &Context<'_>, check: &Check, report: &CheckReport) -> Option<Gap<'static>> {
-    let fact = |name: &str| report.facts.get(name);
-    let saw_nothing = match check.kind {
-        Kind::Hook(_) => {
-            let is_running =
-                context.request.scope.is_required_only && !context.request.inspects_clone;
-            let is_installed = fact("installed").is_some_and(|is| is == true);
-            return (!is_running && !is_installed).then_some(Gap::NoHook);
-        }
-        Kind::ToolFailures(_) => fact("results").is_some_and(|number| number == 0),
-        Kind::Supply(_) => (fact("items").and_then(|items| items.as_object()))
-            .is_some_and(|items| items.is_empty()),
-        _ => false,
-    };
-    saw_nothing.then_some(Gap::SawNothing)
 }
 
 pub fn work(context: &Context<'_>, task: &Task, entry: &Entry) -> Work {
@@ -115,10 +96,8 @@ pub fn work(context: &Context<'_>, task: &Task, entry: &Entry) -> Work {
             None => Some(context.request.now),
         };
         let overruled = |report: &CheckReport| {
-            Some(format!(
-                "overruled by {}",
-                report.facts.get("overruled_by")?.as_str()?
-            ))
+            let live = report.remarks.overruled_by.as_ref()?;
+            Some(format!("overruled by {live}"))
         };
         Evidence {
             check: id.clone(),
@@ -164,8 +143,9 @@ pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
         draft = draft.detail(text::plain(&evidence.to_string()));
     }
     // The hook never asks the network, so no step could get such a claim past it.
-    let is_offline =
-        |one: &&Evidence| report_of(context, task, &one.check).is_ok_and(settle::waits_for_network);
+    let is_offline = |one: &&Evidence| {
+        report_of(context, task, &one.check).is_ok_and(|report| report.remarks.awaits_network)
+    };
     let request = context.request;
     if request.scope.is_required_only
         && !context.check.required.contains(&request.stage)

@@ -6,7 +6,7 @@ use super::Task;
 use super::claims::{Gap, report_of, with_supporting_checks};
 use crate::checks::{Context, Step, recorded};
 use crate::evidence::handover::task_state::Work;
-use crate::model::receipt::CheckReport;
+use crate::model::receipt::Vacancy;
 use crate::model::vocabulary::{Freshness, Outcome, Stage};
 use crate::support::text::{self, shell_word};
 
@@ -37,28 +37,21 @@ pub fn unverified(context: &Context<'_>, task: &Task, work: &Work) -> String {
     for evidence in work.open_evidence() {
         needs.add(context, task, &evidence.check);
     }
-    let Remedies {
-        mut steps,
-        needs_network,
-        is_out_of_scope,
-        ..
-    } = needs;
-    if needs_network || is_out_of_scope {
+    if needs.needs_network || needs.is_out_of_scope {
         let ids = work.evidence.iter().map(|one| one.check.clone()).collect();
-        let ids = is_out_of_scope.then(|| with_supporting_checks(context.policy, ids));
-        steps.push(again(context, task, needs_network, ids).render(context.reader));
+        let ids = (needs.is_out_of_scope).then(|| with_supporting_checks(context.policy, ids));
+        let again = again(context, task, needs.needs_network, ids);
+        needs.commands.push(again.render(context.reader));
     }
-    let is_command = |step: &&String| step.starts_with("closeout ") || step.starts_with("git ");
-    let (commands, words): (Vec<_>, Vec<_>) = steps.iter().partition(is_command);
-    let commands = Vec::from_iter(commands.into_iter().cloned()).join(" && ");
-    let all = words.into_iter().cloned().chain([commands]);
-    Vec::from_iter(all.filter(|step| !step.is_empty())).join("; ")
+    let commands = (!needs.commands.is_empty()).then(|| needs.commands.join(" && "));
+    Vec::from_iter(needs.words.into_iter().chain(commands)).join("; ")
 }
 
 /// What it takes for some checks to answer.
 #[derive(Default)]
 struct Remedies {
-    steps: Vec<String>,
+    words: Vec<String>,
+    commands: Vec<String>,
     needs_network: bool,
     is_out_of_scope: bool,
     seen: BTreeSet<String>,
@@ -69,9 +62,10 @@ impl Remedies {
         if !self.seen.insert(id.to_owned()) {
             return;
         }
+        let mut steps = &mut self.words;
         let step = match report_of(context, task, id) {
             Ok(report) if report.outcome == Outcome::Pass => return,
-            Ok(report) if waits_for_network(report) => return self.needs_network = true,
+            Ok(report) if report.remarks.awaits_network => return self.needs_network = true,
             Ok(report) => {
                 let prerequisites = context
                     .policy
@@ -89,6 +83,9 @@ impl Remedies {
                     .observation
                     .as_ref()
                     .and_then(|seen| seen.settle.clone());
+                if own.is_some() && report.remarks.settles_by_commands {
+                    steps = &mut self.commands;
+                }
                 own.unwrap_or_else(|| format!("get {id} to pass, or name other evidence"))
             }
             Err(Gap::Unconfirmed(live)) => return self.add(context, task, &live.id),
@@ -100,19 +97,18 @@ impl Remedies {
             }
             Err(Gap::AnotherTask) => "name the checks that the other file rests on".to_owned(),
             Err(Gap::OneItemOnly) => "run again without --item".to_owned(),
-            Err(Gap::NoHook) => Step::default().closeout("install").render(context.reader),
-            Err(Gap::SawNothing) => {
+            Err(Gap::Vacant(Vacancy::NoHook)) => {
+                steps = &mut self.commands;
+                Step::default().closeout("install").render(context.reader)
+            }
+            Err(Gap::Vacant(Vacancy::NoSubject)) => {
                 format!("give {id} something to look at, or name other evidence")
             }
         };
-        if !self.steps.contains(&step) {
-            self.steps.push(step);
+        if !steps.contains(&step) {
+            steps.push(step);
         }
     }
-}
-
-pub fn waits_for_network(report: &CheckReport) -> bool {
-    (report.observation.as_ref()).is_some_and(|seen| seen.awaits_network)
 }
 
 /// The command that judges the claims again, online or with these checks named.

@@ -12,7 +12,7 @@ use crate::evidence::failures::{FailureLimits, LogReader, NEXT_STEPS, RepeatedFa
 use crate::evidence::failures::{MAX_WINDOW, Threshold, ThresholdSource, sources};
 use crate::model::attempt::Attempt;
 use crate::model::codes::Code;
-use crate::model::receipt::Observation;
+use crate::model::receipt::{Observation, Vacancy};
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::Patterns;
 use crate::policy::reader::{Refusal, Table};
@@ -100,6 +100,7 @@ impl CheckKind for ToolFailures {
         }
         let results: Option<u64> = counts.into_iter().flatten().reduce(|a, b| a + b);
         answer.fact("results", results.unwrap_or_default());
+        answer.remarks.vacancy = matches!(results, None | Some(0)).then_some(Vacancy::NoSubject);
         answer.observation = Some(Observation {
             source: sources.join("; "),
             summary: results.map(|results| text::count(results, "result")),

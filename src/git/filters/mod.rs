@@ -26,11 +26,11 @@ const MAX_GROWTH_BYTES: u64 = 1 << 30;
 
 pub(super) struct Filter {
     name: String,
-    program: Program,
+    program: FilterProgram,
     is_required: bool,
 }
 
-enum Program {
+enum FilterProgram {
     /// Started for each file.
     Clean(String),
     /// Started once for many files.
@@ -43,7 +43,7 @@ impl Filter {
     pub fn is_lfs(&self) -> bool {
         let runs_lfs = |text: &str| text.contains("git-lfs") || text.contains("git lfs ");
         self.name == "lfs"
-            || matches!(&self.program, Program::Clean(text) | Program::Process(text) if runs_lfs(text))
+            || matches!(&self.program, FilterProgram::Clean(text) | FilterProgram::Process(text) if runs_lfs(text))
     }
 }
 
@@ -70,9 +70,9 @@ impl Filters {
             let is_required = config.boolean(key("required").as_str()) == Some(true);
             // Even an empty `process` takes the place of `clean`.
             let program = match (repo.config(&key("process")), repo.config(&key("clean"))) {
-                (Some(text), _) if !text.is_empty() => Program::Process(text),
-                (None, Some(text)) if !text.is_empty() => Program::Clean(text),
-                _ if is_required => Program::Missing,
+                (Some(text), _) if !text.is_empty() => FilterProgram::Process(text),
+                (None, Some(text)) if !text.is_empty() => FilterProgram::Clean(text),
+                _ if is_required => FilterProgram::Missing,
                 _ => return None,
             };
             Some(Filter {
@@ -109,7 +109,7 @@ impl Filters {
             let filter = files[0].0;
             let blame = |what: String| format!("the filter {} {what}", filter.name);
             let most = match filter.program {
-                Program::Process(_) => BATCH_FILES,
+                FilterProgram::Process(_) => BATCH_FILES,
                 _ => 1,
             };
             let mut files = files.into_iter().peekable();
@@ -129,7 +129,7 @@ impl Filters {
                 if batch.is_empty() {
                     continue;
                 }
-                if !matches!(filter.program, Program::Missing) {
+                if !matches!(filter.program, FilterProgram::Missing) {
                     started.insert(filter.name.clone());
                 }
                 match self.run(filter, contents) {
@@ -152,8 +152,8 @@ impl Filters {
     ) -> std::result::Result<Vec<Cleaned>, String> {
         let ended = |finished: &Finished| format!("failed ({})", finished.status);
         match &filter.program {
-            Program::Missing => Err("is required, but has no clean command".to_owned()),
-            Program::Clean(text) => (files.into_iter())
+            FilterProgram::Missing => Err("is required, but has no clean command".to_owned()),
+            FilterProgram::Clean(text) => (files.into_iter())
                 .map(|(path, content)| {
                     let finished = self.finish(self.shell(&with_path(text, path))?, content, 1)?;
                     Ok(match finished.status.success() {
@@ -162,7 +162,7 @@ impl Filters {
                     })
                 })
                 .collect(),
-            Program::Process(text) => {
+            FilterProgram::Process(text) => {
                 let requests = protocol::requests(&files);
                 let finished = self.finish(self.shell(text.as_bytes())?, requests, files.len())?;
                 let mut replies = protocol::Replies(&finished.stdout);

@@ -18,13 +18,13 @@ const MIN_SEARCHED_COMMITS: usize = 200;
 const MAX_SEARCHED_COMMITS: usize = 20_000;
 
 /// What a commit holds at a path.
-type Version = Option<Node>;
+type AtPath = Option<Node>;
 
 /// One change that the topic makes to one path: from a version that it had, to the one at its tip.
 struct TopicChange {
     path: BString,
-    from: Version,
-    to: Version,
+    from: AtPath,
+    to: AtPath,
     /// `from` is a merge base's version, and not one that the topic made and gave up.
     is_net: bool,
 }
@@ -103,7 +103,10 @@ impl Repo {
             let there = self.store().lookup(base_tree, &edit.path);
             edit.to.is_some() && there.is_ok_and(|there| there == edit.to)
         };
-        let adds_nothing = ancestry.forks.len() == 1 && edits.iter().all(is_in_base);
+        // The usual squash leaves the very same files, and starting git would take longest.
+        let unchanged = TrialMerge::Clean(base_tree);
+        let adds_nothing = || ancestry.forks.len() == 1 && edits.iter().all(is_in_base);
+        let merge = merge.or_else(|| adds_nothing().then_some(&unchanged));
         let Some(mut open) = self.overwritten(base, edits)? else {
             return Ok(false);
         };
@@ -117,8 +120,6 @@ impl Repo {
         }
         let merge = match merge {
             Some(merge) => merge,
-            // The usual squash leaves the very same files, and starting git would take longest.
-            None if adds_nothing => &TrialMerge::Clean(base_tree),
             None => &self.merge_commits(&ancestry, &mut Made::new())?,
         };
         match merge {
@@ -145,7 +146,7 @@ impl Repo {
     /// The steps from the topic's earlier versions to its last. A squash may have taken one of
     /// those, and a step back to where the topic began leaves no trace in a merge.
     fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<TopicChange>> {
-        let mut versions: BTreeMap<BString, Vec<Version>> = BTreeMap::new();
+        let mut versions: BTreeMap<BString, Vec<AtPath>> = BTreeMap::new();
         for id in &own.commits {
             let commits = [&[*id][..], &self.commit(*id)?.parents].concat();
             let commits = match commits[..] {
@@ -224,7 +225,7 @@ impl Repo {
         forks: &[ObjectId],
     ) -> Result<bool> {
         let begun = self.author_time(own.commits[0])?;
-        let mut open: Vec<(TopicChange, Option<Version>)> =
+        let mut open: Vec<(TopicChange, Option<AtPath>)> =
             edits.into_iter().map(|e| (e, None)).collect();
         let (mut id, mut commit) = (base, self.commit(base)?);
         for searched in 0..MAX_SEARCHED_COMMITS {
@@ -263,7 +264,7 @@ impl Repo {
     }
 
     /// Whether making the edit on top of `version` would change it.
-    fn presence(&self, edit: &TopicChange, version: Version) -> Result<Presence> {
+    fn presence(&self, edit: &TopicChange, version: AtPath) -> Result<Presence> {
         let (from, to, version) = match (edit.from, edit.to, version) {
             _ if version == edit.to => return Ok(Presence::Held),
             _ if version == edit.from => return Ok(Presence::Lacking),
@@ -323,6 +324,6 @@ fn presence_of_value<T: PartialEq>(from: T, to: T, version: T) -> Presence {
     }
 }
 
-fn file(node: Option<Node>) -> Version {
+fn file(node: Option<Node>) -> AtPath {
     node.filter(|node| node.kind != EntryKind::Folder)
 }

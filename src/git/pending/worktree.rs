@@ -34,7 +34,7 @@ impl Repo {
         }
         let (view, filters) = (View::of(self)?, Filters::of(self, TIME_FOR_A_FILTER));
 
-        let mut disk = Disk {
+        let mut disk = WorktreeFiles {
             repo: self,
             index: view.index(),
             blobs: Blobs::new(self, &view, &filters)?,
@@ -54,14 +54,14 @@ impl Repo {
     }
 }
 
-struct Disk<'a> {
+struct WorktreeFiles<'a> {
     repo: &'a Repo,
     index: &'a gix::index::State,
     blobs: Blobs<'a>,
     file_system: FileSystem,
 }
 
-impl Disk<'_> {
+impl WorktreeFiles<'_> {
     fn node_at(&mut self, path: &BStr, staged: Option<Node>) -> Result<Option<Node>> {
         let (root, store) = (self.repo.root(), self.repo.store());
         let file = root.join(path.to_path_lossy());

@@ -12,7 +12,7 @@ use crate::git::{Error, ObjectId, Result};
 use crate::support::files;
 
 /// The packs and the loose objects, before they are numbered.
-pub(super) struct Listing {
+pub(super) struct Inventory {
     pub packs: Vec<Pack>,
     pub packed: Number,
     folders: Vec<PathBuf>,
@@ -64,7 +64,7 @@ fn list_loose(folder: &Path, hash: gix::hash::Kind) -> Result<Vec<ObjectId>> {
     Ok(ids)
 }
 
-impl Listing {
+impl Inventory {
     pub fn open(folders: &[PathBuf], indexes: &[PathBuf], hash: gix::hash::Kind) -> Result<Self> {
         let indexes = indexes.iter().map(|path| pack::open_index(path, hash));
         let indexes = indexes.collect::<Result<Vec<_>>>()?;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::forest::Forest;
 use super::graph::Object;
 use super::ids::{NONE, Number};
-use super::reach::Reach;
+use super::reach::NeededObjects;
 use super::worker::{self, Worker};
 use crate::git::{ObjectKind, Result};
 
@@ -18,9 +18,9 @@ pub(super) fn follow(
     mut pending: Vec<Number>,
     workers: &mut [Worker<'_>],
     (objects, forest): (&[Object], &Forest),
-    reach: &Reach,
+    reach: &NeededObjects,
 ) -> Result<()> {
-    let mut links = Links::new(objects.len(), workers.len());
+    let mut links = LinkIndex::new(objects.len(), workers.len());
     links.learn(workers, objects);
     let mut is_decoded = vec![false; objects.len().div_ceil(BLOCK)];
     while let Some(link) = pending.pop() {
@@ -52,7 +52,7 @@ fn linking_kind(objects: &[Object], number: Number) -> Option<ObjectKind> {
 }
 
 /// Where the links of each decoded commit and tag lie: a worker, and a part of its lists.
-struct Links {
+struct LinkIndex {
     /// A place in `lists` for each object. The first holds no links.
     places: Vec<u32>,
     lists: Vec<(usize, Range<usize>)>,
@@ -60,7 +60,7 @@ struct Links {
     learnt: Vec<usize>,
 }
 
-impl Links {
+impl LinkIndex {
     fn new(objects: usize, workers: usize) -> Self {
         Self {
             places: vec![0; objects],

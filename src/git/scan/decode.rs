@@ -2,14 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::catalog::{Catalog, Listing};
+use super::catalog::{Catalog, Inventory};
 use super::checksums::Checksums;
 use super::commits;
 use super::forest::Forest;
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
 use super::pack::{self, NAMED};
-use super::reach::Reach;
+use super::reach::NeededObjects;
 use super::shard::Builder;
 use super::worker::{self, Worker};
 use crate::git::{ObjectId, Result};
@@ -20,7 +20,7 @@ use crate::support::progress::Activity;
 const BATCH: usize = 512;
 
 pub(super) fn graph(
-    listing: Listing,
+    listing: Inventory,
     roots: &[ObjectId],
     activity: &Activity<'_>,
 ) -> Result<Graph> {
@@ -39,7 +39,7 @@ pub(super) fn graph(
 }
 
 fn decode(
-    listing: &Listing,
+    listing: &Inventory,
     roots: &[ObjectId],
     activity: &Activity<'_>,
 ) -> Result<(Catalog, Vec<Object>, Vec<Builder>)> {
@@ -53,7 +53,7 @@ fn decode(
     }
     let forest = Forest::grow(packs, &mut objects, bases)?;
 
-    let mut reach = Reach::new(objects.len());
+    let mut reach = NeededObjects::new(objects.len());
     let mut workers: Vec<_> = (0..parallel::cores().min(objects.len().div_ceil(BATCH)))
         .map(|_| Worker::new(packs, &catalog, &forest))
         .collect();
@@ -104,7 +104,10 @@ fn each_object<'a>(
 }
 
 /// Every object, as far as the packs' headers tell, and the base of each packed one.
-fn read_headers(listing: &Listing, activity: &Activity<'_>) -> Result<(Vec<Object>, Vec<Number>)> {
+fn read_headers(
+    listing: &Inventory,
+    activity: &Activity<'_>,
+) -> Result<(Vec<Object>, Vec<Number>)> {
     let mut objects = vec![Object::default(); listing.room()];
     let mut bases = vec![NONE; listing.packed as usize];
     let meter = Meter::new(activity, "checking packs", bases.len());

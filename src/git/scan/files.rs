@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::graph::Run;
+use super::graph::EntryRun;
 use super::ids::{NONE, Number};
 use super::shard::ABSENT;
 use super::{History, PathId, Paths, Weight};
@@ -105,7 +105,7 @@ impl<'g> History<'g> {
         let mut stack: Vec<_> = tips.top_trees.iter().map(|t| (*t, Paths::ROOT)).collect();
         while let Some((tree, folder)) = stack.pop() {
             held[folder as usize] = true;
-            for (label, link) in self.graph.runs_of(tree).flat_map(Run::entries) {
+            for (label, link) in self.graph.runs_of(tree).flat_map(EntryRun::entries) {
                 let is_folder = label.kind == EntryKind::Folder;
                 if let Some(path) = self.paths.find(folder, label.name, is_folder) {
                     held[path as usize] = true;

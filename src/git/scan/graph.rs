@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::checksums::Checksums;
 use super::ids::{Ids, NONE, Number};
-use super::shard::{Body, Builder, Entry, Label, Link, Shard};
+use super::shard::{Body, Builder, Label, Link, RunEntry, Shard};
 use crate::git::{Error, IdSet, ObjectKind, Result};
 
 #[derive(Clone, Copy)]
@@ -46,16 +46,17 @@ pub struct Graph {
 
 /// Some entries of a tree, which other trees may share.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'a> {
+pub(super) struct EntryRun<'a> {
     /// Unique in the graph, and less than [`Graph::runs`].
     pub key: usize,
     pub shard: &'a Shard,
     within_shard: u32,
 }
 
-impl<'a> Run<'a> {
+impl<'a> EntryRun<'a> {
     pub fn entries(self) -> impl Iterator<Item = (Label, Link)> + 'a {
-        let labelled = move |entry: &Entry| (self.shard.labels[entry.label as usize], entry.link);
+        let labelled =
+            move |entry: &RunEntry| (self.shard.labels[entry.label as usize], entry.link);
         self.shard.run(self.within_shard).iter().map(labelled)
     }
 }
@@ -135,10 +136,10 @@ impl Graph {
         (shard, &shard.lists[body.list.clone()])
     }
 
-    pub(super) fn runs_of(&self, tree: Number) -> impl Iterator<Item = Run<'_>> {
+    pub(super) fn runs_of(&self, tree: Number) -> impl Iterator<Item = EntryRun<'_>> {
         let before = self.runs_before[self.body(tree).shard as usize];
         let (shard, runs) = self.links(tree);
-        runs.iter().map(move |run| Run {
+        runs.iter().map(move |run| EntryRun {
             key: before + *run as usize,
             shard,
             within_shard: *run,

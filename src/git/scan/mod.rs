@@ -29,7 +29,7 @@ pub use paths::{PathId, Paths};
 use super::error::Reading;
 use super::{ObjectId, Repo, Result};
 use crate::support::progress::Progress;
-use catalog::Listing;
+use catalog::Inventory;
 
 /// How often a scan starts, when packs keep changing under it.
 const ATTEMPTS: usize = 8;
@@ -47,7 +47,7 @@ impl Repo {
         let mut indexes = catalog::list_indexes(&folders)?;
         let mut attempt = 1;
         loop {
-            let graph = Listing::open(&folders, &indexes, self.store().hash())
+            let graph = Inventory::open(&folders, &indexes, self.store().hash())
                 .and_then(|listing| decode::graph(listing, roots, &activity));
             // `git gc` moves objects into a new pack before it deletes their old places.
             let now = catalog::list_indexes(&folders)?;

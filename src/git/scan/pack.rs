@@ -46,7 +46,7 @@ impl Damage {
 }
 
 /// What the header of an entry tells.
-pub(super) struct Stored {
+pub(super) struct EntryHeader {
     /// A delta has the kind of its base.
     pub kind: Option<ObjectKind>,
     pub base: Number,
@@ -188,7 +188,7 @@ impl Pack {
     }
 
     /// Reads an entry's header.
-    pub fn stored(&self, number: Number) -> Result<Stored> {
+    pub fn stored(&self, number: Number) -> Result<EntryHeader> {
         let at = (number - self.first) as usize;
         let (start, disk_bytes) = (self.offsets[at], self.offsets[at + 1] - self.offsets[at]);
         let (entry, _) = self.entry(number)?;
@@ -200,7 +200,7 @@ impl Pack {
             Header::RefDelta { .. } => Some(NAMED),
             _ => Some(NONE),
         };
-        Ok(Stored {
+        Ok(EntryHeader {
             kind: entry.header.as_kind(),
             base: base.ok_or_else(|| self.damaged_at(number, "is a delta with no base"))?,
             bytes: entry.decompressed_size,

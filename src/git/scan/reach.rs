@@ -18,13 +18,13 @@ const DUE: u8 = 2;
 const SETTLED: u8 = 3;
 
 /// It errs towards too much: what the base of a delta names counts too.
-pub(super) struct Reach {
+pub(super) struct NeededObjects {
     states: Vec<AtomicU8>,
     due: Vec<Number>,
     rounds: usize,
 }
 
-impl Reach {
+impl NeededObjects {
     pub fn new(objects: usize) -> Self {
         Self {
             states: (0..objects).map(|_| AtomicU8::new(UNSEEN)).collect(),

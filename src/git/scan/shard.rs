@@ -8,9 +8,9 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::ids::{Ids, Number};
-use super::reach::Reach;
+use super::reach::NeededObjects;
 use crate::git::delta::Copied;
-use crate::git::tree::Entry as RawEntry;
+use crate::git::tree::Entry;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind};
 
 /// Longer runs make a tree's list shorter, but each change stores more entries again.
@@ -21,7 +21,7 @@ pub(super) type Link = u32;
 pub(super) const ABSENT: Link = 1 << 31;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry {
+pub(super) struct RunEntry {
     pub link: Link,
     pub label: u32,
 }
@@ -57,7 +57,7 @@ pub(super) struct Shard {
     pub lists: Vec<u32>,
     pub labels: Vec<Label>,
     pub absent: Vec<ObjectId>,
-    entries: Vec<Entry>,
+    entries: Vec<RunEntry>,
     /// Where each run ends among the entries.
     run_ends: Vec<usize>,
 }
@@ -67,7 +67,7 @@ impl Shard {
         self.run_ends.len()
     }
 
-    pub fn run(&self, run: u32) -> &[Entry] {
+    pub fn run(&self, run: u32) -> &[RunEntry] {
         let run = run as usize;
         let start = run.checked_sub(1).map_or(0, |last| self.run_ends[last]);
         &self.entries[start..self.run_ends[run]]
@@ -100,7 +100,7 @@ pub(super) struct Builder {
     /// The label of each `<mode> <name>`.
     pub labels: HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>,
     /// Entries that are in no run yet.
-    pending: Vec<Entry>,
+    pending: Vec<RunEntry>,
     /// The entries of this tree that await their link: their place, and that of their id.
     unlinked: Vec<(usize, usize)>,
 }
@@ -110,7 +110,7 @@ impl Builder {
     pub fn add(
         &mut self,
         ids: &Ids,
-        reach: &Reach,
+        reach: &NeededObjects,
         object: Number,
         kind: ObjectKind,
         data: &[u8],
@@ -182,7 +182,7 @@ impl Builder {
     fn tree(
         &mut self,
         ids: &Ids,
-        reach: &Reach,
+        reach: &NeededObjects,
         data: &[u8],
         base: Option<DeltaBase<'_>>,
     ) -> Option<Layout> {
@@ -203,14 +203,14 @@ impl Builder {
                     continue;
                 }
             }
-            let entry = RawEntry::parse(&data[at..], ids.id_bytes())?;
+            let entry = Entry::parse(&data[at..], ids.id_bytes())?;
             let id_start = entry.raw.len() - ids.id_bytes();
             let label = self.label(&entry.raw[..id_start - 1], &entry);
             if self.shard.labels[label as usize].kind != EntryKind::Submodule {
                 let place = self.shard.entries.len() + self.pending.len();
                 self.unlinked.push((place, at + id_start));
             }
-            self.pending.push(Entry { link: 0, label });
+            self.pending.push(RunEntry { link: 0, label });
             at += entry.raw.len();
         }
         self.close_runs(&mut layout);
@@ -219,7 +219,7 @@ impl Builder {
     }
 
     /// Each lookup misses the processor's cache twice, so they go through each step together.
-    fn link_entries(&mut self, ids: &Ids, reach: &Reach, data: &[u8]) {
+    fn link_entries(&mut self, ids: &Ids, reach: &NeededObjects, data: &[u8]) {
         let id = |start: usize| &data[start..start + ids.id_bytes()];
         let entries = &mut self.shard.entries;
         for &(place, start) in &self.unlinked {
@@ -285,7 +285,7 @@ impl Builder {
         self.pending.clear();
     }
 
-    fn label(&mut self, text: &[u8], entry: &RawEntry<'_>) -> u32 {
+    fn label(&mut self, text: &[u8], entry: &Entry<'_>) -> u32 {
         if let Some(label) = self.labels.get(text) {
             return *label;
         }

@@ -1,6 +1,6 @@
 //! Walks the graph from some roots, oldest commit first, and visits each object once.
 
-use super::graph::Run;
+use super::graph::EntryRun;
 use super::history::{Addition, Maxima};
 use super::ids::{NONE, Number};
 use super::shard::{ABSENT, Label, Link, Shard};
@@ -20,7 +20,7 @@ impl Graph {
     }
 
     fn walk(&self, roots: &[ObjectId]) -> Result<History<'_>> {
-        let mut walk = Walk::new(self);
+        let mut walk = GraphWalk::new(self);
         let (mut commits, mut others) = (Vec::new(), Vec::new());
         for root in roots {
             let number = self.ids.find(root.as_bytes());
@@ -44,7 +44,7 @@ impl Graph {
     }
 }
 
-struct Walk<'g> {
+struct GraphWalk<'g> {
     graph: &'g Graph,
     found: History<'g>,
     /// The commit whose tree is being walked, and what it has added so far.
@@ -62,12 +62,12 @@ struct Frame<'g, R, E> {
     runs: R,
     sum: Checkout,
     /// The run under way, its remaining entries, and their sum so far.
-    open: Option<(Run<'g>, E, Checkout)>,
+    open: Option<(EntryRun<'g>, E, Checkout)>,
     /// Its entry in the tree above.
     label: Option<Label>,
 }
 
-impl<'g> Walk<'g> {
+impl<'g> GraphWalk<'g> {
     fn new(graph: &'g Graph) -> Self {
         let found = History {
             graph,
@@ -384,7 +384,7 @@ impl<'g> Walk<'g> {
         let mut names = Vec::new();
         while let Some(tree) = next.take() {
             let wanted = measure(self.checkout_of(tree)?);
-            for (label, link) in self.graph.runs_of(tree).flat_map(Run::entries) {
+            for (label, link) in self.graph.runs_of(tree).flat_map(EntryRun::entries) {
                 let is_tree = label.kind == EntryKind::Folder && link & ABSENT == 0;
                 let sum = match is_tree {
                     true => self.checkout_of(link)?.under(label),

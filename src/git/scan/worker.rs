@@ -9,7 +9,7 @@ use super::forest::Forest;
 use super::graph::Object;
 use super::ids::{NONE, Number};
 use super::pack::{self, Pack};
-use super::reach::Reach;
+use super::reach::NeededObjects;
 use super::shard::{Builder, DeltaBase, Layout};
 use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
@@ -24,7 +24,7 @@ const BATCHES: usize = 256;
 pub(super) fn read_families(
     workers: &mut [Worker<'_>],
     starts: &[(Number, ObjectKind)],
-    reach: &Reach,
+    reach: &NeededObjects,
 ) -> Result<()> {
     let batches = starts.chunks(starts.len() / BATCHES + 1);
     let busy = workers.iter_mut().take(batches.len());
@@ -34,7 +34,7 @@ pub(super) fn read_families(
     outcomes.into_iter().collect()
 }
 
-struct Decoded {
+struct DecodedBase {
     data: Vec<u8>,
     layout: Layout,
 }
@@ -62,7 +62,12 @@ impl<'a> Worker<'a> {
         }
     }
 
-    pub fn measure(&mut self, number: Number, object: &mut Object, reach: &Reach) -> Result<()> {
+    pub fn measure(
+        &mut self,
+        number: Number,
+        object: &mut Object,
+        reach: &NeededObjects,
+    ) -> Result<()> {
         match object.kind {
             // A walk from other roots than the scan's must fail, and not count what was never read.
             _ if !reach.holds(number) => object.kind = None,
@@ -76,9 +81,9 @@ impl<'a> Worker<'a> {
     }
 
     /// Decodes an object and the needed deltas of it, holding only the bases still to be used.
-    fn read_family(&mut self, root: Number, kind: ObjectKind, reach: &Reach) -> Result<()> {
-        let mut waiting: Vec<(Number, Rc<Decoded>)> = Vec::new();
-        let mut next = Some((root, None::<Rc<Decoded>>));
+    fn read_family(&mut self, root: Number, kind: ObjectKind, reach: &NeededObjects) -> Result<()> {
+        let mut waiting: Vec<(Number, Rc<DecodedBase>)> = Vec::new();
+        let mut next = Some((root, None::<Rc<DecodedBase>>));
         while let Some((number, base)) = next {
             let pack = pack::holding(self.packs, number);
             pack.inflate(number, &mut self.zlib, &mut self.instructions)?;
@@ -93,7 +98,7 @@ impl<'a> Worker<'a> {
             });
             let ids = &self.catalog.ids;
             let layout = self.builder.add(ids, reach, number, kind, &data, base);
-            let decoded = Rc::new(Decoded { data, layout });
+            let decoded = Rc::new(DecodedBase { data, layout });
             let deltas = self.forest.deltas_of(number);
             let needed = deltas.filter(|delta| kind != ObjectKind::Tree || reach.is_due(*delta));
             waiting.extend(needed.map(|delta| (delta, decoded.clone())));
@@ -103,7 +108,7 @@ impl<'a> Worker<'a> {
     }
 
     /// A damaged loose object is an error only for a history that reaches it.
-    pub fn read_unpacked(&mut self, number: Number, object: &mut Object, reach: &Reach) {
+    pub fn read_unpacked(&mut self, number: Number, object: &mut Object, reach: &NeededObjects) {
         let Some(folder) = self.catalog.folder_of(number) else {
             object.kind = Some(ObjectKind::Tree);
             let ids = &self.catalog.ids;
@@ -122,7 +127,7 @@ impl<'a> Worker<'a> {
         folder: &loose::Store,
         number: Number,
         object: &mut Object,
-        reach: &Reach,
+        reach: &NeededObjects,
     ) -> std::result::Result<(), String> {
         const GONE: &str = "its file was removed during the scan";
         let ids = &self.catalog.ids;

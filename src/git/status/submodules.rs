@@ -10,19 +10,19 @@ use super::Status;
 use crate::git::{BStr, BString, ByteSlice, Repo, Result};
 
 /// How much of each submodule's state the user has asked git to overlook.
-struct Rules {
+struct IgnoreRules {
     by_path: HashMap<BString, Ignore>,
     general: Option<Ignore>,
 }
 
-impl Rules {
+impl IgnoreRules {
     fn of(&self, path: &BStr) -> Option<Ignore> {
         self.by_path.get(path).copied().or(self.general)
     }
 }
 
 impl Repo {
-    fn submodule_rules(&self) -> Rules {
+    fn submodule_rules(&self) -> IgnoreRules {
         let configured = |key: &str| Ignore::try_from(self.config(key)?.as_bytes().as_bstr()).ok();
         let declared = self.gix.submodules().ok().flatten().into_iter().flatten();
         let rules = declared.filter_map(|submodule| {
@@ -32,7 +32,7 @@ impl Repo {
                 own.or(submodule.ignore().ok().flatten())?,
             ))
         });
-        Rules {
+        IgnoreRules {
             by_path: rules.collect(),
             general: configured("diff.ignoreSubmodules"),
         }

@@ -28,7 +28,7 @@ const LONGEST_NAME: usize = 64;
 const LONGEST_VALUE: usize = 16 << 10;
 
 /// `name: value` in YAML, or `"name": "value"` in JSON.
-struct Field<'a> {
+struct SecretField<'a> {
     at: usize,
     end: usize,
     name: &'a str,
@@ -44,14 +44,14 @@ pub fn search(path: &str, name: &str, text: &[u8]) -> Vec<(Sighting, usize)> {
     if !DATA_EXTENSIONS.contains(&extension) && !name.contains("kubeconfig") {
         return Vec::new();
     }
-    let all = |issuer, is_one: fn(&Field<'_>) -> bool| {
+    let all = |issuer, is_one: fn(&SecretField<'_>) -> bool| {
         Vec::from_iter(
             fields(text)
                 .filter(is_one)
                 .map(|field| field.sighting(issuer)),
         )
     };
-    let is_config = |field: Field<'_>| field.name == "kind" && field.value == "Config";
+    let is_config = |field: SecretField<'_>| field.name == "kind" && field.value == "Config";
     if name.contains(".tfstate")
         || holds(text, "\"terraform_version\"") && holds(text, "\"lineage\"")
     {
@@ -73,7 +73,7 @@ fn rails_key(path: &str, name: &str, text: &[u8]) -> Option<(Sighting, usize)> {
         .then(|| (sighting(0, "Rails master key", key), text.len()))
 }
 
-fn is_docker_login(field: &Field<'_>) -> bool {
+fn is_docker_login(field: &SecretField<'_>) -> bool {
     match field.name {
         "auth" => {
             let login = STANDARD.decode(field.value).unwrap_or_default();
@@ -87,7 +87,7 @@ fn is_docker_login(field: &Field<'_>) -> bool {
     }
 }
 
-fn is_cluster_login(field: &Field<'_>) -> bool {
+fn is_cluster_login(field: &SecretField<'_>) -> bool {
     let is_one = match field.name {
         "token" | "client-key-data" | "id-token" | "refresh-token" | "access-token"
         | "client-secret" => is_generated(field.value),
@@ -117,14 +117,14 @@ fn terraform_secrets(text: &[u8]) -> Vec<(Sighting, usize)> {
     Vec::from_iter(first.map(|field| (sighting(field.at, "Terraform state", &values), field.end)))
 }
 
-impl Field<'_> {
+impl SecretField<'_> {
     fn sighting(&self, issuer: &'static str) -> (Sighting, usize) {
         (sighting(self.at, issuer, self.value), self.end)
     }
 }
 
 /// Read without a parser, so that a file with a fault in it gives up its secrets all the same.
-fn fields(text: &[u8]) -> impl Iterator<Item = Field<'_>> {
+fn fields(text: &[u8]) -> impl Iterator<Item = SecretField<'_>> {
     memchr_iter(b':', text).filter_map(|colon| {
         let before = text[..colon].trim_ascii_end();
         let before = before.strip_suffix(b"\"").unwrap_or(before);
@@ -150,7 +150,7 @@ fn fields(text: &[u8]) -> impl Iterator<Item = Field<'_>> {
                 .take(LONGEST_VALUE)
                 .take_while(|byte| !ends.contains(byte))
                 .count();
-        Some(Field {
+        Some(SecretField {
             at,
             end,
             name: str::from_utf8(&before[before.len() - length..]).ok()?,

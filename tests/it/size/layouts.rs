@@ -114,6 +114,41 @@ fn the_scan_equals_a_plain_walk_on_many_histories() {
     (2..40).for_each(|seed| holds_for(seed, ["sha1", "sha256"][seed as usize % 2]));
 }
 
+/// More commits than are decoded at a time, deeper folders than there are rounds, and a dropped
+/// history whose objects serve as bases of deltas.
+#[test]
+fn only_what_the_refs_reach_counts_in_a_long_and_deep_history() {
+    let repo = Repo::empty();
+    let deep = "d/".repeat(40);
+    let commit = |number: usize| {
+        let branch = ["main", "dropped"][number % 2];
+        let folder = if number < 6 { &deep } else { "" };
+        let (name, text) = (number % 9, "A shared line.\n".repeat(9));
+        format!(
+            "commit refs/heads/{branch}\ncommitter T <t@example.invalid> {number} +0000\ndata 0\n\
+             M 100644 inline {folder}f{name}\ndata <<END\n{text}{number}\nEND\n"
+        )
+    };
+    feed(
+        &repo,
+        "fast-import --quiet",
+        String::from_iter((0..9000).map(commit)),
+    );
+    let agrees = || {
+        let report = measured(&repo, "");
+        for (kind, [count, bytes]) in plain_walk::totals(&repo) {
+            let found = &report["objects"][&kind];
+            assert_eq!([&found["count"], &found["bytes"]], [count, bytes], "{kind}");
+        }
+        assert_eq!(report["maxima"]["path_depth"]["value"], 41);
+        report["objects"]["commit"]["count"].clone()
+    };
+    assert_eq!(agrees(), 9000);
+    repo.git("repack -q -adf");
+    repo.git("update-ref -d refs/heads/dropped");
+    assert_eq!(agrees(), 4500);
+}
+
 #[test]
 fn a_repack_under_way_never_shrinks_the_count() {
     let repo = Repo::empty();

@@ -36,6 +36,16 @@ pub fn disk_bytes(repo: &Repo) -> u64 {
     objects(repo).iter().map(|(.., disk)| disk).sum()
 }
 
+/// The count and the bytes of each kind.
+pub fn totals(repo: &Repo) -> BTreeMap<String, [u64; 2]> {
+    let mut totals = BTreeMap::<_, [u64; 2]>::new();
+    for (_, kind, bytes, _) in objects(repo) {
+        let total = totals.entry(kind).or_default();
+        *total = [total[0] + 1, total[1] + bytes];
+    }
+    totals
+}
+
 impl PlainWalk {
     pub fn of(repo: &Repo) -> Self {
         let mut walk = Self::default();
