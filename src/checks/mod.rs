@@ -60,10 +60,10 @@ pub struct Known {
 }
 
 /// One part of a check. When it cannot read what it needs, the other parts still answer.
-type Rule = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
+type Aspect = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
 
 impl GitContext<'_> {
-    fn apply(&self, rules: &[Rule]) -> Answer {
+    fn apply(&self, rules: &[Aspect]) -> Answer {
         let mut answer = Answer::default();
         for rule in rules {
             if let Err(error) = rule(self, &mut answer) {

@@ -31,7 +31,7 @@ pub enum Versions {
 }
 
 /// What a rewrite does, as arguments and shell text.
-struct Mend {
+struct Rewrite {
     /// The oldest commit to change.
     commit: ObjectId,
     /// For git, if that commit is the tip.
@@ -127,7 +127,7 @@ impl GitContext<'_> {
         let restored = self.at_tip(&change.path)?.map(|_| path).unwrap_or_default();
         self.rewrite(
             tip,
-            Mend {
+            Rewrite {
                 commit,
                 undo,
                 filter,
@@ -159,7 +159,7 @@ impl GitContext<'_> {
         let (filter, restored) = (format!("git {undo}"), paths.at_tip);
         self.rewrite(
             tip,
-            Mend {
+            Rewrite {
                 commit,
                 undo,
                 filter,
@@ -169,8 +169,8 @@ impl GitContext<'_> {
     }
 
     /// Unlike a rebase, this meets no conflict, and checks out nothing over an ignored file.
-    fn rewrite(&self, tip: ObjectId, mend: Mend) -> git::Result<Step> {
-        let Mend {
+    fn rewrite(&self, tip: ObjectId, mend: Rewrite) -> git::Result<Step> {
+        let Rewrite {
             commit,
             undo,
             filter,

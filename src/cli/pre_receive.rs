@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::origins::{pre_push, pre_receive};
 use crate::report::{self, Format};
 use crate::support::text;
-use crate::support::watchdog::{self, Excess, Limits};
+use crate::support::watchdog::{self, Excess, ResourceLimits};
 
 const TIME_KEY: &str = "closeout.maxSeconds";
 const DEFAULT_SECONDS: u64 = 60;
@@ -52,7 +52,7 @@ pub fn run(shared: &Shared) -> Result<Status, Failure> {
     Ok(Status::of(&receipt, Enforce::Both, false))
 }
 
-fn limits_of(repo: Option<&Repo>) -> Result<Limits, Failure> {
+fn limits_of(repo: Option<&Repo>) -> Result<ResourceLimits, Failure> {
     let number = |key: &str, default: u64| match repo.and_then(|repo| repo.config_number(key)) {
         None => Ok(default),
         Some(Some(number @ 1..)) => Ok(number),
@@ -61,13 +61,13 @@ fn limits_of(repo: Option<&Repo>) -> Result<Limits, Failure> {
              ask its administrator to correct that"
         ))),
     };
-    Ok(Limits {
+    Ok(ResourceLimits {
         time: Duration::from_secs(number(TIME_KEY, DEFAULT_SECONDS)?),
         memory: number(MEMORY_KEY, DEFAULT_BYTES)?,
     })
 }
 
-fn refuse(excess: Excess, limits: Limits) -> ! {
+fn refuse(excess: Excess, limits: ResourceLimits) -> ! {
     let (limit, key) = match excess {
         Excess::Time => (format!("{} s", limits.time.as_secs()), TIME_KEY),
         Excess::Memory => (

@@ -103,12 +103,13 @@ fn list(given: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
 
 fn read(path: &Path) -> Result<Receipt, Failure> {
     #[derive(Deserialize)]
-    struct Header {
+    struct SchemaField {
         schema: String,
     }
     let bytes = files::read_bounded(path, MAX_RECEIPT_BYTES).map_err(|e| unreadable(path, e))?;
     let json = text::decode(&bytes).map_err(|error| unreadable(path, error))?;
-    let header: Header = serde_json::from_str(&json).map_err(|error| unreadable(path, error))?;
+    let header: SchemaField =
+        serde_json::from_str(&json).map_err(|error| unreadable(path, error))?;
     if header.schema != receipt::SCHEMA {
         let reason = format!("its schema is {}, not {}", header.schema, receipt::SCHEMA);
         return Err(unreadable(path, reason));

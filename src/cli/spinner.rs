@@ -32,7 +32,7 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
             if !is_working_after(DELAY) {
                 return;
             }
-            let mut line = Line::default();
+            let mut line = StatusLine::default();
             loop {
                 let labels = progress.labels();
                 let message = if labels.is_empty() {
@@ -52,9 +52,9 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
 
 /// The terminal's last line. It is overwritten with spaces, which every console understands.
 #[derive(Default)]
-struct Line(String);
+struct StatusLine(String);
 
-impl Line {
+impl StatusLine {
     fn show(&mut self, text: String) {
         // Drawing only on a change leaves a credential prompt of git's readable.
         if text == self.0 {

@@ -31,7 +31,7 @@ pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
         check.worsen(other.verdicts());
         check.outcome = check.outcome.max(other.outcome);
     }
-    let files = Files {
+    let files = TipFiles {
         repo: &first.repo,
         tip: first.commit(),
     };
@@ -40,7 +40,7 @@ pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
     Ok(receipt)
 }
 
-struct Files<'a> {
+struct TipFiles<'a> {
     repo: &'a Repo,
     tip: Option<ObjectId>,
 }
@@ -54,7 +54,7 @@ enum Identity {
     Message(String),
 }
 
-impl Files<'_> {
+impl TipFiles<'_> {
     fn join(&self, all: &mut Vec<Finding>, present: Vec<Finding>) {
         let mut known: HashMap<_, Vec<usize>> = HashMap::new();
         for (at, finding) in present.iter().enumerate() {

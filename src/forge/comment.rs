@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Result;
-use super::rest::{Client, Route};
+use super::rest::{ApiPath, Client};
 use super::site::RepositoryApi;
 
 /// The user that a job's token acts as on Gitea and Forgejo.
@@ -14,11 +14,11 @@ const ACTIONS_USER: i64 = -2;
 struct Comment {
     id: u64,
     body: Option<String>,
-    user: Option<User>,
+    user: Option<Commenter>,
 }
 
 #[derive(Deserialize)]
-struct User {
+struct Commenter {
     id: Option<i64>,
     login: Option<String>,
     #[serde(rename = "type")]
@@ -47,11 +47,12 @@ pub fn keep(repository: &RepositoryApi<'_>, number: u64, marker: &str, text: &st
 
 /// Anyone can paste the marker, and could then edit the verdicts in their own comment.
 fn is_own(client: &Client<'_>, comment: &Comment) -> bool {
-    let is_token_holder = |user: &User| {
-        let holder = client.get::<User>(&Route::new("user"));
+    let is_token_holder = |user: &Commenter| {
+        let holder = client.get::<Commenter>(&ApiPath::new("user"));
         holder.is_ok_and(|holder| holder.login.is_some() && holder.login == user.login)
     };
-    let is_bot = |user: &User| user.kind.as_deref() == Some("Bot") || user.id == Some(ACTIONS_USER);
+    let is_bot =
+        |user: &Commenter| user.kind.as_deref() == Some("Bot") || user.id == Some(ACTIONS_USER);
     let author = comment.user.as_ref();
     author.is_some_and(|user| is_bot(user) || is_token_holder(user))
 }

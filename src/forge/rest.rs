@@ -24,12 +24,12 @@ const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(200), Duration::from_
 
 /// A path below the API's root, with its query.
 #[derive(Clone, Debug)]
-pub struct Route {
+pub struct ApiPath {
     path: String,
     query: Vec<String>,
 }
 
-impl Route {
+impl ApiPath {
     pub fn new(path: &str) -> Self {
         Self {
             path: path.to_owned(),
@@ -66,7 +66,7 @@ pub struct Client<'a> {
     request_time: Duration,
 }
 
-struct Reply {
+struct Response {
     status: u16,
     headers: HeaderMap,
     body: Vec<u8>,
@@ -137,7 +137,7 @@ impl Connection {
         secrets::redact_and_shorten(&message, 200)
     }
 
-    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
+    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Response> {
         let mut request = http::Request::builder()
             .method(method)
             .uri(url.as_str())
@@ -154,7 +154,7 @@ impl Connection {
         let body = net::read_body(&mut response, MAX_BODY).await;
         let too_large = || Error::TooLarge(text::bytes(MAX_BODY));
         let body = body.map_err(unreachable)?.ok_or_else(too_large)?;
-        Ok(Reply {
+        Ok(Response {
             status: response.status().as_u16(),
             headers: std::mem::take(response.headers_mut()),
             body,
@@ -163,20 +163,24 @@ impl Connection {
 }
 
 impl Client<'_> {
-    pub fn get<T: DeserializeOwned>(&self, route: &Route) -> Result<T> {
+    pub fn get<T: DeserializeOwned>(&self, route: &ApiPath) -> Result<T> {
         parse(&self.read(self.url(route)?)?.body)
     }
 
     /// Every item of a list. `key` names the array, where the API wraps it in an object.
     /// A list of over 5,000 items is an error, never a shorter list.
-    pub fn get_all<T: DeserializeOwned>(&self, route: &Route, key: Option<&str>) -> Result<Vec<T>> {
+    pub fn get_all<T: DeserializeOwned>(
+        &self,
+        route: &ApiPath,
+        key: Option<&str>,
+    ) -> Result<Vec<T>> {
         self.get_until(route, key, |_| false)
     }
 
     /// Like [`Client::get_all`], but reads no further page once the items so far are enough.
     pub fn get_until<T: DeserializeOwned>(
         &self,
-        route: &Route,
+        route: &ApiPath,
         key: Option<&str>,
         is_enough: impl Fn(&[T]) -> bool,
     ) -> Result<Vec<T>> {
@@ -198,7 +202,7 @@ impl Client<'_> {
     }
 
     /// Every item of a list, by asking for one `page` after another until one is empty.
-    pub fn get_numbered<T: DeserializeOwned>(&self, route: &Route) -> Result<Vec<T>> {
+    pub fn get_numbered<T: DeserializeOwned>(&self, route: &ApiPath) -> Result<Vec<T>> {
         let mut items = Vec::new();
         for number in 1..=MAX_PAGES {
             let page: Option<Vec<T>> = self.get(&route.clone().query("page", number))?;
@@ -211,17 +215,17 @@ impl Client<'_> {
     }
 
     /// Sent once: see [`Client::write_once`].
-    pub fn post<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
+    pub fn post<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::POST, self.url(route)?, Some(body))?.body)
     }
 
     /// Sent once, like [`Client::post`].
-    pub fn patch<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
+    pub fn patch<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::PATCH, self.url(route)?, Some(body))?.body)
     }
 
     /// Sent once, like [`Client::post`].
-    pub fn put<T: DeserializeOwned>(&self, route: &Route, body: &Value) -> Result<T> {
+    pub fn put<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::PUT, self.url(route)?, Some(body))?.body)
     }
 
@@ -259,7 +263,7 @@ impl Client<'_> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    fn url(&self, route: &Route) -> Result<Url> {
+    fn url(&self, route: &ApiPath) -> Result<Url> {
         let mut url = self.own_url(route.path.trim_start_matches('/'))?;
         if !route.query.is_empty() {
             url.set_query(Some(&route.query.join("&")));
@@ -275,7 +279,7 @@ impl Client<'_> {
             .ok_or(Error::Malformed("it points away from the API"))
     }
 
-    fn read(&self, url: Url) -> Result<Reply> {
+    fn read(&self, url: Url) -> Result<Response> {
         let mut pauses = RETRY_PAUSES.into_iter();
         loop {
             match self.call(Method::GET, url.clone(), None) {
@@ -290,7 +294,7 @@ impl Client<'_> {
     }
 
     /// Follows redirects and waits out short rate limits. In neither case did the forge act.
-    fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Reply> {
+    fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Response> {
         let (mut redirects, mut waits) = (0, 0);
         loop {
             let reply = self.exchange(&method, &url, body)?;
@@ -322,7 +326,7 @@ impl Client<'_> {
         }
     }
 
-    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Reply> {
+    fn exchange(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Response> {
         let time = self.request_time.min(self.time_left());
         if time.is_zero() {
             return Err(Error::Timeout);
@@ -333,7 +337,7 @@ impl Client<'_> {
     }
 }
 
-impl Reply {
+impl Response {
     fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 use std::time::Duration;
 
-use super::rest::{Client, Connection, Route};
+use super::rest::{ApiPath, Client, Connection};
 use super::{Error, Result, Service};
 use crate::git::Place;
 
@@ -55,8 +55,8 @@ impl Site {
 
 impl RepositoryApi<'_> {
     /// `path` must hold no user's text: see [`Route::segment`].
-    pub fn route(&self, path: &str) -> Route {
-        Route::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))
+    pub fn route(&self, path: &str) -> ApiPath {
+        ApiPath::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))
     }
 }
 

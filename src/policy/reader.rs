@@ -112,7 +112,7 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
             hint: "save it as UTF-8".to_owned(),
         }]
     })?;
-    let file = File {
+    let file = SourceText {
         text: &text,
         line_starts: memchr::memchr_iter(b'\n', text.as_bytes())
             .map(|at| at + 1)
@@ -149,7 +149,7 @@ fn offset_of(error: &toml::de::Error) -> usize {
     error.span().map_or(0, |span| span.start)
 }
 
-struct File<'a> {
+struct SourceText<'a> {
     text: &'a str,
     /// Of every line but the first.
     line_starts: Vec<usize>,
@@ -157,7 +157,7 @@ struct File<'a> {
     suspicions: RefCell<Vec<Problem>>,
 }
 
-impl File<'_> {
+impl SourceText<'_> {
     fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|start| *start <= offset) + 1
     }
@@ -213,7 +213,7 @@ impl File<'_> {
 
 /// One table, while it is being read.
 pub struct Table<'a> {
-    file: &'a File<'a>,
+    file: &'a SourceText<'a>,
     entries: &'a DeTable<'a>,
     /// The dotted name, empty at the top.
     name: String,
@@ -223,7 +223,7 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     fn visit<T>(
-        file: &'a File<'a>,
+        file: &'a SourceText<'a>,
         entries: &'a DeTable<'a>,
         name: String,
         offset: usize,

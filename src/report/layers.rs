@@ -5,7 +5,7 @@ use crate::model::vocabulary::{Named, Outcome, Verdict};
 use crate::support::text;
 
 /// One check of a layer, or a layer that no selected check answers for.
-pub struct Row<'a> {
+pub struct LayerRow<'a> {
     /// The layer's name, or `check` for evidence that names none.
     pub layer: &'static str,
     pub outcome: Outcome,
@@ -17,7 +17,7 @@ pub struct Row<'a> {
     pub settle: Option<&'a str>,
 }
 
-impl Row<'_> {
+impl LayerRow<'_> {
     /// The colour of the outcome.
     pub fn verdict(&self) -> Verdict {
         match self.outcome {
@@ -30,7 +30,7 @@ impl Row<'_> {
 }
 
 /// In the order of the layers, each one's worst check first.
-pub fn rows(receipt: &Receipt) -> Vec<Row<'_>> {
+pub fn rows(receipt: &Receipt) -> Vec<LayerRow<'_>> {
     let mut rows = Vec::new();
     for (layer, outcome) in &receipt.layers {
         let mut checks: Vec<_> = receipt
@@ -41,7 +41,7 @@ pub fn rows(receipt: &Receipt) -> Vec<Row<'_>> {
         checks.sort_by_key(|check| std::cmp::Reverse(check.outcome));
         if checks.is_empty() {
             let description = "no check of this layer was selected".to_owned();
-            rows.push(Row {
+            rows.push(LayerRow {
                 layer: layer.name(),
                 outcome: *outcome,
                 check: "",
@@ -59,7 +59,7 @@ pub fn rows(receipt: &Receipt) -> Vec<Row<'_>> {
     rows
 }
 
-fn row(check: &CheckReport) -> Row<'_> {
+fn row(check: &CheckReport) -> LayerRow<'_> {
     let seen = check.observation.as_ref();
     let mut description = seen.map_or(check.kind.clone(), |seen| seen.source.clone());
     if let Some(seen) = seen {
@@ -77,7 +77,7 @@ fn row(check: &CheckReport) -> Row<'_> {
             .filter(|age| !description.contains(age));
         description.extend(age.map(|age| format!(", {age}")));
     }
-    Row {
+    LayerRow {
         layer: check.layer.map_or("check", Named::name),
         outcome: check.outcome,
         check: &check.id,

@@ -11,12 +11,12 @@ pub(super) struct Walk {
     pub hidden: Rc<[ObjectId]>,
     /// What the refs name. Empty when one target walks alone.
     pushed: Vec<ObjectId>,
-    shared: OnceCell<Option<Shared>>,
+    shared: OnceCell<Option<SharedWalks>>,
 }
 
 /// The tags of one history lie along a few lines of first parents, and each line is listed once.
 #[derive(Default)]
-struct Shared {
+struct SharedWalks {
     tips: IdSet,
     lines: Vec<Range>,
     prefixes: IdMap<ObjectId, Prefix>,
@@ -46,7 +46,10 @@ impl Walk {
     /// The first of `tips` is one of the pushed refs. Any others are grafted to it.
     pub fn range(&self, repo: &Repo, tips: &[ObjectId]) -> git::Result<Range> {
         // If one ref's history is damaged, each walks alone and the others still answer.
-        let shared = || self.shared.get_or_init(|| Shared::new(repo, self).ok());
+        let shared = || {
+            self.shared
+                .get_or_init(|| SharedWalks::new(repo, self).ok())
+        };
         match tips {
             [tip]
                 if self.is_shared()
@@ -59,7 +62,7 @@ impl Walk {
     }
 }
 
-impl Shared {
+impl SharedWalks {
     fn new(repo: &Repo, walk: &Walk) -> git::Result<Self> {
         let mut tips = Vec::new();
         for id in &walk.pushed {

@@ -7,7 +7,7 @@ use std::{fs, io, thread};
 const INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct ResourceLimits {
     pub time: Duration,
     /// In bytes. Only Linux tells how many are in use.
     pub memory: u64,
@@ -20,7 +20,7 @@ pub enum Excess {
 }
 
 /// Calls `stop` from another thread once a limit is passed.
-pub fn start(limits: Limits, stop: impl FnOnce(Excess) + Send + 'static) -> io::Result<()> {
+pub fn start(limits: ResourceLimits, stop: impl FnOnce(Excess) + Send + 'static) -> io::Result<()> {
     let started = Instant::now();
     let watch = move || loop {
         thread::sleep(INTERVAL);

@@ -33,7 +33,7 @@ const VERSION_HOLDERS: [&str; 12] = [
     "version.py",
 ];
 
-pub struct Entry {
+pub struct Member {
     /// An archive inside the artifact reads as a folder.
     pub path: String,
     pub is_nested: bool,
@@ -43,7 +43,7 @@ pub struct Entry {
 pub struct Contents {
     pub is_archive: bool,
     /// Without folders.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<Member>,
     /// The first few, each as a place and a kind.
     pub secrets: Vec<String>,
     pub secret_count: usize,
@@ -59,7 +59,7 @@ impl Contents {
             return Err(Fault::NameTooLong);
         }
         charge(&mut self.name_bytes, path.len())?;
-        self.entries.push(Entry {
+        self.entries.push(Member {
             path: path.to_owned(),
             is_nested: depth > 1,
         });

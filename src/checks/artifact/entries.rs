@@ -1,6 +1,6 @@
 //! `require` and `forbid`. Where all entries lie in one folder, a pattern may name it or leave it out.
 
-use super::contents::Entry;
+use super::contents::Member;
 use crate::checks::{Context, Stop};
 use crate::git::content::Glob;
 use crate::model::codes::Code;
@@ -38,7 +38,7 @@ pub fn read(table: &Table<'_>, key: &'static str) -> Vec<String> {
 }
 
 /// The one folder that holds everything, with its slash. What macOS adds beside it does not count.
-pub fn top_folder(entries: &[Entry]) -> Option<&str> {
+pub fn top_folder(entries: &[Member]) -> Option<&str> {
     let own = entries
         .iter()
         .filter(|entry| !entry.is_nested)
@@ -81,7 +81,7 @@ impl Rules {
     }
 
     /// The required patterns that no entry of the artifact's own matches.
-    pub fn lacking(&self, entries: &[Entry], top: Option<&str>) -> Vec<String> {
+    pub fn lacking(&self, entries: &[Member], top: Option<&str>) -> Vec<String> {
         let lacks = |written: &&String| {
             // `app` asks for the program in the folder `app/`, and not for that folder.
             let patterns = compile(
@@ -94,9 +94,9 @@ impl Rules {
         self.require.iter().filter(lacks).cloned().collect()
     }
 
-    pub fn forbidden(&self, entries: &[Entry], top: Option<&str>) -> Vec<String> {
+    pub fn forbidden(&self, entries: &[Member], top: Option<&str>) -> Vec<String> {
         let patterns = compile(&self.forbid, top);
-        let is_forbidden = |entry: &&Entry| patterns.matches(below(entry, top));
+        let is_forbidden = |entry: &&Member| patterns.matches(below(entry, top));
         entries
             .iter()
             .filter(is_forbidden)
@@ -105,7 +105,7 @@ impl Rules {
     }
 }
 
-fn below<'a>(entry: &'a Entry, top: Option<&str>) -> &'a [u8] {
+fn below<'a>(entry: &'a Member, top: Option<&str>) -> &'a [u8] {
     top.and_then(|top| entry.path.strip_prefix(top))
         .unwrap_or(&entry.path)
         .as_bytes()

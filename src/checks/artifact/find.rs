@@ -11,13 +11,13 @@ use crate::support::paths;
 const MAX_ARTIFACTS: usize = 1000;
 const MAX_FOLDER_DEPTH: usize = 64;
 
-pub struct Found {
+pub struct ArtifactFile {
     pub path: PathBuf,
     /// With the pattern's start as it is written, since a variable may hold a secret.
     pub shown: String,
 }
 
-impl Found {
+impl ArtifactFile {
     pub fn name(&self) -> &str {
         self.path
             .file_name()
@@ -32,7 +32,7 @@ pub fn all(
     patterns: &[String],
     sums: Option<&Path>,
     answer: &mut Answer,
-) -> Stop<Vec<Found>> {
+) -> Stop<Vec<ArtifactFile>> {
     let mut found = Vec::new();
     for written in patterns {
         let pattern = context.expand(written)?;
@@ -54,7 +54,7 @@ pub fn all(
     Ok(found)
 }
 
-fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<Found>> {
+fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<ArtifactFile>> {
     let unknown = |what: String, next: &str| context.stop(Code::EvidenceMissing, what, next);
     let Some(wild) = pattern.find(['*', '?', '[']) else {
         let (path, shown) = (context.path(pattern)?, pattern.to_owned());
@@ -66,7 +66,7 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<Found>> {
             return Err(unknown(format!("{pattern} is a folder"), &next));
         }
         return Ok(Vec::from_iter(
-            path.exists().then_some(Found { path, shown }),
+            path.exists().then_some(ArtifactFile { path, shown }),
         ));
     };
     let (written, rest) = paths::split_at_wildcard(pattern, wild);
@@ -108,7 +108,7 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<Found>> {
         if below.is_empty() || !glob.matches(below.as_bytes()) {
             continue;
         } else if !path.is_dir() {
-            found.push(Found { path, shown });
+            found.push(ArtifactFile { path, shown });
         } else if !rest.ends_with("**") && !rest.ends_with("**/*") {
             let next = format!(
                 "to search it too, write path = \"{written}**\"; or narrow the pattern to the files that ship"

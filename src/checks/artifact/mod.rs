@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use self::contents::Contents;
 use self::entries::Rules;
-use self::find::Found;
+use self::find::ArtifactFile;
 use self::limits::{Allowance, MAX_EXPANDED_BYTES};
 use self::sums::Sums;
 use super::version::manifest::UnreadableVersion;
@@ -128,7 +128,7 @@ struct Inspection<'a> {
 }
 
 impl Inspection<'_> {
-    fn run(&self, file: &Found, fact: &mut Value, answer: &mut Answer) -> Stop<()> {
+    fn run(&self, file: &ArtifactFile, fact: &mut Value, answer: &mut Answer) -> Stop<()> {
         let (context, name) = (self.context, &file.shown);
         let unknown = |why: &dyn std::fmt::Display, next: &str| {
             let what = secrets::redact(&format!("{name} cannot be checked: {why}"));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::find::Found;
+use super::find::ArtifactFile;
 use crate::checks::{Answer, Context, Step, Stop};
 use crate::model::codes::Code;
 use crate::support::{files, text};
@@ -14,7 +14,7 @@ pub struct Sums {
     shown: String,
 }
 
-struct Line<'a> {
+struct SumLine<'a> {
     number: usize,
     digest: &'a str,
     /// Empty where the file holds a sum alone.
@@ -36,7 +36,7 @@ impl Sums {
     pub fn compare(
         &self,
         context: &Context<'_>,
-        digests: &[(&Found, String)],
+        digests: &[(&ArtifactFile, String)],
         answer: &mut Answer,
     ) -> Stop<()> {
         if digests.is_empty() {
@@ -62,7 +62,7 @@ impl Sums {
                 line.name.rsplit('/').next() == Some(file.name())
                     || line.name.is_empty() && digests.len() == 1
             });
-            let is_at = |line: &Line<'_>, path: &Path| {
+            let is_at = |line: &SumLine<'_>, path: &Path| {
                 folders.iter().any(|folder| folder.join(&line.name) == path)
             };
             // A line with another folder counts by its last name, unless it is another artifact's.
@@ -96,7 +96,7 @@ impl Sums {
     }
 }
 
-fn parse((number, line): (usize, &str)) -> Option<Line<'_>> {
+fn parse((number, line): (usize, &str)) -> Option<SumLine<'_>> {
     let line = line.trim().trim_start_matches(['\u{feff}', '\\']);
     let tagged = ["SHA256 (", "SHA256(", "SHA2-256("]
         .iter()
@@ -109,7 +109,7 @@ fn parse((number, line): (usize, &str)) -> Option<Line<'_>> {
     };
     let name = name.trim_start().trim_start_matches('*').replace('\\', "/");
     let name = if name == "-" { String::new() } else { name };
-    (digest.len() == 64 && digest.bytes().all(|c| c.is_ascii_hexdigit())).then_some(Line {
+    (digest.len() == 64 && digest.bytes().all(|c| c.is_ascii_hexdigit())).then_some(SumLine {
         number,
         digest,
         name,

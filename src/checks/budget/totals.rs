@@ -82,7 +82,7 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
         return Ok(());
     };
     let limits = &Limit::all(&context.policy.budget, &[Sum::TreeSize, Sum::Files]);
-    let mut trees = Trees {
+    let mut trees = TreeMeasures {
         context,
         limits,
         tip,
@@ -103,20 +103,20 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
 }
 
 /// Measures each tree, and each difference of two, at most once for all the limits.
-struct Trees<'a, 'c> {
+struct TreeMeasures<'a, 'c> {
     context: &'a GitContext<'c>,
     limits: &'a [Limit<'c>],
     tip: ObjectId,
     totals: IdMap<ObjectId, Totals>,
-    listings: HashMap<(ObjectId, Option<ObjectId>), Rc<Listing>>,
+    listings: HashMap<(ObjectId, Option<ObjectId>), Rc<FilesByPart>>,
 }
 
-struct Listing {
+struct FilesByPart {
     parts: HashMap<usize, Vec<Change>>,
     is_abridged: bool,
 }
 
-impl Trees<'_, '_> {
+impl TreeMeasures<'_, '_> {
     fn check(&mut self, limit: &Limit<'_>, answer: &mut Answer) -> git::Result<()> {
         let is_brief = !self.context.request.measures_all;
         if is_brief && !self.grows(limit)? {
@@ -150,14 +150,14 @@ impl Trees<'_, '_> {
     }
 
     /// The files of `tree` that `other` lacks.
-    fn list(&mut self, tree: ObjectId, other: Option<ObjectId>) -> git::Result<Rc<Listing>> {
+    fn list(&mut self, tree: ObjectId, other: Option<ObjectId>) -> git::Result<Rc<FilesByPart>> {
         if !self.listings.contains_key(&(tree, other)) {
             let target = self.context.target;
             let files = match other.is_none() && tree == self.tip {
                 true => target.whole_tree()?,
                 false => &target.repo.store().changes(tree, other.as_slice())?,
             };
-            let listing = Listing {
+            let listing = FilesByPart {
                 parts: by_part(self.context, self.limits, files.list.iter()),
                 is_abridged: files.is_abridged,
             };
@@ -232,7 +232,7 @@ impl Trees<'_, '_> {
         other: ObjectId,
     ) -> git::Result<bool> {
         let (gained, lost) = (self.list(tree, Some(other))?, self.list(other, Some(tree))?);
-        let weight = |files: &Listing| weigh(self.context, limit, &files.parts[&limit.part]);
+        let weight = |files: &FilesByPart| weigh(self.context, limit, &files.parts[&limit.part]);
         Ok(gained.is_abridged || weight(&gained)? > weight(&lost)?)
     }
 

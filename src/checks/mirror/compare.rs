@@ -89,7 +89,7 @@ pub struct Comparison {
 /// What one name is on each side.
 type Forms = [Option<FileKind>; 2];
 
-enum Job {
+enum FilePair {
     /// A folder, and the sides that have it.
     Folder(PathBuf, [bool; 2]),
     /// Some of a folder's files, which both sides have.
@@ -118,7 +118,7 @@ pub fn compare(
         found: Comparison::default(),
     };
     let mut walkers: Vec<_> = (0..parallel::cores()).map(walker).collect();
-    let mut jobs = vec![Job::Folder(PathBuf::new(), [true; 2])];
+    let mut jobs = vec![FilePair::Folder(PathBuf::new(), [true; 2])];
     while !jobs.is_empty() {
         let round = jobs.split_off(jobs.len().saturating_sub(JOBS_A_ROUND));
         let busy = walkers.iter_mut().take(round.len());
@@ -142,10 +142,10 @@ pub fn compare(
 
 impl Walker<'_> {
     /// Returns the jobs that this one has uncovered.
-    fn run(&mut self, job: Job) -> Vec<Job> {
+    fn run(&mut self, job: FilePair) -> Vec<FilePair> {
         match job {
-            Job::Folder(folder, sides) => self.folder(&folder, sides).unwrap_or_default(),
-            Job::Files(folder, names) => {
+            FilePair::Folder(folder, sides) => self.folder(&folder, sides).unwrap_or_default(),
+            FilePair::Files(folder, names) => {
                 for path in names.iter().map(|name| folder.join(name)) {
                     if self.have_same_content(&path) == Some(false) && !self.excuse(&path) {
                         self.found.changed.add(path);
@@ -162,7 +162,7 @@ impl Walker<'_> {
         result.map_err(keep).ok()
     }
 
-    fn folder(&mut self, folder: &Path, sides: [bool; 2]) -> Option<Vec<Job>> {
+    fn folder(&mut self, folder: &Path, sides: [bool; 2]) -> Option<Vec<FilePair>> {
         let mut entries: BTreeMap<OsString, Forms> = BTreeMap::new();
         for side in [ORIGINAL, COPY].into_iter().filter(|side| sides[*side]) {
             for (name, form) in self.read(side, folder, disk::list(self.tops[side], folder))? {
@@ -190,13 +190,13 @@ impl Walker<'_> {
         let mut files = files.into_iter().peekable();
         while files.peek().is_some() {
             let some = files.by_ref().take(FILES_A_JOB).collect();
-            jobs.push(Job::Files(folder.to_owned(), some));
+            jobs.push(FilePair::Files(folder.to_owned(), some));
         }
         Some(jobs)
     }
 
     /// Anything but a file on both sides.
-    fn entry(&mut self, path: PathBuf, forms: Forms) -> Option<Job> {
+    fn entry(&mut self, path: PathBuf, forms: Forms) -> Option<FilePair> {
         let texts = [ORIGINAL, COPY].map(|side| {
             let text = match forms[side] {
                 Some(FileKind::Link) => disk::link_text(self.tops[side], &path).map(Some),
@@ -219,7 +219,7 @@ impl Walker<'_> {
         }
         folders
             .contains(&true)
-            .then_some(Job::Folder(path, folders))
+            .then_some(FilePair::Folder(path, folders))
     }
 
     fn excuse(&mut self, path: &Path) -> bool {

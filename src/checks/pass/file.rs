@@ -13,12 +13,12 @@ pub struct File<'a> {
     /// Those of all the run's targets.
     pub policies: &'a [&'a Policy],
     pub(super) attributes: &'a Attributes,
-    pub(super) blob: Blob,
+    pub(super) blob: LazyBlob,
 }
 
 /// What all the paths of one blob share.
 #[derive(Default)]
-pub(super) struct Blob {
+pub(super) struct LazyBlob {
     size: OnceCell<git::Result<u64>>,
     bytes: OnceCell<git::Result<Vec<u8>>>,
 }
@@ -63,7 +63,7 @@ impl GitContext<'_> {
             store: self.target.repo.store(),
             policies: std::slice::from_ref(&self.policy),
             attributes: &self.known.attributes,
-            blob: Blob::default(),
+            blob: LazyBlob::default(),
         }
     }
 }

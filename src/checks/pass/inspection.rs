@@ -1,7 +1,7 @@
 //! Shows the changes to the rules, blob by blob. A thread holds one blob at a time.
 
 use super::rule::Inspect;
-use super::{ChangeSet, File, Found};
+use super::{ChangeSet, File, PlacedHit};
 use crate::checks::Policy;
 use crate::git::{Attributes, IdMap, Store};
 use crate::support::parallel;
@@ -23,7 +23,7 @@ pub(super) fn run(
     rules: &[Inspect],
     store: &Store,
     policies: &[&Policy],
-) -> Vec<(usize, Found)> {
+) -> Vec<(usize, PlacedHit)> {
     let places = places_in(sets, chosen);
     let mut blobs = Vec::from_iter(places.chunk_by(|one, other| one.blob == other.blob));
     let inspect = |store: &Store, attributes: &Attributes, blobs: &[&[ChangeIndex]]| {
@@ -42,7 +42,7 @@ pub(super) fn run(
                 let wanted = sets[set].wanted(rules.len());
                 all.extend(wanted.filter_map(|rule| {
                     let hit = rules[rule](&file).transpose()?;
-                    Some((set, Found { rule, change, hit }))
+                    Some((set, PlacedHit { rule, change, hit }))
                 }));
                 blob = file.blob;
             }

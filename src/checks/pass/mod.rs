@@ -58,7 +58,7 @@ struct ChangeSet<'a> {
     wanted_by: RuleSet,
     hit_by: RuleSet,
     /// In the order of the rules, and then of the changes.
-    hits: Vec<Found>,
+    hits: Vec<PlacedHit>,
     /// Each rule that picked the commit, or could not read it.
     picks: Vec<(usize, git::Result<ObjectId>)>,
 }
@@ -74,7 +74,7 @@ impl ChangeSet<'_> {
     }
 }
 
-struct Found {
+struct PlacedHit {
     rule: usize,
     change: usize,
     hit: git::Result<AnyHit>,

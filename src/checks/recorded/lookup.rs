@@ -16,7 +16,7 @@ use crate::git::{self, ObjectId, Repo};
 /// Trying more records than this costs about as much as hashing the tree.
 const ANCHORS_TRIED: usize = 4;
 
-pub struct Found {
+pub struct Decision {
     pub commit: ObjectId,
     pub content: ObjectId,
     pub filters_run: BTreeSet<String>,
@@ -89,7 +89,7 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    pub fn decide(&self) -> Stop<Found> {
+    pub fn decide(&self) -> Stop<Decision> {
         let revision = self.context.revision()?;
         let mut found = self.find(revision.commit, revision.is_worktree)?;
         if let Some(merge) = revision
@@ -152,7 +152,7 @@ impl<'a> Lookup<'a> {
         Ok(binding.digest)
     }
 
-    fn find(&self, commit: ObjectId, is_worktree: bool) -> Stop<Found> {
+    fn find(&self, commit: ObjectId, is_worktree: bool) -> Stop<Decision> {
         let binding = self.binding(commit)?;
         let (content, filters_run) = match is_worktree {
             true => self
@@ -166,7 +166,7 @@ impl<'a> Lookup<'a> {
             Validity::Missing => self.under_earlier_rule(commit, is_worktree, &binding)?,
             validity => validity,
         };
-        Ok(Found {
+        Ok(Decision {
             commit,
             content,
             filters_run,

@@ -24,7 +24,7 @@ use crate::policy::values::{Arguments, OneOrMore, Period};
 use crate::policy::{Needs, Patterns, Source};
 use crate::support::secrets::redact;
 use crate::support::text::{self, shell_word};
-use lookup::{Found, Held, Lookup, Validity};
+use lookup::{Decision, Held, Lookup, Validity};
 
 /// A command whose newest record on this content must have passed.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -356,7 +356,7 @@ fn add_facts(answer: &mut Answer, held: &Held) {
 /// On a pull request, says whether the record is of the head or of the test merge.
 fn name_the_side(
     context: &Context<'_>,
-    found: &Found,
+    found: &Decision,
     record: &Record,
     answer: &mut Answer,
     seen: &mut Observation,

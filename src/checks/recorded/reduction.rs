@@ -1,6 +1,6 @@
 //! Whether a record ran fewer tests than the same check did on the base's content.
 
-use super::lookup::{Found, Lookup};
+use super::lookup::{Decision, Lookup};
 use crate::checks::{Context, Draft};
 use crate::evidence::records::Record;
 use crate::git::{self, Repo};
@@ -11,7 +11,7 @@ pub fn find(
     context: &Context<'_>,
     repo: &Repo,
     lookup: &Lookup<'_>,
-    found: &Found,
+    found: &Decision,
     record: &Record,
 ) -> Option<Draft> {
     let now = record.tests?;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Tracked;
+use super::TaskPath;
 use crate::checks::{Answer, Context, Draft, Revision};
 use crate::evidence::handover::Direction;
 use crate::evidence::handover::task_state::TaskState;
@@ -17,7 +17,7 @@ const MAX_COMMITS: usize = 1000;
 const MAX_QUOTES: usize = 10;
 
 /// The file as one commit has it.
-struct Version {
+struct CommittedTask {
     commit: ObjectId,
     direction: Direction,
 }
@@ -25,7 +25,7 @@ struct Version {
 pub fn compare(
     context: &Context<'_>,
     name: &str,
-    tracked: Option<&Tracked>,
+    tracked: Option<&TaskPath>,
     state: &mut TaskState,
     answer: &mut Answer,
 ) {
@@ -80,7 +80,7 @@ pub fn compare(
 }
 
 /// The file where the branch left the base, and then each new text of it on the branch.
-fn versions(tracked: &Tracked, target: &Revision) -> git::Result<Vec<Version>> {
+fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedTask>> {
     let repo = &tracked.repo;
     let own = (target
         .base
@@ -110,7 +110,7 @@ fn versions(tracked: &Tracked, target: &Revision) -> git::Result<Vec<Version>> {
         // Filling in the template changes nobody's words.
         let direction =
             direction.filter(|one| placeholder.as_ref().is_none_or(|it| it.goal != one.goal));
-        versions.extend(direction.map(|direction| Version { commit, direction }));
+        versions.extend(direction.map(|direction| CommittedTask { commit, direction }));
     }
     Ok(versions)
 }
@@ -118,10 +118,10 @@ fn versions(tracked: &Tracked, target: &Revision) -> git::Result<Vec<Version>> {
 /// A change that came with a correction is shown as a note, since anyone can write a correction.
 fn changed_goal<'a>(
     name: &str,
-    first: &'a Version,
-    versions: &'a [Version],
+    first: &'a CommittedTask,
+    versions: &'a [CommittedTask],
     now: &Direction,
-) -> Option<(&'a Version, Draft)> {
+) -> Option<(&'a CommittedTask, Draft)> {
     let follows = |then: &Direction, later: &Direction| {
         words(&then.goal) == words(&later.goal)
             || !absent(&later.corrections, &then.corrections).is_empty()
@@ -132,7 +132,7 @@ fn changed_goal<'a>(
             false => agreed,
         }
     });
-    let message = |then: &Version, rest: &str| {
+    let message = |then: &CommittedTask, rest: &str| {
         format!(
             "the goal in {name} differs from the one at {}, {rest}",
             git::short(then.commit)

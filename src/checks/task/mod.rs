@@ -26,7 +26,7 @@ use crate::support::{files, paths, text};
 const MAX_SECRETS: usize = 20;
 
 /// The task file's place in the target's repository.
-struct Tracked {
+struct TaskPath {
     repo: Repo,
     path: String,
 }
@@ -59,7 +59,7 @@ impl CheckKind for Task {
             Some(given) => given.clone(),
             None => context.path(name)?,
         };
-        let tracked = Tracked::find(context, &file);
+        let tracked = TaskPath::find(context, &file);
         let content = content(context, &file, tracked.as_ref().filter(|_| self.given.is_none()))?.map_err(|error| {
             let message = format!("{name} cannot be read: {error}");
             let next =
@@ -127,7 +127,7 @@ impl Task {
     /// and its own check says why.
     pub fn claimed_evidence(&self, repo: &Repo, commit: ObjectId, folder: &Path) -> Vec<String> {
         let task = paths::resolve(&self.path, folder).ok().and_then(|file| {
-            let committed = Tracked::path_in(repo, &file)
+            let committed = TaskPath::path_in(repo, &file)
                 .and_then(|path| repo.committed_file(commit, &path, MAX_FILE_BYTES).ok()?);
             let content = committed.unwrap_or_else(|| files::read_bounded(&file, MAX_FILE_BYTES));
             TaskFile::read(&content.ok()?).task.ok()
@@ -162,7 +162,7 @@ fn work_remaining(name: &str, remaining: &[Work]) -> Option<Draft> {
 fn content(
     context: &Context<'_>,
     file: &Path,
-    tracked: Option<&Tracked>,
+    tracked: Option<&TaskPath>,
 ) -> Stop<io::Result<Vec<u8>>> {
     if let (Some(tracked), Ok(revision)) = (tracked, context.target)
         && !revision.is_worktree
@@ -173,7 +173,7 @@ fn content(
     Ok(files::read_bounded(file, MAX_FILE_BYTES))
 }
 
-impl Tracked {
+impl TaskPath {
     fn find(context: &Context<'_>, file: &Path) -> Option<Self> {
         let repo = context.repo().ok()?;
         let path = Self::path_in(&repo, file)?;

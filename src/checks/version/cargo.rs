@@ -1,10 +1,10 @@
 //! `Cargo.toml`, whose package may take its version from the workspace.
 
-use super::manifest::{Files, Manifest, Reading};
+use super::manifest::{Files, Manifest, VersionOutcome};
 
 const SHARED: &str = "workspace.package.version";
 
-pub fn read(files: &dyn Files, file: &Manifest) -> Reading {
+pub fn read(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     let toml = file.toml()?;
     if toml.get("package.version.workspace").is_none() {
         let value = toml.get("package.version").or(toml.get(SHARED));

@@ -51,14 +51,14 @@ impl UnreadableVersion {
 }
 
 /// `None` for a file that is absent or that declares no version, such as one of settings only.
-pub type Reading = Result<Option<DeclaredVersion>, UnreadableVersion>;
+pub type VersionOutcome = Result<Option<DeclaredVersion>, UnreadableVersion>;
 
 pub fn at_top(files: &dyn Files) -> Vec<Result<DeclaredVersion, UnreadableVersion>> {
     let readings = NAMES.iter().map(|name| read(files, name));
     readings.filter_map(Result::transpose).collect()
 }
 
-pub fn read(files: &dyn Files, path: &str) -> Reading {
+pub fn read(files: &dyn Files, path: &str) -> VersionOutcome {
     let Some(file) = Manifest::open(files, path)? else {
         return Ok(None);
     };

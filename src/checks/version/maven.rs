@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use quick_xml::Reader;
 use quick_xml::events::Event;
 
-use super::manifest::{Files, Manifest, Reading, UnreadableVersion};
+use super::manifest::{Files, Manifest, UnreadableVersion, VersionOutcome};
 
 const MAX_PARENTS: usize = 20;
 const MAX_SUBSTITUTIONS: usize = 50;
@@ -15,17 +15,17 @@ const DEPTH: usize = 3;
 
 struct Pom {
     /// By paths such as `project/parent/version`.
-    values: HashMap<String, Value>,
+    values: HashMap<String, PomValue>,
 }
 
 #[derive(Clone)]
-struct Value {
+struct PomValue {
     text: String,
     path: String,
     line: usize,
 }
 
-pub fn read(files: &dyn Files, file: &Manifest) -> Reading {
+pub fn read(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     let pom = Pom::parse(file)?;
     let Some(mut version) = pom.get("version").or(pom.get("parent/version")).cloned() else {
         return Ok(None);
@@ -70,7 +70,7 @@ fn properties(
     files: &dyn Files,
     file: &Manifest,
     mut pom: Pom,
-) -> Result<HashMap<String, Value>, UnreadableVersion> {
+) -> Result<HashMap<String, PomValue>, UnreadableVersion> {
     let mut all = from_config(files, file)?;
     for name in ["project.parent.version", "parent.version"] {
         all.extend(
@@ -105,7 +105,7 @@ fn properties(
 fn from_config(
     files: &dyn Files,
     file: &Manifest,
-) -> Result<HashMap<String, Value>, UnreadableVersion> {
+) -> Result<HashMap<String, PomValue>, UnreadableVersion> {
     let mut configs = file.ways_up().filter_map(|up| {
         file.beside(files, &format!("{up}.mvn/maven.config"))
             .transpose()
@@ -121,13 +121,13 @@ fn from_config(
     let defined = words.filter_map(|(line, word)| {
         let (name, text) = word.strip_prefix("-D")?.split_once('=')?;
         let (text, path) = (text.trim_matches('"').to_owned(), config.path.clone());
-        Some((name.to_owned(), Value { text, path, line }))
+        Some((name.to_owned(), PomValue { text, path, line }))
     });
     Ok(defined.collect())
 }
 
 impl Pom {
-    fn get(&self, path: &str) -> Option<&Value> {
+    fn get(&self, path: &str) -> Option<&PomValue> {
         self.values.get(&format!("project/{path}"))
     }
 
@@ -166,7 +166,7 @@ impl Pom {
                     if let (Some((_, line)), true) = (open.last(), open.len() <= DEPTH) {
                         let names: Vec<_> = open.iter().map(|(name, _)| name.as_str()).collect();
                         let (text, path, line) = (text.trim().to_owned(), file.path.clone(), *line);
-                        values.insert(names.join("/"), Value { text, path, line });
+                        values.insert(names.join("/"), PomValue { text, path, line });
                     }
                     open.pop();
                     text.clear();

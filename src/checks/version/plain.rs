@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use serde_json::value::RawValue;
 
-use super::manifest::{DeclaredVersion, Manifest, Reading, UnreadableVersion};
+use super::manifest::{DeclaredVersion, Manifest, UnreadableVersion, VersionOutcome};
 
-pub fn json(file: &Manifest) -> Reading {
+pub fn json(file: &Manifest) -> VersionOutcome {
     let fields: HashMap<String, &RawValue> = serde_json::from_str(&file.text).map_err(|error| {
         file.unreadable(format!("line {} is not valid JSON", error.line().max(1)))
     })?;
@@ -27,7 +27,7 @@ pub fn json(file: &Manifest) -> Reading {
 }
 
 /// Only a key of the outermost mapping counts: a chart's dependencies have versions too.
-pub fn yaml(file: &Manifest) -> Reading {
+pub fn yaml(file: &Manifest) -> VersionOutcome {
     let is_content = |line: &str| {
         !line.trim().is_empty()
             && !line.trim_start().starts_with(['#', '%'])
@@ -68,7 +68,7 @@ pub fn yaml(file: &Manifest) -> Reading {
     Ok(found)
 }
 
-pub fn properties(file: &Manifest) -> Reading {
+pub fn properties(file: &Manifest) -> VersionOutcome {
     let assigned = (1..).zip(file.text.lines()).filter_map(|(number, line)| {
         let (key, value) = line.split_once(['=', ':'])?;
         (key.trim() == "version").then_some((number, value))

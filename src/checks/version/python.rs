@@ -1,9 +1,9 @@
 //! Python's manifests. A dynamic version is followed to the file that spells it out; nothing runs.
 
-use super::manifest::{DeclaredVersion, Files, Manifest, Reading, Toml, UnreadableVersion};
+use super::manifest::{DeclaredVersion, Files, Manifest, Toml, UnreadableVersion, VersionOutcome};
 use super::{cargo, plain};
 
-pub fn project(files: &dyn Files, file: &Manifest) -> Reading {
+pub fn project(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     let toml = file.toml()?;
     if toml.get("project.version").is_none() && is_from_git(&toml) {
         return Err(computed(file));
@@ -31,7 +31,7 @@ fn computed(file: &Manifest) -> UnreadableVersion {
     file.unreadable("it is dynamic, and only a build works it out")
 }
 
-fn dynamic(files: &dyn Files, file: &Manifest, toml: &Toml<'_>) -> Reading {
+fn dynamic(files: &dyn Files, file: &Manifest, toml: &Toml<'_>) -> VersionOutcome {
     let backend = toml.text("build-system.build-backend").unwrap_or_default();
     let in_source = toml
         .text("tool.hatch.version.path")
@@ -71,7 +71,7 @@ fn dynamic(files: &dyn Files, file: &Manifest, toml: &Toml<'_>) -> Reading {
 }
 
 /// `attribute` is like `app.__version__`.
-fn in_module(files: &dyn Files, file: &Manifest, attribute: &str) -> Reading {
+fn in_module(files: &dyn Files, file: &Manifest, attribute: &str) -> VersionOutcome {
     let (module, name) = attribute.trim().rsplit_once('.').unwrap_or(("", attribute));
     let module = module.replace('.', "/");
     for folder in ["", "src/", "lib/", "python/"] {
@@ -109,7 +109,7 @@ pub fn source(file: &Manifest, name: Option<&str>) -> Result<DeclaredVersion, Un
     Err(file.unreadable("it is not one plain assignment, such as __version__ = \"1.2.0\""))
 }
 
-pub fn setup_cfg(files: &dyn Files, file: &Manifest) -> Reading {
+pub fn setup_cfg(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     let lines = (1..).zip(file.text.lines());
     let section = lines
         .skip_while(|(_, line)| line.trim() != "[metadata]")
@@ -135,7 +135,7 @@ pub fn setup_cfg(files: &dyn Files, file: &Manifest) -> Reading {
 }
 
 /// What a build wrote into a wheel or a source distribution.
-pub fn metadata(file: &Manifest) -> Reading {
+pub fn metadata(file: &Manifest) -> VersionOutcome {
     let mut headers = (1..)
         .zip(file.text.lines())
         .take_while(|(_, line)| !line.is_empty());

@@ -148,7 +148,7 @@ fn piped_input(what: &str) -> Result<impl Read, Failure> {
 
 fn as_json(report: &ErrorCounts) -> impl serde::Serialize {
     #[derive(serde::Serialize)]
-    struct Document<L, U> {
+    struct JsonReport<L, U> {
         schema: &'static str,
         findings: Vec<Value>,
         findings_omitted: u64,
@@ -157,7 +157,7 @@ fn as_json(report: &ErrorCounts) -> impl serde::Serialize {
         unread: U,
     }
     let findings = report.findings.all();
-    Document {
+    JsonReport {
         schema: SCHEMA,
         findings: findings.map(|f| finding_as_json(report, f)).collect(),
         findings_omitted: report.findings.omitted,

@@ -21,22 +21,22 @@ const MAX_STATES_KEPT: usize = 64;
 
 /// One session in one worktree.
 #[derive(Default, Serialize, Deserialize)]
-struct Session {
+struct StopSession {
     start: Option<Start>,
     /// The state at which the agent was last let go.
-    settled: Option<State>,
+    settled: Option<WorkState>,
     /// One entry for each hold, oldest first.
     holds: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Start {
-    state: State,
+    state: WorkState,
     head: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct State {
+struct WorkState {
     tree: String,
     /// Git may ignore a task file.
     tasks: String,
@@ -44,7 +44,7 @@ struct State {
     hidden: String,
 }
 
-impl State {
+impl WorkState {
     fn of(worktree: &Worktree) -> Result<Self, Error> {
         let commit = worktree.candidate.object.clone()?.map(|(id, _)| id);
         let tree = commit.map(|id| worktree.repo.tree_of(id)).transpose()?;
@@ -56,7 +56,7 @@ impl State {
     }
 }
 
-fn open(worktree: &Worktree, session: &str, notes: &Notes) -> io::Result<Note<Session>> {
+fn open(worktree: &Worktree, session: &str, notes: &Notes) -> io::Result<Note<StopSession>> {
     let root = worktree.repo.root().canonicalize()?;
     notes.open(&[
         b"stops",
@@ -75,7 +75,7 @@ pub fn note_start(worktree: &Worktree, session: &str, notes: &Notes) -> Result<(
         && (note.value.start.is_none() && note.value.holds.is_empty() || session.is_empty())
     {
         note.value.start = Some(Start {
-            state: State::of(worktree)?,
+            state: WorkState::of(worktree)?,
             head: head.map(|id| id.to_string()),
         });
         // Without it, a stop compares with the base alone.
@@ -88,7 +88,7 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
     if worktree.is_blank()? {
         return Ok(None);
     }
-    let (state, note) = (State::of(worktree)?, open(worktree, session, notes));
+    let (state, note) = (WorkState::of(worktree)?, open(worktree, session, notes));
     let known = note.as_ref().ok().map(|note| &note.value);
     let start = known.and_then(|known| known.start.as_ref());
     if start.is_some_and(|start| start.state == state)
@@ -133,9 +133,9 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
     ))))
 }
 
-impl Session {
+impl StopSession {
     /// Which hold this is for the state and its findings, or `None` to let the agent go.
-    fn count(&mut self, state: State, work: &OpenWork) -> Option<usize> {
+    fn count(&mut self, state: WorkState, work: &OpenWork) -> Option<usize> {
         let causes = work
             .holding
             .iter()
@@ -156,7 +156,7 @@ impl Session {
     }
 }
 
-fn judge(worktree: &Worktree, state: &State, start: Option<&Start>) -> Result<OpenWork, Error> {
+fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Result<OpenWork, Error> {
     let (repo, mut work) = (&worktree.repo, OpenWork::default());
     let mut run = worktree.rules(None);
     let mut rules = engine::run(&run)?;

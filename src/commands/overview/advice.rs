@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::report::{Branch, Command, Purpose, Repository, State};
-use super::worktrees::Checkout;
+use super::worktrees::ExaminedWorktree;
 use crate::git::{self, Repo};
 use crate::revision::{AllRemotes, RemoteView};
 use crate::support::text::{shell_bytes, shell_path};
@@ -16,7 +16,7 @@ pub fn commands(
     top: &Path,
     remotes: &AllRemotes,
     report: &Repository,
-    checkouts: &[Checkout],
+    checkouts: &[ExaminedWorktree],
 ) -> Vec<Command> {
     let git = format!("git -C {}", shell_path(top));
     let mut commands = Vec::new();
@@ -30,7 +30,7 @@ pub fn commands(
             add(Purpose::Save, format!("{git} {push}"));
         }
     }
-    for Checkout { report, head, .. } in checkouts {
+    for ExaminedWorktree { report, head, .. } in checkouts {
         if let (Some(head), None, None) = (head, &report.branch, report.operation)
             && report.state == Some(State::OnlyHere)
         {
@@ -48,8 +48,9 @@ pub fn commands(
         }
     }
 
-    let removal = |checkouts: &[&Checkout]| {
-        let remove = |one: &&Checkout| format!("{git} worktree remove {}", shell_path(&one.folder));
+    let removal = |checkouts: &[&ExaminedWorktree]| {
+        let remove =
+            |one: &&ExaminedWorktree| format!("{git} worktree remove {}", shell_path(&one.folder));
         let purpose = match checkouts.iter().all(|one| one.report.ignored.is_empty()) {
             true => Purpose::Delete,
             false => Purpose::DeleteWithIgnored,

@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 
 use super::branches::Keepers;
 use super::report::{Branch, Repository, Stash, State};
-use super::search::Location;
-use super::worktrees::{self, Checkout};
+use super::search::RepositoryPlace;
+use super::worktrees::{self, ExaminedWorktree};
 use super::{OverviewRequest, advice};
 use crate::checks::Kind;
 use crate::git::{self, Repo};
@@ -16,20 +16,20 @@ use crate::revision::{AllRemotes, RemoteBase, RemoteState};
 use crate::support::files;
 use crate::support::secrets::redact;
 
-pub fn read(location: &Location, question: &OverviewRequest) -> Repository {
+pub fn read(location: &RepositoryPlace, question: &OverviewRequest) -> Repository {
     let read = worktrees::open(&location.top).and_then(|repo| examine(&repo, location, question));
     read.unwrap_or_else(|error| Repository::unreadable(&location.top, &error.to_string()))
 }
 
 /// What the policies that have a say in a repository protect.
 #[derive(Default)]
-struct Protection {
+struct ProtectedBranches {
     policies: Vec<policy::Repository>,
     /// A mistake in one of them hides what it protects.
     is_partial: bool,
 }
 
-impl Protection {
+impl ProtectedBranches {
     fn add(&mut self, content: Option<std::io::Result<Vec<u8>>>) {
         let Some(content) = content else { return };
         match PolicyFile::<Kind>::new(FILE_NAME, content).safeguards.0 {
@@ -54,11 +54,11 @@ impl Protection {
 
 fn examine(
     repo: &Repo,
-    location: &Location,
+    location: &RepositoryPlace,
     question: &OverviewRequest,
 ) -> git::Result<Repository> {
     let mut report = Repository::at(&location.top);
-    let mut protection = Protection::of_checkout(repo)?;
+    let mut protection = ProtectedBranches::of_checkout(repo)?;
     let own = protection.policies.first().cloned().unwrap_or_default();
     let probe = question.asks_remotes.then_some(question.timeout);
     let remotes = AllRemotes::of(repo, &own, probe)?;
@@ -151,13 +151,14 @@ fn examine(
 }
 
 /// Why an integrated branch must stay.
-fn obstacle(branch: &Branch, checkouts: &mut [Checkout]) -> Option<String> {
+fn obstacle(branch: &Branch, checkouts: &mut [ExaminedWorktree]) -> Option<String> {
     if branch.protected {
         return Some("it is protected".to_owned());
     } else if branch.name.contains(char::REPLACEMENT_CHARACTER) {
         return Some("its name is not UTF-8".to_owned());
     }
-    let is_on_it = |one: &&mut Checkout| one.branches.iter().flatten().any(|b| *b == branch.name);
+    let is_on_it =
+        |one: &&mut ExaminedWorktree| one.branches.iter().flatten().any(|b| *b == branch.name);
     checkouts.iter_mut().filter(is_on_it).find_map(|one| {
         one.look_closer();
         Some(format!("its worktree {}", one.obstacle.as_ref()?))

@@ -22,20 +22,20 @@ const GENERATED_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 
 #[derive(Default)]
 pub struct Discovered {
-    pub clones: Vec<Location>,
+    pub clones: Vec<RepositoryPlace>,
     pub frozen: BTreeSet<PathBuf>,
     pub not_searched: Vec<NotSearched>,
 }
 
 /// One repository, however many of its worktrees were met.
-pub struct Location {
+pub struct RepositoryPlace {
     pub top: PathBuf,
     /// The folders that say that they are its linked worktrees.
     pub linked: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
-struct Folder {
+struct SearchFolder {
     path: PathBuf,
     depth: usize,
     is_in_repository: bool,
@@ -49,14 +49,14 @@ enum Mark {
 }
 
 #[derive(Default)]
-struct Listing {
+struct FolderContents {
     mark: Option<Mark>,
-    below: Vec<Folder>,
+    below: Vec<SearchFolder>,
 }
 
 pub fn below(question: &Arc<OverviewRequest>) -> Discovered {
     let mut found = Discovered::default();
-    let mut clones: BTreeMap<PathBuf, Location> = BTreeMap::new();
+    let mut clones: BTreeMap<PathBuf, RepositoryPlace> = BTreeMap::new();
     let mut seen = BTreeSet::new();
     let mut level: Vec<_> = question.folders.iter().map(|top| start(top)).collect();
     while !level.is_empty() {
@@ -66,7 +66,9 @@ pub fn below(question: &Arc<OverviewRequest>) -> Discovered {
         let asked = question.clone();
         let read = move |folder| list(&folder, &asked);
         let listings = deadline::map(level.clone(), parallel::cores(), question.timeout, read);
-        for (Folder { path, .. }, listing) in std::mem::take(&mut level).into_iter().zip(listings) {
+        for (SearchFolder { path, .. }, listing) in
+            std::mem::take(&mut level).into_iter().zip(listings)
+        {
             let listing = match listing {
                 Some(Ok(listing)) => listing,
                 Some(Err(error)) => found.pass_over(&path, error),
@@ -101,18 +103,21 @@ pub fn below(question: &Arc<OverviewRequest>) -> Discovered {
     found
 }
 
-fn start(path: &Path) -> Folder {
-    Folder {
+fn start(path: &Path) -> SearchFolder {
+    SearchFolder {
         path: path.to_owned(),
         depth: 0,
         is_in_repository: false,
     }
 }
 
-fn location(clones: &mut BTreeMap<PathBuf, Location>, common: PathBuf) -> &mut Location {
+fn location(
+    clones: &mut BTreeMap<PathBuf, RepositoryPlace>,
+    common: PathBuf,
+) -> &mut RepositoryPlace {
     clones.entry(common).or_insert_with_key(|common| {
         let worktree = common.parent().filter(|_| common.ends_with(".git"));
-        Location {
+        RepositoryPlace {
             top: worktree.unwrap_or(common).to_owned(),
             linked: Vec::new(),
         }
@@ -120,14 +125,14 @@ fn location(clones: &mut BTreeMap<PathBuf, Location>, common: PathBuf) -> &mut L
 }
 
 impl Discovered {
-    fn pass_over(&mut self, path: &Path, reason: impl ToString) -> Listing {
+    fn pass_over(&mut self, path: &Path, reason: impl ToString) -> FolderContents {
         let (path, reason) = (shown(path), reason.to_string());
         self.not_searched.push(NotSearched { path, reason });
-        Listing::default()
+        FolderContents::default()
     }
 }
 
-fn list(folder: &Folder, question: &OverviewRequest) -> io::Result<Listing> {
+fn list(folder: &SearchFolder, question: &OverviewRequest) -> io::Result<FolderContents> {
     let (mut folders, mut links) = (Vec::new(), Vec::new());
     let (mut dot_git, mut has_head, mut is_generated) = (None, false, false);
     for entry in folder.path.read_dir()? {
@@ -148,12 +153,12 @@ fn list(folder: &Folder, question: &OverviewRequest) -> io::Result<Listing> {
         Some(_) => Some(follow(&folder.path, question)),
         None if has_head && is_repository(&folder.path) => {
             // Worktrees are often kept inside a bare repository, and its own list names them.
-            return Ok(Listing {
+            return Ok(FolderContents {
                 mark: Some(Mark::Main(folder.path.clone())),
                 below: Vec::new(),
             });
         }
-        None if is_generated && folder.depth > 0 => return Ok(Listing::default()),
+        None if is_generated && folder.depth > 0 => return Ok(FolderContents::default()),
         None => None,
     };
     let is_in_repository = folder.is_in_repository || mark.is_some();
@@ -162,12 +167,12 @@ fn list(folder: &Folder, question: &OverviewRequest) -> io::Result<Listing> {
         folders.extend(targets.filter(|to| question.is_frozen(to) || is_repository(to)));
     }
     let depth = if mark.is_some() { 1 } else { folder.depth + 1 };
-    let below = folders.into_iter().map(|path| Folder {
+    let below = folders.into_iter().map(|path| SearchFolder {
         path,
         depth,
         is_in_repository,
     });
-    Ok(Listing {
+    Ok(FolderContents {
         mark,
         below: below.collect(),
     })

@@ -6,7 +6,7 @@ use walkdir::WalkDir;
 
 use super::OverviewRequest;
 use super::report::{Worktree, shown};
-use super::search::Location;
+use super::search::RepositoryPlace;
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::support::paths;
 use crate::support::repositories::is_repository;
@@ -15,7 +15,7 @@ const MAX_EXAMPLES: usize = 5;
 /// How much of a worktree's ignored files is searched for other repositories.
 const MAX_IGNORED_ENTRIES: usize = 500_000;
 
-pub struct Checkout {
+pub struct ExaminedWorktree {
     pub report: Worktree,
     pub folder: PathBuf,
     pub head: Option<ObjectId>,
@@ -28,19 +28,19 @@ pub struct Checkout {
 
 pub fn all(
     repo: &Repo,
-    location: &Location,
+    location: &RepositoryPlace,
     question: &OverviewRequest,
-) -> git::Result<Vec<Checkout>> {
+) -> git::Result<Vec<ExaminedWorktree>> {
     let mut all = Vec::new();
     if repo.worktree().is_some() {
-        let mut main = Checkout::at(&location.top);
+        let mut main = ExaminedWorktree::at(&location.top);
         main.report.main = true;
         main.attempt(|main| main.read(repo, question));
         main.keep("is the main one; switch to another branch first");
         all.push(main);
     }
     for linked in repo.linked_worktrees()? {
-        let mut one = Checkout::at(&linked.folder);
+        let mut one = ExaminedWorktree::at(&linked.folder);
         one.report.locked = linked.is_locked;
         if linked.is_locked {
             one.keep("is locked");
@@ -50,7 +50,7 @@ pub fn all(
     }
     for folder in &location.linked {
         if !all.iter().any(|one| one.folder == *folder) {
-            let mut stray = Checkout::at(folder);
+            let mut stray = ExaminedWorktree::at(folder);
             stray.keep("was moved or copied without git");
             stray.attempt(|stray| stray.read(&open(folder)?, question));
             all.push(stray);
@@ -64,7 +64,7 @@ pub fn open(folder: &Path) -> git::Result<Repo> {
     Repo::open(folder)
 }
 
-impl Checkout {
+impl ExaminedWorktree {
     fn at(folder: &Path) -> Self {
         Self {
             report: Worktree {

@@ -59,14 +59,14 @@ pub(super) fn measure(
 }
 
 #[derive(Clone, Copy, Default)]
-struct Part {
+struct PartUse {
     totals: Totals,
     /// Of the files whose limit this part sets.
     largest: u64,
 }
 
-fn measure_parts(budget: &Budget, tree: &History<'_>) -> Option<Vec<Part>> {
-    let mut parts = vec![Part::default(); budget.parts().count()];
+fn measure_parts(budget: &Budget, tree: &History<'_>) -> Option<Vec<PartUse>> {
+    let mut parts = vec![PartUse::default(); budget.parts().count()];
     if budget.scopes.is_empty() {
         let sizes = tree.every_blob.iter().map(|b| tree.weight_of(*b).bytes);
         parts[0].largest = sizes.max().unwrap_or(0);

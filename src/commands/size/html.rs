@@ -4,7 +4,7 @@ use super::chart::{self, Measure};
 use super::markup::escape;
 use super::range::RangeReport;
 use super::report::{BudgetUse, Obstacle};
-use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
+use super::rows::{CLEAN_UP_ADVICE, Column, RowGroup, counted, shown};
 use super::{Report, treemap};
 use crate::support::text::bytes;
 
@@ -137,12 +137,12 @@ fn pictures(report: &Report) -> String {
     )
 }
 
-fn pair(left: &Table, right: &Table) -> String {
+fn pair(left: &RowGroup, right: &RowGroup) -> String {
     let (left, right) = (section(left), section(right));
     format!("<div class=\"pair\">\n{left}{right}</div>\n")
 }
 
-fn section(content: &Table) -> String {
+fn section(content: &RowGroup) -> String {
     if content.rows.is_empty() {
         return String::new();
     }
@@ -153,7 +153,7 @@ fn section(content: &Table) -> String {
     )
 }
 
-fn table(table: &Table) -> String {
+fn table(table: &RowGroup) -> String {
     let row = |tag: &str, cells: Vec<&str>| {
         let cells = cells.iter().zip(table.columns).map(|(cell, (_, column))| {
             let class = match column {

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::SizeRequest;
 use super::report::{self, HeavyPath, Obstacle, Sum};
-use super::rows::{Table, counted, heaviest, shown};
+use super::rows::{RowGroup, counted, heaviest, shown};
 use super::weights::Weights;
 use crate::git::{self, Repo};
 use crate::model::vocabulary::Verdict;
@@ -78,7 +78,7 @@ impl RangeReport {
         )
     }
 
-    pub(super) fn tables(&self) -> [Table; 2] {
+    pub(super) fn tables(&self) -> [RowGroup; 2] {
         [
             heaviest("By folder", &self.folders, "/"),
             heaviest("By file", &self.files, ""),

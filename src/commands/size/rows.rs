@@ -7,7 +7,7 @@ use crate::support::text::{self, bytes};
 /// Longer paths are cut, except in JSON.
 const MAX_PATH_CHARS: usize = 200;
 
-pub(super) struct Table {
+pub(super) struct RowGroup {
     pub title: String,
     pub columns: &'static [(&'static str, Column)],
     /// The cells may hold users' text.
@@ -98,7 +98,7 @@ impl Report {
         }
     }
 
-    pub(super) fn objects_table(&self) -> Table {
+    pub(super) fn objects_table(&self) -> RowGroup {
         let row = |name: &str, sum: Sum| {
             let (size, on_disk) = (bytes(sum.bytes), bytes(sum.disk_bytes));
             vec![name.to_owned(), grouped(sum.count), size, on_disk]
@@ -115,7 +115,7 @@ impl Report {
             let (count, on_disk) = (grouped(stored.count), bytes(stored.disk_bytes));
             rows.push(vec!["all stored".into(), count, "-".into(), on_disk]);
         }
-        Table {
+        RowGroup {
             title: "Reachable objects".to_owned(),
             columns: &[
                 ("kind", Words),
@@ -127,10 +127,10 @@ impl Report {
         }
     }
 
-    pub(super) fn budgets_table(&self) -> Table {
+    pub(super) fn budgets_table(&self) -> RowGroup {
         let row = |budget: &BudgetUse| [&budget.figures()[..], &[budget.name()]].concat();
         let revision = self.tree.as_ref().map_or("", |tree| &tree.revision);
-        Table {
+        RowGroup {
             title: format!("Budgets at {}", shown(revision)),
             columns: &[
                 ("used", Number),
@@ -142,7 +142,7 @@ impl Report {
         }
     }
 
-    pub(super) fn blobs_table(&self) -> Table {
+    pub(super) fn blobs_table(&self) -> RowGroup {
         let rows = self.largest_blobs.iter().map(|blob| {
             vec![
                 bytes(blob.bytes),
@@ -153,7 +153,7 @@ impl Report {
                 path(&blob.location),
             ]
         });
-        Table {
+        RowGroup {
             title: "Largest blobs".to_owned(),
             columns: &[
                 ("size", Number),
@@ -167,17 +167,17 @@ impl Report {
         }
     }
 
-    pub(super) fn paths_table(&self) -> Table {
+    pub(super) fn paths_table(&self) -> RowGroup {
         heaviest("Heaviest paths, over all history", &self.heaviest_paths, "")
     }
 
-    pub(super) fn folders_table(&self) -> Table {
+    pub(super) fn folders_table(&self) -> RowGroup {
         let title = "Heaviest folders, over all history";
         heaviest(title, &self.heaviest_folders, "/")
     }
 
     /// The tree's folders, and its files.
-    pub(super) fn tree_tables(&self) -> [Table; 2] {
+    pub(super) fn tree_tables(&self) -> [RowGroup; 2] {
         let (folders, files) = (self.tree.as_ref()).map_or((&[][..], &[][..]), |tree| {
             (&tree.heaviest_folders[..], &tree.largest_files[..])
         });
@@ -187,7 +187,7 @@ impl Report {
         ]
     }
 
-    pub(super) fn deleted_table(&self) -> Table {
+    pub(super) fn deleted_table(&self) -> RowGroup {
         let total = self.deleted.total;
         let (size, on_disk) = (bytes(total.bytes), bytes(total.disk_bytes));
         let title = format!("Only deleted files hold {size}, {on_disk} on disk");
@@ -195,7 +195,7 @@ impl Report {
     }
 
     /// The last `months` months in which there was a commit.
-    pub(super) fn growth_table(&self, months: usize) -> Table {
+    pub(super) fn growth_table(&self, months: usize) -> RowGroup {
         let row = |month: &Month| {
             vec![
                 month.month.clone(),
@@ -206,7 +206,7 @@ impl Report {
             ]
         };
         let skipped = self.growth.len().saturating_sub(months);
-        Table {
+        RowGroup {
             title: match skipped {
                 0 => "Growth by month".to_owned(),
                 _ => format!(
@@ -225,7 +225,7 @@ impl Report {
         }
     }
 
-    pub(super) fn maxima_table(&self) -> Table {
+    pub(super) fn maxima_table(&self) -> RowGroup {
         let m = &self.maxima;
         let row = |name: &str, maximum: &Maximum, amount: fn(u64) -> String| {
             let place = maximum.location.path.as_deref().map(shown);
@@ -248,7 +248,7 @@ impl Report {
             row("most links", &m.checkout_links, grouped),
             row("most submodules", &m.checkout_submodules, grouped),
         ];
-        Table {
+        RowGroup {
             title: "Maxima".to_owned(),
             columns: &[
                 ("measure", Words),
@@ -264,19 +264,19 @@ impl Report {
 pub(super) const CLEAN_UP_ADVICE: &str = "To take them out of history, run this in a fresh clone. \
     It rewrites commits and tags, so everyone must clone again:";
 
-fn weighed(title: String, paths: &[HeavyPath], suffix: &str) -> Table {
+fn weighed(title: String, paths: &[HeavyPath], suffix: &str) -> RowGroup {
     let row = |heavy: &HeavyPath| {
         let (size, on_disk) = (bytes(heavy.bytes), bytes(heavy.disk_bytes));
         vec![size, on_disk, path(&heavy.location) + suffix]
     };
-    Table {
+    RowGroup {
         title,
         columns: &[("size", Number), ("on disk", Number), ("path", Code)],
         rows: paths.iter().map(row).collect(),
     }
 }
 
-pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> Table {
+pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> RowGroup {
     let row = |heavy: &HeavyPath| {
         vec![
             bytes(heavy.bytes),
@@ -286,7 +286,7 @@ pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> Table 
             path(&heavy.location) + suffix,
         ]
     };
-    Table {
+    RowGroup {
         title: title.to_owned(),
         columns: &[
             ("size", Number),

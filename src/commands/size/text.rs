@@ -5,7 +5,7 @@ use anstyle::Style;
 use super::Report;
 use super::range::RangeReport;
 use super::report::Obstacle;
-use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
+use super::rows::{CLEAN_UP_ADVICE, Column, RowGroup, counted, shown};
 use crate::support::text::{bytes, plain};
 
 const MONTHS: usize = 12;
@@ -40,7 +40,7 @@ pub fn render_range(addition: &RangeReport) -> String {
     sections.join("\n")
 }
 
-fn tables(all: &[Table]) -> impl Iterator<Item = String> {
+fn tables(all: &[RowGroup]) -> impl Iterator<Item = String> {
     all.iter().filter(|table| !table.rows.is_empty()).map(table)
 }
 
@@ -74,7 +74,7 @@ fn with_findings(mut lines: Vec<String>, findings: &[Obstacle]) -> String {
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
-fn table(table: &Table) -> String {
+fn table(table: &RowGroup) -> String {
     let names = table.columns.iter().map(|(name, _)| (*name).to_owned());
     let mut rows: Vec<Vec<_>> = vec![names.collect()];
     let safe = |row: &Vec<String>| row.iter().map(|cell| plain(cell)).collect();

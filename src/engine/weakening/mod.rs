@@ -17,7 +17,7 @@ use crate::git::ObjectId;
 use crate::model::codes::Code;
 use crate::revision::{Candidate, Destination, Form, Target};
 use crate::support::text;
-use policy::Comparison;
+use policy::LooserPolicy;
 
 /// A target whose checks have answered.
 pub struct Judged<'a> {
@@ -66,7 +66,7 @@ impl Judged<'_> {
             Some(vec![fork, self.target.base_commit()?])
         };
         drafts.extend(signers::added(self.chosen, self.target, earlier));
-        let comparison = Comparison::of(self, found);
+        let comparison = LooserPolicy::of(self, found);
         drafts.extend(
             comparison
                 .as_ref()

@@ -21,7 +21,7 @@ const MAX_LINES: usize = 20;
 const MAX_FINDINGS: usize = 5;
 
 /// A policy that asks less than the base's.
-pub struct Comparison<'a> {
+pub struct LooserPolicy<'a> {
     run: &'a Run,
     candidate: &'a Candidate,
     /// The base's present policy, which alone sets the finding's effect.
@@ -31,7 +31,7 @@ pub struct Comparison<'a> {
     loosenings: Vec<Loosening>,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> LooserPolicy<'a> {
     /// `None` unless the policy asks less.
     pub fn of(judged: &Judged<'a>, found: &[Finding]) -> Option<Self> {
         let &Judged {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::memory::{Tool, Tools};
-use super::session_windows::{Entry, Session};
+use super::session_windows::{Session, WindowEntry};
 use crate::model::attempt::Ending;
 use crate::model::vocabulary::named_enum;
 use crate::support::secrets::redact;
@@ -65,7 +65,7 @@ pub struct Streak {
 impl Streak {
     /// `results` are one tool's, oldest first.
     pub fn among<'a>(
-        results: impl Iterator<Item = &'a Entry>,
+        results: impl Iterator<Item = &'a WindowEntry>,
         threshold: Threshold,
     ) -> Option<Self> {
         let (mut errors, mut successes) = (Vec::new(), 0);

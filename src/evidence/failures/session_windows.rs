@@ -19,7 +19,7 @@ pub struct ToolResult<'a> {
     pub line: u64,
 }
 
-pub struct Entry {
+pub struct WindowEntry {
     id: Digest,
     /// Where a log gives no times, the count of results so far.
     pub time: i64,
@@ -32,17 +32,20 @@ pub struct Entry {
 pub struct Session {
     pub name: Box<[u8]>,
     pub agent: Box<[u8]>,
-    pub window: VecDeque<Entry>,
+    pub window: VecDeque<WindowEntry>,
     last_heard: u64,
 }
 
 impl Session {
     fn weight(&self) -> usize {
         const OVERHEAD: usize = 200;
-        OVERHEAD + self.name.len() + self.agent.len() + self.window.capacity() * size_of::<Entry>()
+        OVERHEAD
+            + self.name.len()
+            + self.agent.len()
+            + self.window.capacity() * size_of::<WindowEntry>()
     }
 
-    fn entry_of(&mut self, id: Digest) -> Option<&mut Entry> {
+    fn entry_of(&mut self, id: Digest) -> Option<&mut WindowEntry> {
         self.window.iter_mut().rev().find(|entry| entry.id == id)
     }
 }
@@ -131,7 +134,7 @@ impl SessionWindows {
     }
 
     /// The current session's results that have a tool, oldest first.
-    fn named_results(&self) -> impl DoubleEndedIterator<Item = (&[u8], &Entry)> {
+    fn named_results(&self) -> impl DoubleEndedIterator<Item = (&[u8], &WindowEntry)> {
         let session = self.open.get(&self.current.digest);
         let entries = session.into_iter().flat_map(|session| &session.window);
         entries.filter_map(|entry| Some((self.tools.name(entry.tool?), entry)))
@@ -183,7 +186,7 @@ impl SessionWindows {
                 self.tools.named(result.tool)
             }
         };
-        let entry = Entry {
+        let entry = WindowEntry {
             id: id.unwrap_or_default(),
             time: time.unwrap_or(self.results as i64),
             line: result.line,
@@ -198,7 +201,7 @@ impl SessionWindows {
         }
     }
 
-    fn place(&mut self, entry: Entry, is_timed: bool, may_be_listed: bool) {
+    fn place(&mut self, entry: WindowEntry, is_timed: bool, may_be_listed: bool) {
         let current = &self.current;
         let session = match self.open.get_mut(&current.digest) {
             Some(session) => session,

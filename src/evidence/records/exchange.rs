@@ -14,7 +14,7 @@ use super::folder::{self, Folder};
 use super::parcels::{
     MAX_ENTRY_BYTES, Parcel, Parcels, REFERENCE, complaint, merge, parcels_in, trim,
 };
-use super::retention::Share;
+use super::retention::Quota;
 use crate::git::{self, ObjectId, Repo};
 use crate::support::files;
 
@@ -199,7 +199,7 @@ fn file_away(folder: &Folder, parcels: &BTreeMap<String, Parcel>) -> io::Result<
             bytes == parcel.bytes
                 || parcel.damage.is_some()
                 || !parcel.share.is_signed()
-                    && Share::of(&parcel.entry, record().as_ref()).is_signed()
+                    && Quota::of(&parcel.entry, record().as_ref()).is_signed()
         });
         if !is_settled {
             files::staged(&path, &parcel.bytes, 0o666)?.persist(&path)?;

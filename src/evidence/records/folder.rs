@@ -12,7 +12,7 @@ use jiff::Timestamp;
 
 use super::entry::{Entry, name_of};
 use super::record::{Conclusion, Record};
-use super::retention::{self, KEPT_RUNS, Share};
+use super::retention::{self, KEPT_RUNS, Quota};
 use crate::git::Repo;
 use crate::model::attempt::{Attempt, Ending};
 use crate::support::files::{self, TEMPORARY_PREFIX};
@@ -182,7 +182,7 @@ impl Folder {
         if entries.len() <= KEPT_RUNS {
             return;
         }
-        let share_of = |entry: &Entry| Share::of(entry, entry.read().ok().as_ref());
+        let share_of = |entry: &Entry| Quota::of(entry, entry.read().ok().as_ref());
         let shares: Vec<_> = entries.iter().map(share_of).collect();
         let stays = retention::kept(&Vec::from_iter(entries.iter().zip(&shares)));
         // Oldest first and without a gap, so that no pass outlasts the failure that followed it.

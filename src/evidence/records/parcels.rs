@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::entry::{Entry, MISNAMED};
 use super::folder;
 use super::record::Record;
-use super::retention::{self, KEPT_RUNS, Share};
+use super::retention::{self, KEPT_RUNS, Quota};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::support::{files, secrets, text};
 
@@ -19,7 +19,7 @@ const MAX_LISTED: usize = 100_000;
 #[derive(Clone)]
 pub(super) struct Parcel {
     pub entry: Entry,
-    pub share: Share,
+    pub share: Quota,
     pub bytes: Vec<u8>,
     /// Known if it came from the remote.
     pub blob: Option<ObjectId>,
@@ -34,7 +34,7 @@ impl Parcel {
     pub fn new(check: &str, entry: Entry, bytes: Vec<u8>, blob: Option<ObjectId>) -> Self {
         let record = vet(check, &entry, &bytes);
         Self {
-            share: Share::of(&entry, record.as_ref().ok()),
+            share: Quota::of(&entry, record.as_ref().ok()),
             entry,
             bytes,
             blob,
@@ -158,7 +158,7 @@ pub(super) fn parcels_in(
     Ok(parcels)
 }
 
-fn shares(parcels: &BTreeMap<String, Parcel>) -> Vec<(&Entry, &Share)> {
+fn shares(parcels: &BTreeMap<String, Parcel>) -> Vec<(&Entry, &Quota)> {
     parcels
         .values()
         .map(|parcel| (&parcel.entry, &parcel.share))
@@ -191,7 +191,7 @@ pub(super) fn trim(store: &mut Parcels) {
     store.retain(|_, parcels| !parcels.is_empty());
     let worth = |parcel: &Parcel| {
         let share = &parcel.share;
-        (share.is_signed(), *share != Share::Ahead, parcel.entry.time)
+        (share.is_signed(), *share != Quota::Ahead, parcel.entry.time)
     };
     let mut checks: Vec<_> = (store.iter())
         .map(|(check, parcels)| (parcels.values().map(worth).max(), check.clone()))

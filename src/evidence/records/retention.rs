@@ -14,13 +14,13 @@ use super::record::{CLOCK_SKEW_SECONDS, Record};
 pub(super) const KEPT_RUNS: usize = 200;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Share {
+pub(super) enum Quota {
     Signed(String),
     Unsigned,
     Ahead,
 }
 
-impl Share {
+impl Quota {
     pub fn of(entry: &Entry, record: Option<&Record>) -> Self {
         if entry.time.duration_since(Timestamp::now()).as_secs() > CLOCK_SKEW_SECONDS {
             return Self::Ahead;
@@ -37,7 +37,7 @@ impl Share {
 }
 
 /// For each record, whether it stays. No more than twice `KEPT_RUNS` do.
-pub(super) fn kept(records: &[(&Entry, &Share)]) -> Vec<bool> {
+pub(super) fn kept(records: &[(&Entry, &Quota)]) -> Vec<bool> {
     let mut order: Vec<_> = (0..records.len()).collect();
     order.sort_by_key(|at| Reverse((records[*at].0.time, &records[*at].0.name)));
     let (mut sizes, mut ranks) = (HashMap::new(), vec![0; records.len()]);
@@ -65,15 +65,15 @@ pub(super) fn kept(records: &[(&Entry, &Share)]) -> Vec<bool> {
 
 /// A full store may have dropped failures from before this time, so it takes no pass as old.
 /// Only signed failures bear on a signed pass.
-pub(super) fn horizon(records: &[(&Entry, &Share)], is_signed: bool) -> Option<Timestamp> {
-    let mut shares: HashMap<&Share, (usize, Timestamp)> = HashMap::new();
+pub(super) fn horizon(records: &[(&Entry, &Quota)], is_signed: bool) -> Option<Timestamp> {
+    let mut shares: HashMap<&Quota, (usize, Timestamp)> = HashMap::new();
     for (entry, share) in records.iter().filter(|_| records.len() >= KEPT_RUNS) {
         let (size, oldest) = shares.entry(*share).or_insert((0, entry.time));
         (*size, *oldest) = (*size + 1, entry.time.min(*oldest));
     }
     let largest = shares.values().map(|(size, _)| *size).max()?;
     let trimmed = shares.iter().filter(|(share, (size, _))| {
-        size + 1 >= largest && ***share != Share::Ahead && (share.is_signed() || !is_signed)
+        size + 1 >= largest && ***share != Quota::Ahead && (share.is_signed() || !is_signed)
     });
     trimmed.map(|(_, (_, oldest))| *oldest).max()
 }

@@ -22,7 +22,7 @@ pub struct GiteaProject<'a> {
 }
 
 #[derive(Deserialize)]
-struct Status {
+struct GiteaStatus {
     /// It grows with each status of the commit.
     id: u64,
     context: String,
@@ -30,7 +30,7 @@ struct Status {
 }
 
 #[derive(Deserialize)]
-struct Run {
+struct ActionRun {
     html_url: String,
 }
 
@@ -47,7 +47,7 @@ impl<'a> GiteaProject<'a> {
     fn run_page(&self) -> Option<&str> {
         let ask = || {
             let route = self.repository.route("actions/runs").segment(self.run_id?);
-            let run: Run = self.repository.client.get(&route).ok()?;
+            let run: ActionRun = self.repository.client.get(&route).ok()?;
             Some(run.html_url)
         };
         self.run_page.get_or_init(ask).as_deref()
@@ -70,7 +70,7 @@ impl Project for GiteaProject<'_> {
         let client = &self.repository.client;
         let route = self.repository.route("statuses").segment(post.commit);
         // Only the newest status of a name counts, so a second one does no harm.
-        let write = || client.post::<Status>(&route, &body).map(drop);
+        let write = || client.post::<GiteaStatus>(&route, &body).map(drop);
         client.write_once(write, || Ok(None))
     }
 
@@ -95,7 +95,7 @@ impl Project for GiteaProject<'_> {
             .query("sort", "highestindex")
             .query("limit", PAGE_SIZE);
         // The links between pages hold the public address, which need not be the one in use.
-        let statuses: Vec<Status> = match client.get_numbered(&route) {
+        let statuses: Vec<GiteaStatus> = match client.get_numbered(&route) {
             Err(Error::NotFound) => {
                 client.get::<IgnoredAny>(&self.repository.route(""))?;
                 return Ok(None);

@@ -4,13 +4,13 @@ use std::cmp::Reverse;
 
 use serde::Deserialize;
 
-use crate::forge::rest::Route;
+use crate::forge::rest::ApiPath;
 use crate::forge::site::RepositoryApi;
 use crate::forge::{CheckRun, Error, Result, RunProgress, State, is_commit};
 use crate::git::ObjectId;
 
 #[derive(Deserialize)]
-struct Run {
+struct ApiCheckRun {
     id: u64,
     name: String,
     head_sha: String,
@@ -25,13 +25,13 @@ struct Suite {
 }
 
 #[derive(Deserialize)]
-struct Status {
+struct CommitStatus {
     id: u64,
     context: String,
     state: String,
 }
 
-pub fn runs_route(repository: &RepositoryApi<'_>, commit: ObjectId, name: &str) -> Route {
+pub fn runs_route(repository: &RepositoryApi<'_>, commit: ObjectId, name: &str) -> ApiPath {
     let route = repository.route(&format!("commits/{commit}/check-runs"));
     route.query("check_name", name).query("filter", "all")
 }
@@ -43,7 +43,7 @@ pub fn newest_runs(
     name: &str,
 ) -> Result<Option<Vec<CheckRun>>> {
     let route = runs_route(repository, commit, name);
-    let mut runs: Vec<Run> = match repository.client.get_all(&route, Some("check_runs")) {
+    let mut runs: Vec<ApiCheckRun> = match repository.client.get_all(&route, Some("check_runs")) {
         Err(Error::Rejected(422, _)) => return Ok(None),
         runs => runs?,
     };
@@ -60,14 +60,14 @@ pub fn status(
     name: &str,
 ) -> Result<Option<CheckRun>> {
     let route = repository.route(&format!("commits/{commit}/status"));
-    let mut statuses: Vec<Status> = repository.client.get_all(&route, Some("statuses"))?;
+    let mut statuses: Vec<CommitStatus> = repository.client.get_all(&route, Some("statuses"))?;
     // Contexts ignore case.
     statuses.retain(|status| status.context.to_lowercase() == name.to_lowercase());
     let newest = statuses.into_iter().max_by_key(|status| status.id);
     Ok(newest.map(|status| CheckRun::of_status(status.id, status.state)))
 }
 
-fn check_run(run: Run) -> CheckRun {
+fn check_run(run: ApiCheckRun) -> CheckRun {
     let conclusion = run.conclusion.filter(|_| run.status == "completed");
     let progress = match conclusion.as_deref() {
         None => RunProgress::Pending,

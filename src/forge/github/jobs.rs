@@ -13,22 +13,22 @@ use crate::model::attempt::{Attempt, Ending};
 const MAX_RUNS: usize = 30;
 
 #[derive(Deserialize)]
-struct Run {
+struct WorkflowRun {
     id: u64,
     head_sha: Option<String>,
     conclusion: Option<String>,
     updated_at: Option<Timestamp>,
-    repository: Option<Owner>,
-    head_repository: Option<Owner>,
+    repository: Option<RepositoryId>,
+    head_repository: Option<RepositoryId>,
 }
 
 #[derive(Deserialize, PartialEq)]
-struct Owner {
+struct RepositoryId {
     id: u64,
 }
 
 #[derive(Deserialize)]
-struct Job {
+struct WorkflowJob {
     name: String,
     conclusion: Option<String>,
     run_attempt: Option<u64>,
@@ -60,14 +60,18 @@ pub fn list(repository: &RepositoryApi<'_>, query: &JobQuery<'_>) -> Result<Vec<
 }
 
 /// The newest runs, the last to be active first.
-fn runs(repository: &RepositoryApi<'_>, workflow: &str, query: &JobQuery<'_>) -> Result<Vec<Run>> {
+fn runs(
+    repository: &RepositoryApi<'_>,
+    workflow: &str,
+    query: &JobQuery<'_>,
+) -> Result<Vec<WorkflowRun>> {
     let route = (repository.route("actions/workflows").segment(workflow))
         .segment("runs")
         .query("branch", query.branch);
-    let runs: Vec<Run> =
+    let runs: Vec<WorkflowRun> =
         repository
             .client
-            .get_until(&route, Some("workflow_runs"), |runs: &[Run]| {
+            .get_until(&route, Some("workflow_runs"), |runs: &[WorkflowRun]| {
                 of_this_branch(query, runs).filter(|is| *is).count() >= MAX_RUNS
             })?;
     let is_ours: Vec<_> = of_this_branch(query, &runs).collect();
@@ -81,8 +85,8 @@ fn runs(repository: &RepositoryApi<'_>, workflow: &str, query: &JobQuery<'_>) ->
 
 /// GitHub selects by name alone, so a fork's `main` is listed with ours. The branch is a fork's
 /// only if the target has run from there and not from here.
-fn of_this_branch(query: &JobQuery<'_>, runs: &[Run]) -> impl Iterator<Item = bool> {
-    let is_home = |run: &Run| run.head_repository == run.repository;
+fn of_this_branch(query: &JobQuery<'_>, runs: &[WorkflowRun]) -> impl Iterator<Item = bool> {
+    let is_home = |run: &WorkflowRun| run.head_repository == run.repository;
     let of_target = runs
         .iter()
         .filter(|run| run.head_sha.iter().any(|id| is_commit(id, query.commit)));
@@ -97,8 +101,8 @@ fn of_this_branch(query: &JobQuery<'_>, runs: &[Run]) -> impl Iterator<Item = bo
 
 fn attempts_of(
     workflow: &str,
-    run: &Run,
-    mut jobs: Vec<Job>,
+    run: &WorkflowRun,
+    mut jobs: Vec<WorkflowJob>,
 ) -> Vec<(impl Ord + Copy + use<>, Attempt)> {
     // A workflow that cannot start, as when its file is invalid, fails with no job.
     let start = match ending_of(run.conclusion.as_deref()) {

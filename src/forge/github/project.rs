@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::{checks, jobs, verdict};
-use crate::forge::rest::Route;
+use crate::forge::rest::ApiPath;
 use crate::forge::site::RepositoryApi;
 use crate::forge::{
     CheckRun, Deployed, Deployment, Error, JobQuery, Project, Release, Result, RunProgress, State,
@@ -43,17 +43,17 @@ struct Asset {
 /// A ref or an annotated tag.
 #[derive(Deserialize)]
 struct Pointer {
-    object: Object,
+    object: RefTarget,
 }
 
 #[derive(Deserialize)]
-struct Object {
+struct RefTarget {
     sha: String,
     r#type: String,
 }
 
 #[derive(Deserialize)]
-struct Status {
+struct DeploymentStatus {
     id: u64,
     state: String,
 }
@@ -109,7 +109,7 @@ impl Project for GitHubProject<'_> {
     }
 
     fn tagged_commit(&self, tag: &str) -> Result<String> {
-        let mut route = (tag.split('/')).fold(self.0.route("git/ref/tags"), Route::segment);
+        let mut route = (tag.split('/')).fold(self.0.route("git/ref/tags"), ApiPath::segment);
         for _ in 0..MAX_NESTED_TAGS {
             let Pointer { object } = self.0.client.get(&route)?;
             if object.r#type != "tag" {
@@ -146,7 +146,7 @@ impl Project for GitHubProject<'_> {
 
     fn deployment_state(&self, id: u64) -> Result<State> {
         let route = self.0.route(&format!("deployments/{id}/statuses"));
-        let statuses: Vec<Status> = self.0.client.get_all(&route, None)?;
+        let statuses: Vec<DeploymentStatus> = self.0.client.get_all(&route, None)?;
         let newest = statuses.into_iter().max_by_key(|status| status.id);
         let word = newest.map_or_else(|| "pending".to_owned(), |status| status.state);
         let progress = match word.as_str() {

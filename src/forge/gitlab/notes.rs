@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::forge::rest::{Client, Route};
+use crate::forge::rest::{ApiPath, Client};
 use crate::forge::{Project, Result, VerdictPost};
 use crate::report::annotation::Annotation;
 
@@ -13,14 +13,14 @@ pub struct GitLabProject<'a> {
 }
 
 #[derive(Deserialize)]
-struct Note {
+struct MergeRequestNote {
     id: u64,
     body: Option<String>,
-    author: Option<User>,
+    author: Option<Author>,
 }
 
 #[derive(Deserialize, PartialEq)]
-struct User {
+struct Author {
     id: u64,
 }
 
@@ -31,13 +31,13 @@ impl Project for GitLabProject<'_> {
 
     fn keep_comment(&self, merge_request: u64, marker: &str, text: &str) -> Result<()> {
         let client = &self.client;
-        let project = Route::new("projects").segment(&self.project);
+        let project = ApiPath::new("projects").segment(&self.project);
         let notes = (project.segment("merge_requests").segment(merge_request)).segment("notes");
         // A line that starts with a slash is a quick action, run with the token's rights.
         let body = json!({"body": format!("{marker}{text}").replace("\n/", "\n /")});
         // Anyone can paste the marker, and could then edit the verdicts in their own note.
-        let holder = Some(client.get::<User>(&Route::new("user"))?);
-        let is_own = |note: &Note| {
+        let holder = Some(client.get::<Author>(&ApiPath::new("user"))?);
+        let is_own = |note: &MergeRequestNote| {
             note.author == holder && note.body.as_ref().is_some_and(|b| b.starts_with(marker))
         };
         let find = || {
@@ -47,7 +47,7 @@ impl Project for GitLabProject<'_> {
             Ok(seen.into_iter().find(is_own))
         };
         match find()? {
-            Some(Note { id, .. }) => {
+            Some(MergeRequestNote { id, .. }) => {
                 let note = notes.clone().segment(id);
                 // Replacing a body twice does no harm.
                 client.write_once(|| client.put(&note, &body), || Ok(None))?

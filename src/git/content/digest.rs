@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use super::selection::{Selection, Share};
+use super::selection::{FolderShare, Selection};
 use crate::git::encode::{append_entry, mode_of};
 use crate::git::limits::{MAX_HASHED_ENTRIES, check_depth};
 use crate::git::tree::{self, Entry};
@@ -33,7 +33,7 @@ impl Anchor {
 impl Store {
     /// The digest of the inputs in the tree `root`. With none, it is the empty tree.
     pub fn digest(&self, root: ObjectId, selection: &Selection) -> Result<ObjectId> {
-        if selection.share_of(b"") == Share::Whole {
+        if selection.share_of(b"") == FolderShare::Whole {
             return Ok(root);
         }
         DigestWalk::new(
@@ -58,7 +58,7 @@ impl Store {
         tree: ObjectId,
         root: ObjectId,
         selection: &Selection,
-        unwritten: &Trees,
+        unwritten: &DigestTrees,
     ) -> Result<Anchor> {
         let difference =
             DigestWalk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
@@ -67,12 +67,12 @@ impl Store {
 }
 
 /// Trees that exist in memory only.
-pub(super) type Trees = IdMap<ObjectId, Arc<Vec<u8>>>;
+pub(super) type DigestTrees = IdMap<ObjectId, Arc<Vec<u8>>>;
 
 struct DigestWalk<'a> {
     store: &'a Store,
     selection: &'a Selection,
-    unwritten: &'a Trees,
+    unwritten: &'a DigestTrees,
     /// The mode under which a folder that is only partly input is listed.
     partial_mode: &'static str,
     path: Vec<u8>,
@@ -83,7 +83,7 @@ impl<'a> DigestWalk<'a> {
     fn new(
         store: &'a Store,
         selection: &'a Selection,
-        unwritten: &'a Trees,
+        unwritten: &'a DigestTrees,
         partial_mode: &'static str,
     ) -> Self {
         Self {
@@ -176,14 +176,14 @@ impl<'a> DigestWalk<'a> {
         self.path.extend_from_slice(name);
         let share = match either.kind() {
             EntryKind::Folder => self.selection.share_of(&self.path),
-            _ => Share::Whole,
+            _ => FolderShare::Whole,
         };
         let is_input = |entry: &Entry<'_>| match entry.kind() {
-            EntryKind::Folder => share == Share::Whole,
+            EntryKind::Folder => share == FolderShare::Whole,
             EntryKind::Submodule => self.selection.has_submodule(&self.path),
             _ => self.selection.has_file(&self.path),
         };
-        if share == Share::Part {
+        if share == FolderShare::Part {
             if let Some(id) = self.folder(old.map(|e| e.id()), new.map(|e| e.id()), depth + 1)? {
                 append_entry(kept, self.partial_mode, name, id);
             }

@@ -75,7 +75,7 @@ fn is_match(pattern: &[u8], path: &[u8]) -> bool {
 
 /// How much of a folder is input.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Share {
+pub(super) enum FolderShare {
     Nothing,
     Part,
     Whole,
@@ -124,16 +124,16 @@ impl Selection {
 
     /// A submodule's files are not in this repository, so it counts if any of them could.
     pub(super) fn has_submodule(&self, path: &[u8]) -> bool {
-        self.share_of(path) != Share::Nothing
+        self.share_of(path) != FolderShare::Nothing
     }
 
-    pub(super) fn share_of(&self, folder: &[u8]) -> Share {
+    pub(super) fn share_of(&self, folder: &[u8]) -> FolderShare {
         let reaches = |globs: &[Glob]| globs.iter().any(|glob| glob.may_match_below(folder));
         match self.names(folder, true) {
-            true if reaches(&self.outputs) => Share::Part,
-            true => Share::Whole,
-            false if reaches(&self.reach) || reaches(&self.scripts) => Share::Part,
-            false => Share::Nothing,
+            true if reaches(&self.outputs) => FolderShare::Part,
+            true => FolderShare::Whole,
+            false if reaches(&self.reach) || reaches(&self.scripts) => FolderShare::Part,
+            false => FolderShare::Nothing,
         }
     }
 
@@ -174,12 +174,12 @@ mod tests {
         let written = ["/src/", "apps/*/lib/*.rs", "./Cargo.*", "!docs"].map(str::to_owned);
         let selection = Selection::new(Some(&Patterns::new(&written).unwrap()));
         for (folder, share) in [
-            ("src", Share::Whole),
-            ("apps/web", Share::Part),
-            ("apps/web/lib", Share::Part),
-            ("apps/web/lib/deep", Share::Nothing),
-            ("apps/web/assets", Share::Nothing),
-            ("docs", Share::Nothing),
+            ("src", FolderShare::Whole),
+            ("apps/web", FolderShare::Part),
+            ("apps/web/lib", FolderShare::Part),
+            ("apps/web/lib/deep", FolderShare::Nothing),
+            ("apps/web/assets", FolderShare::Nothing),
+            ("docs", FolderShare::Nothing),
         ] {
             assert!(selection.share_of(folder.as_bytes()) == share, "{folder}");
         }

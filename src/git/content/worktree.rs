@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use super::digest::{Anchor, Trees};
+use super::digest::{Anchor, DigestTrees};
 use super::scan::{self, Input};
 use super::selection::Selection;
 use crate::git::encode::tree_of_files;
@@ -15,7 +15,7 @@ pub struct Content {
     /// The clean filters that were started, by name.
     pub filters_run: BTreeSet<String>,
     files: BTreeMap<BString, Input>,
-    trees: Trees,
+    trees: DigestTrees,
 }
 
 /// How the inputs differ between two moments.
@@ -92,7 +92,7 @@ impl Repo {
         with_untracked: bool,
     ) -> Result<Content> {
         let (files, filters_run) = scan::inputs(self, selection, with_untracked)?;
-        let mut trees = Trees::default();
+        let mut trees = DigestTrees::default();
         let nodes: Vec<_> = files
             .iter()
             .map(|(path, input)| (&path[..], input.node))

@@ -8,13 +8,13 @@ use crate::git::tree::{self, Node};
 use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result, Store};
 
 /// What each of several trees holds under one name.
-pub(super) type Versions = Vec<Option<Node>>;
+pub(super) type Sides = Vec<Option<Node>>;
 
 /// The entries of several folders, side by side.
 pub(super) fn rows(
     store: &Store,
     folders: &[Option<ObjectId>],
-) -> Result<BTreeMap<BString, Versions>> {
+) -> Result<BTreeMap<BString, Sides>> {
     let mut rows = BTreeMap::new();
     for (position, id) in folders.iter().enumerate() {
         let Some(id) = *id else { continue };
@@ -32,7 +32,7 @@ pub(super) fn rows(
 pub(super) struct Inputs {
     pub trees: IdSet,
     /// Each path at which the trees differ, with what they hold there unless it is a folder.
-    pub files: Vec<(BString, Versions)>,
+    pub files: Vec<(BString, Sides)>,
     /// The first tree's `.gitattributes` files above those paths, by folder.
     pub attributes: Vec<(BString, ObjectId)>,
     compared: HashSet<Vec<Option<ObjectId>>>,
@@ -95,6 +95,6 @@ fn is_uniform(row: &[Option<Node>]) -> bool {
 
 /// Whether the path has three or more versions, counting its absence as one.
 pub(super) fn is_contested(row: &[Option<Node>]) -> bool {
-    let others: Versions = row.iter().copied().filter(|node| *node != row[0]).collect();
+    let others: Sides = row.iter().copied().filter(|node| *node != row[0]).collect();
     !is_uniform(&others)
 }

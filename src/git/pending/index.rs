@@ -2,7 +2,7 @@
 
 use gix::index::entry::{Flags, Stage};
 
-use super::Files;
+use super::NodesByPath;
 use crate::git::error::Reading;
 use crate::git::status::view::kind_of;
 use crate::git::{Node, ObjectId, Repo, Result};
@@ -17,7 +17,7 @@ impl Repo {
 }
 
 /// A path that is still in conflict counts as our side has it.
-pub(super) fn files_in(index: &gix::index::State) -> Files {
+pub(super) fn files_in(index: &gix::index::State) -> NodesByPath {
     let entries = index.entries().iter().filter(|entry| {
         matches!(entry.stage(), Stage::Unconflicted | Stage::Ours)
             && !entry.flags.intersects(Flags::INTENT_TO_ADD | Flags::REMOVE)

@@ -12,7 +12,7 @@ use super::error::Reading;
 use super::{BString, Node, ObjectId, ObjectKind, Repo, Result, Store};
 
 /// Files by path, which is git's order. A sparse index names a whole folder, with a slash.
-type Files = BTreeMap<BString, Node>;
+type NodesByPath = BTreeMap<BString, Node>;
 
 impl Repo {
     /// The parents that `git commit` would give a commit now: none, HEAD, or those of a merge.
@@ -49,7 +49,7 @@ impl Store {
         Ok(id)
     }
 
-    fn imagine_tree(&self, files: &Files) -> Result<ObjectId> {
+    fn imagine_tree(&self, files: &NodesByPath) -> Result<ObjectId> {
         let files = files.iter().map(|(path, node)| (path.as_slice(), *node));
         let mut imagine = |data| self.imagine_one(ObjectKind::Tree, data);
         tree_of_files(&Vec::from_iter(files), &mut imagine)

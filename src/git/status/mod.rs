@@ -207,10 +207,10 @@ impl<'index> Seen<'index> {
 }
 
 impl<'index> VisitEntry<'index> for Seen<'index> {
-    type ContentChange = Size;
+    type ContentChange = SizeHint;
     type SubmoduleStatus = ();
 
-    fn visit_entry(&mut self, found: Entry<'index, Size, ()>) {
+    fn visit_entry(&mut self, found: Entry<'index, SizeHint, ()>) {
         if found.summary().is_none() {
             return;
         }
@@ -222,7 +222,7 @@ impl<'index> VisitEntry<'index> for Seen<'index> {
                 status:
                     EntryStatus::Change(Change::Modification {
                         executable_bit_changed: false,
-                        content_change: Some(Size::Inconclusive),
+                        content_change: Some(SizeHint::Inconclusive),
                         ..
                     }),
                 ..
@@ -247,7 +247,7 @@ impl<'index> VisitEntry<'index> for Seen<'index> {
 }
 
 #[derive(Clone)]
-enum Size {
+enum SizeHint {
     Differs,
     Inconclusive,
 }
@@ -257,7 +257,7 @@ enum Size {
 struct BySize;
 
 impl CompareBlobs for BySize {
-    type Output = Size;
+    type Output = SizeHint;
 
     fn compare_blobs<'a, 'b>(
         &mut self,
@@ -265,10 +265,10 @@ impl CompareBlobs for BySize {
         size: u64,
         _: impl ReadData<'a>,
         _: &mut Vec<u8>,
-    ) -> gix::Result<Option<Size>> {
+    ) -> gix::Result<Option<SizeHint>> {
         Ok(Some(match view::may_be_unchanged(entry.stat.size, size) {
-            true => Size::Inconclusive,
-            false => Size::Differs,
+            true => SizeHint::Inconclusive,
+            false => SizeHint::Differs,
         }))
     }
 }

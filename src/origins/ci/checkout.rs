@@ -22,11 +22,11 @@ pub struct Checkout<'a> {
     repo: Rc<Repo>,
     event: &'a Event,
     home: Option<String>,
-    tracked: Option<Tracked>,
+    tracked: Option<TrackedBranch>,
 }
 
 /// A branch whose tip the event does not name, so that a tracking ref has to.
-struct Tracked {
+struct TrackedBranch {
     remote: String,
     branch: String,
     reference: String,
@@ -34,7 +34,7 @@ struct Tracked {
     is_judge: bool,
 }
 
-impl Tracked {
+impl TrackedBranch {
     fn refspec(&self) -> String {
         format!("+refs/heads/{}:{}", self.branch, self.reference)
     }
@@ -62,7 +62,7 @@ impl<'a> Checkout<'a> {
         let tracked = remote.zip(branch).map(|(remote, branch)| {
             let is_named = repo.remotes().iter().any(|known| known.name == *remote);
             let is_own = event.base.is_none() && event.branch.as_ref() == Some(branch);
-            Tracked {
+            TrackedBranch {
                 remote: remote.clone(),
                 branch: branch.clone(),
                 reference: repo.tracking_ref(if is_named { remote } else { OTHER_PROJECT }, branch),

@@ -19,7 +19,7 @@ pub use host::forge;
 /// GitHub caps a payload at 25 MB.
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
 
-struct Payload {
+struct EventFile {
     name: String,
     json: Value,
 }
@@ -28,7 +28,7 @@ pub fn trigger() -> Result<Trigger, EventError> {
     let [name, path] = required(["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH"])?;
     let json =
         read_json(Path::new(&path)).map_err(|reason| EventError::Unreadable { path, reason })?;
-    let payload = Payload { name, json };
+    let payload = EventFile { name, json };
     let mut pull_request = None;
     let (stage, event) = match payload.name.as_str() {
         "pull_request" | "pull_request_target" => {
@@ -60,7 +60,7 @@ pub fn trigger() -> Result<Trigger, EventError> {
     })
 }
 
-impl Payload {
+impl EventFile {
     fn field<'a, T>(
         &'a self,
         path: &str,

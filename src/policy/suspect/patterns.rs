@@ -10,9 +10,9 @@ const MAX_ROUNDS: usize = 200;
 const CURLY_QUOTES: [char; 7] = ['“', '”', '‘', '’', '„', '«', '»'];
 
 /// What was meant, if the text has this mistake.
-type Mend = fn(&str, Syntax) -> Option<Vec<String>>;
+type Correction = fn(&str, Syntax) -> Option<Vec<String>>;
 
-const MISTAKES: [(&str, Mend); 11] = [
+const MISTAKES: [(&str, Correction); 11] = [
     (
         "in which a character that cannot be seen must match too",
         invisible,

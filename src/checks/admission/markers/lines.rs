@@ -14,12 +14,12 @@ const MAX_WIDENING_WHEN_ALONE: usize = 6;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Leftover {
     pub line: usize,
-    pub kind: Kind,
+    pub kind: LeftoverKind,
 }
 
 /// The worst comes first.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub enum Kind {
+pub enum LeftoverKind {
     Conflict,
     /// Inside a Markdown code fence, where it is more likely an example than an accident.
     Fenced,
@@ -29,13 +29,13 @@ pub enum Kind {
 
 /// What counts as a marker in one file.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Syntax {
+pub struct MarkerSyntax {
     /// The file's `conflict-marker-size`. Narrower markers are examples.
     pub width: usize,
     pub is_markdown: bool,
 }
 
-impl Syntax {
+impl MarkerSyntax {
     pub fn search(self, content: &[u8]) -> Vec<Leftover> {
         if git::is_binary(content) || self.width >= USUAL_WIDTH && !has_run_of_signs(content) {
             return Vec::new();
@@ -163,7 +163,7 @@ struct Opener {
 }
 
 struct Search {
-    syntax: Syntax,
+    syntax: MarkerSyntax,
     line: usize,
     is_fenced: bool,
     /// The first sign of the line before, which tells a table or a quotation.
@@ -174,7 +174,7 @@ struct Search {
 }
 
 impl Search {
-    fn new(syntax: Syntax) -> Self {
+    fn new(syntax: MarkerSyntax) -> Self {
         Self {
             syntax,
             line: 0,
@@ -189,7 +189,7 @@ impl Search {
         self.line += 1;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         let text = line.trim_ascii_start();
-        let Syntax { width, is_markdown } = self.syntax;
+        let MarkerSyntax { width, is_markdown } = self.syntax;
         if let Some(marker) = Marker::of(line, is_markdown).filter(|m| m.width >= width) {
             self.meet(&marker);
         } else if is_markdown && (text.starts_with(b"```") || text.starts_with(b"~~~")) {
@@ -218,7 +218,7 @@ impl Search {
             }
             (b'>', Some(_)) => self.close(marker),
             (_, Some(opener)) => opener.has_divider = true,
-            (b'>' | b'|', None) if counts_alone => self.add(self.line, Kind::Lone),
+            (b'>' | b'|', None) if counts_alone => self.add(self.line, LeftoverKind::Lone),
             _ => {}
         }
     }
@@ -229,14 +229,14 @@ impl Search {
         };
         if self.is_conflict(opener, closer) {
             let kind = if opener.is_fenced {
-                Kind::Fenced
+                LeftoverKind::Fenced
             } else {
-                Kind::Conflict
+                LeftoverKind::Conflict
             };
             self.add(opener.line, kind);
             self.open.remove(&closer.width);
         } else if self.counts_alone(closer) {
-            self.add(self.line, Kind::Lone);
+            self.add(self.line, LeftoverKind::Lone);
         }
     }
 
@@ -255,7 +255,7 @@ impl Search {
     }
 
     fn counts_alone(&self, marker: &Marker<'_>) -> bool {
-        let Syntax { width, is_markdown } = self.syntax;
+        let MarkerSyntax { width, is_markdown } = self.syntax;
         // An empty row of a table, or a reply seven deep, follows a line of its own kind.
         let continues_block = is_markdown && self.previous_start == Some(marker.sign);
         match marker.width - width {
@@ -267,14 +267,14 @@ impl Search {
         }
     }
 
-    fn add(&mut self, line: usize, kind: Kind) {
+    fn add(&mut self, line: usize, kind: LeftoverKind) {
         self.found.push(Leftover { line, kind });
     }
 
     fn finish(mut self) -> Vec<Leftover> {
         for opener in std::mem::take(&mut self.open).into_values() {
             if opener.counts_alone {
-                self.add(opener.line, Kind::Lone);
+                self.add(opener.line, LeftoverKind::Lone);
             }
         }
         self.found.sort_unstable_by_key(|leftover| leftover.line);
@@ -286,8 +286,8 @@ impl Search {
 mod tests {
     use super::*;
 
-    fn kinds(lines: &[&str], width: usize, is_markdown: bool) -> Vec<(usize, Kind)> {
-        let (syntax, content) = (Syntax { width, is_markdown }, lines.join("\r\n"));
+    fn kinds(lines: &[&str], width: usize, is_markdown: bool) -> Vec<(usize, LeftoverKind)> {
+        let (syntax, content) = (MarkerSyntax { width, is_markdown }, lines.join("\r\n"));
         let found = syntax.search(content.as_bytes());
         assert_eq!(
             found,
@@ -299,7 +299,7 @@ mod tests {
     #[test]
     fn a_pair_of_markers_is_a_conflict() {
         let lines = ["a", "<<<<<<< HEAD", "b", "=======", ">>>>>>> topic"];
-        assert_eq!(kinds(&lines, 7, false), [(2, Kind::Conflict)]);
+        assert_eq!(kinds(&lines, 7, false), [(2, LeftoverKind::Conflict)]);
         assert_eq!(kinds(&lines, 32, false), []);
     }
 
@@ -312,8 +312,8 @@ mod tests {
     #[test]
     fn a_fence_counts_in_markdown_only() {
         let lines = ["```", "<<<<<<< a", ">>>>>>> b", "```"];
-        assert_eq!(kinds(&lines, 7, true), [(2, Kind::Fenced)]);
-        assert_eq!(kinds(&lines, 7, false), [(2, Kind::Conflict)]);
+        assert_eq!(kinds(&lines, 7, true), [(2, LeftoverKind::Fenced)]);
+        assert_eq!(kinds(&lines, 7, false), [(2, LeftoverKind::Conflict)]);
     }
 
     #[test]
@@ -321,7 +321,7 @@ mod tests {
         for marker in [">>>>>>>", "> > > > > > > topic", ">>> >>> > topic"] {
             for offset in 0..30 {
                 let found = kinds(&[&"x".repeat(offset), marker], 7, true);
-                assert_eq!(found, [(2, Kind::Lone)], "{marker} after {offset}");
+                assert_eq!(found, [(2, LeftoverKind::Lone)], "{marker} after {offset}");
             }
         }
     }

@@ -15,7 +15,7 @@ use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, ByteSlice, Change, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
-use lines::{Kind, Leftover, Syntax, USUAL_WIDTH};
+use lines::{Leftover, LeftoverKind, MarkerSyntax, USUAL_WIDTH};
 
 /// A larger file is searched as a stream.
 const MAX_LOADED_BYTES: u64 = 64 << 20;
@@ -24,12 +24,12 @@ const WHAT: &str = "have conflict markers";
 #[derive(Default)]
 pub struct Markers {
     /// What reports had to search: files too large for the pass, and an offender's other versions.
-    searched: HashMap<(ObjectId, Syntax), Vec<Leftover>>,
+    searched: HashMap<(ObjectId, MarkerSyntax), Vec<Leftover>>,
 }
 
 impl ChangeRule for Markers {
     /// No leftovers are given for a file that is too large to load.
-    type Hit = (Syntax, Option<Vec<Leftover>>);
+    type Hit = (MarkerSyntax, Option<Vec<Leftover>>);
 
     fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>> {
         if !file.change.kind.is_regular_file() || jj::folder_of(&file.change.path).is_some() {
@@ -73,11 +73,11 @@ impl ChangeRule for Markers {
     }
 }
 
-fn syntax_of(file: &File<'_>) -> git::Result<Syntax> {
+fn syntax_of(file: &File<'_>) -> git::Result<MarkerSyntax> {
     let width = file.attribute("conflict-marker-size")?;
     let width = width.and_then(|width| width.to_str().ok()?.parse().ok());
     let suffixes = [".md", ".mdx", ".markdown"];
-    Ok(Syntax {
+    Ok(MarkerSyntax {
         width: width
             .filter(|width| (1..1000).contains(width))
             .unwrap_or(USUAL_WIDTH),
@@ -92,7 +92,7 @@ impl Markers {
         &mut self,
         repo: &Repo,
         blob: ObjectId,
-        syntax: Syntax,
+        syntax: MarkerSyntax,
     ) -> git::Result<Vec<Leftover>> {
         if let Some(known) = self.searched.get(&(blob, syntax)) {
             return Ok(known.clone());
@@ -120,7 +120,11 @@ impl Markers {
             .into_iter()
             .map(&mut find);
         let before = before.collect::<git::Result<Vec<_>>>()?;
-        for kind in [Kind::Conflict, Kind::Fenced, Kind::Lone] {
+        for kind in [
+            LeftoverKind::Conflict,
+            LeftoverKind::Fenced,
+            LeftoverKind::Lone,
+        ] {
             // A conflict that was fenced in, or half removed, is not a new leftover.
             let count = |all: &[Leftover]| all.iter().filter(|one| one.kind <= kind).count();
             let earlier = before.iter().map(|all| count(all)).max().unwrap_or(0);
@@ -143,9 +147,9 @@ impl Markers {
 
 fn draft(context: &GitContext<'_>, change: &Change, first: &Leftover) -> Draft {
     let (what, cure, effect) = match first.kind {
-        Kind::Conflict => ("conflict markers", "resolve the conflict", Effect::Block),
-        Kind::Fenced => ("conflict markers", "resolve the conflict", Effect::Warn),
-        Kind::Lone => ("a stray conflict marker", "remove the marker", Effect::Warn),
+        LeftoverKind::Conflict => ("conflict markers", "resolve the conflict", Effect::Block),
+        LeftoverKind::Fenced => ("conflict markers", "resolve the conflict", Effect::Warn),
+        LeftoverKind::Lone => ("a stray conflict marker", "remove the marker", Effect::Warn),
     };
     let branch = context.target.local_branch();
     let place = branch

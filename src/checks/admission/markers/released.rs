@@ -1,6 +1,6 @@
 //! Conflicts that the base already holds, and that a release would ship.
 
-use super::lines::Kind;
+use super::lines::LeftoverKind;
 use super::{Markers, WHAT, draft};
 use crate::checks::offenders::{Offence, folders_above};
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
@@ -47,7 +47,10 @@ impl ChangeRule for InRelease {
             let (syntax, found) = hit?;
             let search = || self.0.search(&context.target.repo, change.id, *syntax);
             let leftovers = found.clone().map_or_else(search, Ok)?;
-            if let Some(first) = leftovers.iter().find(|one| one.kind == Kind::Conflict) {
+            if let Some(first) = leftovers
+                .iter()
+                .find(|one| one.kind == LeftoverKind::Conflict)
+            {
                 let draft = draft(context, change, first).at_most(Effect::Warn);
                 offences.push(Offence::new(change, draft));
             }

@@ -18,7 +18,7 @@ pub enum Error {
     Shape(String, &'static str),
 }
 
-pub struct Document {
+pub struct SettingsText {
     pub text: String,
     /// The text, with blanks for its comments and its BOM.
     bare: String,
@@ -27,14 +27,14 @@ pub struct Document {
 
 /// A value, by its place in the text.
 #[derive(Clone)]
-pub struct Node {
+pub struct JsonNode {
     key: Option<String>,
     /// Where its key starts, or else the value.
     start: usize,
     value: Range<usize>,
 }
 
-impl Document {
+impl SettingsText {
     pub fn new(text: String, allows_comments: bool) -> Result<Self, Error> {
         let mut bare = text.clone();
         if bare.starts_with(BOM) {
@@ -51,29 +51,29 @@ impl Document {
         })
     }
 
-    pub fn root(&self) -> Node {
+    pub fn root(&self) -> JsonNode {
         let start = self.next_token(0);
-        Node {
+        JsonNode {
             key: None,
             start,
             value: start..self.bare.trim_end().len(),
         }
     }
 
-    pub fn is_object(&self, node: &Node) -> bool {
+    pub fn is_object(&self, node: &JsonNode) -> bool {
         self.bare[node.value.clone()].starts_with('{')
     }
 
-    pub fn is_list(&self, node: &Node) -> bool {
+    pub fn is_list(&self, node: &JsonNode) -> bool {
         self.bare[node.value.clone()].starts_with('[')
     }
 
-    pub fn string(&self, node: &Node) -> Option<String> {
+    pub fn string(&self, node: &JsonNode) -> Option<String> {
         serde_json::from_str(&self.bare[node.value.clone()]).ok()
     }
 
     /// An object's members or a list's items. Any other value has none.
-    pub fn items(&self, node: &Node) -> Vec<Node> {
+    pub fn items(&self, node: &JsonNode) -> Vec<JsonNode> {
         let (mut items, is_object) = (Vec::new(), self.is_object(node));
         if !is_object && !self.is_list(node) {
             return items;
@@ -88,19 +88,19 @@ impl Document {
             });
             let value = at..self.end_of_value(at);
             at = self.next_token(self.next_token(value.end) + 1);
-            items.push(Node { key, start, value });
+            items.push(JsonNode { key, start, value });
         }
         items
     }
 
     /// Of two members with one name, the later counts.
-    pub fn member(&self, node: &Node, key: &str) -> Option<Node> {
+    pub fn member(&self, node: &JsonNode, key: &str) -> Option<JsonNode> {
         let mut members = self.items(node).into_iter();
         members.rfind(|member| member.key.as_deref() == Some(key))
     }
 
     /// Adds a last item, laid out like its neighbours.
-    pub fn append(&mut self, to: &Node, key: Option<&str>, value: &Value) -> Result<(), Error> {
+    pub fn append(&mut self, to: &JsonNode, key: Option<&str>, value: &Value) -> Result<(), Error> {
         let (last, close) = (self.items(to).pop(), to.value.end - 1);
         let unit = self.indent_unit();
         let own_indent = self.indent_of_line(to.start);
@@ -138,7 +138,7 @@ impl Document {
         self.become_text(text)
     }
 
-    pub fn remove(&mut self, from: &Node, item: &Node) -> Result<(), Error> {
+    pub fn remove(&mut self, from: &JsonNode, item: &JsonNode) -> Result<(), Error> {
         let start = self.text[..item.start].trim_ascii_end().len();
         let (before, after) = (
             self.bare[..item.start].trim_end().len() - 1,

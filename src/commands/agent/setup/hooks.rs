@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::document::{Document, Error, Node};
+use super::document::{Error, JsonNode, SettingsText};
 use super::runtimes::Runtime;
 use crate::hook::npm::{SCRIPTS, Scripts};
 
@@ -68,8 +68,8 @@ pub fn calls_the_hook(command: &str) -> bool {
     command.contains("closeout") && command.contains(" hook agent")
 }
 
-fn open(text: &str, runtime: Runtime) -> Result<Document, Error> {
-    let document = Document::new(text.to_owned(), runtime.allows_comments())?;
+fn open(text: &str, runtime: Runtime) -> Result<SettingsText, Error> {
+    let document = SettingsText::new(text.to_owned(), runtime.allows_comments())?;
     match document.is_object(&document.root()) {
         true => Ok(document),
         false => Err(Error::Shape("its content".to_owned(), "an object")),
@@ -77,24 +77,28 @@ fn open(text: &str, runtime: Runtime) -> Result<Document, Error> {
 }
 
 /// A container, and its item that goes.
-type Place = (Node, Node);
+type Slot = (JsonNode, JsonNode);
 
 /// The largest value that holds one of our commands and nothing of the user's.
-fn next_to_go(document: &Document) -> Option<Place> {
+fn next_to_go(document: &SettingsText) -> Option<Slot> {
     let root = document.root();
     let hooks = document.member(&root, "hooks")?;
     document.items(&hooks).into_iter().find_map(|list| {
         let mut places = find(document, &list, is_unedited)?;
         places.extend([(hooks.clone(), list), (root.clone(), hooks.clone())]);
-        let has_more = |(from, _): &Place| document.items(from).len() > 1;
+        let has_more = |(from, _): &Slot| document.items(from).len() > 1;
         let at = places.iter().position(has_more).unwrap_or(places.len() - 1);
         Some(places.swap_remove(at))
     })
 }
 
 /// The way from a wanted command out to its event's list.
-fn find(document: &Document, list: &Node, is_wanted: fn(&str) -> bool) -> Option<Vec<Place>> {
-    let holds_it = |hook: &Node| {
+fn find(
+    document: &SettingsText,
+    list: &JsonNode,
+    is_wanted: fn(&str) -> bool,
+) -> Option<Vec<Slot>> {
+    let holds_it = |hook: &JsonNode| {
         let command = document.member(hook, "command");
         (command.and_then(|command| document.string(&command))).is_some_and(|text| is_wanted(&text))
     };

@@ -1,6 +1,6 @@
 //! Claude Code's transcripts.
 
-use super::{Line, LogFormat, Sign};
+use super::{FormatSign, Line, LogFormat};
 use crate::evidence::failures::excerpt::Excerpt;
 use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
@@ -23,7 +23,7 @@ pub(super) fn count(
     line: &Line,
     windows: &mut SessionWindows,
     default_session: &[u8],
-) -> Option<Sign> {
+) -> Option<FormatSign> {
     let message = match &line.top.kind[..] {
         b"user" | b"assistant" => line.message().filter(|message| message.has_content)?,
         // Without the agent's id, an echo could not be told from the sub-agent's own line.
@@ -39,7 +39,7 @@ pub(super) fn count(
         | b"permission-mode"
             if line.tool.is_empty() =>
         {
-            return Some(Sign::Bookkeeping(LogFormat::ClaudeCode));
+            return Some(FormatSign::Bookkeeping(LogFormat::ClaudeCode));
         }
         _ => return None,
     };
@@ -67,7 +67,7 @@ pub(super) fn count(
             _ => {}
         }
     }
-    Some(Sign::Sure(LogFormat::ClaudeCode))
+    Some(FormatSign::Sure(LogFormat::ClaudeCode))
 }
 
 pub fn ending_of_error(text: &Excerpt) -> Ending {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::message::read_output;
-use super::{Line, LogFormat, Name, Sign};
+use super::{FormatSign, Line, LogFormat, Name};
 use crate::evidence::failures::excerpt::Excerpt;
 use crate::evidence::failures::json::{Parsed, Scanner};
 use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
@@ -50,7 +50,7 @@ pub struct Item {
 }
 
 /// The keys of an item that matter.
-pub enum Field {
+pub enum ItemField {
     Kind,
     Id,
     CallId,
@@ -66,7 +66,7 @@ pub enum Field {
     Other,
 }
 
-impl Field {
+impl ItemField {
     #[inline]
     pub fn of(key: &[u8]) -> Self {
         match key {
@@ -113,27 +113,29 @@ impl Item {
                 self.has_inner = true;
                 (self.inner.get_or_insert_default()).read_nested(json, false)?;
             } else {
-                self.read_field(Field::of(key), json)?;
+                self.read_field(ItemField::of(key), json)?;
             }
         }
         Ok(())
     }
 
     #[inline]
-    pub fn read_field(&mut self, field: Field, json: &mut Scanner<'_>) -> Parsed<()> {
+    pub fn read_field(&mut self, field: ItemField, json: &mut Scanner<'_>) -> Parsed<()> {
         match field {
-            Field::Kind => json.name(&mut self.kind)?,
-            Field::Id => json.name(&mut self.id)?,
-            Field::CallId => json.name(&mut self.call_id)?,
-            Field::ExitCode => self.exit_code = json.integer()?,
-            Field::Name => json.name(&mut self.name)?,
-            Field::Server => json.name(&mut self.server)?,
-            Field::Status => json.name(&mut self.status)?,
-            Field::Success => self.has_failed = json.flag()?.map(|success| !success),
-            Field::Arguments => json.text(&mut self.arguments)?,
-            Field::Output if json.token()? != b'{' => read_output(json, &mut self.output)?,
-            Field::Output | Field::Result | Field::Invocation => self.read_details(json)?,
-            Field::Other => json.skip()?,
+            ItemField::Kind => json.name(&mut self.kind)?,
+            ItemField::Id => json.name(&mut self.id)?,
+            ItemField::CallId => json.name(&mut self.call_id)?,
+            ItemField::ExitCode => self.exit_code = json.integer()?,
+            ItemField::Name => json.name(&mut self.name)?,
+            ItemField::Server => json.name(&mut self.server)?,
+            ItemField::Status => json.name(&mut self.status)?,
+            ItemField::Success => self.has_failed = json.flag()?.map(|success| !success),
+            ItemField::Arguments => json.text(&mut self.arguments)?,
+            ItemField::Output if json.token()? != b'{' => read_output(json, &mut self.output)?,
+            ItemField::Output | ItemField::Result | ItemField::Invocation => {
+                self.read_details(json)?
+            }
+            ItemField::Other => json.skip()?,
         }
         Ok(())
     }
@@ -179,8 +181,8 @@ impl Item {
 
     /// Unknown where the hook is given a command's output alone.
     pub fn ending_of_response(&self, tool: &[u8]) -> Ending {
-        match Header::of(&self.output) {
-            Header::Ended(ending) if !tool.starts_with(b"mcp__") => ending,
+        match OutputHeader::of(&self.output) {
+            OutputHeader::Ended(ending) if !tool.starts_with(b"mcp__") => ending,
             _ => self.ending(),
         }
     }
@@ -206,7 +208,7 @@ fn is_refused_mcp_call(error: &str) -> bool {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct CodexReader {
     session: Name,
     follows_header: bool,
     /// The call that started each process that is still running.
@@ -215,8 +217,12 @@ pub struct Reader {
     polls: HashMap<Name, Name>,
 }
 
-impl Reader {
-    pub(super) fn count(&mut self, line: &Line, windows: &mut SessionWindows) -> Option<Sign> {
+impl CodexReader {
+    pub(super) fn count(
+        &mut self,
+        line: &Line,
+        windows: &mut SessionWindows,
+    ) -> Option<FormatSign> {
         let payload = line.has_payload.then_some(&line.payload);
         let follows_header = std::mem::take(&mut self.follows_header);
         match &line.top.kind[..] {
@@ -242,7 +248,7 @@ impl Reader {
             }
             _ => return None,
         }
-        Some(Sign::Sure(LogFormat::Codex))
+        Some(FormatSign::Sure(LogFormat::Codex))
     }
 
     fn begin(&mut self, session: &[u8]) {
@@ -305,18 +311,18 @@ impl Reader {
         // An MCP tool writes all of its output, so none of that is the runtime's header.
         let is_mcp = (windows.tool_of(id)).is_some_and(|name| name.windows(2).any(|w| w == b"__"));
         let header = match is_mcp {
-            true => Header::None,
-            false => Header::of(&item.output),
+            true => OutputHeader::None,
+            false => OutputHeader::of(&item.output),
         };
         let ending = match header {
-            Header::Ended(ending) => ending,
-            Header::Running(process) => {
+            OutputHeader::Ended(ending) => ending,
+            OutputHeader::Running(process) => {
                 follow(&mut self.processes, process, id.clone());
                 Ending::Unknown
             }
-            Header::None if item.status.is_empty() => item.ending(),
+            OutputHeader::None if item.status.is_empty() => item.ending(),
             // The status of an output is that of its delivery.
-            Header::None => Ending::Unknown,
+            OutputHeader::None => Ending::Unknown,
         };
         windows.result(ToolResult {
             id,
@@ -335,13 +341,13 @@ fn follow<K: Eq + std::hash::Hash>(followed: &mut HashMap<K, Name>, key: K, call
 }
 
 /// What the runtime wrote around a tool's output.
-enum Header {
+enum OutputHeader {
     Ended(Ending),
     Running(i64),
     None,
 }
 
-impl Header {
+impl OutputHeader {
     fn of(output: &Excerpt) -> Self {
         let head = output.head();
         let exited = |code: i64| Self::Ended(Ending::of(code != 0));

@@ -1,6 +1,6 @@
 //! Copilot CLI's session events.
 
-use super::{Line, LogFormat, Name, Sign};
+use super::{FormatSign, Line, LogFormat, Name};
 use crate::evidence::failures::excerpt::Excerpt;
 use crate::evidence::failures::json::{Parsed, Scanner};
 use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
@@ -28,7 +28,7 @@ pub struct Data {
 }
 
 /// The keys of `data` that matter.
-pub enum Field {
+pub enum DataField {
     Session,
     Call,
     ParentCall,
@@ -38,7 +38,7 @@ pub enum Field {
     Other,
 }
 
-impl Field {
+impl DataField {
     pub fn of(key: &[u8]) -> Self {
         match key {
             b"sessionId" => Self::Session,
@@ -63,15 +63,15 @@ impl Data {
         self.is_success = None;
     }
 
-    pub fn read_field(&mut self, field: Field, json: &mut Scanner<'_>) -> Parsed<()> {
+    pub fn read_field(&mut self, field: DataField, json: &mut Scanner<'_>) -> Parsed<()> {
         match field {
-            Field::Session => json.name(&mut self.session),
-            Field::Call => json.name(&mut self.call),
-            Field::ParentCall => json.name(&mut self.parent_call),
-            Field::Tool => json.name(&mut self.tool),
-            Field::Success => json.flag().map(|flag| self.is_success = flag),
-            Field::Outcome => self.read_outcome(json),
-            Field::Other => json.skip(),
+            DataField::Session => json.name(&mut self.session),
+            DataField::Call => json.name(&mut self.call),
+            DataField::ParentCall => json.name(&mut self.parent_call),
+            DataField::Tool => json.name(&mut self.tool),
+            DataField::Success => json.flag().map(|flag| self.is_success = flag),
+            DataField::Outcome => self.read_outcome(json),
+            DataField::Other => json.skip(),
         }
     }
 
@@ -110,12 +110,16 @@ fn exit_code(tail: &str) -> Option<i64> {
 }
 
 #[derive(Default)]
-pub struct Reader {
+pub struct CopilotReader {
     session: Name,
 }
 
-impl Reader {
-    pub(super) fn count(&mut self, line: &Line, windows: &mut SessionWindows) -> Option<Sign> {
+impl CopilotReader {
+    pub(super) fn count(
+        &mut self,
+        line: &Line,
+        windows: &mut SessionWindows,
+    ) -> Option<FormatSign> {
         let data = line.has_data.then_some(&line.data)?;
         let agent = match &line.agent[..] {
             b"" => &data.parent_call[..],
@@ -140,6 +144,6 @@ impl Reader {
             }
             _ => return None,
         }
-        Some(Sign::Sure(LogFormat::Copilot))
+        Some(FormatSign::Sure(LogFormat::Copilot))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! One document can be the whole log, so each call is counted as soon as it is read.
 
-use super::{LogFormat, Name, Sign};
+use super::{FormatSign, LogFormat, Name};
 use crate::evidence::failures::excerpt::Excerpt;
 use crate::evidence::failures::json::{Parsed, Scanner};
 use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
@@ -28,7 +28,7 @@ const FOOTERS: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub struct Reader {
+pub struct GeminiReader {
     session: Name,
     has_header: bool,
     /// The line being read has a key that only this format has.
@@ -36,7 +36,7 @@ pub struct Reader {
     is_header: bool,
 }
 
-impl Reader {
+impl GeminiReader {
     pub fn begin_line(&mut self) {
         (self.is_marked, self.is_header) = (false, false);
     }
@@ -86,11 +86,12 @@ impl Reader {
         json.each(|json| count_call(json, windows))
     }
 
-    pub(super) fn sign(&mut self, session: &[u8]) -> Option<Sign> {
+    pub(super) fn sign(&mut self, session: &[u8]) -> Option<FormatSign> {
         if self.is_header {
             session.clone_into(&mut self.session);
         }
-        self.is_marked.then_some(Sign::Sure(LogFormat::Gemini))
+        self.is_marked
+            .then_some(FormatSign::Sure(LogFormat::Gemini))
     }
 }
 

@@ -29,7 +29,7 @@ named_enum! {
 type Name = Vec<u8>;
 
 /// What a line shows of its log's format.
-enum Sign {
+enum FormatSign {
     /// The runtime keeps its results in lines like this one.
     Sure(LogFormat),
     /// Other runtimes write such lines too, and keep their results where we would not see them.
@@ -66,7 +66,7 @@ struct Line {
     is_trace: bool,
     has_data: bool,
     data: copilot::Data,
-    gemini: gemini::Reader,
+    gemini: gemini::GeminiReader,
 }
 
 impl Line {
@@ -108,7 +108,7 @@ impl Line {
                     self.is_trace = true;
                     otlp::read(json, windows)?;
                 }
-                key => self.top.read_field(codex::Field::of(key), json)?,
+                key => self.top.read_field(codex::ItemField::of(key), json)?,
             }
         }
         json.end_value()
@@ -128,7 +128,7 @@ impl Line {
             match key {
                 b"agentId" => json.name(&mut self.agent)?,
                 b"message" => json.member(b"message", |json| self.read_message(json))?,
-                key => self.data.read_field(copilot::Field::of(key), json)?,
+                key => self.data.read_field(copilot::DataField::of(key), json)?,
             }
         }
         Ok(())
@@ -139,7 +139,7 @@ impl Line {
     }
 
     /// The form that anyone can write.
-    fn count_as_plain(&self, windows: &mut SessionWindows) -> Option<Sign> {
+    fn count_as_plain(&self, windows: &mut SessionWindows) -> Option<FormatSign> {
         if self.tool.is_empty() {
             return None;
         }
@@ -152,15 +152,15 @@ impl Line {
             ending: has_failed.map_or(Ending::Unknown, Ending::of),
             line: self.number,
         });
-        has_failed.map(|_| Sign::Sure(LogFormat::Plain))
+        has_failed.map(|_| FormatSign::Sure(LogFormat::Plain))
     }
 }
 
 /// Reads a log to its end. `session` is for a transcript's lines that name none.
 pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]) -> Shape {
     let (mut line, mut shape) = (Line::default(), Shape::default());
-    let (mut codex, mut pi) = (codex::Reader::default(), pi::Reader::default());
-    let mut copilot = copilot::Reader::default();
+    let (mut codex, mut pi) = (codex::CodexReader::default(), pi::PiReader::default());
+    let mut copilot = copilot::CopilotReader::default();
     let (mut hinted, mut has_foreign_lines, mut has_broken_trace) = (None, false, false);
     while let Some(first) = json.next_value() {
         let is_whole = line.read(json, windows).is_ok();
@@ -176,17 +176,17 @@ pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]
             has_foreign_lines |= !is_half_written || hinted.is_none();
             continue;
         }
-        let sign = (line.is_trace.then_some(Sign::Sure(LogFormat::Otlp)))
+        let sign = (line.is_trace.then_some(FormatSign::Sure(LogFormat::Otlp)))
             .or_else(|| claude::count(&line, windows, session))
             .or_else(|| codex.count(&line, windows))
             .or_else(|| pi.count(&line, windows))
             .or_else(|| copilot.count(&line, windows))
             .or_else(|| line.count_as_plain(windows))
             .or_else(|| line.gemini.sign(&line.session));
-        match sign.unwrap_or(Sign::Foreign) {
-            Sign::Sure(format) => shape.format = shape.format.or(Some(format)),
-            Sign::Bookkeeping(format) => hinted = Some(format),
-            Sign::Foreign => has_foreign_lines = true,
+        match sign.unwrap_or(FormatSign::Foreign) {
+            FormatSign::Sure(format) => shape.format = shape.format.or(Some(format)),
+            FormatSign::Bookkeeping(format) => hinted = Some(format),
+            FormatSign::Foreign => has_foreign_lines = true,
         }
     }
     shape.is_empty = line.number == 0;

@@ -1,7 +1,7 @@
 //! The sessions of pi, and of OpenClaw, which is built on it.
 
 use super::message::Message;
-use super::{Line, LogFormat, Name, Sign};
+use super::{FormatSign, Line, LogFormat, Name};
 use crate::evidence::failures::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
 
@@ -13,20 +13,24 @@ const EXCUSES: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub struct Reader {
+pub struct PiReader {
     session: Option<Name>,
 }
 
-impl Reader {
-    pub(super) fn count(&mut self, line: &Line, windows: &mut SessionWindows) -> Option<Sign> {
+impl PiReader {
+    pub(super) fn count(
+        &mut self,
+        line: &Line,
+        windows: &mut SessionWindows,
+    ) -> Option<FormatSign> {
         let message = match &line.top.kind[..] {
             b"message" => line.message()?,
             b"session" => {
                 self.session = Some(line.top.id.clone());
-                return Some(Sign::Bookkeeping(LogFormat::Pi));
+                return Some(FormatSign::Bookkeeping(LogFormat::Pi));
             }
             b"model_change" | b"thinking_level_change" | b"custom" if self.session.is_some() => {
-                return Some(Sign::Bookkeeping(LogFormat::Pi));
+                return Some(FormatSign::Bookkeeping(LogFormat::Pi));
             }
             _ => return None,
         };
@@ -48,7 +52,7 @@ impl Reader {
             Some(block) => block.kind == b"toolCall",
             None => self.session.is_some(),
         };
-        (is_result || is_ours).then_some(Sign::Sure(LogFormat::Pi))
+        (is_result || is_ours).then_some(FormatSign::Sure(LogFormat::Pi))
     }
 }
 
