@@ -33,3 +33,7 @@ jobs:
           persist-credentials: false
       - run: rustup toolchain install stable --profile minimal && rustup default stable
       - run: cargo test --locked --no-fail-fast
+      # The runner's image has this linter, which neither Debian nor conda-forge packages.
+      - if: runner.os == 'Windows'
+        shell: pwsh
+        run: Invoke-ScriptAnalyzer -Path templates -Recurse -EnableExit
