@@ -267,14 +267,14 @@ impl Repo {
             for parent in &self.commit(id)?.parents {
                 walk.reach(self, *parent, is_hidden)?;
             }
-            if walk.listed == 0 {
-                break;
-            } else if walk.listed_in_queue > 0 || time >= oldest_listed {
+            let is_next_newer = (walk.queue.peek()).is_some_and(|next| next.0 >= oldest_listed);
+            if walk.listed_in_queue > 0 || is_next_newer {
                 slack = CLOCK_SKEW_SLACK;
-            } else if slack == 0 {
-                break;
-            } else {
+            } else if is_hidden {
                 slack -= 1;
+            }
+            if walk.listed == 0 || slack == 0 {
+                break;
             }
         }
         let listed = walk.marks.into_iter().filter(|(_, mark)| !mark.hidden);
