@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use gix::bstr;
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
@@ -21,6 +22,8 @@ pub struct Ignores {
     levels: Vec<Level>,
     folder: Vec<u8>,
     parsed: IdMap<ObjectId, Rc<Search>>,
+    /// Most pushes ask about one path, and for the first only the lines that can match are parsed.
+    questions: usize,
 }
 
 struct Level {
@@ -41,9 +44,10 @@ impl Ignores {
         tree: ObjectId,
         path: &[u8],
     ) -> Result<Option<String>> {
-        if self.levels.first().is_none_or(|top| top.tree != tree) {
+        self.questions += 1;
+        if self.questions == 2 {
             self.levels.clear();
-            self.enter(store, tree, 0, None)?;
+            self.parsed.clear();
         }
         let shared = self
             .folder
@@ -53,6 +57,10 @@ impl Ignores {
             .count();
         self.levels.retain(|level| level.length <= shared);
         path.clone_into(&mut self.folder);
+        if self.levels.first().is_none_or(|top| top.tree != tree) {
+            self.levels.clear();
+            self.enter(store, tree, 0, None)?;
+        }
         while let Some(level) = self.levels.last() {
             let start = level.length;
             if level.excluded_by.is_some() {
@@ -103,8 +111,12 @@ impl Ignores {
         if !self.parsed.contains_key(&blob) {
             let mut rules = Search::default();
             if store.size(blob)? <= MAX_FILE_BYTES {
+                let mut text = store.blob(blob)?;
+                if self.questions == 1 {
+                    text = lines_for(&self.folder, &text);
+                }
                 rules
-                    .add_patterns_buffer(&store.blob(blob)?, FILE_NAME, None, Default::default())
+                    .add_patterns_buffer(&text, FILE_NAME, None, Default::default())
                     .map_err(|error| Error::corrupt(blob, error))?;
             }
             self.parsed.insert(blob, Rc::new(rules));
@@ -124,4 +136,15 @@ impl Ignores {
         (!found.pattern.is_negative())
             .then(|| format!("`{}` ({folder}{FILE_NAME}:{line})", found.pattern))
     }
+}
+
+/// Blanks the lines that cannot match `path` or a folder of it: plain ones with none of its names.
+fn lines_for(path: &[u8], text: &[u8]) -> Vec<u8> {
+    let names = Vec::from_iter(path.split_str("/").map(bstr::Finder::new));
+    let can_match = |line: &[u8]| {
+        line.iter().any(|byte| b"*?[\\".contains(byte))
+            || names.iter().any(|name| name.find(line).is_some())
+    };
+    let lines = text.lines_with_terminator();
+    bstr::concat(lines.map(|line| if can_match(line) { line } else { b"\n" }))
 }

@@ -67,3 +67,30 @@ fn the_rules_are_read_as_git_reads_them() {
         push(&repo).has_paths(CODE, &Vec::from_iter(listed.lines()));
     }
 }
+
+/// For a push of one file, only some of the lines are parsed.
+#[test]
+fn each_rule_is_read_as_git_reads_it_for_a_single_file() {
+    let rules = [
+        "f.a",
+        "/x/y/f.a",
+        "other\ny/",
+        "\u{feff}x\r\n",
+        "f.a  ",
+        "\\f\\.\\a",
+        "[f].?",
+        "*\n!x\n!y\n!f.a",
+        "f.a\n!x/y/f.a",
+        "# f.a\nxy\nf",
+    ];
+    let mut answers = Vec::new();
+    for rule in rules {
+        let repo = Repo::topic();
+        repo.inherit(".gitignore", rule);
+        force(&repo, ["x/y/f.a"]);
+        let listed = repo.git("ls-files --cached --ignored --exclude-standard -- x");
+        push(&repo).has_paths(CODE, &Vec::from_iter(listed.lines()));
+        answers.push(listed.is_empty());
+    }
+    assert!(answers.contains(&true) && answers.contains(&false));
+}
