@@ -63,7 +63,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._RNvNtCs*_3std3env7args_os
     .text*._RNvNtCs*_3std4path18compare_components
     .text*._RNvNtCs*_4core3fmt5write
-    .text*._RNvNtCs*_5alloc2rc32rc_inner_layout_for_value_layout
     .text*._RNvNtCs*_5alloc5boxed14box_new_uninit.1856
     .text*._RNvNtCs*_5alloc5boxed14box_new_uninit.561
     .text*._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize
@@ -127,7 +126,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN104_$LT$core..iter..sources..from_fn..FromFn$LT$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$14std_table_open17h*
     .text*._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$15std_table_close17h*
-    .text*._ZN106_$LT$closeout..checks..admission..markers..Markers$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$6report17h*
     .text*._ZN106_$LT$closeout..checks..admission..markers..Markers$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$7inspect17h*
     .text*._ZN106_$LT$core..iter..adapters..GenericShunt$LT$I$C$R$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN106_$LT$core..iter..adapters..chain..Chain$LT$A$C$B$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -195,14 +193,12 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN10serde_json5value8to_value17h*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text*._ZN111_$LT$gix..config..tree..sections..gitoxide..subsections..Core$u20$as$u20$gix..config..tree..traits..Section$GT$4name17h*
-    .text*._ZN112_$LT$closeout..checks..admission..submodules..Undeclared$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$6report17h*
     .text*._ZN114_$LT$closeout..checks..admission..credentials..Credentials$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$6report17h*
     .text*._ZN114_$LT$closeout..checks..admission..markers..jj..JjConflicts$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$12picks_commit17h*
     .text*._ZN114_$LT$core..iter..adapters..flatten..FlatMap$LT$I$C$U$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$9size_hint17h*
     .text*._ZN114_$LT$core..result..Result$LT$T$C$E$GT$$u20$as$u20$gix..config..cache..util..ApplyLeniencyDefaultValue$LT$T$GT$$GT$26with_lenient_default_value17h*
     .text*._ZN115_$LT$core..iter..adapters..filter_map..FilterMap$LT$I$C$F$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN115_$LT$gix_config..parse..section..types..ValueName$u20$as$u20$core..convert..TryFrom$LT$$RF$bstr..bstr..BStr$GT$$GT$8try_from17h*
-    .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN116_$LT$core..iter..adapters..flatten..FlattenCompat$LT$I$C$U$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$8try_fold7flatten28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN118_$LT$alloc..vec..Vec$LT$toml_parser..parser..event..Event$GT$$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10array_open17h*
@@ -247,6 +243,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN12gix_validate9reference8validate17h*
     .text*._ZN12process_wrap3std4core12ChildWrapper9try_clone17h*
     .text*._ZN139_$LT$smallvec..SmallVec$LT$A$GT$$u20$as$u20$core..iter..traits..collect..FromIterator$LT$$LT$A$u20$as$u20$smallvec..Array$GT$..Item$GT$$GT$9from_iter17h*
+    .text*._ZN142_$LT$alloc..vec..Vec$LT$T$C$A1$GT$$u20$as$u20$alloc..vec..spec_extend..SpecExtend$LT$T$C$alloc..vec..into_iter..IntoIter$LT$T$C$A2$GT$$GT$$GT$11spec_extend17h*
     .text*._ZN14adler32furious3x869avx2_impl4avx217h*
     .text*._ZN14adler32furious6scalar15adler32_generic17h*
     .text*._ZN14adler32furious6select4init17h*
@@ -274,7 +271,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN3gix10repository5graph40_$LT$impl$u20$gix..types..Repository$GT$12commit_graph17h*
     .text*._ZN3gix10repository5graph40_$LT$impl$u20$gix..types..Repository$GT$23commit_graph_if_enabled17h*
     .text*._ZN3gix10repository5impls112_$LT$impl$u20$core..convert..From$LT$gix..types..ThreadSafeRepository$GT$$u20$for$u20$gix..types..Repository$GT$4from17h*
-    .text*._ZN3gix10repository5impls71_$LT$impl$u20$core..clone..Clone$u20$for$u20$gix..types..Repository$GT$5clone17h*
     .text*._ZN3gix10repository6config6remote40_$LT$impl$u20$gix..types..Repository$GT$12remote_names17h*
     .text*._ZN3gix10repository6remote40_$LT$impl$u20$gix..types..Repository$GT$11find_remote17h*
     .text*._ZN3gix10repository6remote40_$LT$impl$u20$gix..types..Repository$GT$21try_find_remote_inner28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -287,7 +283,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN3gix4open10repository35is_eligible_worktree_config_section17h*
     .text*._ZN3gix4open10repository50_$LT$impl$u20$gix..types..ThreadSafeRepository$GT$15open_from_paths17h*
     .text*._ZN3gix4open10repository50_$LT$impl$u20$gix..types..ThreadSafeRepository$GT$15open_from_paths28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text*._ZN3gix4open7options36_$LT$impl$u20$gix..open..Options$GT$16clone_with_trust17h*
     .text*._ZN3gix4open7options36_$LT$impl$u20$gix..open..Options$GT$16config_overrides17h*
     .text*._ZN3gix4path11install_dir17h*
     .text*._ZN3gix6config4tree4keys11compression100_$LT$impl$u20$gix..config..tree..keys..Any$LT$gix..config..tree..keys..validate..Compression$GT$$GT$20try_into_compression17h*
@@ -338,6 +333,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4core3ops8function6FnOnce9call_once17h*
     .text*._ZN4core3ptr100drop_in_place$LT$core..option..Option$LT$gix_odb..store_impls..dynamic..types..IndexAndPacks$GT$$GT$17h*
     .text*._ZN4core3ptr104drop_in_place$LT$gix_odb..store_impls..dynamic..Handle$LT$alloc..sync..Arc$LT$gix_odb..Store$GT$$GT$$GT$17h*
+    .text*._ZN4core3ptr113drop_in_place$LT$alloc..vec..Vec$LT$$LP$alloc..string..String$C$closeout..model..receipt..CheckReport$RP$$GT$$GT$17h*
     .text*._ZN4core3ptr113drop_in_place$LT$core..result..Result$LT$alloc..vec..Vec$LT$bstr..bstring..BString$GT$$C$gix_error..Error$GT$$GT$17h*
     .text*._ZN4core3ptr114drop_in_place$LT$core..result..Result$LT$closeout..checks..context..Revision$C$closeout..git..error..Error$GT$$GT$17h*
     .text*._ZN4core3ptr115drop_in_place$LT$$u5b$alloc..vec..Vec$LT$core..result..Result$LT$u64$C$closeout..git..error..Error$GT$$GT$$u5d$$GT$17h*
@@ -346,6 +342,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4core3ptr125drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$gix_odb..store_impls..dynamic..types..MutableIndexAndPack$GT$$GT$$GT$17h*
     .text*._ZN4core3ptr126drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$closeout..engine..effects..Graded$GT$$GT$17h*
     .text*._ZN4core3ptr126drop_in_place$LT$gix_odb..Cache$LT$gix_odb..store_impls..dynamic..Handle$LT$alloc..sync..Arc$LT$gix_odb..Store$GT$$GT$$GT$$GT$17h*
+    .text*._ZN4core3ptr129drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$$LP$alloc..string..String$C$closeout..model..receipt..CheckReport$RP$$GT$$GT$17h*
     .text*._ZN4core3ptr129drop_in_place$LT$core..result..Result$LT$$LP$bstr..bstring..BString$C$gix_config..file..SectionRef$RP$$C$gix_error..Error$GT$$GT$17h*
     .text*._ZN4core3ptr130drop_in_place$LT$alloc..collections..btree..map..BTreeMap$LT$alloc..string..String$C$closeout..model..receipt..CheckReport$GT$$GT$17h*
     .text*._ZN4core3ptr131drop_in_place$LT$alloc..vec..Vec$LT$$LP$gix_odb..store_impls..dynamic..load_index..Either$C$std..time..SystemTime$C$u64$RP$$GT$$GT$17h*
@@ -389,6 +386,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4core3ptr47drop_in_place$LT$closeout..engine..run..Run$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$closeout..revision..Target$GT$17h*
     .text*._ZN4core3ptr47drop_in_place$LT$gix..reference..iter..Iter$GT$17h*
+    .text*._ZN4core3ptr48drop_in_place$LT$closeout..git..error..Error$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$closeout..git..remote..Tips$GT$17h*
     .text*._ZN4core3ptr48drop_in_place$LT$closeout..git..store..Store$GT$17h*
     .text*._ZN4core3ptr49drop_in_place$LT$closeout..checks..GitContext$GT$17h*
@@ -399,43 +397,42 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4core3ptr50drop_in_place$LT$closeout..git..ignores..Level$GT$17h*
     .text*._ZN4core3ptr50drop_in_place$LT$closeout..git..remote..Remote$GT$17h*
     .text*._ZN4core3ptr50drop_in_place$LT$gix_config..file..SectionData$GT$17h*
-    .text*._ZN4core3ptr51drop_in_place$LT$closeout..policy..reader..File$GT$17h*
     .text*._ZN4core3ptr52drop_in_place$LT$closeout..forge..github..GitHub$GT$17h*
-    .text*._ZN4core3ptr52drop_in_place$LT$closeout..git..history..Commits$GT$17h*
-    .text*._ZN4core3ptr52drop_in_place$LT$closeout..git..repo..SharedRepo$GT$17h*
     .text*._ZN4core3ptr52drop_in_place$LT$closeout..model..request..Scope$GT$17h*
     .text*._ZN4core3ptr53drop_in_place$LT$closeout..checks..registry..Kind$GT$17h*
     .text*._ZN4core3ptr53drop_in_place$LT$closeout..policy..budget..Budget$GT$17h*
-    .text*._ZN4core3ptr53drop_in_place$LT$gix..types..ThreadSafeRepository$GT$17h*
     .text*._ZN4core3ptr54drop_in_place$LT$closeout..checks..pass..ChangeSet$GT$17h*
     .text*._ZN4core3ptr54drop_in_place$LT$closeout..engine..plan..Selection$GT$17h*
-    .text*._ZN4core3ptr54drop_in_place$LT$closeout..git..attributes..Lookup$GT$17h*
     .text*._ZN4core3ptr54drop_in_place$LT$closeout..git..tracking..Refspecs$GT$17h*
     .text*._ZN4core3ptr54drop_in_place$LT$closeout..model..receipt..Receipt$GT$17h*
     .text*._ZN4core3ptr54drop_in_place$LT$closeout..model..request..Request$GT$17h*
     .text*._ZN4core3ptr55drop_in_place$LT$alloc..vec..drain..Drain$LT$u8$GT$$GT$17h*
     .text*._ZN4core3ptr55drop_in_place$LT$closeout..engine..policies..Choice$GT$17h*
     .text*._ZN4core3ptr55drop_in_place$LT$toml..de..parser..devalue..DeValue$GT$17h*
+    .text*._ZN4core3ptr56drop_in_place$LT$closeout..git..history..CommitCache$GT$17h*
     .text*._ZN4core3ptr57drop_in_place$LT$closeout..engine..policies..Policies$GT$17h*
+    .text*._ZN4core3ptr57drop_in_place$LT$closeout..policy..reader..SourceText$GT$17h*
     .text*._ZN4core3ptr588drop_in_place$LT$core..iter..adapters..filter..Filter$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$alloc..vec..into_iter..IntoIter$LT$std..path..PathBuf$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$closeout..git..store..Store..pack_indexes..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$$C$closeout..git..store..Store..pack_indexes..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$closeout..git..store..Store..pack_indexes..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text*._ZN4core3ptr58drop_in_place$LT$closeout..engine..policies..Committed$GT$17h*
+    .text*._ZN4core3ptr58drop_in_place$LT$closeout..model..receipt..CheckReport$GT$17h*
     .text*._ZN4core3ptr58drop_in_place$LT$closeout..revision..destination..Push$GT$17h*
     .text*._ZN4core3ptr58drop_in_place$LT$closeout..revision..remotes..Observer$GT$17h*
     .text*._ZN4core3ptr58drop_in_place$LT$closeout..support..patterns..Patterns$GT$17h*
     .text*._ZN4core3ptr59drop_in_place$LT$$u5b$gix_error..exn..impls..Frame$u5d$$GT$17h*
     .text*._ZN4core3ptr59drop_in_place$LT$closeout..model..receipt..TargetReport$GT$17h*
     .text*._ZN4core3ptr59drop_in_place$LT$gix_error..concrete..metadata..Message$GT$17h*
-    .text*._ZN4core3ptr60drop_in_place$LT$closeout..checks..budget..totals..Trees$GT$17h*
+    .text*._ZN4core3ptr601drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..filter_map..FilterMap$LT$core..slice..iter..Iter$LT$closeout..policy..checks..Check$LT$closeout..checks..registry..Kind$GT$$GT$$C$closeout..engine..weakening..signers..added$LT$closeout..engine..weakening..Judged..report_weakening..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$closeout..engine..weakening..signers..added$LT$closeout..engine..weakening..Judged..report_weakening..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text*._ZN4core3ptr60drop_in_place$LT$closeout..revision..remotes..RemoteView$GT$17h*
     .text*._ZN4core3ptr61drop_in_place$LT$closeout..revision..candidate..Candidate$GT$17h*
     .text*._ZN4core3ptr61drop_in_place$LT$closeout..revision..surroundings..Pushes$GT$17h*
     .text*._ZN4core3ptr62drop_in_place$LT$alloc..vec..Vec$LT$std..path..PathBuf$GT$$GT$17h*
+    .text*._ZN4core3ptr63drop_in_place$LT$closeout..git..attributes..AttributeLookup$GT$17h*
     .text*._ZN4core3ptr63drop_in_place$LT$closeout..revision..protection..Protection$GT$17h*
     .text*._ZN4core3ptr65drop_in_place$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$17h*
     .text*._ZN4core3ptr66drop_in_place$LT$closeout..checks..admission..markers..Markers$GT$17h*
+    .text*._ZN4core3ptr67drop_in_place$LT$closeout..checks..budget..totals..TreeMeasures$GT$17h*
     .text*._ZN4core3ptr67drop_in_place$LT$closeout..revision..surroundings..Surroundings$GT$17h*
     .text*._ZN4core3ptr67drop_in_place$LT$closeout..support..pattern_index..PatternIndex$GT$17h*
-    .text*._ZN4core3ptr68drop_in_place$LT$$u5b$closeout..model..receipt..CheckReport$u5d$$GT$17h*
     .text*._ZN4core3ptr70drop_in_place$LT$alloc..vec..Vec$LT$closeout..git..peek..Index$GT$$GT$17h*
     .text*._ZN4core3ptr70drop_in_place$LT$closeout..checks..admission..case..CaseCollisions$GT$17h*
     .text*._ZN4core3ptr71drop_in_place$LT$core..option..Option$LT$gix_commitgraph..Graph$GT$$GT$17h*
@@ -445,24 +442,24 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4core3ptr72drop_in_place$LT$core..option..Option$LT$gix_ref..raw..Reference$GT$$GT$17h*
     .text*._ZN4core3ptr72drop_in_place$LT$gix_odb..store_impls..dynamic..load_index..Snapshot$GT$17h*
     .text*._ZN4core3ptr73drop_in_place$LT$$LP$gix_pack..index..File$C$gix_pack..data..File$RP$$GT$17h*
-    .text*._ZN4core3ptr73drop_in_place$LT$alloc..vec..Vec$LT$closeout..checks..pass..Found$GT$$GT$17h*
     .text*._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$closeout..git..changes..Change$GT$$GT$17h*
     .text*._ZN4core3ptr74drop_in_place$LT$closeout..checks..admission..credentials..Credentials$GT$17h*
     .text*._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$closeout..checks..answer..Draft$GT$$GT$17h*
     .text*._ZN4core3ptr75drop_in_place$LT$core..cell..RefCell$LT$closeout..git..store..Local$GT$$GT$17h*
     .text*._ZN4core3ptr75drop_in_place$LT$core..option..Option$LT$gix..reference..iter..Peel$GT$$GT$17h*
-    .text*._ZN4core3ptr76drop_in_place$LT$$u5b$$LP$usize$C$closeout..checks..pass..Found$RP$$u5d$$GT$17h*
     .text*._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$closeout..checks..pass..Enlisted$GT$$GT$17h*
+    .text*._ZN4core3ptr77drop_in_place$LT$alloc..vec..Vec$LT$closeout..checks..pass..PlacedHit$GT$$GT$17h*
     .text*._ZN4core3ptr77drop_in_place$LT$gix_ref..store_impl..file..loose..iter..SortedLoosePaths$GT$17h*
     .text*._ZN4core3ptr78drop_in_place$LT$closeout..checks..admission..markers..released..InRelease$GT$17h*
+    .text*._ZN4core3ptr80drop_in_place$LT$$u5b$$LP$usize$C$closeout..checks..pass..PlacedHit$RP$$u5d$$GT$17h*
     .text*._ZN4core3ptr83drop_in_place$LT$core..option..Option$LT$gix..remote..url..rewrite..Rewrite$GT$$GT$17h*
     .text*._ZN4core3ptr85drop_in_place$LT$closeout..policy..Policy$LT$closeout..checks..registry..Kind$GT$$GT$17h*
     .text*._ZN4core3ptr85drop_in_place$LT$std..collections..hash..set..HashSet$LT$gix_refspec..RefSpec$GT$$GT$17h*
-    .text*._ZN4core3ptr88drop_in_place$LT$core..option..IntoIter$LT$closeout..model..receipt..CheckReport$GT$$GT$17h*
     .text*._ZN4core3ptr88drop_in_place$LT$std..sync..poison..mutex..Mutex$LT$closeout..git..packs..Caches$GT$$GT$17h*
     .text*._ZN4core3ptr89drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$std..io..error..Error$GT$$GT$17h*
     .text*._ZN4core3ptr89drop_in_place$LT$once_cell..sync..OnceCell$LT$gix..repository..identity..Personas$GT$$GT$17h*
     .text*._ZN4core3ptr90drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$closeout..git..changes..Change$GT$$GT$17h*
+    .text*._ZN4core3ptr91drop_in_place$LT$alloc..vec..into_iter..IntoIter$LT$closeout..checks..answer..Draft$GT$$GT$17h*
     .text*._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$closeout..checks..budget..lineage..Lineage$GT$$GT$17h*
     .text*._ZN4core3ptr92drop_in_place$LT$closeout..policy..checks..Check$LT$closeout..checks..registry..Kind$GT$$GT$17h*
     .text*._ZN4core3ptr92drop_in_place$LT$smallvec..SmallVec$LT$$u5b$gix_config..parse..Event$u3b$$u20$8$u5d$$GT$$GT$17h*
@@ -501,7 +498,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN4toml2de6parser8document12descend_path17h*
     .text*._ZN4toml2de6parser8document5State12finish_table17h*
     .text*._ZN4toml3map16Map$LT$K$C$V$GT$5entry17h*
-    .text*._ZN57_$LT$gix..config..Cache$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN59_$LT$R$u20$as$u20$closeout..checks..pass..rule..AnyRule$GT$5scope17h*
     .text*._ZN59_$LT$R$u20$as$u20$closeout..checks..pass..rule..AnyRule$GT$6report17h*
     .text*._ZN59_$LT$gix_refspec..RefSpec$u20$as$u20$core..clone..Clone$GT$5clone17h*
@@ -555,12 +551,10 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN6memchr6memmem8searcher18searcher_kind_avx217h*
     .text*._ZN6memchr6memmem8searcher22searcher_kind_one_byte17h*
     .text*._ZN6memchr6memmem8searcher8Searcher3new17h*
-    .text*._ZN70_$LT$gix_odb..memory..Proxy$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN71_$LT$closeout..checks..registry..Kind$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN71_$LT$core..hash..sip..Hasher$LT$S$GT$$u20$as$u20$core..hash..Hasher$GT$5write17h*
     .text*._ZN71_$LT$gix_pack..cache..Never$u20$as$u20$gix_pack..cache..DecodeEntry$GT$3get17h*
     .text*._ZN71_$LT$gix_pack..cache..Never$u20$as$u20$gix_pack..cache..DecodeEntry$GT$3put17h*
-    .text*._ZN71_$LT$gix_ref..store_impl..file..Store$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN72_$LT$gix_ignore..search..Ignore$u20$as$u20$gix_glob..search..Pattern$GT$17bytes_to_patterns17h*
     .text*._ZN73_$LT$closeout..git..store..Imagined$u20$as$u20$core..default..Default$GT$7default17h*
     .text*._ZN73_$LT$indexmap..inner..Core$LT$K$C$V$GT$$u20$as$u20$core..clone..Clone$GT$10clone_from17h*
@@ -671,7 +665,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3cli6output6fitted17h*
     .text*._ZN8closeout3cli6output9to_stderr17h*
     .text*._ZN8closeout3git10attributes10Attributes6lookup17h*
-    .text*._ZN8closeout3git10attributes6Lookup12is_mentioned17h*
+    .text*._ZN8closeout3git10attributes15AttributeLookup12is_mentioned17h*
     .text*._ZN8closeout3git10quarantine10Quarantine7readers17h*
     .text*._ZN8closeout3git11lfs_pointer10LfsPointer5parse17h*
     .text*._ZN8closeout3git11lfs_pointer10LfsPointer5parse28_$u7b$$u7b$closure$u7d$$u7d$17h*
@@ -696,8 +690,8 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git5packs5Packs4open17h*
     .text*._ZN8closeout3git5packs5Packs7size_at17h*
     .text*._ZN8closeout3git5store5Store12early_header17h*
+    .text*._ZN8closeout3git5store5Store12local_commit17h*
     .text*._ZN8closeout3git5store5Store20sizes_on_this_thread17h*
-    .text*._ZN8closeout3git5store5Store3has17h*
     .text*._ZN8closeout3git5store5Store4blob17h*
     .text*._ZN8closeout3git5store5Store4keep17h*
     .text*._ZN8closeout3git5store5Store4kept17h*
@@ -712,13 +706,14 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git5store5Store7folders17h*
     .text*._ZN8closeout3git5store5Store7on_disk17h*
     .text*._ZN8closeout3git5store5Store8imagined17h*
+    .text*._ZN8closeout3git5store5Store9is_stored17h*
     .text*._ZN8closeout3git6remote43_$LT$impl$u20$closeout..git..repo..Repo$GT$6remote28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout3git6remote43_$LT$impl$u20$closeout..git..repo..Repo$GT$7remotes17h*
     .text*._ZN8closeout3git6remote6Remote12fetches_from17h*
     .text*._ZN8closeout3git6totals3sum17h*
     .text*._ZN8closeout3git6totals45_$LT$impl$u20$closeout..git..store..Store$GT$16distinct_folders28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout3git6totals45_$LT$impl$u20$closeout..git..store..Store$GT$6totals17h*
-    .text*._ZN8closeout3git7changes10Comparison6folder17h*
+    .text*._ZN8closeout3git7changes14TreeComparison6folder17h*
     .text*._ZN8closeout3git7changes43_$LT$impl$u20$closeout..git..repo..Repo$GT$15changes_of_each28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout3git7changes45_$LT$impl$u20$closeout..git..store..Store$GT$11differences17h*
     .text*._ZN8closeout3git7changes45_$LT$impl$u20$closeout..git..store..Store$GT$7changes17h*
@@ -730,8 +725,8 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git7history43_$LT$impl$u20$closeout..git..repo..Repo$GT$19reachable_only_from17h*
     .text*._ZN8closeout3git7history43_$LT$impl$u20$closeout..git..repo..Repo$GT$5range17h*
     .text*._ZN8closeout3git7history43_$LT$impl$u20$closeout..git..repo..Repo$GT$6commit17h*
-    .text*._ZN8closeout3git7history4Walk5reach17h*
     .text*._ZN8closeout3git7history5Range8complete17h*
+    .text*._ZN8closeout3git7history9RangeWalk5reach17h*
     .text*._ZN8closeout3git7ignores7Ignores10last_match17h*
     .text*._ZN8closeout3git7ignores7Ignores5enter17h*
     .text*._ZN8closeout3git8tracking43_$LT$impl$u20$closeout..git..repo..Repo$GT$14fetch_refspecs17h*
@@ -765,13 +760,13 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout6checks6budget5limit5Limit8note_use17h*
     .text*._ZN8closeout6checks6budget6merged5check17h*
     .text*._ZN8closeout6checks6budget6totals10check_tree17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures13earlier_trees17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures17exceeded_by_merge17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures4list17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures4used17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures5grows17h*
+    .text*._ZN8closeout6checks6budget6totals12TreeMeasures9outweighs17h*
     .text*._ZN8closeout6checks6budget6totals12check_growth17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees13earlier_trees17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees17exceeded_by_merge17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees4list17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees4used17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees5grows17h*
-    .text*._ZN8closeout6checks6budget6totals5Trees9outweighs17h*
     .text*._ZN8closeout6checks6budget6totals5weigh17h*
     .text*._ZN8closeout6checks6budget7history5check17h*
     .text*._ZN8closeout6checks6budget7ignored14keeps_a_folder17h*
@@ -796,7 +791,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout6checks9admission6remote14check_identity17h*
     .text*._ZN8closeout6checks9admission6remote15check_freshness17h*
     .text*._ZN8closeout6checks9admission7markers2jj9folder_of17h*
-    .text*._ZN8closeout6checks9admission7markers5lines6Syntax6search17h*
+    .text*._ZN8closeout6checks9admission7markers5lines12MarkerSyntax6search17h*
     .text*._ZN8closeout6checks9admission8upstream12check_pushed17h*
     .text*._ZN8closeout6checks9admission8upstream5check17h*
     .text*._ZN8closeout6checks9admission8upstream9check_tag17h*
@@ -804,6 +799,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout6checks9offenders46_$LT$impl$u20$closeout..checks..GitContext$GT$11still_added17h*
     .text*._ZN8closeout6engine13with_policies28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout6engine3job3Job12run_the_rest17h*
+    .text*._ZN8closeout6engine3job3Job3run17h*
     .text*._ZN8closeout6engine3run17h*
     .text*._ZN8closeout6engine3run3Run13policy_folder17h*
     .text*._ZN8closeout6engine3run3Run3new17h*
@@ -813,11 +809,9 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout6engine7builder14ReceiptBuilder10add_layers17h*
     .text*._ZN8closeout6engine7builder14ReceiptBuilder12add_findings17h*
     .text*._ZN8closeout6engine7builder14ReceiptBuilder12begin_target17h*
-    .text*._ZN8closeout6engine7builder14ReceiptBuilder15describe_target17h*
     .text*._ZN8closeout6engine7builder14ReceiptBuilder18findings_of_target17h*
     .text*._ZN8closeout6engine7builder14ReceiptBuilder3new17h*
     .text*._ZN8closeout6engine7builder14ReceiptBuilder6finish17h*
-    .text*._ZN8closeout6engine7builder14ReceiptBuilder8add_plan17h*
     .text*._ZN8closeout6engine7effects6Grader5grade17h*
     .text*._ZN8closeout6engine8policies6loaded17h*
     .text*._ZN8closeout6engine8policies8Policies3new17h*
@@ -829,7 +823,8 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout6engine8schedule5waves28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout6engine9weakening10allowances5added17h*
     .text*._ZN8closeout6engine9weakening6Judged9policy_in17h*
-    .text*._ZN8closeout6engine9weakening6policy10Comparison2of17h*
+    .text*._ZN8closeout6engine9weakening6policy12LooserPolicy2of17h*
+    .text*._ZN8closeout6engine9weakening7signers5added17h*
     .text*._ZN8closeout6policy10Repository4read17h*
     .text*._ZN8closeout6policy15Policy$LT$K$GT$5parse17h*
     .text*._ZN8closeout6policy15Policy$LT$K$GT$8defaults17h*
@@ -899,7 +894,6 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout7support7secrets7masking4find17h*
     .text*._ZN8closeout7support7secrets7masking6redact17h*
     .text*._ZN8closeout7support8parallel3map28_$u7b$$u7b$closure$u7d$$u7d$17h*
-    .text*._ZN8closeout7support8parallel3map28_$u7b$$u7b$closure$u7d$$u7d$28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout7support8patterns8Patterns3new17h*
     .text*._ZN8closeout7support8patterns8Patterns8matching17h*
     .text*._ZN8closeout7support8progress8Progress5begin17h*
@@ -958,6 +952,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN95_$LT$closeout..checks..budget..lfs..Lfs$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$6report17h*
     .text*._ZN96_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..clone..Clone$GT$5clone13clone_subtree17h*
     .text*._ZN99_$LT$closeout..checks..budget..sizes..Sizes$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$6report17h*
+    .text*._ZN99_$LT$closeout..checks..budget..sizes..Sizes$u20$as$u20$closeout..checks..pass..rule..ChangeRule$GT$7inspect17h*
     .text*._ZN9crc32fast11specialized9pclmulqdq5State15detect_uncached17h*
     .text*._ZN9crc32fast11specialized9pclmulqdq9calculate17h*
     .text*._ZN9crc32fast8baseline14update_4_to_1517h*

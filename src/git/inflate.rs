@@ -19,6 +19,14 @@ impl Inflate {
         Some((progress.output.len(), progress.done))
     }
 
+    /// The first `length` bytes, or all of a shorter stream.
+    pub fn start(&mut self, compressed: &[u8], length: usize) -> Option<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        let (filled, _) = self.fill(compressed, &mut bytes)?;
+        bytes.truncate(filled);
+        Some(bytes)
+    }
+
     /// Whether the stream is sound and exactly fills `out`.
     pub fn whole(&mut self, compressed: &[u8], out: &mut [u8]) -> bool {
         self.fill(compressed, out) == Some((out.len(), true))

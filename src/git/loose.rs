@@ -18,7 +18,9 @@ const MAX_HEADER_BYTES: usize = 28;
 
 pub(super) fn path_in(folder: &Path, id: ObjectId) -> PathBuf {
     let hex = id.to_string();
-    folder.join(&hex[..2]).join(&hex[2..])
+    let mut path = PathBuf::with_capacity(folder.as_os_str().len() + hex.len() + 2);
+    path.extend([folder, hex[..2].as_ref(), hex[2..].as_ref()]);
+    path
 }
 
 pub(super) fn read_small(

@@ -51,7 +51,13 @@ impl Peek {
         }
     }
 
-    pub fn read(&mut self, id: ObjectId, zlib: &mut Inflate) -> Option<(ObjectKind, Vec<u8>)> {
+    /// The whole object, or only its `first` bytes, for which little of a large one is decoded.
+    pub fn read(
+        &mut self,
+        id: ObjectId,
+        first: Option<usize>,
+        zlib: &mut Inflate,
+    ) -> Option<(ObjectKind, Vec<u8>)> {
         // Each thread has its own files, and a process may hold only so many.
         for smaller in self.indices.iter_mut().skip(1) {
             smaller.files = Default::default();
@@ -70,6 +76,11 @@ impl Peek {
         let (kind, mut content) = loop {
             let mut bytes = read_at(pack, offset, FIRST_READ_BYTES)?;
             let entry = Entry::from_bytes(&bytes, offset, id.kind()).ok()?;
+            let header_bytes = (entry.data_offset - offset) as usize;
+            if let Some((first, kind)) = first.zip(entry.header.as_kind()) {
+                let start = start_of(&deltas, bytes.get(header_bytes..)?, first, zlib)?;
+                return Some((kind, start));
+            }
             let size = Some(entry.decompressed_size).filter(|size| *size <= MAX_OBJECT_BYTES)?;
             spend(size)?;
             // What does not compress grows a little.
@@ -77,7 +88,7 @@ impl Peek {
             if length > FIRST_READ_BYTES {
                 bytes = read_at(pack, offset, length)?;
             }
-            let compressed = bytes.get((entry.data_offset - offset) as usize..)?;
+            let compressed = bytes.get(header_bytes..)?;
             let mut decoded = vec![0; size as usize];
             zlib.whole(compressed, &mut decoded).then_some(())?;
             offset = match entry.header {
@@ -95,6 +106,15 @@ impl Peek {
         }
         Some((kind, content))
     }
+}
+
+/// The first bytes of what the deltas, the outermost first, make of a compressed base.
+fn start_of(deltas: &[Vec<u8>], base: &[u8], length: usize, zlib: &mut Inflate) -> Option<Vec<u8>> {
+    (length as u64 <= MAX_OBJECT_BYTES).then_some(())?;
+    let Some((outermost, inner)) = deltas.split_first() else {
+        return zlib.start(base, length);
+    };
+    delta::apply_to_start(outermost, length, |used| start_of(inner, base, used, zlib))
 }
 
 impl Index {

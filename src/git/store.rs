@@ -25,6 +25,8 @@ const MAX_CACHED_BLOB_BYTES: usize = 64 << 10;
 /// A small push reads fewer objects than this, and so does not pay for opening the packs again.
 const READS_BEFORE_BULK: usize = 256;
 const EARLY_HEADERS: usize = 32;
+/// About a dozen entries.
+const TREE_START_BYTES: usize = 512;
 
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
@@ -61,6 +63,7 @@ struct Local {
     reads: usize,
     zlib: Option<Inflate>,
     peek: Option<Peek>,
+    was_packed: bool,
     buffer: Vec<u8>,
     /// `None` leaves the answer to gix.
     headers: IdMap<ObjectId, Option<gix::objs::Header>>,
@@ -239,17 +242,41 @@ impl Store {
 
     /// An object that can be had without mapping a file.
     fn small(&self, id: ObjectId) -> Option<KindAndContent> {
-        let Local {
-            zlib, buffer, peek, ..
-        } = &mut *self.local.borrow_mut();
+        // An object mostly lies where the one before it did.
+        let was_packed = self.local.borrow().was_packed;
+        [was_packed, !was_packed].into_iter().find_map(|is_packed| {
+            let (kind, content) = match is_packed {
+                true => self.peek(id, None),
+                false => self.small_loose(id),
+            }?;
+            self.local.borrow_mut().was_packed = is_packed;
+            Some((kind, Arc::new(content)))
+        })
+    }
+
+    fn small_loose(&self, id: ObjectId) -> Option<(ObjectKind, Vec<u8>)> {
+        let Local { zlib, buffer, .. } = &mut *self.local.borrow_mut();
         let zlib = zlib.get_or_insert_with(Inflate::new);
         let mut folders = (self.quarantine.folders()).chain([self.stored.path()]);
-        let loose = folders.find_map(|at| loose::read_small(at, id, zlib, buffer));
-        let (kind, content) = loose.or_else(|| {
-            let peek = peek.get_or_insert_with(|| Peek::new(self.pack_indexes()));
-            peek.read(id, zlib)
-        })?;
-        Some((kind, Arc::new(content)))
+        folders.find_map(|at| loose::read_small(at, id, zlib, buffer))
+    }
+
+    fn peek(&self, id: ObjectId, first: Option<usize>) -> Option<(ObjectKind, Vec<u8>)> {
+        let Local { zlib, peek, .. } = &mut *self.local.borrow_mut();
+        let peek = peek.get_or_insert_with(|| Peek::new(self.pack_indexes()));
+        peek.read(id, first, zlib.get_or_insert_with(Inflate::new))
+    }
+
+    /// The first bytes of a packed tree, where they are cheaper than the whole.
+    pub(super) fn start_of_tree(&self, id: ObjectId) -> Option<Vec<u8>> {
+        let is_at_hand = self.packs.get().is_some()
+            || self.kept(id, ObjectKind::Tree).is_some()
+            || loose::path_in(self.stored.path(), id).exists();
+        if is_at_hand {
+            return None;
+        }
+        let (kind, start) = self.peek(id, Some(TREE_START_BYTES))?;
+        (kind == ObjectKind::Tree).then_some(start)
     }
 
     /// The stored size. Large content is not decoded for it.

@@ -136,6 +136,9 @@ impl Store {
     /// What one path leads to in the tree `root`.
     pub fn lookup(&self, root: ObjectId, path: &[u8]) -> Result<Option<Node>> {
         descend(root, path, |folder, name| {
+            if let Some(answer) = self.among_first_entries(folder, name) {
+                return Ok(answer);
+            }
             let data = self.tree(folder)?;
             // Searching the bytes is much quicker than parsing them, and most names are absent.
             if data.find(name).is_none() {
@@ -149,6 +152,17 @@ impl Store {
             }
             Ok(None)
         })
+    }
+
+    /// Entries are sorted, so the start of a tree mostly tells whether it has a dotted name.
+    fn among_first_entries(&self, folder: ObjectId, name: &[u8]) -> Option<Option<Node>> {
+        name.starts_with(b".").then_some(())?;
+        let start = self.start_of_tree(folder)?;
+        // A folder sorts as if it ended in a slash, so a longer name may yet come before it.
+        let is_past = |entry: &Entry<'_>| entry.name() > name && !entry.name().starts_with(name);
+        let mut entries = entries(folder, &start).map_while(Result::ok);
+        let entry = entries.find(|entry| entry.name() == name || is_past(entry))?;
+        Some((entry.name() == name).then(|| entry.node()))
     }
 
     pub fn snapshot(&self, root: ObjectId) -> Snapshot<'_> {

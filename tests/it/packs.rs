@@ -198,3 +198,32 @@ fn a_damaged_pack_gives_the_right_answer_or_none() {
         }
     }
 }
+
+/// Only the start of a packed tree is read for a name with a dot, where that can tell.
+#[test]
+fn a_policy_is_found_wherever_it_stands_in_a_packed_tree() {
+    let repo = Repo::plain_folder();
+    repo.git("init --template=");
+    let file = |path: &str, text| format!("M 100644 inline {path}\ndata <<END\n{text}\nEND\n");
+    let mut stream = String::new();
+    for number in 0..24 {
+        stream += "commit refs/heads/topic\ncommitter T <t@example.invalid> 1 +0000\ndata 0\n";
+        stream += "deleteall\n";
+        let names = ((0..number).map(|earlier| format!(".a{earlier}")))
+            .chain((0..60).map(|later| format!("z{later}")))
+            .chain([".closeout/x", ".closeout.toml-old"].map(str::to_owned));
+        stream.extend(names.map(|name| file(&name, "text")));
+        if number % 3 > 0 {
+            stream += &file(".closeout.toml", "[budget]\nmax_files = 1");
+        }
+    }
+    let import = repo.command("git").args("fast-import --quiet");
+    import.stdin(stream).run().exits(0);
+    repo.git("repack -adfq");
+    for commit in repo.git("rev-list topic").lines() {
+        let listed = repo.git(format!("ls-tree --name-only {commit} .closeout.toml"));
+        let run = repo.gate(format!("--stage release --target {commit} --base {commit}"));
+        let is_applied = !run.findings("too_many_files").is_empty();
+        assert_eq!(is_applied, !listed.is_empty(), "{run}");
+    }
+}

@@ -58,18 +58,11 @@ fn starts_as_binary(store: &Store, id: ObjectId) -> bool {
     start.is_some_and(|start| start.contains(&0))
 }
 
-fn inflate(zlib: &mut Inflate, compressed: &[u8], length: usize) -> Option<Vec<u8>> {
-    let mut bytes = vec![0; length];
-    let (filled, _) = zlib.fill(compressed, &mut bytes)?;
-    bytes.truncate(filled);
-    Some(bytes)
-}
-
 fn loose_start(folder: &Path, id: ObjectId, zlib: &mut Inflate) -> Option<Vec<u8>> {
     let file = File::open(loose::path_in(folder, id)).ok()?;
     let mut compressed = Vec::new();
     file.take(256 << 10).read_to_end(&mut compressed).ok()?;
-    let object = inflate(zlib, &compressed, SNIFFED_BYTES + 32)?;
+    let object = zlib.start(&compressed, SNIFFED_BYTES + 32)?;
     let content = &object[memchr::memchr(0, &object)? + 1..];
     content.get(..SNIFFED_BYTES).map(<[u8]>::to_vec)
 }
@@ -99,9 +92,9 @@ fn prefix(
     let base = match entry.header {
         Header::OfsDelta { base_distance } => entry.checked_base_pack_offset(base_distance)?,
         Header::RefDelta { base_id } => offset_of(pack, base_id)?,
-        _ => return inflate(zlib, compressed, length),
+        _ => return zlib.start(compressed, length),
     };
-    let instructions = inflate(zlib, compressed, 2 * length + 256)?;
+    let instructions = zlib.start(compressed, 2 * length + 256)?;
     delta::apply_to_start(&instructions, length, |used| {
         prefix(pack, base, used, zlib, depth + 1)
     })
