@@ -64,6 +64,7 @@ struct Local {
     zlib: Option<Inflate>,
     peek: Option<Peek>,
     was_packed: bool,
+    last_tree_start: Option<(ObjectId, Vec<u8>)>,
     buffer: Vec<u8>,
     /// `None` leaves the answer to gix.
     headers: IdMap<ObjectId, Option<gix::objs::Header>>,
@@ -269,14 +270,18 @@ impl Store {
 
     /// The first bytes of a packed tree, where they are cheaper than the whole.
     pub(super) fn start_of_tree(&self, id: ObjectId) -> Option<Vec<u8>> {
-        let is_at_hand = self.packs.get().is_some()
-            || self.kept(id, ObjectKind::Tree).is_some()
-            || loose::path_in(self.stored.path(), id).exists();
-        if is_at_hand {
+        if self.packs.get().is_some() || self.kept(id, ObjectKind::Tree).is_some() {
             return None;
         }
+        match &self.local.borrow().last_tree_start {
+            Some((last, start)) if *last == id => return Some(start.clone()),
+            _ if loose::path_in(self.stored.path(), id).exists() => return None,
+            _ => {}
+        }
         let (kind, start) = self.peek(id, Some(TREE_START_BYTES))?;
-        (kind == ObjectKind::Tree).then_some(start)
+        (kind == ObjectKind::Tree).then_some(())?;
+        self.local.borrow_mut().last_tree_start = Some((id, start.clone()));
+        Some(start)
     }
 
     /// The stored size. Large content is not decoded for it.
