@@ -15,9 +15,9 @@ pub mod suspect;
 pub mod values;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, schema_for};
 
 pub use crate::support::patterns::Patterns;
 pub use budget::Budget;
@@ -142,7 +142,14 @@ impl<K: Kinds> Policy<K> {
 
     /// Checks the whole file, and returns every problem rather than the first.
     pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Vec<Problem>> {
-        reader::read(bytes, |root| Self {
+        reader::read(bytes, |root| {
+            root.send_stray_keys(home_of);
+            Self::read(name, bytes, root)
+        })
+    }
+
+    fn read(name: &str, bytes: &[u8], root: &Table<'_>) -> Self {
+        Self {
             name: name.to_owned(),
             version: root.version(VERSION),
             repository: root
@@ -162,7 +169,7 @@ impl<K: Kinds> Policy<K> {
             suspicions: root.suspicions(),
             source: bytes.into(),
             is_floor: false,
-        })
+        }
     }
 
     /// Where a value came from, for a message.
@@ -193,6 +200,19 @@ impl<K: Kinds> Policy<K> {
     pub fn is_frozen(&self, owner: &str) -> bool {
         self.owners.get(owner).is_some_and(|owner| owner.frozen)
     }
+}
+
+fn home_of(key: &str) -> Option<&'static str> {
+    static HOMES: LazyLock<[(&str, Schema); 2]> = LazyLock::new(|| {
+        [
+            ("repository", schema_for!(Repository)),
+            ("budget", schema_for!(Budget)),
+        ]
+    });
+    let has_key =
+        |schema: &Schema| (schema.get("properties")).is_some_and(|all| all.get(key).is_some());
+    let (home, _) = HOMES.iter().find(|(_, schema)| has_key(schema))?;
+    Some(home)
 }
 
 impl Repository {

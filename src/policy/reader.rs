@@ -4,7 +4,7 @@
 //! unknown, and the keys that were asked for are the valid names.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use toml::Spanned;
@@ -18,6 +18,8 @@ pub const MAX_FILE_BYTES: u64 = 1 << 20;
 const MAX_PROBLEMS: usize = 100;
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
+/// Names the table that a key belongs in.
+type HomeOf = fn(&str) -> Option<&'static str>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Problem {
@@ -119,6 +121,7 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
             .collect(),
         problems: RefCell::default(),
         suspicions: RefCell::default(),
+        home_of: Cell::new(|_| None),
     };
     let (root, mut syntax_errors) = DeTable::parse_recoverable(&text);
     let value = Table::visit(&file, root.get_ref(), String::new(), 0, read_root);
@@ -155,6 +158,7 @@ struct SourceText<'a> {
     line_starts: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
     suspicions: RefCell<Vec<Problem>>,
+    home_of: Cell<HomeOf>,
 }
 
 impl SourceText<'_> {
@@ -253,8 +257,17 @@ impl<'a> Table<'a> {
         for key in unknown.take(MAX_PROBLEMS) {
             let name = text::shorten(key.get_ref(), 60);
             let message = format!("unknown key `{name}` {}", self.whereabouts());
-            self.report(key.span().start, message, text::suggest(&name, &valid));
+            let mut hint = text::suggest(&name, &valid);
+            if let Some(home) = self.file.home_of.get()(&name) {
+                hint = format!("move it under [{home}]; if it is meant for here, {hint}");
+            }
+            self.report(key.span().start, message, hint);
         }
+    }
+
+    /// A line that is added at either end of a file lands in whichever table is open there.
+    pub fn send_stray_keys(&self, home_of: HomeOf) {
+        self.file.home_of.set(home_of);
     }
 
     fn whereabouts(&self) -> String {

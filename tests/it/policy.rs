@@ -29,6 +29,21 @@ fn an_unknown_key_gets_its_place_and_the_nearest_name() {
 }
 
 #[test]
+fn a_key_in_the_wrong_table_is_sent_to_its_own() {
+    let repo = Repo::local();
+    for (policy, home) in [
+        ("visibility = 'private'", "[repository]"),
+        ("[budget]\nvisibility = 'private'", "[repository]"),
+        ("[repository]\nmax_files = 5", "[budget]"),
+    ] {
+        repo.write_policy(policy);
+        (repo.gate("").exits(3)).says(&format!("move it under {home}"));
+    }
+    repo.write_policy("colour = 'red'");
+    repo.gate("").exits(3).never_says("move it");
+}
+
+#[test]
 fn every_error_is_reported_at_once() {
     let repo = Repo::local();
     repo.write_policy(
