@@ -26,6 +26,8 @@ const SNIFFED_BYTES: usize = 8000;
 pub struct Exposure {
     /// Counted from 1.
     pub line: usize,
+    /// A binary file has no line to name, or to put an allowance on.
+    pub is_in_text: bool,
     /// Who issued it, such as `GitLab`, or else its format, such as `OpenSSH`.
     pub issuer: &'static str,
     pub form: Form,
@@ -130,6 +132,7 @@ fn locate(
         }
         Exposure {
             line,
+            is_in_text: !text.is_empty(),
             issuer: one.issuer,
             form: one.form,
             is_excused,

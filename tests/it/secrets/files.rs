@@ -135,6 +135,11 @@ fn a_key_store_counts_only_if_it_holds_a_key() {
         ("debug.keystore", store(2)),
     ]);
     assert_eq!(places(&run), ["sign.pfx:1 PKCS #12"]);
+    let finding = run.finding("secret_exposed").to_string();
+    assert!(
+        finding.contains("an exception") && !finding.contains("its line"),
+        "{finding}"
+    );
 }
 
 fn kubeconfig(user: &str) -> String {

@@ -44,18 +44,20 @@ pub fn draft(context: &GitContext<'_>, change: &Change, one: &Exposure, removal:
             next.then("; or, if it is harmless, ask the server's administrator for an exception");
     } else if context.is_audit() {
         // That step already offers an exception.
+    } else if !one.is_in_text {
+        next = next.then("; or, if it is harmless, give it an exception in the policy");
     } else if code == Code::SecretExposed {
         next = next.then("; or, if it is harmless, put closeout:allow on its line");
     } else if context.visibility().is_none() {
         next = next
             .then("; or, if it belongs here, declare `visibility` or an exception in the policy");
     }
-    let message = format!(
-        "{} holds {} on line {}, and {readers}",
-        change.path,
-        one.describe(),
-        one.line
-    );
+    let place = match one.is_in_text {
+        true => format!(" on line {}", one.line),
+        false => String::new(),
+    };
+    let (path, what) = (&change.path, one.describe());
+    let message = format!("{path} holds {what}{place}, and {readers}");
     let mut draft = Draft::new(code, message, next)
         .line(one.line)
         .evidence("issuer", one.issuer)
