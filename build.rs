@@ -23,8 +23,11 @@ fn main() {
     if variable("CARGO_CFG_TARGET_OS") != "linux" || variable("PROFILE") != "release" {
         return;
     }
-    let order = Path::new(&variable("CARGO_MANIFEST_DIR")).join(ORDER);
-    let mut wanted = vec![format!("-T{}", order.display())];
+    let mut wanted = Vec::new();
+    if links_with_lld() {
+        let order = Path::new(&variable("CARGO_MANIFEST_DIR")).join(ORDER);
+        wanted.push(format!("-T{}", order.display()));
+    }
     let is_static = variable("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
     if variable("CARGO_CFG_TARGET_ENV") == "gnu" && !is_static {
         wanted.extend([OWN_UNWINDER, FIXED_ADDRESS].map(str::to_owned));
@@ -38,10 +41,20 @@ fn main() {
     }
 }
 
+/// GNU ld takes the order too, but needs more than ten minutes for it where LLD needs seconds.
+fn links_with_lld() -> bool {
+    const MARK: &[u8] = b"Linker: LLD";
+    let is_marked = |program: Vec<u8>| program.windows(MARK.len()).any(|bytes| bytes == MARK);
+    works_with([].iter()) && std::fs::read(probe()).is_ok_and(is_marked)
+}
+
+fn probe() -> PathBuf {
+    Path::new(&variable("OUT_DIR")).join("probe")
+}
+
 /// Linkers differ, so an argument is used only if a small program links and runs with it.
 fn works_with<'a>(arguments: impl Iterator<Item = &'a String>) -> bool {
-    let folder = PathBuf::from(variable("OUT_DIR"));
-    let (source, program) = (folder.join("probe.rs"), folder.join("probe"));
+    let (source, program) = (probe().with_extension("rs"), probe());
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.arg(&source).arg("-o").arg(&program);
     rustc.args(["--target", &variable("TARGET")]);
