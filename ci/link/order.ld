@@ -190,6 +190,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN10gix_object5parse12header_field17h*
     .text*._ZN10gix_object6commit8ref_iter43_$LT$impl$u20$gix_object..CommitRefIter$GT$11parse_token17h*
     .text*._ZN10gix_object6decode12loose_header17h*
+    .text*._ZN10serde_json3map59Map$LT$alloc..string..String$C$serde_json..value..Value$GT$5entry17h*
     .text*._ZN10serde_json5value8to_value17h*
     .text*._ZN111_$LT$alloc..vec..Vec$LT$T$GT$$u20$as$u20$alloc..vec..spec_from_iter_nested..SpecFromIterNested$LT$T$C$I$GT$$GT$9from_iter17h*
     .text*._ZN111_$LT$gix..config..tree..sections..gitoxide..subsections..Core$u20$as$u20$gix..config..tree..traits..Section$GT$4name17h*
@@ -645,6 +646,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN83_$LT$closeout..checks..registry..Kind$u20$as$u20$closeout..policy..kinds..Kinds$GT$4read17h*
     .text*._ZN83_$LT$closeout..checks..registry..Kind$u20$as$u20$closeout..policy..kinds..Kinds$GT$5needs17h*
     .text*._ZN83_$LT$gix_ignore..parse..Lines$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
+    .text*._ZN83_$LT$memchr..memmem..FindIter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text*._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
     .text*._ZN85_$LT$closeout..revision..surroundings..Surroundings$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text*._ZN85_$LT$gix..reference..iter..Iter$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
@@ -672,6 +674,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git3url5Place6of_url17h*
     .text*._ZN8closeout3git4peek5Index6offset17h*
     .text*._ZN8closeout3git4peek7read_at17h*
+    .text*._ZN8closeout3git4peek8start_of17h*
     .text*._ZN8closeout3git4refs43_$LT$impl$u20$closeout..git..repo..Repo$GT$10refs_under17h*
     .text*._ZN8closeout3git4refs43_$LT$impl$u20$closeout..git..repo..Repo$GT$10refs_under28_$u7b$$u7b$closure$u7d$$u7d$17h*
     .text*._ZN8closeout3git4refs43_$LT$impl$u20$closeout..git..repo..Repo$GT$12symbolic_ref17h*
@@ -695,6 +698,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git5store5Store4blob17h*
     .text*._ZN8closeout3git5store5Store4keep17h*
     .text*._ZN8closeout3git5store5Store4kept17h*
+    .text*._ZN8closeout3git5store5Store4peek17h*
     .text*._ZN8closeout3git5store5Store4peel17h*
     .text*._ZN8closeout3git5store5Store4read17h*
     .text*._ZN8closeout3git5store5Store4size17h*
@@ -729,6 +733,7 @@ SECTIONS { .text.push : { *crt1.o(.text) *crtbegin*.o(.text) *(
     .text*._ZN8closeout3git7history9RangeWalk5reach17h*
     .text*._ZN8closeout3git7ignores7Ignores10last_match17h*
     .text*._ZN8closeout3git7ignores7Ignores5enter17h*
+    .text*._ZN8closeout3git7inflate7Inflate5start17h*
     .text*._ZN8closeout3git8tracking43_$LT$impl$u20$closeout..git..repo..Repo$GT$14fetch_refspecs17h*
     .text*._ZN8closeout3git8tracking43_$LT$impl$u20$closeout..git..repo..Repo$GT$23configured_tracking_ref17h*
     .text*._ZN8closeout3git8tracking8Refspecs14destination_of17h*
