@@ -10,6 +10,7 @@ use crate::policy::Repository;
 
 /// With more refs than this in a push, listing the repository's is quicker than a walk for each.
 const MAX_REFS_WALKED_ALONE: usize = 16;
+const REFS_A_THREAD_TAKES: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Reception {
@@ -109,16 +110,17 @@ impl Reception {
     }
 
     fn add_all_refs(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {
-        let (mut peeled, tips) = (git::IdMap::default(), &mut view.tips);
+        let tips = &mut view.tips;
         for (kind, known) in [("heads", &mut tips.branches), ("tags", &mut tips.tags)] {
-            for (name, id) in repo.refs_under(&format!("{}refs/{kind}/", self.namespace))? {
-                // A ref that is damaged vouches for nothing, and stops no other.
-                let commit = *(peeled.entry(id))
-                    .or_insert_with(|| repo.store().local_commit(id).unwrap_or_default());
-                if let Some(commit) = commit {
-                    known.entry(name).or_insert(commit);
-                }
-            }
+            let refs = repo.refs_under(&format!("{}refs/{kind}/", self.namespace))?;
+            // A ref that is damaged vouches for nothing, and stops no other.
+            let commits = (repo.store()).map(&refs, REFS_A_THREAD_TAKES, |store, (_, id)| {
+                store.local_commit(*id).unwrap_or_default()
+            });
+            let peeled = refs.into_iter().zip(commits);
+            let listed = peeled.filter_map(|((name, _), commit)| Some((name, commit?)));
+            let learnt = std::mem::replace(known, listed.collect());
+            known.extend(learnt);
         }
         Ok(())
     }

@@ -33,6 +33,22 @@ fn what_came_in_past_the_hook_does_not_reach_a_protected_ref() {
 }
 
 #[test]
+fn among_thousands_of_branches_each_vouches_for_its_own_commit() {
+    let repo = served(&format!(
+        "[repository]\nprotected = ['main', 'release/*']\n{SMALL_FILES}"
+    ));
+    let main = repo.id("main");
+    let packed = (0..3000).map(|number| format!("{main} refs/heads/release/{number:04}\n"));
+    (repo.origin()).write("packed-refs", String::from_iter(packed));
+    repo.commit_file("large.bin", large());
+    repo.plant("refs/heads/release/2500-topic");
+    repo.commit_file("larger.bin", [large(), large()].concat());
+    repo.plant("refs/heads/unprotected");
+    repo.is_refused("topic:main", "larger.bin");
+    repo.lands("topic~:main");
+}
+
+#[test]
 fn what_a_protected_ref_holds_is_not_charged_again() {
     let repo = served(&format!(
         "[repository]\nprotected = ['main', 'release/*']\n{SMALL_FILES}"
