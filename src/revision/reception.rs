@@ -3,14 +3,14 @@
 use std::rc::Rc;
 
 use super::base::{USUAL_BASES, base_branch};
-use super::surroundings::Surroundings;
+use super::surroundings::{Surroundings, sorted};
 use super::{RefUpdate, RemoteState, RemoteView, short_name};
-use crate::git::{self, IdSet, ObjectId, Repo};
+use crate::git::{self, IdMap, IdSet, ObjectId, Repo};
 use crate::policy::Repository;
 
 /// With more refs than this in a push, listing the repository's is quicker than a walk for each.
 const MAX_REFS_WALKED_ALONE: usize = 16;
-const REFS_A_THREAD_TAKES: usize = 1024;
+const TIPS_A_THREAD_TAKES: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Reception {
@@ -113,12 +113,14 @@ impl Reception {
         let tips = &mut view.tips;
         for (kind, known) in [("heads", &mut tips.branches), ("tags", &mut tips.tags)] {
             let refs = repo.refs_under(&format!("{}refs/{kind}/", self.namespace))?;
+            let distinct = sorted(refs.iter().map(|(_, id)| *id));
             // A ref that is damaged vouches for nothing, and stops no other.
-            let commits = (repo.store()).map(&refs, REFS_A_THREAD_TAKES, |store, (_, id)| {
-                store.local_commit(*id).unwrap_or_default()
+            let peeled = (repo.store()).map(&distinct, TIPS_A_THREAD_TAKES, |store, id| {
+                Some((*id, store.local_commit(*id).ok()??))
             });
-            let peeled = refs.into_iter().zip(commits);
-            let listed = peeled.filter_map(|((name, _), commit)| Some((name, commit?)));
+            let peeled = IdMap::from_iter(peeled.into_iter().flatten());
+            let listed =
+                (refs.into_iter()).filter_map(|(name, id)| Some((name, *peeled.get(&id)?)));
             let learnt = std::mem::replace(known, listed.collect());
             known.extend(learnt);
         }
