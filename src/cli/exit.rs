@@ -90,9 +90,9 @@ impl From<crate::git::Error> for Failure {
 }
 
 /// Trees are walked recursively, and the first thread's stack is small on Windows.
-fn with_deep_stack<T: Send>(command: fn() -> T) -> std::thread::Result<T> {
+fn with_deep_stack<T: Send>(command: impl FnOnce() -> T + Send) -> std::thread::Result<T> {
     if !cfg!(windows) {
-        return std::panic::catch_unwind(command);
+        return std::panic::catch_unwind(std::panic::AssertUnwindSafe(command));
     }
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(crate::support::parallel::STACK_BYTES);
@@ -103,7 +103,7 @@ fn with_deep_stack<T: Send>(command: fn() -> T) -> std::thread::Result<T> {
 }
 
 /// Runs a command. A panic is a block, so that a bug never lets a push through.
-pub fn guard(command: fn() -> Result<Status, Failure>) -> ExitCode {
+pub fn guard(command: impl FnOnce() -> Result<Status, Failure> + Send) -> ExitCode {
     let shell = super::flags::shell_folder();
     let status = match with_deep_stack(command) {
         Ok(Ok(status)) => status,

@@ -14,6 +14,7 @@ mod help;
 mod hook;
 mod lfs;
 mod lookup;
+mod mistyped;
 mod output;
 mod overview;
 mod pre_receive;
@@ -162,28 +163,18 @@ struct PrePushCli {
 }
 
 pub fn main() -> ExitCode {
-    let words: Vec<_> = std::env::args_os().collect();
-    let is_agent_hook = words
-        .windows(2)
-        .any(|pair| pair[0] == "hook" && pair[1] == "agent");
-    let status = run_command();
-    // An agent takes exit status 2 as a refusal, so even a wrong flag must not produce it.
-    if is_agent_hook {
-        ExitCode::SUCCESS
-    } else {
-        status
-    }
-}
-
-fn run_command() -> ExitCode {
-    exit::guard(|| {
-        let matches = Cli::command()
-            .try_get_matches()
-            .map_err(|answer| help::reworded(answer, || help::closeout(help::Idle::Hidden)))?;
+    let mut is_agent_hook = false;
+    let status = exit::guard(|| {
+        let matches = Cli::command().try_get_matches().map_err(|answer| {
+            let words = std::env::args_os().skip(1);
+            is_agent_hook = mistyped::command_names(Cli::command(), words) == ["hook", "agent"];
+            help::reworded(answer, || help::closeout(help::Idle::Hidden))
+        })?;
         let Cli {
             mut shared,
             command,
         } = Cli::from_arg_matches(&matches)?;
+        is_agent_hook = matches!(command, Some(Command::Hook(hook::Hook::Agent(_))));
         enter(shared.directory.as_ref())?;
         let levels = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
         let name = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
@@ -216,7 +207,13 @@ fn run_command() -> ExitCode {
             Command::Checks => lookup::checks(&shared),
             Command::Explain(args) => lookup::explain(&shared, &args),
         }
-    })
+    });
+    // An agent takes exit status 2 as a refusal, so even a wrong flag must not produce it.
+    if is_agent_hook {
+        ExitCode::SUCCESS
+    } else {
+        status
+    }
 }
 
 pub fn pre_push_main() -> ExitCode {

@@ -65,6 +65,37 @@ fn a_wrong_call_exits_2_and_prints_no_receipt() {
 }
 
 #[test]
+fn only_the_agent_hook_exits_0_whatever_goes_wrong() {
+    let repo = blocked();
+    for call in [
+        "hook agent --bogus",
+        "hook --bogus agent",
+        "hook --bogus 3 agent",
+        "--bogus hook agent",
+        "-C absent hook agent",
+        "-C report hook agent --bogus",
+        "hook --policy pre-push agent --bogus",
+        "hook --format=bogus agent",
+        "hook --stage bogus agent",
+    ] {
+        assert_ne!(repo.closeout(call).exits(0).stderr, "", "{call}");
+    }
+    let receipt = repo.gate("").stdout;
+    repo.write("hook/receipt.json", &receipt);
+    repo.write("agent/receipt.json", &receipt);
+    repo.closeout("report hook agent").exits(1);
+    for call in [
+        "report hook agent --bogus",
+        "--bogus report hook agent",
+        "reprot hook agent",
+        "hook pre-push --bogus hook agent",
+        "-C hook agent",
+    ] {
+        repo.closeout(call).exits(2);
+    }
+}
+
+#[test]
 fn a_closed_pipe_does_not_turn_a_block_into_a_pass() {
     let repo = blocked();
     for (args, status) in [
