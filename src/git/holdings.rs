@@ -1,12 +1,16 @@
-//! What a clone keeps beside its branches: linked worktrees, stashes, and the trace of a fetch.
+//! What a clone keeps beside its branches: linked worktrees, stashes, reflogs, other refs, Git LFS
+//! objects, and the trace of a fetch.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
+
+use walkdir::WalkDir;
 
 use super::error::Reading;
-use super::{ByteSlice, Error, ObjectId, Repo, Result};
+use super::{ByteSlice, Error, LfsPointer, ObjectId, Repo, Result};
 use crate::support::{files, paths};
 
 const MAX_LOG_BYTES: u64 = 64 << 20;
@@ -54,6 +58,21 @@ impl Repo {
         )
     }
 
+    /// Whether a submodule's git directory names a checkout that is gone, as it does after `git rm`.
+    /// git itself cannot work in it then.
+    pub fn is_removed_submodule(git_dir: &Path) -> bool {
+        if !git_dir.iter().any(|name| name == "modules") {
+            return false;
+        }
+        // If the configuration cannot be read, opening the repository reports that.
+        let source = gix::config::Source::Local;
+        let config = gix::config::File::from_path_no_includes(git_dir.join("config"), source);
+        config.is_ok_and(|config| {
+            let checkout = config.string("core.worktree");
+            checkout.is_some_and(|path| !git_dir.join(path.to_path_lossy()).join(".git").exists())
+        })
+    }
+
     /// The branches that the operation under way in this worktree depends on.
     pub fn branches_in_use(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
@@ -70,25 +89,82 @@ impl Repo {
         let Some(newest) = self.find_ref("refs/stash")? else {
             return Ok(Vec::new());
         };
-        let log = match self.uses_reftable() {
-            true => {
-                let format = "--format=- %H -%x09%gs";
-                let log = ["log", "--walk-reflogs", format, "refs/stash", "--"];
-                let listed = self.run_git(&log)?;
-                Vec::from_iter(listed.lines().rev()).join("\n").into_bytes()
-            }
-            false => read_if_there(&self.common_dir().join("logs/refs/stash"))?,
+        let mut stashes = self.reflog("refs/stash")?;
+        if stashes.iter().all(|(id, _)| *id != newest) {
+            stashes.insert(0, (newest, String::new()));
+        }
+        Ok(stashes)
+    }
+
+    /// Where an existing ref has pointed, with the message of each move, newest first.
+    pub fn reflog(&self, name: &str) -> Result<Vec<(ObjectId, String)>> {
+        let log = if self.uses_reftable() {
+            let format = "--format=- %H -%x09%gs";
+            let log = [
+                "log",
+                "--walk-reflogs",
+                "--no-show-signature",
+                format,
+                name,
+                "--",
+            ];
+            let listed = self.run_git(&log)?;
+            Vec::from_iter(listed.lines().rev()).join("\n").into_bytes()
+        } else if name == "HEAD" {
+            read_if_there(&self.git_dir().join("logs/HEAD"))?
+        } else {
+            read_if_there(&self.common_dir().join("logs").join(name))?
         };
+        // git also skips the lines that it cannot parse.
         let entries = log.lines().rev().filter_map(|line| {
             let id = ObjectId::from_hex(line.split_str(" ").nth(1)?).ok()?;
             let message = line.split_once_str("\t").map(|(_, message)| message);
             Some((id, message.unwrap_or_default().to_str_lossy().into_owned()))
         });
-        let mut stashes: Vec<_> = entries.collect();
-        if stashes.is_empty() {
-            stashes.push((newest, String::new()));
+        Ok(entries.collect())
+    }
+
+    /// The refs of a remote that match `patterns`, by their full names.
+    pub fn live_refs(
+        &self,
+        remote: &str,
+        patterns: &[&str],
+        timeout: Duration,
+    ) -> Result<BTreeMap<String, ObjectId>> {
+        let arguments = [&["ls-remote", "--refs", "--", remote], patterns].concat();
+        let listing = self.run_git_online(&arguments, false, timeout)?;
+        let refs = listing.lines().filter_map(|line| {
+            let (id, name) = line.split_once('\t')?;
+            Some((name.to_owned(), id.parse().ok()?))
+        });
+        Ok(refs.collect())
+    }
+
+    /// The objects in this clone's Git LFS store.
+    pub fn stored_lfs_objects(&self) -> Result<Vec<LfsPointer>> {
+        let moved = self.config("lfs.storage").filter(|path| !path.is_empty());
+        let store = self.common_dir().join(moved.as_deref().unwrap_or("lfs"));
+        let (folder, what) = (store.join("objects"), "the Git LFS store");
+        let mut objects = Vec::new();
+        if !folder
+            .try_exists()
+            .map_err(|error| Error::unreadable(what, error))?
+        {
+            return Ok(objects);
         }
-        Ok(stashes)
+        let files = WalkDir::new(folder).follow_links(true).max_depth(3);
+        for file in files.sort_by_file_name() {
+            let file = file.map_err(|error| Error::unreadable(what, error))?;
+            let sha256 = file.file_name().to_string_lossy().into_owned();
+            if sha256.len() == 64 && sha256.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+                let size = file
+                    .metadata()
+                    .map_err(|error| Error::unreadable(what, error))?
+                    .len();
+                objects.push(LfsPointer { sha256, size });
+            }
+        }
+        Ok(objects)
     }
 
     /// When this clone last fetched, or else when it was cloned from `remote`.

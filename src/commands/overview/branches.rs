@@ -67,6 +67,11 @@ impl<'a> Keepers<'a> {
         }
     }
 
+    /// The commits that the remotes are known to have.
+    pub fn held(&self) -> &[ObjectId] {
+        &self.held
+    }
+
     pub fn custodies(&self, tips: &[ObjectId]) -> Vec<Custody> {
         match (self.walk(tips), tips) {
             (Ok(walks), _) => {

@@ -2,10 +2,14 @@
 
 mod advice;
 mod branches;
+mod lfs;
+mod refs;
 pub mod report;
 mod repository;
 mod search;
+mod stashes;
 pub mod text;
+mod unstarted;
 mod worktrees;
 
 use std::cmp::Reverse;

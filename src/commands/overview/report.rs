@@ -18,8 +18,9 @@ named_enum! {
 }
 
 named_enum! {
-    /// What a command is for. `delete_with_ignored` also takes a worktree's ignored files.
-    Purpose { Save = "save", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
+    /// What a command is for. `save_with_ignored` publishes the ignored files in a stash, and
+    /// `delete_with_ignored` also takes a worktree's ignored files.
+    Purpose { Save = "save", SaveWithIgnored = "save_with_ignored", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
 }
 
 /// What exists only here, and what is safe to delete.
@@ -60,9 +61,15 @@ pub struct Repository {
     pub stashes: Vec<Stash>,
     /// Only those that are not known to be saved.
     pub tags: Vec<Tag>,
+    /// Notes and other refs that are neither branches nor tags. Only those not known to be saved.
+    pub refs: Vec<OtherRef>,
+    /// The Git LFS objects that commits use and no remote has. Only a probe looks for them.
+    pub lfs_objects: Vec<LfsObject>,
     /// What could not be read or confirmed.
     pub problems: Vec<String>,
     pub commands: Vec<Command>,
+    /// How many commands are not given, because a name in them is masked as a secret.
+    pub commands_left_out: usize,
     #[serde(skip)]
     pub places: Vec<Place>,
 }
@@ -108,6 +115,28 @@ pub struct Stash {
     pub name: String,
     pub commit: String,
     pub message: String,
+    /// `pushed` or `only_here`.
+    pub state: State,
+    /// The ignored files that it holds, as after `git stash --all`.
+    pub ignored: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct OtherRef {
+    /// In full, such as `refs/notes/commits`.
+    pub name: String,
+    pub object: String,
+    pub state: State,
+    /// The remotes that have a ref of this name which cannot be fast-forwarded to it.
+    #[serde(skip)]
+    pub diverged_on: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct LfsObject {
+    pub oid: String,
+    /// One path at which a commit has it.
+    pub path: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -149,8 +178,11 @@ impl Repository {
             worktrees: Vec::new(),
             stashes: Vec::new(),
             tags: Vec::new(),
+            refs: Vec::new(),
+            lfs_objects: Vec::new(),
             problems: Vec::new(),
             commands: Vec::new(),
+            commands_left_out: 0,
             places: Vec::new(),
         }
     }
@@ -164,12 +196,14 @@ impl Repository {
             let branches = self.branches.iter().map(|branch| branch.state);
             let heads = self.worktrees.iter().filter_map(|one| one.state);
             let tags = self.tags.iter().map(|tag| tag.state);
-            branches.chain(heads).chain(tags)
+            let refs = self.refs.iter().map(|one| one.state);
+            let stashes = self.stashes.iter().map(|stash| stash.state);
+            branches.chain(heads).chain(tags).chain(refs).chain(stashes)
         };
         let is_at_work = |one: &Worktree| one.unsaved > Some(0) || one.operation.is_some();
         let is_only_here = states().any(|state| state == State::OnlyHere)
             || self.worktrees.iter().any(is_at_work)
-            || !self.stashes.is_empty();
+            || !self.lfs_objects.is_empty();
         let is_unsure = !self.problems.is_empty()
             || states().any(|state| state == State::Unknown)
             || (self.worktrees.iter()).any(|one| one.unsaved.is_none() && !one.prunable);

@@ -3,12 +3,12 @@
 use std::io::ErrorKind;
 
 use super::branches::Keepers;
-use super::report::{Branch, Repository, Stash, State};
+use super::report::{Branch, Repository, State};
 use super::search::RepositoryPlace;
 use super::worktrees::{self, ExaminedWorktree};
-use super::{OverviewRequest, advice};
+use super::{OverviewRequest, advice, lfs, refs, stashes, unstarted};
 use crate::checks::Kind;
-use crate::git::{self, Repo};
+use crate::git::{self, ObjectId, Repo};
 use crate::policy::file::PolicyFile;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{self, FILE_NAME};
@@ -99,6 +99,11 @@ fn examine(
         let doubted = base.as_ref().filter(|base| base.is_in_doubt());
         doubted.map(|base| format!("the remote did not confirm {}", base.label()))
     };
+    let base_commit = base.as_ref().map(|base| base.commit);
+    // The tips of work that the base lacks. The earlier commits of a squashed branch are not needed.
+    let unintegrated = tips.iter().zip(&custodies);
+    let unintegrated = unintegrated.filter(|(_, custody)| custody.state != State::Integrated);
+    let mut needed: Vec<_> = unintegrated.map(|(tip, _)| *tip).collect();
     for ((name, id), custody) in branches.into_iter().zip(custodies) {
         let is_base = base.as_ref().is_some_and(|base| base.branch == name);
         let mut branch = Branch {
@@ -113,8 +118,9 @@ fn examine(
             reason: custody.doubt.as_deref().map(redact),
             name,
         };
-        if branch.state == State::Integrated {
-            branch.reason = (hindrance.clone()).or_else(|| obstacle(&branch, &mut checkouts));
+        if let (State::Integrated, Some(base)) = (branch.state, base_commit) {
+            branch.reason =
+                (hindrance.clone()).or_else(|| obstacle(repo, &branch, id, base, &mut checkouts));
             branch.safe_to_delete = branch.reason.is_none();
         }
         report.branches.push(branch);
@@ -123,6 +129,9 @@ fn examine(
         one.report.safe_to_delete = match &one.report.branch {
             Some(name) => (report.branches.iter()).any(|b| b.name == *name && b.safe_to_delete),
             None if hindrance.is_none() && one.report.state == Some(State::Integrated) => {
+                if let Some(base) = base_commit {
+                    one.keep_if_unstarted(base);
+                }
                 one.look_closer();
                 one.obstacle.is_none()
             }
@@ -138,31 +147,67 @@ fn examine(
         Ok(tags) => report.tags = tags,
         Err(error) => report.problems.push(redact(&format!("the tags: {error}"))),
     }
-    let stashes = repo.stashes()?.into_iter().enumerate();
-    report.stashes = Vec::from_iter(stashes.map(|(at, (id, message))| Stash {
-        name: format!("stash@{{{at}}}"),
-        commit: id.to_string(),
-        message: redact(&message),
-    }));
-    report.commands = advice::commands(repo, &location.top, &remotes, &report, &checkouts);
+    match stashes::all(repo, keepers.held()) {
+        Ok(stashes) => report.stashes = stashes,
+        Err(error) => report
+            .problems
+            .push(redact(&format!("the stashes: {error}"))),
+    }
+    let mut other_refs = refs::all(repo)?;
+    other_refs.extend(checkouts.iter().flat_map(|one| one.own_refs.clone()));
+    let kept = [keepers.held(), &tips].concat();
+    match refs::unsaved(repo, &other_refs, &kept, &remotes, question.timeout) {
+        Ok(refs) => report.refs = refs,
+        Err(error) => report
+            .problems
+            .push(redact(&format!("the other refs: {error}"))),
+    }
+    if question.asks_remotes {
+        needed.extend(keepers.held());
+        needed.extend(repo.stashes()?.into_iter().map(|(id, _)| id));
+        for (_, id) in other_refs {
+            needed.extend(repo.store().local_commit(id)?);
+        }
+        match lfs::only_here(repo, &remotes, &needed, question.timeout) {
+            Ok(objects) => report.lfs_objects = objects,
+            Err(error) => report.problems.push(redact(&format!("Git LFS: {error}"))),
+        }
+    }
+    let advice = advice::of(repo, &location.top, &remotes, &report, &checkouts);
+    (report.commands, report.commands_left_out) = (advice.commands, advice.left_out);
     report.worktrees = checkouts.into_iter().map(|one| one.report).collect();
     report.give_verdicts();
     Ok(report)
 }
 
 /// Why an integrated branch must stay.
-fn obstacle(branch: &Branch, checkouts: &mut [ExaminedWorktree]) -> Option<String> {
+fn obstacle(
+    repo: &Repo,
+    branch: &Branch,
+    tip: ObjectId,
+    base: ObjectId,
+    checkouts: &mut [ExaminedWorktree],
+) -> Option<String> {
     if branch.protected {
         return Some("it is protected".to_owned());
     } else if branch.name.contains(char::REPLACEMENT_CHARACTER) {
         return Some("its name is not UTF-8".to_owned());
     }
     let is_on_it =
-        |one: &&mut ExaminedWorktree| one.branches.iter().flatten().any(|b| *b == branch.name);
-    checkouts.iter_mut().filter(is_on_it).find_map(|one| {
-        one.look_closer();
-        Some(format!("its worktree {}", one.obstacle.as_ref()?))
-    })
+        |one: &ExaminedWorktree| one.branches.iter().flatten().any(|b| *b == branch.name);
+    let name = format!("refs/heads/{}", branch.name);
+    match unstarted::is_unstarted(repo, &name, tip, base, checkouts.iter().any(is_on_it)) {
+        Ok(false) => {}
+        Ok(true) => return Some("it has no commit of its own yet".to_owned()),
+        Err(error) => return Some(redact(&error.to_string())),
+    }
+    checkouts
+        .iter_mut()
+        .filter(|one| is_on_it(one))
+        .find_map(|one| {
+            one.look_closer();
+            Some(format!("its worktree {}", one.obstacle.as_ref()?))
+        })
 }
 
 fn describe_remotes(

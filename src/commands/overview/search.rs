@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::OverviewRequest;
 use super::report::{NotSearched, shown};
-use crate::git::ByteSlice;
+use crate::git::{ByteSlice, Repo};
 use crate::support::repositories::is_repository;
 use crate::support::{deadline, files, parallel, paths};
 
@@ -75,6 +75,8 @@ pub fn below(question: &Arc<OverviewRequest>) -> Discovered {
                 None => found.pass_over(&path, "it gave no answer"),
             };
             match listing.mark {
+                // A submodule's git directory must not replace its checkout as the top.
+                Some(Mark::Main(common)) if common == path => _ = location(&mut clones, common),
                 Some(Mark::Main(common)) => location(&mut clones, common).top = path,
                 Some(Mark::Linked(common)) => location(&mut clones, common).linked.push(path),
                 Some(Mark::Frozen) => drop(found.frozen.insert(path)),
@@ -152,11 +154,15 @@ fn list(folder: &SearchFolder, question: &OverviewRequest) -> io::Result<FolderC
         Some(kind) if kind.is_dir() => Some(Mark::Main(folder.path.join(".git"))),
         Some(_) => Some(follow(&folder.path, question)),
         None if has_head && is_repository(&folder.path) => {
+            if Repo::is_removed_submodule(&folder.path) {
+                return Err(io::Error::other(
+                    "it is the repository of a removed submodule, which git cannot open until core.worktree is taken out of its config file",
+                ));
+            }
             // Worktrees are often kept inside a bare repository, and its own list names them.
-            return Ok(FolderContents {
-                mark: Some(Mark::Main(folder.path.clone())),
-                below: Vec::new(),
-            });
+            folders.clear();
+            links.clear();
+            Some(Mark::Main(folder.path.clone()))
         }
         None if is_generated && folder.depth > 0 => return Ok(FolderContents::default()),
         None => None,
@@ -165,6 +171,12 @@ fn list(folder: &SearchFolder, question: &OverviewRequest) -> io::Result<FolderC
     if !is_in_repository {
         let targets = links.iter().flat_map(|link| paths::real(link));
         folders.extend(targets.filter(|to| question.is_frozen(to) || is_repository(to)));
+    }
+    if let Some(Mark::Main(common)) = &mark {
+        // A worktree may lie outside the searched folders, and have repositories in it.
+        folders.extend(linked_worktrees(common));
+        // The repository of a submodule stays here after its checkout is removed.
+        folders.extend(Some(common.join("modules")).filter(|modules| modules.is_dir()));
     }
     let depth = if mark.is_some() { 1 } else { folder.depth + 1 };
     let below = folders.into_iter().map(|path| SearchFolder {
@@ -178,13 +190,30 @@ fn list(folder: &SearchFolder, question: &OverviewRequest) -> io::Result<FolderC
     })
 }
 
+/// The folders of a repository's linked worktrees. If the list cannot be read, or a folder is gone,
+/// reading the repository reports that.
+fn linked_worktrees(common: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = common
+        .join("worktrees")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    entries.filter_map(|entry| {
+        let dot_git = pointer(&entry.path(), "gitdir", "")?;
+        Some(dot_git.parent()?.to_owned())
+    })
+}
+
+/// The existing path that one of git's files names, after `prefix`.
+fn pointer(folder: &Path, file: &str, prefix: &str) -> Option<PathBuf> {
+    let text = files::read_bounded(&folder.join(file), MAX_POINTER_BYTES).ok()?;
+    let path = text.trim_ascii().strip_prefix(prefix.as_bytes())?;
+    paths::real(&folder.join(path.to_path_lossy())).ok()
+}
+
 /// Where a `.git` that is a file or a link leads. If nowhere, opening the repository will say why.
 fn follow(top: &Path, question: &OverviewRequest) -> Mark {
-    let pointer = |folder: &Path, file: &str, prefix: &str| {
-        let text = files::read_bounded(&folder.join(file), MAX_POINTER_BYTES).ok()?;
-        let path = text.trim_ascii().strip_prefix(prefix.as_bytes())?;
-        paths::real(&folder.join(path.to_path_lossy())).ok()
-    };
     let own = top.join(".git");
     let git_dir = pointer(top, ".git", "gitdir: ").or_else(|| paths::real(&own).ok());
     match git_dir.unwrap_or(own) {

@@ -5,14 +5,19 @@ use std::path::Path;
 use super::report::{Overview, Purpose, Repository, State, Worktree};
 use crate::model::vocabulary::{Freshness, Verdict};
 use crate::report::text::paint;
+use crate::support::secrets::redact;
 use crate::support::text::{ago, count, plain, shorten};
 
 const MAX_DETAILS: usize = 12;
 const MAX_NAMES: usize = 5;
 const MAX_COLUMN: usize = 40;
 
-const HEADINGS: [(Purpose, &str); 4] = [
+const HEADINGS: [(Purpose, &str); 5] = [
     (Purpose::Save, "To save what exists only here:"),
+    (
+        Purpose::SaveWithIgnored,
+        "These also publish the ignored files named above, so look at those first:",
+    ),
     (Purpose::Fetch, "To see what the remotes hold now:"),
     (Purpose::Delete, "To delete what the base already holds:"),
     (
@@ -26,8 +31,8 @@ pub fn render(overview: &Overview, here: &Path) -> String {
     let all = &overview.repositories;
     let near = |path: &str| match Path::new(path).strip_prefix(here) {
         Ok(rest) if rest.as_os_str().is_empty() => ".".to_owned(),
-        Ok(rest) => plain(&rest.to_string_lossy()),
-        Err(_) => plain(path),
+        Ok(rest) => plain(&redact(&rest.to_string_lossy())),
+        Err(_) => plain(&redact(path)),
     };
     let mut lines = vec![title(all)];
     let widths = all.iter().map(|one| near(&one.path).chars().count());
@@ -58,7 +63,7 @@ pub fn render(overview: &Overview, here: &Path) -> String {
             lines.extend([String::new(), heading.to_owned()]);
         }
         let guard = match purpose {
-            Purpose::DeleteWithIgnored => "# ",
+            Purpose::SaveWithIgnored | Purpose::DeleteWithIgnored => "# ",
             _ => "",
         };
         lines.extend(commands.map(|one| format!("  {guard}{}", one.run)));
@@ -106,6 +111,13 @@ fn first_few<'a>(names: impl IntoIterator<Item = &'a String>, total: usize) -> S
     shown.join(", ")
 }
 
+fn ignored_files(paths: &[String]) -> String {
+    // Secrets such as `.env` matter more than build output, and there may be much of that.
+    let mut names: Vec<_> = paths.iter().collect();
+    names.sort_by_key(|name| !name.contains(".env"));
+    first_few(names, paths.len())
+}
+
 fn details(one: &Repository, near: &dyn Fn(&str) -> String) -> Vec<String> {
     if one.convergence_status == Verdict::NotApplicable {
         return Vec::new();
@@ -119,10 +131,39 @@ fn details(one: &Repository, near: &dyn Fn(&str) -> String) -> Vec<String> {
         };
         lines.extend((!facts.is_empty()).then(|| format!("{name}: {facts}")));
     }
-    if let Some(newest) = one.stashes.first() {
-        let stashes = counted(one.stashes.len(), "stash", "stashes");
+    let stashes = Vec::from_iter(
+        one.stashes
+            .iter()
+            .filter(|stash| stash.state != State::Pushed),
+    );
+    if let Some(newest) = stashes.first() {
+        let stashes = counted(stashes.len(), "stash", "stashes");
         let message = shorten(&newest.message, 60);
         lines.push(format!("{stashes} only here; the newest: {message}"));
+    }
+    for stash in stashes.iter().filter(|stash| !stash.ignored.is_empty()) {
+        let names = ignored_files(&stash.ignored);
+        lines.push(format!("{} holds ignored files: {names}", stash.name));
+    }
+    for (state, label) in [
+        (State::OnlyHere, "refs only here"),
+        (State::Unknown, "refs that are perhaps only here"),
+    ] {
+        let refs = one.refs.iter().filter(|other| other.state == state);
+        let names = Vec::from_iter(refs.map(|other| &other.name));
+        if !names.is_empty() {
+            lines.push(format!(
+                "{label}: {}",
+                first_few(names.iter().copied(), names.len())
+            ));
+        }
+    }
+    if let total @ 1.. = one.lfs_objects.len() {
+        let paths = first_few(one.lfs_objects.iter().map(|object| &object.path), total);
+        lines.push(format!(
+            "{} only here: {paths}",
+            count(total, "Git LFS object")
+        ));
     }
     if let Some(first) = one.tags.first() {
         let names = first_few(one.tags.iter().map(|tag| &tag.name), one.tags.len());
@@ -147,6 +188,12 @@ fn details(one: &Repository, near: &dyn Fn(&str) -> String) -> Vec<String> {
     let more = branches.len().saturating_sub(MAX_DETAILS);
     lines.extend(branches.into_iter().take(MAX_DETAILS));
     lines.extend((more > 0).then(|| format!("and {more} more, which --format json lists")));
+    if one.commands_left_out > 0 {
+        let commands = count(one.commands_left_out, "command");
+        lines.push(format!(
+            "{commands} left out, since a name looks like a secret; rename it, and look again"
+        ));
+    }
     lines
 }
 
@@ -168,10 +215,7 @@ fn about_worktree(one: &Worktree) -> Vec<String> {
         _ => {}
     }
     if !one.ignored.is_empty() {
-        // Secrets such as `.env` matter more than build output, and there may be much of that.
-        let mut names: Vec<_> = one.ignored.iter().collect();
-        names.sort_by_key(|name| !name.contains(".env"));
-        let names = first_few(names, one.ignored.len());
+        let names = ignored_files(&one.ignored);
         facts.push(format!("ignored files would go with it: {names}"));
     }
     facts

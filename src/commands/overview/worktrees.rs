@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::OverviewRequest;
 use super::report::{Worktree, shown};
 use super::search::RepositoryPlace;
-use crate::git::{self, ByteSlice, ObjectId, Repo};
+use super::{OverviewRequest, unstarted};
+use crate::git::{self, ObjectId, Repo};
 use crate::support::paths;
-use crate::support::repositories::is_repository;
 
 const MAX_EXAMPLES: usize = 5;
-/// How much of a worktree's ignored files is searched for other repositories.
-const MAX_IGNORED_ENTRIES: usize = 500_000;
+/// How many of a worktree's files and folders are searched for other repositories.
+const MAX_ENTRIES: usize = 500_000;
 
 pub struct ExaminedWorktree {
     pub report: Worktree,
@@ -21,6 +20,8 @@ pub struct ExaminedWorktree {
     pub head: Option<ObjectId>,
     /// The branches that it is on or will return to. `None` if that could not be read.
     pub branches: Option<Vec<String>>,
+    /// Its refs under `refs/worktree/`, by their full names.
+    pub own_refs: Vec<(String, ObjectId)>,
     /// Why it must stay, as words that follow "its worktree".
     pub obstacle: Option<String>,
     pub problem: Option<String>,
@@ -85,6 +86,7 @@ impl ExaminedWorktree {
             folder: folder.to_owned(),
             head: None,
             branches: None,
+            own_refs: Vec::new(),
             obstacle: None,
             problem: None,
         }
@@ -132,6 +134,10 @@ impl ExaminedWorktree {
         self.head = repo.find_ref("HEAD")?;
         self.report.commit = self.head.map(|id| id.to_string());
         self.report.operation = repo.operation_in_progress()?;
+        for (name, id) in repo.refs_under("refs/worktree/")? {
+            self.keep("has refs of its own");
+            self.own_refs.push((format!("refs/worktree/{name}"), id));
+        }
         let mut branches = Vec::from_iter(branch.clone());
         if let Some(command) = self.report.operation {
             self.keep(&format!("has git {command} under way"));
@@ -169,27 +175,47 @@ impl ExaminedWorktree {
             let repo = open(&one.folder)?;
             if repo.keeps_submodules()? {
                 one.keep("has submodules, whose repositories would go with it");
-            } else if !repo.refs_under("refs/worktree/")?.is_empty() {
-                one.keep("has refs of its own");
+            } else if let Some(obstacle) = repository_inside(&one.folder) {
+                one.keep(&obstacle);
             }
-            let ignored = repo.ignored()?;
-            let tops = ignored.iter().map(|path| path.to_path_lossy());
-            if may_hold_a_repository(tops.map(|path| one.folder.join(path))) {
-                one.keep("may have another repository among its ignored files");
-            }
-            one.report.ignored = ignored.iter().map(ToString::to_string).collect();
+            one.report.ignored = repo.ignored()?.iter().map(ToString::to_string).collect();
             Ok(())
         });
     }
+
+    /// Keeps a detached worktree in which no commit has been made yet.
+    pub fn keep_if_unstarted(&mut self, base: ObjectId) {
+        if let (Some(head), None) = (self.head, &self.obstacle) {
+            self.attempt(|one| {
+                if unstarted::is_unstarted(&open(&one.folder)?, "HEAD", head, base, true)? {
+                    one.keep("has no commit of its own yet");
+                }
+                Ok(())
+            });
+        }
+    }
 }
 
-fn may_hold_a_repository(tops: impl Iterator<Item = PathBuf>) -> bool {
-    let entries = tops.flat_map(|top| WalkDir::new(top).follow_root_links(false));
-    entries.enumerate().any(|(seen, entry)| match entry {
-        Ok(entry) if seen < MAX_IGNORED_ENTRIES => {
-            let name = entry.file_name();
-            name == ".git" || name == "HEAD" && entry.path().parent().is_some_and(is_repository)
+/// Says which other repository, bare or not, would be deleted with a worktree. `git status` does
+/// not show one in a tracked or an ignored folder.
+fn repository_inside(top: &Path) -> Option<String> {
+    for (seen, entry) in WalkDir::new(top).min_depth(1).into_iter().enumerate() {
+        let entry = match entry {
+            Ok(entry) if seen < MAX_ENTRIES => entry,
+            Ok(_) => return Some("is too large to search for other repositories".to_owned()),
+            Err(error) => {
+                return Some(format!(
+                    "cannot be searched for other repositories: {error}"
+                ));
+            }
+        };
+        let folder = entry.path().parent().unwrap_or(top);
+        let has = |name| folder.join(name).symlink_metadata().is_ok();
+        let name = entry.file_name();
+        if name == ".git" && entry.depth() > 1 || name == "HEAD" && has("objects") && has("refs") {
+            let place = Path::new(".").join(folder.strip_prefix(top).unwrap_or(folder));
+            return Some(format!("holds another repository, in {}", place.display()));
         }
-        _ => true,
-    })
+    }
+    None
 }

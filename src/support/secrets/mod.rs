@@ -14,7 +14,7 @@ use std::hash::{DefaultHasher, Hasher};
 
 use memchr::{memchr, memchr_iter, memmem, memrchr};
 
-pub use masking::{find, redact, redact_and_shorten};
+pub use masking::{find, mask_json, redact, redact_and_shorten, redact_tokens};
 
 /// A larger file is not searched.
 pub const MAX_SEARCHED_BYTES: u64 = 64 << 20;

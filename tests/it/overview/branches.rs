@@ -1,6 +1,8 @@
 //! Where a branch's work is kept, and what the remotes say of it.
 
-use super::{assert_branch, branch_with_work, entry, look, run_printed, squash_and_publish};
+use super::{
+    assert_branch, branch_with_work, entry, finished_branch, look, run_printed, squash_and_publish,
+};
 use crate::support::{Repo, Snapshot};
 
 #[test]
@@ -52,7 +54,7 @@ fn a_base_that_is_only_here_saves_nothing() {
 fn a_protected_or_checked_out_branch_is_never_safe() {
     let repo = Repo::published();
     for name in ["release/1", "old", "plain"] {
-        repo.git(["branch", name]);
+        finished_branch(&repo, name);
     }
     repo.commit_policy("[repository]\nprotected = ['release/*']");
     repo.git("push origin main");
@@ -100,7 +102,7 @@ fn a_probe_believes_the_remote_and_not_the_last_fetch() {
 #[test]
 fn a_remote_that_hangs_has_a_deadline_and_proves_nothing() {
     let repo = Repo::published();
-    repo.git("branch done");
+    finished_branch(&repo, "done");
     repo.git(["config", "remote.origin.uploadpack", "sleep 30 #"]);
     let seen = look(&repo, "--freshness probe --timeout 2");
     assert_branch(&seen, "done", "integrated", false);
@@ -110,7 +112,7 @@ fn a_remote_that_hangs_has_a_deadline_and_proves_nothing() {
 #[test]
 fn a_damaged_branch_is_unknown_beside_the_others() {
     let repo = Repo::published();
-    repo.git("branch done");
+    finished_branch(&repo, "done");
     repo.write(".git/refs/heads/lost", format!("{}\n", "1".repeat(40)));
     let seen = look(&repo, "");
     assert_branch(&seen, "lost", "unknown", false);
@@ -144,19 +146,75 @@ fn stashes_and_tags_are_work_too() {
 }
 
 #[test]
-fn saving_never_lands_on_the_base_and_names_stay_names() {
+fn a_topic_is_never_saved_onto_the_base_and_names_stay_names() {
     let repo = Repo::published();
+    finished_branch(&repo, "a`b`&c");
+    finished_branch(&repo, "dashed");
+    repo.git("update-ref -m commit refs/heads/-D dashed");
     let base = repo.id("main");
     repo.git("config push.default upstream");
     branch_with_work(&repo, "it's;$(x)", "a");
     repo.git(["branch", "--set-upstream-to=origin/main", "it's;$(x)"]);
-    repo.git("update-ref refs/heads/-D main");
-    repo.git(["branch", "a`b`&c"]);
-    repo.commit_file("b", "");
-    assert_eq!(run_printed(&repo, "", "To save"), 2);
+    assert_eq!(run_printed(&repo, "", "To save"), 1);
     assert_eq!(repo.origin().id("main"), base);
     run_printed(&repo, "", "To delete");
     let seen = look(&repo, "");
     assert_eq!(seen["branches"].as_array().unwrap().len(), 2);
     assert_eq!(seen["convergence_status"], "pass");
+}
+
+#[test]
+fn main_keeps_its_name_only_if_it_can_be_fast_forwarded() {
+    let repo = Repo::published();
+    let mine = repo.commit_file("a", "");
+    assert_eq!(run_printed(&repo, "", "To save"), 1);
+    assert_eq!(repo.origin().id("main"), mine);
+
+    let theirs = repo.colleague_pushes("main", "theirs", "");
+    let mine = repo.commit_file("b", "");
+    assert_eq!(run_printed(&repo, "--freshness probe", "To save"), 1);
+    assert_eq!(repo.origin().id("main"), theirs);
+    assert_eq!(repo.origin().id(&format!("main-{}", &mine[..7])), mine);
+}
+
+#[test]
+fn a_branch_or_worktree_with_no_commit_of_its_own_is_not_finished() {
+    for script in [
+        "git branch new",
+        "git branch new main~",
+        "git branch new main~ && git switch new && git merge main && git switch main",
+        "git -c core.logAllRefUpdates=false branch new",
+        "git worktree add ../new",
+        "git worktree add -b new ../new origin/main",
+        "git worktree add -b new ../new main^2",
+        "git worktree add --detach ../new",
+        "git switch -c new && git commit --allow-empty -m Old && git switch main \
+         && git worktree add -B new ../new main",
+    ] {
+        let repo = Repo::published();
+        branch_with_work(&repo, "topic", "a");
+        repo.git("merge --no-ff topic");
+        repo.git("push origin main");
+        repo.git("branch -d topic");
+        repo.shell(script).exits(0);
+        let seen = look(&repo, "");
+        assert_eq!(seen["commands"], serde_json::json!([]), "{script}");
+        assert_eq!(seen["convergence_status"], "pass", "{script}");
+    }
+}
+
+#[test]
+fn finished_work_is_recognised_without_a_commit_in_its_reflog() {
+    let repo = Repo::published();
+    finished_branch(&repo, "reviewed");
+    repo.git("push origin reviewed");
+    repo.git("branch -d reviewed");
+    repo.git("worktree add ../reviewed reviewed");
+    branch_with_work(&repo, "old", "a");
+    repo.git("merge --no-ff old");
+    repo.git("push origin main");
+    repo.git("reflog expire --expire=all refs/heads/old");
+    let seen = look(&repo, "");
+    assert_branch(&seen, "reviewed", "integrated", true);
+    assert_branch(&seen, "old", "integrated", true);
 }

@@ -2,6 +2,7 @@
 
 mod branches;
 mod generated;
+mod leftovers;
 mod search;
 mod worktrees;
 
@@ -58,6 +59,13 @@ fn branch_with_work(repo: &Repo, name: &str, file: &str) {
     repo.git(["switch", "-c", name, "main"]);
     repo.commit_file(file, name);
     repo.git("switch main");
+}
+
+/// A branch with one commit, which the remote's `main` has been fast-forwarded to.
+fn finished_branch(repo: &Repo, name: &str) {
+    branch_with_work(repo, name, &format!("work-{}", &repo.id("main")[..7]));
+    repo.git(["merge", name]);
+    repo.git("push origin main");
 }
 
 fn squash_and_publish(repo: &Repo, name: &str) {

@@ -4,15 +4,17 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{assert_branch, entry, look, run_printed};
+use super::{assert_branch, entry, finished_branch, look, run_printed};
 use crate::support::Repo;
 
 fn with_side() -> (Repo, Repo) {
     let repo = Repo::published();
     repo.write("tracked", "one\n");
     repo.commit_file(".gitignore", ".env\nvendor/\n");
-    repo.git("push origin main");
     let side = repo.add_worktree("side");
+    side.commit_file("src/deep/file", "");
+    repo.git("merge side");
+    repo.git("push origin main");
     (repo, side)
 }
 
@@ -28,6 +30,11 @@ fn whatever_is_unsaved_or_under_way_keeps_the_branch() {
         "GIT_SEQUENCE_EDITOR='echo break >' git rebase -i HEAD~",
         "git worktree lock .",
         "git init vendor/deep/lib",
+        "git init --bare vendor/lib",
+        "git init src",
+        "git init src/deep",
+        "git init --bare src/deep && echo '*' > src/deep/.gitignore",
+        "mkdir -p empty/inner && git init empty/inner",
         "git update-ref refs/worktree/kept HEAD",
         "mv ../side ../moved",
     ] {
@@ -46,12 +53,51 @@ fn a_submodule_keeps_its_worktree_and_answers_for_its_own_commits() {
     repo.git("submodule add ../origin.git lib");
     repo.commit("Add a library");
     repo.git("push origin main");
-    repo.add_worktree("side").git("submodule update --init");
+    finished_branch(&repo, "side");
+    repo.git("worktree add ../side side");
+    repo.sibling("side").git("submodule update --init");
     repo.git("config submodule.lib.ignore all");
     assert_branch(&look(&repo, ""), "side", "integrated", false);
     repo.closeout("overview --strict").exits(0);
     repo.git("-C lib commit --allow-empty -m Mine");
     repo.closeout("overview --strict").exits(1);
+}
+
+#[test]
+fn a_repository_inside_a_worktree_is_listed_wherever_that_worktree_is() {
+    let (repo, side) = with_side();
+    side.git("init src");
+    side.git("-C src add .");
+    side.git("-C src commit -m Mine");
+    let run = repo.closeout("overview . --strict");
+    run.exits(1).says("holds another repository, in ./src");
+    run.says("2 repositories").never_says("worktree remove");
+}
+
+#[test]
+fn a_submodule_that_is_no_longer_checked_out_answers_for_its_commits() {
+    for removal in ["submodule deinit --force lib", "rm --force lib"] {
+        for has_work in [false, true] {
+            let repo = Repo::published();
+            repo.git("submodule add ../origin.git lib");
+            repo.commit("Add a library");
+            if has_work {
+                repo.git("-C lib switch -c mine");
+                repo.git("-C lib commit --allow-empty -m Mine");
+            }
+            repo.git(removal);
+            repo.git("commit --allow-empty -m Remove");
+            repo.git("push origin main");
+            if removal.starts_with("rm") {
+                repo.closeout("overview").exits(0).says("removed submodule");
+                repo.closeout("overview --strict").exits(1);
+                repo.git("config --file .git/modules/lib/config --unset core.worktree");
+            }
+            repo.closeout("overview --strict").exits(has_work.into());
+            assert_eq!(run_printed(&repo, "", "To save"), usize::from(has_work));
+            repo.closeout("overview --strict").exits(0);
+        }
+    }
 }
 
 #[test]

@@ -100,6 +100,8 @@ fn overview_finds_worktrees_and_prints_paths_that_git_takes() {
     let repo = Repo::topic();
     repo.commit_file("a", "only here");
     repo.git("worktree add -b done ../done main");
+    repo.sibling("done").commit_file("b", "finished");
+    repo.git("push origin done:main");
     let (top, done) = (windows.path(&repo, ""), windows.path(&repo, "../done"));
     let run = windows.closeout(&repo, "overview ..").run();
     run.never_says(r"\\?\")

@@ -1,0 +1,87 @@
+//! The Git LFS objects that exist only here. A pushed commit holds only a pointer to its object.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use super::report::LfsObject;
+use crate::git::{self, IdSet, LfsPointer, ObjectId, Repo};
+use crate::revision::{AllRemotes, RemoteState};
+use crate::support::deadline;
+
+/// Bounds the memory that the search through history takes.
+const COMMITS_AT_ONCE: usize = 1000;
+
+/// Asks the remotes for the objects in the local store, and returns those that all of them lack and
+/// that the history of `tips` uses. The others are left over from abandoned work.
+pub fn only_here(
+    repo: &Repo,
+    remotes: &AllRemotes,
+    tips: &[ObjectId],
+    timeout: Duration,
+) -> git::Result<Vec<LfsObject>> {
+    // Without a remote, or when one did not answer, the report already says that work is at risk.
+    let mut states = remotes.views.iter().map(|remote| &remote.state);
+    let has_all_answers = states.all(|state| *state == RemoteState::Confirmed);
+    let (Some(first_tip), false, true) = (tips.first(), remotes.views.is_empty(), has_all_answers)
+    else {
+        return Ok(Vec::new());
+    };
+    let stored = repo.stored_lfs_objects()?;
+    if stored.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut lacking = BTreeSet::from_iter(stored.iter().map(|object| object.sha256.clone()));
+    let names = Vec::from_iter(remotes.views.iter().map(|remote| remote.name.clone()));
+    let (shared, with_config) = (repo.share(), repo.find_ref("HEAD")?.unwrap_or(*first_tip));
+    let answers = deadline::map(names.clone(), names.len(), timeout, move |name| {
+        let repo = shared.open().map_err(|error| error.to_string())?;
+        let held = repo.lfs_objects_at(&name, with_config, &Vec::from_iter(&stored));
+        held.map_err(|error| error.to_string())
+    });
+    let mut unanswered = None;
+    for (name, answer) in names.iter().zip(answers) {
+        match answer.unwrap_or_else(|| Err("its LFS server gave no answer in time".to_owned())) {
+            Ok(held) => lacking.retain(|oid| !held.contains(oid)),
+            Err(cause) => unanswered = Some((name, cause)),
+        }
+    }
+    let used = used_by(repo, tips, lacking)?;
+    match unanswered {
+        Some((name, cause)) if !used.is_empty() => Err(git::Error::Unreadable {
+            what: format!("what {name} has"),
+            cause,
+        }),
+        _ => Ok(used),
+    }
+}
+
+fn used_by(
+    repo: &Repo,
+    tips: &[ObjectId],
+    mut oids: BTreeSet<String>,
+) -> git::Result<Vec<LfsObject>> {
+    let (mut used, mut seen) = (Vec::new(), IdSet::default());
+    if oids.is_empty() {
+        return Ok(used);
+    }
+    for commits in repo.range(tips, &[])?.commits.rchunks(COMMITS_AT_ONCE) {
+        for changes in repo.changes_of_each(commits) {
+            for change in changes?.list {
+                if change.kind.is_regular_file()
+                    && seen.insert(change.id)
+                    // A partial clone lacks the old pointers that were never checked out here.
+                    && repo.store().has(change.id)
+                    && let Some(pointer) = LfsPointer::read(repo.store(), change.id)?
+                    && let Some(oid) = oids.take(&pointer.sha256)
+                {
+                    let path = change.path.to_string();
+                    used.push(LfsObject { oid, path });
+                }
+            }
+        }
+        if oids.is_empty() {
+            break;
+        }
+    }
+    Ok(used)
+}
