@@ -8,7 +8,7 @@ use terminal_size::{Width, terminal_size_of};
 
 use crate::model::receipt::Receipt;
 use crate::report::{self, Format};
-use crate::support::secrets::redact;
+use crate::support::secrets::{redact, redact_tokens};
 use crate::support::text::plain;
 
 pub enum Stream {
@@ -28,13 +28,14 @@ pub fn lost() -> Option<&'static str> {
     LOSS.get().map(String::as_str)
 }
 
-/// Prints text that is already safe. Styles are dropped unless this is a terminal that wants them.
+/// Prints text whose control characters are already escaped. Tokens are masked here, so that no
+/// command can print one. Styles are dropped unless this is a terminal that wants them.
 pub fn to_stdout(text: &str) {
-    note_failure("stdout", write(io::stdout(), text));
+    note_failure("stdout", write(io::stdout(), &redact_tokens(text)));
 }
 
 pub fn to_stderr(text: &str) {
-    note_failure("stderr", write(io::stderr(), text));
+    note_failure("stderr", write(io::stderr(), &redact_tokens(text)));
 }
 
 /// Through a file, because the standard streams report success on one not open for writing.

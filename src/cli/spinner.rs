@@ -9,6 +9,7 @@ use terminal_size::{Width, terminal_size_of};
 use crate::engine::{self, Run, ScopeError};
 use crate::model::receipt::Receipt;
 use crate::support::progress::Progress;
+use crate::support::secrets::redact;
 use crate::support::text::plain;
 
 const DELAY: Duration = Duration::from_millis(500);
@@ -38,7 +39,7 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
                 let message = if labels.is_empty() {
                     "working".to_owned()
                 } else {
-                    plain(&labels.join(", "))
+                    plain(&redact(&labels.join(", ")))
                 };
                 line.show(format!("closeout: {message}…"));
                 if !is_working_after(REFRESH) {

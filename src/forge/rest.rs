@@ -142,12 +142,14 @@ impl Connection {
             .method(method)
             .uri(url.as_str())
             .header(header::ACCEPT, self.service.media_type);
-        if let Some(body) = body {
+        // What is posted to a forge is published, so it is masked like the terminal's output.
+        let body = body.map(|body| secrets::mask_json(body.clone(), secrets::redact_tokens));
+        if let Some(body) = &body {
             request = request.header(header::CONTENT_LENGTH, body.to_string().len());
         }
         let request = self
             .octocrab
-            .build_request(request, body)
+            .build_request(request, body.as_ref())
             .map_err(unreachable)?;
         let response = self.octocrab.execute(request).await.map_err(unreachable)?;
         let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));

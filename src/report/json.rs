@@ -4,11 +4,14 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
+use crate::support::secrets::{mask_json, redact};
 use crate::support::text::is_unprintable;
 
+/// Secrets are masked in every string and key.
 pub fn render(value: &impl Serialize) -> String {
     // Our types have string keys and finite numbers only, so this cannot fail.
-    let json = serde_json::to_string_pretty(value).unwrap_or_default();
+    let value = serde_json::to_value(value).unwrap_or_default();
+    let json = format!("{:#}", mask_json(value, redact));
     let mut safe = String::with_capacity(json.len() + 1);
     for c in json.chars() {
         if c != '\n' && is_unprintable(c) {

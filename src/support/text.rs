@@ -152,10 +152,16 @@ pub fn pathspec(path: &[u8]) -> String {
     }
 }
 
-/// Cuts text to `limit` characters, and marks the cut.
+/// Cuts text to `limit` characters, and marks the cut. It never cuts inside a secret, because the
+/// part that remained would not be recognised and masked.
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {
-        Some((end, _)) => Cow::Owned(format!("{}…", &text[..end])),
+        Some((end, _)) => {
+            let mut secrets = super::secrets::find(text).into_iter();
+            let cut_secret = secrets.find(|place| place.contains(&end));
+            let end = cut_secret.map_or(end, |place| place.start);
+            Cow::Owned(format!("{}…", &text[..end]))
+        }
         None => Cow::Borrowed(text),
     }
 }

@@ -72,6 +72,8 @@ mod managers;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]
+mod masking;
+#[cfg(unix)]
 mod merges;
 #[cfg(unix)]
 mod mistakes;

@@ -8,7 +8,7 @@ use crate::checks::{Draft, Step, Whereabouts};
 use crate::git::scan::{History, Peak, Weight};
 use crate::git::{self, BString, ByteSlice};
 use crate::model::vocabulary::{Effect, Verdict};
-use crate::support::text;
+use crate::support::{secrets, text};
 
 pub(super) const SCHEMA: &str = "closeout.size.v1";
 
@@ -171,7 +171,9 @@ impl Location {
     pub fn of(path: Option<&BString>) -> Self {
         Self {
             path: path.map(|path| path.to_str_lossy().into_owned()),
-            path_hex: path.filter(|p| !p.is_utf8()).map(|p| text::hex(p)),
+            path_hex: path
+                .filter(|path| !path.is_utf8() && secrets::find(&path.to_str_lossy()).is_empty())
+                .map(|path| text::hex(path)),
         }
     }
 }

@@ -12,6 +12,7 @@ use crate::origins::ci::{self, Handover, Runner};
 use crate::report::annotation::Question;
 use crate::report::github;
 use crate::report::{self, Format, json, markdown};
+use crate::support::secrets::redact_tokens;
 
 /// The runner discards a larger summary whole.
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;
@@ -92,7 +93,7 @@ fn write_summary(receipt: &Receipt, notes: &[&str]) -> io::Result<()> {
     let room = MAX_SUMMARY_BYTES.saturating_sub(taken);
     let limit = room.min(OWN_SUMMARY_BYTES) as usize;
     let mut summary = if taken > 0 { "\n" } else { "" }.to_owned();
-    summary += &markdown::document(receipt, Question::ALL, limit);
+    summary += &redact_tokens(&markdown::document(receipt, Question::ALL, limit));
     for note in notes {
         summary += &format!("\n> Note: {}\n", markdown::prose(note));
     }
