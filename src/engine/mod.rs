@@ -96,11 +96,7 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
 
 fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
     let committed = Committed::default();
-    let safeguards_in = |repo: &Repo, commit| {
-        Ok(committed
-            .file_in(repo, commit)?
-            .map(|file| file.safeguards.clone()))
-    };
+    let safeguards_in = |repo: &Repo, commit| committed.safeguards_in(repo, commit);
     let observer = Observer::new(&run.request, &run.destination, &safeguards_in);
     work(&Policies::new(run, &observer, &committed))
 }

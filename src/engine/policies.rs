@@ -3,7 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Freshness;
 use crate::policy::FILE_NAME;
-use crate::policy::file::{Flaw, PolicyFile};
+use crate::policy::file::{Flaw, PolicyFile, Safeguards};
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::revision::{Candidate, Destination, Observer};
 use crate::support::files;
@@ -64,6 +64,23 @@ impl Committed {
                     .clone()
             }
             unreadable => parse(unreadable),
+        }))
+    }
+
+    /// What a commit's policy protects, or with `None`, what the worktree's does.
+    pub fn safeguards_in(
+        &self,
+        repo: &Repo,
+        commit: Option<ObjectId>,
+    ) -> git::Result<Option<Safeguards>> {
+        if let Some(commit) = commit {
+            return Ok(self
+                .file_in(repo, commit)?
+                .map(|file| file.safeguards.clone()));
+        }
+        Ok(repo.worktree().and_then(policy_file_in).map(|file| {
+            PolicyFile::<Kind>::new(FILE_NAME, files::read_bounded(&file, MAX_FILE_BYTES))
+                .safeguards
         }))
     }
 }
@@ -198,12 +215,7 @@ impl<'a> Policies<'a> {
     }
 
     fn in_folder(&self, folder: &Path) -> Option<Loaded> {
-        let file = folder.join(FILE_NAME);
-        // A dangling link is a broken policy, not an absent one.
-        let is_absent = file
-            .symlink_metadata()
-            .is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
-        (!is_absent).then(|| on_disk(FILE_NAME, &file))
+        policy_file_in(folder).map(|file| on_disk(FILE_NAME, &file))
     }
 
     pub fn in_commit(&self, repo: &Repo, commit: ObjectId) -> Option<Loaded> {
@@ -217,6 +229,15 @@ impl<'a> Policies<'a> {
         };
         Some(loaded.map_err(|drafts| drafts.into_iter().map(in_commit).collect()))
     }
+}
+
+fn policy_file_in(folder: &Path) -> Option<PathBuf> {
+    let file = folder.join(FILE_NAME);
+    // A dangling link is a broken policy, not an absent one.
+    let is_absent = file
+        .symlink_metadata()
+        .is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
+    (!is_absent).then_some(file)
 }
 
 pub fn on_disk(name: &str, file: &Path) -> Loaded {

@@ -197,6 +197,11 @@ impl<K: Kinds> Policy<K> {
         }
     }
 
+    /// Whether `[severity]` makes this code block.
+    pub fn blocks_on(&self, code: Code) -> bool {
+        self.severity.get(&code) == Some(&Effect::Block)
+    }
+
     pub fn is_frozen(&self, owner: &str) -> bool {
         self.owners.get(owner).is_some_and(|owner| owner.frozen)
     }
@@ -216,6 +221,14 @@ fn home_of(key: &str) -> Option<&'static str> {
 }
 
 impl Repository {
+    /// The branch that a name in this policy means, without `refs/heads/` or the remote's name.
+    pub fn branch_named<'n>(&self, name: &'n str) -> &'n str {
+        let remote = format!("{}/", self.remote.as_deref().unwrap_or("origin"));
+        let name = name.strip_prefix("refs/remotes/").unwrap_or(name);
+        let mut prefixes = ["refs/heads/", "heads/", &remote].into_iter();
+        (prefixes.find_map(|prefix| name.strip_prefix(prefix))).unwrap_or(name)
+    }
+
     pub fn is_empty(&self) -> bool {
         let Self {
             remote,

@@ -178,12 +178,6 @@ impl Target {
         self.home.iter().chain(&self.destination).chain(pulled)
     }
 
-    /// Whether the target is bound for the home remote, and not for a fork or a mirror.
-    pub fn goes_home(&self) -> bool {
-        self.home.as_ref().map(|view| &view.name)
-            == self.destination.as_ref().map(|view| &view.name)
-    }
-
     /// The size of the range, if a check has needed it.
     pub fn commits_judged(&self) -> Option<usize> {
         let range = self.range.get()?.as_ref().ok()?;

@@ -124,7 +124,10 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     if target.is_published || target.stage != Stage::Push {
         return Ok(commits.into());
     }
-    let pushed = target.update.as_ref().filter(|_| target.goes_home());
+    let pushed = target
+        .update
+        .as_ref()
+        .filter(|_| target.goes_to_protected_remote());
     let is_protected = pushed
         .is_some_and(|update| !matches!(target.protects(&update.remote_ref), Ok(Protected::No)));
     let (true, Some(view)) = (is_protected, &target.destination) else {

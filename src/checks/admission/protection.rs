@@ -12,7 +12,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         return Ok(());
     };
     // A fork's branches are its owner's to reset.
-    let Some(old) = update.old.filter(|_| target.goes_home()) else {
+    let Some(old) = update.old.filter(|_| target.goes_to_protected_remote()) else {
         answer.drafts.extend(moved_tag(update));
         return Ok(());
     };
@@ -42,7 +42,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             return Ok(());
         }
         Protected::Yes => format!("{name}, which is protected"),
-        Protected::Perhaps => format!("{name}, which the invalid policy on the remote may protect"),
+        Protected::Perhaps => format!("{name}, which an invalid policy may protect"),
     };
     let source = format!("{} {}", shell_word(&remote.name), shell_word(name));
     let on_top = |words: &str, command: String| match target.local_branch() {
@@ -53,6 +53,10 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         (None, ..) if context.policy.is_floor => {
             (format!("this push deletes {subject}"), "leave it".into())
         }
+        (None, ..) if target.is_base_branch() => (
+            format!("this push deletes {subject}"),
+            "leave it, or first make another branch the base".into(),
+        ),
         (None, ..) => (
             format!("this push deletes {subject}"),
             "leave it, or first take it out of the policy's `protected` on the base".into(),

@@ -20,6 +20,15 @@ pub struct Loosening {
     pub how: String,
 }
 
+impl Loosening {
+    pub fn of_base(was: &str, is: &str) -> Self {
+        Self {
+            subject: "the base".to_owned(),
+            how: format!("is moved from {was} to {is}"),
+        }
+    }
+}
+
 impl std::fmt::Display for Loosening {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{} {}", self.subject, self.how)
@@ -41,7 +50,7 @@ fn raised(was: u64, is: u64) -> String {
     format!("is raised from {was} to {is}")
 }
 
-/// `base_branch` is what a policy protects if it names nothing.
+/// `base_branch` is the base of a policy that declares none.
 pub fn between<K: Kinds>(
     old: &Policy<K>,
     new: &Policy<K>,
@@ -127,24 +136,24 @@ fn repository(
         ),
         _ => {}
     }
-    // A repository that is not public may hold credentials.
+    // A repository that is not public may keep a chosen password in a file of settings.
     if let (Some(Visibility::Public), Some(now)) = (old.visibility, new.visibility)
         && now != Visibility::Public
     {
         let how = format!("is changed from public to {now}");
         found.add("repository.visibility", how);
     }
-    let lost = match (&old.protected, &new.protected) {
+    let mut lost = match (&old.protected, &new.protected) {
         (Some(then), Some(now)) => coverage::lost_refs(then, now),
         (Some(then), None) => (then.written().into_iter())
             .filter(|name| !name.starts_with('!'))
-            .filter(|name| Some(name.trim_start_matches("refs/heads/")) != base_branch)
             .collect(),
-        (None, Some(now)) => {
-            Vec::from_iter(base_branch.filter(|branch| !now.matches_branch(branch)))
-        }
-        (None, None) => Vec::new(),
+        (None, _) => Vec::new(),
     };
+    // The base branch is protected whether or not it is listed.
+    let base = new.base.as_deref().or(base_branch);
+    let base = base.map(|name| new.branch_named(name));
+    lost.retain(|name| Some(new.branch_named(name)) != base);
     if !lost.is_empty() {
         found.add("repository.protected", coverage::no_longer(&lost));
     }
