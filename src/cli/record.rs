@@ -147,7 +147,7 @@ fn say_if_refused(
     // The list that judges it may be another copy, so this only warns.
     let keyring = check
         .signers
-        .and_then(|signers| signers.keyring(repo, None).ok());
+        .and_then(|signers| signers.keyring(repo, None).ok()?.ok());
     if let Some(Err(why)) = keyring.map(|keyring| keyring.signer_of(record)) {
         output::say(&text::plain(&format!("the record {why}")));
     }

@@ -188,6 +188,7 @@ impl Grader<'_> {
             let lines = finding.detail.as_deref().into_iter().chain([remark]);
             finding.detail = Some(Vec::from_iter(lines).join("\n"));
         } else if draft.is_allowed_in_place && !self.policy.is_floor {
+            finding.allowed_in = draft.path.as_ref().map(|path| path.to_vec());
             finding.exception = Some(ExceptionReport {
                 owner: owner.clone(),
                 reason: "Its line allows it".to_owned(),
@@ -253,6 +254,7 @@ pub fn by_the_table(
             .collect(),
         next: redact(&draft.next.render(reader)),
         exception: None,
+        allowed_in: None,
     }
 }
 

@@ -161,6 +161,7 @@ fn add_unknown(all: &mut Receipt, id: String) {
         evidence: Facts::new(),
         next: format!("add its owner to the matrix, or add the receipt of: {settle}"),
         exception: None,
+        allowed_in: None,
     });
     all.checks.push(CheckReport {
         id,

@@ -209,6 +209,9 @@ pub struct Finding {
     pub next: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub exception: Option<ExceptionReport>,
+    /// The exact path of the file whose line excuses this finding. `path` may be masked or lossy.
+    #[serde(skip)]
+    pub allowed_in: Option<Vec<u8>>,
 }
 
 /// The exception that covers a finding.

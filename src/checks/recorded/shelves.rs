@@ -94,11 +94,15 @@ fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyrin
     let revision = context.revision()?;
     // Where the gate enforces, far from its reader, a change does not choose its own signers.
     let is_enforced = !context.request.steps_apply_here;
-    let keyring = match is_enforced {
-        true => signers.keyring(repo, revision.base.or(Some(revision.commit))),
-        false if revision.is_worktree => signers.keyring(repo, None),
-        false => (signers.keyring(repo, Some(revision.commit)))
-            .or_else(|why| signers.keyring(repo, None).map_err(|_| why)),
+    let keyring = if is_enforced {
+        signers.keyring(repo, revision.base.or(Some(revision.commit)))?
+    } else if revision.is_worktree {
+        signers.keyring(repo, None)?
+    } else {
+        match signers.keyring(repo, Some(revision.commit))? {
+            Err(why) => signers.keyring(repo, None)?.map_err(|_| why),
+            keyring => keyring,
+        }
     };
     keyring.map_err(|why| {
         let next = match is_enforced {

@@ -13,9 +13,10 @@ use super::effects::Grader;
 use super::policies::Policies;
 use super::{Plan, PolicySource, Run, Selection};
 use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
-use crate::git::ObjectId;
+use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
-use crate::revision::{Candidate, Destination, Form, Target};
+use crate::model::vocabulary::Effect;
+use crate::revision::{Candidate, Destination, Form, Reception, Target};
 use crate::support::text;
 use policy::LooserPolicy;
 
@@ -33,40 +34,67 @@ pub struct Judged<'a> {
 
 impl Judged<'_> {
     pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
+        let mut errors = Vec::new();
         if let Destination::Receiving(reception) = &self.run.destination {
-            let mut drafts = Vec::from_iter(on_server::lowered(self, reception));
-            let earlier = || {
-                let (_, tip) = reception.default_branch()?;
-                (reception.decides_policy(&self.target.reference)).then(|| vec![tip])
-            };
-            drafts.extend(signers::added(self.chosen, self.target, earlier));
-            if !self.chosen.is_floor {
-                drafts.extend(allowances::added(
-                    self.target,
-                    builder.findings_of_target().1,
-                ));
-            } else if !self.chosen.severity.contains_key(&Code::PolicyWeakened) {
-                // The floor stays as it is, so this is the repository's own affair.
-                drafts.clear();
-            }
-            return self.add_graded(drafts, self.chosen, builder);
+            self.report_on_server(reception, builder, &mut errors);
+        } else if self.is_own_judge() {
+            self.report_in_clone(builder, &mut errors);
         }
-        let is_own_judge = matches!(self.run.policy, PolicySource::Target)
+        for error in errors {
+            let fault = self.fault(&error);
+            let (found, _) = builder.findings_of_target();
+            if found.iter().all(|one| one.message != fault.message) {
+                builder.add_faults(&[fault]);
+            }
+        }
+    }
+
+    fn is_own_judge(&self) -> bool {
+        matches!(self.run.policy, PolicySource::Target)
             && self.run.request.policy_file.is_none()
             && matches!(self.candidate.form, Form::Commit | Form::Uncommitted)
-            && !matches!(self.run.selection, Selection::BuiltIn(_));
-        if !is_own_judge {
+            && !matches!(self.run.selection, Selection::BuiltIn(_))
+    }
+
+    fn report_on_server(
+        &self,
+        reception: &Reception,
+        builder: &mut ReceiptBuilder<'_>,
+        errors: &mut Vec<git::Error>,
+    ) {
+        // The floor stays as it is, so this is the repository's own affair.
+        if self.chosen.is_floor && !self.chosen.severity.contains_key(&Code::PolicyWeakened) {
             return;
         }
+        let mut drafts = Vec::from_iter(or_note(on_server::lowered(self, reception), errors));
+        let earlier = || {
+            let tip = reception.default_branch().map(|(_, tip)| vec![tip]);
+            Ok(tip.filter(|_| reception.decides_policy(&self.target.reference)))
+        };
+        drafts.extend(or_note(
+            signers::added(self.chosen, self.target, earlier),
+            errors,
+        ));
+        if !self.chosen.is_floor {
+            let (_, excepted) = builder.findings_of_target();
+            drafts.extend(allowances::added(self.target, excepted));
+        }
+        self.add_graded(drafts, self.chosen, builder);
+    }
+
+    fn report_in_clone(&self, builder: &mut ReceiptBuilder<'_>, errors: &mut Vec<git::Error>) {
         let (found, excepted) = builder.findings_of_target();
         let mut drafts = allowances::added(self.target, excepted);
         // What the base has since struck out is not this target's doing.
         let earlier = || {
-            let fork = self.target.fork_point().ok()??;
-            Some(vec![fork, self.target.base_commit()?])
+            let commits = self.target.fork_point()?.zip(self.target.base_commit());
+            Ok(commits.map(|(fork, base)| vec![fork, base]))
         };
-        drafts.extend(signers::added(self.chosen, self.target, earlier));
-        let comparison = LooserPolicy::of(self, found);
+        drafts.extend(or_note(
+            signers::added(self.chosen, self.target, earlier),
+            errors,
+        ));
+        let comparison = or_note(LooserPolicy::of(self), errors);
         drafts.extend(
             comparison
                 .as_ref()
@@ -76,10 +104,26 @@ impl Judged<'_> {
             return;
         }
         // Only the base's severities and exceptions act on these findings.
-        let judge = (comparison.map(|one| one.judge))
-            .or_else(|| self.policy_in(self.target.base_commit()?))
+        let base = (comparison.as_ref()).map_or(self.target.base_commit(), |one| one.base);
+        let judge = (base.and_then(|base| or_note(self.policy_in(base), errors)))
+            .or(comparison.map(|one| one.earlier.0))
             .unwrap_or_else(|| Arc::new(Policy::defaults()));
         self.add_graded(drafts, &judge, builder);
+    }
+
+    /// Says that a comparison could not be made. A clone that is only shallow or partial is
+    /// stopped no more than a loosening would stop it.
+    fn fault(&self, error: &git::Error) -> Draft {
+        let draft = Draft::of_git_error(error)
+            .detail("So it is not known whether this asks less than the base's policy.");
+        let blocks = |policy: &Policy| policy.blocks_on(Code::PolicyWeakened);
+        let would_block = blocks(self.chosen)
+            || matches!(self.base_policy(), Ok(Some(policy)) if blocks(&policy));
+        if draft.code == Code::HistoryIncomplete && !would_block {
+            draft.at_most(Effect::Warn)
+        } else {
+            draft
+        }
     }
 
     fn add_graded(&self, drafts: Vec<Draft>, judge: &Policy, builder: &mut ReceiptBuilder<'_>) {
@@ -104,10 +148,27 @@ impl Judged<'_> {
     }
 
     /// `None` if the commit's policy is invalid, and so sets no bar.
-    fn policy_in(&self, commit: ObjectId) -> Option<Arc<Policy>> {
-        let found = self.policies.in_commit(&self.target.repo, commit);
-        found.unwrap_or_else(|| self.policies.defaults()).ok()
+    fn policy_in(&self, commit: ObjectId) -> git::Result<Option<Arc<Policy>>> {
+        Ok(
+            match self.policies.committed.file_in(&self.target.repo, commit)? {
+                Some(file) => file.policy.as_ref().ok().cloned(),
+                None => self.policies.defaults().ok(),
+            },
+        )
     }
+
+    /// `None` with no base, or if its policy is invalid.
+    fn base_policy(&self) -> git::Result<Option<Arc<Policy>>> {
+        (self.target.base_commit()).map_or(Ok(None), |base| self.policy_in(base))
+    }
+}
+
+/// Keeps the error to be reported, so that the other comparisons can still answer.
+fn or_note<T: Default>(result: git::Result<T>, errors: &mut Vec<git::Error>) -> T {
+    result.unwrap_or_else(|error| {
+        errors.push(error);
+        T::default()
+    })
 }
 
 fn listed(draft: Draft, lines: &[String], limit: usize) -> Draft {

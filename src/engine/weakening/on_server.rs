@@ -2,31 +2,42 @@
 
 use super::{Judged, listed};
 use crate::checks::{Draft, Policy};
+use crate::git;
 use crate::model::codes::Code;
-use crate::policy::{FILE_NAME, loosening};
+use crate::policy::FILE_NAME;
+use crate::policy::loosening::{self, Loosening};
 use crate::revision::Reception;
 use crate::support::secrets;
 
 const MAX_LINES: usize = 20;
 
-pub fn lowered(judged: &Judged<'_>, reception: &Reception) -> Option<Draft> {
+pub fn lowered(judged: &Judged<'_>, reception: &Reception) -> git::Result<Option<Draft>> {
     let target = judged.target;
-    let (branch, tip) = reception.default_branch()?;
-    if !reception.decides_policy(&target.reference) {
-        return None;
-    }
-    let before = judged.policies.last_valid(&target.repo, tip).ok()?;
+    let default = reception.default_branch();
+    let Some((branch, tip)) = default.filter(|_| reception.decides_policy(&target.reference))
+    else {
+        return Ok(None);
+    };
+    let before = judged.policies.last_valid(&target.repo, tip)?;
     let after = match target.commit() {
         Some(commit) => judged.policy_in(commit)?,
-        None => Policy::defaults().into(),
+        None => Some(Policy::defaults().into()),
     };
-    if before.source == after.source {
-        return None;
+    // The push of an invalid policy has been refused already.
+    let Some(after) = after.filter(|after| after.source != before.source) else {
+        return Ok(None);
+    };
+    let mut all = loosening::between(&before, &after, Some(branch));
+    let [was, is] = [&before, &after].map(|policy| {
+        let repository = &policy.repository;
+        repository.branch_named(repository.base.as_deref().unwrap_or(branch))
+    });
+    if was != is {
+        all.push(Loosening::of_base(was, is));
     }
-    let all = loosening::between(&before, &after, Some(branch));
     let all = Vec::from_iter(all.iter().map(|one| secrets::redact(&one.to_string())));
     let message = format!("this push has the policy on {branch} ask less of later pushes");
     let next = "restore what it asked, or have the policy's owner review this";
     let draft = Draft::new(Code::PolicyWeakened, message, next).path(FILE_NAME);
-    (!all.is_empty()).then(|| listed(draft, &all, MAX_LINES).evidence("loosenings", all))
+    Ok((!all.is_empty()).then(|| listed(draft, &all, MAX_LINES).evidence("loosenings", all)))
 }

@@ -9,7 +9,7 @@ use crate::engine::{self, Plan, PolicySource, Run, Selection};
 use crate::git::{self, EntryKind, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
-use crate::model::vocabulary::{Effect, Freshness, Visibility};
+use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::loosening::{self, Loosening};
 use crate::policy::suspect::literal_path;
 use crate::policy::{Exception, FILE_NAME, Repository, Source};
@@ -24,16 +24,16 @@ const MAX_FINDINGS: usize = 5;
 pub struct LooserPolicy<'a> {
     run: &'a Run,
     candidate: &'a Candidate,
-    /// The base's present policy, which alone sets the finding's effect.
-    pub judge: Arc<Policy>,
+    /// The tip of the base that the earlier policy names. Its policy sets the finding's effect.
+    pub base: Option<ObjectId>,
     /// The policy where the target left the base, and that commit.
-    earlier: (Arc<Policy>, ObjectId),
+    pub earlier: (Arc<Policy>, ObjectId),
     loosenings: Vec<Loosening>,
 }
 
 impl<'a> LooserPolicy<'a> {
     /// `None` unless the policy asks less.
-    pub fn of(judged: &Judged<'a>, found: &[Finding]) -> Option<Self> {
+    pub fn of(judged: &Judged<'a>) -> git::Result<Option<Self>> {
         let &Judged {
             run,
             policies,
@@ -42,96 +42,78 @@ impl<'a> LooserPolicy<'a> {
             chosen,
             ..
         } = judged;
-        let tip = target.commit()?;
-        let policy_in = |commit| judged.policy_in(commit);
-        let own = match target.is_worktree {
-            true => chosen.clone(),
-            false => policy_in(tip)?,
+        let Some(tip) = target.commit() else {
+            return Ok(None);
         };
-        let at_base = target.base_commit().and_then(policy_in);
-        if at_base.is_some_and(|policy| policy.source == own.source) {
-            return None;
+        let policy_in =
+            |commit: Option<ObjectId>| commit.map_or(Ok(None), |id| judged.policy_in(id));
+        let own = if target.is_worktree {
+            Some(chosen.clone())
+        } else {
+            policy_in(Some(tip))?
+        };
+        let Some(mut own) = own else {
+            return Ok(None);
+        };
+        // This only saves work. If the base's policy is needed and unreadable, that is told below.
+        if matches!(judged.base_policy(), Ok(Some(policy)) if policy.source == own.source) {
+            return Ok(None);
         }
 
         // The target's policy names its base, so the earlier policy has a say in where that is.
-        let fork_of = |target: &Target| target.fork_point().ok().flatten();
-        let earlier = fork_of(target).and_then(policy_in);
-        let guide = earlier
+        let guide = policy_in(target.fork_point()?)?
             .map(|policy| policy.repository.clone())
             .unwrap_or_default();
-        let usual = (way_to_base(&guide) != way_to_base(&own.repository))
-            .then(|| {
-                policies
-                    .observer
-                    .resolve(candidate, &guide, Freshness::Cached)
-                    .ok()
-            })
-            .flatten()
-            .filter(|usual| fork_of(usual).is_some());
+        let mut usual = None;
+        if way_to_base(&guide) != way_to_base(&own.repository) {
+            let resolved = (policies.observer).resolve(candidate, &guide, Freshness::Cached)?;
+            usual = resolved.fork_point()?.map(|_| resolved);
+        }
         let label = |target: &Target| target.base.as_ref().map(|base| base.label.clone());
         let moved =
             (usual.as_ref().and_then(label)).filter(|was| Some(was) != label(target).as_ref());
         let (named, target) = (label(target), usual.as_ref().unwrap_or(target));
 
         let fork = match target.base {
-            None if !is_committed(candidate) => target.repo.find_ref("HEAD").ok()??,
-            _ => fork_of(target)?,
+            None if !is_committed(candidate) => target.repo.find_ref("HEAD")?,
+            _ => target.fork_point()?,
         };
-        let earlier = policy_in(fork).filter(|policy| policy.source != own.source)?;
+        let earlier = policy_in(fork)?.filter(|policy| policy.source != own.source);
+        let (Some(fork), Some(earlier)) = (fork, earlier) else {
+            return Ok(None);
+        };
         // A first policy lowers nobody's bar on a branch that has only itself to answer to.
         let stands_alone =
             (target.base.as_ref()).is_none_or(|base| base.is_local && target.is_base_branch());
         if stands_alone && earlier.source.is_empty() {
-            return None;
+            return Ok(None);
         }
-        let mut own = own;
         if earlier.source.is_empty() {
             let is_legacy = |one: &Exception| is_for_legacy(one, target, [fork, tip]);
             Arc::make_mut(&mut own)
                 .exceptions
                 .retain(|one| !is_legacy(one));
         }
-        let judge = (target.base_commit().and_then(policy_in)).unwrap_or_else(|| earlier.clone());
         let branch = target.base.as_ref().and_then(|base| base.branch.as_deref());
         let mut loosenings = loosening::between(&earlier, &own, branch);
         // What the base has since given up itself is not this target's doing.
-        if judge.source != earlier.source {
+        if !loosenings.is_empty()
+            && let Some(judge) = policy_in(target.base_commit())?
+            && judge.source != earlier.source
+        {
             let still = loosening::between(&judge, &own, branch);
             let still = HashSet::<_>::from_iter(still.into_iter().map(|one| one.subject));
             loosenings.retain(|one| still.contains(&one.subject));
         }
-        // To declare it is what `init` asks, so it counts only where it lets a secret through.
-        let lets_through = |one: &Finding| {
-            one.known_code() == Some(Code::SecretExposed) && one.convergence < Effect::Block
-        };
-        if let Some(now) = own
-            .repository
-            .visibility
-            .filter(|now| *now != Visibility::Public)
-            && [&earlier, &judge]
-                .iter()
-                .all(|policy| policy.repository.visibility.is_none())
-            && found.iter().any(lets_through)
-        {
-            loosenings.push(Loosening {
-                subject: "repository.visibility".to_owned(),
-                how: format!("is set to {now}"),
-            });
-        }
-        loosenings.extend(moved.map(|was| Loosening {
-            subject: "the base".to_owned(),
-            how: format!(
-                "is moved from {was} to {}",
-                named.as_deref().unwrap_or("none")
-            ),
-        }));
-        (!loosenings.is_empty()).then_some(Self {
+        let named = named.as_deref().unwrap_or("none");
+        loosenings.extend(moved.map(|was| Loosening::of_base(&was, named)));
+        Ok((!loosenings.is_empty()).then_some(Self {
             run,
             candidate,
-            judge,
+            base: target.base_commit(),
             earlier: (earlier, fork),
             loosenings,
-        })
+        }))
     }
 
     /// `found` is what `plan` has found under the target's own policy.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::checks::{Draft, Policy, recorded};
-use crate::git::ObjectId;
+use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::revision::Target;
 use crate::support::text;
@@ -14,15 +14,17 @@ const MAX_SHOWN: usize = 5;
 pub fn added(
     policy: &Policy,
     target: &Target,
-    earlier: impl Fn() -> Option<Vec<ObjectId>>,
-) -> Vec<Draft> {
+    earlier: impl Fn() -> git::Result<Option<Vec<ObjectId>>>,
+) -> git::Result<Vec<Draft>> {
     let commit = target.commit().filter(|_| !target.is_worktree);
     let lists = (policy.checks.iter()).filter_map(|check| recorded::declared(check)?.signers);
-    let newcomers = lists.filter_map(|list| {
-        target.commit()?;
-        Some(list.newcomers(&target.repo, commit, &earlier()?))
-    });
-    let newcomers = Vec::from_iter(BTreeSet::from_iter(newcomers.flatten()));
+    let mut newcomers = BTreeSet::new();
+    for list in lists.filter(|list| list.has_files() && target.commit().is_some()) {
+        if let Some(earlier) = earlier()? {
+            newcomers.extend(list.newcomers(&target.repo, commit, &earlier)?);
+        }
+    }
+    let newcomers = Vec::from_iter(newcomers);
     let files = newcomers.chunk_by(|one, other| one.file == other.file);
     let drafts = files.map(|all| {
         let (file, line) = (all[0].file.as_str(), all[0].line);
@@ -33,5 +35,5 @@ pub fn added(
         let draft = super::listed(draft.path(file).line(line), &names, MAX_SHOWN);
         draft.evidence("loosenings", vec![message])
     });
-    drafts.collect()
+    Ok(drafts.collect())
 }

@@ -10,7 +10,7 @@ use toml::de::DeValue;
 
 use super::record::Record;
 use super::signature::{NAMESPACE, Seal, fingerprint};
-use crate::git::{ByteSlice, ObjectId, Repo};
+use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::policy::reader::{FromValue, MAX_FILE_BYTES, Refusal};
 use crate::support::{files, paths, text};
 
@@ -113,11 +113,19 @@ impl Signers {
         })
     }
 
-    /// Reads the files as `commit` holds them, or with none, as they are on disk.
-    pub fn keyring(&self, repo: &Repo, commit: Option<ObjectId>) -> Result<Keyring, String> {
+    /// Reads the files as `commit` holds them, or with none, as they are on disk. The inner error
+    /// says why they name no signer.
+    pub fn keyring(
+        &self,
+        repo: &Repo,
+        commit: Option<ObjectId>,
+    ) -> git::Result<Result<Keyring, String>> {
         let (mut signers, mut flaws) = (self.keys.clone(), Vec::new());
         for file in &self.files {
-            let bytes = read(repo, commit, file).map_err(|why| format!("{file} {why}"))?;
+            let bytes = match read(repo, commit, file)? {
+                Ok(bytes) => bytes,
+                Err(why) => return Ok(Err(format!("{file} {why}"))),
+            };
             for (number, line) in meaningful(&text::decode_lossy(&bytes)) {
                 match Signer::parse(line) {
                     Ok(signer) => signers.push(signer),
@@ -127,9 +135,13 @@ impl Signers {
         }
         if signers.is_empty() {
             let none = || format!("{} lists no key", self.files.join(", "));
-            return Err(flaws.into_iter().next().unwrap_or_else(none));
+            return Ok(Err(flaws.into_iter().next().unwrap_or_else(none)));
         }
-        Ok(Keyring { signers, flaws })
+        Ok(Ok(Keyring { signers, flaws }))
+    }
+
+    pub fn has_files(&self) -> bool {
+        !self.files.is_empty()
     }
 
     /// The lines of its files, in `commit` or else on disk, that let a record count which would
@@ -139,19 +151,22 @@ impl Signers {
         repo: &Repo,
         commit: Option<ObjectId>,
         earlier: &[ObjectId],
-    ) -> Vec<Newcomer> {
+    ) -> git::Result<Vec<Newcomer>> {
         let mut newcomers = Vec::new();
         for file in &self.files {
-            let listed_in = |commit| {
-                let text = text::decode_lossy(&read(repo, commit, file).ok()?);
-                let signer = |(number, line)| Some((number, Signer::parse(line).ok()?));
-                Some(Vec::from_iter(meaningful(&text).filter_map(signer)))
+            let listed_in = |commit| -> git::Result<Option<Vec<_>>> {
+                let signer =
+                    |(number, line): (usize, &str)| Some((number, Signer::parse(line).ok()?));
+                let text = read(repo, commit, file)?
+                    .ok()
+                    .map(|bytes| text::decode_lossy(&bytes));
+                Ok(text.map(|text| meaningful(&text).filter_map(signer).collect()))
             };
             let known = earlier.iter().map(|commit| listed_in(Some(*commit)));
-            let Some(known) = known.collect::<Option<Vec<_>>>() else {
+            let Some(known) = known.collect::<git::Result<Option<Vec<_>>>>()? else {
                 continue;
             };
-            for (line, signer) in listed_in(commit).unwrap_or_default() {
+            for (line, signer) in listed_in(commit)?.unwrap_or_default() {
                 let mut known = (known.iter().flatten().map(|(_, one)| one)).chain(&self.keys);
                 if signer.allows_records && !known.any(|one| one.covers(&signer)) {
                     let (file, name) = (file.clone(), signer.name);
@@ -159,21 +174,29 @@ impl Signers {
                 }
             }
         }
-        newcomers
+        Ok(newcomers)
     }
 }
 
-fn read(repo: &Repo, commit: Option<ObjectId>, written: &str) -> Result<Vec<u8>, String> {
+/// The inner error says why there is no such file to read, in a repository that is sound.
+fn read(
+    repo: &Repo,
+    commit: Option<ObjectId>,
+    written: &str,
+) -> git::Result<Result<Vec<u8>, String>> {
     let unreadable = |cause: &dyn std::fmt::Display| format!("cannot be read: {cause}");
-    let path = paths::resolve(written, repo.root()).map_err(|error| unreadable(&error))?;
+    let path = match paths::resolve(written, repo.root()) {
+        Ok(path) => path,
+        Err(error) => return Ok(Err(unreadable(&error))),
+    };
     let content = match commit.zip(name_within(repo.root(), &path)) {
-        Some((commit, name)) => repo
-            .committed_file(commit, &name, MAX_FILE_BYTES)
-            .map_err(|error| unreadable(&error))?
-            .ok_or_else(|| format!("is not in the commit {}", crate::git::short(commit)))?,
+        Some((commit, name)) => match repo.committed_file(commit, &name, MAX_FILE_BYTES)? {
+            Some(content) => content,
+            None => return Ok(Err(format!("is not in the commit {}", git::short(commit)))),
+        },
         None => files::read_bounded(&path, MAX_FILE_BYTES),
     };
-    content.map_err(|error| unreadable(&error))
+    Ok(content.map_err(|error| unreadable(&error)))
 }
 
 /// No link inside the worktree is followed, since a change could have put it there.

@@ -12,7 +12,7 @@ mod tokens;
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hasher};
 
-use memchr::{memchr, memchr_iter, memmem, memrchr};
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
 pub use masking::{find, mask_json, redact, redact_and_shorten, redact_tokens};
 
@@ -84,7 +84,7 @@ impl Sighting {
 }
 
 /// Whether a line says that what looks like a secret on it is none.
-pub fn has_allowance(line: &[u8]) -> bool {
+fn has_allowance(line: &[u8]) -> bool {
     holds(line, "closeout:allow") || holds(line, "gitleaks:allow")
 }
 
@@ -121,13 +121,16 @@ fn locate(
     is_at_home: impl Fn(Form) -> bool,
 ) -> Vec<Exposure> {
     found.sort_by_key(|one| one.at);
-    let (mut line, mut next_line, mut is_excused) = (0, 0, false);
+    let (mut line, mut next_line, mut is_excused) = (1, 0, false);
     let expose = |one: Sighting| {
         if one.at >= next_line {
-            let skipped = &text[next_line..one.at];
-            line += 1 + memchr_iter(b'\n', skipped).count();
-            let start = next_line + memrchr(b'\n', skipped).map_or(0, |at| at + 1);
-            let end = memchr(b'\n', &text[one.at..]).map_or(text.len(), |at| one.at + at);
+            // Lines are numbered as Git numbers them, by line feeds. An allowance also ends at a
+            // carriage return, or one would excuse a whole file that has only those.
+            let skipped = &text[next_line.saturating_sub(1)..one.at];
+            line += memchr_iter(b'\n', skipped).count();
+            let start =
+                one.at - skipped.len() + memrchr2(b'\n', b'\r', skipped).map_or(0, |at| at + 1);
+            let end = memchr2(b'\n', b'\r', &text[one.at..]).map_or(text.len(), |at| one.at + at);
             (next_line, is_excused) = (end + 1, has_allowance(&text[start..end]));
         }
         Exposure {

@@ -210,6 +210,19 @@ impl Repo {
         self.git(["rev-parse", "--verify", revision])
     }
 
+    /// Overwrites the loose object that a revision names.
+    #[track_caller]
+    pub fn damage(&self, revision: &str) {
+        let id = self.id(revision);
+        let file = self.git(format!(
+            "rev-parse --git-path objects/{}/{}",
+            &id[..2],
+            &id[2..]
+        ));
+        fs::remove_file(self.path(&file)).unwrap();
+        self.write(&file, "damaged");
+    }
+
     pub fn has_ref(&self, name: &str) -> bool {
         self.try_git(["rev-parse", "--verify", name]).status == 0
     }

@@ -1,7 +1,9 @@
 //! A change that lowers its own bar.
 
+mod allowances;
 mod loosenings;
 mod shortcuts;
+mod unreadable;
 
 use crate::support::Run;
 
