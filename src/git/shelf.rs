@@ -42,11 +42,12 @@ impl Repo {
             let is_listable = folder.kind() == EntryKind::Folder
                 && !id.is_empty_tree()
                 && seen < limit
-                && store.size(id).is_ok_and(|size| size <= MAX_TREE_BYTES);
-            let Some(data) = is_listable.then(|| store.tree(id).ok()).flatten() else {
+                && store.size(id)? <= MAX_TREE_BYTES;
+            if !is_listable {
                 shelf.strays.push(folder_name.into_owned());
                 continue;
-            };
+            }
+            let data = store.tree(id)?;
             for file in entries(id, &data) {
                 seen += 1;
                 let (Ok(file), true) = (file, seen <= limit) else {

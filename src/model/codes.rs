@@ -186,6 +186,9 @@ codes! {
     TagMoved "tag_moved": Pass, at(Warn, Pass, Pass), OBSERVED,
         "The push moves or deletes a tag that the remote has. Those who fetched it keep the old one."
         "Leave the tag as it is, and release under a new one.";
+    RecordsDropped "records_dropped": Pass, at(Warn, Pass, Pass), OBSERVED,
+        "The push deletes `refs/closeout/records`, or replaces it with a commit that lacks some of its records."
+        "Have everyone who shared records run `closeout evidence push` again. Push branches and tags by name, not with `--mirror`.";
     FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
         "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
         "Take the file out of that commit, or move it to Git LFS with `git lfs migrate import`.";
@@ -216,9 +219,9 @@ codes! {
     ExceptionUnused "exception_unused": Warn, NEVER, OBSERVED,
         "A scan of the whole tree found nothing that this exception covers."
         "Remove the exception.";
-    HookNotActive "hook_not_active": Warn, NEVER, OBSERVED,
-        "A hook was installed, but git would not run it, or its program or policy cannot be used."
-        "Run `closeout install` again, or `closeout uninstall` if it is not wanted.";
+    HookNotActive "hook_not_active": Warn, IF_REQUIRED, OBSERVED,
+        "A hook was installed, but git would not run it, or its program or policy cannot be used. Or the `hook` check is required, and no hook is installed."
+        "Run `closeout install`, or `closeout uninstall` if it is not wanted.";
     ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED,
         "The program that a check runs was not found, or could not be started."
         "Install it, or correct `run`.";
@@ -235,7 +238,7 @@ codes! {
         "A source of evidence crashed, exited with an error, or could not be read."
         "Run it by hand to see its output.";
     EvidenceFailed "evidence_failed": Warn, IF_REQUIRED, OBSERVED,
-        "The check looked, and what it saw is wrong."
+        "The check looked, and what it saw is wrong. A failed run in this clone that none of the check's `signers` signed only warns."
         "Mend what failed, then record or check again.";
     EvidenceConflict "evidence_conflict": Warn, IF_REQUIRED, OBSERVED,
         "A live check contradicts the record or attestation that it `confirms`. The live one decides."

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::github_actions;
 use crate::engine::Run;
-use crate::evidence::records::is_only_records;
+use crate::evidence::records::only_shares_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
 use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
@@ -36,7 +36,7 @@ pub fn run(mut request: Request, push: &Push) -> Run {
     let candidates = Repo::discover().map(Rc::new).map(|repo| {
         // Whatever else is pushed under that name is judged as any ref is.
         let is_evidence = |update: &RefUpdate| {
-            (update.new).is_some_and(|tip| is_only_records(&repo, &update.remote_ref, tip))
+            only_shares_records(&repo, &update.remote_ref, update.old, update.new)
         };
         let updates = push.updates.iter();
         updates

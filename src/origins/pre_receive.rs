@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crate::checks::Draft;
 use crate::engine::{Run, Selection};
-use crate::evidence::records::is_only_records;
+use crate::evidence::records::only_shares_records;
 use crate::git::{self, ByteSlice, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
@@ -123,9 +123,12 @@ fn take_in(
     for (mut update, (name, tip)) in claimed.into_iter().zip(found) {
         // A push to a symbolic ref moves the ref behind it.
         update.remote_ref = name.strip_prefix(namespace).unwrap_or(&name).to_owned();
-        let is_evidence = |tip| is_only_records(repo, &update.remote_ref, tip);
-        if update.new.is_some_and(is_evidence) {
-        } else if update.old != tip {
+        // If another push of records came first, git refuses this one, and its sender merges again.
+        let replaced = tip.filter(|_| update.old == tip);
+        if only_shares_records(repo, &update.remote_ref, replaced, update.new) {
+            continue;
+        }
+        if update.old != tip {
             moved.push(short_name(&update.remote_ref).to_owned());
         } else {
             reception.updates.push(update);

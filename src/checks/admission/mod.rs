@@ -8,6 +8,7 @@ mod markers;
 mod merge;
 mod names;
 mod protection;
+mod records;
 mod remote;
 mod submodules;
 mod upstream;
@@ -60,6 +61,7 @@ impl GitKind for Admission {
             remote::check_freshness,
             worktree::check,
             protection::check,
+            records::check,
             upstream::check,
             upstream::check_tag,
             upstream::check_pushed,

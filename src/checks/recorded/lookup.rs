@@ -107,12 +107,36 @@ impl<'a> Lookup<'a> {
         Ok(found)
     }
 
-    /// The record of another commit's content, however old it is.
-    pub fn record_of(&self, commit: ObjectId) -> Option<Record> {
-        match self.find(commit, false).ok()?.validity {
-            Validity::Current(held) | Validity::Outdated(held, _) => Some(held.record),
-            _ => None,
+    /// What the records say of another commit's content.
+    pub fn validity_at(&self, commit: ObjectId) -> Stop<Validity> {
+        Ok(self.find(commit, false)?.validity)
+    }
+
+    /// The newest run here on the content that was found, if it did not pass and does not count
+    /// for want of a trusted signature. A later record that counts settles the matter.
+    pub fn untrusted_failure(&self, found: &Decision) -> Stop<Option<(Record, Distrust)>> {
+        let (binding, content) = (self.binding(found.commit)?, found.content.to_string());
+        let entries = self.shelves.entries.iter();
+        let mut entries = entries.filter(|entry| entry.is_about(&binding, &content));
+        let is_refused = |entry: &&Entry| matches!(*self.shelves.open(entry), Opened::Refused(..));
+        let mut local = entries.clone().filter(|entry| entry.is_local());
+        // Checking signatures is slow, and most content has no failure to report.
+        if local.clone().all(Entry::is_pass) {
+            return Ok(None);
         }
+        let Some(newest) = local.find(is_refused) else {
+            return Ok(None);
+        };
+        let Opened::Refused(record, why) = &*self.shelves.open(newest) else {
+            return Ok(None);
+        };
+        let is_settled = record.is_pass()
+            || entries.any(|entry| {
+                entry.time > newest.time
+                    && !record.supersedes.contains(&entry.time)
+                    && matches!(*self.shelves.open(entry), Opened::Admitted(..))
+            });
+        Ok((!is_settled).then(|| (record.clone(), why.clone())))
     }
 
     /// The newest record, when none is about this content.
@@ -269,6 +293,7 @@ impl<'a> Lookup<'a> {
                 return None;
             };
             let holds = record.binding == binding
+                && record.counts_tracked_reports
                 && record.task_files.as_ref() == Some(&self.not_inputs.task_files)
                 && store.holds(tree, &self.selection, record.anchor()?);
             record.content.parse().ok().filter(|_| holds)

@@ -17,7 +17,7 @@ use crate::git::Repo;
 use crate::git::status::FILTERS_FACT;
 use crate::model::codes::Code;
 use crate::model::receipt::Observation;
-use crate::model::vocabulary::{Outcome, named_enum};
+use crate::model::vocabulary::{Effect, Outcome, named_enum};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::{Arguments, OneOrMore, Period};
@@ -186,6 +186,18 @@ fn look_up(
     if !found.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(found.filters_run.clone()));
     }
+    // A failure or a damaged record that counts says more than one that does not.
+    let outcome_without_failure = match &found.validity {
+        Validity::Current(held) if held.record.is_pass() => Some(Outcome::Pass),
+        Validity::Untrusted { .. } | Validity::Outdated(..) => Some(Outcome::Unknown),
+        _ => None,
+    };
+    if outcome_without_failure.is_some()
+        && let Some((record, why)) = lookup.untrusted_failure(&found)?
+    {
+        answer.add(untrusted_failure(id, &record, &why, settle()));
+        answer.outcome = outcome_without_failure;
+    }
     let (held, why) = match &found.validity {
         Validity::NoInputs => {
             let message =
@@ -283,7 +295,16 @@ fn look_up(
     );
     match record.result {
         Conclusion::Passed | Conclusion::Attested => {
-            if let Some(draft) = reduction::find(context, &repo, &lookup, &found, record) {
+            let draft = match reduction::find(context, &repo, &lookup, &found, record) {
+                Ok(draft) => draft,
+                // Not knowing weighs as much as the finding that it may hide.
+                Err(fault) if context.policy.blocks_on(Code::TestsReduced) => {
+                    answer.outcome = None;
+                    return Err(fault.at_least(Effect::Block).into());
+                }
+                Err(fault) => Some(fault.at_most(Effect::Warn)),
+            };
+            if let Some(draft) = draft {
                 answer.add(draft);
                 answer.outcome = Some(Outcome::Pass);
             }
@@ -310,6 +331,20 @@ fn look_up(
             Err(missing(message, settle()))
         }
     }
+}
+
+/// Anyone could have written such a record, so it only warns.
+fn untrusted_failure(id: &str, record: &Record, why: &Distrust, record_again: Step) -> Draft {
+    let reason = record.reason.as_deref().unwrap_or("no reason was kept");
+    let mut message = format!(
+        "the newest run of {id} here did not pass: {}",
+        text::shorten(reason, 2000)
+    );
+    message.extend((record.failing_tests()).map(|names| format!("; failing: {names}")));
+    let next = Step::say("fix it, then: ").append(record_again);
+    Draft::new(Code::EvidenceFailed, message, next)
+        .detail(format!("Its record {why}, so it counts nowhere else."))
+        .at_most(Effect::Warn)
 }
 
 /// Who signed a record and where it was fetched from, each after a comma.

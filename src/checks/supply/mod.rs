@@ -24,7 +24,7 @@ use crate::git::{BString, ByteSlice};
 use crate::model::codes::Code;
 use crate::model::merge::unite;
 use crate::model::receipt::{Facts, Vacancy};
-use crate::model::vocabulary::Outcome;
+use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
@@ -153,7 +153,10 @@ impl CheckKind for Supply {
                 .flatten()
                 .filter(|_| context.request.item.is_none())
             {
-                for name in orphans::find(self, &source_folder, &to.folder) {
+                let found = orphans::find(self, &source_folder, to.written, &to.folder);
+                // An orphan only warns, and so does a failure to look for them.
+                let warn = |fault: Box<Draft>| answer.add_once(fault.at_most(Effect::Warn));
+                for name in found.map_err(warn).unwrap_or_default() {
                     answer.add(orphans::draft(self, to.written, Path::new(&name)));
                     unite(&mut orphaned, [shown(&name)]);
                 }

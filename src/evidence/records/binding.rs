@@ -105,7 +105,7 @@ impl Declared<'_> {
         Ok(Binding { digest, command })
     }
 
-    /// The inputs, less what recording leaves behind: records, and the reports of every check.
+    /// The inputs, less what recording leaves behind: records, and reports.
     pub fn selection(&self, repo: &Repo, not_inputs: &NotInputs<'_>, rule: InputRule) -> Selection {
         let NotInputs {
             reports,
@@ -130,15 +130,17 @@ impl Declared<'_> {
             let unnamed = task_files.iter().filter(|path| !is_named(path));
             selection.outputs.extend(unnamed.map(literal));
         }
-        for reports in reports
-            .iter()
-            .filter_map(|written| Reports::new(written, repo.root()).ok())
-        {
+        for written in reports {
+            let Ok(reports) = Reports::new(written, repo.root()) else {
+                continue;
+            };
             let within = path_within(repo.root(), &reports.start);
-            // A pattern such as `*.xml` may also match a source, and those are tracked.
-            let list = match reports.pattern.is_empty() {
-                true => &mut selection.outputs,
-                false => &mut selection.scratch,
+            // A check passes only if its command overwrites its own report, so that file is no
+            // source. A pattern such as `*.xml`, or another check's `junit`, may name a source.
+            let list = if reports.pattern.is_empty() && self.junit == Some(*written) {
+                &mut selection.outputs
+            } else {
+                &mut selection.scratch
             };
             list.extend(within.map(|start| Glob::new(&start, &reports.pattern)));
         }

@@ -56,6 +56,11 @@ impl Entry {
         self.folder.as_ref()?.remote.as_deref()
     }
 
+    /// Whether it is in this clone's own folder, as opposed to fetched or pushed here.
+    pub fn is_local(&self) -> bool {
+        (self.folder.as_ref()).is_some_and(|folder| folder.remote.is_none())
+    }
+
     /// The error says how the record is damaged.
     pub fn read(&self) -> Result<Record, String> {
         if let Some(bytes) = &self.bytes {

@@ -12,7 +12,7 @@ use std::{fs, io};
 
 use super::folder::{self, Folder};
 use super::parcels::{
-    MAX_ENTRY_BYTES, Parcel, Parcels, REFERENCE, complaint, merge, parcels_in, trim,
+    MAX_ENTRY_BYTES, Parcel, Parcels, REFERENCE, complaint, merge, parcels_in, remove_damaged, trim,
 };
 use super::retention::Quota;
 use crate::git::{self, ObjectId, Repo};
@@ -66,9 +66,7 @@ impl Exchange<'_> {
         for attempt in 1..=ATTEMPTS {
             let mut carried = Carried::default();
             let (tip, mut store) = self.download(url, &mut carried.left_out)?;
-            for parcels in store.values_mut() {
-                parcels.retain(|_, parcel| parcel.damage.is_none());
-            }
+            remove_damaged(&mut store);
             for (check, parcels) in own {
                 merge(store.entry(check.clone()).or_default(), parcels);
             }

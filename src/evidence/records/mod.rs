@@ -17,7 +17,7 @@ mod signers;
 pub use binding::{Declared, Error as BindingError, InputRule, NotInputs};
 pub use entry::Entry;
 pub use folder::{Folder, history};
-pub use parcels::{is_only_records, pushed_entries};
+pub use parcels::{REFERENCE, dropped_records, only_shares_records, pushed_entries};
 pub use record::{CLOCK_SKEW_SECONDS, Conclusion, Record};
 pub use session::{Error, Session, Witness};
 pub use signers::{Distrust, Keyring, Signers};

@@ -1,6 +1,6 @@
 //! Records on their way: which are fit to travel, and how two sets of them merge.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::entry::{Entry, MISNAMED};
 use super::folder;
@@ -9,7 +9,7 @@ use super::retention::{self, KEPT_RUNS, Quota};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::support::{files, secrets, text};
 
-pub(super) const REFERENCE: &str = "refs/closeout/records";
+pub const REFERENCE: &str = "refs/closeout/records";
 const PREFIX: &str = "refs/closeout/";
 pub(super) const MAX_ENTRY_BYTES: u64 = 32 << 10;
 const UNUSUAL: &str = "it is not named like a record";
@@ -43,14 +43,71 @@ impl Parcel {
     }
 }
 
+/// Whether an update of a ref only shares records, so that a hook has nothing to judge.
+pub fn only_shares_records(
+    repo: &Repo,
+    reference: &str,
+    old: Option<ObjectId>,
+    new: Option<ObjectId>,
+) -> bool {
+    let keeps_all = |old| matches!(dropped_records(repo, old, new), Ok(Some(0)));
+    new.is_some_and(|tip| is_only_records(repo, reference, tip))
+        && (reference != REFERENCE || old.is_none_or(keeps_all))
+}
+
+/// How many records of the store `old` are lost if `new` replaces it, apart from those that the
+/// limits would drop anyway. `None` if this repository lacks `old`.
+pub fn dropped_records(
+    repo: &Repo,
+    old: ObjectId,
+    new: Option<ObjectId>,
+) -> git::Result<Option<usize>> {
+    if !repo.store().has(old) {
+        return Ok(None);
+    }
+    if let Some(new) = new {
+        // Most pushes only add files, and then no record has to be opened.
+        let kept = BTreeSet::from_iter(repo.shelf(new, MAX_LISTED)?.files);
+        if (repo.shelf(old, MAX_LISTED)?.files.iter()).all(|file| kept.contains(file)) {
+            return Ok(Some(0));
+        }
+    }
+    let sound_in = |tip| -> git::Result<Parcels> {
+        let mut store = parcels_in(repo, tip, &mut Vec::new())?;
+        remove_damaged(&mut store);
+        Ok(store)
+    };
+    let kept = new.map(sound_in).transpose()?.unwrap_or_default();
+    let mut all = kept.clone();
+    for (check, parcels) in sound_in(old)? {
+        all.entry(check).or_default().extend(parcels);
+    }
+    // A copy without its signature no longer counts where the original did.
+    let is_kept = |check: &String, name: &String, parcel: &Parcel| {
+        let copy = kept.get(check).and_then(|parcels| parcels.get(name));
+        copy.is_some_and(|copy| copy.share.is_signed() || !parcel.share.is_signed())
+    };
+    trim(&mut all);
+    let dropped = all.iter().flat_map(|(check, parcels)| {
+        (parcels.iter()).filter(|(name, parcel)| !is_kept(check, name, parcel))
+    });
+    Ok(Some(dropped.count()))
+}
+
+pub(super) fn remove_damaged(store: &mut Parcels) {
+    for parcels in store.values_mut() {
+        parcels.retain(|_, parcel| parcel.damage.is_none());
+    }
+}
+
 /// Whether a pushed ref is a store of records and nothing else, each small and free of secrets.
-pub fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
+fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
     let is_sound = || {
         let shelf = repo.shelf(tip, MAX_LISTED).ok()?;
         let mut sizes = BTreeMap::new();
         for (check, name, blob) in &shelf.files {
             *sizes.entry(check).or_insert(0) += 1;
-            let (entry, bytes) = open(repo, check, name, *blob).ok()?;
+            let (entry, bytes) = open(repo, check, name, *blob).ok()?.ok()?;
             vet(check, &entry, &bytes).ok()?;
         }
         let is_bounded = sizes.len() <= MAX_CHECKS && sizes.values().all(|n| *n <= 2 * KEPT_RUNS);
@@ -70,9 +127,7 @@ pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<
         if folder != check {
             continue;
         }
-        // A record that cannot be read may be the failure that decides.
-        repo.store().size(blob)?;
-        entries.extend(open(repo, check, &name, blob).map(|(entry, bytes)| Entry {
+        entries.extend(open(repo, check, &name, blob)?.map(|(entry, bytes)| Entry {
             bytes: Some(bytes.into()),
             ..entry
         }));
@@ -121,14 +176,23 @@ fn vet(check: &str, entry: &Entry, bytes: &[u8]) -> Result<Record, String> {
     }
 }
 
-fn open(repo: &Repo, check: &str, name: &str, blob: ObjectId) -> Result<(Entry, Vec<u8>), String> {
-    let entry = Entry::parse(name.to_owned()).ok_or(UNUSUAL)?;
-    check_names(check, &entry)?;
+/// The inner error says why the file is no record. A blob that cannot be read is an outer error,
+/// since it may be the failure that decides.
+fn open(
+    repo: &Repo,
+    check: &str,
+    name: &str,
+    blob: ObjectId,
+) -> git::Result<Result<(Entry, Vec<u8>), String>> {
+    let entry = Entry::parse(name.to_owned()).filter(|entry| check_names(check, entry).is_ok());
+    let Some(entry) = entry else {
+        return Ok(Err(UNUSUAL.to_owned()));
+    };
     let store = repo.store();
-    if store.size(blob).map_err(|error| error.to_string())? > MAX_ENTRY_BYTES {
-        return Err(files::too_large(MAX_ENTRY_BYTES).to_string());
+    if store.size(blob)? > MAX_ENTRY_BYTES {
+        return Ok(Err(files::too_large(MAX_ENTRY_BYTES).to_string()));
     }
-    Ok((entry, store.blob(blob).map_err(|error| error.to_string())?))
+    Ok(Ok((entry, store.blob(blob)?)))
 }
 
 /// What a remote's commit holds, damaged records too.
@@ -146,7 +210,7 @@ pub(super) fn parcels_in(
     );
     for (check, name, blob) in shelf.files {
         let mut complain = |why: &str| left_out.push(complaint(&format!("{check}/{name}"), why));
-        match open(repo, &check, &name, blob) {
+        match open(repo, &check, &name, blob)? {
             Ok((entry, bytes)) => {
                 let parcel = Parcel::new(&check, entry, bytes, Some(blob));
                 parcel.damage.as_deref().into_iter().for_each(complain);

@@ -67,6 +67,10 @@ pub struct Record {
     /// The paths that were left out as task files. A record from before that rule has no list.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub task_files: Option<Vec<String>>,
+    /// Whether a tracked file that another check names as its `junit` counted as an input. Older
+    /// records left it out, so their anchor cannot show that a tree has their content.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_tracked_reports: bool,
     /// The times of records on this content that came first, but that a wrong clock dated later.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub supersedes: Vec<Timestamp>,

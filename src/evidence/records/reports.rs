@@ -1,6 +1,7 @@
 //! Finds the JUnit reports that one run wrote.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -23,7 +24,9 @@ pub(super) struct Reports {
 }
 
 /// The reports that were there before a run, with their times and sizes.
-pub(super) struct Before(SystemTime, BTreeMap<PathBuf, (SystemTime, u64)>);
+pub(super) struct Before(SystemTime, Stamps);
+
+type Stamps = BTreeMap<PathBuf, (SystemTime, u64)>;
 
 impl Reports {
     pub fn new(written: &str, root: &Path) -> Result<Self, paths::Unset> {
@@ -41,40 +44,52 @@ impl Reports {
     }
 
     pub fn before_run(&self) -> Before {
-        Before(SystemTime::now(), self.find())
+        Before(SystemTime::now(), self.find().0)
     }
 
-    fn find(&self) -> BTreeMap<PathBuf, (SystemTime, u64)> {
-        let stamped = |path: PathBuf| {
-            let metadata = path.metadata().ok()?;
-            Some((path, (metadata.modified().ok()?, metadata.len())))
-        };
+    /// The reports, and the first path that may be or hold one but cannot be read.
+    fn find(&self) -> (Stamps, Option<(PathBuf, io::Error)>) {
+        let (mut found, mut unreadable) = (Stamps::new(), None);
+        for candidate in self.candidates() {
+            let stamped = candidate.and_then(|path| match stamp(&path) {
+                Ok(stamp) => Ok(stamp.map(|stamp| (path, stamp))),
+                Err(error) => Err((path, error)),
+            });
+            match stamped {
+                Ok(report) => found.extend(report),
+                Err((_, error)) if files::is_absent(&error) => {}
+                Err(fault) => unreadable = unreadable.or(Some(fault)),
+            }
+        }
+        (found, unreadable)
+    }
+
+    /// The paths that `junit` matches, and the folders that may hold more but cannot be listed.
+    fn candidates(&self) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
         if self.pattern.is_empty() {
-            return stamped(self.start.clone()).into_iter().collect();
+            return vec![Ok(self.start.clone())];
         }
         let glob = Glob::new(b"", &self.pattern);
-        let is_report = |path: &PathBuf| {
-            let below = path.strip_prefix(&self.start).unwrap_or(path).iter();
-            glob.matches(&gix::bstr::join(
-                "/",
-                below.map(|name| name.as_encoded_bytes()),
-            )) && path.is_file()
+        let below_start = |path: &Path| {
+            let names = path.strip_prefix(&self.start).unwrap_or(path).iter();
+            gix::bstr::join("/", names.map(|name| name.as_encoded_bytes()))
         };
-        let depth = match self.pattern.contains("**") {
-            true => MAX_FOLDER_DEPTH,
-            false => self.pattern.split('/').count(),
+        let depth = if self.pattern.contains("**") {
+            MAX_FOLDER_DEPTH
+        } else {
+            self.pattern.split('/').count()
         };
-        let walk = walkdir::WalkDir::new(&self.start)
-            .max_depth(depth)
-            .into_iter();
-        let entries = walk
-            .filter_entry(|entry| entry.file_name() != ".git")
-            .flatten();
-        entries
-            .map(walkdir::DirEntry::into_path)
-            .filter(is_report)
-            .filter_map(stamped)
-            .collect()
+        let walk = walkdir::WalkDir::new(&self.start).max_depth(depth);
+        let entries = (walk.into_iter()).filter_entry(|entry| entry.file_name() != ".git");
+        let candidates = entries.filter_map(|entry| match entry {
+            Ok(entry) => (glob.matches(&below_start(entry.path()))).then(|| Ok(entry.into_path())),
+            Err(error) => {
+                let folder = error.path().unwrap_or(&self.start).to_owned();
+                let cause = error.into_io_error()?;
+                (glob.may_match_below(&below_start(&folder))).then_some(Err((folder, cause)))
+            }
+        });
+        candidates.collect()
     }
 
     /// Sums the reports written since `before`. The error says why there are no counts.
@@ -86,7 +101,13 @@ impl Reports {
                 "{written} is a folder; name its reports, as in junit = \"{folder}/TEST-*.xml\""
             ));
         }
-        let mut found = self.find();
+        let (mut found, unreadable) = self.find();
+        if let Some((path, cause)) = unreadable {
+            let name = path.file_name().unwrap_or_default().display();
+            return Err(format!(
+                "{name} cannot be read, and {written} may name a report there: {cause}"
+            ));
+        }
         if found.is_empty() {
             return Err(format!("the command wrote no report at {written}"));
         }
@@ -111,4 +132,11 @@ impl Reports {
                 .map_err(|why| format!("the report {name} cannot be read: {why}"))
         })
     }
+}
+
+/// The time and size of a file. Anything else has none.
+fn stamp(path: &Path) -> io::Result<Option<(SystemTime, u64)>> {
+    let metadata = path.metadata()?;
+    let stamp = (metadata.modified()?, metadata.len());
+    Ok(metadata.is_file().then_some(stamp))
 }

@@ -120,6 +120,7 @@ impl<'a> Session<'a> {
             failing: Vec::new(),
             skipping: Vec::new(),
             task_files: Some(not_inputs.task_files.clone()),
+            counts_tracked_reports: true,
             supersedes: Vec::new(),
             signature: None,
             payload: String::new(),

@@ -27,7 +27,7 @@ impl Glob {
     }
 
     /// Errs towards yes.
-    fn may_match_below(&self, folder: &[u8]) -> bool {
+    pub fn may_match_below(&self, folder: &[u8]) -> bool {
         let mut parts = self.0.split_str("/");
         for name in folder.split_str("/").filter(|name| !name.is_empty()) {
             match parts.next() {

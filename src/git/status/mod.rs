@@ -71,7 +71,8 @@ impl Repo {
             None => match std::fs::read(self.git_dir().join("sequencer/todo")) {
                 Ok(rest) if rest.starts_with(b"revert") => Some(Operation::Revert),
                 Ok(_) => Some(Operation::CherryPick),
-                Err(_) => None,
+                Err(error) if crate::support::files::is_absent(&error) => None,
+                Err(error) => return Err(super::Error::unreadable("sequencer/todo", error)),
             },
         })
     }

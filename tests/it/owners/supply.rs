@@ -313,3 +313,16 @@ fn stale_items_and_those_whose_source_is_gone_are_named() {
     assert_eq!(run.check("skills")["facts"]["stale"], json!(["pdf"]));
     repo.closeout("gate").says("stale: pdf");
 }
+
+#[test]
+fn damaged_history_does_not_hide_an_install_whose_source_was_deleted() {
+    let repo = committed("");
+    repo.commit_file("skills/old/SKILL.md", "old\n");
+    copy(&repo, "skills/old", "../home/skills/old");
+    repo.git("rm -r skills/old");
+    repo.commit("Delete a skill");
+    repo.gate("--check skills").has("supply_drift");
+    repo.damage("HEAD~:skills");
+    repo.gate("--check skills")
+        .has_effect("repository_unreadable", "warn");
+}

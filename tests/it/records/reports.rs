@@ -91,3 +91,42 @@ fn a_pattern_for_reports_hides_no_tracked_source() {
     repo.write("pom.xml", "<project></project>");
     has_outcome(&repo, "", "unknown");
 }
+
+#[test]
+fn a_tracked_file_that_another_check_calls_its_report_is_an_input() {
+    let other =
+        |path| format!("[checks.other]\nkind = 'recorded'\nrun = ['true']\njunit = '{path}'");
+    let repo = project("true", &other("src/lib.rs"));
+    repo.closeout("record unit").exits(0);
+    repo.write("src/lib.rs", "two\n");
+    has_outcome(&repo, "", "unknown");
+    repo.commit("Change the source");
+    has_outcome(&repo, "--target HEAD", "unknown");
+
+    let repo = project("true", &other("other.xml"));
+    repo.closeout("record unit").exits(0);
+    repo.write("other.xml", PASSING);
+    has_outcome(&repo, "", "pass");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_that_cannot_be_read_is_not_left_out_of_the_sum() {
+    let script = format!("echo \"{PASSING}\" >a.xml; ln -s b.xml b.xml");
+    let repo = project(&script, "junit = '*.xml'");
+    repo.closeout("record unit")
+        .exits(1)
+        .says("b.xml cannot be read");
+    has_outcome(&repo, "", "unknown");
+}
+
+#[test]
+fn a_damaged_record_of_the_base_does_not_hide_that_tests_went() {
+    let repo = writing(PASSING);
+    repo.publish("origin HEAD:main");
+    repo.closeout("record unit").exits(0);
+    repo.commit_file("src/lib.rs", "two\n");
+    repo.closeout("record unit").exits(0);
+    std::fs::write(&stored(&repo)[0], "{").unwrap();
+    has_outcome(&repo, "", "pass").has_effect("provider_invalid_output", "warn");
+}

@@ -1,5 +1,6 @@
 //! Signed records, and their way through a remote.
 
+mod dropped;
 mod keys;
 mod travel;
 mod trust;

@@ -143,3 +143,31 @@ fn a_key_that_a_branch_admits_to_the_file_loosens_the_policy() {
     let for_commits = format!("{}bob namespaces=\"git\" {new}\n", until(2090));
     assert_eq!(loosened(&for_commits), None);
 }
+
+#[test]
+fn a_failure_without_a_trusted_signature_warns_here_until_a_run_passes() {
+    for key in ["missing", "stranger"] {
+        let repo = signed_project();
+        new_key(&repo, "stranger", "ed25519");
+        sign_as(&repo, key);
+        record_with_status(&repo, 1);
+        has_outcome(&repo, "", "unknown").has_effect("evidence_failed", "warn");
+        sign_as(&repo, "trusted");
+        record_with_status(&repo, 0);
+        has_outcome(&repo, "", "pass").lacks("evidence_failed");
+
+        sign_as(&repo, key);
+        record_with_status(&repo, 1);
+        repo.dry_push("origin topic")
+            .exits(0)
+            .has_effect("evidence_failed", "warn");
+        repo.closeout("evidence push").exits(0);
+        repo.publish("origin topic");
+        let other = repo.clone_origin("other", "--branch topic");
+        other.closeout("evidence fetch").exits(0);
+        has_outcome(&other, "", "pass").lacks("evidence_failed");
+
+        repo.closeout("record unit");
+        has_outcome(&repo, "", "pass").lacks("evidence_failed");
+    }
+}
