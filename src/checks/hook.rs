@@ -1,4 +1,4 @@
-//! The `hook` check: would git still run the hooks that were installed?
+//! The `hook` check: would git still run the hooks that were installed, and one that is required?
 
 use std::path::Path;
 
@@ -32,26 +32,47 @@ impl CheckKind for Hook {
 
     fn run(&self, context: &Context<'_>) -> Answer {
         let mut answer = Answer::default();
-        if !context.request.inspects_clone {
-            // A run that is narrowed to a push is the hook at work.
-            let is_running = context.request.scope.is_required_only;
-            answer.remarks.vacancy = (!is_running).then_some(Vacancy::NoHook);
-        } else if let Err(error) = context.repo().and_then(|repo| inspect(&repo, &mut answer)) {
-            answer.add(Draft::of_git_error(&error));
+        let request = context.request;
+        let is_required = context.check.required.contains(&request.stage);
+        if request.inspects_clone {
+            let inspected =
+                (context.repo()).and_then(|repo| inspect(&repo, is_required, &mut answer));
+            answer
+                .drafts
+                .extend(inspected.err().as_ref().map(Draft::of_git_error));
+        } else if !request.scope.is_required_only {
+            // Nobody pushes from a CI job's checkout, so a hook there would prove nothing.
+            // A run that is narrowed to a push does not get here: it is the hook at work.
+            answer.remarks.vacancy = Some(Vacancy::NoHook);
+            if is_required {
+                answer.fact("inspected", false);
+            }
         }
         answer
     }
 }
 
-fn inspect(repo: &Repo, answer: &mut Answer) -> git::Result<()> {
-    let is_installed = |event: &&Event| repo.config(event.config_key()).is_some();
-    answer.fact("installed", is_installed(&&Event::Push));
-    answer.remarks.vacancy = (!is_installed(&&Event::Push)).then_some(Vacancy::NoHook);
-    if is_installed(&&Event::Commit) {
-        answer.fact("pre_commit_installed", true);
+fn inspect(repo: &Repo, is_required: bool, answer: &mut Answer) -> git::Result<()> {
+    let was_installed = |event: Event| repo.config(event.config_key()).is_some();
+    // A hook manager's configuration can call closeout without `closeout install`.
+    let has_push_hook = was_installed(Event::Push)
+        || is_required && obstacle(repo, Event::Push, &repo.hooks_dir()?).is_none();
+    answer.fact("installed", has_push_hook);
+    if has_push_hook {
+        inspect_one(repo, Event::Push, answer)?;
+    } else {
+        answer.remarks.vacancy = Some(Vacancy::NoHook);
+        if is_required {
+            let message = "the policy requires a pre-push hook, and none is installed";
+            let next = Step::say("install it: ").closeout("install");
+            answer.add(Draft::new(Code::HookNotActive, message, next));
+        }
     }
-    ([Event::Push, Event::Commit].iter().filter(is_installed))
-        .try_for_each(|event| inspect_one(repo, *event, answer))
+    if was_installed(Event::Commit) {
+        answer.fact("pre_commit_installed", true);
+        inspect_one(repo, Event::Commit, answer)?;
+    }
+    Ok(())
 }
 
 fn inspect_one(repo: &Repo, event: Event, answer: &mut Answer) -> git::Result<()> {
