@@ -147,12 +147,35 @@ impl Repo {
         name: &str,
         interactive: bool,
     ) -> Result<Option<ObjectId>> {
-        let listing =
-            self.run_git_online(&["ls-remote", "--", remote, name], interactive, TIMEOUT)?;
-        let mut refs = listing.lines().filter_map(|line| line.split_once('\t'));
+        Ok(self
+            .remote_refs(remote, &[name], interactive)?
+            .pop()
+            .map(|(_, id)| id))
+    }
+
+    /// The refs of a remote that have one of these full names, each of which may end in `*`.
+    pub fn remote_refs(
+        &self,
+        remote: &str,
+        patterns: &[&str],
+        interactive: bool,
+    ) -> Result<Vec<(String, ObjectId)>> {
+        let arguments = [&["ls-remote", "--refs", "--", remote], patterns].concat();
+        let listing = self.run_git_online(&arguments, interactive, TIMEOUT)?;
+        // git also lists the refs whose names only end like a pattern.
+        let is_wanted = |name: &str| {
+            patterns
+                .iter()
+                .any(|pattern| match pattern.strip_suffix('*') {
+                    Some(start) => name.starts_with(start),
+                    None => name == *pattern,
+                })
+        };
+        let refs = listing.lines().filter_map(|line| line.split_once('\t'));
         Ok(refs
-            .find(|(_, found)| *found == name)
-            .and_then(|(id, _)| id.parse().ok()))
+            .filter(|(_, name)| is_wanted(name))
+            .filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?)))
+            .collect())
     }
 
     /// Sets a remote's ref, provided that it is still at `old`.

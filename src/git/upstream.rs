@@ -78,7 +78,7 @@ impl Repo {
             )
     }
 
-    fn config_is_true(&self, key: &str) -> bool {
+    pub fn config_is_true(&self, key: &str) -> bool {
         self.gix.config_snapshot().boolean(key) == Some(true)
     }
 

@@ -7,6 +7,7 @@ pub mod by_hand;
 pub mod ci;
 pub mod github_actions;
 pub mod gitlab_ci;
+mod mirror_push;
 pub mod pre_push;
 pub mod pre_receive;
 pub mod resume;

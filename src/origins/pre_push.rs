@@ -3,11 +3,14 @@
 use std::io::Read;
 use std::rc::Rc;
 
-use super::github_actions;
+use super::{github_actions, mirror_push};
+use crate::checks::Draft;
 use crate::engine::Run;
 use crate::evidence::records::only_shares_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
+use crate::model::codes::Code;
 use crate::model::request::Request;
+use crate::model::vocabulary::Effect;
 use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
 use crate::support::{files, text};
 
@@ -33,7 +36,16 @@ pub enum Error {
 pub fn run(mut request: Request, push: &Push) -> Run {
     // The hook is evidently running, git has just reached the remote, and every push waits for this.
     request.narrow_to_push();
+    let (mut push, mut faults) = (push.clone(), Vec::new());
     let candidates = Repo::discover().map(Rc::new).map(|repo| {
+        match mirror_push::unannounced_deletions(&repo, &push, request.interactive) {
+            Ok(deletions) => push.updates.extend(deletions),
+            Err(error) => {
+                let message = format!("it is not known which refs this mirror push deletes: {error}");
+                let next = "push branches and tags by name, or with --prune, which tells the hook what it deletes";
+                faults.push(Draft::new(Code::LiveEvidenceUnavailable, message, next).at_most(Effect::Warn));
+            }
+        }
         // Whatever else is pushed under that name is judged as any ref is.
         let is_evidence = |update: &RefUpdate| {
             only_shares_records(&repo, &update.remote_ref, update.old, update.new)
@@ -41,11 +53,12 @@ pub fn run(mut request: Request, push: &Push) -> Run {
         let updates = push.updates.iter();
         updates
             .filter(|update| !is_evidence(update))
-            .map(|update| candidate(&repo, push, update))
+            .map(|update| candidate(&repo, &push, update))
             .collect()
     });
     Run {
-        destination: Destination::Announced(push.clone()),
+        destination: Destination::Announced(push),
+        faults,
         forge: Some(github_actions::forge()),
         ..Run::new(request, candidates)
     }

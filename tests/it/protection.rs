@@ -111,3 +111,17 @@ fn a_server_reports_a_push_that_moves_the_base() {
         .exits(0)
         .says("the base is moved from main to dev");
 }
+
+#[test]
+fn a_mirror_push_cannot_delete_a_protected_branch() {
+    let repo = Repo::topic_with_policy(RELEASES).with_hook();
+    repo.git("push --mirror origin");
+    repo.origin().git("branch release/1 main");
+    if cfg!(target_os = "linux") {
+        is_protected(&repo, "--mirror origin");
+    }
+    repo.git(["push", "origin", "refs/*:refs/*"]);
+    repo.git("config remote.origin.mirror true");
+    is_protected(&repo, "origin");
+    assert!(repo.origin().has_ref("refs/heads/release/1"));
+}

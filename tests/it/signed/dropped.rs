@@ -78,3 +78,18 @@ fn a_damaged_copy_of_the_store_is_not_pushed_back_without_its_records() {
         assert_eq!(repo.origin().id(STORE), store);
     }
 }
+
+#[test]
+fn a_mirror_push_to_a_remote_without_records_does_not_warn() {
+    let repo = with_shared_pass();
+    repo.add_remote("backup");
+    repo.dry_push("--mirror backup").lacks(CODE);
+}
+
+#[test]
+fn without_gits_command_line_a_pushed_tracking_ref_shows_a_mirror_push() {
+    let repo = with_shared_pass();
+    let (name, none) = ("refs/remotes/origin/topic", "0".repeat(40));
+    repo.pre_push(format!("{name} {} {name} {none}\n", repo.id(name)))
+        .has_effect(CODE, "warn");
+}

@@ -1,0 +1,64 @@
+//! Finds the refs that `git push --mirror` deletes, which git does not tell the pre-push hook.
+
+use std::collections::HashSet;
+use std::fs;
+
+use crate::evidence::records::REFERENCE;
+use crate::git::{self, ByteSlice, Repo};
+use crate::revision::{Push, RefUpdate};
+
+/// The hook's script, and a hook manager, may stand between git and this program.
+const MAX_ANCESTORS: usize = 4;
+
+/// The deletions of branches, tags and records that are missing from the hook's input. Only for a
+/// mirror push is the remote asked.
+pub fn unannounced_deletions(
+    repo: &Repo,
+    push: &Push,
+    interactive: bool,
+) -> git::Result<Vec<RefUpdate>> {
+    let is_configured = repo.config_is_true(&format!("remote.{}.mirror", push.remote));
+    let copies_tracking_ref = |update: &RefUpdate| {
+        update.remote_ref.starts_with("refs/remotes/") && update.local_name == update.remote_ref
+    };
+    let patterns: &[&str] = match is_configured.then_some(true).or_else(has_mirror_flag) {
+        Some(true) => &[REFERENCE, "refs/heads/*", "refs/tags/*"],
+        // Hardly anything else pushes such a ref. That is enough for a warning, but not to block.
+        None if push.updates.iter().any(copies_tracking_ref) => &[REFERENCE],
+        _ => return Ok(Vec::new()),
+    };
+    let announced = HashSet::<_>::from_iter(push.updates.iter().map(|one| &one.remote_ref));
+    let mut deletions = Vec::new();
+    for (name, old) in repo.remote_refs(&push.url, patterns, interactive)? {
+        if !announced.contains(&name) && repo.find_ref(&name)?.is_none() {
+            deletions.push(RefUpdate {
+                local_name: "(delete)".to_owned(),
+                new: None,
+                remote_ref: name,
+                old: Some(old),
+            });
+        }
+    }
+    Ok(deletions)
+}
+
+/// Whether the `git push` that runs this hook was given `--mirror`. `None` where its command line
+/// cannot be read, as on a system without `/proc`.
+fn has_mirror_flag() -> Option<bool> {
+    let mut process = "self".to_owned();
+    for _ in 0..MAX_ANCESTORS {
+        let status = fs::read(format!("/proc/{process}/stat")).ok()?;
+        // The state and the parent's id follow the program's name, which is in parentheses.
+        let (_, after_name) = status.rsplit_once_str(")")?;
+        process = after_name.fields().nth(1)?.to_str().ok()?.to_owned();
+        let command = fs::read(format!("/proc/{process}/cmdline")).ok()?;
+        let mut words = command.split_str("\0");
+        let program = words.next()?.rsplit_str("/").next()?;
+        if program == b"git-push" || program == b"git" && words.any(|word| word == b"push") {
+            // git takes any unambiguous start of an option's name.
+            let is_mirror = |word: &[u8]| word.starts_with(b"--m") && b"--mirror".starts_with(word);
+            return Some(words.take_while(|word| *word != b"--").any(is_mirror));
+        }
+    }
+    None
+}
