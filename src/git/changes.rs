@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::attributes::{self, AttributeFile};
 use super::limits::{MAX_REPEATED_PATHS, check_depth};
 use super::tree::{self, Entry, EntryKind};
-use super::{BString, IdSet, ObjectId, Repo, Result, Store};
+use super::{BString, Error, IdSet, ObjectId, Repo, Result, Store};
 
 /// A file, link or submodule that is new at its path.
 #[derive(Clone, Debug)]
@@ -86,19 +86,27 @@ impl Repo {
         found.sort_unstable_by_key(|(position, _)| *position);
         found.into_iter().map(|(_, changes)| changes).collect()
     }
+
+    /// The changes of one commit, as far as a partial clone shows them. A folder that was not
+    /// fetched is left out. Where a parent's folder was not, every file in it counts as new.
+    pub fn fetched_changes_of(&self, id: ObjectId) -> Result<Changes> {
+        let commit = self.commit(id)?;
+        let parents = commit.parents.iter().map(|parent| self.tree_of(*parent));
+        let mut comparison = TreeComparison::new(self.store());
+        comparison.skips_unfetched = true;
+        comparison.folder(commit.tree, &parents.collect::<Result<Vec<_>>>()?, None, 0)?;
+        for change in &mut comparison.changes.list {
+            change.commit = Some(id);
+        }
+        Ok(comparison.changes)
+    }
 }
 
 impl Store {
     /// What `tree` holds that none of `parents` holds at the same path, in path order.
     /// With no parents, that is everything.
     pub fn changes(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<Changes> {
-        let mut comparison = TreeComparison {
-            store: self,
-            path: Vec::new(),
-            listed_trees: IdSet::default(),
-            repeated_paths: 0,
-            changes: Changes::default(),
-        };
+        let mut comparison = TreeComparison::new(self);
         comparison.folder(tree, parents, None, 0)?;
         Ok(comparison.changes)
     }
@@ -109,13 +117,29 @@ struct TreeComparison<'a> {
     path: Vec<u8>,
     listed_trees: IdSet,
     repeated_paths: usize,
+    skips_unfetched: bool,
     changes: Changes,
 }
 
 /// An entry that is new, with what each parent that has its name holds there.
 type NewEntry<'a> = (Entry<'a>, Vec<ObjectId>);
 
-impl TreeComparison<'_> {
+impl<'a> TreeComparison<'a> {
+    fn new(store: &'a Store) -> Self {
+        Self {
+            store,
+            path: Vec::new(),
+            listed_trees: IdSet::default(),
+            repeated_paths: 0,
+            skips_unfetched: false,
+            changes: Changes::default(),
+        }
+    }
+
+    fn skips(&self, tree: ObjectId) -> bool {
+        self.skips_unfetched && matches!(self.store.tree(tree), Err(Error::NotFetched(_)))
+    }
+
     fn folder(
         &mut self,
         id: ObjectId,
@@ -123,7 +147,7 @@ impl TreeComparison<'_> {
         outer_attributes: Option<Arc<AttributeFile>>,
         depth: usize,
     ) -> Result<()> {
-        if parents.contains(&id) {
+        if parents.contains(&id) || self.skips(id) {
             return Ok(());
         }
         check_depth(id, depth)?;
@@ -133,7 +157,8 @@ impl TreeComparison<'_> {
             return Ok(());
         }
         let data = self.store.tree(id)?;
-        let differences = self.store.differences(id, &data, parents)?;
+        let parents = Vec::from_iter(parents.iter().copied().filter(|id| !self.skips(*id)));
+        let differences = self.store.differences(id, &data, &parents)?;
         if is_repeat {
             self.repeated_paths += differences.len();
         }

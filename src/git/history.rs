@@ -205,45 +205,44 @@ impl Repo {
     /// What `git rev-list TIPS --not HIDDEN` lists.
     pub fn range(&self, tips: &[ObjectId], hidden: &[ObjectId]) -> Result<Range> {
         let members = self.reachable_only_from(tips, hidden)?;
-        self.range_within(tips, &members, |_, _| {})
+        self.range_within(tips, &members)
     }
 
     /// The range of `tips` among `members`, which [`Self::reachable_only_from`] gave for these
     /// tips or more. One walk can so serve every ref of a push.
+    pub fn range_within(&self, tips: &[ObjectId], members: &IdSet) -> Result<Range> {
+        let mut range = Range::default();
+        self.extend_range(&mut range, &mut IdSet::default(), tips, members)?;
+        Ok(range)
+    }
+
+    /// Adds to `range` what `tips` reach among `members`, without passing a commit in `seen`.
+    /// Every commit that it adds, to the list or to the boundary, also goes into `seen`.
     ///
-    /// A range begins with that of its tip's first parent. Whenever the list so far is the whole
-    /// range of a commit, `on_prefix` is shown both.
-    pub fn range_within(
+    /// First parents are followed first, so a commit's range begins with its first parent's.
+    pub fn extend_range(
         &self,
+        range: &mut Range,
+        seen: &mut IdSet,
         tips: &[ObjectId],
         members: &IdSet,
-        mut on_prefix: impl FnMut(ObjectId, &Range),
-    ) -> Result<Range> {
-        let mut range = Range::default();
-        let mut seen = IdSet::default();
+    ) -> Result<()> {
         let tips = tips.iter().filter(|tip| members.contains(*tip));
-        // With each commit whose parents are being listed, whether nothing was listed before them.
-        let mut stack: Vec<_> = tips.map(|tip| (*tip, None)).collect();
-        while let Some((id, starts_the_list)) = stack.pop() {
-            if let Some(starts_the_list) = starts_the_list {
+        let mut stack: Vec<_> = tips.map(|tip| (*tip, false)).collect();
+        while let Some((id, parents_are_listed)) = stack.pop() {
+            if parents_are_listed {
                 range.commits.push(id);
-                if starts_the_list {
-                    on_prefix(id, &range);
-                }
             } else if !seen.insert(id) {
             } else if members.contains(&id) {
                 let commit = self.commit(id)?;
                 range.cut_off_at = range.cut_off_at.or(commit.is_cut_off.then_some(id));
-                stack.push((
-                    id,
-                    Some(range.commits.is_empty() && range.boundary.is_empty()),
-                ));
-                stack.extend(commit.parents.iter().rev().map(|parent| (*parent, None)));
+                stack.push((id, true));
+                stack.extend(commit.parents.iter().rev().map(|parent| (*parent, false)));
             } else {
                 range.boundary.push(id);
             }
         }
-        Ok(range)
+        Ok(())
     }
 
     /// Walks newest first from both sets, until nothing hidden can reach a listed commit.

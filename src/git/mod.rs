@@ -65,7 +65,7 @@ pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
 pub use store::{ObjectKind, Store};
-pub use totals::Totals;
+pub use totals::{Totals, TotalsCache};
 pub use tree::{EntryKind, Folders, Node, Snapshot};
 pub use url::Place;
 

@@ -18,13 +18,36 @@ impl Totals {
     }
 }
 
+/// The totals of the folders that were measured so far.
+#[derive(Default)]
+pub struct TotalsCache {
+    with_bytes: IdMap<ObjectId, Totals>,
+    files_only: IdMap<ObjectId, Totals>,
+}
+
 /// One tree's folders, and what was gathered from its own blobs.
 type DistinctFolders<T> = IdMap<ObjectId, (Vec<ObjectId>, T)>;
 
 impl Store {
     /// Without `with_bytes` no blob is looked at, so a partial clone can answer too.
     pub fn totals(&self, root: ObjectId, with_bytes: bool) -> Result<Totals> {
-        let folders = self.distinct_folders(&[root], |store, blobs| {
+        self.cached_totals(root, with_bytes, &mut TotalsCache::default())
+    }
+
+    /// The same as [`Self::totals`], but it reads no folder that is in `cache`.
+    pub fn cached_totals(
+        &self,
+        root: ObjectId,
+        with_bytes: bool,
+        cache: &mut TotalsCache,
+    ) -> Result<Totals> {
+        let known = if with_bytes || cache.with_bytes.contains_key(&root) {
+            &mut cache.with_bytes
+        } else {
+            &mut cache.files_only
+        };
+        let is_known = |id: &ObjectId| known.contains_key(id);
+        let folders = self.distinct_folders(&[root], is_known, |store, blobs| {
             let mut sizes = store.sizes_on_this_thread(if with_bytes { &blobs } else { &[] });
             let bytes =
                 sizes.try_fold(0_u64, |sum, size| size.map(|size| sum.saturating_add(size)))?;
@@ -33,18 +56,19 @@ impl Store {
                 bytes,
             })
         })?;
-        sum(root, &folders, &mut IdMap::default(), 0)
+        sum(root, &folders, known, 0)
     }
 
     /// Every blob that these trees hold.
     pub fn blobs_in(&self, roots: &[ObjectId]) -> Result<IdSet> {
-        let folders = self.distinct_folders(roots, |_, blobs| Ok(blobs))?;
+        let folders = self.distinct_folders(roots, |_| false, |_, blobs| Ok(blobs))?;
         Ok(folders.into_values().flat_map(|(_, blobs)| blobs).collect())
     }
 
     fn distinct_folders<T: Send>(
         &self,
         roots: &[ObjectId],
+        is_known: impl Fn(&ObjectId) -> bool,
         gather: impl Fn(&Store, Vec<ObjectId>) -> Result<T> + Sync,
     ) -> Result<DistinctFolders<T>> {
         let read = |store: &Store, id: &ObjectId| {
@@ -62,7 +86,7 @@ impl Store {
         let (mut folders, mut seen) = (DistinctFolders::default(), IdSet::default());
         let mut level = roots.to_vec();
         while !level.is_empty() {
-            level.retain(|id| seen.insert(*id));
+            level.retain(|id| !is_known(id) && seen.insert(*id));
             let results = self.map(&level, 16, read);
             for (id, folder) in std::mem::take(&mut level).into_iter().zip(results) {
                 let folder: (Vec<ObjectId>, T) = folder?;

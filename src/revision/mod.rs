@@ -4,8 +4,10 @@ mod all_remotes;
 mod base;
 mod candidate;
 mod destination;
+mod lines;
 pub mod merge;
 mod protection;
+mod range;
 mod reception;
 mod remotes;
 mod resolve;
@@ -21,12 +23,13 @@ pub use base::Base;
 pub use candidate::{Candidate, Form, Proposal};
 pub use destination::{Destination, Push, RefUpdate};
 pub use protection::Protected;
+pub use range::{Commits, Range};
 pub use reception::Reception;
 pub use remotes::{Observer, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
 pub use upstream::Upstream;
 
-use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Range, Repo};
+use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Repo};
 use crate::model::vocabulary::Stage;
 use crate::policy::Repository;
 use walk::Walk;
@@ -125,14 +128,17 @@ impl Target {
     }
 
     fn walk(&self, tip: ObjectId, walk: &Walk) -> git::Result<Range> {
-        let tips = match (&self.form, self.stage) {
-            (Form::History(others), _) => [&[tip], &others[..]].concat(),
+        walk.range(&self.repo, &self.tips_for(tip, walk)?)
+    }
+
+    fn tips_for(&self, tip: ObjectId, walk: &Walk) -> git::Result<Vec<ObjectId>> {
+        match (&self.form, self.stage) {
+            (Form::History(others), _) => Ok([&[tip], &others[..]].concat()),
             (Form::Commit | Form::Uncommitted, Stage::Push) => {
-                self.repo.with_grafted_parents(&[tip], &walk.hidden)?
+                self.repo.with_grafted_parents(&[tip], &walk.hidden)
             }
-            _ => vec![tip],
-        };
-        walk.range(&self.repo, &tips)
+            _ => Ok(vec![tip]),
+        }
     }
 
     /// Every commit that a push sends, whether or not it is charged to this target.
@@ -144,18 +150,25 @@ impl Target {
     }
 
     /// The commits that a push sends without their being judged, because the base holds them.
+    /// Those that another ref of the same push has already returned may be left out.
     pub fn sent_unjudged(&self) -> git::Result<Vec<ObjectId>> {
-        let Some(base) = self.base_commit() else {
+        let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
             return Ok(Vec::new());
         };
-        if self.stage != Stage::Push
-            || self.is_published
-            || self.sent.hidden.binary_search(&base).is_ok()
-        {
+        if self.stage != Stage::Push || self.is_published || self.sent.hides(base) {
             return Ok(Vec::new());
         }
-        let judged: IdSet = self.range()?.commits.iter().copied().collect();
-        let mut sent = self.sent()?.commits;
+        let (judged, tips) = (self.range()?, self.tips_for(tip, &self.sent)?);
+        let below_judged = if judged.commits.is_empty() {
+            &tips
+        } else {
+            &judged.boundary
+        };
+        if let Some(commits) = self.sent.take_reachable(&self.repo, &tips, below_judged)? {
+            return Ok(commits);
+        }
+        let judged: IdSet = judged.commits.iter().copied().collect();
+        let mut sent = self.repo.range(&tips, &self.sent.hidden)?.commits;
         sent.retain(|id| !judged.contains(id));
         Ok(sent)
     }
@@ -205,10 +218,7 @@ impl Target {
     pub fn known_blobs(&self) -> git::Result<&IdSet> {
         once(&self.known_blobs, || {
             let mut trees = self.starting_trees()?;
-            if let Some(base) = self
-                .base_commit()
-                .filter(|base| self.charged.hidden.binary_search(base).is_ok())
-            {
+            if let Some(base) = self.base_commit().filter(|base| self.charged.hides(*base)) {
                 trees.push(self.repo.tree_of(base)?);
             }
             self.repo.store().blobs_in(&trees)
@@ -227,9 +237,13 @@ impl Target {
                 .is_shared()
                 .then(|| self.range().ok())
                 .flatten();
-            let start = match range.map(|range| (&range.commits[..], &range.boundary[..])) {
-                Some(([_, ..], [])) if !self.repo.is_shallow() => return Ok(None),
+            let start = match range.map(|range| (range.commits.len(), &range.boundary[..])) {
+                Some((1.., [])) if !self.repo.is_shallow() => return Ok(None),
                 Some((_, [only])) => *only,
+                // Tips with the same boundary have the same merge base, and the repository caches it.
+                Some((_, boundary @ [_, _, ..])) if self.charged.hides(base) => {
+                    self.charged.first_tip_with(boundary, tip)
+                }
                 _ => tip,
             };
             match self.repo.merge_base(start, base)? {

@@ -1,9 +1,12 @@
 //! The history beyond some commits, walked once for all the refs of a push.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::rc::Rc;
 
-use crate::git::{self, IdMap, IdSet, ObjectId, Range, Repo};
+use super::lines::Lines;
+use super::range::Range;
+use crate::git::{self, IdSet, ObjectId, Repo};
 
 #[derive(Default)]
 pub(super) struct Walk {
@@ -11,23 +14,10 @@ pub(super) struct Walk {
     pub hidden: Rc<[ObjectId]>,
     /// What the refs name. Empty when one target walks alone.
     pushed: Vec<ObjectId>,
-    shared: OnceCell<Option<SharedWalks>>,
-}
-
-/// The tags of one history lie along a few lines of first parents, and each line is listed once.
-#[derive(Default)]
-struct SharedWalks {
-    tips: IdSet,
-    lines: Vec<Range>,
-    prefixes: IdMap<ObjectId, Prefix>,
-}
-
-/// The beginning of a line that is one commit's range.
-struct Prefix {
-    line: usize,
-    commits: usize,
-    boundary: usize,
-    cut_off_at: Option<ObjectId>,
+    lines: OnceCell<Option<Lines>>,
+    /// The commits that [`Self::take_reachable`] has returned.
+    taken: RefCell<IdSet>,
+    first_tips: RefCell<HashMap<Vec<ObjectId>, ObjectId>>,
 }
 
 impl Walk {
@@ -35,7 +25,7 @@ impl Walk {
         Self {
             hidden,
             pushed,
-            shared: OnceCell::new(),
+            ..Self::default()
         }
     }
 
@@ -43,72 +33,51 @@ impl Walk {
         !self.pushed.is_empty()
     }
 
+    pub fn hides(&self, commit: ObjectId) -> bool {
+        self.hidden.binary_search(&commit).is_ok()
+    }
+
     /// The first of `tips` is one of the pushed refs. Any others are grafted to it.
     pub fn range(&self, repo: &Repo, tips: &[ObjectId]) -> git::Result<Range> {
-        // If one ref's history is damaged, each walks alone and the others still answer.
-        let shared = || {
-            self.shared
-                .get_or_init(|| SharedWalks::new(repo, self).ok())
-        };
-        match tips {
-            [tip]
-                if self.is_shared()
-                    && let Some(range) = shared().as_ref().and_then(|all| all.range_of(tip)) =>
-            {
-                Ok(range)
-            }
-            _ => repo.range(tips, &self.hidden),
+        match self.lines_with(repo, tips) {
+            Some(lines) => Ok(lines.range_of(tips[0])),
+            None => repo.range(tips, &self.hidden).map(Range::from),
         }
     }
-}
 
-impl SharedWalks {
-    fn new(repo: &Repo, walk: &Walk) -> git::Result<Self> {
-        let mut tips = Vec::new();
-        for id in &walk.pushed {
-            tips.extend(repo.store().local_commit(*id).unwrap_or_default());
-        }
-        let members = repo.reachable_only_from(&tips, &walk.hidden)?;
-        // Children first, whatever their dates, so that a line is met at its end.
-        let mut order = repo.range_within(&tips, &members, |_, _| {})?.commits;
-        let tips = IdSet::from_iter(tips);
-        order.retain(|id| tips.contains(id));
-        let mut shared = Self::default();
-        for tip in order.into_iter().rev() {
-            if shared.prefixes.contains_key(&tip) {
-                continue;
-            }
-            let line = shared.lines.len();
-            shared
-                .lines
-                .push(repo.range_within(&[tip], &members, |id, so_far| {
-                    if tips.contains(&id) {
-                        let (commits, boundary) = (so_far.commits.len(), so_far.boundary.len());
-                        let cut_off_at = so_far.cut_off_at;
-                        shared.prefixes.insert(
-                            id,
-                            Prefix {
-                                line,
-                                commits,
-                                boundary,
-                                cut_off_at,
-                            },
-                        );
-                    }
-                })?);
-        }
-        Ok(Self { tips, ..shared })
+    /// The commits in the range of `tips` that `starts` reach, except those that an earlier call
+    /// has returned. `None` if this ref walks alone.
+    pub fn take_reachable(
+        &self,
+        repo: &Repo,
+        tips: &[ObjectId],
+        starts: &[ObjectId],
+    ) -> git::Result<Option<Vec<ObjectId>>> {
+        let Some(lines) = self.lines_with(repo, tips) else {
+            return Ok(None);
+        };
+        let (mut range, taken) = (git::Range::default(), &mut self.taken.borrow_mut());
+        repo.extend_range(&mut range, taken, starts, &lines.members)?;
+        Ok(Some(range.commits))
     }
 
-    fn range_of(&self, tip: &ObjectId) -> Option<Range> {
-        let Some(prefix) = self.prefixes.get(tip) else {
-            // A pushed commit that is on no line is hidden.
-            return self.tips.contains(tip).then(Range::default);
-        };
-        Some(Range {
-            commits: self.lines[prefix.line].commits[..prefix.commits].to_vec(),
-            boundary: self.lines[prefix.line].boundary[..prefix.boundary].to_vec(),
-            cut_off_at: prefix.cut_off_at,
-        })
+    /// The first tip that was given here with the same boundary.
+    pub fn first_tip_with(&self, boundary: &[ObjectId], tip: ObjectId) -> ObjectId {
+        let first_tips = &mut self.first_tips.borrow_mut();
+        *first_tips.entry(boundary.to_vec()).or_insert(tip)
+    }
+
+    /// `None` unless `tips` is one pushed commit, whose range the shared lines know.
+    fn lines_with(&self, repo: &Repo, tips: &[ObjectId]) -> Option<&Lines> {
+        if !self.is_shared() || tips.len() != 1 {
+            return None;
+        }
+        // If one ref's history is damaged, each ref walks alone. That ref then reports the error,
+        // and the others still answer.
+        let lines = self.lines.get_or_init(|| {
+            let commits = self.pushed.iter().map(|id| repo.store().local_commit(*id));
+            Lines::new(repo, commits.flatten().flatten().collect(), &self.hidden).ok()
+        });
+        lines.as_ref().filter(|lines| lines.has_tip(tips[0]))
     }
 }

@@ -7,8 +7,12 @@ use super::folders::{GREW, HOLDS, with_folders};
 use super::limit::{Limit, Sum, with_largest};
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
-use crate::git::{self, Change, IdMap, IdSet, ObjectId, Totals};
+use crate::git::{self, Change, IdSet, ObjectId, Totals};
 use crate::model::vocabulary::{Effect, Stage};
+
+/// From this many commits on, measuring two trees is preferred to comparing them. Every tag along
+/// a long range would repeat the comparison, whereas the totals of their folders are shared.
+const LONG_RANGE: usize = 100;
 
 /// The files that each limited part of the budget covers. However many parts there are, a path is
 /// matched once.
@@ -86,7 +90,6 @@ pub fn check_tree(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<
         context,
         limits,
         tip,
-        totals: IdMap::default(),
         listings: HashMap::new(),
     };
     for limit in limits {
@@ -107,7 +110,6 @@ struct TreeMeasures<'a, 'c> {
     context: &'a GitContext<'c>,
     limits: &'a [Limit<'c>],
     tip: ObjectId,
-    totals: IdMap<ObjectId, Totals>,
     listings: HashMap<(ObjectId, Option<ObjectId>), Rc<FilesByPart>>,
 }
 
@@ -124,7 +126,7 @@ impl TreeMeasures<'_, '_> {
         }
         let used = self.used(limit, self.tip)?;
         if limit.paths.is_none() {
-            answer.fact("files", self.totals[&self.tip].files);
+            answer.fact("files", self.totals(limit, self.tip)?.files);
             if limit.counts_bytes() {
                 answer.fact("tree_bytes", used);
             }
@@ -174,13 +176,12 @@ impl TreeMeasures<'_, '_> {
                 &self.list(tree, None)?.parts[&limit.part],
             );
         }
-        // The limit on bytes comes first, and its totals serve the one on files.
-        if !self.totals.contains_key(&tree) {
-            let store = self.context.target.repo.store();
-            self.totals
-                .insert(tree, store.totals(tree, limit.counts_bytes())?);
-        }
-        Ok(limit.used_of(self.totals[&tree]))
+        Ok(limit.used_of(self.totals(limit, tree)?))
+    }
+
+    fn totals(&self, limit: &Limit<'_>, tree: ObjectId) -> git::Result<Totals> {
+        let (store, pass) = (self.context.target.repo.store(), self.context.pass);
+        store.cached_totals(tree, limit.counts_bytes(), &mut pass.totals.borrow_mut())
     }
 
     fn exceeded(
@@ -231,6 +232,14 @@ impl TreeMeasures<'_, '_> {
         tree: ObjectId,
         other: ObjectId,
     ) -> git::Result<bool> {
+        // A partial clone can lack what the totals need, and still have all that differs.
+        if limit.paths.is_none()
+            && (self.context.target.range()).is_ok_and(|range| range.commits.len() >= LONG_RANGE)
+            && let Ok(new) = self.totals(limit, tree)
+            && let Ok(old) = self.totals(limit, other)
+        {
+            return Ok(limit.used_of(new) > limit.used_of(old));
+        }
         let (gained, lost) = (self.list(tree, Some(other))?, self.list(other, Some(tree))?);
         let weight = |files: &FilesByPart| weigh(self.context, limit, &files.parts[&limit.part]);
         Ok(gained.is_abridged || weight(&gained)? > weight(&lost)?)
@@ -271,11 +280,12 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
     if limits.is_empty() || target.base.is_none() || scans_whole_tree(context) {
         return Ok(());
     }
-    let mut parts = by_part(
-        context,
-        &limits,
-        context.changes(super::scope(context))?.iter(),
-    );
+    let changes = context.changes(super::scope(context))?;
+    let fits_all = |bytes| limits.iter().all(|limit| bytes <= limit.allowed.value);
+    if !context.request.measures_all && fits_all(changes.bytes_at_most(store)) {
+        return Ok(());
+    }
+    let mut parts = by_part(context, &limits, changes.iter());
     for limit in &limits {
         let (mut new, mut seen) = (
             parts.remove(&limit.part).unwrap_or_default(),

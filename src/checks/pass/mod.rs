@@ -5,6 +5,7 @@ mod file;
 mod inspection;
 mod rule;
 mod slices;
+mod track;
 mod view;
 
 use std::borrow::Cow;
@@ -12,16 +13,17 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::mem::{Discriminant, discriminant};
 use std::ptr;
+use std::rc::Rc;
 
 pub use file::File;
 pub use rule::{ChangeRule, ChangeScope, Row, row};
 pub use view::{Changed, Hits};
 
 use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
-use crate::git::{self, Change, Changes, IdMap, ObjectId, Repo, Store};
-use crate::revision::{Form, Target};
+use crate::git::{self, Change, Changes, IdMap, ObjectId, Repo, Store, TotalsCache};
+use crate::revision::{Commits, Form, Target};
 use rule::{AnyHit, AnyRule};
-use view::Route;
+use track::{Stretch, Track};
 
 fn rules_of(kind: &Kind) -> &'static [Row] {
     match kind {
@@ -36,7 +38,14 @@ pub struct Pass<'a> {
     rules: Vec<Enlisted>,
     sets: Vec<ChangeSet<'a>>,
     set_of_object: IdMap<ObjectId, usize>,
-    routes: HashMap<(*const Target, ChangeScope), git::Result<Route>>,
+    routes: HashMap<(*const Target, ChangeScope), git::Result<Vec<Stretch>>>,
+    tracks: Vec<Track>,
+    /// By the address of a list of commits. Keeping the list stops its address from being reused.
+    track_of_list: HashMap<*const ObjectId, (Rc<[ObjectId]>, usize)>,
+    /// An audit judges what a partial clone has, and reports that there is more.
+    skips_unfetched: bool,
+    /// The refs of one push share most of their folders.
+    pub totals: RefCell<TotalsCache>,
 }
 
 struct Enlisted {
@@ -56,14 +65,26 @@ struct ChangeSet<'a> {
     changes: git::Result<Cow<'a, Changes>>,
     tree: Option<ObjectId>,
     wanted_by: RuleSet,
-    hit_by: RuleSet,
+    /// The first object that was skipped here, because a partial clone lacks it.
+    not_fetched: Option<ObjectId>,
     /// In the order of the rules, and then of the changes.
     hits: Vec<PlacedHit>,
     /// Each rule that picked the commit, or could not read it.
     picks: Vec<(usize, git::Result<ObjectId>)>,
 }
 
-impl ChangeSet<'_> {
+impl<'a> ChangeSet<'a> {
+    fn new(changes: git::Result<Cow<'a, Changes>>, tree: Option<ObjectId>) -> Self {
+        Self {
+            changes,
+            tree,
+            wanted_by: 0,
+            not_fetched: None,
+            hits: Vec::new(),
+            picks: Vec::new(),
+        }
+    }
+
     fn list(&self) -> &[Change] {
         self.changes.as_ref().map_or(&[], |changes| &changes.list)
     }
@@ -90,17 +111,18 @@ impl<'a> Pass<'a> {
             let target = context.target;
             repo = Some(&target.repo);
             is_all_history |= matches!(target.form, Form::History(_));
+            pass.skips_unfetched |= context.is_audit();
             if !policies.iter().any(|known| ptr::eq(*known, context.policy)) {
                 policies.push(context.policy);
             }
             for (scope, rules) in pass.enlist(&context) {
                 let key = (ptr::from_ref(target), scope);
                 if !pass.routes.contains_key(&key) {
-                    let sets = pass.sets_in(target, scope, &mut commits);
-                    pass.routes.insert(key, sets.map(Route::new));
+                    let route = pass.route_of(target, scope, &mut commits);
+                    pass.routes.insert(key, route);
                 }
-                for set in pass.routes[&key].iter().flat_map(|route| &route.sets) {
-                    pass.sets[*set].wanted_by |= rules;
+                for stretch in pass.routes[&key].iter().flatten() {
+                    pass.tracks[stretch.track].show_to(rules, stretch.len, &mut pass.sets);
                 }
             }
         }
@@ -116,8 +138,13 @@ impl<'a> Pass<'a> {
     }
 
     fn compare(&mut self, repo: &Repo, commits: &[ObjectId]) {
-        for (commit, changes) in commits.iter().zip(repo.changes_of_each(commits)) {
+        for (commit, mut changes) in commits.iter().zip(repo.changes_of_each(commits)) {
             let set = &mut self.sets[self.set_of_object[commit]];
+            if self.skips_unfetched
+                && let Err(git::Error::NotFetched(id)) = changes
+            {
+                (set.not_fetched, changes) = (Some(id), repo.fetched_changes_of(*commit));
+            }
             (set.changes, set.tree) = (changes.map(Cow::Owned), repo.tree_of(*commit).ok());
         }
     }
@@ -150,44 +177,58 @@ impl<'a> Pass<'a> {
     }
 
     /// Adds to `to_compare` the commits that no earlier target holds.
-    fn sets_in(
+    fn route_of(
         &mut self,
         target: &'a Target,
         scope: ChangeScope,
         to_compare: &mut Vec<ObjectId>,
-    ) -> git::Result<Vec<usize>> {
-        let sets = &mut self.sets;
-        let mut add = |changes, tree| {
-            sets.push(ChangeSet {
-                changes,
-                tree,
-                wanted_by: 0,
-                hit_by: 0,
-                hits: Vec::new(),
-                picks: Vec::new(),
+    ) -> git::Result<Vec<Stretch>> {
+        Ok(match scope {
+            ChangeScope::Nothing => Vec::new(),
+            ChangeScope::Range => self.route_along(&target.range()?.commits, to_compare),
+            ChangeScope::Sent => self.route_along(&target.sent()?.commits, to_compare),
+            ChangeScope::Tree => vec![self.stretch_of_tree(target)?],
+        })
+    }
+
+    fn route_along(&mut self, commits: &Commits, to_compare: &mut Vec<ObjectId>) -> Vec<Stretch> {
+        let mut route = Vec::new();
+        for piece in commits.pieces() {
+            let known = self.track_of_list.entry(piece.list.as_ptr());
+            let &mut (_, track) = known.or_insert_with(|| {
+                self.tracks.push(Track::default());
+                (piece.list.clone(), self.tracks.len() - 1)
             });
-            sets.len() - 1
-        };
-        let commits = match scope {
-            ChangeScope::Nothing => return Ok(Vec::new()),
-            ChangeScope::Range => Cow::Borrowed(&target.range()?.commits),
-            ChangeScope::Sent => Cow::Owned(target.sent()?.commits),
-            ChangeScope::Tree => {
-                let tree = target.tree()?;
-                let mut list = || add(target.whole_tree().map(Cow::Borrowed), tree);
-                return Ok(vec![match tree {
-                    Some(tree) => *self.set_of_object.entry(tree).or_insert_with(list),
-                    None => list(),
-                }]);
+            let (sets, len) = (&mut self.tracks[track].sets, piece.len);
+            for commit in piece.list.iter().take(len).skip(sets.len()) {
+                sets.push(*self.set_of_object.entry(*commit).or_insert_with(|| {
+                    to_compare.push(*commit);
+                    self.sets.push(ChangeSet::new(Ok(Cow::default()), None));
+                    self.sets.len() - 1
+                }));
             }
+            route.push(Stretch { track, len });
+        }
+        route
+    }
+
+    fn stretch_of_tree(&mut self, target: &'a Target) -> git::Result<Stretch> {
+        let tree = target.tree()?;
+        let mut list = || {
+            let files = target.whole_tree().map(Cow::Borrowed);
+            self.sets.push(ChangeSet::new(files, tree));
+            self.sets.len() - 1
         };
-        let set_of = |commit: &ObjectId| {
-            *self.set_of_object.entry(*commit).or_insert_with(|| {
-                to_compare.push(*commit);
-                add(Ok(Cow::default()), None)
-            })
-        };
-        Ok(commits.iter().map(set_of).collect())
+        let mut track = Track::default();
+        track.sets.push(match tree {
+            Some(tree) => *self.set_of_object.entry(tree).or_insert_with(list),
+            None => list(),
+        });
+        self.tracks.push(track);
+        Ok(Stretch {
+            track: self.tracks.len() - 1,
+            len: 1,
+        })
     }
 
     fn pick(&mut self, store: &Store, commits: &[ObjectId]) {
@@ -211,16 +252,16 @@ impl<'a> Pass<'a> {
     fn inspect(&mut self, store: &Store, sets: &[usize], policies: &[&Policy]) {
         let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.inspect));
         for (set, found) in inspection::run(&self.sets, sets, &rules, store, policies) {
-            self.sets[set].hits.push(found);
+            let set = &mut self.sets[set];
+            match found.hit {
+                Err(git::Error::NotFetched(id)) if self.skips_unfetched => {
+                    set.not_fetched.get_or_insert(id);
+                }
+                _ => set.hits.push(found),
+            }
         }
         for set in sets {
             let set = &mut self.sets[*set];
-            let rules = set
-                .hits
-                .iter()
-                .map(|found| found.rule)
-                .chain(set.picks.iter().map(|pick| pick.0));
-            set.hit_by = rules.fold(0, |all, rule| all | 1 << rule);
             (set.hits).sort_unstable_by_key(|found| (found.rule, found.change));
         }
     }
@@ -238,7 +279,8 @@ impl<'a> GitContext<'a> {
                 what: format!("the changes of {}", self.target.reference),
                 cause: "they were left out of the pass".to_owned(),
             })?;
-        Changed::new(&self.pass.sets, route.as_ref().map_err(Clone::clone)?)
+        let route = route.as_ref().map_err(Clone::clone)?;
+        Changed::new(&self.pass.sets, &self.pass.tracks, route)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use super::{File, Hits};
-use crate::checks::{Answer, GitContext};
+use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, ObjectId, Store};
 use crate::revision::Target;
 
@@ -99,7 +99,11 @@ impl<R: ChangeRule> AnyRule for R {
         match R::scope(context) {
             ChangeScope::Nothing => Ok(()),
             scope => {
-                ChangeRule::report(self, context, context.changes(scope)?.hits(number), answer)
+                let changes = context.changes(scope)?;
+                if let Some(id) = changes.not_fetched() {
+                    answer.add_once(Draft::of_git_error(&git::Error::NotFetched(id)));
+                }
+                ChangeRule::report(self, context, changes.hits(number), answer)
             }
         }
     }

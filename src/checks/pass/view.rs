@@ -1,91 +1,71 @@
 //! One target's share of the pass.
 
-use std::cell::OnceCell;
 use std::marker::PhantomData;
 
-use super::{ChangeSet, RuleSet};
-use crate::git::{self, Change, ObjectId};
-
-/// The change sets in one scope of one target, oldest first.
-pub(super) struct Route {
-    pub sets: Vec<usize>,
-    summary: OnceCell<git::Result<Summary>>,
-    /// Each change's set and its place there, sorted by path.
-    by_path: OnceCell<Vec<(usize, usize)>>,
-}
-
-impl Route {
-    pub fn new(sets: Vec<usize>) -> Self {
-        Self {
-            sets,
-            summary: OnceCell::new(),
-            by_path: OnceCell::new(),
-        }
-    }
-}
-
-/// What holds for a route as a whole, so that a rule with no hits need not follow it.
-#[derive(Clone, Copy, Default)]
-struct Summary {
-    hit_by: RuleSet,
-    is_abridged: bool,
-}
+use super::ChangeSet;
+use super::track::{Stretch, Summary, Track};
+use crate::git::{self, Change, ObjectId, Store};
 
 /// Changes, oldest first.
 #[derive(Clone, Copy)]
 pub struct Changed<'a> {
     all: &'a [ChangeSet<'a>],
-    route: &'a Route,
-    summary: Summary,
+    tracks: &'a [Track],
+    route: &'a [Stretch],
 }
 
 impl<'a> Changed<'a> {
     /// A commit that could not be compared fails only the refs that hold it.
-    pub(super) fn new(all: &'a [ChangeSet<'a>], route: &'a Route) -> git::Result<Self> {
-        let summary = route.summary.get_or_init(|| {
-            let mut summary = Summary::default();
-            for set in &route.sets {
-                summary.is_abridged |= all[*set]
-                    .changes
-                    .as_ref()
-                    .map_err(Clone::clone)?
-                    .is_abridged;
-                summary.hit_by |= all[*set].hit_by;
-            }
-            Ok(summary)
-        });
-        summary.clone().map(|summary| Self {
-            all,
-            route,
-            summary,
+    pub(super) fn new(
+        all: &'a [ChangeSet<'a>],
+        tracks: &'a [Track],
+        route: &'a [Stretch],
+    ) -> git::Result<Self> {
+        let changed = Self { all, tracks, route };
+        let unreadable = changed.first_set(|summary| summary.first_unreadable);
+        match unreadable.map(|set| &set.changes) {
+            Some(Err(error)) => Err(error.clone()),
+            _ => Ok(changed),
+        }
+    }
+
+    /// Each track, with the number of its sets that belong to this target.
+    fn stretches(self) -> impl DoubleEndedIterator<Item = (&'a Track, usize)> {
+        (self.route.iter()).map(|stretch| (&self.tracks[stretch.track], stretch.len))
+    }
+
+    fn first_set(self, first: fn(&Summary) -> Option<usize>) -> Option<&'a ChangeSet<'a>> {
+        self.stretches().find_map(|(track, len)| {
+            let set = track.sets[..len].get(first(track.summary(self.all))?)?;
+            Some(&self.all[*set])
         })
     }
 
-    fn sets(self) -> impl Iterator<Item = &'a ChangeSet<'a>> {
-        self.route.sets.iter().map(|set| &self.all[*set])
-    }
-
     pub fn iter(self) -> impl Iterator<Item = &'a Change> {
-        self.sets().flat_map(ChangeSet::list)
+        let sets = self.stretches().flat_map(|(track, len)| &track.sets[..len]);
+        sets.flat_map(|set| self.all[*set].list())
     }
 
     pub fn is_abridged(self) -> bool {
-        self.summary.is_abridged
+        self.first_set(|summary| summary.first_abridged).is_some()
+    }
+
+    /// An object that an audit went on without, because a partial clone lacks it.
+    pub(super) fn not_fetched(self) -> Option<ObjectId> {
+        self.first_set(|summary| summary.first_not_fetched)?
+            .not_fetched
+    }
+
+    /// An upper bound for the bytes of the changed blobs, which is cheap for each further ref.
+    pub fn bytes_at_most(self, store: &Store) -> u64 {
+        let sums = (self.stretches()).map(|(track, len)| track.bytes(len, self.all, store));
+        sums.fold(0, u64::saturating_add)
     }
 
     /// The changes at one path. The first call sorts them all: ask only to confirm an offender.
     pub fn at(self, path: &[u8]) -> impl DoubleEndedIterator<Item = &'a Change> + use<'a> {
-        let change = move |(set, at): &(usize, usize)| &self.all[*set].list()[*at];
-        let places = self.route.by_path.get_or_init(|| {
-            let places_in =
-                |set: &usize| std::iter::repeat(*set).zip(0..self.all[*set].list().len());
-            let mut places = Vec::from_iter(self.route.sets.iter().flat_map(places_in));
-            places.sort_by_key(|place| &change(place).path);
-            places
-        });
-        let start = places.partition_point(|place| change(place).path.as_slice() < path);
-        let end = places.partition_point(|place| change(place).path.as_slice() <= path);
-        places[start..end].iter().map(change)
+        let found = (self.stretches()).map(|(track, len)| track.at(path, len, self.all));
+        Vec::from_iter(found).into_iter().flatten()
     }
 
     pub(super) fn hits<H>(self, rule: usize) -> Hits<'a, H> {
@@ -107,11 +87,8 @@ pub struct Hits<'a, H> {
 
 impl<'a, H: 'static> Hits<'a, H> {
     fn sets(&self) -> impl Iterator<Item = &'a ChangeSet<'a>> + use<'a, H> {
-        let bit = 1 << self.rule;
-        let sets = (self.among.summary.hit_by & bit != 0).then(|| self.among.sets());
-        sets.into_iter()
-            .flatten()
-            .filter(move |set| set.hit_by & bit != 0)
+        let (among, rule) = (self.among, self.rule);
+        (among.stretches()).flat_map(move |(track, len)| track.hit_by(rule, len, among.all))
     }
 
     pub fn commits(&self) -> impl Iterator<Item = git::Result<ObjectId>> {

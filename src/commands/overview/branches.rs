@@ -119,7 +119,7 @@ impl<'a> Keepers<'a> {
             let doubt = "the remote's branch has moved since it held this; fetch, and look again";
             return Ok(Custody::unknown(doubt));
         }
-        let own = repo.range_within(&[tip], &walks.off_remotes, |_, _| {})?;
+        let own = repo.range_within(&[tip], &walks.off_remotes)?;
         Ok(Custody {
             commits_only_here: own.commits.len(),
             ..Custody::of(State::OnlyHere)

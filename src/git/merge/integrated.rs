@@ -59,7 +59,7 @@ impl Repo {
         topic: ObjectId,
         off_base: &IdSet,
     ) -> Result<bool> {
-        let own = self.range_within(&[topic], off_base, |_, _| {})?;
+        let own = self.range_within(&[topic], off_base)?;
         self.holds(base, topic, own, None)
     }
 
