@@ -19,6 +19,9 @@ pub const COMPARISONS: &[(&str, Prepare)] = &[
     ("growth-patterns", patterns),
     ("growth-scopes", scopes),
     ("growth-exceptions", exceptions),
+    ("growth-tags-along", tags_along_history),
+    ("growth-changing-secret", changing_secret),
+    ("growth-copied-secrets", copied_secrets),
 ];
 
 fn tags(scratch: &Scratch) -> Result<Comparison> {
@@ -177,6 +180,101 @@ fn by_patterns(
     })
 }
 
+fn tags_along_history(scratch: &Scratch) -> Result<Comparison> {
+    let task = "hook, 10,000 tags along one unpushed history";
+    against_a_tenth(task, 10_000, |count| {
+        let mut stream = commit("refs/remotes/origin/main", 1, START) + &file("README", "Hello\n");
+        for number in 1..=count {
+            stream += &commit(&format!("refs/tags/v{number}"), number + 1, START + number);
+            stream += &format!("from :{number}\n");
+            stream += &file(&spread_path("src", number), &format!("{number}\n"));
+        }
+        let repo = import(scratch, &format!("tags-along-{count}"), &stream)?;
+        measured_push(&repo, "refs/tags/", 0, |output| output.contains("000 refs"))
+    })
+}
+
+fn changing_secret(scratch: &Scratch) -> Result<Comparison> {
+    let task = "hook, a file whose secret changes in each of 2,000 commits";
+    against_a_tenth(task, 2000, |count| {
+        let mut stream = commit("refs/remotes/origin/main", 1, START) + &file("README", "Hello\n");
+        for number in 1..=count {
+            stream += &commit("refs/heads/topic", number + 1, START + number);
+            stream += &format!("from :{number}\n");
+            stream += &file("settings.py", &("x = 1\n".repeat(300) + &secret(number)));
+        }
+        let repo = import(scratch, &format!("changing-secret-{count}"), &stream)?;
+        measured_push(&repo, "refs/heads/topic", 1, |output| {
+            output.contains("secret_exposed")
+        })
+    })
+}
+
+/// The base already holds these secrets, so the copies pass.
+fn copied_secrets(scratch: &Scratch) -> Result<Comparison> {
+    let task = "hook, copies of 5,000 fixtures that contain secrets";
+    against_a_tenth(task, 5000, |count| {
+        let fixtures = |folder| {
+            let fixture = |number| file(&spread_path(folder, number), &secret(number));
+            (1..=count).map(fixture).collect::<String>()
+        };
+        let mut stream = commit("refs/remotes/origin/main", 1, START) + &fixtures("fixtures");
+        stream += &(commit("refs/heads/topic", 2, START + 60) + "from :1\n" + &fixtures("copies"));
+        let repo = import(scratch, &format!("copied-secrets-{count}"), &stream)?;
+        measured_push(&repo, "refs/heads/topic", 0, |output| {
+            output.contains("1 commit")
+        })
+    })
+}
+
+/// No folder gets more than 100 entries, so the size of a commit's trees does not grow with the job.
+fn spread_path(folder: &str, number: usize) -> String {
+    format!(
+        "{folder}/{}/{}/file{number}.py",
+        number / 400,
+        number / 20 % 20
+    )
+}
+
+/// A line with a made-up GitLab token, which is different for each seed.
+fn secret(seed: usize) -> String {
+    let mut random = fastrand::Rng::with_seed(seed as u64);
+    let value = String::from_iter((0..20).map(|_| random.alphanumeric()));
+    format!("TOKEN = \"{}-{value}\"\n", "glpat")
+}
+
+/// A job beside a tenth of it, in time and in peak memory.
+fn against_a_tenth(
+    task: &str,
+    count: usize,
+    job: impl Fn(usize) -> Result<Contender>,
+) -> Result<Comparison> {
+    let (mut whole, mut tenth) = (job(count)?, job(count / 10)?);
+    let (large, small) = (whole.peak_megabytes()?, tenth.peak_megabytes()?);
+    Ok(Comparison {
+        task: format!("{task} (peak memory {large:.0} MB)").leak(),
+        peer_name: format!("itself on a tenth (peak memory {small:.0} MB)"),
+        closeout: whole,
+        peer: tenth,
+    })
+}
+
+/// The same as [`push`], under GNU time. The hook must exit with `status`.
+fn measured_push(
+    repo: &Place,
+    refs: &str,
+    status: u8,
+    did_the_work: fn(&str) -> bool,
+) -> Result<Contender> {
+    let input = write_input(repo, "measured", refs)?;
+    let hook = format!("git hook run --to-stdin={input} pre-push -- origin ../remote.git");
+    let line = format!("env time -f %M {hook}; test $? = {status}");
+    Ok(Contender {
+        command: repo.command("sh", &["-c", &line]),
+        did_the_work,
+    })
+}
+
 /// A published policy, and a branch that adds files of just over 1 KiB.
 fn with_files(scratch: &Scratch, name: &str, policy: &str, count: usize) -> Result<Place> {
     let mut stream = commit("refs/remotes/origin/main", 1, START) + &file(".closeout.toml", policy);
@@ -232,16 +330,22 @@ fn import(scratch: &Scratch, name: &str, stream: &str) -> Result<Place> {
 
 /// The hook, as for a push of these refs to a remote that lacks them.
 fn push(repo: &Place, name: &str, refs: &str, did_the_work: fn(&str) -> bool) -> Result<Contender> {
-    let format = format!(
-        "--format=%(refname) %(objectname) %(refname) {}",
-        "0".repeat(40)
-    );
-    let input = format!(".git/push-{name}");
-    repo.write(&input, repo.git(&["for-each-ref", &format, refs])? + "\n")?;
+    let input = write_input(repo, name, refs)?;
     let mut command = repo.command("git", &["hook", "run", &format!("--to-stdin={input}")]);
     command.args(["pre-push", "--", "origin", "../remote.git"]);
     Ok(Contender {
         command,
         did_the_work,
     })
+}
+
+/// Writes the lines that git gives the hook for these refs, and returns the file's path.
+fn write_input(repo: &Place, name: &str, refs: &str) -> Result<String> {
+    let format = format!(
+        "--format=%(refname) %(objectname) %(refname) {}",
+        "0".repeat(40)
+    );
+    let input = format!(".git/push-{name}");
+    repo.write(&input, repo.git(&["for-each-ref", &format, refs])? + "\n")?;
+    Ok(input)
 }

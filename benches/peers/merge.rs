@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs::File;
 
 use crate::scratch::{CLOSEOUT, Place, Scratch};
-use crate::timing::{Comparison, Contender, transcript};
+use crate::timing::{Comparison, Contender};
 use crate::{Prepare, Result};
 
 pub const COMPARISONS: &[(&str, Prepare)] = &[
@@ -101,19 +101,11 @@ fn compare(repo: &Place, task: &str) -> Result<Comparison> {
     let mut peer = contender("git merge-tree --write-tree base topic", |output| {
         output.contains("CONFLICT")
     });
-    let (ours, theirs) = (peak_megabytes(&mut closeout)?, peak_megabytes(&mut peer)?);
+    let (ours, theirs) = (closeout.peak_megabytes()?, peer.peak_megabytes()?);
     Ok(Comparison {
         task: format!("{task} (peak memory {ours:.0} MB)").leak(),
         peer_name: format!("`git merge-tree` (peak memory {theirs:.0} MB)"),
         closeout,
         peer,
     })
-}
-
-fn peak_megabytes(contender: &mut Contender) -> Result<f64> {
-    let text = transcript(&contender.command.output()?);
-    match text.lines().next_back().map(str::parse::<f64>) {
-        Some(Ok(kibibytes)) => Ok(kibibytes * 1024.0 / 1e6),
-        _ => Err(format!("GNU time gave no peak; is it on PATH?\n{text}").into()),
-    }
 }

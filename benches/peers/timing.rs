@@ -53,6 +53,15 @@ impl Comparison {
 }
 
 impl Contender {
+    /// For a command that runs under `time -f %M`, which prints the peak on its last line.
+    pub fn peak_megabytes(&mut self) -> Result<f64> {
+        let text = transcript(&self.command.output()?);
+        match text.lines().next_back().map(str::parse::<f64>) {
+            Some(Ok(kibibytes)) => Ok(kibibytes * 1024.0 / 1e6),
+            _ => Err(format!("GNU time gave no peak; is it on PATH?\n{text}").into()),
+        }
+    }
+
     fn time_in_ms(&mut self) -> Result<f64> {
         let start = Instant::now();
         let output = self.command.output()?;

@@ -8,7 +8,7 @@ mod context;
 pub mod github;
 pub mod hook;
 pub mod mirror;
-mod offenders;
+pub mod offenders;
 pub mod pass;
 mod pending;
 pub mod readback;

@@ -28,8 +28,8 @@ pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
 /// The same run for the files of its first target, as if they were all new.
 pub fn of_tree(history: &Run) -> Option<Run> {
     let first = history.candidates.first()?.as_ref().ok()?;
-    let tree = first.repo.tree_of(first.commit()?).ok()?;
-    let commit = first.repo.imagine_commit(tree, &[]);
+    let tree = first.repo.tree_of(first.commit()?);
+    let commit = tree.and_then(|tree| first.repo.imagine_commit(tree, &[]));
     let candidate = Candidate {
         object: commit.map(|id| Some((id, ObjectKind::Commit))),
         form: Form::Tree,
@@ -54,8 +54,7 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
     }
     let (mut tips, mut others) = (Vec::new(), Vec::new());
     for (name, id) in repo.refs_under("refs/")? {
-        // The second is the backup that our own advice, git-filter-branch, leaves behind.
-        if name.starts_with("closeout/") || name.starts_with("original/") {
+        if name.starts_with("closeout/") {
             continue;
         }
         match repo.store().peel(id) {

@@ -142,3 +142,84 @@ fn each_tag_of_a_tangled_history_has_the_range_that_git_gives_it() {
         }
     }
 }
+
+/// Branches fork from one another and merge one another, so their ranges have several pieces.
+#[test]
+fn refs_that_are_pushed_together_get_the_findings_that_each_gets_alone() {
+    for seed in seeds(2) {
+        let policy = "[budget]\nmax_file_size = '2 KiB'\nmax_growth = '7 KiB'\nmax_files = 6\n";
+        let repo = Repo::topic_with_policy(policy);
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut names = vec!["main".to_owned()];
+        for number in 0..10 {
+            let [start, other] = [(); 2].map(|()| &names[random.usize(..names.len())]);
+            repo.git(format!("switch -c b{number} {start}"));
+            repo.git(format!("merge --no-edit {other}"));
+            let content = match random.u8(..3) {
+                0 => filler(&number.to_string(), 3 * KIB),
+                1 => format!("<<<<<<< ours\n{number}\n=======\nb\n>>>>>>> theirs\n").into_bytes(),
+                _ => number.to_string().into_bytes(),
+            };
+            repo.commit_file(&format!("file{number}.txt"), content);
+            names.push(format!("b{number}"));
+        }
+        let together = repo.dry_push(&format!("origin {}", names[1..].join(" ")));
+        assert!(!together.codes().is_empty(), "seed {seed}");
+        for name in &names[1..] {
+            let reference = format!("refs/heads/{name}");
+            let findings_in = |run: &Run| {
+                let own = (run.list("findings").iter()).filter(|one| one["ref"] == reference);
+                Vec::from_iter(
+                    own.map(|one| ["code", "message", "commit"].map(|key| one[key].clone())),
+                )
+            };
+            let alone = repo.dry_push(&format!("origin {name}"));
+            assert_eq!(
+                findings_in(&together),
+                findings_in(&alone),
+                "seed {seed}, {name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn each_tag_of_a_long_history_is_held_to_the_limits_on_sums() {
+    // Each commit adds 100 bytes, and the base holds two files.
+    let repo = Repo::topic_with_policy("[budget]\nmax_files = 112\nmax_growth = '11 KiB'\n");
+    assert_eq!(repo.git("ls-files").lines().count(), 2);
+    let mut stream = String::new();
+    for number in 1..=113 {
+        let parent = match number {
+            1 => repo.id("HEAD"),
+            _ => format!(":{}", number - 1),
+        };
+        stream += &format!(
+            "commit refs/tags/t{number}\nmark :{number}\n\
+             committer A <a@example.invalid> {} +0000\ndata 0\nfrom {parent}\n\
+             M 644 inline file{number}\ndata 100\n{number:100}\n",
+            1_900_000_000 + number
+        );
+    }
+    let import = repo.command("git").args("fast-import --quiet");
+    import.stdin(stream).run().exits(0);
+    let run = repo.dry_push("origin --tags");
+    let tags = ["refs/tags/t111", "refs/tags/t112", "refs/tags/t113"];
+    assert_eq!(refs_with(&run, "too_many_files"), tags);
+    assert_eq!(refs_with(&run, "growth_too_large"), tags[2..]);
+}
+
+#[test]
+fn commits_of_the_base_that_several_refs_send_are_counted_once() {
+    let repo = Repo::topic();
+    repo.add_remote("mirror");
+    repo.git("tag old");
+    repo.land("newer.txt", "newer\n");
+    repo.git("switch -c newer origin/main");
+    repo.commit_file("own.txt", "own\n");
+    let count = repo.git("rev-list --count origin/main");
+    for order in ["old newer", "newer old"] {
+        let run = repo.dry_push(&format!("mirror {order}"));
+        assert_eq!(run.receipt()["unjudged_commits"].to_string(), count);
+    }
+}

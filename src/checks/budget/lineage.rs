@@ -97,6 +97,7 @@ impl<'a> Lineage<'a> {
             gone.extend(only_in(*tree, &[tip])?);
         }
         let budget = &self.context.policy.budget;
+        // A file that cannot be read is no source, so its heir is judged as a new file.
         gone.retain(|file| {
             let limit = budget.file_limit(&file.path).value.0;
             store.size(file.id).is_ok_and(|size| size > limit)

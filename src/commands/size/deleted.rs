@@ -40,15 +40,14 @@ pub(super) fn measure(
     living_tips: &[ObjectId],
     ranking: Ranking,
 ) -> git::Result<Deleted> {
-    let mut trees = Vec::new();
+    let mut commits = Vec::new();
     for tip in living_tips {
-        if let Some(commit) = repo.store().local_commit(*tip)? {
-            trees.push(repo.tree_of(commit)?);
-        }
+        commits.extend(repo.store().local_commit(*tip)?);
     }
+    let mut trees = repo.trees_to_scan(&commits)?;
     trees.sort_unstable();
     trees.dedup();
-    let living = graph.history(&trees)?;
+    let living = graph.history_of_trees(&trees)?;
 
     let paths = &history.paths;
     let mut is_kept = history.paths_held_by(&living);

@@ -88,12 +88,11 @@ pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
     let graph = repo.scan(&starts, question.progress)?;
     let _activity = question.progress.begin("walking history");
     let history = graph.history(&roots.objects)?;
-    let trees = tips.iter().map(|commit| repo.tree_of(*commit));
-    let trees = trees.collect::<git::Result<Vec<_>>>()?;
-    let present = graph.history(&trees)?;
+    let trees = repo.trees_to_scan(&tips)?;
+    let present = graph.history_of_trees(&trees)?;
     let first_alone = match trees.len() {
         0 | 1 => None,
-        _ => Some(graph.history(&trees[..1])?),
+        _ => Some(graph.history_of_trees(&trees[..1])?),
     };
     let first = first_alone.as_ref().unwrap_or(&present);
 

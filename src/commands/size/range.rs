@@ -34,8 +34,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
     let commit = |revision: &str| repo.resolve(revision).map(|(commit, _)| commit);
     let tips = revisions.iter().map(|revision| commit(revision));
     let (tips, base_commit) = (tips.collect::<git::Result<Vec<_>>>()?, commit(base)?);
-    let trees = tips.iter().map(|tip| repo.tree_of(*tip));
-    let trees = trees.collect::<git::Result<Vec<_>>>()?;
+    let trees = repo.trees_to_scan(&tips)?;
 
     let graph = repo.scan(&[&tips[..], &[base_commit]].concat(), question.progress)?;
     let _activity = question.progress.begin("walking history");
@@ -44,7 +43,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
         .every_blob
         .iter()
         .filter(|blob| !known.holds(**blob));
-    let weights = Weights::of_blobs(&history, new.copied(), &graph.history(&trees)?);
+    let weights = Weights::of_blobs(&history, new.copied(), &graph.history_of_trees(&trees)?);
     let gaps = Some(history.gaps()).filter(|gaps| !gaps.is_empty());
     let gaps = gaps.unwrap_or_else(|| known.gaps());
     let findings =

@@ -16,6 +16,7 @@ mod history;
 mod ids;
 mod pack;
 mod paths;
+mod promised;
 mod reach;
 mod shard;
 mod walk;
@@ -26,6 +27,8 @@ pub use graph::Graph;
 pub use history::{Blob, History, Peak, Weight};
 pub use paths::{PathId, Paths};
 
+use std::path::PathBuf;
+
 use super::error::Reading;
 use super::{ObjectId, Repo, Result};
 use crate::support::progress::Progress;
@@ -35,12 +38,18 @@ use catalog::Inventory;
 const ATTEMPTS: usize = 8;
 
 impl Repo {
-    /// Lists every object in the store, and reads all that `roots` reach.
-    pub fn scan(&self, roots: &[ObjectId], progress: &Progress) -> Result<Graph> {
-        let activity = progress.begin("listing objects");
+    /// The repository's own folder of objects, and its alternates.
+    fn object_folders(&self) -> Result<Vec<PathBuf>> {
         let store = self.gix.objects.store_ref();
         let mut folders = vec![store.path().to_owned()];
         folders.extend(store.alternate_db_paths().reading("the alternates")?);
+        Ok(folders)
+    }
+
+    /// Lists every object in the store, and reads all that `roots` reach.
+    pub fn scan(&self, roots: &[ObjectId], progress: &Progress) -> Result<Graph> {
+        let activity = progress.begin("listing objects");
+        let folders = self.object_folders()?;
         let shallow = self.gix.shallow_commits();
         let shallow = shallow.reading("the list of shallow commits")?;
 

@@ -19,6 +19,16 @@ impl Graph {
         self.checksums.verdict().and(history)
     }
 
+    /// What the trees from [`crate::git::Repo::trees_to_scan`] hold. Those that a partial clone
+    /// left out are gaps in the result.
+    pub fn history_of_trees(&self, trees: &[ObjectId]) -> Result<History<'_>> {
+        let is_left_out = |id: &ObjectId| self.is_partial && self.ids.find(id.as_bytes()).is_none();
+        let (left_out, stored): (Vec<_>, Vec<_>) = trees.iter().copied().partition(is_left_out);
+        let mut history = self.history(&stored)?;
+        history.not_fetched.extend(left_out);
+        Ok(history)
+    }
+
     fn walk(&self, roots: &[ObjectId]) -> Result<History<'_>> {
         let mut walk = GraphWalk::new(self);
         let (mut commits, mut others) = (Vec::new(), Vec::new());

@@ -1,5 +1,9 @@
 //! `audit`.
 
+mod moves;
+mod partial;
+mod secrets;
+
 use std::fmt::Write;
 
 use crate::support::{MIB, Repo, Run, big, filler};
@@ -82,6 +86,9 @@ fn every_ref_counts_except_those_of_closeout() {
     repo.git("update-ref refs/closeout/x topic");
     repo.git("branch -D topic");
     audit(&repo, "").is_clean();
+    repo.git("update-ref refs/original/refs/heads/topic refs/closeout/x");
+    audit(&repo, "").exits(1).has(TOO_LARGE);
+    repo.git("update-ref -d refs/original/refs/heads/topic");
     repo.git("tag blob refs/closeout/x:side.bin");
     audit(&repo, "").exits(1).has(TOO_LARGE);
 }

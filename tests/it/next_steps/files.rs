@@ -173,15 +173,6 @@ fn uncommitted_work_is_set_aside_and_enters_no_mended_commit() {
 }
 
 #[test]
-fn the_backup_of_a_rewrite_is_not_audited() {
-    let repo = topic_with("a.bin", large());
-    repo.commit("Later");
-    repo.closeout("audit").exits(1);
-    repo.follow(&repo.dry_push("origin topic"), "file_too_large");
-    repo.closeout("audit").exits(0);
-}
-
-#[test]
 fn the_small_versions_of_a_file_are_kept() {
     for path in ["README.md", "new.txt"] {
         let repo = topic_with(path, large());

@@ -159,6 +159,35 @@ fn a_shallow_or_partial_clone_is_incomplete_and_nothing_is_fetched() {
 }
 
 #[test]
+fn a_clone_without_the_trees_of_its_tips_is_incomplete_and_not_damaged() {
+    let repo = Repo::topic();
+    repo.commit_file("side.txt", "side\n");
+    repo.publish("origin topic");
+    repo.origin().git("config uploadpack.allowFilter true");
+    for (name, options) in [("full", ""), ("empty", "--no-checkout"), ("bare", "--bare")] {
+        let clone = repo.clone_origin(name, &format!("--filter=tree:0 {options}"));
+        let topic = repo.id("topic");
+        let before = clone.snapshot();
+        for arguments in ["", &topic, &format!("--base main {topic}")] {
+            let run = size(&clone, arguments);
+            run.exits(0).has("history_incomplete");
+            run.lacks("repository_unreadable");
+        }
+        before.assert_unchanged();
+    }
+}
+
+#[test]
+fn a_partial_clone_that_lost_the_tree_of_its_own_commit_is_damaged() {
+    let repo = Repo::published();
+    repo.origin().git("config uploadpack.allowFilter true");
+    let clone = repo.clone_origin("clone", "--filter=tree:0");
+    clone.commit_file("own.txt", "own\n");
+    fs::remove_file(loose_file(&clone, &clone.id("HEAD^{tree}"))).unwrap();
+    size(&clone, "").has("repository_unreadable");
+}
+
+#[test]
 fn a_corrupt_pack_blocks_a_release_with_a_budget_for_history() {
     let repo = Repo::local();
     repo.commit_file("old.bin", filler("old", KIB));

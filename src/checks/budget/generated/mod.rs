@@ -176,8 +176,11 @@ fn is_proven(context: &GitContext<'_>, change: &Change, sign: Sign) -> git::Resu
         Proof::None => Ok(true),
         Proof::Holds(_) if !change.kind.is_blob() => Ok(false),
         Proof::Holds(words) => {
-            let file = context.file(change);
-            Ok((file.bytes(MAX_SIGN_BYTES)?).is_some_and(|bytes| bytes.contains_str(words)))
+            match context.file(change).bytes(MAX_SIGN_BYTES) {
+                // The audit reports what a partial clone lacks, and goes on with the other folders.
+                Err(git::Error::NotFetched(_)) if context.is_audit() => Ok(false),
+                bytes => Ok(bytes?.is_some_and(|bytes| bytes.contains_str(words))),
+            }
         }
         Proof::Beside(names) => {
             let Some(tree) = context.tree_holding(change)? else {

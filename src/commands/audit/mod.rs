@@ -1,0 +1,204 @@
+//! Joins what the rules find in history with what they find in the tree, and says of each finding
+//! whether the tree still holds it.
+
+mod identity;
+mod moves;
+
+use std::collections::{HashMap, HashSet};
+
+use serde_json::Value;
+
+use crate::engine::{self, Run, ScopeError};
+use crate::git::{self, ObjectId, Repo};
+use crate::model::codes::Code;
+use crate::model::receipt::{Finding, Receipt};
+use crate::origins::audit;
+use identity::{Identifier, Identity};
+
+pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
+    let mut receipt = engine::run(history)?;
+    let (Some(Ok(first)), Some(run)) = (history.candidates.first(), audit::of_tree(history)) else {
+        return Ok(receipt);
+    };
+    let present = engine::run(&run)?;
+    receipt.worsen(present.verdicts());
+    receipt.duration_ms += present.duration_ms;
+    if let Some(target) = receipt.targets.first_mut() {
+        target.worsen(present.verdicts());
+    }
+    for (check, other) in receipt.checks.iter_mut().zip(&present.checks) {
+        check.worsen(other.verdicts());
+        check.outcome = check.outcome.max(other.outcome);
+    }
+    let tree = Tree::new(&first.repo, first.commit(), &present);
+    tree.join(&mut receipt.findings, present.findings);
+    tree.join(&mut receipt.excepted, present.excepted);
+    keep_one_gap_of_each_kind(&mut receipt.findings);
+    Ok(receipt)
+}
+
+/// Each rule names the first object that it missed, but one fetch brings them all.
+fn keep_one_gap_of_each_kind(findings: &mut Vec<Finding>) {
+    findings
+        .sort_by_key(|finding| is_gap(finding).then(|| std::cmp::Reverse(finding.worst_effect())));
+    let mut steps = HashSet::new();
+    findings.retain(|finding| !is_gap(finding) || steps.insert(finding.next.clone()));
+}
+
+fn is_gap(finding: &Finding) -> bool {
+    finding.known_code() == Some(Code::HistoryIncomplete)
+}
+
+#[derive(Clone, Copy)]
+enum Presence {
+    InTree,
+    OnlyInHistory,
+    /// Something that would tell could not be read.
+    Unknown,
+}
+
+/// The tree of the audited commit.
+struct Tree<'a> {
+    repo: &'a Repo,
+    tip: Option<ObjectId>,
+    /// Every secret in the files that have a finding, since a finding may name only the first.
+    secrets: HashSet<Identity>,
+    is_fully_read: bool,
+}
+
+impl<'a> Tree<'a> {
+    fn new(repo: &'a Repo, tip: Option<ObjectId>, present: &Receipt) -> Self {
+        let (mut identifier, mut secrets) = (Identifier::new(repo), HashSet::new());
+        let mut is_fully_read = true;
+        for finding in present.findings.iter().chain(&present.excepted) {
+            match identifier.secrets_in_file_of(finding, tip) {
+                Ok(found) => secrets.extend(found),
+                Err(_) => is_fully_read = false,
+            }
+            if is_gap(finding) || finding.known_code() == Some(Code::RepositoryUnreadable) {
+                is_fully_read = false;
+            }
+        }
+        Self {
+            repo,
+            tip,
+            secrets,
+            is_fully_read,
+        }
+    }
+
+    /// Adds to the findings of history those of the tree that they do not already tell.
+    fn join(&self, all: &mut Vec<Finding>, present: Vec<Finding>) {
+        let knows_all_moves = moves::join_moved(self.repo, self.tip, all, &present);
+        let mut is_fully_read = self.is_fully_read;
+        let mut identifier = Identifier::new(self.repo);
+        let mut known: HashMap<_, Vec<usize>> = HashMap::new();
+        for (at, finding) in present.iter().enumerate() {
+            let Ok(identities) = identifier.in_tree(finding, self.tip) else {
+                is_fully_read = false;
+                continue;
+            };
+            for identity in identities {
+                known
+                    .entry((finding.code.clone(), identity))
+                    .or_default()
+                    .push(at);
+            }
+        }
+        let mut is_told = vec![false; present.len()];
+        for finding in all.iter_mut() {
+            let Ok(own) = identifier.in_history(finding, commit_of(finding).or(self.tip)) else {
+                self.say_where(finding, Presence::Unknown);
+                continue;
+            };
+            let mut is_in_tree = own.iter().any(|identity| self.secrets.contains(identity));
+            for identity in own {
+                if let Some(twins) = known.get_mut(&(finding.code.clone(), identity)) {
+                    is_in_tree = true;
+                    twins.drain(..).for_each(|at| is_told[at] = true);
+                }
+            }
+            let presence = if is_in_tree {
+                Presence::InTree
+            } else if is_fully_read && (knows_all_moves || paths_of_group(finding).is_none()) {
+                Presence::OnlyInHistory
+            } else {
+                Presence::Unknown
+            };
+            self.say_where(finding, presence);
+        }
+        for (mut finding, _) in present.into_iter().zip(is_told).filter(|(_, told)| !told) {
+            self.say_where(&mut finding, Presence::InTree);
+            all.push(finding);
+        }
+    }
+
+    fn say_where(&self, finding: &mut Finding, presence: Presence) {
+        if !is_about_files(finding) {
+            return;
+        }
+        if !self.has_version_before(finding).unwrap_or(false) {
+            add_detail(
+                finding,
+                "It may be older: this clone lacks what came before that commit.",
+            );
+        }
+        let (sentence, in_tree) = match presence {
+            Presence::InTree => ("It is still in the tree.", Some(true)),
+            Presence::OnlyInHistory => {
+                ("It is no longer in the tree, only in history.", Some(false))
+            }
+            Presence::Unknown => (
+                "This clone cannot tell whether it is still in the tree.",
+                None,
+            ),
+        };
+        add_detail(finding, sentence);
+        (finding.evidence).insert("in_tree".to_owned(), in_tree.into());
+    }
+
+    /// Whether the finding's commit could be compared with its parents at the finding's path.
+    fn has_version_before(&self, finding: &Finding) -> git::Result<bool> {
+        let (Some(commit), Some(path)) = (commit_of(finding), path_of(finding)) else {
+            return Ok(true);
+        };
+        let (commit, store) = (self.repo.commit(commit)?, self.repo.store());
+        for parent in &commit.parents {
+            let before = store.lookup(self.repo.tree_of(*parent)?, &path)?;
+            // Only a secret depends on the content of the earlier version.
+            if identity::is_secret(finding) && before.is_some_and(|node| !store.has(node.id)) {
+                return Ok(false);
+            }
+        }
+        Ok(!commit.is_cut_off)
+    }
+}
+
+fn commit_of(finding: &Finding) -> Option<ObjectId> {
+    finding.commit.as_ref()?.parse().ok()
+}
+
+fn path_of(finding: &Finding) -> Option<Vec<u8>> {
+    let as_text = || finding.path.clone().map(String::into_bytes);
+    finding.exact_path().or_else(as_text)
+}
+
+/// The files or folders of a finding that stands for a group of them.
+fn paths_of_group(finding: &Finding) -> Option<impl Iterator<Item = &str>> {
+    let paths = finding.evidence.get("paths")?.as_array()?;
+    Some(paths.iter().filter_map(Value::as_str))
+}
+
+/// As opposed to a fault of the run or of its policy.
+fn is_about_files(finding: &Finding) -> bool {
+    finding.check != "policy"
+        && (finding.known_code())
+            .is_some_and(|code| code.rule().can_be_softened() && code != Code::ExceptionExpired)
+}
+
+fn add_detail(finding: &mut Finding, sentence: &str) {
+    finding.detail = Some(match finding.detail.take() {
+        Some(detail) => format!("{detail}\n{sentence}"),
+        None => sentence.to_owned(),
+    });
+}
