@@ -8,6 +8,7 @@ mod slices;
 mod track;
 mod view;
 
+use std::any::TypeId;
 use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -281,6 +282,13 @@ impl<'a> GitContext<'a> {
             })?;
         let route = route.as_ref().map_err(Clone::clone)?;
         Changed::new(&self.pass.sets, &self.pass.tracks, route)
+    }
+
+    /// The hits of another rule, or `None` if that rule has not seen all of these changes.
+    pub fn hits_of<R: ChangeRule>(&self, changes: Changed<'a>) -> Option<Hits<'a, R::Hit>> {
+        let mut rules = self.pass.rules.iter();
+        let rule = rules.position(|rule| (rule.row.id)() == TypeId::of::<R>())?;
+        changes.was_shown_to(rule).then(|| changes.hits(rule))
     }
 }
 

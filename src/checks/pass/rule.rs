@@ -1,6 +1,6 @@
 //! What a rule about paths or contents is. One file and one row of a check's `CHANGE_RULES` add one.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use super::{File, Hits};
 use crate::checks::{Answer, Draft, GitContext};
@@ -60,6 +60,7 @@ pub(super) type AnyHit = Box<dyn Any + Send + Sync>;
 pub(super) type Inspect = fn(&File<'_>) -> git::Result<Option<AnyHit>>;
 
 pub struct Row {
+    pub(super) id: fn() -> TypeId,
     pub(super) inspect: Inspect,
     pub(super) picks_commit: fn(&Store, ObjectId) -> git::Result<bool>,
     pub(super) new: fn() -> Box<dyn AnyRule>,
@@ -67,6 +68,7 @@ pub struct Row {
 
 pub const fn row<R: ChangeRule>() -> Row {
     Row {
+        id: TypeId::of::<R>,
         inspect: |file| Ok(R::inspect(file)?.map(|hit| Box::new(hit) as AnyHit)),
         picks_commit: R::picks_commit,
         new: || Box::new(R::default()),

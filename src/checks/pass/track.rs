@@ -51,6 +51,10 @@ impl Track {
         *marked = len.max(*marked);
     }
 
+    pub fn was_shown_to(&self, rule: usize, len: usize) -> bool {
+        (self.wanted.iter()).any(|(rules, marked)| rules >> rule & 1 == 1 && *marked >= len)
+    }
+
     pub fn summary(&self, all: &[ChangeSet<'_>]) -> &Summary {
         self.summary.get_or_init(|| {
             let sets = || self.sets.iter().map(|set| &all[*set]);

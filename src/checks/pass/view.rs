@@ -68,6 +68,10 @@ impl<'a> Changed<'a> {
         Vec::from_iter(found).into_iter().flatten()
     }
 
+    pub(super) fn was_shown_to(self, rule: usize) -> bool {
+        (self.stretches()).all(|(track, len)| track.was_shown_to(rule, len))
+    }
+
     pub(super) fn hits<H>(self, rule: usize) -> Hits<'a, H> {
         Hits {
             among: self,

@@ -119,8 +119,12 @@ pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
     }
     let covers = context.excepted();
     // The rule itself reports what it cannot read.
-    let folders =
-        (context.changes(ChangeScope::Range)).and_then(|all| confirmed(context, all.iter()));
+    let folders = context.changes(ChangeScope::Range).and_then(|all| {
+        match context.hits_of::<Generated>(all) {
+            Some(hits) => confirmed(context, hits.changes()),
+            None => confirmed(context, all.iter()),
+        }
+    });
     let folders = folders.into_iter().flatten();
     (folders.filter(|folder| !folder.is_excepted(&covers)))
         .map(|folder| folder.path.to_vec())
