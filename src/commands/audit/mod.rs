@@ -111,6 +111,12 @@ impl<'a> Tree<'a> {
                 self.say_where(finding, Presence::Unknown);
                 continue;
             };
+            // A secret cannot be looked up where the finding's path is masked.
+            let can_tell = if identity::is_secret(finding) {
+                matches!(own.first(), Some(Identity::Secret(_)))
+            } else {
+                knows_all_moves || paths_of_group(finding).is_none()
+            };
             let mut is_in_tree = own.iter().any(|identity| self.secrets.contains(identity));
             for identity in own {
                 if let Some(twins) = known.get_mut(&(finding.code.clone(), identity)) {
@@ -120,7 +126,7 @@ impl<'a> Tree<'a> {
             }
             let presence = if is_in_tree {
                 Presence::InTree
-            } else if is_fully_read && (knows_all_moves || paths_of_group(finding).is_none()) {
+            } else if is_fully_read && can_tell {
                 Presence::OnlyInHistory
             } else {
                 Presence::Unknown
