@@ -19,12 +19,15 @@ pub(super) enum Identity {
     Message(String),
 }
 
+/// A commit, a path and a line number.
+type Line = (Option<ObjectId>, Vec<u8>, Option<usize>);
+
 pub(super) struct Identifier<'a> {
     repo: &'a Repo,
     /// The secrets of a blob at a path. One file can have many findings.
     searched: HashMap<(ObjectId, Vec<u8>), Rc<[Exposure]>>,
-    /// How many findings were met so far for each commit, path and line.
-    met_on_line: HashMap<(Option<ObjectId>, Vec<u8>, Option<usize>), usize>,
+    /// How many findings were met so far for each line.
+    met_on_line: HashMap<Line, usize>,
 }
 
 pub(super) fn is_secret(finding: &Finding) -> bool {
