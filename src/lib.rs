@@ -4,6 +4,7 @@
 //! The stable interface is the two programs and their JSON. This library exposes only their entry
 //! points, for a program that wants to bundle them.
 
+mod advice;
 mod checks;
 mod cli;
 mod commands;

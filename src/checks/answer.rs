@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Step;
+use super::{Offender, Step};
 use crate::git::{self, BString, ObjectId};
 use crate::model::codes::Code;
 use crate::model::receipt::{Facts, Observation, Remarks};
@@ -58,6 +58,12 @@ pub struct Draft {
     pub code: Code,
     pub message: String,
     pub next: Step,
+    /// Replaces `next` when the finding stops the push, and only then may advise a rewrite.
+    pub next_if_blocked: Option<Step>,
+    /// The files that the run's plan has to fix if the finding blocks.
+    pub offenders: Vec<Offender>,
+    /// No comment can excuse it, so the report offers an exception for its path.
+    pub suggests_exception: bool,
     pub detail: Option<String>,
     pub path: Option<BString>,
     pub line: Option<usize>,
@@ -88,6 +94,9 @@ impl Draft {
             code,
             message: message.into(),
             next: next.into(),
+            next_if_blocked: None,
+            offenders: Vec::new(),
+            suggests_exception: false,
             detail: None,
             path: None,
             line: None,

@@ -14,7 +14,6 @@ mod pending;
 pub mod readback;
 pub mod recorded;
 mod registry;
-mod removal;
 mod step;
 pub mod supply;
 pub mod task;
@@ -24,8 +23,10 @@ mod workplace;
 
 pub use answer::{Answer, Draft};
 pub use context::{Context, Revision, Stop};
+pub use offenders::{Action, Offender, pathspecs};
 pub use registry::{Check, CheckKind, GitKind, Kind, Policy};
 pub use step::{Step, Whereabouts};
+pub use workplace::Workplace;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -35,8 +36,6 @@ use crate::model::vocabulary::Visibility;
 use crate::revision::Target;
 use crate::support::secrets::redact_and_shorten;
 use pass::Pass;
-use removal::{Unshared, Versions};
-use workplace::Workplace;
 
 /// What a check about Git may read.
 pub struct GitContext<'a> {
@@ -56,7 +55,7 @@ pub struct Known {
     attributes: Attributes,
     descriptions: RefCell<IdMap<ObjectId, String>>,
     workplace: OnceCell<Workplace>,
-    unshared: OnceCell<git::Result<Unshared>>,
+    has_staged_changes: OnceCell<bool>,
 }
 
 /// One part of a check. When it cannot read what it needs, the other parts still answer.

@@ -1,7 +1,7 @@
 //! What is said of a file where no commit is to be mended: before the commit, and in an audit.
 
 use super::{GitContext, Step};
-use crate::git::{self, Change, ObjectId};
+use crate::git::{Change, ObjectId};
 use crate::revision::Form;
 use crate::support::text::pathspec;
 
@@ -17,13 +17,6 @@ impl GitContext<'_> {
         }
     }
 
-    /// A command cannot name an imagined tip, so the commit below it stands in.
-    pub(super) fn last_real_commit(&self, tip: ObjectId) -> git::Result<ObjectId> {
-        let below = self.target.repo.commit(tip)?.parents.first().copied();
-        let is_imagined = self.name_of_imagined(tip).is_some();
-        Ok(below.filter(|_| is_imagined).unwrap_or(tip))
-    }
-
     /// Whether the change is part of work that no commit holds yet.
     pub(super) fn is_pending(&self, change: &Change) -> bool {
         let target = self.target;
@@ -36,22 +29,18 @@ impl GitContext<'_> {
         let path = pathspec(path);
         let forget = format!("rm -q -r -f --cached --ignore-unmatch -- {path}");
         match (&self.target.form, is_new) {
-            (Form::Staged, true) => Step::say("unstage it: ").git_at_top(forget),
+            (Form::Staged, true) => Step::say("unstage it: ").git_on_index(forget),
+            // `git commit -a` stages into an index of its own, which goes when the commit is stopped.
+            (Form::Staged, false) if self.target.repo.has_temporary_index() => Step::say(
+                "take that change out of the file; or stage only the other files, and commit with no -a and no paths",
+            ),
             (Form::Staged, false) => {
-                Step::say("unstage it: ").git_at_top(format!("restore --staged -- {path}"))
+                Step::say("unstage it: ").git_on_index(format!("restore --staged -- {path}"))
             }
             (_, true) => Step::say("list it in .gitignore, and see that it is not staged: ")
                 .git_at_top(forget),
             (_, false) => "take that change out of the file before you commit".into(),
         }
-    }
-
-    /// What stands in for a rewrite of the commit that made the change, if anything does.
-    pub(super) fn instead_of_rewrite(&self, change: &Change) -> Option<Step> {
-        if self.is_audit() {
-            return Some("take it out of the tree in a new commit, if it is still there, and out of history with a rewrite, as by git-filter-repo; or, to leave it there, give it an exception in the policy".into());
-        }
-        (self.is_pending(change)).then(|| self.keep_out(&change.path, change.previous.is_none()))
     }
 
     /// Whether what is found has long been there.

@@ -5,6 +5,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use crate::support::paths::real_or_same;
+use crate::support::secrets::redact_command;
 use crate::support::text::shell_path;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -14,8 +15,6 @@ pub struct Step(Vec<Piece>);
 enum Piece {
     Words(String),
     Command(Program, String),
-    /// `NAME=value`, for the command that follows.
-    Variable(&'static str),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,6 +22,8 @@ enum Program {
     Git,
     /// Its arguments hold paths, which start at the top of the worktree.
     GitAtTop,
+    /// The same, for a command that changes nothing but the index.
+    GitOnIndex,
     /// In another worktree than the one that was judged.
     GitIn(PathBuf),
     Closeout,
@@ -49,6 +50,10 @@ impl Step {
         self.command(Program::GitAtTop, arguments)
     }
 
+    pub fn git_on_index(self, arguments: impl Into<String>) -> Self {
+        self.command(Program::GitOnIndex, arguments)
+    }
+
     pub fn git_in(self, worktree: &Path, arguments: impl Into<String>) -> Self {
         self.command(Program::GitIn(worktree.to_owned()), arguments)
     }
@@ -57,20 +62,14 @@ impl Step {
         self.command(Program::Closeout, arguments)
     }
 
-    /// The command must work without it too: PowerShell has no such form, so Windows gets none.
-    pub fn variable(mut self, assignment: &'static str) -> Self {
-        if !cfg!(windows) {
-            self.0.push(Piece::Variable(assignment));
-        }
-        self
-    }
-
     /// Aims the commands at another worktree or repository than the one that was judged.
     pub fn inside(mut self, folder: &Path) -> Self {
         for piece in &mut self.0 {
             if let Piece::Command(program, _) = piece {
                 *program = match program {
-                    Program::Git | Program::GitAtTop => Program::GitIn(folder.to_owned()),
+                    Program::Git | Program::GitAtTop | Program::GitOnIndex => {
+                        Program::GitIn(folder.to_owned())
+                    }
                     Program::Closeout => Program::CloseoutIn(folder.to_owned()),
                     Program::GitIn(_) | Program::CloseoutIn(_) => continue,
                 };
@@ -89,6 +88,40 @@ impl Step {
         !self.0.iter().any(has_words)
     }
 
+    /// The step's commands, if they can be run without a decision: they are all that the step asks,
+    /// and none of them touches a working file or moves a ref.
+    pub fn harmless_commands(&self) -> Option<Self> {
+        let is_harmless = |piece: &Piece| {
+            use Program::{Closeout, CloseoutIn, GitOnIndex};
+            matches!(
+                piece,
+                Piece::Command(Closeout | CloseoutIn(_) | GitOnIndex, _)
+            )
+        };
+        let commands = match &self.0[..] {
+            // The words before a command on the index only say what it does.
+            [
+                ..,
+                Piece::Words(_),
+                command @ Piece::Command(Program::GitOnIndex, _),
+            ]
+            | [
+                ..,
+                Piece::Words(_),
+                command @ Piece::Command(Program::GitOnIndex, _),
+                Piece::Words(_),
+            ] => {
+                vec![command.clone()]
+            }
+            _ if self.is_only_commands() => {
+                let is_command = |piece: &&Piece| matches!(piece, Piece::Command(..));
+                self.0.iter().filter(is_command).cloned().collect()
+            }
+            _ => return None,
+        };
+        (!commands.is_empty() && commands.iter().all(is_harmless)).then_some(Self(commands))
+    }
+
     fn command(mut self, program: Program, arguments: impl Into<String>) -> Self {
         self.0.push(Piece::Command(program, arguments.into()));
         self
@@ -100,13 +133,9 @@ impl Step {
         for piece in &self.0 {
             match piece {
                 Piece::Words(words) => text += words,
-                Piece::Variable(assignment) => {
-                    text += if follows_command { " && " } else { "" };
-                    text += &format!("{assignment} ");
-                }
                 Piece::Command(program, arguments) => {
                     text += if follows_command { " && " } else { "" };
-                    text += &format!("{} {arguments}", reader.invocation(program));
+                    text += &redact_command(&format!("{} {arguments}", reader.invocation(program)));
                 }
             }
             follows_command = matches!(piece, Piece::Command(..));
@@ -164,7 +193,7 @@ impl Whereabouts {
         };
         match (program, self) {
             (Program::GitIn(folder) | Program::CloseoutIn(folder), _)
-            | (Program::GitAtTop, Self::Below(folder))
+            | (Program::GitAtTop | Program::GitOnIndex, Self::Below(folder))
             | (_, Self::Outside(folder)) => {
                 format!("{name} -C {}", shell_path(folder))
             }

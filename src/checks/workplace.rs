@@ -25,7 +25,9 @@ impl Workplace {
         };
         match (target.local_branch(), target.commit()) {
             (Some(branch), _) => Self::of_branch(repo, branch),
-            (None, Some(commit)) if !is_checked_out(commit) => Self::new_branch(repo, commit),
+            (None, Some(commit)) if !is_checked_out(commit) => {
+                Self::NewBranch(Self::free_branch_name(repo, commit), commit)
+            }
             (None, _) => Self::Here,
         }
     }
@@ -43,7 +45,7 @@ impl Workplace {
         holder.map_or_else(|| Self::Branch(branch.to_owned()), Self::Worktree)
     }
 
-    pub fn new_branch(repo: &Repo, commit: ObjectId) -> Self {
+    pub fn free_branch_name(repo: &Repo, commit: ObjectId) -> String {
         let mut name = format!("fix-{}", git::short(commit));
         while repo
             .find_ref(&format!("refs/heads/{name}"))
@@ -51,20 +53,13 @@ impl Workplace {
         {
             name += "-again";
         }
-        Self::NewBranch(name, commit)
+        name
     }
 
     /// `words`, and what leads to `commands` being run on the judged commit.
     pub fn step(&self, words: &str, commands: Step) -> Step {
-        self.step_with_switch(words, "", commands)
-    }
-
-    /// For a file that may be ignored here and tracked there, which git would overwrite unasked.
-    pub fn careful_step(&self, words: &str, commands: Step) -> Step {
-        self.step_with_switch(words, " --no-overwrite-ignore", commands)
-    }
-
-    fn step_with_switch(&self, words: &str, flags: &str, commands: Step) -> Step {
+        // A file may be ignored here and tracked there, and git would overwrite it unasked.
+        let flags = " --no-overwrite-ignore";
         let step = Step::say(words);
         match self {
             Self::Here => step.append(commands),

@@ -131,6 +131,7 @@ impl Shared {
             item: self.item.clone(),
             inspects_clone: true,
             steps_apply_here: true,
+            stops_at_warnings: false,
             rerun_flags: String::new(),
             measures_all: true,
             visibility: None,

@@ -95,7 +95,9 @@ pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
 
 fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
     let format = shared.format;
-    let receipt = spinner::run(&shared.run())?;
+    let mut run = shared.run();
+    run.request.stops_at_warnings = strict;
+    let receipt = spinner::run(&run)?;
     output::print_receipt(&receipt, format);
     let hooks = receipt.checks_of(SpecialKind::Hook);
     let mut policies = hooks.filter_map(|check| check.facts.get("policy")?.as_str());

@@ -102,7 +102,9 @@ pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
         }
     };
     let format = shared.format;
-    let receipt = spinner::run(&pre_push::run(shared.request(), &push))?;
+    let mut run = pre_push::run(shared.request(), &push);
+    run.request.stops_at_warnings = args.strict;
+    let receipt = spinner::run(&run)?;
     // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
     match format {
         Format::Text => output::to_stderr(&output::fitted(

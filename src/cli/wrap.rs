@@ -4,7 +4,14 @@ use anstream::adapter::strip_str;
 
 const HANGING_INDENT: usize = 7;
 /// Lines that hold a command, which must stay whole to be pasted.
-const KEPT_WHOLE: [&str; 2] = ["next", "to settle it:"];
+const KEPT_WHOLE: [&str; 6] = [
+    "next",
+    "to settle it:",
+    "git ",
+    "closeout ",
+    "paths = ",
+    "\"/",
+];
 
 /// Breaks lines at spaces, so that none is wider than `width` unless one word is.
 pub fn to_width(text: &str, width: usize) -> String {

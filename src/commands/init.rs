@@ -1,7 +1,6 @@
 //! Fits a starter policy to a repository, so that the repository passes it today.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
 
 use crate::checks::Policy;
 use crate::engine::{self, Run};
@@ -11,7 +10,7 @@ use crate::model::receipt::Finding;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::FILE_NAME;
-use crate::policy::suspect::literal_pattern;
+use crate::policy::{exception_text, toml_string};
 use crate::revision::{Candidate, Destination, Observer};
 use crate::support::text;
 
@@ -198,20 +197,9 @@ impl Fitted {
         for (code, paths) in &mut self.excepted {
             paths.sort();
             paths.dedup();
-            let patterns: Vec<_> = paths
-                .iter()
-                .map(|path| toml_string(&literal_pattern(path)))
-                .collect();
-            let list = match &patterns[..] {
-                [only] => only.clone(),
-                _ => format!("\n  {},\n", patterns.join(",\n  ")),
-            };
-            let _ = write!(
-                self.text,
-                "\n[[exception]]\ncode = \"{code}\"\npaths = [{list}]\nowner = \"repo\"\n\
-                 reason = \"Already here when this policy was written\"\n\
-                 exit_condition = \"The files are mended or removed\"\n"
-            );
+            let reason = "Already here when this policy was written";
+            let exception = exception_text(*code, paths, reason, "The files are mended or removed");
+            self.text += &format!("\n{exception}");
         }
     }
 
@@ -236,11 +224,4 @@ fn round_up(number: u64) -> u64 {
 
 fn mebibytes(bytes: u64) -> String {
     format!("\"{} MiB\"", round_up(bytes.div_ceil(MIB)))
-}
-
-/// JSON's strings are TOML's basic strings, except that TOML also wants DEL escaped.
-fn toml_string(text: &str) -> String {
-    serde_json::Value::from(text)
-        .to_string()
-        .replace('\u{7f}', "\\u007f")
 }

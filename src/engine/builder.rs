@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::Plan;
 use super::effects::{Graded, OtherRepository, by_the_table};
+use crate::advice::{self, BlockedRef};
 use crate::checks::{Check, Draft, Whereabouts};
 use crate::git::{self, IdSet};
 use crate::model::codes::Code;
@@ -63,6 +64,8 @@ impl<'a> ReceiptBuilder<'a> {
             layers: Default::default(),
             findings: Vec::new(),
             excepted: Vec::new(),
+            commands: Vec::new(),
+            suggested_exception: None,
             unjudged_commits: 0,
             policy_change: None,
             duration_ms: 0,
@@ -222,6 +225,7 @@ impl<'a> ReceiptBuilder<'a> {
             report,
             findings,
             excepted,
+            offenders: _,
             command_run,
             was_invoked,
             other_repository,
@@ -291,8 +295,10 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    pub fn finish(mut self, has_fetched: bool) -> Receipt {
+    pub fn finish(mut self, blocked: &[BlockedRef<'_>], has_fetched: bool) -> Receipt {
         let mut receipt = self.receipt;
+        receipt.commands = advice::plan(self.request, blocked, &receipt.findings);
+        receipt.suggested_exception = advice::suggested_exception(&receipt.findings);
         receipt.unjudged_commits = self.unjudged.len();
         receipt.targets.extend(self.other_repositories);
         if has_fetched || self.has_fetched {
@@ -339,6 +345,6 @@ impl Receipt {
     pub fn of_faults(request: &Request, faults: &[Draft]) -> Self {
         let mut builder = ReceiptBuilder::new(request);
         builder.add_faults(faults);
-        builder.finish(false)
+        builder.finish(&[], false)
     }
 }

@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use crate::checks::{Answer, Check, Draft, Policy, Whereabouts};
+use crate::checks::{Answer, Check, Draft, Offender, Policy, Whereabouts};
 use crate::git::ByteSlice;
 use crate::model::receipt::{
-    CheckReport, ExceptionReport, Finding, Observation, Remarks, TargetReport,
+    CheckReport, ExceptionReport, Finding, Observation, Remarks, Remedy, TargetReport,
 };
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
@@ -21,6 +21,8 @@ pub struct Graded {
     pub report: CheckReport,
     pub findings: Vec<Finding>,
     pub excepted: Vec<Finding>,
+    /// The files of the findings that block, for the plan.
+    pub offenders: Vec<Offender>,
     pub command_run: Option<Vec<String>>,
     pub was_invoked: bool,
     pub other_repository: Option<OtherRepository>,
@@ -67,6 +69,9 @@ impl Grader<'_> {
             settles_by_commands: settles_by_commands.unwrap_or_default(),
             ..answer.remarks
         };
+        let blocking = (answer.drafts.into_iter().zip(&all))
+            .filter(|(_, finding)| finding.remedy == Remedy::Files);
+        let offenders = blocking.flat_map(|(draft, _)| draft.offenders).collect();
         let observation = answer.observation.map(|seen| self.completed(seen, settle));
         let (excepted, findings): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|f| f.exception.is_some());
@@ -106,6 +111,7 @@ impl Grader<'_> {
             report,
             findings,
             excepted,
+            offenders,
             command_run,
             was_invoked: !answer.was_not_invoked,
             other_repository: None,
@@ -171,9 +177,6 @@ impl Grader<'_> {
         if let Some(effect) = self.policy.severity.get(&draft.code) {
             finding.convergence = draft.at_most.min(*effect).max(draft.at_least);
         }
-        if let Some(repair) = self.repair_of(owner) {
-            finding.next = redact(&format!("{repair}; {}", finding.next));
-        }
         finding.exception =
             self.exception_for(draft, exceptions)
                 .map(|exception| ExceptionReport {
@@ -195,6 +198,17 @@ impl Grader<'_> {
                 exit_condition: "The allowance is taken off the line".to_owned(),
                 expires: None,
             });
+        }
+        if self.request.is_stopped_by(&finding) {
+            if let Some(next) = &draft.next_if_blocked {
+                finding.next = redact(&next.render(self.reader));
+            }
+            if !draft.offenders.is_empty() {
+                finding.remedy = Remedy::Files;
+            }
+        }
+        if let Some(repair) = self.repair_of(owner) {
+            finding.next = redact(&format!("{repair}; {}", finding.next));
         }
         finding
     }
@@ -255,6 +269,14 @@ pub fn by_the_table(
         next: redact(&draft.next.render(reader)),
         exception: None,
         allowed_in: None,
+        remedy: match draft.next.harmless_commands() {
+            Some(commands) => Remedy::Command {
+                why: format!("For {}: {}.", draft.code, draft.message),
+                run: commands.render(reader),
+            },
+            None => Remedy::ByHand,
+        },
+        suggests_exception: draft.suggests_exception,
     }
 }
 

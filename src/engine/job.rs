@@ -11,7 +11,7 @@ use super::weakening::Judged;
 use super::{Plan, Run, Selection, other_repository, schedule};
 use crate::checks::pass::Pass;
 use crate::checks::{
-    Answer, Check, Context, Draft, GitContext, Kind, Revision, Whereabouts, admission,
+    Answer, Check, Context, Draft, GitContext, Kind, Offender, Revision, Whereabouts, admission,
 };
 use crate::git;
 use crate::model::codes::Code;
@@ -86,7 +86,13 @@ impl<'a> Job<'a> {
         self.target.is_some()
     }
 
-    pub fn run(&self, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) {
+    /// `None` if there is no target, or it could not be resolved.
+    pub fn target(&self) -> Option<&Target> {
+        self.target.as_ref()?.as_ref().ok()
+    }
+
+    /// Returns the files for which its findings block.
+    pub fn run(&self, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) -> Vec<Offender> {
         let policy = &self.choice.policy;
         let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &policy.name, problem);
         builder.add_faults(&Vec::from_iter(policy.suspicions.iter().map(suspect)));
@@ -97,6 +103,8 @@ impl<'a> Job<'a> {
 
         let mut results = self.run_about_git(pass);
         self.run_the_rest(&mut results);
+        let offenders = results.values_mut().map(|graded| &mut graded.offenders);
+        let offenders = offenders.flat_map(std::mem::take).collect();
         for check in &self.plan.checks {
             let missing = || self.grader(check).grade(no_result(check), Duration::ZERO);
             builder.add_check(results.remove(&check.id).unwrap_or_else(missing));
@@ -127,6 +135,7 @@ impl<'a> Job<'a> {
             };
             judged.report_weakening(builder);
         }
+        offenders
     }
 
     fn grader<'c>(&'c self, check: &'c Check) -> Grader<'c> {
@@ -145,7 +154,7 @@ impl<'a> Job<'a> {
 
     /// One for each check about Git, if the target is known.
     pub fn git_contexts<'c>(&'c self, pass: &'c Pass<'c>) -> impl Iterator<Item = GitContext<'c>> {
-        let target = self.target.as_ref().and_then(|target| target.as_ref().ok());
+        let target = self.target();
         (self.about_git()).filter_map(move |check| Some(self.git_context(check, target?, pass)))
     }
 

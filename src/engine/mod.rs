@@ -21,6 +21,7 @@ pub use plan::{Plan, ScopeError, Selection};
 pub use policies::on_disk as policy_on_disk;
 pub use run::{PolicyFrom, PolicySource, Run};
 
+use crate::advice::BlockedRef;
 use crate::checks::pass::Pass;
 use crate::checks::{Draft, Policy};
 use crate::git::{self, Repo};
@@ -64,13 +65,19 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
             let _activity = run.request.progress.begin("reading the changes");
             Pass::over(all_jobs().flat_map(|job| job.git_contexts(&before_pass)))
         };
+        let mut blocked = Vec::new();
         for (candidate, jobs) in run.candidates.iter().zip(&jobs) {
             match jobs {
                 Ok(jobs) => {
                     if let (Ok(candidate), true) = (candidate, jobs.iter().any(Job::has_target)) {
                         builder.begin_target(candidate);
                     }
-                    jobs.iter().for_each(|job| job.run(&pass, &mut builder));
+                    let offenders = jobs.iter().flat_map(|job| job.run(&pass, &mut builder));
+                    let offenders = Vec::from_iter(offenders);
+                    let target = jobs.iter().find_map(Job::target);
+                    if let Some(target) = target.filter(|_| !offenders.is_empty()) {
+                        blocked.push(BlockedRef { target, offenders });
+                    }
                     if jobs.len() > 1 {
                         builder.fold_repeats();
                     }
@@ -84,7 +91,8 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
             }
         }
         builder.add_faults(&run.faults);
-        let mut receipt = builder.finish(run.has_fetched || policies.observer.has_fetched());
+        let mut receipt =
+            builder.finish(&blocked, run.has_fetched || policies.observer.has_fetched());
         if jobs.is_empty() {
             receipt.worsen((Verdict::Pass, Verdict::Pass));
         }

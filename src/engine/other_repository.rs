@@ -9,17 +9,18 @@ use serde_json::Value;
 
 use super::effects::{Graded, Grader, OtherRepository};
 use super::{Run, Selection};
-use crate::checks::{Answer, Check, Context, Draft, Kind, recorded};
+use crate::checks::{Answer, Check, Context, Draft, Kind, Step, recorded};
 use crate::forge::Forge;
 use crate::git::{self, Repo};
 use crate::model::codes::Code;
-use crate::model::receipt::{Facts, Finding, Receipt, TargetReport, WriteMode};
+use crate::model::receipt::{Facts, Finding, Receipt, Remedy, TargetReport, WriteMode};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
 use crate::support::paths::real_or_same;
 use crate::support::repositories::{self, NamedFolder};
+use crate::support::secrets::redact;
 use crate::support::{deadline, parallel};
 
 const REMOTES_AT_ONCE: usize = 16;
@@ -82,7 +83,14 @@ impl WorktreeAnswer {
     }
 
     fn adopt(&self, context: &Context<'_>, finding: &Finding) -> Finding {
-        let (check, next) = (context.check, &finding.next);
+        let (check, mut next) = (context.check, finding.next.clone());
+        let worktree = self.other_worktree.as_ref().or(self.folder.as_ref());
+        // Each check of that repository has a plan of its own, and only one run gives a single one.
+        if let (Remedy::Files, Some(worktree)) = (&finding.remedy, worktree) {
+            let gate = Step::default().closeout(format!("gate --stage {}", context.request.stage));
+            let step = Step::say("get the plan that fixes it: ").append(gate.inside(worktree));
+            next = redact(&step.render(context.reader));
+        }
         let owner = context.policy.owners.get(&check.owner);
         let repair = owner.and_then(|owner| owner.repair.as_ref());
         let folder = self.folder.as_ref().map(|folder| folder.to_string_lossy());
@@ -97,6 +105,8 @@ impl WorktreeAnswer {
             repository: Some(self.shown.clone()),
             message,
             next: repair.map_or(next.clone(), |repair| format!("{repair}; {next}")),
+            remedy: Remedy::ByHand,
+            suggests_exception: false,
             ..finding.clone()
         }
     }

@@ -5,7 +5,36 @@ use std::process::Stdio;
 
 use super::{BString, ByteSlice, Error, ObjectId, ObjectKind, Repo, Result, Store};
 
+/// Who made a commit, each as `Name <address>`, and whether they signed it.
+pub struct Credits {
+    pub author: BString,
+    pub committer: BString,
+    pub is_signed: bool,
+}
+
 impl Store {
+    pub fn credits_of(&self, commit: ObjectId) -> Result<Credits> {
+        let person = |role| {
+            let mut line = self.commit_header(commit, role)?.unwrap_or_default();
+            let end = line.rfind_byte(b'>').map_or(0, |at| at + 1);
+            line.truncate(end);
+            Result::Ok(line)
+        };
+        Ok(Credits {
+            author: person("author")?,
+            committer: person("committer")?,
+            is_signed: self.commit_header(commit, "gpgsig")?.is_some()
+                || self.commit_header(commit, "gpgsig-sha256")?.is_some(),
+        })
+    }
+
+    /// The signature of an annotated tag is the end of its message.
+    pub fn is_signed_tag(&self, tag: ObjectId) -> Result<bool> {
+        let data = self.read(tag, ObjectKind::Tag)?;
+        let last = ByteSlice::lines(&data[..]).next_back().unwrap_or_default();
+        Ok(last.starts_with(b"-----END ") && data.contains_str("\n-----BEGIN "))
+    }
+
     /// The first line of a commit's header of this name.
     pub fn commit_header(&self, commit: ObjectId, name: &str) -> Result<Option<BString>> {
         let data = self.read(commit, ObjectKind::Commit)?;

@@ -112,8 +112,8 @@ codes! {
         "A commit of the range adds a credential file, and it is not known who can read the destination."
         "Take the file out of that commit, or declare `visibility`. An exception for `public_exposure_conflict` covers this code too.";
     SecretExposed "secret_exposed": Warn, ALWAYS, OBSERVED,
-        "A commit of the range adds a token, a private key or another credential. In a private repository this only warns."
-        "Revoke it, and take it out of that commit. For a harmless value, put `closeout:allow` on its line.";
+        "A commit of the range adds a token, a private key or another credential."
+        "Revoke it, and take it out of that commit. For a harmless value, put `closeout:allow` on its line, or add the exception that the report suggests.";
     DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED,
         "The worktree that is the target has staged, changed or untracked files."
         "Commit, stash or ignore them. `--target HEAD` judges the commit alone.";
@@ -191,10 +191,10 @@ codes! {
         "Have everyone who shared records run `closeout evidence push` again. Push branches and tags by name, not with `--mirror`.";
     FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
         "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
-        "Take the file out of that commit, or move it to Git LFS with `git lfs migrate import`.";
+        "Take the file out of that commit, or store it in Git LFS.";
     LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED,
         "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer. An older file that a move or a new attribute puts under the rule warns."
-        "Run `git lfs install --skip-repo`, then migrate the unpushed commits.";
+        "Run `git lfs install --skip-repo`, then add the file again in place of the unpushed commits.";
     LfsPointerStray "lfs_pointer_stray": Pass, at(Warn, Warn, Warn), OBSERVED,
         "The range adds a Git LFS pointer that no LFS rule covers, so a checkout gets the pointer and not the file."
         "Track the path with `git lfs track`, or commit the file's content.";

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use crate::model::codes::Code;
-use crate::model::receipt::{CheckReport, Facts, Finding, Observation, Receipt};
+use crate::model::receipt::{CheckReport, Facts, Finding, Observation, PlanStep, Receipt};
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
 use crate::support::text::shell_word;
 
@@ -95,6 +95,15 @@ fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
     unite(&mut all.required_not_selected, one.required_not_selected);
     unite(&mut all.frozen_not_selected, one.frozen_not_selected);
     all.commands_run.extend(one.commands_run);
+    // Two plans for one branch would undo each other, so only the first job's is kept.
+    if all.commands.is_empty() {
+        all.commands = one.commands;
+    } else if !one.commands.is_empty() && one.commands != all.commands {
+        let again = PlanStep::by_hand("Run the jobs again, for the steps that remain.".to_owned());
+        all.commands.retain(|step| *step != again);
+        all.commands.push(again);
+    }
+    all.suggested_exception = all.suggested_exception.or(one.suggested_exception);
     all.layers.extend(one.layers);
     all.findings.extend(one.findings);
     all.excepted.extend(one.excepted);
@@ -162,6 +171,8 @@ fn add_unknown(all: &mut Receipt, id: String) {
         next: format!("add its owner to the matrix, or add the receipt of: {settle}"),
         exception: None,
         allowed_in: None,
+        remedy: Default::default(),
+        suggests_exception: false,
     });
     all.checks.push(CheckReport {
         id,

@@ -57,6 +57,12 @@ pub struct Receipt {
     /// Findings that an exception covers. They affect neither verdict.
     #[serde(default)]
     pub excepted: Vec<Finding>,
+    /// One plan that fixes what blocks, in order. Empty if there is no command to give.
+    #[serde(default)]
+    pub commands: Vec<PlanStep>,
+    /// TOML for the policy that allows the secrets on which no comment can be put.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_exception: Option<String>,
     /// Commits that a push sends without their being judged, because the base holds them.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub unjudged_commits: usize,
@@ -69,6 +75,42 @@ pub struct Receipt {
 
 fn is_zero(number: &usize) -> bool {
     *number == 0
+}
+
+/// One step of the plan. closeout never takes it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanStep {
+    pub why: String,
+    /// A line for a shell. A step without one is for the reader to take by hand.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<String>,
+}
+
+impl PlanStep {
+    pub fn command(why: impl Into<String>, run: impl Into<String>) -> Self {
+        Self {
+            why: why.into(),
+            run: Some(run.into()),
+        }
+    }
+
+    pub fn by_hand(why: String) -> Self {
+        Self { why, run: None }
+    }
+}
+
+/// What the plan does about a finding that blocks. It lasts for one run, and is not in the JSON.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Remedy {
+    /// It takes a decision, so the plan only points at the finding.
+    #[default]
+    ByHand,
+    /// The plan fixes the finding's files.
+    Files,
+    Command {
+        why: String,
+        run: String,
+    },
 }
 
 /// A change to the policy that does not take effect until it is merged.
@@ -212,6 +254,11 @@ pub struct Finding {
     /// The exact path of the file whose line excuses this finding. `path` may be masked or lossy.
     #[serde(skip)]
     pub allowed_in: Option<Vec<u8>>,
+    #[serde(skip)]
+    pub remedy: Remedy,
+    /// The receipt's `suggested_exception` is to cover its path.
+    #[serde(skip)]
+    pub suggests_exception: bool,
 }
 
 /// The exception that covers a finding.

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::vocabulary::{Freshness, Stage, Visibility};
+use super::receipt::Finding;
+use super::vocabulary::{Effect, Freshness, Stage, Visibility};
 use crate::support::progress::Progress;
 
 #[derive(Clone, Debug)]
@@ -30,6 +31,8 @@ pub struct Request {
     pub inspects_clone: bool,
     /// The reader can run a next step in this very repository.
     pub steps_apply_here: bool,
+    /// `--strict` was given, so a warning stops the push as a block does.
+    pub stops_at_warnings: bool,
     /// What else `gate` needs to judge as this run does, as shell text with a leading space.
     pub rerun_flags: String,
     /// Budgets are measured even where that cannot lead to a finding.
@@ -40,6 +43,16 @@ pub struct Request {
 }
 
 impl Request {
+    /// Whether a finding keeps the target from being pushed, merged or released.
+    pub fn is_stopped_by(&self, finding: &Finding) -> bool {
+        let least = if self.stops_at_warnings {
+            Effect::Warn
+        } else {
+            Effect::Block
+        };
+        finding.exception.is_none() && finding.worst_effect() >= least
+    }
+
     /// For a run that finds what a push would, and does no more work than that takes.
     pub fn narrow_to_push(&mut self) {
         self.stage = Stage::Push;

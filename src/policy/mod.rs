@@ -5,6 +5,7 @@
 mod budget;
 mod checks;
 pub mod documents;
+mod exception_text;
 pub mod file;
 mod frozen;
 mod kinds;
@@ -22,6 +23,7 @@ use schemars::{JsonSchema, Schema, schema_for};
 pub use crate::support::patterns::Patterns;
 pub use budget::Budget;
 pub use checks::Check;
+pub use exception_text::{exception_text, toml_string};
 pub use kinds::{Kinds, Needs, Source};
 pub use reader::{Located, Problem};
 pub use rules::{Exception, Exceptions};

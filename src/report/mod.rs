@@ -27,6 +27,9 @@ pub const RECEIPT_FORMATS: &[Format] = &[
     Format::Sarif,
 ];
 
+const EXCEPTION_HEADING: &str =
+    "The suggested exception, to commit in .closeout.toml if the secret is harmless";
+
 pub fn render(receipt: &Receipt, format: Format) -> String {
     match format {
         Format::Text | Format::Html => text::render(receipt),

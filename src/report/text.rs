@@ -30,6 +30,8 @@ pub fn render(receipt: &Receipt) -> String {
         verdicts(receipt),
         layers(receipt),
         findings(receipt),
+        plan(receipt),
+        suggested_exception(receipt),
         exceptions(receipt),
         footer(receipt),
     ];
@@ -263,6 +265,28 @@ fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<String> {
     }
     lines.extend(below.iter().map(|line| format!("{INDENT}{}", plain(line))));
     lines
+}
+
+/// Each command stands alone on its line, so that it can be copied as it is.
+pub fn plan(receipt: &Receipt) -> Vec<String> {
+    let steps = (1..).zip(&receipt.commands).flat_map(|(number, step)| {
+        let why = format!("{number:3}. {}", plain(&step.why));
+        let run = step.run.iter().map(|run| format!("{INDENT}{}", plain(run)));
+        [why].into_iter().chain(run)
+    });
+    let heading = (!receipt.commands.is_empty()).then(|| "The plan, in this order:".to_owned());
+    heading.into_iter().chain(steps).collect()
+}
+
+pub fn suggested_exception(receipt: &Receipt) -> Vec<String> {
+    let Some(exception) = &receipt.suggested_exception else {
+        return Vec::new();
+    };
+    let lines = exception
+        .lines()
+        .map(|line| format!("{INDENT}{}", plain(line)));
+    let heading = format!("{}:", super::EXCEPTION_HEADING);
+    [heading].into_iter().chain(lines).collect()
 }
 
 fn exceptions(receipt: &Receipt) -> Vec<String> {

@@ -85,6 +85,16 @@ impl Target {
         (kind == ObjectKind::Commit).then_some(id)
     }
 
+    /// The target's commit, or the one below it if the target is work that is not committed yet.
+    pub fn last_real_commit(&self) -> git::Result<Option<ObjectId>> {
+        match (self.commit(), &self.form) {
+            (Some(tip), Form::Staged | Form::Uncommitted) => {
+                Ok(self.repo.commit(tip)?.parents.first().copied())
+            }
+            (tip, _) => Ok(tip),
+        }
+    }
+
     pub fn tree(&self) -> git::Result<Option<ObjectId>> {
         match self.object {
             Some((id, ObjectKind::Commit)) => self.repo.tree_of(id).map(Some),

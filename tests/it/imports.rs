@@ -10,6 +10,7 @@ const ROWS: &[&[&str]] = &[
     &["commands"],
     &["origins"],
     &["engine"],
+    &["advice"],
     &["checks"],
     &["evidence", "forge", "hook"],
     &["report"],

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, GitContext};
 use crate::git::{self, BString, ByteSlice, EntryKind};
 use crate::model::codes::Code;
 use crate::support::secrets::redact_and_shorten;
@@ -43,13 +43,11 @@ impl ChangeRule for Links {
             let target = target?.to_str_lossy();
             let target = redact_and_shorten(&target, 200);
             let message = format!("{} links to {target}, outside the repository", change.path);
-            let next = context
-                .untrack(change)
+            let mut draft = context.untracking(Code::LinkLeavesTree, message, change);
+            draft.next = draft
+                .next
                 .then(", or make it a relative link inside the tree");
-            offences.push(Offence::new(
-                change,
-                Draft::new(Code::LinkLeavesTree, message, next),
-            ));
+            offences.push(Offence::new(change, draft));
         }
         context.add_by_cause(
             answer,

@@ -1,11 +1,14 @@
 //! What merging the target would meet: a newer base, a conflict, or its own work.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::git::{self, TrialMerge};
+use crate::git::{self, IdSet, ObjectId, TrialMerge};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Stage;
 use crate::revision::{Base, Protected, Target, short_name};
 use crate::support::text::{count, shell_word};
+
+/// How far down a branch the search for a squashed parent goes. Each commit costs a comparison.
+const MAX_COMMITS_ABOVE_PARENT: usize = 100;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
@@ -41,12 +44,16 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         let next = retirement.insert(retire(context)).clone();
         answer.add(Draft::new(Code::AlreadyIntegrated, message, next));
     }
+    let mut restacking = None;
+    if behind > 0 && !is_integrated && !target.is_base_branch() {
+        let parent = squashed_parent(target, base_tip, tip)?;
+        restacking = parent.map(|parent| restack(context, base, parent));
+    }
     match merge {
         Some(TrialMerge::Clean(tree)) => answer.fact("merged_tree", tree.to_string()),
         Some(TrialMerge::Conflicts(paths)) => {
             // Merging work that the base has since written over would only bring it back.
-            let next = retirement
-                .clone()
+            let next = (retirement.clone().or(restacking.clone()))
                 .unwrap_or_else(|| take_in(context, base, "merge", "to resolve it"));
             for path in paths {
                 let message = format!("{path} conflicts with {}", base.label);
@@ -68,19 +75,67 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             false => count(behind, "commit"),
         };
         let message = format!("{} has {newer} that this target lacks", base.label);
-        // A rebase would leave a pushed branch at odds with its upstream. If that is gone, the
-        // base may hold its commits as a squash, which they would conflict with.
-        let was_pushed = |branch: &str| {
-            repo.config(&format!("branch.{branch}.merge")) == Some(format!("refs/heads/{branch}"))
-        };
-        let is_pushed = (target.destination.iter().zip(target.branch())).any(|(remote, branch)| {
-            remote.tips.branches.contains_key(branch) || was_pushed(branch)
-        });
-        let verb = if is_pushed { "merge" } else { "rebase" };
-        let next = take_in(context, base, verb, "to catch up");
+        // A rebase would leave a pushed branch at odds with its upstream.
+        let verb = if is_pushed(target) { "merge" } else { "rebase" };
+        let next = restacking.unwrap_or_else(|| take_in(context, base, verb, "to catch up"));
         answer.add(Draft::new(Code::BehindBase, message, next));
     }
     Ok(())
+}
+
+/// Whether the branch is on its remote, or was until it was deleted there.
+fn is_pushed(target: &Target) -> bool {
+    let was_pushed = |branch: &str| {
+        let upstream = target.repo.config(&format!("branch.{branch}.merge"));
+        upstream == Some(format!("refs/heads/{branch}"))
+    };
+    (target.destination.iter().zip(target.branch()))
+        .any(|(remote, branch)| remote.tips.branches.contains_key(branch) || was_pushed(branch))
+}
+
+/// The newest of the branch's commits whose work the base has taken as a squash or a rebase.
+/// A merge would set that work against its own copy, and so would a plain rebase.
+fn squashed_parent(
+    target: &Target,
+    base: ObjectId,
+    tip: ObjectId,
+) -> git::Result<Option<ObjectId>> {
+    let repo = &target.repo;
+    let own = IdSet::from_iter(target.range()?.commits.iter().copied());
+    let mut commit = tip;
+    for _ in 0..MAX_COMMITS_ABOVE_PARENT {
+        // A rebase would flatten a merge, so the search ends at one.
+        let [parent] = repo.commit(commit)?.parents[..] else {
+            break;
+        };
+        if !own.contains(&parent) {
+            break;
+        }
+        // What cannot be proven, as in a partial clone, leaves the usual advice in place.
+        if matches!(repo.is_integrated_among(base, parent, &own), Ok(true)) {
+            return Ok(Some(parent));
+        }
+        commit = parent;
+    }
+    Ok(None)
+}
+
+fn restack(context: &GitContext<'_>, base: &Base, parent: ObjectId) -> Step {
+    let (label, shown) = (&base.label, git::short(parent));
+    let purpose = format!(
+        "{label} has the commits up to {shown} in another form, so move only the later ones"
+    );
+    let command = format!(
+        "rebase --onto {} {}",
+        shell_word(label),
+        git::long_id(parent)
+    );
+    let step = run_with_base(context, base, command, &purpose);
+    if is_pushed(context.target) {
+        step.then("; then push with --force-with-lease")
+    } else {
+        step
+    }
 }
 
 /// Whether the remote's own base holds the target's work, so that there is nothing left to push.
@@ -109,8 +164,13 @@ fn unfetched_from<'a>(target: &'a Target, base: &Base) -> Option<&'a str> {
 
 /// Brings the base into the judged branch with `git merge` or `git rebase`.
 fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> Step {
-    let target = context.target;
     let command = format!("{verb} {}", shell_word(&base.label));
+    run_with_base(context, base, command, purpose)
+}
+
+/// Runs a git command on the judged branch, after a fetch if the base has moved.
+fn run_with_base(context: &GitContext<'_>, base: &Base, command: String, purpose: &str) -> Step {
+    let target = context.target;
     let can_check_out = target.local_branch().is_some() && target.repo.worktree().is_some();
     if !target.is_worktree && !can_check_out {
         let name = short_name(&target.reference);

@@ -78,11 +78,9 @@ impl ChangeRule for Undeclared {
                 "{} is another repository, and .gitmodules gives no URL for it",
                 link.path
             );
-            let next = context
-                .untrack(link)
-                .then("; if it is meant, add it again as a submodule");
-            let draft = Draft::new(Code::SubmoduleUndeclared, message, next);
-            Offence::new(link, draft.detail("Other clones get an empty folder."))
+            let draft = context.untracking(Code::SubmoduleUndeclared, message, link);
+            let detail = "Other clones get an empty folder. If it is meant, add it again with `git submodule add`.";
+            Offence::new(link, draft.detail(detail))
         });
         let what = "are other repositories that .gitmodules does not name";
         context.add_by_cause(answer, offences.collect(), what, |crowd| {

@@ -1,10 +1,10 @@
 //! The rules for paths that the policy forbids: at the tip, or in every commit.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
-use crate::checks::{Answer, Draft, GitContext, Policy, Versions};
+use crate::checks::{Action, Answer, Draft, GitContext, Policy};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
 
@@ -45,7 +45,7 @@ impl ChangeRule for Forbidden {
             }
             if let Some(breach) = breach(context.policy, change) {
                 let message = format!("{} {breach}", change.path);
-                let draft = Draft::new(Code::ForbiddenPath, message, context.untrack(change));
+                let draft = context.untracking(Code::ForbiddenPath, message, change);
                 offences.push(Offence::new(change, draft));
             }
         }
@@ -72,20 +72,27 @@ impl ChangeRule for ForbiddenInHistory {
         hits: Hits<'_, ()>,
         answer: &mut Answer,
     ) -> git::Result<()> {
-        let (mut offences, mut seen) = (Vec::new(), HashSet::new());
-        for change in hits.changes().filter(|change| seen.insert(&change.path)) {
-            if let Some(breach) = breach_of_history(context.policy, change) {
-                let next = context.out_of_history(change, Versions::All)?;
-                let draft = Draft::new(
-                    Code::ForbiddenPath,
-                    format!("{} {breach}", change.path),
-                    next,
-                );
-                offences.push(Offence::new(change, draft));
+        let (mut offences, mut positions) = (Vec::<Offence<'_>>::new(), HashMap::new());
+        for change in hits.changes() {
+            let Some(breach) = breach_of_history(context.policy, change) else {
+                continue;
+            };
+            let position = *positions.entry(&change.path).or_insert(offences.len());
+            if let Some(first) = offences.get_mut(position) {
+                first.also_in(context, change, &Action::Remove);
+                continue;
             }
+            let message = format!("{} {breach}", change.path);
+            let draft = Draft::new(
+                Code::ForbiddenPath,
+                message,
+                context.removal_step(&[change])?,
+            );
+            let draft = context.fix_in_history(draft, &[change], &Action::Remove);
+            offences.push(Offence::new(change, draft));
         }
         context.add_by_cause(answer, offences, WHAT, |crowd| {
-            context.all_out_of_history(crowd).map(Some)
+            context.removal_step(&crowd.changes).map(Some)
         })
     }
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use crate::checks::offenders::{Offence, parent};
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Answer, GitContext};
 use crate::git::{self, Ignores, ObjectId, Store};
 use crate::model::codes::Code;
 
@@ -50,8 +50,7 @@ impl ChangeRule for Ignored {
             // A later commit may have corrected the rule.
             if let Some(fault) = fault(context.target.repo.store(), tip, &change.path)? {
                 let message = format!("{} {fault}", change.path);
-                let draft =
-                    Draft::new(Code::IgnoredFileCommitted, message, context.untrack(change));
+                let draft = context.untracking(Code::IgnoredFileCommitted, message, change);
                 offences.push(Offence::new(change, draft));
             }
         }

@@ -1,17 +1,16 @@
 //! The rule that a path which `.gitattributes` gives to Git LFS holds a pointer.
 
 use std::cell::LazyCell;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{lfs_stray, scans_whole_tree};
 use crate::checks::offenders::{Crowd, Offence};
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
-use crate::checks::workplace::Workplace;
-use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::checks::{Action, Answer, Draft, GitContext, Step};
 use crate::git::{self, BString, Change, IdSet, LfsPointer, ObjectId};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
-use crate::support::text::{self, pathspec, shell_word};
+use crate::support::text::{self, pathspec};
 
 /// Sets up the filter and leaves the hooks alone.
 pub const INSTALL: &str = "lfs install --skip-repo";
@@ -54,11 +53,12 @@ impl ChangeRule for Lfs {
         let earlier = || earlier.as_ref().map_err(Clone::clone);
         let (mut reported, mut has_new_rules) = (HashSet::new(), false);
         let (mut committed, mut moved, mut strays) = (Vec::new(), Vec::new(), Vec::new());
+        let mut committed_at = HashMap::new();
         for (change, hit) in hits.iter() {
             let hit = hit?;
             has_new_rules |= hit.sets_filters;
             strays.extend(hit.is_stray.then_some(change));
-            let Some(size) = hit.raw.clone().filter(|_| !reported.contains(&change.path)) else {
+            let Some(size) = hit.raw.clone() else {
                 continue;
             };
             // A moved file brings no content, so it matters only where it stays under a rule new to it.
@@ -66,34 +66,28 @@ impl ChangeRule for Lfs {
             if is_moved && (!context.is_at_tip(change)? || earlier()?.blobs.contains(&change.id)) {
                 continue;
             }
-            reported.insert(&change.path);
+            if !reported.insert(&change.path) {
+                if let Some(at) = committed_at.get(&change.path).filter(|_| !is_moved) {
+                    let first: &mut Offence<'_> = &mut committed[*at];
+                    first.also_in(context, change, &Action::StoreInLfs);
+                }
+                continue;
+            }
             let size = text::bytes(size?);
-            let draft = match is_moved {
-                true => newly_covered(context, change, &size),
-                false => Draft::new(
-                    Code::LfsPointerMissing,
-                    format!(
-                        "{} belongs to Git LFS, but its {size} of content was committed",
-                        change.path
-                    ),
-                    conversion(context, change, &pathspec(&change.path))?,
-                ),
-            };
-            let list = if is_moved { &mut moved } else { &mut committed };
-            list.push(Offence::new(change, draft));
+            if is_moved {
+                moved.push(Offence::new(change, newly_covered(context, change, &size)));
+            } else {
+                committed_at.insert(&change.path, committed.len());
+                committed.push(Offence::new(change, raw_content(context, change, &size)?));
+            }
         }
         let in_tree = |crowd: &Crowd<'_>| {
-            Ok(Some(in_new_commit(
-                context,
-                crowd.changes[0],
-                &context.pathspecs(crowd)?.at_tip,
-            )))
+            let paths = context.pathspecs(crowd)?;
+            let is_useful = !paths.is_empty() && !context.is_audit();
+            Ok(is_useful.then(|| in_new_commit(context, crowd.changes[0], &paths)))
         };
         let what = "belong to Git LFS, but their content was committed";
-        context.add_by_cause(answer, committed, what, |crowd| {
-            let paths = context.pathspecs(crowd)?.at_tip;
-            conversion(context, crowd.changes[0], &paths).map(Some)
-        })?;
+        context.add_by_cause(answer, committed, what, in_tree)?;
         let has_other_rules =
             !scans_whole_tree(context) && (has_new_rules || drops_rules(context)?);
         let files = match has_other_rules {
@@ -203,6 +197,18 @@ impl Covered {
     }
 }
 
+fn raw_content(context: &GitContext<'_>, change: &Change, size: &str) -> git::Result<Draft> {
+    let path = &change.path;
+    let message = format!("{path} belongs to Git LFS, but its {size} of content was committed");
+    let next = if context.is_audit() || context.at_tip(path)?.is_none() {
+        context.removal_step(&[change])?
+    } else {
+        in_new_commit(context, change, &pathspec(path))
+    };
+    let draft = Draft::new(Code::LfsPointerMissing, message, next);
+    Ok(context.fix_in_history(draft, &[change], &Action::StoreInLfs))
+}
+
 fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {
     let message = format!(
         "{} now falls under a Git LFS rule, but is stored as {size} of content",
@@ -229,60 +235,6 @@ fn in_new_commit(context: &GitContext<'_>, file: &Change, path: &str) -> Step {
         .git(INSTALL)
         .git_at_top(format!("add --renormalize -- {path}"))
         .git_at_top(format!("commit -m 'Move a file to Git LFS' -- {path}"));
-    context
-        .workplace()
-        .careful_step("convert it in a new commit: ", commands)
-}
-
-fn conversion(context: &GitContext<'_>, change: &Change, paths: &str) -> git::Result<Step> {
-    if context.is_pending(change) {
-        return Ok(in_new_commit(context, change, paths));
-    } else if let Some(step) = context.instead_of_rewrite(change) {
-        return Ok(step);
-    }
-    let target = context.target;
-    let (Some(commit), Some(tip)) = (change.commit, target.commit()) else {
-        return Ok(in_new_commit(context, change, paths));
-    };
-    let unshared = context.unshared()?;
-    let copy = || Workplace::new_branch(&target.repo, tip);
-    if !unshared.commits.contains(&commit) {
-        // A migration moves every local ref to a commit that it rewrites, so a copy cannot shield one.
-        let Some(fork) = target.fork_point()?.filter(|_| !target.is_base_branch()) else {
-            return Ok(in_new_commit(context, change, paths));
-        };
-        let commands = Step::default()
-            .git("stash")
-            .git(INSTALL)
-            .git_at_top(format!("reset --soft {}", git::long_id(fork)))
-            .git_at_top("add --renormalize .")
-            .git_at_top("commit --allow-empty -m 'Redo the work with Git LFS'");
-        let words = "others may have that commit, so stash your changes and redo the work as one commit on a copy: ";
-        return Ok(copy().careful_step(words, commands));
-    }
-    // A migration does not move a detached HEAD.
-    let detached = target.local_branch().is_none().then(copy);
-    let workplace = detached.as_ref().unwrap_or_else(|| context.workplace());
-    let branch = match workplace {
-        Workplace::NewBranch(name, _) => name,
-        _ => target.local_branch().unwrap_or_default(),
-    };
-    let mut migrate = format!(
-        "lfs migrate import --fixup --yes --include-ref={}",
-        shell_word(&format!("refs/heads/{branch}"))
-    );
-    for shared in &unshared.boundary {
-        migrate += &format!(" --exclude-ref={}", git::long_id(*shared));
-    }
-    // With the filter on, the file itself looks changed, so the migration needs --yes. That
-    // discards uncommitted work, which is why it is stashed first.
-    let commands = Step::default()
-        .git("stash")
-        .git(INSTALL)
-        .git_at_top(migrate)
-        .git_at_top("lfs checkout");
-    Ok(workplace.careful_step(
-        "stash your changes and convert the unpushed commits: ",
-        commands,
-    ))
+    let words = "commit any edits to it first, and then convert it in a new commit: ";
+    context.workplace().step(words, commands)
 }

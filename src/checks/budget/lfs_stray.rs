@@ -78,5 +78,5 @@ fn tracking(context: &GitContext<'_>, files: &[&Change]) -> Step {
         true => commands,
         false => commands.git_at_top("commit -m 'Track files with Git LFS' -- .gitattributes"),
     };
-    context.workplace().careful_step("add the rule: ", commands)
+    context.workplace().step("add the rule: ", commands)
 }

@@ -123,7 +123,7 @@ impl<'a> Limit<'a> {
             ),
             Sum::Growth => (
                 format!("the range adds {bound}{shown}"),
-                Step::say("drop or squash the commits that add the most"),
+                Step::say("add less in later changes"),
             ),
             Sum::History => (
                 format!("history holds {bound}{shown} of files"),
@@ -140,10 +140,13 @@ impl<'a> Limit<'a> {
             context.policy.place_of(&self.allowed),
         );
         let message = format!("{amount}{part}; the limit is {limit} ({source})");
-        let next = next.then(format!(", or raise {} in a change of its own", self.key()));
-        Draft::new(self.code(), message, next)
-            .amount(used)
-            .evidence("limit", allowed)
+        let or_raise = format!(", or raise {} in a change of its own", self.key());
+        let mut draft = Draft::new(self.code(), message, next.then(&or_raise));
+        if self.sum == Sum::Growth {
+            let rewrite = Step::say("drop or squash the commits that add the most");
+            draft.next_if_blocked = Some(rewrite.then(or_raise));
+        }
+        draft.amount(used).evidence("limit", allowed)
     }
 
     /// An exception with paths takes those files out of the sum. If there are any, this finds the

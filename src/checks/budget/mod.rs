@@ -19,6 +19,7 @@ mod sizes;
 mod totals;
 
 pub(super) use generated::blocked_folders;
+pub use lfs::INSTALL as INSTALL_LFS;
 pub use limit::{Limit, Sum};
 
 use super::pass::{self, ChangeScope, Row, row};

@@ -1,12 +1,12 @@
 //! The rule for the size of a single file.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::lineage::Lineage;
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
-use crate::checks::{Answer, Draft, GitContext, Versions};
-use crate::git;
+use crate::checks::{Action, Answer, Draft, GitContext};
+use crate::git::{self, Change};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::{self, bytes_over};
@@ -42,7 +42,8 @@ impl ChangeRule for Sizes {
         answer: &mut Answer,
     ) -> git::Result<()> {
         let mut lineage = None;
-        let (mut reported, mut tolerated) = (HashSet::new(), Vec::new());
+        let (mut reported_at, mut warned_of) = (HashMap::new(), HashSet::new());
+        let mut tolerated = Vec::new();
         let (mut offences, mut unreadable) = (Vec::new(), Ok(()));
         for (change, size) in hits.iter() {
             let size = size.copied();
@@ -64,7 +65,12 @@ impl ChangeRule for Sizes {
             let before = before.flatten().filter(|before| *before > limit.value.0);
             let is_tolerated = before.is_some_and(|before| size / 2 < before);
             // One blob is stored once, and one warning for a file's many versions is enough.
-            if !reported.insert((&change.path, (!is_tolerated).then_some(change.id))) {
+            if is_tolerated && !warned_of.insert(&change.path) {
+                continue;
+            }
+            if let Some(at) = reported_at.get(&(&change.path, change.id)) {
+                let first: &mut Offence<'_> = &mut offences[*at];
+                first.also_in(context, change, &action_for(context, change)?);
                 continue;
             }
             let (shown, allowed) = bytes_over(size, limit.value.0);
@@ -73,24 +79,14 @@ impl ChangeRule for Sizes {
                 "{} is {shown}; the limit is {allowed} ({source})",
                 change.path
             );
-            let mut stands_alone = false;
-            let next = match is_tolerated {
-                true => {
-                    "shrink it, move it to Git LFS, or give it an exception in the policy".into()
-                }
-                false => {
-                    // A later version that is within the limit is work to keep.
-                    let store = context.target.repo.store();
-                    let is_small = |blob| store.size(blob).is_ok_and(|size| size <= limit.value.0);
-                    let versions = match context.at_tip(&change.path)?.is_some_and(is_small) {
-                        true => Versions::OnlyThis,
-                        false => Versions::All,
-                    };
-                    stands_alone = versions == Versions::OnlyThis;
-                    context.out_of_history(change, versions)?
-                }
+            let draft = if is_tolerated {
+                let next = "shrink it, move it to Git LFS, or give it an exception in the policy";
+                Draft::new(Code::FileTooLarge, message, next)
+            } else {
+                let next = context.removal_step(&[change])?;
+                let draft = Draft::new(Code::FileTooLarge, message, next);
+                context.fix_in_history(draft, &[change], &action_for(context, change)?)
             };
-            let draft = Draft::new(Code::FileTooLarge, message, next);
             let mut draft = draft.amount(size).evidence("limit", limit.value.0);
             if let Some(before) = before {
                 let verdict = if is_tolerated {
@@ -103,19 +99,26 @@ impl ChangeRule for Sizes {
                     text::bytes(before)
                 ));
             }
-            match is_tolerated {
-                true => tolerated.push(Offence::new(change, draft.at_most(Effect::Warn))),
-                false => offences.push(Offence {
-                    change,
-                    draft,
-                    stands_alone,
-                }),
+            if is_tolerated {
+                tolerated.push(Offence::new(change, draft.at_most(Effect::Warn)));
+            } else {
+                reported_at.insert((&change.path, change.id), offences.len());
+                offences.push(Offence::new(change, draft));
             }
         }
         context.add_by_cause(answer, offences, WHAT, |crowd| {
-            context.all_out_of_history(crowd).map(Some)
+            context.removal_step(&crowd.changes).map(Some)
         })?;
         context.add_by_cause(answer, tolerated, WHAT, |_| Ok(None))?;
         unreadable
     }
+}
+
+/// A file that is meant for Git LFS is small once it is stored there, so it need not go.
+fn action_for(context: &GitContext<'_>, change: &Change) -> git::Result<Action> {
+    Ok(if super::lfs::is_covered(&context.file(change))? {
+        Action::StoreInLfs
+    } else {
+        Action::Remove
+    })
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::checks::budget::blocked_folders;
-use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::checks::{Action, Answer, Draft, GitContext, Step};
 use crate::git::{self, ByteSlice, Change};
 use crate::model::codes::Code;
 use crate::policy::Exceptions;
@@ -17,17 +17,18 @@ const NAMED_FILES: usize = 3;
 pub struct Offence<'c> {
     pub change: &'c Change,
     pub draft: Draft,
-    /// The step for a crowd would not suit it.
-    pub stands_alone: bool,
 }
 
 impl<'c> Offence<'c> {
     pub fn new(change: &'c Change, draft: Draft) -> Self {
-        Self {
-            change,
-            draft,
-            stands_alone: false,
-        }
+        Self { change, draft }
+    }
+
+    /// Another commit brings the same offence, so the plan has to replace that commit too.
+    pub fn also_in(&mut self, context: &GitContext<'_>, change: &Change, action: &Action) {
+        self.draft
+            .offenders
+            .extend(context.offender(change, action, true));
     }
 }
 
@@ -40,18 +41,24 @@ pub struct Crowd<'c> {
 
 impl<'c> Crowd<'c> {
     pub fn of(changes: Vec<&'c Change>) -> Self {
-        let mut folder = changes.first().map_or(&[][..], |one| parent(&one.path));
-        for change in &changes {
-            while !change.path.starts_with(folder) {
-                folder = parent(&folder[..folder.len() - 1]);
-            }
-        }
+        let folder = common_folder(changes.iter().map(|one| one.path.as_slice()));
         Self { folder, changes }
     }
 
     pub fn paths(&self) -> BTreeSet<&'c [u8]> {
         self.changes.iter().map(|c| c.path.as_slice()).collect()
     }
+}
+
+/// The deepest folder that contains all of these paths, with its slash. Empty for the top.
+pub fn common_folder<'p>(mut paths: impl Iterator<Item = &'p [u8]>) -> &'p [u8] {
+    let mut folder = paths.next().map_or(&[][..], parent);
+    for path in paths {
+        while !path.starts_with(folder) {
+            folder = parent(&folder[..folder.len() - 1]);
+        }
+    }
+    folder
 }
 
 /// The folder of a path, with its slash.
@@ -91,7 +98,7 @@ impl GitContext<'_> {
         let is_excepted = self.excepted();
         let mut groups: HashMap<_, Vec<usize>> = HashMap::new();
         for (at, one) in offences.iter().enumerate() {
-            if !one.stands_alone && !is_excepted(one.draft.code, &one.change.path) {
+            if !is_excepted(one.draft.code, &one.change.path) {
                 let top = folders_above(&one.change.path).next();
                 let key = (top, one.draft.code as usize, one.draft.at_most as u8);
                 groups.entry(key).or_default().push(at);
@@ -104,12 +111,14 @@ impl GitContext<'_> {
                 members.iter().for_each(|at| is_in_crowd[*at] = true);
                 let amounts = members.iter().filter_map(|at| offences[*at].draft.amount);
                 crowds.insert(members[0], (crowd, amounts.max()));
+                for at in &members[1..] {
+                    let offenders = std::mem::take(&mut offences[*at].draft.offenders);
+                    offences[members[0]].draft.offenders.extend(offenders);
+                }
             }
         }
         for (at, offence) in offences.into_iter().enumerate() {
-            let Offence {
-                change, mut draft, ..
-            } = offence;
+            let Offence { change, mut draft } = offence;
             let crowd = crowds.remove(&at);
             if is_in_crowd[at] && crowd.is_none() {
                 continue;

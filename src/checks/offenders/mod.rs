@@ -3,10 +3,13 @@
 
 mod causes;
 mod pathspecs;
+mod removal;
 
 use std::collections::HashSet;
 
 pub use causes::{Crowd, Offence, folders_above, parent};
+pub use pathspecs::pathspecs;
+pub use removal::{Action, Offender};
 
 use super::{Answer, Draft, GitContext};
 use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};

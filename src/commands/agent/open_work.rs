@@ -4,9 +4,10 @@ use crate::engine::ScopeError;
 use crate::evidence::handover::task_state::TaskState;
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code::{self, *};
-use crate::model::receipt::{Finding, Receipt};
+use crate::model::receipt::{Finding, Receipt, Remedy};
 use crate::model::vocabulary::{Effect, Outcome, SpecialKind};
 use crate::origins::agent::Worktree;
+use crate::report;
 use crate::support::text::{self, plain};
 
 const MAX_LISTED: usize = 5;
@@ -39,6 +40,8 @@ pub struct OpenWork {
     pub holding: Vec<Finding>,
     /// What holds nothing, but the person should hear.
     pub remarks: Vec<Finding>,
+    /// The plan and the exception that the findings refer to, as lines of text.
+    pub advice: Vec<String>,
 }
 
 impl OpenWork {
@@ -70,6 +73,15 @@ impl OpenWork {
                 list.push(finding.clone());
             }
         }
+        if receipt
+            .findings
+            .iter()
+            .any(|one| one.remedy == Remedy::Files)
+        {
+            self.advice.extend(report::text::plan(receipt));
+        }
+        self.advice
+            .extend(report::text::suggested_exception(receipt));
     }
 }
 

@@ -115,7 +115,9 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
                     "Settle this before you finish. If you cannot, or the user asked for it, say so."
                 }
             };
-            let list = listed(&work.holding);
+            let list = [&[listed(&work.holding)], &work.advice[..]]
+                .concat()
+                .join("\n");
             let reason = format!("closeout: this work is not shown to be done.\n{list}\n{close}");
             return Ok(Some(Reply::Hold(reason)));
         }

@@ -8,6 +8,12 @@ use crate::git::status::view::kind_of;
 use crate::git::{Node, ObjectId, Repo, Result};
 
 impl Repo {
+    /// Whether the index is one that `git commit` has made for `-a` or for paths. Those are lock
+    /// files, which git removes when a hook stops the commit.
+    pub fn has_temporary_index(&self) -> bool {
+        (self.gix.index_path().extension()).is_some_and(|extension| extension == "lock")
+    }
+
     /// For `git commit -a` and for paths, git names another index in `GIT_INDEX_FILE`.
     pub fn commit_of_index(&self) -> Result<ObjectId> {
         let index = self.gix.index_or_empty().reading("the index")?;

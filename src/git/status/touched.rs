@@ -1,7 +1,10 @@
 //! Compares the content of files whose times have changed with what is staged.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Duration;
+
+use gix::index::entry::Flags;
 
 use super::Status;
 use super::view::View;
@@ -18,6 +21,47 @@ enum Look<'a> {
 }
 
 impl Repo {
+    /// Whether these files are on disk just as they are staged, and `git add` would notice an edit.
+    /// No filter runs, so a file that needs one counts only if its very bytes are staged.
+    pub fn are_as_staged(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {
+        let view = View::of(self)?;
+        let filters = Filters::of(self, Duration::ZERO);
+        let mut blobs = Blobs::new(self, &view, &filters)?;
+        for path in paths.iter().map(|path| path.as_bstr()) {
+            let entry = view.index().entry_by_path(path);
+            let is_watched =
+                |flags: Flags| !flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID);
+            let Some(entry) = entry.filter(|entry| is_watched(entry.flags)) else {
+                return Ok(false);
+            };
+            let has_same_bytes = || {
+                let content = std::fs::read(self.root().join(path.to_path_lossy()));
+                content.is_ok_and(|content| {
+                    self.store()
+                        .blob(entry.id)
+                        .is_ok_and(|blob| blob == content)
+                })
+            };
+            let look = look(&mut blobs, self.root(), path, entry.id);
+            if !matches!(look, Ok(Look::IsChanged(false))) && !has_same_bytes() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.gix.config_snapshot().boolean("core.sparseCheckout") == Some(true)
+    }
+
+    /// Whether one of these files may lie outside a sparse checkout, or is marked as if it did.
+    pub fn skips_any_of(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {
+        let view = View::of(self)?;
+        let mut entries =
+            (paths.iter()).filter_map(|path| view.index().entry_by_path(path.as_bstr()));
+        Ok(self.is_sparse() || entries.any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)))
+    }
+
     pub(super) fn settle_touched(
         &self,
         view: &View,

@@ -14,7 +14,7 @@ use super::annotation::Question;
 use super::{layers, task};
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Named, Stage, Verdict};
-use crate::support::text::{count, shorten};
+use crate::support::text::{count, plain, shorten};
 
 /// Leaves room for a note within GitHub's 65,535 bytes for a comment or a check run's summary.
 pub const COMMENT_BYTES: usize = 60_000;
@@ -34,8 +34,8 @@ pub fn render(receipt: &Receipt) -> String {
 /// A section for each of `questions`, and what they rest on. What does not fit in `limit` bytes
 /// is counted.
 pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> String {
-    // Each question gets three shares, the evidence three, and the six other lists one each.
-    let share = limit.saturating_sub(FIXED_BYTES) / (3 * questions.len() + 9);
+    // Each question gets three shares, the evidence three, the plan two, and the seven other lists one each.
+    let share = limit.saturating_sub(FIXED_BYTES) / (3 * questions.len() + 12);
     let mut blocks = vec![title(receipt), verdicts(receipt, questions)];
     if receipt.targets.len() > 1 {
         let rows = receipt.targets.iter().map(|target| {
@@ -59,6 +59,8 @@ pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> Stri
         section("Size", cost::lines(receipt)),
         section("Budget", budgets),
         section("Next steps", bounded(next_steps(receipt, questions), share)),
+        section("Plan", plan(receipt, questions, 2 * share)),
+        suggested_exception(receipt, share),
         section(
             "Excepted",
             bounded(receipt.excepted.iter().map(excepted), share),
@@ -235,6 +237,42 @@ fn next_steps(receipt: &Receipt, questions: &[Question]) -> Vec<String> {
         }
     }
     lines
+}
+
+/// A plan that is cut short could leave a branch half fixed, so it is shown whole or not at all.
+fn plan(receipt: &Receipt, questions: &[Question], limit: usize) -> String {
+    if !questions.contains(&Question::Convergence) {
+        return String::new();
+    }
+    let steps = (1..).zip(&receipt.commands).map(|(number, step)| {
+        let run = step.run.iter().map(|run| fenced("sh", &[plain(run)]));
+        let blocks = [format!("**{number}.** {}", prose(&step.why))]
+            .into_iter()
+            .chain(run);
+        Vec::from_iter(blocks).join("\n\n")
+    });
+    let plan = Vec::from_iter(steps).join("\n\n");
+    if plan.len() > limit {
+        return "It is too long to show here. The JSON receipt has it, under `commands`."
+            .to_owned();
+    }
+    plan
+}
+
+fn suggested_exception(receipt: &Receipt, limit: usize) -> String {
+    let Some(exception) = receipt
+        .suggested_exception
+        .as_ref()
+        .filter(|text| text.len() <= limit)
+    else {
+        return String::new();
+    };
+    let lines = Vec::from_iter(exception.lines().map(plain));
+    format!(
+        "{}:\n\n{}",
+        super::EXCEPTION_HEADING,
+        fenced("toml", &lines)
+    )
 }
 
 fn excepted(finding: &Finding) -> String {

@@ -20,7 +20,12 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
 
 /// `text` with everything that [`find`] finds replaced by `***`.
 pub fn redact(text: &str) -> String {
-    replace(text, find(text))
+    replace(text, find(text), "***")
+}
+
+/// The same for a shell command, in which `***` would be a wildcard that matches other names.
+pub fn redact_command(command: &str) -> String {
+    replace(command, find(command), "MASKED")
 }
 
 /// Masks the tokens in finished output of any format, and leaves its syntax intact.
@@ -41,7 +46,7 @@ pub fn redact_tokens(output: &str) -> String {
             places.push(start + place.start + usize::from(is_escaped)..start + place.end);
         }
     }
-    replace(output, places)
+    replace(output, places, "***")
 }
 
 /// Applies `mask` to every string and key of a JSON value. Keys that become equal are numbered, so
@@ -68,14 +73,14 @@ pub fn mask_json(value: Value, mask: fn(&str) -> String) -> Value {
     }
 }
 
-/// Replaces each of `places`, which are in order and may overlap, by `***`.
-fn replace(text: &str, places: Vec<Range<usize>>) -> String {
+/// Replaces each of `places`, which are in order and may overlap, by `mask`.
+fn replace(text: &str, places: Vec<Range<usize>>, mask: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     let mut done = 0;
     for place in places {
         if place.start >= done {
             safe.push_str(&text[done..place.start]);
-            safe.push_str("***");
+            safe.push_str(mask);
         }
         done = done.max(place.end);
     }

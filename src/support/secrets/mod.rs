@@ -1,6 +1,7 @@
 //! Recognises secrets: in a file, so that they stay out of history, and in text, so that they are
 //! never printed.
 
+mod comments;
 mod documents;
 mod issuers;
 mod keys;
@@ -14,7 +15,7 @@ use std::hash::{DefaultHasher, Hasher};
 
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
-pub use masking::{find, mask_json, redact, redact_and_shorten, redact_tokens};
+pub use masking::{find, mask_json, redact, redact_and_shorten, redact_command, redact_tokens};
 
 /// A larger file is not searched.
 pub const MAX_SEARCHED_BYTES: u64 = 64 << 20;
@@ -33,6 +34,8 @@ pub struct Exposure {
     pub form: Form,
     /// Its line holds an allowance.
     pub is_excused: bool,
+    /// A comment at the end of its line would leave the file working.
+    pub takes_comment: bool,
     /// The file exists to hold it, as a key file or an environment file does.
     pub is_in_credential_file: bool,
     /// The same for the same secret, wherever it stands. A weak password could be guessed from it,
@@ -94,7 +97,7 @@ pub fn search(path: &str, content: &[u8]) -> Vec<Exposure> {
     let name = path.rsplit('/').next().unwrap_or_default();
     let Some(text) = as_text(content) else {
         let store = keys::in_key_store(name, content);
-        return locate(b"", Vec::from_iter(store), |_| false);
+        return locate(name, b"", Vec::from_iter(store), |_| false);
     };
     let role = settings::Role::of(&path, name);
     let mut found = keys::search(&text);
@@ -110,17 +113,19 @@ pub fn search(path: &str, content: &[u8]) -> Vec<Exposure> {
         }
     }
     let is_key_file = !found.is_empty() && keys::is_key_file(name, &text);
-    locate(&text, found, |form| {
+    locate(name, &text, found, |form| {
         role.is_some() || is_key_file && form == Form::PrivateKey
     })
 }
 
 fn locate(
+    name: &str,
     text: &[u8],
     mut found: Vec<Sighting>,
     is_at_home: impl Fn(Form) -> bool,
 ) -> Vec<Exposure> {
     found.sort_by_key(|one| one.at);
+    let mut line_start = 0;
     let (mut line, mut next_line, mut is_excused) = (1, 0, false);
     let expose = |one: Sighting| {
         if one.at >= next_line {
@@ -131,6 +136,7 @@ fn locate(
             let start =
                 one.at - skipped.len() + memrchr2(b'\n', b'\r', skipped).map_or(0, |at| at + 1);
             let end = memchr2(b'\n', b'\r', &text[one.at..]).map_or(text.len(), |at| one.at + at);
+            line_start = start;
             (next_line, is_excused) = (end + 1, has_allowance(&text[start..end]));
         }
         Exposure {
@@ -139,6 +145,9 @@ fn locate(
             issuer: one.issuer,
             form: one.form,
             is_excused,
+            takes_comment: one.form != Form::PrivateKey
+                && !is_at_home(one.form)
+                && comments::fits(name, &text[line_start..next_line - 1], one.at - line_start),
             is_in_credential_file: is_at_home(one.form),
             fingerprint: one.fingerprint,
         }

@@ -8,7 +8,7 @@ use super::{CLOSEOUT, Repo, Run};
 /// outside quotes, or to the backtick that closes it.
 pub fn commands_in(step: &str) -> Vec<String> {
     let command_of = |part: &str| {
-        let programs = ["git ", "closeout ", "FILTER_BRANCH_SQUELCH_WARNING="];
+        let programs = ["git ", "closeout "];
         let starts = programs.map(|program| match part.starts_with(program) {
             true => Some(0),
             false => part.find(&format!(": {program}")).map(|at| at + 2),
@@ -43,10 +43,30 @@ fn clauses(step: &str) -> Vec<&str> {
 }
 
 impl Repo {
-    /// Runs the first command of the first finding with this code. It must succeed.
+    /// Runs every command of the receipt's plan, and hands each other step to `by_hand`.
+    #[track_caller]
+    pub fn follow_plan(&self, run: &Run, mut by_hand: impl FnMut(&str)) -> Run {
+        let mut last = None;
+        for step in run.list("commands") {
+            let Some(command) = step["run"].as_str() else {
+                by_hand(step["why"].as_str().unwrap());
+                continue;
+            };
+            let done = self.shell(command);
+            assert_eq!(done.status, 0, "a step of the plan fails\n{done}\n{run}");
+            last = Some(done);
+        }
+        last.unwrap_or_else(|| panic!("the plan has no command\n{run}"))
+    }
+
+    /// Runs the first command of the first finding with this code, or the plan if the finding
+    /// refers to that. It must succeed.
     #[track_caller]
     pub fn follow(&self, run: &Run, code: &str) -> Run {
         let step = run.has(code).findings(code)[0]["next"].as_str().unwrap();
+        if step.contains("as the plan shows") {
+            return self.follow_plan(run, |_| {});
+        }
         let Some(command) = commands_in(step).into_iter().next() else {
             panic!("the step of {code} is no command: {step}");
         };

@@ -1,136 +1,170 @@
-//! Which code a secret is reported under, and how to be rid of it.
+//! Which code a secret is reported under, what excuses it, and what to do about it.
 
-use super::leaves_home;
-use super::versions::fingerprints;
-use crate::checks::pass::Changed;
-use crate::checks::workplace::Workplace;
-use crate::checks::{Draft, GitContext, Step, Versions};
+use std::collections::HashSet;
+
+use super::{FileSecrets, Found, leaves_home};
+use crate::checks::{Draft, GitContext, Step};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
-use crate::model::vocabulary::{Effect, Visibility};
+use crate::model::vocabulary::Visibility;
+use crate::policy::Exceptions;
+use crate::revision;
 use crate::support::secrets::{Exposure, Form};
+use crate::support::text::and_more;
 
-pub fn draft(context: &GitContext<'_>, change: &Change, one: &Exposure, removal: Step) -> Draft {
-    let (code, readers, at_most) = match context.visibility() {
-        Some(Visibility::Public) => (
-            Code::PublicExposureConflict,
-            "the repository is public",
-            Effect::Block,
-        ),
-        Some(_) if !leaves_home(context) => (
-            Code::SecretExposed,
-            "everyone with a clone can read it",
-            Effect::Warn,
-        ),
-        _ => (
-            Code::VisibilityUnknown,
-            "it is not known who can read the destination",
-            Effect::Block,
-        ),
-    };
-    let code = if one.is_in_credential_file {
-        code
-    } else {
-        Code::SecretExposed
-    };
-    // A policy that gives the code a severity means it for a private repository too.
-    let at_most = match context.policy.severity.contains_key(&code) {
-        true => Effect::Block,
-        false => at_most,
-    };
-    let mut next = Step::say("revoke it, and ").append(removal);
-    if context.policy.is_floor {
-        next =
-            next.then("; or, if it is harmless, ask the server's administrator for an exception");
-    } else if context.is_audit() {
-        // That step already offers an exception.
-    } else if !one.is_in_text {
-        next = next.then("; or, if it is harmless, give it an exception in the policy");
-    } else if code == Code::SecretExposed {
-        next = next.then("; or, if it is harmless, put closeout:allow on its line");
-    } else if context.visibility().is_none() {
-        next = next
-            .then("; or, if it belongs here, declare `visibility` or an exception in the policy");
-    }
-    let place = match one.is_in_text {
-        true => format!(" on line {}", one.line),
-        false => String::new(),
-    };
-    let (path, what) = (&change.path, one.describe());
-    let message = format!("{path} holds {what}{place}, and {readers}");
-    let mut draft = Draft::new(code, message, next)
-        .line(one.line)
-        .evidence("issuer", one.issuer)
-        .at_most(at_most);
-    // An exception for a fixture holds whichever of the codes its secret is reported under.
-    let other = match code {
-        Code::SecretExposed if one.form == Form::Token && !one.is_in_credential_file => {
-            return draft;
-        }
-        Code::SecretExposed => Code::PublicExposureConflict,
-        _ => Code::SecretExposed,
-    };
-    draft.excused_by = context.policy.exceptions.iter().position(|exception| {
-        exception.is_for(other, Some(&change.path)) && !exception.has_expired(context.request.now)
-    });
-    draft
+const MAX_NAMED_LINES: usize = 10;
+
+/// The allowances and exceptions that apply to one ref.
+pub struct Excuses<'a> {
+    context: &'a GitContext<'a>,
+    exceptions: Exceptions<'a>,
+    /// An allowance may come in a later commit than the value that it is about.
+    allowed_at_tip: HashSet<(&'a [u8], u64)>,
+    /// The code for a credential file, and who could read it.
+    audience: (Code, &'static str),
 }
 
-/// The step that takes these secrets out of the branch.
-pub fn removal(
-    context: &GitContext<'_>,
-    among: Changed<'_>,
-    change: &Change,
-    found: &[&Exposure],
-) -> git::Result<Step> {
-    // To ignore a source file would only hide it.
-    if context.target.form == crate::revision::Form::Uncommitted
-        && context.is_pending(change)
-        && found.iter().all(|one| !one.is_in_credential_file)
-    {
-        return Ok("take it out of the file".into());
-    }
-    let (repo, usual) = (&context.target.repo, || {
-        context.out_of_history(change, Versions::All)
-    });
-    let is_tag = (context.target.update.as_ref())
-        .is_some_and(|update| update.local_name.starts_with("refs/tags/"));
-    let is_checked_out = || {
-        matches!(
-            context.workplace(),
-            Workplace::Here | Workplace::Worktree(_)
-        )
-    };
-    let Some(commit) = change
-        .commit
-        .filter(|_| change.previous.is_some() && !is_tag && is_checked_out())
-    else {
-        return usual();
-    };
-    // The usual step puts back one version of a tracked file, and later ones would keep the secret.
-    let keeps_one = |other: &Change| {
-        let held = fingerprints(repo.store(), &other.path, other.id);
-        found.iter().any(|one| held.contains(&one.fingerprint))
-    };
-    let mut later = among
-        .at(&change.path)
-        .skip_while(|other| other.commit != change.commit);
-    if !later.any(|other| other.id != change.id && keeps_one(other)) {
-        return usual();
-    }
-    let unshared = &context.unshared()?.commits;
-    let is_linear = || {
-        unshared
-            .iter()
-            .all(|id| repo.commit(*id).is_ok_and(|one| one.parents.len() < 2))
-    };
-    match repo.commit(commit)?.parents[..] {
-        [parent] if unshared.contains(&commit) && is_linear() => {
-            let words = "undo the commits from that one on, which keeps their changes staged: ";
-            let step =
-                context.on_branch(words, &[&format!("reset --soft {}", git::long_id(parent))]);
-            Ok(step.then("; then take it out of the file, stage the file anew, and commit again"))
+impl<'a> Excuses<'a> {
+    pub fn new(
+        context: &'a GitContext<'a>,
+        versions: &[(&'a Change, &FileSecrets)],
+    ) -> git::Result<Self> {
+        let mut allowed_at_tip = HashSet::new();
+        for (change, secrets) in versions {
+            let mut allowed = secrets.all.iter().filter(|one| one.is_excused).peekable();
+            if allowed.peek().is_some() && context.is_at_tip(change)? {
+                allowed_at_tip.extend(allowed.map(|one| (change.path.as_slice(), one.fingerprint)));
+            }
         }
-        _ => usual(),
+        let audience = match context.visibility() {
+            Some(Visibility::Public) => (Code::PublicExposureConflict, "the repository is public"),
+            Some(_) if !leaves_home(context) => {
+                (Code::SecretExposed, "everyone with a clone can read it")
+            }
+            _ => (
+                Code::VisibilityUnknown,
+                "it is not known who can read the destination",
+            ),
+        };
+        Ok(Self {
+            context,
+            exceptions: Exceptions::new(&context.policy.exceptions),
+            allowed_at_tip,
+            audience,
+        })
     }
+
+    pub fn has_allowance(&self, path: &[u8], one: &Exposure) -> bool {
+        one.is_excused || self.allowed_at_tip.contains(&(path, one.fingerprint))
+    }
+
+    /// Whether a finding about this secret at this path would be excepted.
+    pub fn covers(&self, path: &[u8], one: &Exposure) -> bool {
+        self.has_allowance(path, one) && !self.context.policy.is_floor
+            || self.exception_for(path, one).is_some()
+    }
+
+    /// An exception for a fixture holds whichever of the codes its secret is reported under.
+    fn exception_for(&self, path: &[u8], one: &Exposure) -> Option<usize> {
+        let is_token_in_code = one.form == Form::Token && !one.is_in_credential_file;
+        let exposure = (!is_token_in_code).then_some(Code::PublicExposureConflict);
+        let codes = [Some(self.code_of(one)), Some(Code::SecretExposed), exposure];
+        let mut near = self.exceptions.near(Some(path));
+        let found = near.find(|(_, exception)| {
+            (codes.iter().flatten()).any(|code| exception.is_for(*code, Some(path)))
+                && !exception.has_expired(self.context.request.now)
+        });
+        found.map(|(position, _)| position)
+    }
+
+    fn code_of(&self, one: &Exposure) -> Code {
+        if one.is_in_credential_file {
+            self.audience.0
+        } else {
+            Code::SecretExposed
+        }
+    }
+
+    /// How to let a harmless value through, as the end of a next step.
+    fn how_to_allow(&self, suggests_exception: bool) -> &'static str {
+        let context = self.context;
+        if context.policy.is_floor {
+            "; or, if it is harmless, ask the server's administrator for an exception"
+        } else if context.is_audit() {
+            ""
+        } else if !suggests_exception {
+            "; or, if it is harmless, put closeout:allow on its line"
+        } else if context.request.steps_apply_here {
+            "; or, if it is harmless, add the suggested exception to the policy"
+        } else {
+            "; or, if it is harmless, first merge the suggested exception into the policy"
+        }
+    }
+}
+
+/// Whether there is nothing in a file to keep beside its secrets.
+pub fn is_whole_file(secrets: &FileSecrets) -> bool {
+    secrets.is_one_value
+        || (secrets.all.iter()).any(|one| one.is_in_credential_file || !one.is_in_text)
+}
+
+pub fn how_to_edit(mut lines: Vec<usize>) -> String {
+    lines.sort_unstable();
+    lines.dedup();
+    let numbers = lines.iter().take(MAX_NAMED_LINES).map(usize::to_string);
+    match (and_more(numbers, lines.len()), lines.len()) {
+        (number, 1) => format!("remove the secret on line {number}"),
+        (numbers, _) => format!("remove the secrets on lines {numbers}"),
+    }
+}
+
+pub fn draft(
+    context: &GitContext<'_>,
+    excuses: &Excuses<'_>,
+    change: &Change,
+    one: &Exposure,
+    is_whole_file: bool,
+) -> git::Result<Draft> {
+    let is_uncommitted =
+        context.target.form == revision::Form::Uncommitted && context.is_pending(change);
+    let removal = if is_uncommitted && !one.is_in_credential_file {
+        // To ignore a source file would only hide it.
+        Step::say("take it out of the file")
+    } else if is_whole_file || context.is_audit() || context.is_pending(change) {
+        context.removal_step(&[change])?
+    } else {
+        Step::say("take it out of the file in a new commit, if it is still there")
+    };
+    let suggests_exception = !one.takes_comment && !context.policy.is_floor;
+    let next = Step::say("revoke it, and ")
+        .append(removal)
+        .then(excuses.how_to_allow(suggests_exception));
+    let place = if one.is_in_text {
+        format!(" on line {}", one.line)
+    } else {
+        String::new()
+    };
+    let (path, what, readers) = (&change.path, one.describe(), excuses.audience.1);
+    let message = format!("{path} holds {what}{place}, and {readers}");
+    let mut draft = Draft::new(excuses.code_of(one), message, next)
+        .line(one.line)
+        .evidence("issuer", one.issuer);
+    draft.is_allowed_in_place = excuses.has_allowance(path, one);
+    draft.excused_by = excuses.exception_for(path, one);
+    draft.suggests_exception = suggests_exception;
+    Ok(draft)
+}
+
+/// Hands the plan every version of a file that contains the finding's secret.
+pub(super) fn with_fix(context: &GitContext<'_>, excuses: &Excuses<'_>, found: Found<'_>) -> Draft {
+    let mut draft = found.draft;
+    for (change, action) in &found.versions {
+        draft = context.fix_in_history(draft, &[change], action);
+    }
+    if !context.is_audit() && !context.is_pending(found.first) {
+        let allow = excuses.how_to_allow(draft.suggests_exception);
+        let next = format!("revoke it, and take it out of the commits, as the plan shows{allow}");
+        draft.next_if_blocked = Some(next.into());
+    }
+    draft
 }

@@ -62,8 +62,10 @@ impl ChangeRule for JjConflicts {
             let mut draft = Draft::new(
                 Code::ConflictMarkers,
                 format!("{subject} holds a conflict that jj has not resolved"),
-                format!("resolve it in that commit, as with `jj resolve -r {revision}`"),
+                "resolve it in a new commit",
             );
+            let in_place = format!("resolve it in that commit, as with `jj resolve -r {revision}`");
+            draft.next_if_blocked = Some(in_place.into());
             draft.path = folder.map(Into::into);
             answer.add(draft.commit(commit));
         }

@@ -36,6 +36,11 @@ pub struct MarkerSyntax {
 }
 
 impl MarkerSyntax {
+    pub fn no_wider_than_usual(self) -> Self {
+        let width = self.width.min(USUAL_WIDTH);
+        Self { width, ..self }
+    }
+
     pub fn search(self, content: &[u8]) -> Vec<Leftover> {
         if git::is_binary(content) || self.width >= USUAL_WIDTH && !has_run_of_signs(content) {
             return Vec::new();

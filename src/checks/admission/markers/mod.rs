@@ -11,15 +11,18 @@ pub use released::InRelease;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Answer, Draft, GitContext};
+use crate::checks::{Action, Answer, Draft, GitContext};
 use crate::git::{self, ByteSlice, Change, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
+use crate::policy::suspect::literal_pattern;
 use lines::{Leftover, LeftoverKind, MarkerSyntax, USUAL_WIDTH};
 
 /// A larger file is searched as a stream.
 const MAX_LOADED_BYTES: u64 = 64 << 20;
 const WHAT: &str = "have conflict markers";
+/// The values of `conflict-marker-size` that the advice tries, in turn.
+const EXAMPLE_WIDTHS: [usize; 3] = [32, 128, 512];
 
 #[derive(Default)]
 pub struct Markers {
@@ -35,7 +38,8 @@ impl ChangeRule for Markers {
         if !file.change.kind.is_regular_file() || jj::folder_of(&file.change.path).is_some() {
             return Ok(None);
         }
-        let syntax = syntax_of(file)?;
+        // A later commit may drop the attribute, and a server's floor does not go by it at all.
+        let syntax = syntax_of(file)?.no_wider_than_usual();
         let found = file
             .bytes(MAX_LOADED_BYTES)?
             .map(|bytes| syntax.search(bytes));
@@ -105,16 +109,43 @@ impl Markers {
         Ok(found)
     }
 
+    /// The leftovers in a file that the tip contains, and the syntax that the tip's attributes give it.
+    fn at_tip(
+        &mut self,
+        context: &GitContext<'_>,
+        change: &Change,
+        (searched_with, found): &<Self as ChangeRule>::Hit,
+    ) -> git::Result<(MarkerSyntax, Vec<Leftover>)> {
+        let mut file = change;
+        if change
+            .commit
+            .is_some_and(|id| Some(id) != context.target.commit())
+        {
+            let files = &context.target.whole_tree()?.list;
+            let position = files.binary_search_by(|one| one.path.cmp(&change.path));
+            file = position.map_or(change, |at| &files[at]);
+        }
+        let mut syntax = syntax_of(&context.file(file))?;
+        if context.policy.is_floor {
+            syntax = syntax.no_wider_than_usual();
+        }
+        let leftovers = match found.clone().filter(|_| syntax == *searched_with) {
+            Some(found) => found,
+            None => self.search(&context.target.repo, change.id, syntax)?,
+        };
+        Ok((syntax, leftovers))
+    }
+
     /// The worst kind of leftover of which the file has more than it had before the range.
     fn worst<'c>(
         &mut self,
         context: &GitContext<'_>,
         change: &'c Change,
-        (syntax, found): &<Self as ChangeRule>::Hit,
+        hit: &<Self as ChangeRule>::Hit,
         versions: &[&'c Change],
     ) -> git::Result<Option<Offence<'c>>> {
+        let (syntax, leftovers) = &self.at_tip(context, change, hit)?;
         let mut find = |blob| self.search(&context.target.repo, blob, *syntax);
-        let leftovers = &found.clone().map_or_else(|| find(change.id), Ok)?;
         let before = context
             .before_range(&change.path)?
             .into_iter()
@@ -139,27 +170,64 @@ impl Markers {
                     break;
                 }
             }
-            return Ok(Some(Offence::new(culprit, draft(context, change, first))));
+            let draft = self.draft(context, change, *syntax, first)?;
+            return Ok(Some(Offence::new(culprit, draft)));
         }
         Ok(None)
     }
-}
 
-fn draft(context: &GitContext<'_>, change: &Change, first: &Leftover) -> Draft {
-    let (what, cure, effect) = match first.kind {
-        LeftoverKind::Conflict => ("conflict markers", "resolve the conflict", Effect::Block),
-        LeftoverKind::Fenced => ("conflict markers", "resolve the conflict", Effect::Warn),
-        LeftoverKind::Lone => ("a stray conflict marker", "remove the marker", Effect::Warn),
-    };
-    let branch = context.target.local_branch();
-    let place = branch
-        .map(|branch| format!(" on {branch}"))
-        .unwrap_or_default();
-    let message = format!("{} has {what} at line {}", change.path, first.line);
-    let next = format!(
-        "{cure} and commit{place}; for an example, set the file's conflict-marker-size in .gitattributes"
-    );
-    Draft::new(Code::ConflictMarkers, message, next)
-        .line(first.line)
-        .at_most(effect)
+    fn draft(
+        &mut self,
+        context: &GitContext<'_>,
+        change: &Change,
+        syntax: MarkerSyntax,
+        first: &Leftover,
+    ) -> git::Result<Draft> {
+        let (what, cure, effect) = match first.kind {
+            LeftoverKind::Conflict => ("conflict markers", "resolve the conflict", Effect::Block),
+            LeftoverKind::Fenced => ("conflict markers", "resolve the conflict", Effect::Warn),
+            LeftoverKind::Lone => ("a stray conflict marker", "remove the marker", Effect::Warn),
+        };
+        let branch = context.target.local_branch();
+        let place = branch.map_or(String::new(), |branch| format!(" on {branch}"));
+        let mut next = format!("{cure} and commit{place}");
+        if let Some(line) = self.attribute_that_allows(context, change, syntax)? {
+            next += &format!("; if it is an example, commit this line in .gitattributes: {line}");
+        }
+        let message = format!("{} has {what} at line {}", change.path, first.line);
+        let draft = Draft::new(Code::ConflictMarkers, message, next).line(first.line);
+        let edit = Action::Edit(format!("{cure} at line {}", first.line));
+        let mut draft = context.fix_at_tip(draft.at_most(effect), &[change], &edit);
+        // The step above rewrites nothing, and also tells how to keep an example.
+        draft.next_if_blocked = None;
+        Ok(draft)
+    }
+
+    /// A line for `.gitattributes` under which the file has no markers, where that would count.
+    fn attribute_that_allows(
+        &mut self,
+        context: &GitContext<'_>,
+        change: &Change,
+        syntax: MarkerSyntax,
+    ) -> git::Result<Option<String>> {
+        if context.policy.is_floor {
+            return Ok(None);
+        }
+        for width in EXAMPLE_WIDTHS
+            .into_iter()
+            .filter(|width| *width > syntax.width)
+        {
+            let wider = MarkerSyntax { width, ..syntax };
+            if self
+                .search(&context.target.repo, change.id, wider)?
+                .is_empty()
+            {
+                // A space would end the pattern.
+                let pattern = literal_pattern(&change.path.to_str_lossy()).replace("\\ ", " ");
+                let pattern = pattern.replace([' ', '\t'], "[[:space:]]");
+                return Ok(Some(format!("{pattern} conflict-marker-size={width}")));
+            }
+        }
+        Ok(None)
+    }
 }

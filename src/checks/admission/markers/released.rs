@@ -1,7 +1,7 @@
 //! Conflicts that the base already holds, and that a release would ship.
 
 use super::lines::LeftoverKind;
-use super::{Markers, WHAT, draft};
+use super::{Markers, WHAT};
 use crate::checks::offenders::{Offence, folders_above};
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Answer, GitContext};
@@ -44,14 +44,15 @@ impl ChangeRule for InRelease {
             if places.any(|place| reported.iter().any(|path| path == place)) {
                 continue;
             }
-            let (syntax, found) = hit?;
-            let search = || self.0.search(&context.target.repo, change.id, *syntax);
-            let leftovers = found.clone().map_or_else(search, Ok)?;
+            let (syntax, leftovers) = self.0.at_tip(context, change, hit?)?;
             if let Some(first) = leftovers
                 .iter()
                 .find(|one| one.kind == LeftoverKind::Conflict)
             {
-                let draft = draft(context, change, first).at_most(Effect::Warn);
+                let draft = self
+                    .0
+                    .draft(context, change, syntax, first)?
+                    .at_most(Effect::Warn);
                 offences.push(Offence::new(change, draft));
             }
         }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::checks::offenders::{Crowd, folders_above, parent};
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
-use crate::checks::{Answer, Draft, GitContext, Kind};
+use crate::checks::{Action, Answer, Draft, GitContext, Kind, Step};
 use crate::git::{self, BString, ByteSlice, Change};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
@@ -86,11 +86,14 @@ impl ChangeRule for Generated {
                 first.what,
                 text::count(files, "file")
             );
-            let mut next = context.all_out_of_history(&crowd)?;
+            let mut next = context.removal_step(&crowd.changes)?;
             if !context.is_audit() {
                 next = next.then(format!("; then add {name} to .gitignore"));
             }
             let draft = Draft::new(Code::GeneratedFolder, message, next).evidence("files", files);
+            let mut draft = context.fix_in_history(draft, &crowd.changes, &Action::Untrack);
+            let ignore = |step: Step| step.then(format!("; then add {name} to .gitignore"));
+            draft.next_if_blocked = draft.next_if_blocked.map(ignore);
             let all = Vec::from_iter(
                 alike
                     .iter()

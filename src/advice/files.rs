@@ -1,0 +1,229 @@
+//! Decides what happens to each offending file that the tip still contains, and words those steps.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::place::Site;
+use super::rewrite::FixedRef;
+use crate::checks::budget::INSTALL_LFS;
+use crate::checks::{Action, Offender, pathspecs};
+use crate::git::{self, ByteSlice, Change, EntryKind, ObjectId, Repo};
+use crate::model::receipt::PlanStep;
+use crate::support::text::{and_more, count, pathspec};
+
+/// Keeps a command within what a shell takes.
+const MAX_WORDS_A_COMMAND: usize = 200;
+const MAX_NAMED_FILES: usize = 4;
+
+type Paths<'a> = BTreeSet<&'a [u8]>;
+
+/// All that the plan changes in the tip's tree.
+#[derive(Default)]
+pub struct FileFixes<'a> {
+    untracked: Paths<'a>,
+    /// By the revision whose version of them is put back, as a shell word.
+    restored: BTreeMap<String, Paths<'a>>,
+    renamed: Paths<'a>,
+    edited: BTreeMap<&'a [u8], BTreeSet<&'a str>>,
+    stored_in_lfs: Paths<'a>,
+}
+
+impl<'a> FileFixes<'a> {
+    /// `earlier` are the fixed refs that this one is stacked on.
+    pub fn of(
+        repo: &Repo,
+        tip: ObjectId,
+        offenders: &'a [Offender],
+        earlier: &[&FixedRef<'_>],
+    ) -> git::Result<Self> {
+        let store = repo.store();
+        let tree = store.snapshot(repo.tree_of(tip)?);
+        let mut earlier_trees = Vec::new();
+        for fixed in earlier.iter().rev() {
+            earlier_trees.push((fixed, store.snapshot(repo.tree_of(fixed.old_tip)?)));
+        }
+        let mut versions = HashMap::new();
+        for Offender { change, .. } in offenders {
+            (versions.entry((change.path.as_slice(), change.id))).or_insert(change);
+        }
+        let mut actions: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
+        for Offender { change, action, .. } in offenders {
+            let is_about_path = matches!(action, Action::Untrack | Action::Rename);
+            let at_tip = tree
+                .get(&change.path)?
+                .filter(|node| node.kind != EntryKind::Folder);
+            if let Some(node) = at_tip.filter(|node| is_about_path || node.id == change.id) {
+                let version = (change.path.as_slice(), node.id);
+                actions.entry(version).or_default().insert(action);
+            }
+        }
+        let mut fixes = Self::default();
+        'files: for ((path, blob), actions) in actions {
+            if actions.contains(&Action::Untrack) {
+                fixes.untracked.insert(path);
+                continue;
+            } else if actions.contains(&Action::Remove) {
+                match last_good_commit(repo, &versions, (path, blob))? {
+                    Some(commit) => fixes.restore(git::long_id(commit), path),
+                    None => drop(fixes.untracked.insert(path)),
+                }
+                continue;
+            }
+            // Nobody should have to make the same edit again on each branch of a stack.
+            for (fixed, tree) in &earlier_trees {
+                if let Some(revision) = &fixed.revision
+                    && fixed.files.is_edited_or_stored(path)
+                    && tree.get(path)?.is_some_and(|node| node.id == blob)
+                {
+                    fixes.restore(revision.clone(), path);
+                    continue 'files;
+                }
+            }
+            for action in actions {
+                match action {
+                    Action::Untrack | Action::Remove => {}
+                    Action::Rename => drop(fixes.renamed.insert(path)),
+                    Action::Edit(how) => drop(fixes.edited.entry(path).or_default().insert(how)),
+                    Action::StoreInLfs => drop(fixes.stored_in_lfs.insert(path)),
+                }
+            }
+        }
+        Ok(fixes)
+    }
+
+    fn restore(&mut self, revision: String, path: &'a [u8]) {
+        self.restored.entry(revision).or_default().insert(path);
+    }
+
+    fn is_edited_or_stored(&self, path: &[u8]) -> bool {
+        self.edited.contains_key(path) || self.stored_in_lfs.contains(path)
+    }
+
+    /// The files that the steps stage from disk, so that an uncommitted edit would come along.
+    pub fn read_from_disk(&self) -> Paths<'a> {
+        (self.edited.keys().chain(&self.stored_in_lfs).copied()).collect()
+    }
+
+    pub fn paths(&self) -> Paths<'a> {
+        let mut paths = self.read_from_disk();
+        paths.extend(self.untracked.iter().chain(&self.renamed));
+        paths.extend(self.restored.values().flatten());
+        paths
+    }
+
+    /// The subject of a commit that makes only these changes.
+    pub fn subject(&self) -> &'static str {
+        let all = self.paths().len();
+        if all == self.untracked.len() {
+            "Stop tracking files that do not belong here"
+        } else if all == self.stored_in_lfs.len() {
+            "Store files in Git LFS"
+        } else {
+            "Fix files that were committed by mistake"
+        }
+    }
+
+    /// The steps that leave the fixed tree in the index.
+    pub fn steps(&self, repo: &Repo, tip: ObjectId, site: &Site) -> git::Result<Vec<PlanStep>> {
+        let mut steps = Vec::new();
+        let tree = repo.tree_of(tip)?;
+        let mut add = |why: String, command: &str, paths: &Paths<'_>| {
+            let words = pathspecs(repo.store(), tree, paths, &[])?;
+            let commands = commands_for(&site.git(command), &words);
+            steps.extend(commands.into_iter().map(|run| PlanStep::command(&why, run)));
+            git::Result::Ok(())
+        };
+        let whereabouts = if site.has_users_files {
+            "Nothing on disk changes".to_owned()
+        } else {
+            format!(
+                "`git show {}:PATH` still gives the old file",
+                git::short(tip)
+            )
+        };
+        let names = listed(&self.untracked);
+        let why =
+            format!("Stop tracking {names}. {whereabouts}; use .gitignore to keep it that way.");
+        let sparse = if site.is_sparse { " --sparse" } else { "" };
+        add(why, &format!("rm -q -r --cached{sparse}"), &self.untracked)?;
+        for (revision, paths) in &self.restored {
+            let why = format!(
+                "Go back to the last good version of {}. {whereabouts}.",
+                listed(paths)
+            );
+            add(why, &format!("reset -q {revision}"), paths)?;
+        }
+        for (path, edits) in &self.edited {
+            let how = Vec::from_iter(edits.iter().copied()).join(", and ");
+            steps.push(PlanStep::by_hand(format!(
+                "Edit {}: {how}.",
+                site.shown(path)
+            )));
+        }
+        let edited = Vec::from_iter(self.edited.keys().map(|path| pathspec(path)));
+        let commands = commands_for(&site.git("add -u"), &edited);
+        steps.extend(
+            (commands.into_iter()).map(|run| PlanStep::command("Stage what you edited.", run)),
+        );
+        let words = pathspecs(repo.store(), tree, &self.stored_in_lfs, &[])?;
+        for add in commands_for(&site.git("add --renormalize"), &words) {
+            let why = format!("Store {} in Git LFS.", listed(&self.stored_in_lfs));
+            steps.push(PlanStep::command(
+                why,
+                format!("{} && {add}", site.git(INSTALL_LFS)),
+            ));
+        }
+        if !self.renamed.is_empty() {
+            steps.push(PlanStep::by_hand(format!(
+                "Give {} another name, with `{}`.",
+                listed(&self.renamed),
+                site.git("mv"),
+            )));
+        }
+        Ok(steps)
+    }
+}
+
+/// One command for each batch of pathspecs, and so none if there are none.
+pub fn commands_for(command: &str, pathspecs: &[String]) -> Vec<String> {
+    let batches = pathspecs.chunks(MAX_WORDS_A_COMMAND);
+    Vec::from_iter(batches.map(|words| format!("{command} -- {}", words.join(" "))))
+}
+
+/// The commit that has the newest version of a file that breaks no rule, if there ever was one.
+fn last_good_commit(
+    repo: &Repo,
+    offending: &HashMap<(&[u8], ObjectId), &Change>,
+    (path, mut blob): (&[u8], ObjectId),
+) -> git::Result<Option<ObjectId>> {
+    let mut replacing_commit = None;
+    // The bound ends the search where the two sides of a merge swap a file's versions.
+    for _ in 0..=offending.len() {
+        let Some(change) = offending.get(&(path, blob)) else {
+            break;
+        };
+        let (Some(previous), Some(commit)) = (change.previous, change.commit) else {
+            return Ok(None);
+        };
+        (blob, replacing_commit) = (previous, Some(commit));
+    }
+    let Some(commit) = replacing_commit.filter(|_| !offending.contains_key(&(path, blob))) else {
+        return Ok(None);
+    };
+    for parent in &repo.commit(commit)?.parents {
+        let node = repo.store().lookup(repo.tree_of(*parent)?, path)?;
+        if node.is_some_and(|node| node.id == blob) {
+            return Ok(Some(*parent));
+        }
+    }
+    Ok(None)
+}
+
+fn listed(paths: &Paths<'_>) -> String {
+    if paths.len() > MAX_NAMED_FILES {
+        return count(paths.len(), "file");
+    }
+    and_more(
+        paths.iter().map(|path| path.as_bstr().to_string()),
+        paths.len(),
+    )
+}

@@ -1,0 +1,189 @@
+//! Chooses where a ref's fix is made, and which ref ends up at the fixed commit.
+//!
+//! The reader's own worktree serves when that is safe. Otherwise the fix is made in a temporary
+//! worktree, so that no file of theirs is checked out over, and nothing that they staged is committed.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use super::files::FileFixes;
+use super::join::Join;
+use crate::checks::{Step, Whereabouts, Workplace};
+use crate::git::status::Operation;
+use crate::git::{self, BString, ByteSlice, ObjectId, Repo};
+use crate::model::request::Request;
+use crate::model::vocabulary::Stage;
+use crate::revision::Target;
+
+const TEMPORARY_WORKTREE: &str = "closeout-fix";
+
+/// The ref that gets the fixed commit.
+pub enum Outcome {
+    /// The branch that was checked, or a detached `HEAD`.
+    Branch(Option<String>),
+    Tag(String),
+    /// A new branch, because a remote has the old commits or no branch leads to them.
+    NewBranch(String),
+    /// A new branch in a clone that closeout cannot see, which the pusher's own branch then follows.
+    PushersBranch(String),
+}
+
+/// A worktree in which the ref is checked out.
+pub struct Checkout {
+    pub site: Site,
+    pub staged: BTreeSet<BString>,
+    pub operation: Option<Operation>,
+    /// The fix can be made here without committing anything else.
+    pub is_usable: bool,
+}
+
+/// A worktree in which commands run.
+#[derive(Clone)]
+pub struct Site {
+    /// `None` for the worktree that was checked.
+    pub folder: Option<PathBuf>,
+    reader: Whereabouts,
+    /// The offending files are on the reader's disk, and stay there.
+    pub has_users_files: bool,
+    /// `git rm` needs `--sparse` for some of the files.
+    pub is_sparse: bool,
+}
+
+impl Site {
+    pub fn here(reader: &Whereabouts) -> Self {
+        Self {
+            folder: None,
+            reader: reader.clone(),
+            has_users_files: true,
+            is_sparse: false,
+        }
+    }
+
+    /// A worktree that the plan adds and removes again.
+    pub fn temporary(request: &Request, reader: &Whereabouts, repo: &Repo, tip: ObjectId) -> Self {
+        let folder = if request.steps_apply_here {
+            free_folder(reader, repo)
+        } else {
+            // The pusher's `.git` may be a file, so the worktree goes beside their clone.
+            Path::new("..").join(format!("{TEMPORARY_WORKTREE}-{}", git::short(tip)))
+        };
+        Self {
+            folder: Some(folder),
+            has_users_files: false,
+            is_sparse: request.steps_apply_here && repo.is_sparse(),
+            ..Self::here(reader)
+        }
+    }
+
+    /// The command line that runs git with these arguments at the top of this worktree.
+    pub fn git(&self, arguments: &str) -> String {
+        let step = match &self.folder {
+            Some(folder) => Step::default().git_in(folder, arguments),
+            None => Step::default().git_at_top(arguments),
+        };
+        step.render(&self.reader)
+    }
+
+    /// A file of this worktree, as the reader would open it.
+    pub fn shown(&self, path: &[u8]) -> String {
+        match &self.folder {
+            Some(folder) => folder.join(path.to_path_lossy()).display().to_string(),
+            None => path.as_bstr().to_string(),
+        }
+    }
+}
+
+/// Inside the git folder the worktree is out of the way of `git status`, editors and build tools.
+fn free_folder(reader: &Whereabouts, repo: &Repo) -> PathBuf {
+    let mut name = TEMPORARY_WORKTREE.to_owned();
+    let common = repo.common_dir();
+    while common.join(&name).exists() || common.join("worktrees").join(&name).exists() {
+        name += "-again";
+    }
+    let folder = common.join(name);
+    match (reader, folder.strip_prefix(repo.root())) {
+        (Whereabouts::AtTop, Ok(relative)) => relative.to_owned(),
+        _ => folder,
+    }
+}
+
+impl Outcome {
+    pub fn of(
+        request: &Request,
+        target: &Target,
+        tip: ObjectId,
+        join: Option<&Join>,
+    ) -> git::Result<Self> {
+        let repo = &target.repo;
+        let new_branch = || Workplace::free_branch_name(repo, tip);
+        let tag = (target.local_ref.as_deref()).and_then(|name| name.strip_prefix("refs/tags/"));
+        let is_shared = match join {
+            Some(join) => is_on_a_remote(target, tip, join)?,
+            None => false,
+        };
+        Ok(if is_shared {
+            Self::NewBranch(new_branch())
+        } else if !request.steps_apply_here {
+            Self::PushersBranch(new_branch())
+        } else if let Some(branch) = target.local_branch() {
+            Self::Branch(Some(branch.to_owned()))
+        } else if let Some(tag) = tag.filter(|_| target.stage == Stage::Push) {
+            Self::Tag(tag.to_owned())
+        } else if repo.head().is_ok_and(|head| head == (tip, None)) {
+            Self::Branch(None)
+        } else {
+            Self::NewBranch(new_branch())
+        })
+    }
+
+    /// The worktree that has this outcome's ref checked out, if one does.
+    pub fn checkout(
+        &self,
+        reader: &Whereabouts,
+        repo: &Repo,
+        tip: ObjectId,
+        files: &FileFixes<'_>,
+    ) -> git::Result<Option<Checkout>> {
+        let workplace = match self {
+            Self::Branch(Some(branch)) => Workplace::of_branch(repo, branch),
+            Self::Branch(None) => Workplace::Here,
+            _ => return Ok(None),
+        };
+        let (other, folder) = match workplace {
+            Workplace::Here if repo.worktree().is_some() => (None, None),
+            Workplace::Worktree(folder) => (Some(Repo::open(&folder)?), Some(folder)),
+            _ => return Ok(None),
+        };
+        let repo = other.as_ref().unwrap_or(repo);
+        let status = repo.plain_changes(tip)?;
+        let from_disk = files.read_from_disk();
+        let is_usable = status.staged.is_empty()
+            && !status.resists_stash
+            && !(from_disk.iter()).any(|path| status.modified.contains(path.as_bstr()))
+            && repo.are_as_staged(&from_disk)?;
+        Ok(Some(Checkout {
+            site: Site {
+                folder,
+                is_sparse: repo.skips_any_of(&files.paths())?,
+                ..Site::here(reader)
+            },
+            staged: status.staged,
+            operation: repo.operation_in_progress()?,
+            is_usable,
+        }))
+    }
+}
+
+/// Whether some remote is known to have a commit that the join would replace.
+fn is_on_a_remote(target: &Target, tip: ObjectId, join: &Join) -> git::Result<bool> {
+    let repo = &target.repo;
+    let mut shared = target.commits_at_destination().to_vec();
+    shared.extend(target.home.iter().flat_map(|home| home.commits()));
+    shared.extend(target.base_commit().filter(|_| !target.is_base_branch()));
+    shared.extend(target.is_published.then_some(tip));
+    for id in repo.tips_under("refs/remotes/")? {
+        shared.extend(repo.store().local_commit(id)?);
+    }
+    let only_here = repo.reachable_only_from(&[tip], &shared)?;
+    Ok(join.commits.iter().any(|id| !only_here.contains(id)))
+}

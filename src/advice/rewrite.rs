@@ -1,0 +1,330 @@
+//! The steps that fix one ref: prepare the index, make one commit, and move the ref to it.
+
+use std::collections::BTreeSet;
+
+use super::BlockedRef;
+use super::files::{FileFixes, commands_for};
+use super::join::Join;
+use super::place::{Checkout, Outcome, Site};
+use crate::checks::{Whereabouts, Workplace, pathspecs};
+use crate::git::{self, ByteSlice, IdSet, ObjectId, Repo};
+use crate::model::receipt::PlanStep;
+use crate::model::request::Request;
+use crate::revision::{Target, short_name};
+use crate::support::text::{shell_bytes, shell_path};
+
+/// A ref that the plan fixes.
+pub struct FixedRef<'a> {
+    pub target: &'a Target,
+    pub old_tip: ObjectId,
+    pub tainted: IdSet,
+    pub join: Option<Join>,
+    pub files: FileFixes<'a>,
+    /// A shell word for the fixed commit. A detached `HEAD` has none that holds in every worktree.
+    pub revision: Option<String>,
+    pub outcome: Outcome,
+}
+
+/// Adds the steps for one ref. `None` if they do not fix it.
+pub fn fix_ref<'a>(
+    request: &Request,
+    reader: &Whereabouts,
+    blocked: &'a BlockedRef<'a>,
+    earlier: &[FixedRef<'a>],
+    steps: &mut Vec<PlanStep>,
+) -> git::Result<Option<FixedRef<'a>>> {
+    let (target, repo) = (blocked.target, &*blocked.target.repo);
+    let name = short_name(target.local_ref.as_deref().unwrap_or(&target.reference));
+    let Some(tip) = target.last_real_commit()? else {
+        let why = format!("Leave {name} out of the push: it names no commit that could be fixed.");
+        steps.push(PlanStep::by_hand(why));
+        return Ok(None);
+    };
+    let tainting = blocked.offenders.iter().filter(|one| one.taints_commit);
+    let tainted = IdSet::from_iter(tainting.filter_map(|one| one.change.commit));
+    let mut below = Vec::new();
+    for fixed in earlier.iter().filter(|fixed| fixed.revision.is_some()) {
+        if repo.is_reachable(fixed.old_tip, &[tip])? {
+            below.push(fixed);
+        }
+    }
+    let twin = below.iter().find(|fixed| fixed.old_tip == tip);
+    let join = Join::of(target, tip, &tainted, &below)?;
+    let files = FileFixes::of(repo, tip, &blocked.offenders, &below)?;
+    let decisive_join = twin.map_or(join.as_ref(), |twin| twin.join.as_ref());
+    let mut outcome = Outcome::of(request, target, tip, decisive_join)?;
+    let checkout = outcome.checkout(reader, repo, tip, &files)?;
+    if let Some(operation) = checkout.as_ref().and_then(|checkout| checkout.operation) {
+        steps.push(PlanStep::by_hand(format!(
+            "Finish or abort the git {operation} that is under way on {name}. closeout can then give the commands that fix it."
+        )));
+        return Ok(None);
+    }
+    let is_usable = checkout.as_ref().is_some_and(|checkout| checkout.is_usable);
+    if matches!(outcome, Outcome::Branch(None)) && (twin.is_some() || !is_usable) {
+        outcome = Outcome::NewBranch(Workplace::free_branch_name(repo, tip));
+    }
+    let fixed = FixedRef {
+        target,
+        old_tip: tip,
+        tainted,
+        join,
+        files,
+        revision: revision_of(repo, &outcome)?,
+        outcome,
+    };
+    let here = Site::here(reader);
+    let checkout = checkout.filter(|_| matches!(fixed.outcome, Outcome::Branch(_)));
+    if let Some(revision) = twin.and_then(|twin| twin.revision.as_ref()) {
+        if fixed.revision.as_ref() != Some(revision) {
+            let why = format!("Move {name} to the fixed commit too.");
+            steps.push(PlanStep::command(why, fixed.move_ref(&here, revision)?));
+            steps.extend(fixed.after_move(&here, checkout.as_ref())?);
+        }
+    } else if let Some(checkout) = checkout.as_ref().filter(|checkout| checkout.is_usable) {
+        steps.extend(fixed.files.steps(repo, tip, &checkout.site)?);
+        steps.extend(fixed.commit_steps(&here, &checkout.site)?);
+    } else {
+        let mut site = Site::temporary(request, reader, repo, tip);
+        site.has_users_files = checkout.is_some() || !request.steps_apply_here;
+        steps.extend(fixed.in_temporary_worktree(name, &here, &site)?);
+        steps.extend(fixed.after_move(&here, checkout.as_ref())?);
+    }
+    Ok(Some(fixed))
+}
+
+fn revision_of(repo: &Repo, outcome: &Outcome) -> git::Result<Option<String>> {
+    let revision = match outcome {
+        Outcome::Branch(None) => return Ok(None),
+        Outcome::NewBranch(name) | Outcome::PushersBranch(name) => name.clone(),
+        Outcome::Tag(tag) => format!("refs/tags/{tag}~0"),
+        Outcome::Branch(Some(branch)) => {
+            // git takes a tag before a branch of the same name, and a leading dash for a flag.
+            let has_tag = repo.find_ref(&format!("refs/tags/{branch}"))?.is_some();
+            if has_tag || branch.starts_with('-') {
+                format!("refs/heads/{branch}")
+            } else {
+                branch.clone()
+            }
+        }
+    };
+    Ok(Some(word(&revision)))
+}
+
+fn word(text: &str) -> String {
+    shell_bytes(text.as_bytes())
+}
+
+impl FixedRef<'_> {
+    fn repo(&self) -> &Repo {
+        &self.target.repo
+    }
+
+    fn in_temporary_worktree(
+        &self,
+        name: &str,
+        here: &Site,
+        site: &Site,
+    ) -> git::Result<Vec<PlanStep>> {
+        let folder = site.folder.as_deref().map(shell_path).unwrap_or_default();
+        let tip = git::long_id(self.old_tip);
+        let mut steps = vec![PlanStep::command(
+            format!("Check out {name} in a temporary worktree, which leaves your own files alone."),
+            here.git(&format!("worktree add -q --detach {folder} {tip}")),
+        )];
+        steps.extend(self.files.steps(self.repo(), self.old_tip, site)?);
+        steps.extend(self.commit_steps(here, site)?);
+        // If the commit fails, the ref must stay where it is, so both are one command line.
+        if let Some(PlanStep {
+            why,
+            run: Some(run),
+        }) = steps.last_mut()
+        {
+            *run += &format!(" && {}", self.move_ref(site, "HEAD")?);
+            *why += &match &self.outcome {
+                Outcome::Branch(_) | Outcome::Tag(_) => format!(" Then move {name} to it."),
+                Outcome::NewBranch(new) | Outcome::PushersBranch(new) => {
+                    format!(" Then name it {new}.")
+                }
+            };
+        }
+        steps.push(PlanStep::command(
+            "Remove the temporary worktree.",
+            here.git(&format!("worktree remove --force {folder}")),
+        ));
+        Ok(steps)
+    }
+
+    /// The steps that commit the index. The last of them makes the commit.
+    fn commit_steps(&self, here: &Site, site: &Site) -> git::Result<Vec<PlanStep>> {
+        let (repo, tip) = (self.repo(), self.old_tip);
+        let Some(join) = &self.join else {
+            let flags = signing_flag(repo, &[tip])?;
+            let commit = format!("commit{flags} -m {}", word(self.files.subject()));
+            return Ok(vec![PlanStep::command("Commit that.", site.git(&commit))]);
+        };
+        let mut flags = format!(" --allow-empty{}", signing_flag(repo, &join.commits)?);
+        if repo.subject(tip)?.is_empty() {
+            flags += " --allow-empty-message";
+        }
+        if repo.config("commit.cleanup").is_some() {
+            flags += " --cleanup=whitespace";
+        }
+        let amended = join.commit_to_amend(repo)?;
+        if amended == Some(tip) {
+            let amend = site.git(&format!("commit --amend{flags} --no-edit"));
+            return Ok(vec![PlanStep::command("Amend the last commit.", amend)]);
+        }
+        let start = match amended {
+            Some(commit) => git::long_id(commit),
+            // `git commit` takes the parents of the commit that it amends, so one is made for that.
+            None => {
+                let parents = join
+                    .parents
+                    .iter()
+                    .map(|one| format!(" -p {}", one.revision()));
+                let tree = git::long_id(repo.tree_of(tip)?);
+                let make = format!("commit-tree{} -m joined {tree}", String::from_iter(parents));
+                format!("\"$({})\"", here.git(&make))
+            }
+        };
+        flags += &authorship_flags(repo, join, amended.is_some())?;
+        let (oldest, all) = (git::short(join.commits[0]), join.commits.len());
+        let (mut why, message) = if all == 1 {
+            (format!("Replace the commit {oldest}."), "its message")
+        } else {
+            let why = format!("Join the {all} commits from {oldest} on into one.");
+            (why, "the messages of them all")
+        };
+        if join.parents.len() > 1 {
+            why += " It is still a merge.";
+        }
+        let log = here.git(&log_of_messages(repo, tip, join));
+        let commit = site.git(&format!("commit --amend{flags} -F -"));
+        Ok(vec![
+            PlanStep::command(why, site.git(&format!("reset --soft {start}"))),
+            PlanStep::command(
+                format!("Commit it, with {message}."),
+                format!("{log} | {commit}"),
+            ),
+        ])
+    }
+
+    /// The command that points the outcome's ref at `commit`. An existing branch moves only if it
+    /// is still where closeout saw it, so that a plan which is run late drops no newer commit.
+    fn move_ref(&self, site: &Site, commit: &str) -> git::Result<String> {
+        let (repo, old) = (self.repo(), git::long_id(self.old_tip));
+        let name = match &self.outcome {
+            Outcome::NewBranch(name) | Outcome::PushersBranch(name) => {
+                return Ok(site.git(&format!("branch {name} {commit}")));
+            }
+            Outcome::Branch(Some(branch)) => format!("refs/heads/{branch}"),
+            Outcome::Branch(None) => "HEAD".to_owned(),
+            Outcome::Tag(tag) => {
+                let name = format!("refs/tags/{tag}");
+                let object = repo.find_ref(&name)?.filter(|id| *id != self.old_tip);
+                if let Some(object) = object {
+                    let is_signed = repo.store().is_signed_tag(object)?;
+                    let (kind, tag) = (if is_signed { "-s" } else { "-a" }, word(tag));
+                    let format = "'--format=%(contents:subject)%0a%0a%(contents:body)'";
+                    let message = site.git(&format!("tag --list {format} -- {tag}"));
+                    let retag =
+                        format!("tag -f {kind} --cleanup=whitespace -F - -- {tag} {commit}");
+                    return Ok(format!("{message} | {}", site.git(&retag)));
+                }
+                name
+            }
+        };
+        Ok(site.git(&format!("update-ref {} {commit} {old}", word(&name))))
+    }
+
+    /// What is left to do when the fixed commit was made outside the reader's own worktree.
+    fn after_move(&self, here: &Site, checkout: Option<&Checkout>) -> git::Result<Vec<PlanStep>> {
+        let mut steps = Vec::new();
+        let old = git::short(self.old_tip);
+        let no_staged_files = BTreeSet::new();
+        let (site, staged) = match (&self.outcome, checkout) {
+            (Outcome::NewBranch(new), _) => {
+                return Ok(vec![PlanStep::by_hand(format!(
+                    "Use {new} in place of {old}, which is unchanged because others may have it."
+                ))]);
+            }
+            (Outcome::PushersBranch(new), _) => {
+                let updates = format!(
+                    "for-each-ref --points-at={} '--format=update %(refname) {new} %(objectname)' refs/heads",
+                    git::long_id(self.old_tip),
+                );
+                steps.push(PlanStep::command(
+                    format!("Move your branch from {old} to {new}. If you pushed no branch, push {new} instead."),
+                    format!("{} | {}", here.git(&updates), here.git("update-ref --stdin")),
+                ));
+                (here, &no_staged_files)
+            }
+            (_, Some(checkout)) => (&checkout.site, &checkout.staged),
+            (_, None) => return Ok(steps),
+        };
+        // The index still has the offending files, and the next commit would bring them back.
+        let mut paths = self.files.paths();
+        paths.retain(|path| !staged.contains(path.as_bstr()));
+        let spared = Vec::from_iter(staged.iter().map(|path| path.as_slice()));
+        let tree = self.repo().tree_of(self.old_tip)?;
+        let words = pathspecs(self.repo().store(), tree, &paths, &spared)?;
+        let why = "Make your index agree with that. Your files on disk stay as they are.";
+        let command = site.git("reset -q");
+        steps.extend(
+            commands_for(&command, &words)
+                .into_iter()
+                .map(|run| PlanStep::command(why, run)),
+        );
+        Ok(steps)
+    }
+}
+
+/// The arguments with which git prints the messages of the joined commits, oldest first.
+fn log_of_messages(repo: &Repo, tip: ObjectId, join: &Join) -> String {
+    let tip = git::long_id(tip);
+    let kept = Vec::from_iter(join.parents.iter().map(|one| git::long_id(one.old)));
+    let range = match &kept[..] {
+        [] => tip,
+        [only] => format!("{only}..{tip}"),
+        all => format!("--topo-order {tip} --not {}", all.join(" ")),
+    };
+    let shows_signatures = repo.config("log.showSignature").is_some();
+    let flag = if shows_signatures {
+        " --no-show-signature"
+    } else {
+        ""
+    };
+    format!("log --reverse --format=%B{flag} {range}")
+}
+
+/// `-S` if the person who made the newest of these commits has signed any of them. Other people's
+/// signatures do not count, because the reader may have no key.
+fn signing_flag(repo: &Repo, commits: &[ObjectId]) -> git::Result<&'static str> {
+    let mut newest_committer = None;
+    for id in commits.iter().rev() {
+        let credits = repo.store().credits_of(*id)?;
+        let own = newest_committer.get_or_insert_with(|| credits.committer.clone());
+        if credits.is_signed && credits.committer == *own {
+            return Ok(" -S");
+        }
+    }
+    Ok("")
+}
+
+/// The joined commit has the author of the oldest, and credits the others in its message.
+fn authorship_flags(repo: &Repo, join: &Join, amends_oldest: bool) -> git::Result<String> {
+    let (mut flags, mut seen) = (String::new(), BTreeSet::new());
+    for id in &join.commits {
+        let author = repo.store().credits_of(*id)?.author;
+        if !seen.insert(author.clone()) {
+            continue;
+        } else if seen.len() > 1 {
+            let trailer = [b"Co-authored-by: ", author.as_slice()].concat();
+            flags += &format!(" --trailer {}", shell_bytes(&trailer));
+        } else if !amends_oldest {
+            flags += &format!(" --author {}", shell_bytes(&author));
+        }
+    }
+    Ok(flags)
+}

@@ -1,0 +1,200 @@
+//! What has to happen to a file that breaks a rule.
+//!
+//! A rule says two things. Its [`Offender`]s feed the one plan that `advice` makes when findings
+//! block. Its next step is for a finding that only warns: the push then goes through, so that step
+//! never rewrites a commit.
+
+use super::{Crowd, pathspecs};
+use crate::checks::{Draft, GitContext, Step, Workplace};
+use crate::git::{self, Change};
+use crate::model::codes::Code;
+use crate::support::text::pathspec;
+
+/// One version of a file that breaks a rule.
+#[derive(Clone, Debug)]
+pub struct Offender {
+    pub change: Change,
+    /// What to do if the tip still contains this version.
+    pub action: Action,
+    /// The commit that brought this version has to be replaced, because it would enter history.
+    pub taints_commit: bool,
+}
+
+/// Where several rules object to one file, the action that comes first here makes the others moot.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Action {
+    /// Stop tracking the path, whatever it contains by now.
+    Untrack,
+    /// Go back to the file's last acceptable version, or stop tracking it if there is none.
+    Remove,
+    /// Somebody has to give the file another name.
+    Rename,
+    /// Somebody has to edit the file. The text says how, as in "remove the secret on line 3".
+    Edit(String),
+    StoreInLfs,
+}
+
+impl GitContext<'_> {
+    /// Asks the plan to take these versions out of every commit that contains them.
+    pub(in crate::checks) fn fix_in_history(
+        &self,
+        draft: Draft,
+        changes: &[&Change],
+        action: &Action,
+    ) -> Draft {
+        self.with_offenders(draft, changes, action, true)
+    }
+
+    /// Asks the plan to fix these files at the tip. Earlier commits may keep them.
+    pub(in crate::checks) fn fix_at_tip(
+        &self,
+        draft: Draft,
+        changes: &[&Change],
+        action: &Action,
+    ) -> Draft {
+        self.with_offenders(draft, changes, action, false)
+    }
+
+    fn with_offenders(
+        &self,
+        mut draft: Draft,
+        changes: &[&Change],
+        action: &Action,
+        is_in_history: bool,
+    ) -> Draft {
+        let offenders = changes.iter();
+        for offender in offenders.filter_map(|change| self.offender(change, action, is_in_history))
+        {
+            draft.next_if_blocked.get_or_insert_with(|| {
+                Step::say(match action {
+                    Action::StoreInLfs => "store it in Git LFS, as the plan shows",
+                    _ if offender.taints_commit => "take it out of the commits, as the plan shows",
+                    Action::Untrack | Action::Remove => {
+                        "remove it as the plan shows; it stays readable in history"
+                    }
+                    Action::Rename => "rename one of them, as the plan shows",
+                    Action::Edit(_) => "edit the file, as the plan shows",
+                })
+            });
+            draft.offenders.push(offender);
+        }
+        draft
+    }
+
+    /// `None` in an audit, which reports what others have long had, and for uncommitted work.
+    pub(super) fn offender(
+        &self,
+        change: &Change,
+        action: &Action,
+        is_in_history: bool,
+    ) -> Option<Offender> {
+        (!self.is_audit() && !self.is_pending(change)).then(|| Offender {
+            change: change.clone(),
+            action: action.clone(),
+            taints_commit: is_in_history && change.commit.is_some(),
+        })
+    }
+
+    /// The step for a version that should never have been committed, when the finding only warns.
+    pub(in crate::checks) fn removal_step(&self, changes: &[&Change]) -> git::Result<Step> {
+        if self.is_audit() {
+            return Ok(Step::say(
+                "take it out of the tree in a new commit, if it is still there, and out of history with a rewrite, as by git-filter-repo; or, to leave it there, give it an exception in the policy",
+            ));
+        }
+        if changes.iter().all(|change| self.is_pending(change)) {
+            let edit = changes.iter().find(|change| change.previous.is_some());
+            match (changes, edit) {
+                ([only], _) => return Ok(self.keep_out(&only.path, edit.is_none())),
+                (_, Some(edit)) if self.target.repo.has_temporary_index() => {
+                    return Ok(self.keep_out(&edit.path, false));
+                }
+                _ => return self.untrack_all(&Crowd::of(changes.to_vec())),
+            }
+        }
+        let mut at_tip = Vec::new();
+        for change in changes {
+            if self.is_at_tip(change)? {
+                at_tip.push(*change);
+            }
+        }
+        if at_tip.is_empty() {
+            Ok("nothing more: a later commit has already removed or replaced it".into())
+        } else if at_tip.iter().any(|change| change.previous.is_some()) {
+            Ok("undo that change to the file in your next commit".into())
+        } else {
+            self.untrack_all(&Crowd::of(at_tip))
+        }
+    }
+
+    /// A finding about a file that only has to leave the tip.
+    pub(in crate::checks) fn untracking(
+        &self,
+        code: Code,
+        message: String,
+        change: &Change,
+    ) -> Draft {
+        let draft = Draft::new(code, message, self.untrack(change));
+        self.fix_at_tip(draft, &[change], &Action::Untrack)
+    }
+
+    fn untrack(&self, change: &Change) -> Step {
+        if self.is_pending(change) {
+            return self.keep_out(&change.path, true);
+        }
+        let path = pathspec(&change.path);
+        self.untrack_in_new_commit("it", "a file", &format!("-- {path}"))
+    }
+
+    pub(in crate::checks) fn untrack_all(&self, crowd: &Crowd<'_>) -> git::Result<Step> {
+        if let [only] = crowd.changes[..] {
+            return Ok(self.untrack(only));
+        }
+        let paths = self.pathspecs(crowd)?;
+        if crowd.changes.iter().all(|change| self.is_pending(change)) {
+            let words = "unstage them, and have git ignore what is to stay out: ";
+            return Ok(Step::say(words).git_on_index(format!("reset -q -- {paths}")));
+        }
+        Ok(self.untrack_in_new_commit("them", "files", &format!("-q -r -- {paths}")))
+    }
+
+    /// The shell words by which git finds those files of a crowd that the tip contains.
+    pub(in crate::checks) fn pathspecs(&self, crowd: &Crowd<'_>) -> git::Result<String> {
+        let Some(tree) = self.target.tree()? else {
+            return Ok(String::new());
+        };
+        let mut paths = crowd.paths();
+        for path in crowd.paths() {
+            if self.node_at_tip(path)?.is_none() {
+                paths.remove(path);
+            }
+        }
+        Ok(pathspecs(self.target.repo.store(), tree, &paths, &[])?.join(" "))
+    }
+
+    fn untrack_in_new_commit(&self, it: &str, what: &str, arguments: &str) -> Step {
+        let words = format!("remove {it} in a new commit, which leaves {it} readable in history: ");
+        let untrack = Step::default().git_at_top(format!("rm --cached {arguments}"));
+        // A commit would also take in whatever else is staged, so the reader has to make it.
+        if self.has_staged_changes() {
+            let step = self.workplace().step(&words, untrack);
+            return step.then("; then commit that, minding your other staged changes");
+        }
+        let commands = untrack.git_at_top(format!("commit -m 'Stop tracking {what}'"));
+        self.workplace().step(&words, commands)
+    }
+
+    /// An index that cannot be read counts as having some, which gives the more careful step.
+    pub(in crate::checks) fn has_staged_changes(&self) -> bool {
+        *self.known.has_staged_changes.get_or_init(|| {
+            let staged = |repo: &git::Repo| Ok(repo.plain_changes(repo.head()?.0)?.staged);
+            let staged: git::Result<_> = match self.workplace() {
+                Workplace::Worktree(folder) => {
+                    git::Repo::open(folder).and_then(|repo| staged(&repo))
+                }
+                _ => staged(&self.target.repo),
+            };
+            !staged.is_ok_and(|paths| paths.is_empty())
+        })
+    }
+}
