@@ -47,6 +47,8 @@ mod windows;
 #[cfg(unix)]
 mod actions;
 #[cfg(unix)]
+mod agreement;
+#[cfg(unix)]
 mod any_ci;
 #[cfg(unix)]
 mod bad_input;
@@ -87,6 +89,8 @@ mod overview;
 mod owners;
 #[cfg(unix)]
 mod packs;
+#[cfg(unix)]
+mod plan;
 #[cfg(unix)]
 mod readbacks;
 #[cfg(unix)]

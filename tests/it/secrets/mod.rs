@@ -49,7 +49,7 @@ fn armoured(label: &str, body: &str) -> String {
     )
 }
 
-fn private_key() -> String {
+pub fn private_key() -> String {
     armoured("RSA PRIVATE KEY", &"<b64>\n".repeat(6))
 }
 

@@ -56,15 +56,4 @@ impl Repo {
         let refspec = format!("+HEAD:{name}");
         self.origin().git(["fetch", self.location(), &refspec]);
     }
-
-    /// Runs the first command of the first step that a server has printed.
-    #[track_caller]
-    fn follow_remote(&self, run: &Run) {
-        let step = run
-            .stderr
-            .lines()
-            .find_map(|line| line.split_once(" next ("));
-        let commands = crate::support::commands_in(step.unwrap().1.trim_end());
-        self.shell(&commands[0]).exits(0);
-    }
 }

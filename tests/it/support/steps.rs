@@ -75,6 +75,20 @@ impl Repo {
         done
     }
 
+    /// Runs the commands of the plan that a server has printed.
+    #[track_caller]
+    pub fn follow_remote(&self, run: &Run) {
+        let said = run
+            .stderr
+            .lines()
+            .filter_map(|line| line.strip_prefix("remote:"));
+        let commands = Vec::from_iter(said.map(str::trim).filter(|line| line.starts_with("git ")));
+        assert!(!commands.is_empty(), "the server gives no command\n{run}");
+        for command in commands {
+            self.shell(command).exits(0);
+        }
+    }
+
     /// Shell text, with the built programs on `PATH`.
     #[track_caller]
     pub fn shell(&self, text: &str) -> Run {
