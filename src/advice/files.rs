@@ -22,7 +22,6 @@ pub struct FileFixes<'a> {
     untracked: Paths<'a>,
     /// By the revision whose version of them is put back, as a shell word.
     restored: BTreeMap<String, Paths<'a>>,
-    renamed: Paths<'a>,
     edited: BTreeMap<&'a [u8], BTreeSet<&'a str>>,
     stored_in_lfs: Paths<'a>,
 }
@@ -47,7 +46,7 @@ impl<'a> FileFixes<'a> {
         }
         let mut actions: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for Offender { change, action, .. } in offenders {
-            let is_about_path = matches!(action, Action::Untrack | Action::Rename);
+            let is_about_path = *action == Action::Untrack;
             let at_tip = tree
                 .get(&change.path)?
                 .filter(|node| node.kind != EntryKind::Folder);
@@ -81,7 +80,6 @@ impl<'a> FileFixes<'a> {
             for action in actions {
                 match action {
                     Action::Untrack | Action::Remove => {}
-                    Action::Rename => drop(fixes.renamed.insert(path)),
                     Action::Edit(how) => drop(fixes.edited.entry(path).or_default().insert(how)),
                     Action::StoreInLfs => drop(fixes.stored_in_lfs.insert(path)),
                 }
@@ -105,7 +103,7 @@ impl<'a> FileFixes<'a> {
 
     pub fn paths(&self) -> Paths<'a> {
         let mut paths = self.read_from_disk();
-        paths.extend(self.untracked.iter().chain(&self.renamed));
+        paths.extend(&self.untracked);
         paths.extend(self.restored.values().flatten());
         paths
     }
@@ -171,13 +169,6 @@ impl<'a> FileFixes<'a> {
                 why,
                 format!("{} && {add}", site.git(INSTALL_LFS)),
             ));
-        }
-        if !self.renamed.is_empty() {
-            steps.push(PlanStep::by_hand(format!(
-                "Give {} another name, with `{}`.",
-                listed(&self.renamed),
-                site.git("mv"),
-            )));
         }
         Ok(steps)
     }

@@ -23,6 +23,7 @@ pub struct FixedRef<'a> {
     /// A shell word for the fixed commit. A detached `HEAD` has none that holds in every worktree.
     pub revision: Option<String>,
     pub outcome: Outcome,
+    is_readers_clone: bool,
 }
 
 /// Adds the steps for one ref. `None` if they do not fix it.
@@ -72,6 +73,7 @@ pub fn fix_ref<'a>(
         files,
         revision: revision_of(repo, &outcome)?,
         outcome,
+        is_readers_clone: request.steps_apply_here,
     };
     let here = Site::here(reader);
     let checkout = checkout.filter(|_| matches!(fixed.outcome, Outcome::Branch(_)));
@@ -118,6 +120,11 @@ fn word(text: &str) -> String {
 impl FixedRef<'_> {
     fn repo(&self) -> &Repo {
         &self.target.repo
+    }
+
+    /// A server or a CI job cannot see the reader's configuration, and so has to allow for any.
+    fn may_be_configured(&self, key: &str) -> bool {
+        !self.is_readers_clone || self.repo().config(key).is_some()
     }
 
     fn in_temporary_worktree(
@@ -167,7 +174,7 @@ impl FixedRef<'_> {
         if repo.subject(tip)?.is_empty() {
             flags += " --allow-empty-message";
         }
-        if repo.config("commit.cleanup").is_some() {
+        if self.may_be_configured("commit.cleanup") {
             flags += " --cleanup=whitespace";
         }
         let amended = join.commit_to_amend(repo)?;
@@ -199,7 +206,11 @@ impl FixedRef<'_> {
         if join.parents.len() > 1 {
             why += " It is still a merge.";
         }
-        let log = here.git(&log_of_messages(repo, tip, join));
+        let log = here.git(&log_of_messages(
+            tip,
+            join,
+            self.may_be_configured("log.showSignature"),
+        ));
         let commit = site.git(&format!("commit --amend{flags} -F -"));
         Ok(vec![
             PlanStep::command(why, site.git(&format!("reset --soft {start}"))),
@@ -281,7 +292,7 @@ impl FixedRef<'_> {
 }
 
 /// The arguments with which git prints the messages of the joined commits, oldest first.
-fn log_of_messages(repo: &Repo, tip: ObjectId, join: &Join) -> String {
+fn log_of_messages(tip: ObjectId, join: &Join, shows_signatures: bool) -> String {
     let tip = git::long_id(tip);
     let kept = Vec::from_iter(join.parents.iter().map(|one| git::long_id(one.old)));
     let range = match &kept[..] {
@@ -289,7 +300,6 @@ fn log_of_messages(repo: &Repo, tip: ObjectId, join: &Join) -> String {
         [only] => format!("{only}..{tip}"),
         all => format!("--topo-order {tip} --not {}", all.join(" ")),
     };
-    let shows_signatures = repo.config("log.showSignature").is_some();
     let flag = if shows_signatures {
         " --no-show-signature"
     } else {

@@ -89,7 +89,7 @@ impl Step {
     }
 
     /// The step's commands, if they can be run without a decision: they are all that the step asks,
-    /// and none of them touches a working file or moves a ref.
+    /// and each is either closeout's own or changes only the index.
     pub fn harmless_commands(&self) -> Option<Self> {
         let is_harmless = |piece: &Piece| {
             use Program::{Closeout, CloseoutIn, GitOnIndex};

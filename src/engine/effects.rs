@@ -3,8 +3,6 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use crate::checks::{Answer, Check, Draft, Offender, Policy, Whereabouts};
 use crate::git::ByteSlice;
 use crate::model::receipt::{
@@ -13,7 +11,7 @@ use crate::model::receipt::{
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
 use crate::policy::{Exception, Exceptions, Kinds};
-use crate::support::secrets::{self, redact};
+use crate::support::secrets::{self, mask_json, redact};
 use crate::support::text;
 
 /// One check's answer, with the policy applied.
@@ -264,7 +262,7 @@ pub fn by_the_table(
         reference: None,
         repository: None,
         evidence: (draft.evidence.iter())
-            .map(|(name, value)| (name.clone(), masked(value)))
+            .map(|(name, value)| (name.clone(), mask_json(value.clone(), redact)))
             .collect(),
         next: redact(&draft.next.render(reader)),
         exception: None,
@@ -277,16 +275,5 @@ pub fn by_the_table(
             None => Remedy::ByHand,
         },
         suggests_exception: draft.suggests_exception,
-    }
-}
-
-fn masked(value: &Value) -> Value {
-    match value {
-        Value::String(text) => redact(text).into(),
-        Value::Array(items) => items.iter().map(masked).collect(),
-        Value::Object(fields) => (fields.iter())
-            .map(|(name, value)| (redact(name), masked(value)))
-            .collect(),
-        other => other.clone(),
     }
 }

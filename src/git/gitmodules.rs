@@ -39,7 +39,7 @@ impl Repo {
     }
 
     /// The submodule's own repository, if it was ever cloned here.
-    pub fn clone_of(&self, submodule: &Submodule) -> Option<Repo> {
+    pub fn clone_of(&self, submodule: &Submodule) -> Result<Option<Repo>> {
         let inside = |path: &BString| {
             let path = path.to_path_lossy().into_owned();
             let is_plain = |part| matches!(part, Component::Normal(_));
@@ -51,7 +51,8 @@ impl Repo {
             .map(|folder| inside(&submodule.name).map(|name| folder.join("modules").join(name)));
         let checkout = checkout.filter(|folder| folder.join(".git").exists());
         let mut folders = checkout.into_iter().chain(stored.into_iter().flatten());
-        folders.find_map(|folder: PathBuf| Repo::open(&folder).ok())
+        let folder = folders.find(|folder: &PathBuf| folder.exists());
+        folder.map(|folder| Repo::open(&folder)).transpose()
     }
 
     /// Whether what was fetched into this clone shows that a remote has the commit.

@@ -128,8 +128,17 @@ impl Repo {
 
     /// The only tag that leads to `commit`, or else the only one of several that `names` holds.
     pub fn tag_at(&self, commit: ObjectId, names: &[String]) -> Result<Option<String>> {
-        let mut tags = self.refs_under("refs/tags/")?;
-        tags.retain(|(_, id)| self.store().peel(*id).is_ok_and(|(id, _)| id == commit));
+        let (mut tags, mut damage) = (Vec::new(), None);
+        for (name, id) in self.refs_under("refs/tags/")? {
+            match self.store().peel(id) {
+                Ok((peeled, _)) => tags.extend((peeled == commit).then_some((name, id))),
+                Err(error) => damage = Some(error),
+            }
+        }
+        // The tag that cannot be read may be the very one that names the commit.
+        if let Some(error) = damage.filter(|_| tags.is_empty()) {
+            return Err(error);
+        }
         if tags.len() > 1 {
             let short =
                 |name: &'_ String| name.strip_prefix("refs/tags/").unwrap_or(name).to_owned();

@@ -120,6 +120,14 @@ pub fn shell_bytes(word: &[u8]) -> String {
             shell_word(text).into_owned()
         }
         _ => {
+            // In its escaped form a token would no longer be recognised, and so not be masked.
+            let text = String::from_utf8_lossy(word);
+            let masked = super::secrets::redact_command(&text);
+            let word = if masked == text {
+                word
+            } else {
+                masked.as_bytes()
+            };
             let escaped = word.iter().map(|byte| match byte {
                 b'.' | b'/' | b'_' => char::from(*byte).to_string(),
                 _ if byte.is_ascii_alphanumeric() => char::from(*byte).to_string(),

@@ -65,10 +65,11 @@ fn examples_public_keys_and_certificates_are_not_credentials() {
 }
 
 #[test]
-fn a_private_repository_may_hold_credentials() {
+fn a_chosen_password_blocks_in_a_private_repository_too() {
     let repo = topic_of("private");
     repo.commit_file(".env", DOTENV);
-    repo.dry_push("origin topic").is_clean();
+    repo.at_each_stage()
+        .have_effects("secret_exposed", ["block"; 3]);
 }
 
 #[test]

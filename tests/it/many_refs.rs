@@ -88,9 +88,10 @@ fn many_refs_with_one_answer_share_a_line_and_their_finding() {
     }
     let text = hook_text(&repo, "refs/tags/");
     assert_eq!(text.matches("file_too_large").count(), 1, "{text}");
+    let (findings, _) = text.split_once("The plan").unwrap();
     assert!(text.contains("12 refs: v10, v11, v12 and 9 more"), "{text}");
     assert!(
-        text.contains("clean → origin/clean") && text.lines().count() < 20,
+        text.contains("clean → origin/clean") && findings.lines().count() < 20,
         "{text}"
     );
     assert_eq!(
@@ -110,7 +111,7 @@ fn a_few_refs_that_share_a_finding_each_keep_their_step() {
     let text = hook_text(&repo, "refs/tags/");
     assert_eq!(text.matches("file_too_large").count(), 1, "{text}");
     assert!(
-        text.contains("..refs/tags/one") && text.contains("..refs/tags/two"),
+        text.contains("update-ref refs/tags/one") && text.contains("update-ref refs/tags/two"),
         "{text}"
     );
 }

@@ -6,7 +6,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use crate::checks::offenders::Offence;
 use crate::checks::pass::{ChangeRule, File, Hits};
-use crate::checks::{Action, Answer, Draft, GitContext, Step};
+use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot, Store};
 use crate::model::codes::Code;
 use crate::support::text::shell_bytes;
@@ -80,9 +80,7 @@ impl ChangeRule for CaseCollisions {
             for collision in collisions(context, tree, context.still_added(hits.changes())?)? {
                 if !collision.is_in_any(context, &starts)? {
                     reported.insert(fold(collision.path));
-                    let change = collision.change;
-                    let draft = context.fix_at_tip(collision.draft(""), &[change], &Action::Rename);
-                    offences.push(Offence::new(change, draft));
+                    offences.push(Offence::new(collision.change, collision.draft("")));
                 }
             }
             context.add_by_cause(

@@ -131,7 +131,7 @@ impl ChangeRule for Unpushed {
                 continue;
             };
             let clone = repo
-                .clone_of(&submodule)
+                .clone_of(&submodule)?
                 .filter(|clone| clone.store().has(link.id));
             let is_doubtful = match &clone {
                 Some(clone) => !clone.has_seen_published(link.id)?,

@@ -27,8 +27,6 @@ pub enum Action {
     Untrack,
     /// Go back to the file's last acceptable version, or stop tracking it if there is none.
     Remove,
-    /// Somebody has to give the file another name.
-    Rename,
     /// Somebody has to edit the file. The text says how, as in "remove the secret on line 3".
     Edit(String),
     StoreInLfs,
@@ -72,7 +70,6 @@ impl GitContext<'_> {
                     Action::Untrack | Action::Remove => {
                         "remove it as the plan shows; it stays readable in history"
                     }
-                    Action::Rename => "rename one of them, as the plan shows",
                     Action::Edit(_) => "edit the file, as the plan shows",
                 })
             });

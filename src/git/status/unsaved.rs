@@ -1,6 +1,7 @@
 //! All that would go with a worktree's folder, which is more than `git status` shows.
 
 use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
@@ -29,8 +30,9 @@ impl Repo {
     /// A text that changes when a file is saved whose edits `git status` does not show.
     pub fn stamp_of_hidden_files(&self) -> Result<String> {
         let index = self.gix.index_or_empty().reading("the index")?;
-        let stamp = |(path, _, about): (_, _, Metadata)| {
-            format!("{path:?} {} {:?}\n", about.len(), about.modified().ok())
+        let stamp = |(path, _, about): (_, _, Option<Metadata>)| {
+            let size_and_time = about.map(|about| (about.len(), about.modified().ok()));
+            format!("{path:?} {size_and_time:?}\n")
         };
         Ok(self.hidden_in(&index).map(stamp).collect())
     }
@@ -38,7 +40,7 @@ impl Repo {
     fn hidden_in<'i>(
         &self,
         index: &'i State,
-    ) -> impl Iterator<Item = (&'i BStr, ObjectId, Metadata)> {
+    ) -> impl Iterator<Item = (&'i BStr, ObjectId, Option<Metadata>)> {
         let hidden = index.entries().iter().filter(|entry| {
             (entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
                 && !matches!(entry.mode, Mode::DIR | Mode::COMMIT)
@@ -46,7 +48,11 @@ impl Repo {
         hidden.filter_map(|entry| {
             let path = entry.path(index);
             let about = self.root().join(path.to_path_lossy()).symlink_metadata();
-            Some((path, entry.id, about.ok()?))
+            // A file that is absent has no edit to lose, but one that cannot be looked at may.
+            let is_absent = (about.as_ref()).is_err_and(|error| {
+                matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+            });
+            (!is_absent).then(|| (path, entry.id, about.ok()))
         })
     }
 

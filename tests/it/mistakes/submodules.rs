@@ -70,3 +70,12 @@ fn a_release_asks_the_remote_of_a_submodule_that_is_not_checked_out() {
     library.publish("origin main");
     clone.gate("--stage release --freshness probe").is_clean();
 }
+
+#[test]
+fn a_submodules_clone_that_cannot_be_opened_is_no_pass() {
+    let (repo, library) = with_submodule();
+    library.commit_file("new.txt", "new");
+    repo.commit("Move the library on");
+    repo.write("lib/.git", "gitdir: ../nowhere");
+    repo.gate("--stage push").has("repository_unreadable");
+}

@@ -45,8 +45,8 @@ fn follow_for_each_source(code: &str, start: impl Fn() -> Repo) {
         });
         shell.follow(&run, code);
 
-        let step = run.findings(code)[0]["next"].as_str().unwrap();
-        let mended = match step.contains(&format!("then use {copy}")) {
+        let step = run.receipt()["commands"].to_string();
+        let mended = match step.contains(&format!("Use {copy}")) {
             true => &copy,
             false => refspec.split(':').next().unwrap(),
         };
@@ -101,7 +101,7 @@ pub fn raw_content(code: &str) {
         [repo.id("HEAD^"), repo.read("a.psd")],
         [pushed, "picture".into()]
     );
-    assert_eq!(repo.git("show stash:README.md"), "unsaved");
+    assert_eq!(repo.read("README.md"), "unsaved");
 
     // A rule over an old file needs no rewrite.
     let repo = Repo::topic();
@@ -152,7 +152,7 @@ fn a_file_that_is_taken_out_stays_on_disk() {
 }
 
 #[test]
-fn uncommitted_work_is_set_aside_and_enters_no_mended_commit() {
+fn uncommitted_work_stays_and_enters_no_mended_commit() {
     for (later_commits, edit) in [
         (0, "echo draft >wip && git add wip"),
         (1, "echo draft >>README.md"),
@@ -161,11 +161,7 @@ fn uncommitted_work_is_set_aside_and_enters_no_mended_commit() {
         (0..later_commits).for_each(|_| drop(repo.commit("Later")));
         repo.shell(edit).exits(0);
         let run = repo.dry_push("origin topic");
-        let step = run.finding("file_too_large")["next"].as_str().unwrap();
-        assert!(step.starts_with("first commit or stash"), "{step}");
-        repo.git("stash");
         repo.follow(&run, "file_too_large");
-        repo.git("stash pop");
         repo.dry_push("origin topic").is_clean();
         assert_eq!(repo.try_git("grep draft HEAD").status, 1);
         assert_eq!(repo.try_git("grep draft").status, 0);
@@ -185,14 +181,14 @@ fn the_small_versions_of_a_file_are_kept() {
 }
 
 #[test]
-fn switching_to_the_branch_overwrites_no_ignored_file() {
+fn fixing_another_branch_overwrites_no_ignored_file() {
     let repo = topic_with("a.log", "committed");
     repo.git("switch main");
     repo.write(".git/info/exclude", "*.log\n");
     repo.write("a.log", "only on disk");
     let run = repo.dry_push("origin topic");
-    let step = run.finding("forbidden_path")["next"].as_str().unwrap();
-    repo.shell(step.split_once(": ").unwrap().1).exits(1);
+    repo.follow(&run, "forbidden_path");
+    repo.dry_push("origin topic").is_clean();
     assert_eq!(repo.read("a.log"), "only on disk");
 }
 

@@ -137,7 +137,7 @@ fn a_key_store_counts_only_if_it_holds_a_key() {
     assert_eq!(places(&run), ["sign.pfx:1 PKCS #12"]);
     let finding = run.finding("secret_exposed").to_string();
     assert!(
-        finding.contains("an exception") && !finding.contains("its line"),
+        finding.contains("the suggested exception") && !finding.contains("its line"),
         "{finding}"
     );
 }

@@ -45,23 +45,23 @@ fn a_merge_is_not_charged_with_what_its_second_parent_brings() {
 }
 
 #[test]
-fn a_private_repository_warns_unless_its_policy_or_the_destination_says_otherwise() {
+fn a_private_repository_blocks_unless_its_policy_softens_that() {
     let repo = Repo::topic_with_policy(PRIVATE);
     repo.write(".env", made_up("API_SECRET=<h40>\n"));
     repo.write("id_rsa", private_key());
     repo.commit_file("a.py", token());
     let run = repo.dry_push("origin topic");
-    run.exits(0)
-        .has_verdicts("warn", "warn")
+    run.exits(1)
+        .has_verdicts("warn", "block")
         .has_paths(CODE, &[".env", "a.py", "id_rsa"]);
+
+    let repo = Repo::topic_with_policy(&format!("{PRIVATE}[severity]\n{CODE} = 'warn'"));
+    repo.commit_file("id_rsa", private_key());
+    repo.dry_push("origin topic").exits(0).has_only(&[CODE]);
     repo.add_remote("elsewhere");
     repo.dry_push("elsewhere topic")
         .exits(1)
-        .has_effect(CODE, "block");
-
-    let repo = Repo::topic_with_policy(&format!("{PRIVATE}[severity]\n{CODE} = 'block'"));
-    repo.commit_file("a.py", token());
-    repo.dry_push("origin topic").exits(1).has_only(&[CODE]);
+        .has_effect("visibility_unknown", "block");
 }
 
 #[test]
@@ -93,12 +93,12 @@ fn an_allowance_excuses_its_own_line_and_stays_in_the_receipt() {
 }
 
 #[test]
-fn declaring_the_repository_private_is_a_loosening_once_it_lets_a_secret_through() {
+fn declaring_the_repository_private_lets_no_secret_through() {
     let repo = Repo::topic();
     repo.commit_policy("[repository]\nvisibility = 'private'");
     repo.dry_push("origin topic").is_clean();
     repo.commit_file("a.py", token());
-    repo.dry_push("origin topic").has("policy_weakened");
+    repo.dry_push("origin topic").exits(1).has_only(&[CODE]);
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn an_exception_for_a_fixture_holds_under_either_code() {
 }
 
 #[test]
-fn the_step_takes_it_out_of_history_and_leaves_the_work_on_disk() {
+fn the_plan_takes_it_out_of_history_and_keeps_the_rest_of_the_file() {
     for (is_tracked, edits) in [(false, 0), (false, 2), (true, 0), (true, 2)] {
         let (repo, token) = (Repo::topic(), token());
         if is_tracked {
@@ -133,11 +133,14 @@ fn the_step_takes_it_out_of_history_and_leaves_the_work_on_disk() {
             repo.commit_file("a.py", format!("{token}\n{edit}\n"));
         }
         repo.commit_file("other.txt", "other");
-        repo.follow(&repo.dry_push("origin topic"), CODE);
-        repo.dry_push("origin topic").lacks(CODE);
+        repo.follow_plan(&repo.dry_push("origin topic"), |why| {
+            assert_eq!(why, "Edit a.py: remove the secret on line 1.");
+            repo.write("a.py", format!("{edits}\n"));
+        });
+        repo.dry_push("origin topic").is_clean();
         assert!(!repo.git("log -p topic").contains(&token));
-        assert_eq!(repo.read("a.py"), format!("{token}\n{edits}\n"));
-        assert_eq!(repo.read("other.txt"), "other");
+        assert_eq!(repo.git("show topic:a.py"), edits.to_string());
+        assert_eq!(repo.git("show topic:other.txt"), "other");
     }
 }
 

@@ -49,7 +49,7 @@ fn a_repository_can_tighten_the_floor_and_without_a_policy_has_the_floor_alone()
 #[test]
 fn neither_visibility_nor_an_allowance_excuses_a_secret_from_the_floor() {
     let token = ["ghp", "Zk8Qw2Lm9Xc4Vb7Nr1Ty6Ui3Op5As0DfGhJ2"].join("_");
-    let private = "[repository]\nvisibility = 'private'";
+    let private = "[repository]\nvisibility = 'private'\n[severity]\nsecret_exposed = 'warn'";
     for line in [format!("{token}\n"), format!("{token} # closeout:allow\n")] {
         let repo = with_floor("", private);
         repo.commit_file("deploy.sh", &line);

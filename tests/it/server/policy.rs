@@ -26,7 +26,7 @@ fn the_step_works_whatever_the_pushers_branch_is_called() {
     repo.lands(&format!("fix-{}:main", &tip[..7]));
     let files = repo.origin().git("ls-tree --name-only main");
     assert_eq!(files, ".closeout.toml\nREADME.md\nwork.txt");
-    assert_eq!(repo.id("topic"), tip);
+    assert_eq!(repo.id("topic"), repo.origin().id("main"));
 }
 
 #[test]

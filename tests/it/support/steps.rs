@@ -82,7 +82,8 @@ impl Repo {
             .stderr
             .lines()
             .filter_map(|line| line.strip_prefix("remote:"));
-        let commands = Vec::from_iter(said.map(str::trim).filter(|line| line.starts_with("git ")));
+        let is_command = |line: &&str| line.starts_with("git ") || line.starts_with("closeout ");
+        let commands = Vec::from_iter(said.map(str::trim).filter(is_command));
         assert!(!commands.is_empty(), "the server gives no command\n{run}");
         for command in commands {
             self.shell(command).exits(0);
