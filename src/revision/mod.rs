@@ -67,7 +67,7 @@ pub struct Target {
     sent: Rc<Walk>,
     range: OnceCell<git::Result<Range>>,
     whole_tree: OnceCell<git::Result<Changes>>,
-    known_blobs: OnceCell<git::Result<IdSet>>,
+    known_blobs: OnceCell<git::Result<Rc<IdSet>>>,
     fork_point: OnceCell<git::Result<Option<ObjectId>>>,
     trial_merge: OnceCell<git::Result<Option<git::TrialMerge>>>,
 }
@@ -207,14 +207,20 @@ impl Target {
         (!self.has_no_range()).then_some(range.commits.len())
     }
 
+    /// The list is kept to the end of the run. A rule that can run for every ref of a push should
+    /// use [`Self::list_tree`].
     pub fn whole_tree(&self) -> git::Result<&Changes> {
-        once(&self.whole_tree, || match (self.tree()?, self.object) {
+        once(&self.whole_tree, || self.list_tree())
+    }
+
+    pub fn list_tree(&self) -> git::Result<Changes> {
+        match (self.tree()?, self.object) {
             (Some(tree), _) => self.repo.store().changes(tree, &[]),
             (None, blob) => Ok(Changes {
                 list: Vec::from_iter(blob.map(|(id, _)| Change::of_bare_blob(&self.reference, id))),
                 is_abridged: false,
             }),
-        })
+        }
     }
 
     /// The trees that the range starts from.
@@ -226,13 +232,14 @@ impl Target {
     /// Blobs that the destination or the base already holds, so that reusing one costs nothing.
     /// This reads whole trees: ask only to confirm an offender.
     pub fn known_blobs(&self) -> git::Result<&IdSet> {
-        once(&self.known_blobs, || {
+        let blobs = once(&self.known_blobs, || {
             let mut trees = self.starting_trees()?;
             if let Some(base) = self.base_commit().filter(|base| self.charged.hides(*base)) {
                 trees.push(self.repo.tree_of(base)?);
             }
-            self.repo.store().blobs_in(&trees)
-        })
+            self.charged.blobs_in(&self.repo, trees)
+        })?;
+        Ok(blobs)
     }
 
     /// Where the target left the base. `None` with no base, or with an unrelated one.

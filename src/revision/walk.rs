@@ -18,6 +18,7 @@ pub(super) struct Walk {
     /// The commits that [`Self::take_reachable`] has returned.
     taken: RefCell<IdSet>,
     first_tips: RefCell<HashMap<Vec<ObjectId>, ObjectId>>,
+    blobs: RefCell<HashMap<Vec<ObjectId>, Rc<IdSet>>>,
 }
 
 impl Walk {
@@ -65,6 +66,16 @@ impl Walk {
     pub fn first_tip_with(&self, boundary: &[ObjectId], tip: ObjectId) -> ObjectId {
         let first_tips = &mut self.first_tips.borrow_mut();
         *first_tips.entry(boundary.to_vec()).or_insert(tip)
+    }
+
+    /// Every blob that these trees hold. The refs of one push mostly start from the same trees.
+    pub fn blobs_in(&self, repo: &Repo, trees: Vec<ObjectId>) -> git::Result<Rc<IdSet>> {
+        if let Some(known) = self.blobs.borrow().get(&trees) {
+            return Ok(known.clone());
+        }
+        let blobs = Rc::new(repo.store().blobs_in(&trees)?);
+        self.blobs.borrow_mut().insert(trees, blobs.clone());
+        Ok(blobs)
     }
 
     /// `None` unless `tips` is one pushed commit, whose range the shared lines know.

@@ -42,7 +42,7 @@ impl ChangeRule for Undeclared {
             if list(*start)?.is_some() && list(*start)? != list(tip)? {
                 links.extend(
                     target
-                        .whole_tree()?
+                        .list_tree()?
                         .list
                         .iter()
                         .filter(|c| is_link(c))

@@ -90,11 +90,12 @@ impl ChangeRule for Lfs {
         context.add_by_cause(answer, committed, what, in_tree)?;
         let has_other_rules =
             !scans_whole_tree(context) && (has_new_rules || drops_rules(context)?);
-        let files = match has_other_rules {
-            true => &context.target.whole_tree()?.list[..],
-            false => &[],
+        let files = if has_other_rules {
+            context.target.list_tree()?.list
+        } else {
+            Vec::new()
         };
-        for file in files {
+        for file in &files {
             if earlier()?.files.contains(&(file.path.clone(), file.id))
                 && lfs_stray::is_stray(&context.file(file))?
             {

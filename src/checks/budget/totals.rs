@@ -155,9 +155,10 @@ impl TreeMeasures<'_, '_> {
     fn list(&mut self, tree: ObjectId, other: Option<ObjectId>) -> git::Result<Rc<FilesByPart>> {
         if !self.listings.contains_key(&(tree, other)) {
             let target = self.context.target;
-            let files = match other.is_none() && tree == self.tip {
-                true => target.whole_tree()?,
-                false => &target.repo.store().changes(tree, other.as_slice())?,
+            let files = if other.is_none() && tree == self.tip && scans_whole_tree(self.context) {
+                target.whole_tree()?
+            } else {
+                &target.repo.store().changes(tree, other.as_slice())?
             };
             let listing = FilesByPart {
                 parts: by_part(self.context, self.limits, files.list.iter()),
