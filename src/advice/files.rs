@@ -1,18 +1,22 @@
 //! Decides what happens to each offending file that the tip still contains, and words those steps.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::join::Join;
+use super::last_good::{LastGood, Versions};
 use super::place::Site;
 use super::rewrite::FixedRef;
 use crate::checks::budget::INSTALL_LFS;
 use crate::checks::{Action, Offender, pathspecs};
-use crate::git::{self, ByteSlice, Change, EntryKind, ObjectId, Repo};
+use crate::git::{self, ByteSlice, EntryKind, ObjectId, Repo};
 use crate::model::receipt::PlanStep;
-use crate::support::text::{and_more, count, pathspec};
+use crate::support::text::{and_more, count, pathspec, shell_bytes};
 
 /// Keeps a command within what a shell takes.
 const MAX_WORDS_A_COMMAND: usize = 200;
 const MAX_NAMED_FILES: usize = 4;
+const BY_HAND: &str =
+    "take out what its finding objects to, as no earlier version has all of the other work";
 
 type Paths<'a> = BTreeSet<&'a [u8]>;
 
@@ -29,9 +33,10 @@ pub struct FileFixes<'a> {
 impl<'a> FileFixes<'a> {
     /// `earlier` are the fixed refs that this one is stacked on.
     pub fn of(
-        repo: &Repo,
+        repo: &'a Repo,
         tip: ObjectId,
         offenders: &'a [Offender],
+        join: Option<&Join>,
         earlier: &[&FixedRef<'_>],
     ) -> git::Result<Self> {
         let store = repo.store();
@@ -40,10 +45,8 @@ impl<'a> FileFixes<'a> {
         for fixed in earlier.iter().rev() {
             earlier_trees.push((fixed, store.snapshot(repo.tree_of(fixed.old_tip)?)));
         }
-        let mut versions = HashMap::new();
-        for Offender { change, .. } in offenders {
-            (versions.entry((change.path.as_slice(), change.id))).or_insert(change);
-        }
+        let parents = join.iter().flat_map(|join| &join.parents);
+        let mut versions = Versions::new(repo, offenders, parents.map(|one| one.old).collect());
         let mut actions: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for Offender { change, action, .. } in offenders {
             let is_about_path = *action == Action::Untrack;
@@ -61,11 +64,17 @@ impl<'a> FileFixes<'a> {
                 fixes.untracked.insert(path);
                 continue;
             } else if actions.contains(&Action::Remove) {
-                match last_good_commit(repo, &versions, (path, blob))? {
-                    Some(commit) => fixes.restore(git::long_id(commit), path),
-                    None => drop(fixes.untracked.insert(path)),
+                match versions.last_good(path, blob)? {
+                    LastGood::None => {
+                        fixes.untracked.insert(path);
+                        continue;
+                    }
+                    LastGood::In(commit) => {
+                        fixes.restore(git::long_id(commit), path);
+                        continue;
+                    }
+                    LastGood::NeedsEdit => {}
                 }
-                continue;
             }
             // Nobody should have to make the same edit again on each branch of a stack.
             for (fixed, tree) in &earlier_trees {
@@ -79,8 +88,8 @@ impl<'a> FileFixes<'a> {
             }
             for action in actions {
                 match action {
-                    Action::Untrack | Action::Remove => {}
-                    Action::Edit(how) => drop(fixes.edited.entry(path).or_default().insert(how)),
+                    Action::Untrack | Action::Remove => fixes.edit(path, BY_HAND),
+                    Action::Edit(how) => fixes.edit(path, how),
                     Action::StoreInLfs => drop(fixes.stored_in_lfs.insert(path)),
                 }
             }
@@ -90,6 +99,18 @@ impl<'a> FileFixes<'a> {
 
     fn restore(&mut self, revision: String, path: &'a [u8]) {
         self.restored.entry(revision).or_default().insert(path);
+    }
+
+    fn edit(&mut self, path: &'a [u8], how: &'a str) {
+        self.edited.entry(path).or_default().insert(how);
+    }
+
+    /// For edits that are made in a temporary worktree, while the reader has the same files on disk.
+    pub fn reminder_of_own_copies(&self) -> Option<PlanStep> {
+        let names = listed(&self.edited.keys().copied().collect());
+        let why =
+            format!("Make the same edit in your own copy of {names}, before you next commit it.");
+        (!self.edited.is_empty()).then(|| PlanStep::by_hand(why))
     }
 
     fn is_edited_or_stored(&self, path: &[u8]) -> bool {
@@ -130,23 +151,25 @@ impl<'a> FileFixes<'a> {
             steps.extend(commands.into_iter().map(|run| PlanStep::command(&why, run)));
             git::Result::Ok(())
         };
-        let whereabouts = if site.has_users_files {
-            "Nothing on disk changes".to_owned()
-        } else {
-            format!(
-                "`git show {}:PATH` still gives the old file",
-                git::short(tip)
-            )
+        let where_it_stays = |paths: &Paths<'_>| match paths.first() {
+            Some(first) if !site.has_users_files => {
+                let name = format!("{}:{}", git::short(tip), first.as_bstr());
+                format!(
+                    "`git show {}` gives a copy from the old commit.",
+                    shell_bytes(name.as_bytes())
+                )
+            }
+            _ => "Nothing on disk changes.".to_owned(),
         };
-        let names = listed(&self.untracked);
-        let why =
-            format!("Stop tracking {names}. {whereabouts}; use .gitignore to keep it that way.");
+        let (names, note) = (listed(&self.untracked), where_it_stays(&self.untracked));
+        let why = format!("Stop tracking {names}, which .gitignore should list. {note}");
         let sparse = if site.is_sparse { " --sparse" } else { "" };
         add(why, &format!("rm -q -r --cached{sparse}"), &self.untracked)?;
         for (revision, paths) in &self.restored {
             let why = format!(
-                "Go back to the last good version of {}. {whereabouts}.",
-                listed(paths)
+                "Go back to the last good version of {}. {}",
+                listed(paths),
+                where_it_stays(paths)
             );
             add(why, &format!("reset -q {revision}"), paths)?;
         }
@@ -178,35 +201,6 @@ impl<'a> FileFixes<'a> {
 pub fn commands_for(command: &str, pathspecs: &[String]) -> Vec<String> {
     let batches = pathspecs.chunks(MAX_WORDS_A_COMMAND);
     Vec::from_iter(batches.map(|words| format!("{command} -- {}", words.join(" "))))
-}
-
-/// The commit that has the newest version of a file that breaks no rule, if there ever was one.
-fn last_good_commit(
-    repo: &Repo,
-    offending: &HashMap<(&[u8], ObjectId), &Change>,
-    (path, mut blob): (&[u8], ObjectId),
-) -> git::Result<Option<ObjectId>> {
-    let mut replacing_commit = None;
-    // The bound ends the search where the two sides of a merge swap a file's versions.
-    for _ in 0..=offending.len() {
-        let Some(change) = offending.get(&(path, blob)) else {
-            break;
-        };
-        let (Some(previous), Some(commit)) = (change.previous, change.commit) else {
-            return Ok(None);
-        };
-        (blob, replacing_commit) = (previous, Some(commit));
-    }
-    let Some(commit) = replacing_commit.filter(|_| !offending.contains_key(&(path, blob))) else {
-        return Ok(None);
-    };
-    for parent in &repo.commit(commit)?.parents {
-        let node = repo.store().lookup(repo.tree_of(*parent)?, path)?;
-        if node.is_some_and(|node| node.id == blob) {
-            return Ok(Some(*parent));
-        }
-    }
-    Ok(None)
 }
 
 fn listed(paths: &Paths<'_>) -> String {

@@ -6,6 +6,7 @@
 mod exception;
 mod files;
 mod join;
+mod last_good;
 mod others;
 mod place;
 mod rewrite;
@@ -84,6 +85,7 @@ fn fix_files(request: &Request, blocked: &[BlockedRef<'_>]) -> git::Result<Vec<P
         fixed.extend(done);
     }
     let left_out = left_out.iter().map(|one| short_name(&one.target.reference));
-    steps.extend(others::still_affected(request, &fixed, left_out)?);
+    // It comes first, because the reader may prefer to push those refs too, and get one plan for all.
+    steps.splice(..0, others::still_affected(request, &fixed, left_out)?);
     Ok(steps)
 }

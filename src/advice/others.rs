@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::MAX_FIXED_REFS;
 use super::join::descendants;
 use super::place::Outcome;
 use super::rewrite::FixedRef;
@@ -27,25 +28,19 @@ pub fn still_affected<'a>(
     if names.is_empty() && (request.steps_apply_here || rewritten.is_none()) {
         return Ok(None);
     }
-    let mut why = if names.is_empty() {
+    let why = if names.is_empty() {
         // A server or a CI job cannot see the refs of the reader's clone.
         let tainted = rewritten.iter().flat_map(|one| &one.join);
         let oldest = String::from_iter(tainted.map(|join| git::short(join.commits[0])));
         format!(
-            "`git for-each-ref --contains {oldest}` lists any ref that still has the old commits."
+            "See which of your refs need fixing too, with `git for-each-ref --contains {oldest}`."
         )
     } else {
         let names = and_more(names.iter().take(MAX_NAMED_REFS).cloned(), names.len());
-        format!("These still contain the old commits: {names}. Pushing one gives the plan for it.")
+        format!(
+            "This plan leaves these on the old commits: {names}. A plan fixes up to {MAX_FIXED_REFS} refs that you push together."
+        )
     };
-    if let [only] = fixed
-        && let Some(new) = &only.revision
-    {
-        let old = git::long_id(only.old_tip);
-        why += &format!(
-            " A branch that is stacked on this one follows it with `git rebase --onto {new} {old} BRANCH`."
-        );
-    }
     Ok(Some(PlanStep::by_hand(why)))
 }
 

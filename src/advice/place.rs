@@ -32,7 +32,6 @@ pub enum Outcome {
 pub struct Checkout {
     pub site: Site,
     pub staged: BTreeSet<BString>,
-    pub operation: Option<Operation>,
     /// The fix can be made here without committing anything else.
     pub is_usable: bool,
 }
@@ -136,6 +135,27 @@ impl Outcome {
         })
     }
 
+    /// The merge, rebase or the like that some worktree has under way on this outcome's branch.
+    pub fn operation_under_way(&self, repo: &Repo) -> git::Result<Option<Operation>> {
+        let branch = match self {
+            Self::Branch(Some(branch)) => branch,
+            Self::Branch(None) => return repo.operation_in_progress(),
+            _ => return Ok(None),
+        };
+        // A worktree whose folder is gone cannot continue anything.
+        for folder in repo.worktrees()?.iter().filter(|folder| folder.exists()) {
+            let other = Repo::open(folder)?;
+            let Some(operation) = other.operation_in_progress()? else {
+                continue;
+            };
+            let is_on_it = other.symbolic_ref("HEAD")? == Some(format!("refs/heads/{branch}"));
+            if is_on_it || other.branches_in_use()?.contains(branch) {
+                return Ok(Some(operation));
+            }
+        }
+        Ok(None)
+    }
+
     /// The worktree that has this outcome's ref checked out, if one does.
     pub fn checkout(
         &self,
@@ -164,11 +184,11 @@ impl Outcome {
         Ok(Some(Checkout {
             site: Site {
                 folder,
+                has_users_files: !repo.is_sparse(),
                 is_sparse: repo.skips_any_of(&files.paths())?,
                 ..Site::here(reader)
             },
             staged: status.staged,
-            operation: repo.operation_in_progress()?,
             is_usable,
         }))
     }

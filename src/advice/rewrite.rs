@@ -51,11 +51,11 @@ pub fn fix_ref<'a>(
     }
     let twin = below.iter().find(|fixed| fixed.old_tip == tip);
     let join = Join::of(target, tip, &tainted, &below)?;
-    let files = FileFixes::of(repo, tip, &blocked.offenders, &below)?;
+    let files = FileFixes::of(repo, tip, &blocked.offenders, join.as_ref(), &below)?;
     let decisive_join = twin.map_or(join.as_ref(), |twin| twin.join.as_ref());
     let mut outcome = Outcome::of(request, target, tip, decisive_join)?;
     let checkout = outcome.checkout(reader, repo, tip, &files)?;
-    if let Some(operation) = checkout.as_ref().and_then(|checkout| checkout.operation) {
+    if let Some(operation) = outcome.operation_under_way(repo)? {
         steps.push(PlanStep::by_hand(format!(
             "Finish or abort the git {operation} that is under way on {name}. closeout can then give the commands that fix it."
         )));
@@ -88,9 +88,14 @@ pub fn fix_ref<'a>(
         steps.extend(fixed.commit_steps(&here, &checkout.site)?);
     } else {
         let mut site = Site::temporary(request, reader, repo, tip);
-        site.has_users_files = checkout.is_some() || !request.steps_apply_here;
+        site.has_users_files = checkout
+            .as_ref()
+            .is_some_and(|own| own.site.has_users_files);
         steps.extend(fixed.in_temporary_worktree(name, &here, &site)?);
         steps.extend(fixed.after_move(&here, checkout.as_ref())?);
+        if checkout.is_some() || !request.steps_apply_here {
+            steps.extend(fixed.files.reminder_of_own_copies());
+        }
     }
     Ok(Some(fixed))
 }
@@ -165,12 +170,16 @@ impl FixedRef<'_> {
     /// The steps that commit the index. The last of them makes the commit.
     fn commit_steps(&self, here: &Site, site: &Site) -> git::Result<Vec<PlanStep>> {
         let (repo, tip) = (self.repo(), self.old_tip);
+        // A hook may stage other files, or need some that a temporary worktree lacks. These changes
+        // have been through the hooks once, and the push is checked again.
+        let skips_hooks = !self.is_readers_clone || repo.has_commit_hooks()?;
+        let mut flags = String::from(if skips_hooks { " --no-verify" } else { "" });
         let Some(join) = &self.join else {
-            let flags = signing_flag(repo, &[tip])?;
+            flags += signing_flag(repo, &[tip])?;
             let commit = format!("commit{flags} -m {}", word(self.files.subject()));
             return Ok(vec![PlanStep::command("Commit that.", site.git(&commit))]);
         };
-        let mut flags = format!(" --allow-empty{}", signing_flag(repo, &join.commits)?);
+        flags += &format!(" --allow-empty{}", signing_flag(repo, &join.commits)?);
         if repo.subject(tip)?.is_empty() {
             flags += " --allow-empty-message";
         }
@@ -178,18 +187,16 @@ impl FixedRef<'_> {
             flags += " --cleanup=whitespace";
         }
         let amended = join.commit_to_amend(repo)?;
+        let newest = git::short(tip);
         if amended == Some(tip) {
             let amend = site.git(&format!("commit --amend{flags} --no-edit"));
-            return Ok(vec![PlanStep::command("Amend the last commit.", amend)]);
+            return Ok(vec![PlanStep::command(format!("Amend {newest}."), amend)]);
         }
         let start = match amended {
             Some(commit) => git::long_id(commit),
             // `git commit` takes the parents of the commit that it amends, so one is made for that.
             None => {
-                let parents = join
-                    .parents
-                    .iter()
-                    .map(|one| format!(" -p {}", one.revision()));
+                let parents = (join.parents.iter()).map(|one| format!(" -p {}", one.revision()));
                 let tree = git::long_id(repo.tree_of(tip)?);
                 let make = format!("commit-tree{} -m joined {tree}", String::from_iter(parents));
                 format!("\"$({})\"", here.git(&make))
@@ -200,25 +207,42 @@ impl FixedRef<'_> {
         let (mut why, message) = if all == 1 {
             (format!("Replace the commit {oldest}."), "its message")
         } else {
-            let why = format!("Join the {all} commits from {oldest} on into one.");
-            (why, "the messages of them all")
+            let why = format!("Join the {all} commits from {oldest} to {newest} into one.");
+            (why, "all their messages")
         };
         if join.parents.len() > 1 {
             why += " It is still a merge.";
         }
-        let log = here.git(&log_of_messages(
-            tip,
-            join,
-            self.may_be_configured("log.showSignature"),
-        ));
+        let undo = site.git(&format!("reset --soft {newest}"));
+        let log = here.git(&self.log_of_messages(join));
         let commit = site.git(&format!("commit --amend{flags} -F -"));
         Ok(vec![
             PlanStep::command(why, site.git(&format!("reset --soft {start}"))),
             PlanStep::command(
-                format!("Commit it, with {message}."),
+                format!(
+                    "Commit it, with {message}. If that fails, `{undo}` brings the commits back."
+                ),
                 format!("{log} | {commit}"),
             ),
         ])
+    }
+
+    /// The arguments with which git prints the messages of the joined commits, oldest first.
+    fn log_of_messages(&self, join: &Join) -> String {
+        let mut log = "log --reverse --format=%B".to_owned();
+        if self.may_be_configured("log.showSignature") {
+            log += " --no-show-signature";
+        }
+        if self.may_be_configured("i18n.logOutputEncoding") {
+            log += " --encoding=none";
+        }
+        let tip = git::long_id(self.old_tip);
+        let kept = Vec::from_iter(join.parents.iter().map(|one| git::long_id(one.old)));
+        match &kept[..] {
+            [] => format!("{log} {tip}"),
+            [only] => format!("{log} {only}..{tip}"),
+            all => format!("{log} --topo-order {tip} --not {}", all.join(" ")),
+        }
     }
 
     /// The command that points the outcome's ref at `commit`. An existing branch moves only if it
@@ -237,7 +261,12 @@ impl FixedRef<'_> {
                 if let Some(object) = object {
                     let is_signed = repo.store().is_signed_tag(object)?;
                     let (kind, tag) = (if is_signed { "-s" } else { "-a" }, word(tag));
-                    let format = "'--format=%(contents:subject)%0a%0a%(contents:body)'";
+                    // The whole message would include the old signature.
+                    let format = if is_signed {
+                        "'--format=%(contents:subject)%0a%0a%(contents:body)'"
+                    } else {
+                        "'--format=%(contents)'"
+                    };
                     let message = site.git(&format!("tag --list {format} -- {tag}"));
                     let retag =
                         format!("tag -f {kind} --cleanup=whitespace -F - -- {tag} {commit}");
@@ -251,61 +280,44 @@ impl FixedRef<'_> {
 
     /// What is left to do when the fixed commit was made outside the reader's own worktree.
     fn after_move(&self, here: &Site, checkout: Option<&Checkout>) -> git::Result<Vec<PlanStep>> {
-        let mut steps = Vec::new();
-        let old = git::short(self.old_tip);
-        let no_staged_files = BTreeSet::new();
-        let (site, staged) = match (&self.outcome, checkout) {
-            (Outcome::NewBranch(new), _) => {
-                return Ok(vec![PlanStep::by_hand(format!(
-                    "Use {new} in place of {old}, which is unchanged because others may have it."
-                ))]);
-            }
-            (Outcome::PushersBranch(new), _) => {
-                let updates = format!(
-                    "for-each-ref --points-at={} '--format=update %(refname) {new} %(objectname)' refs/heads",
-                    git::long_id(self.old_tip),
-                );
-                steps.push(PlanStep::command(
-                    format!("Move your branch from {old} to {new}. If you pushed no branch, push {new} instead."),
-                    format!("{} | {}", here.git(&updates), here.git("update-ref --stdin")),
-                ));
-                (here, &no_staged_files)
-            }
-            (_, Some(checkout)) => (&checkout.site, &checkout.staged),
-            (_, None) => return Ok(steps),
-        };
+        let (old, shown) = (git::long_id(self.old_tip), git::short(self.old_tip));
         // The index still has the offending files, and the next commit would bring them back.
-        let mut paths = self.files.paths();
-        paths.retain(|path| !staged.contains(path.as_bstr()));
-        let spared = Vec::from_iter(staged.iter().map(|path| path.as_slice()));
-        let tree = self.repo().tree_of(self.old_tip)?;
-        let words = pathspecs(self.repo().store(), tree, &paths, &spared)?;
         let why = "Make your index agree with that. Your files on disk stay as they are.";
-        let command = site.git("reset -q");
-        steps.extend(
-            commands_for(&command, &words)
-                .into_iter()
-                .map(|run| PlanStep::command(why, run)),
-        );
-        Ok(steps)
+        Ok(match (&self.outcome, checkout) {
+            (Outcome::NewBranch(new), _) => vec![PlanStep::by_hand(format!(
+                "Push {new} in place of {shown}. No ref of yours has moved, as a remote may have the old commits."
+            ))],
+            (Outcome::PushersBranch(new), _) => {
+                let format = format!("'--format=update %(refname) {new} %(objectname)'");
+                let updates = here.git(&format!(
+                    "for-each-ref --points-at={old} {format} refs/heads"
+                ));
+                vec![
+                    PlanStep::command(
+                        format!(
+                            "Move your branch from {shown} to {new}. If you pushed no branch, push {new} instead."
+                        ),
+                        format!("{updates} | {}", here.git("update-ref --stdin")),
+                    ),
+                    // Nothing is known of that index, and this form refuses to drop a staged edit.
+                    PlanStep::command(
+                        format!("{why} Run it where that branch is checked out."),
+                        here.git(&format!("read-tree -m -i {old} HEAD")),
+                    ),
+                ]
+            }
+            (_, Some(Checkout { site, staged, .. })) => {
+                let mut paths = self.files.paths();
+                paths.retain(|path| !staged.contains(path.as_bstr()));
+                let spared = Vec::from_iter(staged.iter().map(|path| path.as_slice()));
+                let tree = self.repo().tree_of(self.old_tip)?;
+                let words = pathspecs(self.repo().store(), tree, &paths, &spared)?;
+                let commands = commands_for(&site.git("reset -q"), &words).into_iter();
+                commands.map(|run| PlanStep::command(why, run)).collect()
+            }
+            (_, None) => Vec::new(),
+        })
     }
-}
-
-/// The arguments with which git prints the messages of the joined commits, oldest first.
-fn log_of_messages(tip: ObjectId, join: &Join, shows_signatures: bool) -> String {
-    let tip = git::long_id(tip);
-    let kept = Vec::from_iter(join.parents.iter().map(|one| git::long_id(one.old)));
-    let range = match &kept[..] {
-        [] => tip,
-        [only] => format!("{only}..{tip}"),
-        all => format!("--topo-order {tip} --not {}", all.join(" ")),
-    };
-    let flag = if shows_signatures {
-        " --no-show-signature"
-    } else {
-        ""
-    };
-    format!("log --reverse --format=%B{flag} {range}")
 }
 
 /// `-S` if the person who made the newest of these commits has signed any of them. Other people's

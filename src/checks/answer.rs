@@ -74,7 +74,8 @@ pub struct Draft {
     pub amount: Option<u64>,
     /// This case is milder than its code: neither effect exceeds this.
     pub at_most: Effect,
-    /// This case is worse than its code: its effect on convergence is never less than this.
+    /// This case is worse than its code: its effect on convergence is never less than this. If
+    /// that is a block, no exception covers it either.
     pub at_least: Effect,
     /// The index of an exception that covers it, where the code and path alone do not show that.
     pub excused_by: Option<usize>,

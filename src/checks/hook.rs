@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Answer, CheckKind, Context, Draft, Policy, Step};
 use crate::git::{self, Origin, Repo};
 use crate::hook::install::hooks_are_off;
-use crate::hook::managers::{Manager, calls_closeout};
+use crate::hook::managers::{Manager, calls_closeout, drops_the_verdict};
 use crate::hook::{Event, shim};
 use crate::model::codes::Code;
 use crate::model::receipt::Vacancy;
@@ -164,6 +164,11 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
             true
         }
         Some(manager) => manager.runs_closeout(event, &hook, repo.root()),
+        None if calls_closeout(event, &script) && drops_the_verdict(&script) => {
+            return Some(format!(
+                "git runs {shown}, which ignores closeout's exit status"
+            ));
+        }
         None => calls_closeout(event, &script),
     };
     (!is_reached).then(|| format!("git runs {shown}, which does not call closeout"))

@@ -34,6 +34,15 @@ impl GitContext<'_> {
             (Form::Staged, false) if self.target.repo.has_temporary_index() => Step::say(
                 "take that change out of the file; or stage only the other files, and commit with no -a and no paths",
             ),
+            // To unstage it would also drop what the other side of the merge did to the file.
+            (Form::Staged, false)
+                if self
+                    .target
+                    .commit()
+                    .is_some_and(|id| self.target.repo.is_merge(id)) =>
+            {
+                "take that change out of the file, and stage the file again".into()
+            }
             (Form::Staged, false) => {
                 Step::say("unstage it: ").git_on_index(format!("restore --staged -- {path}"))
             }

@@ -212,6 +212,9 @@ impl Grader<'_> {
     }
 
     fn exception_for<'e>(&'e self, draft: &Draft, all: &Exceptions<'e>) -> Option<&'e Exception> {
+        if draft.at_least == Effect::Block {
+            return None;
+        }
         let path = draft.path.as_ref().map(|path| path.as_slice());
         let covers =
             |one: &&Exception| one.is_for(draft.code, path) && !one.has_expired(self.request.now);

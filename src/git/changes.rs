@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::attributes::{self, AttributeFile};
 use super::limits::{MAX_REPEATED_PATHS, check_depth};
-use super::tree::{self, Entry, EntryKind};
+use super::tree::{self, Entry, EntryKind, Node};
 use super::{BString, Error, IdSet, ObjectId, Repo, Result, Store};
 
 /// A file, link or submodule that is new at its path.
@@ -103,6 +103,28 @@ impl Repo {
 }
 
 impl Store {
+    /// One file as a listing of the whole tree would give it, with the attributes above it.
+    pub fn file_at(&self, tree: ObjectId, path: &[u8]) -> Result<Option<Change>> {
+        let Some(node) = self.lookup(tree, path)? else {
+            return Ok(None);
+        };
+        let mut attributes = None;
+        let ends = memchr::memchr_iter(b'/', path).map(|slash| slash + 1);
+        for folder in [0].into_iter().chain(ends).map(|end| &path[..end]) {
+            if let Some(Node { id, .. }) = self.lookup(tree, folder)? {
+                attributes = AttributeFile::in_folder(folder, id, &self.tree(id)?, attributes);
+            }
+        }
+        Ok(Some(Change {
+            path: path.into(),
+            id: node.id,
+            kind: node.kind,
+            previous: None,
+            commit: None,
+            attributes,
+        }))
+    }
+
     /// What `tree` holds that none of `parents` holds at the same path, in path order.
     /// With no parents, that is everything.
     pub fn changes(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<Changes> {

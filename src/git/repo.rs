@@ -219,6 +219,19 @@ impl Repo {
             .map(drop)
     }
 
+    /// Whether `git commit` may run a hook that `--no-verify` skips, from a file or the configuration.
+    pub fn has_commit_hooks(&self) -> Result<bool> {
+        let folder = self.hooks_dir()?;
+        Ok(["pre-commit", "commit-msg"]
+            .iter()
+            .any(|name| folder.join(name).exists())
+            || self
+                .gix
+                .config_snapshot()
+                .sections_by_name("hook")
+                .is_some())
+    }
+
     /// The folder in which git looks for hooks, as git itself gives it.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         // git is asked for a file, because it shows an empty core.hooksPath as `./` and uses `/`.

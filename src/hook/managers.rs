@@ -134,3 +134,34 @@ pub fn calls_closeout(event: Event, text: &str) -> bool {
         })
     })
 }
+
+/// Whether a hand-written shell script plainly goes on to succeed when closeout fails. Only the usual
+/// mistakes are recognised, so that a script which handles the status in its own way raises no alarm.
+pub fn drops_the_verdict(script: &str) -> bool {
+    let interpreter = script.lines().next().filter(|line| line.starts_with("#!"));
+    if interpreter.is_some_and(|line| !line.trim_end().ends_with("sh")) {
+        return false;
+    }
+    let lines = script
+        .lines()
+        .map(|line| line.split('#').next().unwrap_or_default().trim());
+    let lines = Vec::from_iter(lines.filter(|line| !line.is_empty()));
+    let only_prints = |line: &str| line.starts_with("echo ") && !line.contains('|');
+    let Some(at) = (lines.iter()).rposition(|line| line.contains("closeout") && !only_prints(line))
+    else {
+        return true;
+    };
+    let (before, call, after) = (&lines[..at], lines[at], &lines[at + 1..]);
+    let stops_at_errors = before
+        .iter()
+        .any(|line| line.starts_with("set -") && line.contains('e'));
+    let is_bare = call.starts_with("closeout") && !call.contains(['|', '&', ';', '\\']);
+    let goes_on = after.first().is_some_and(|line| {
+        !line.contains("$?") && !["fi", "done", "}", ";;", "exit"].contains(line)
+    });
+    let has_left = before.first() == Some(&"exit 0");
+    has_left
+        || call.ends_with("|| true")
+        || call.ends_with("|| :")
+        || is_bare && goes_on && !stops_at_errors
+}

@@ -113,6 +113,14 @@ impl Target {
             == self.destination.as_ref().map(|view| &view.name)
     }
 
+    /// Whether a policy file of the repository protects a ref, beside the one that checks this push.
+    pub fn is_protected_by_other_policy(&self, reference: &str) -> bool {
+        let files = self.protection.others.iter().flatten().flatten();
+        let mut policies = files.filter_map(|file| file.0.as_deref());
+        (self.protection.remote.as_ref())
+            .is_some_and(|home| policies.any(|policy| protects(policy, home, reference)))
+    }
+
     /// Whether a ref of the home remote is protected.
     pub fn protects(&self, reference: &str) -> git::Result<Protected> {
         let Some(home) = &self.protection.remote else {

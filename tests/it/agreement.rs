@@ -98,6 +98,7 @@ fn check(seed: u64) {
     assert_eq!(verdicts(repo.dry_push("origin topic").receipt()), staged);
 
     // The pre-commit hook sees one commit at a time, so it has no say about a range.
+    let mut has_moved = false;
     for (number, path) in paths.iter().enumerate() {
         match dice.usize(..5) {
             0 => drop(repo.commit_removal(path)),
@@ -109,6 +110,7 @@ fn check(seed: u64) {
                     &format!("moved{number}"),
                 ]);
                 repo.commit("Move it");
+                has_moved = true;
                 break;
             }
             _ => {}
@@ -117,11 +119,17 @@ fn check(seed: u64) {
     let pushed = verdicts(repo.dry_push("origin topic").receipt());
     assert_eq!(verdicts(repo.gate("").receipt()), pushed, "gate");
     assert_eq!(verdicts(&from_the_server(&repo)), pushed, "server");
-    assert_eq!(
-        verdicts(repo.closeout("audit --format json").receipt()),
-        pushed,
-        "audit"
-    );
+    let audited = verdicts(repo.closeout("audit --format json").receipt());
+    if has_moved {
+        // An audit reports a file that was moved once, and a push at each of its paths.
+        let kinds = |all: &Verdicts| {
+            BTreeSet::from_iter(all.iter().map(|one| (one.0.clone(), one.2.clone())))
+        };
+        assert!(audited.is_subset(&pushed), "{audited:?}\n{pushed:?}");
+        assert_eq!(kinds(&audited), kinds(&pushed), "audit");
+    } else {
+        assert_eq!(audited, pushed, "audit");
+    }
     let job = Job::pull_request(&repo, Depth::Full);
     assert_eq!(verdicts(job.ci("").receipt()), pushed, "ci");
 }

@@ -100,6 +100,8 @@ mod released;
 #[cfg(unix)]
 mod releases;
 #[cfg(unix)]
+mod safe_defaults;
+#[cfg(unix)]
 mod server;
 #[cfg(unix)]
 mod signed;

@@ -3,6 +3,7 @@
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git;
 use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
 use crate::revision::{Protected, RefUpdate, short_name};
 use crate::support::text::{count, shell_word};
 
@@ -85,7 +86,14 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             .then("; undo a commit with a new one that reverts it"),
         ),
     };
-    answer.add(Draft::new(Code::ProtectedRef, message, next));
+    let mut draft = Draft::new(Code::ProtectedRef, message, next);
+    // A policy that stands in for the repository's own may add to its protection, but not soften it.
+    if context.request.policy_file.is_some()
+        && target.is_protected_by_other_policy(&update.remote_ref)
+    {
+        draft = draft.at_least(Effect::Block);
+    }
+    answer.add(draft);
     Ok(())
 }
 

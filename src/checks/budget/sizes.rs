@@ -116,7 +116,9 @@ impl ChangeRule for Sizes {
 
 /// A file that is meant for Git LFS is small once it is stored there, so it need not go.
 fn action_for(context: &GitContext<'_>, change: &Change) -> git::Result<Action> {
-    Ok(if super::lfs::is_covered(&context.file(change))? {
+    // The rule may have come in a later commit than the file.
+    let at_tip = context.with_tips_attributes(change)?;
+    Ok(if super::lfs::is_covered(&context.file(&at_tip))? {
         Action::StoreInLfs
     } else {
         Action::Remove

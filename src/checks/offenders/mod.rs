@@ -51,6 +51,17 @@ impl GitContext<'_> {
             .pop())
     }
 
+    /// The file as the tip has it, under the tip's attributes; or the change itself if it is not there.
+    pub(super) fn with_tips_attributes(&self, change: &Change) -> git::Result<Change> {
+        let mut file = None;
+        if let (false, Some(tree)) = (self.is_tip(change), self.target.tree()?)
+            && self.is_at_tip(change)?
+        {
+            file = self.target.repo.store().file_at(tree, &change.path)?;
+        }
+        Ok(file.unwrap_or_else(|| change.clone()))
+    }
+
     /// Whether a change is part of the tip by its very origin.
     fn is_tip(&self, change: &Change) -> bool {
         change.commit.is_none() || change.commit == self.target.commit()

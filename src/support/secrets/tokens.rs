@@ -118,11 +118,26 @@ pub fn to_mask(text: &[u8]) -> Vec<Range<usize>> {
                     .any(|part| part.len() >= 16);
             end_of(shape, text, body).max(is_like_one.then_some(body + rest.len()))
         });
-        let place = aws_secret(text, at).or(ends.max().map(|end| at..end))?;
+        let place = (aws_secret(text, at).or(ends.max().map(|end| at..end)))
+            .or_else(|| token_inside_word(text, at))?;
         found.push(place.clone());
         Some(place.end)
     });
     found
+}
+
+/// A whole token that is glued to the word at `at`, as in a branch `fixghp_…`. Only a long prefix
+/// that ends in a separator counts, since a short one occurs inside ordinary words.
+fn token_inside_word(text: &[u8], at: usize) -> Option<Range<usize>> {
+    const MIN_PREFIX_BYTES: usize = 4;
+    const MAX_WORD_BYTES: usize = 200;
+    let word_end = at + length_of(Class::Alphanumeric, &text[at..], MAX_WORD_BYTES);
+    text.get(word_end).filter(|byte| b"_-".contains(byte))?;
+    (at + 1..word_end).find_map(|start| {
+        let mut shapes =
+            candidates(text, start).filter(|(_, body)| body - start >= MIN_PREFIX_BYTES);
+        shapes.find_map(|(shape, body)| Some(start..end_of(shape, text, body)?))
+    })
 }
 
 /// Visits the start of each word at which a token has room. `visit` returns the end of what it took.

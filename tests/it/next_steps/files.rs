@@ -46,7 +46,7 @@ fn follow_for_each_source(code: &str, start: impl Fn() -> Repo) {
         shell.follow(&run, code);
 
         let step = run.receipt()["commands"].to_string();
-        let mended = match step.contains(&format!("Use {copy}")) {
+        let mended = match step.contains(&format!("Push {copy}")) {
             true => &copy,
             false => refspec.split(':').next().unwrap(),
         };

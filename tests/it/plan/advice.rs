@@ -118,6 +118,10 @@ fn an_exception_or_an_allowance_does_not_follow_a_secret() {
                 "tests/a.py",
                 "git mv tests/a.py src.py && echo more >>src.py",
             ),
+            (
+                "tests/a.py",
+                "git mv tests/a.py src.py && echo 'version = 1' >.closeout.toml",
+            ),
             ("a.py", "cut -d'#' -f1 a.py >src.py && rm a.py"),
             ("src.py", "cut -d'#' -f1 src.py >new && mv new src.py"),
         ] {
@@ -135,9 +139,12 @@ fn an_exception_or_an_allowance_does_not_follow_a_secret() {
             }
             repo.shell(change).exits(0);
             repo.commit("Change it");
-            repo.dry_push("origin topic")
-                .exits(1)
-                .has_paths("secret_exposed", &["src.py"]);
+            let run = repo.dry_push("origin topic");
+            let findings = run.exits(1).findings("secret_exposed");
+            assert!(
+                findings.iter().any(|one| one["path"] == "src.py"),
+                "{change}\n{run}"
+            );
         }
     }
 }
@@ -167,10 +174,7 @@ fn the_advised_marker_size_clears_the_finding_and_only_the_tips_attributes_count
         repo.commit_file(path, String::from_iter(CONFLICT.chars().map(widen)));
         let run = repo.dry_push("origin topic");
         let next = run.finding("conflict_markers")["next"].as_str().unwrap();
-        repo.commit_file(
-            ".gitattributes",
-            next.split_once(".gitattributes: ").unwrap().1,
-        );
+        repo.commit_file(".gitattributes", next.split('`').nth(1).unwrap());
         repo.dry_push("origin topic").is_clean();
         assert!(
             !repo
@@ -220,4 +224,19 @@ fn a_branch_on_a_squashed_parent_is_moved_and_not_merged() {
         assert_eq!(repo.id("upper~2"), repo.id("main"));
         assert_eq!(repo.read(later_edit), "three\n");
     }
+}
+
+#[test]
+fn a_file_is_not_unstaged_in_the_middle_of_a_merge() {
+    let repo = Repo::topic();
+    repo.closeout("install --pre-commit").exits(0);
+    repo.commit_file("mine.txt", "mine");
+    repo.land("README.md", "theirs\n");
+    repo.git("merge --no-commit main");
+    repo.write("README.md", format!("theirs\n{}\n", token()));
+    repo.git("add README.md");
+    let run = repo.try_git("commit -m Merge");
+    run.exits(1)
+        .says("stage the file again")
+        .never_says("restore --staged");
 }

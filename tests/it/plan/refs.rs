@@ -98,3 +98,24 @@ fn a_plan_for_very_many_refs_stays_short_and_names_the_rest() {
     repo.carry_out(&repo.dry_push("origin topic --tags"));
     repo.dry_push("origin topic --tags").is_clean();
 }
+
+#[test]
+fn a_servers_plan_keeps_what_is_staged_on_another_branch() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.origin().closeout("install --server").exits(0);
+    repo.commit_file("README.md", large("demo"));
+    repo.git("switch main");
+    repo.write("README.md", "staged");
+    repo.git("add README.md");
+    repo.write("README.md", "on disk");
+    // The step for the index refuses here, as the branch is not checked out.
+    let said = repo
+        .try_git("push origin topic")
+        .stderr
+        .replace("remote:", "");
+    for command in said.lines().filter(|line| line.trim().starts_with("git ")) {
+        repo.shell(command);
+    }
+    repo.git("push origin topic");
+    assert_eq!(repo.git("show :README.md"), "staged");
+}

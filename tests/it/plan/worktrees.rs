@@ -196,7 +196,7 @@ fn a_plan_that_fails_halfway_or_runs_late_drops_no_commit() {
         repo.git("switch main");
         let run = repo.dry_push("origin topic");
         if mishap == "hook" {
-            repo.write_script(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n");
+            repo.write_script(".git/hooks/prepare-commit-msg", "#!/bin/sh\nexit 1\n");
         } else {
             repo.shell("git switch topic && git commit --allow-empty -m Late && git switch -")
                 .exits(0);
@@ -230,4 +230,77 @@ fn missing_evidence_is_recorded_after_the_files_are_fixed() {
     repo.commit_file("demo.mp4", large("demo"));
     repo.carry_out(&repo.dry_push("origin topic"));
     repo.dry_push("origin topic").is_clean();
+}
+
+#[test]
+fn going_back_keeps_what_the_base_did_to_the_file() {
+    let lines = String::from_iter((0..40).map(|number| format!("line {number}\n")));
+    let growth = "more\n".repeat(200);
+    for has_own_edit in [false, true] {
+        let repo = Repo::topic_with_policy(POLICY);
+        repo.inherit("data.txt", &lines);
+        if has_own_edit {
+            repo.commit_file("data.txt", lines.replace("line 20", "mine"));
+        }
+        repo.commit_file("data.txt", repo.read("data.txt") + &growth);
+        repo.land("data.txt", lines.replace("line 0", "theirs"));
+        repo.git("merge --no-edit main");
+        let wanted = repo.read("data.txt").replace(&growth, "");
+        repo.follow_plan(&repo.dry_push("origin topic"), |why| {
+            assert!(has_own_edit && why.starts_with("Edit data.txt"), "{why}");
+            repo.write("data.txt", &wanted);
+        });
+        repo.dry_push("origin topic").is_clean();
+        assert_eq!(repo.git("show topic:data.txt"), wanted.trim_end());
+    }
+}
+
+#[test]
+fn a_file_that_was_renamed_and_grew_is_not_dropped() {
+    let repo = Repo::topic_with_policy(POLICY);
+    let lines = String::from_iter((0..120).map(|number| format!("line {number}\n")));
+    repo.inherit("old.txt", &lines);
+    repo.git("mv old.txt new.txt");
+    repo.commit_file("new.txt", lines + &"more\n".repeat(30));
+    let run = repo.dry_push("origin topic");
+    assert!(reasons(&run).starts_with("Edit new.txt"), "{run}");
+}
+
+#[test]
+fn a_commit_hook_adds_nothing_to_the_fixed_commit() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.commit_file("demo.mp4", large("demo"));
+    repo.write_script(".git/hooks/pre-commit", "#!/bin/sh\ngit add -u\n");
+    repo.write("README.md", "uncommitted");
+    repo.carry_out(&repo.dry_push("origin topic"));
+    assert_eq!(repo.git("diff main topic"), "");
+}
+
+#[test]
+fn a_branch_that_another_worktree_is_rebasing_is_not_moved() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.commit_file("demo.mp4", large("demo"));
+    repo.git("switch main");
+    repo.git("worktree add ../linked topic");
+    repo.sibling("linked")
+        .try_git("rebase --exec false main")
+        .exits(1);
+    let run = repo.dry_push("origin topic");
+    assert!(
+        reasons(&run).starts_with("Finish or abort the git rebase"),
+        "{run}"
+    );
+}
+
+#[test]
+fn a_file_whose_lfs_rule_came_later_is_stored_there() {
+    let repo = Repo::topic_with_policy(POLICY);
+    if repo.try_git("lfs version").status != 0 {
+        return crate::support::skip("Git LFS is not installed");
+    }
+    repo.commit_file("a.psd", large("picture"));
+    repo.commit_file(".gitattributes", "*.psd filter=lfs -text\n");
+    repo.carry_out(&repo.dry_push("origin topic"));
+    repo.dry_push("origin topic").is_clean();
+    assert!(repo.git("show topic:a.psd").contains("oid sha256:"));
 }

@@ -1,6 +1,6 @@
 //! Which code a secret is reported under, what excuses it, and what to do about it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
 use super::{FileSecrets, Found, leaves_home};
 use crate::checks::{Draft, GitContext, Step};
@@ -18,8 +18,9 @@ const MAX_NAMED_LINES: usize = 10;
 pub struct Excuses<'a> {
     context: &'a GitContext<'a>,
     exceptions: Exceptions<'a>,
-    /// An allowance may come in a later commit than the value that it is about.
-    allowed_at_tip: HashSet<(&'a [u8], u64)>,
+    /// The secrets at the tip, and whether each has an allowance there. That may have come in a
+    /// later commit than the value.
+    at_tip: HashMap<(&'a [u8], u64), bool>,
     /// The code for a credential file, and who could read it.
     audience: (Code, &'static str),
 }
@@ -29,11 +30,13 @@ impl<'a> Excuses<'a> {
         context: &'a GitContext<'a>,
         versions: &[(&'a Change, &FileSecrets)],
     ) -> git::Result<Self> {
-        let mut allowed_at_tip = HashSet::new();
+        let mut at_tip = HashMap::new();
         for (change, secrets) in versions {
-            let mut allowed = secrets.all.iter().filter(|one| one.is_excused).peekable();
-            if allowed.peek().is_some() && context.is_at_tip(change)? {
-                allowed_at_tip.extend(allowed.map(|one| (change.path.as_slice(), one.fingerprint)));
+            if context.is_at_tip(change)? {
+                for one in &secrets.all {
+                    let key = (change.path.as_slice(), one.fingerprint);
+                    *at_tip.entry(key).or_default() |= one.is_excused;
+                }
             }
         }
         let audience = match context.visibility() {
@@ -49,13 +52,13 @@ impl<'a> Excuses<'a> {
         Ok(Self {
             context,
             exceptions: Exceptions::new(&context.policy.exceptions),
-            allowed_at_tip,
+            at_tip,
             audience,
         })
     }
 
     pub fn has_allowance(&self, path: &[u8], one: &Exposure) -> bool {
-        one.is_excused || self.allowed_at_tip.contains(&(path, one.fingerprint))
+        one.is_excused || self.at_tip.get(&(path, one.fingerprint)) == Some(&true)
     }
 
     /// Whether a finding about this secret at this path would be excepted.
@@ -135,7 +138,11 @@ pub fn draft(
     } else {
         Step::say("take it out of the file in a new commit, if it is still there")
     };
-    let suggests_exception = !one.takes_comment && !context.policy.is_floor;
+    let has_line_to_mark = one.takes_comment
+        && excuses
+            .at_tip
+            .contains_key(&(&change.path, one.fingerprint));
+    let suggests_exception = !has_line_to_mark && !context.policy.is_floor;
     let next = Step::say("revoke it, and ")
         .append(removal)
         .then(excuses.how_to_allow(suggests_exception));

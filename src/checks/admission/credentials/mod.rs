@@ -11,7 +11,7 @@ use crate::git::{self, ByteSlice, Change, ObjectId, Place};
 use crate::model::vocabulary::Visibility;
 use crate::support::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 use finding::Excuses;
-use origins::{Origins, exposures_in};
+use origins::{Origins, Source, exposures_in};
 
 /// Past this, a file is a list of secrets, and the rest are counted.
 const MAX_FINDINGS_A_FILE: usize = 100;
@@ -167,11 +167,14 @@ impl<'a> Findings<'a> {
             if !secrets.kept.contains(&one.fingerprint) {
                 let sources = origins.of(context, change, one.fingerprint)?;
                 // What excuses a secret in one file does not follow it into another.
-                let is_inherited =
-                    (sources.iter()).any(|(path, old)| is_excused || !excuses.covers(path, old));
-                if is_inherited {
-                    let finding_of = |(path, _): &(&[u8], _)| {
-                        self.by_place.get(&(*path, one.fingerprint)).copied()
+                let was_excused = |old: &Source| {
+                    old.was_excepted && old.path != path || excuses.covers(&old.path, &old.secret)
+                };
+                if sources.iter().any(|old| is_excused || !was_excused(old)) {
+                    let finding_of = |old: &&Source| {
+                        self.by_place
+                            .get(&(old.path.as_slice(), one.fingerprint))
+                            .copied()
                     };
                     finding = finding.or_else(|| sources.iter().find_map(finding_of));
                 } else if self.list.len() - first_new < MAX_FINDINGS_A_FILE {

@@ -4,30 +4,78 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
 use super::leaves_home;
-use crate::checks::GitContext;
+use crate::checks::{GitContext, Policy};
 use crate::git::{self, BString, ByteSlice, Change, IdMap, ObjectId, Store};
+use crate::model::codes::Code;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::policy::{Exception, FILE_NAME};
 use crate::support::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 
 /// More files than this with one secret tell nothing new, and would be looked at for every copy.
 const MAX_SOURCES: usize = 64;
 
+/// A file that had a secret before a change took it over.
+pub struct Source {
+    pub path: BString,
+    pub secret: Exposure,
+    /// The policy that was committed beside the file has an exception for it. The change may have
+    /// dropped that exception, and it still must not follow the secret.
+    pub was_excepted: bool,
+}
+
 /// The files that contain each secret, by its fingerprint.
 #[derive(Default)]
-struct Sources(HashMap<u64, Vec<(BString, Exposure)>>);
+struct Sources(HashMap<u64, Vec<Source>>);
+
+/// The exceptions for secrets in each version of the policy.
+#[derive(Default)]
+struct EarlierExceptions(HashMap<ObjectId, Vec<Exception>>);
 
 impl Sources {
-    fn add(&mut self, store: &Store, path: &BString, blob: ObjectId) {
-        for one in exposures_in(store, path, blob) {
-            let sources = self.0.entry(one.fingerprint).or_default();
+    /// Adds the secrets in one file of `tree`.
+    fn add(
+        &mut self,
+        store: &Store,
+        exceptions: &mut EarlierExceptions,
+        tree: ObjectId,
+        (path, blob): (&BString, ObjectId),
+    ) -> git::Result<()> {
+        let secrets = exposures_in(store, path, blob);
+        let was_excepted = !secrets.is_empty() && exceptions.cover(store, tree, path)?;
+        for secret in secrets {
+            let sources = self.0.entry(secret.fingerprint).or_default();
             if sources.len() < MAX_SOURCES {
-                sources.push((path.clone(), one));
+                let path = path.clone();
+                sources.push(Source {
+                    path,
+                    secret,
+                    was_excepted,
+                });
             }
         }
+        Ok(())
     }
+}
 
-    fn of(&self, fingerprint: u64) -> impl Iterator<Item = (&[u8], &Exposure)> {
-        let sources = self.0.get(&fingerprint).into_iter().flatten();
-        sources.map(|(path, one)| (path.as_slice(), one))
+impl EarlierExceptions {
+    fn cover(&mut self, store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<bool> {
+        let policy = store.lookup(tree, FILE_NAME.as_bytes())?;
+        let Some(policy) = policy.filter(|node| node.kind.is_regular_file()) else {
+            return Ok(false);
+        };
+        let exceptions = match self.0.entry(policy.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            // A policy that is too large or invalid excepts nothing.
+            Entry::Vacant(unknown) if store.size(policy.id)? > MAX_FILE_BYTES => {
+                unknown.insert(Vec::new())
+            }
+            Entry::Vacant(unknown) => {
+                let policy = Policy::parse(FILE_NAME, &store.blob(policy.id)?);
+                unknown.insert(policy.map(|policy| policy.exceptions).unwrap_or_default())
+            }
+        };
+        let codes = [Code::SecretExposed, Code::VisibilityUnknown];
+        Ok((exceptions.iter()).any(|one| codes.iter().any(|code| one.is_for(*code, Some(path)))))
     }
 }
 
@@ -40,6 +88,7 @@ pub struct Origins {
     paths: HashMap<ObjectId, IdMap<ObjectId, Vec<BString>>>,
     /// For such a tree and one of its blobs, the secrets at those paths.
     copied: HashMap<(ObjectId, ObjectId), Sources>,
+    exceptions: EarlierExceptions,
 }
 
 impl Origins {
@@ -50,12 +99,12 @@ impl Origins {
         context: &GitContext<'_>,
         change: &Change,
         fingerprint: u64,
-    ) -> git::Result<Vec<(&[u8], &Exposure)>> {
+    ) -> git::Result<Vec<&Source>> {
         let Some(commit) = change.commit else {
             return Ok(Vec::new());
         };
         if let Entry::Vacant(unknown) = self.replaced.entry(commit) {
-            unknown.insert(replaced_by(context, commit)?);
+            unknown.insert(replaced_by(context, &mut self.exceptions, commit)?);
         }
         let store = context.target.repo.store();
         let mut keys = Vec::new();
@@ -67,7 +116,10 @@ impl Origins {
         }
         let copied = keys.iter().filter_map(|key| self.copied.get(key));
         let all = self.replaced.get(&commit).into_iter().chain(copied);
-        Ok(all.flat_map(|sources| sources.of(fingerprint)).collect())
+        Ok(all
+            .filter_map(|sources| sources.0.get(&fingerprint))
+            .flatten()
+            .collect())
     }
 
     fn search_copies(&mut self, store: &Store, tree: ObjectId, blob: ObjectId) -> git::Result<()> {
@@ -81,25 +133,33 @@ impl Origins {
                 unknown.insert(paths)
             }
         };
-        self.copied.entry((tree, blob)).or_insert_with(|| {
+        if let Entry::Vacant(unknown) = self.copied.entry((tree, blob)) {
             let mut sources = Sources::default();
             for path in paths.get(&blob).into_iter().flatten() {
-                sources.add(store, path, blob);
+                sources.add(store, &mut self.exceptions, tree, (path, blob))?;
             }
-            sources
-        });
+            unknown.insert(sources);
+        }
         Ok(())
     }
 }
 
-fn replaced_by(context: &GitContext<'_>, commit: ObjectId) -> git::Result<Sources> {
-    let repo = &context.target.repo;
+fn replaced_by(
+    context: &GitContext<'_>,
+    exceptions: &mut EarlierExceptions,
+    commit: ObjectId,
+) -> git::Result<Sources> {
+    let (repo, store) = (&context.target.repo, context.target.repo.store());
     let (tree, mut sources) = (repo.tree_of(commit)?, Sources::default());
     for parent in &repo.commit(commit)?.parents {
+        let before = repo.tree_of(*parent)?;
         // What cannot be read excuses nothing.
-        let gone = (repo.tree_of(*parent)).and_then(|before| repo.store().changes(before, &[tree]));
-        for file in gone.iter().flat_map(|gone| &gone.list) {
-            sources.add(repo.store(), &file.path, file.id);
+        for file in store
+            .changes(before, &[tree])
+            .iter()
+            .flat_map(|gone| &gone.list)
+        {
+            sources.add(store, exceptions, before, (&file.path, file.id))?;
         }
     }
     Ok(sources)

@@ -116,16 +116,7 @@ impl Markers {
         change: &Change,
         (searched_with, found): &<Self as ChangeRule>::Hit,
     ) -> git::Result<(MarkerSyntax, Vec<Leftover>)> {
-        let mut file = change;
-        if change
-            .commit
-            .is_some_and(|id| Some(id) != context.target.commit())
-        {
-            let files = &context.target.whole_tree()?.list;
-            let position = files.binary_search_by(|one| one.path.cmp(&change.path));
-            file = position.map_or(change, |at| &files[at]);
-        }
-        let mut syntax = syntax_of(&context.file(file))?;
+        let mut syntax = syntax_of(&context.file(&context.with_tips_attributes(change)?))?;
         if context.policy.is_floor {
             syntax = syntax.no_wider_than_usual();
         }
@@ -192,7 +183,9 @@ impl Markers {
         let place = branch.map_or(String::new(), |branch| format!(" on {branch}"));
         let mut next = format!("{cure} and commit{place}");
         if let Some(line) = self.attribute_that_allows(context, change, syntax)? {
-            next += &format!("; if it is an example, commit this line in .gitattributes: {line}");
+            next += &format!("; if it is an example, commit this line in .gitattributes: `{line}`");
+        } else if context.policy.is_floor {
+            next += "; if it is an example, ask the server's administrator for an exception";
         }
         let message = format!("{} has {what} at line {}", change.path, first.line);
         let draft = Draft::new(Code::ConflictMarkers, message, next).line(first.line);
