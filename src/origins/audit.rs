@@ -66,6 +66,16 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
             }
         }
     }
+    // Only the newest stash has a ref. The others are in its reflog.
+    for (at, (id, _)) in repo.stashes()?.into_iter().enumerate().skip(1) {
+        match repo.store().peel(id) {
+            Ok((commit, ObjectKind::Commit)) => tips.push(commit),
+            object => {
+                let name = format!("stash@{{{at}}}");
+                others.push(alone(Candidate::new(repo.clone(), &name, object.map(Some))));
+            }
+        }
+    }
     let head = Candidate {
         label: "history of all refs".to_owned(),
         form: Form::History(tips.into()),

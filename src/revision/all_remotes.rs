@@ -12,6 +12,10 @@ use crate::support::parallel;
 pub struct AllRemotes {
     pub views: Vec<RemoteView>,
     pub places: Vec<Place>,
+    /// The remotes that are pushed to at another URL, which did not answer the probe.
+    pub silent_push_targets: Vec<String>,
+    /// The push URLs that answered, each after its remote's name. A URL may hold a password.
+    push_urls: Vec<(String, String)>,
     home: Option<usize>,
 }
 
@@ -51,6 +55,7 @@ impl AllRemotes {
                 ..RemoteView::default()
             });
         }
+        let (mut push_urls, mut silent_push_targets) = (Vec::new(), Vec::new());
         if let Some(timeout) = probe {
             let shared = repo.share();
             let answers = parallel::map(vec![(); configured.len()], &configured, |(), remote| {
@@ -58,14 +63,36 @@ impl AllRemotes {
             });
             for (view, answer) in remotes.iter_mut().zip(answers) {
                 take_in(view, repo, answer)?;
+                for url in repo.push_urls(&view.name)? {
+                    let place = Place::of_url(&url, repo.root());
+                    if url == view.name || own.iter().any(|own| own.is_same(&place)) {
+                        continue;
+                    }
+                    if let Ok(live) = repo.live_tips(&url, false, timeout) {
+                        take_in_pushed(view, repo, live)?;
+                        push_urls.push((view.name.clone(), url));
+                    } else {
+                        silent_push_targets.push(view.name.clone());
+                    }
+                }
             }
         }
         let places = configured.into_iter().flat_map(|one| one.fetch_places);
         Ok(Self {
             views: remotes,
             places: places.collect(),
+            silent_push_targets,
+            push_urls,
             home,
         })
+    }
+
+    /// The name of each remote that answered the probe, and what to give git to ask it again: that
+    /// name, or one of its push URLs.
+    pub fn answered(&self) -> Vec<(String, String)> {
+        let confirmed = (self.views.iter()).filter(|one| one.state == RemoteState::Confirmed);
+        let by_name = confirmed.map(|one| (one.name.clone(), one.name.clone()));
+        by_name.chain(self.push_urls.clone()).collect()
     }
 
     pub fn home(&self) -> Option<&RemoteView> {
@@ -119,6 +146,19 @@ fn take_in(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git
             super::remotes::confirm(view, repo, live)?;
         }
         Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
+    }
+    Ok(())
+}
+
+/// What a push URL holds is saved, but its branches are not the remote's, so none becomes the base.
+fn take_in_pushed(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
+    for id in live.branches.into_values() {
+        view.tips.others.extend(repo.store().local_commit(id)?);
+    }
+    for (tag, id) in live.tags {
+        if let Some(commit) = repo.store().local_commit(id)? {
+            view.tips.tags.entry(tag).or_insert(commit);
+        }
     }
     Ok(())
 }

@@ -3,16 +3,19 @@
 
 mod identity;
 mod moves;
+mod renames;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde_json::Value;
 
+use crate::advice;
 use crate::engine::{self, Run, ScopeError};
 use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};
 use crate::origins::audit;
+use crate::support::text;
 use identity::{Identifier, Identity};
 
 pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
@@ -30,6 +33,9 @@ pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
         check.worsen(other.verdicts());
         check.outcome = check.outcome.max(other.outcome);
     }
+    // A secret that has moved needs the exception at its present path too.
+    let at_every_path = [receipt.findings.as_slice(), &present.findings].concat();
+    receipt.suggested_exception = advice::suggested_exception(&at_every_path);
     let tree = Tree::new(&first.repo, first.commit(), &present);
     tree.join(&mut receipt.findings, present.findings);
     tree.join(&mut receipt.excepted, present.excepted);
@@ -55,6 +61,14 @@ enum Presence {
     OnlyInHistory,
     /// Something that would tell could not be read.
     Unknown,
+}
+
+/// The findings of the tree that are about one offender.
+#[derive(Default)]
+struct Twins<'a> {
+    /// The indexes of those that no finding of history has matched yet.
+    untold: Vec<usize>,
+    by_path: BTreeMap<&'a str, &'a Finding>,
 }
 
 /// The tree of the audited commit.
@@ -90,19 +104,21 @@ impl<'a> Tree<'a> {
     /// Adds to the findings of history those of the tree that they do not already tell.
     fn join(&self, all: &mut Vec<Finding>, present: Vec<Finding>) {
         let knows_all_moves = moves::join_moved(self.repo, self.tip, all, &present);
+        renames::drop_repeats(self.repo, all);
         let mut is_fully_read = self.is_fully_read;
         let mut identifier = Identifier::new(self.repo);
-        let mut known: HashMap<_, Vec<usize>> = HashMap::new();
+        let mut known: HashMap<_, Twins<'_>> = HashMap::new();
         for (at, finding) in present.iter().enumerate() {
             let Ok(identities) = identifier.in_tree(finding, self.tip) else {
                 is_fully_read = false;
                 continue;
             };
             for identity in identities {
-                known
-                    .entry((finding.code.clone(), identity))
-                    .or_default()
-                    .push(at);
+                let twins = known.entry((finding.code.clone(), identity)).or_default();
+                twins.untold.push(at);
+                twins
+                    .by_path
+                    .extend(finding.path.as_deref().map(|path| (path, finding)));
             }
         }
         let mut is_told = vec![false; present.len()];
@@ -118,11 +134,22 @@ impl<'a> Tree<'a> {
                 knows_all_moves || paths_of_group(finding).is_none()
             };
             let mut is_in_tree = own.iter().any(|identity| self.secrets.contains(identity));
+            let (mut has_stayed, mut moved_to) = (paths_of_group(finding).is_some(), None);
             for identity in own {
                 if let Some(twins) = known.get_mut(&(finding.code.clone(), identity)) {
                     is_in_tree = true;
-                    twins.drain(..).for_each(|at| is_told[at] = true);
+                    twins.untold.drain(..).for_each(|at| is_told[at] = true);
+                    has_stayed |= (finding.path.as_deref())
+                        .is_none_or(|path| twins.by_path.contains_key(path));
+                    moved_to = moved_to.or(twins
+                        .by_path
+                        .first_key_value()
+                        .map(|(path, twin)| (*path, *twin)));
                 }
+            }
+            if let Some((path, twin)) = moved_to.filter(|_| !has_stayed) {
+                add_detail(finding, &text::plain(&format!("It is now at {path}.")));
+                finding.next.clone_from(&twin.next);
             }
             let presence = if is_in_tree {
                 Presence::InTree

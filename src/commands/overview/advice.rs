@@ -54,6 +54,13 @@ pub fn of(
             adviser.add(Purpose::Fetch, &[arguments(["fetch", "--", &remote.name])]);
         }
     }
+    for other in &report.refs {
+        for remote in &other.unfetched_on {
+            // Without the empty refmap, a configured refspec could overwrite the ref that is here.
+            let fetch = arguments(["fetch", "--refmap=", "--", remote, &other.name]);
+            adviser.add(Purpose::Fetch, &[fetch]);
+        }
+    }
     adviser.delete(report, checkouts);
     adviser.advice
 }
@@ -121,7 +128,9 @@ impl Adviser<'_> {
             .filter(|one| one.state == State::OnlyHere)
         {
             let is_published = self.default_remote().is_some();
-            let purpose = if is_published && !stash.ignored.is_empty() {
+            let purpose = if is_published && !stash.files_with_secrets.is_empty() {
+                Purpose::SaveWithSecret
+            } else if is_published && !stash.ignored.is_empty() {
                 Purpose::SaveWithIgnored
             } else {
                 Purpose::Save
@@ -176,7 +185,7 @@ impl Adviser<'_> {
             (true, false) => format!("refs/heads/{name}:refs/heads/{name}"),
             (false, _) => format!("refs/heads/{name}:refs/heads/{name}-{}", git::short(tip)),
         };
-        Some(push(remote, &refspec))
+        Some(self.push(remote, &refspec))
     }
 
     fn save_ref(&self, other: &OtherRef) -> Option<Arguments> {
@@ -192,19 +201,29 @@ impl Adviser<'_> {
         if other.diverged_on.contains(&remote.name) {
             refspec += &format!("-{}", git::short(id));
         }
-        Some(push(remote, &refspec))
+        Some(self.push(remote, &refspec))
     }
 
     /// A stash is a commit, so a branch can keep it while the stash and the files stay as they are.
     fn save_stash(&self, stash: &Stash) -> Option<Arguments> {
         let id = stash.commit.parse().ok()?;
         match self.default_remote() {
-            Some(remote) => Some(push(
-                remote,
-                &format!("{id}:refs/heads/stash-{}", git::short(id)),
-            )),
+            Some(remote) => {
+                Some(self.push(remote, &format!("{id}:refs/heads/stash-{}", git::short(id))))
+            }
             None => self.new_branch("stash", id),
         }
+    }
+
+    fn push(&self, remote: &RemoteView, refspec: &str) -> Arguments {
+        let mut call = Vec::new();
+        // git takes no refspec for a mirror, and `--no-mirror` does not override the setting.
+        let mirror = format!("remote.{}.mirror", remote.name);
+        if self.repo.config_is_true(&mirror) {
+            call = arguments(["-c", &format!("{mirror}=false")]);
+        }
+        call.extend(arguments(["push", "--", &remote.name, refspec]));
+        call
     }
 
     fn new_branch(&self, prefix: &str, commit: ObjectId) -> Option<Arguments> {
@@ -222,10 +241,6 @@ impl Adviser<'_> {
 
 fn has_secret(word: &[u8]) -> bool {
     !secrets::find(&String::from_utf8_lossy(word)).is_empty()
-}
-
-fn push(remote: &RemoteView, refspec: &str) -> Arguments {
-    arguments(["push", "--", &remote.name, refspec])
 }
 
 fn delete_branches(names: &[&str]) -> Arguments {

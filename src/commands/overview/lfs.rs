@@ -1,6 +1,6 @@
 //! The Git LFS objects that exist only here. A pushed commit holds only a pointer to its object.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;
 
 use super::report::LfsObject;
@@ -26,16 +26,27 @@ pub fn only_here(
     else {
         return Ok(Vec::new());
     };
-    let stored = repo.stored_lfs_objects()?;
+    let mut stored = repo.stored_lfs_objects()?;
     if stored.is_empty() {
         return Ok(Vec::new());
     }
     let mut lacking = BTreeSet::from_iter(stored.iter().map(|object| object.sha256.clone()));
-    let names = Vec::from_iter(remotes.views.iter().map(|remote| remote.name.clone()));
+    // A folder remote shares its files with this store by hard links, so both can be truncated at
+    // once. Only the pointer knows the true size. A partial clone may lack the trees that lead to it.
+    let in_history = match used_by(repo, tips, lacking.clone()) {
+        Err(git::Error::NotFetched(_)) => Vec::new(),
+        found => found?,
+    };
+    let sizes =
+        HashMap::<_, _>::from_iter(in_history.iter().map(|(one, _)| (&one.sha256, one.size)));
+    for object in &mut stored {
+        object.size = sizes.get(&object.sha256).copied().unwrap_or(object.size);
+    }
+    let (names, addresses): (Vec<_>, Vec<_>) = remotes.answered().into_iter().unzip();
     let (shared, with_config) = (repo.share(), repo.find_ref("HEAD")?.unwrap_or(*first_tip));
-    let answers = deadline::map(names.clone(), names.len(), timeout, move |name| {
+    let answers = deadline::map(addresses, names.len(), timeout, move |address| {
         let repo = shared.open().map_err(|error| error.to_string())?;
-        let held = repo.lfs_objects_at(&name, with_config, &Vec::from_iter(&stored));
+        let held = repo.lfs_objects_at(&address, with_config, &Vec::from_iter(&stored));
         held.map_err(|error| error.to_string())
     });
     let mut unanswered = None;
@@ -51,15 +62,21 @@ pub fn only_here(
             what: format!("what {name} has"),
             cause,
         }),
-        _ => Ok(used),
+        _ => Ok(Vec::from_iter(used.into_iter().map(|(pointer, path)| {
+            LfsObject {
+                oid: pointer.sha256,
+                path,
+            }
+        }))),
     }
 }
 
+/// The pointer to each of `oids` that history has, with one of its paths.
 fn used_by(
     repo: &Repo,
     tips: &[ObjectId],
     mut oids: BTreeSet<String>,
-) -> git::Result<Vec<LfsObject>> {
+) -> git::Result<Vec<(LfsPointer, String)>> {
     let (mut used, mut seen) = (Vec::new(), IdSet::default());
     if oids.is_empty() {
         return Ok(used);
@@ -72,10 +89,9 @@ fn used_by(
                     // A partial clone lacks the old pointers that were never checked out here.
                     && repo.store().has(change.id)
                     && let Some(pointer) = LfsPointer::read(repo.store(), change.id)?
-                    && let Some(oid) = oids.take(&pointer.sha256)
+                    && oids.remove(&pointer.sha256)
                 {
-                    let path = change.path.to_string();
-                    used.push(LfsObject { oid, path });
+                    used.push((pointer, change.path.to_string()));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Notes and the other refs that `git push` leaves behind unless it is told their names.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::report::{OtherRef, State};
@@ -48,46 +48,48 @@ pub fn unsaved(
     }
     let patterns = BTreeSet::from_iter(refs.iter().map(|(name, _)| pattern_for(name)));
     let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
-    let (mut listings, mut their_commits) = (BTreeMap::new(), Vec::new());
-    for remote in &remotes.views {
-        if remote.state == RemoteState::Confirmed {
-            let listing = repo.live_refs(&remote.name, &patterns, timeout)?;
-            for id in listing.values() {
-                their_commits.extend(repo.store().local_commit(*id)?);
-            }
-            listings.insert(&remote.name, listing);
+    let (mut listings, mut their_commits) = (Vec::new(), Vec::new());
+    for (remote, address) in remotes.answered() {
+        let listing = repo.live_refs(&address, &patterns, timeout)?;
+        for id in listing.values() {
+            their_commits.extend(repo.store().local_commit(*id)?);
         }
+        let is_fetched_from = remote == address;
+        listings.push((remote, is_fetched_from, listing));
     }
-    let has_all_answers = listings.len() == remotes.views.len();
+    let has_all_answers = (remotes.views.iter()).all(|one| one.state == RemoteState::Confirmed);
     let mut unsaved = Vec::new();
     for (name, id) in not_contained_in(repo, &refs, &their_commits)? {
         if listings
-            .values()
-            .flat_map(BTreeMap::values)
+            .iter()
+            .flat_map(|(_, _, listing)| listing.values())
             .any(|theirs| *theirs == id)
         {
             continue;
         }
-        let (mut is_known, mut diverged_on) = (has_all_answers, Vec::new());
-        for (remote, listing) in &listings {
+        let (mut unfetched_on, mut diverged_on) = (Vec::new(), Vec::new());
+        for (remote, is_fetched_from, listing) in &listings {
             let Some(theirs) = listing.get(&name).copied() else {
                 continue;
             };
             // The remote's ref may contain ours, if it has moved to a commit that was never fetched.
-            is_known &= repo.store().has(theirs);
+            if *is_fetched_from && !repo.store().has(theirs) {
+                unfetched_on.push(remote.clone());
+            }
             if !fast_forwards(repo, theirs, id)? {
-                diverged_on.push((*remote).clone());
+                diverged_on.push(remote.clone());
             }
         }
         unsaved.push(OtherRef {
             name,
             object: id.to_string(),
-            state: if is_known {
+            state: if has_all_answers && unfetched_on.is_empty() {
                 State::OnlyHere
             } else {
                 State::Unknown
             },
             diverged_on,
+            unfetched_on,
         });
     }
     Ok(unsaved)

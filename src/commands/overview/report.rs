@@ -18,9 +18,10 @@ named_enum! {
 }
 
 named_enum! {
-    /// What a command is for. `save_with_ignored` publishes the ignored files in a stash, and
+    /// What a command is for. `save_with_ignored` publishes the ignored files in a stash,
+    /// `save_with_secret` publishes a secret in one, and
     /// `delete_with_ignored` also takes a worktree's ignored files.
-    Purpose { Save = "save", SaveWithIgnored = "save_with_ignored", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
+    Purpose { Save = "save", SaveWithIgnored = "save_with_ignored", SaveWithSecret = "save_with_secret", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
 }
 
 /// What exists only here, and what is safe to delete.
@@ -119,6 +120,8 @@ pub struct Stash {
     pub state: State,
     /// The ignored files that it holds, as after `git stash --all`.
     pub ignored: Vec<String>,
+    /// Those of its changed files that hold a secret. Searched only if it is `only_here`.
+    pub files_with_secrets: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -130,6 +133,9 @@ pub struct OtherRef {
     /// The remotes that have a ref of this name which cannot be fast-forwarded to it.
     #[serde(skip)]
     pub diverged_on: Vec<String>,
+    /// The remotes whose ref of this name is at an object that was never fetched.
+    #[serde(skip)]
+    pub unfetched_on: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]

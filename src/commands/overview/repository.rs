@@ -27,6 +27,8 @@ struct ProtectedBranches {
     policies: Vec<policy::Repository>,
     /// A mistake in one of them hides what it protects.
     is_partial: bool,
+    /// A partial clone lacks one of them, or the tree that would hold it. That is no damage.
+    is_unfetched: bool,
 }
 
 impl ProtectedBranches {
@@ -38,16 +40,24 @@ impl ProtectedBranches {
         }
     }
 
+    fn add_committed(&mut self, repo: &Repo, commit: ObjectId) -> git::Result<()> {
+        match repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES) {
+            Err(git::Error::NotFetched(_)) => self.is_unfetched = true,
+            content => self.add(content?),
+        }
+        Ok(())
+    }
+
     fn of_checkout(repo: &Repo) -> git::Result<Self> {
         let mut protection = Self::default();
-        protection.add(match (repo.worktree(), repo.find_ref("HEAD")?) {
+        match (repo.worktree(), repo.find_ref("HEAD")?) {
             (Some(top), _) => match files::read_bounded(&top.join(FILE_NAME), MAX_FILE_BYTES) {
-                Err(error) if error.kind() == ErrorKind::NotFound => None,
-                content => Some(content),
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                content => protection.add(Some(content)),
             },
-            (None, Some(head)) => repo.committed_file(head, FILE_NAME, MAX_FILE_BYTES)?,
-            (None, None) => None,
-        });
+            (None, Some(head)) => protection.add_committed(repo, head)?,
+            (None, None) => {}
+        }
         Ok(protection)
     }
 }
@@ -65,12 +75,7 @@ fn examine(
     let base = remotes.base(&own, question.base.as_deref());
     if let Some(base) = &base {
         // The checkout may be older than the policy, or have loosened it.
-        protection.add(
-            match repo.committed_file(base.commit, FILE_NAME, MAX_FILE_BYTES) {
-                Ok(content) => content,
-                Err(error) => Some(Err(std::io::Error::other(error))),
-            },
-        );
+        protection.is_partial |= protection.add_committed(repo, base.commit).is_err();
     }
     protection.policies.extend(question.protection.clone());
     describe_remotes(&mut report, repo, &remotes, base.as_ref(), question);
@@ -93,6 +98,10 @@ fn examine(
         let problem = format!("{FILE_NAME} cannot be read, so any branch may be protected");
         report.problems.push(problem.clone());
         Some(problem)
+    } else if protection.is_unfetched {
+        Some(format!(
+            "this partial clone cannot tell whether {FILE_NAME} protects it"
+        ))
     } else if checkouts.iter().any(|one| one.branches.is_none()) {
         Some("a worktree that cannot be read may be on it".to_owned())
     } else {
@@ -177,6 +186,15 @@ fn examine(
     (report.commands, report.commands_left_out) = (advice.commands, advice.left_out);
     report.worktrees = checkouts.into_iter().map(|one| one.report).collect();
     report.give_verdicts();
+    // A push URL is often made invalid on purpose, so its silence matters only if work seems unsaved.
+    if report.has_work_only_here() {
+        for remote in &remotes.silent_push_targets {
+            let problem =
+                format!("the push URL of {remote} did not answer, and may have this work");
+            report.problems.push(redact(&problem));
+        }
+        report.give_verdicts();
+    }
     Ok(report)
 }
 

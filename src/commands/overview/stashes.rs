@@ -1,8 +1,10 @@
 //! The stashes, and whether a remote has them.
 
+use std::collections::BTreeSet;
+
 use super::report::{Stash, State};
 use crate::git::{self, BString, ObjectId, Repo};
-use crate::support::secrets::redact;
+use crate::support::secrets::{self, MAX_SEARCHED_BYTES, redact};
 
 /// `held` are the commits that the remotes have.
 pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {
@@ -23,6 +25,11 @@ pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {
                 State::Pushed
             },
             ignored: ignored_files(repo, id)?,
+            files_with_secrets: if is_only_here {
+                files_with_secrets(repo, id)?
+            } else {
+                Vec::new()
+            },
         });
     }
     Ok(all)
@@ -39,4 +46,23 @@ fn ignored_files(repo: &Repo, stash: ObjectId) -> git::Result<Vec<String>> {
     let verdicts = paths.iter().zip(repo.would_ignore(&paths)?);
     let ignored = verdicts.filter(|(_, is_ignored)| *is_ignored);
     Ok(ignored.map(|(path, _)| path.to_string()).collect())
+}
+
+fn files_with_secrets(repo: &Repo, stash: ObjectId) -> git::Result<Vec<String>> {
+    // The parents after the first hold the index and the untracked files, and a push sends them too.
+    let mut commits = vec![stash];
+    commits.extend(repo.commit(stash)?.parents.iter().skip(1));
+    let (mut paths, store) = (BTreeSet::new(), repo.store());
+    for changes in repo.changes_of_each(&commits) {
+        for file in changes?.list {
+            if file.kind.is_blob() && store.size(file.id)? <= MAX_SEARCHED_BYTES {
+                let path = file.path.to_string();
+                let found = secrets::search(&path, &store.blob(file.id)?);
+                if found.iter().any(|secret| !secret.is_excused) {
+                    paths.insert(redact(&path));
+                }
+            }
+        }
+    }
+    Ok(Vec::from_iter(paths))
 }

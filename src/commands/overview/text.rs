@@ -12,11 +12,15 @@ const MAX_DETAILS: usize = 12;
 const MAX_NAMES: usize = 5;
 const MAX_COLUMN: usize = 40;
 
-const HEADINGS: [(Purpose, &str); 5] = [
+const HEADINGS: [(Purpose, &str); 6] = [
     (Purpose::Save, "To save what exists only here:"),
     (
         Purpose::SaveWithIgnored,
         "These also publish the ignored files named above, so look at those first:",
+    ),
+    (
+        Purpose::SaveWithSecret,
+        "These would publish the secrets in the files named above:",
     ),
     (Purpose::Fetch, "To see what the remotes hold now:"),
     (Purpose::Delete, "To delete what the base already holds:"),
@@ -63,7 +67,7 @@ pub fn render(overview: &Overview, here: &Path) -> String {
             lines.extend([String::new(), heading.to_owned()]);
         }
         let guard = match purpose {
-            Purpose::SaveWithIgnored | Purpose::DeleteWithIgnored => "# ",
+            Purpose::SaveWithIgnored | Purpose::SaveWithSecret | Purpose::DeleteWithIgnored => "# ",
             _ => "",
         };
         lines.extend(commands.map(|one| format!("  {guard}{}", one.run)));
@@ -144,6 +148,12 @@ fn details(one: &Repository, near: &dyn Fn(&str) -> String) -> Vec<String> {
     for stash in stashes.iter().filter(|stash| !stash.ignored.is_empty()) {
         let names = ignored_files(&stash.ignored);
         lines.push(format!("{} holds ignored files: {names}", stash.name));
+    }
+    for stash in &stashes {
+        if let total @ 1.. = stash.files_with_secrets.len() {
+            let names = first_few(&stash.files_with_secrets, total);
+            lines.push(format!("{} holds a secret in: {names}", stash.name));
+        }
     }
     for (state, label) in [
         (State::OnlyHere, "refs only here"),

@@ -17,32 +17,36 @@ pub fn is_unstarted(
 ) -> git::Result<bool> {
     let log = repo.reflog(name)?;
     // `git worktree add -B` and `git switch -C` start an old branch anew.
-    let messages = log.iter().map(|(_, message)| message);
-    let mut since_start = messages.take_while(|message| !message.starts_with("branch: Reset to "));
-    if since_start.any(|message| shows_work(name, message)) {
-        return Ok(false);
+    let since_start =
+        (log.iter()).take_while(|(_, message)| !message.starts_with("branch: Reset to "));
+    let (mut was_reset, mut is_copy) = (false, false);
+    for (id, message) in since_start {
+        was_reset |= message.starts_with("reset: ");
+        is_copy |= copies_remote_branch(name, message);
+        // A later reset may have undone the commit.
+        if makes_commit(message)
+            && (!was_reset || repo.store().has(*id) && repo.is_reachable(*id, &[tip])?)
+        {
+            return Ok(false);
+        }
     }
-    // A new worktree may also start from another topic, which the base has since merged.
-    Ok(is_checked_out && !log.is_empty() || is_first_parent_ancestor(repo, tip, base)?)
+    // A new worktree may also start from another topic, which the base has since merged. A copy of
+    // a remote's branch has that branch's commits, unless it only points into the base's own line.
+    Ok(is_checked_out && !log.is_empty() && !is_copy || is_first_parent_ancestor(repo, tip, base)?)
 }
 
-/// Whether a reflog message says that a commit was made, or that the branch is a remote's topic.
-fn shows_work(name: &str, message: &str) -> bool {
-    let source = message.strip_prefix("branch: Created from ");
-    let is_copy_of_remote = match (source, name.strip_prefix("refs/heads/")) {
-        (Some(source), Some(branch)) => {
-            let source = source.trim_start_matches("refs/remotes/");
-            source
-                .split_once('/')
-                .is_some_and(|(_, rest)| rest == branch)
-        }
-        _ => false,
-    };
-    is_copy_of_remote
-        || COMMITTING_COMMANDS
-            .iter()
-            .any(|command| message.starts_with(command))
+fn makes_commit(message: &str) -> bool {
+    (COMMITTING_COMMANDS.iter()).any(|command| message.starts_with(command))
         || message.contains(": Merge made by ")
+}
+
+/// Whether a reflog message says that the branch was created from a remote's branch of its name.
+fn copies_remote_branch(name: &str, message: &str) -> bool {
+    let Some(source) = message.strip_prefix("branch: Created from ") else {
+        return false;
+    };
+    let source = source.trim_start_matches("refs/remotes/").split_once('/');
+    source.is_some_and(|(_, branch)| name.strip_prefix("refs/heads/") == Some(branch))
 }
 
 fn is_first_parent_ancestor(repo: &Repo, tip: ObjectId, base: ObjectId) -> git::Result<bool> {

@@ -99,3 +99,46 @@ fn a_moved_crowd_is_one_finding_with_the_commit_that_brought_it() {
         }
     }
 }
+
+#[test]
+fn a_moved_file_or_secret_is_one_finding_that_says_where_it_is_now() {
+    let repo = Repo::local();
+    repo.write("big/t.py", format!("a = '{}'\n", crate::secrets::token()));
+    repo.write("big/data.bin", crate::support::big());
+    let added = repo.commit("Add");
+    rename(&repo, "big", "between");
+    rename(&repo, "between", "big2");
+    let run = audit(&repo, "");
+    for (code, name) in [("file_too_large", "data.bin"), ("secret_exposed", "t.py")] {
+        assert_eq!(places(&run, code), [(&*format!("big/{name}"), true)]);
+        assert_eq!(run.finding(code)["commit"], added);
+        let detail = run.finding(code)["detail"].as_str().unwrap();
+        assert!(detail.contains(&format!("now at big2/{name}")), "{detail}");
+    }
+    repo.commit_file("copy.bin", crate::support::big());
+    assert_eq!(audit(&repo, "").findings("file_too_large").len(), 2);
+}
+
+#[test]
+fn the_suggested_exception_covers_a_key_that_has_moved() {
+    let repo = Repo::local();
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut line = || String::from_iter((0..70).map(|_| random.alphanumeric()));
+    let (label, body) = (
+        format!("OPENSSH PRIVATE {}", "KEY"),
+        [line(), line(), line()].join("\n"),
+    );
+    repo.commit_file(
+        "k",
+        format!("-----BEGIN {label}-----\n{body}\n-----END {label}-----\n"),
+    );
+    repo.write("src/other", "");
+    rename(&repo, "k", "src/k");
+    let run = audit(&repo, "");
+    repo.write_policy(
+        run.exits(1).receipt()["suggested_exception"]
+            .as_str()
+            .unwrap(),
+    );
+    audit(&repo, "").exits(0);
+}

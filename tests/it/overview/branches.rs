@@ -188,6 +188,11 @@ fn a_branch_or_worktree_with_no_commit_of_its_own_is_not_finished() {
         "git worktree add -b new ../new origin/main",
         "git worktree add -b new ../new main^2",
         "git worktree add --detach ../new",
+        "git push origin main:new && git fetch && git worktree add ../new new",
+        "git worktree add ../new && cd ../new && git commit --allow-empty -m Undone \
+         && git reset --hard HEAD~1",
+        "git worktree add --detach ../new && cd ../new && git commit --allow-empty -m Undone \
+         && git reset --hard HEAD~1",
         "git switch -c new && git commit --allow-empty -m Old && git switch main \
          && git worktree add -B new ../new main",
     ] {
@@ -206,7 +211,8 @@ fn a_branch_or_worktree_with_no_commit_of_its_own_is_not_finished() {
 #[test]
 fn finished_work_is_recognised_without_a_commit_in_its_reflog() {
     let repo = Repo::published();
-    finished_branch(&repo, "reviewed");
+    branch_with_work(&repo, "reviewed", "b");
+    repo.git("merge --no-ff reviewed");
     repo.git("push origin reviewed");
     repo.git("branch -d reviewed");
     repo.git("worktree add ../reviewed reviewed");
@@ -217,4 +223,48 @@ fn finished_work_is_recognised_without_a_commit_in_its_reflog() {
     let seen = look(&repo, "");
     assert_branch(&seen, "reviewed", "integrated", true);
     assert_branch(&seen, "old", "integrated", true);
+}
+
+#[test]
+fn a_probe_finds_work_at_the_push_url() {
+    let (repo, strict) = (Repo::published(), "overview --strict --freshness probe");
+    repo.git("init --bare ../fork.git");
+    repo.git("remote set-url --push origin no-push");
+    repo.closeout(strict).exits(0);
+    branch_with_work(&repo, "topic", "a");
+    repo.git("notes add -m reviewed");
+    repo.closeout(strict)
+        .exits(1)
+        .says("push URL of origin did not answer");
+    repo.git("remote set-url --push origin ../fork.git");
+    assert_eq!(run_printed(&repo, "--freshness probe", "To save"), 2);
+    repo.closeout(strict).exits(0);
+    assert_branch(&look(&repo, "--freshness probe"), "topic", "pushed", false);
+}
+
+#[test]
+fn the_push_to_a_mirror_runs_and_mirrors_nothing() {
+    let repo = Repo::published();
+    repo.git("push origin main:theirs");
+    repo.git("config remote.origin.mirror true");
+    let commit = repo.commit_file("a", "a");
+    assert_eq!(run_printed(&repo, "", "To save"), 1);
+    assert_eq!(repo.origin().id("main"), commit);
+    assert!(repo.origin().has_ref("refs/heads/theirs"));
+}
+
+#[test]
+fn a_bare_clone_without_trees_can_be_read() {
+    let repo = Repo::published();
+    finished_branch(&repo, "done");
+    repo.git("push origin done");
+    repo.origin().git("config uploadpack.allowFilter true");
+    let clone = repo.clone_origin("treeless.git", "--bare --filter=tree:0");
+    clone
+        .closeout("overview")
+        .exits(0)
+        .never_says("cannot be read");
+    let seen = look(&clone, "--freshness probe");
+    assert_eq!(seen["status"], "pass", "{seen:#}");
+    assert_branch(&seen, "done", "integrated", false);
 }

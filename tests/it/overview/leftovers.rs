@@ -109,6 +109,19 @@ fn lfs_objects_count_until_a_remote_has_them() {
     assert_eq!(run_printed(&repo, PROBE, "To save"), 1);
     repo.closeout(STRICT).exits(0);
 
+    // The two stores may share a file by a hard link, and then both copies are cut short.
+    for store in [
+        repo.origin().path("lfs/objects"),
+        repo.path(".git/lfs/objects"),
+    ] {
+        for file in walkdir::WalkDir::new(store).min_depth(3) {
+            std::fs::write(file.unwrap().path(), "cut").unwrap();
+        }
+        repo.closeout(STRICT)
+            .exits(1)
+            .says("2 Git LFS objects only here");
+    }
+
     repo.git([
         "config",
         "lfs.url",
@@ -117,4 +130,38 @@ fn lfs_objects_count_until_a_remote_has_them() {
     repo.closeout(STRICT)
         .exits(1)
         .says("LFS store cannot be read");
+}
+
+#[test]
+fn a_secret_in_an_older_stash_is_found_and_no_pasted_line_publishes_it() {
+    for script in [
+        "git stash -u",
+        "git add a.py && git stash",
+        "git add a.py && echo mended > a.py && git stash",
+    ] {
+        let (repo, token) = (Repo::published(), crate::secrets::token());
+        repo.write("a.py", format!("a = '{token}'\n"));
+        repo.shell(script).exits(0);
+        stash(&repo, "harmless", "-u");
+        repo.closeout("audit").exits(1).says("a.py");
+        let run = repo.closeout("overview");
+        run.says("stash@{1} holds a secret in: a.py")
+            .never_says(&token);
+        assert_eq!(run_printed(&repo, "", "To save"), 1);
+        assert_eq!(run_printed(&repo, "", "These would publish"), 1);
+        let pushed = repo.origin().git("branch --list stash-*");
+        assert_eq!(pushed.lines().count(), 1, "{script}");
+    }
+}
+
+#[test]
+fn a_printed_fetch_settles_notes_that_have_diverged() {
+    let repo = Repo::published();
+    repo.origin().git("notes add -m theirs main");
+    repo.git("notes add -m ours");
+    repo.git("config --add remote.origin.fetch +refs/notes/*:refs/notes/*");
+    assert_eq!(run_printed(&repo, PROBE, "To see"), 1);
+    assert_eq!(repo.git("notes show"), "ours");
+    assert_eq!(run_printed(&repo, PROBE, "To save"), 1);
+    repo.closeout(STRICT).exits(0);
 }
