@@ -106,6 +106,8 @@ mod server;
 #[cfg(unix)]
 mod signed;
 #[cfg(unix)]
+mod snapshots;
+#[cfg(unix)]
 mod staged;
 #[cfg(unix)]
 mod unusual;
