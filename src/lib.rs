@@ -5,20 +5,23 @@
 //! points, for a program that wants to bundle them.
 
 mod advice;
+mod agent_logs;
 mod checks;
 mod cli;
 mod commands;
 mod engine;
-mod evidence;
 mod forge;
 mod git;
 mod hook;
 mod model;
 mod origins;
 mod policy;
+mod records;
 mod report;
 mod revision;
+mod secrets;
 mod support;
+mod tasks;
 
 use std::process::ExitCode;
 

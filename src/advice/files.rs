@@ -6,7 +6,7 @@ use super::join::Join;
 use super::last_good::{LastGood, Versions};
 use super::place::Site;
 use super::rewrite::FixedRef;
-use crate::checks::budget::INSTALL_LFS;
+use crate::checks::kinds::budget::INSTALL_LFS;
 use crate::checks::{Action, Offender, pathspecs};
 use crate::git::{self, ByteSlice, EntryKind, ObjectId, Repo};
 use crate::model::receipt::PlanStep;

@@ -48,7 +48,7 @@ impl Join {
         roots.extend(replaced.keys());
         let mut commits = descendants(repo, &candidates(target, tainted)?, &roots)?;
         // An agent's uncommitted work is checked as one more commit, which no command can name.
-        commits.retain(|id| !replaced.contains_key(id) && !repo.store().is_imagined(*id));
+        commits.retain(|id| !replaced.contains_key(id) && !repo.store().is_in_memory(*id));
         if commits.is_empty() {
             return Ok(None);
         }

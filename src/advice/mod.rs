@@ -15,12 +15,12 @@ use std::collections::HashSet;
 
 pub use exception::suggested_exception;
 
-use crate::checks::{Offender, Whereabouts};
+use crate::checks::{Offender, ShellLocation};
 use crate::git;
 use crate::model::receipt::{Finding, PlanStep, Remedy};
 use crate::model::request::Request;
 use crate::revision::{Target, short_name};
-use crate::support::secrets::{redact, redact_command};
+use crate::secrets::{redact, redact_command};
 use crate::support::text::{and_more, plain};
 use rewrite::FixedRef;
 
@@ -77,9 +77,9 @@ fn fix_files(request: &Request, blocked: &[BlockedRef<'_>]) -> git::Result<Vec<P
     let (mut steps, mut fixed) = (Vec::new(), Vec::<FixedRef<'_>>::new());
     for one in chosen {
         let reader = if request.steps_apply_here {
-            Whereabouts::new(&request.shell_folder, Some(one.target.repo.root()))
+            ShellLocation::new(&request.shell_folder, Some(one.target.repo.root()))
         } else {
-            Whereabouts::AtTop
+            ShellLocation::AtTop
         };
         let done = rewrite::fix_ref(request, &reader, one, &fixed, &mut steps)?;
         fixed.extend(done);

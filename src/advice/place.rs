@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 
 use super::files::FileFixes;
 use super::join::Join;
-use crate::checks::{Step, Whereabouts, Workplace};
-use crate::git::status::Operation;
+use crate::checks::{ShellLocation, Step, Workplace};
+use crate::git::worktree::status::Operation;
 use crate::git::{self, BString, ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
 use crate::model::vocabulary::Stage;
@@ -41,7 +41,7 @@ pub struct Checkout {
 pub struct Site {
     /// `None` for the worktree that was checked.
     pub folder: Option<PathBuf>,
-    reader: Whereabouts,
+    reader: ShellLocation,
     /// The offending files are on the reader's disk, and stay there.
     pub has_users_files: bool,
     /// `git rm` needs `--sparse` for some of the files.
@@ -49,7 +49,7 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn here(reader: &Whereabouts) -> Self {
+    pub fn here(reader: &ShellLocation) -> Self {
         Self {
             folder: None,
             reader: reader.clone(),
@@ -59,7 +59,12 @@ impl Site {
     }
 
     /// A worktree that the plan adds and removes again.
-    pub fn temporary(request: &Request, reader: &Whereabouts, repo: &Repo, tip: ObjectId) -> Self {
+    pub fn temporary(
+        request: &Request,
+        reader: &ShellLocation,
+        repo: &Repo,
+        tip: ObjectId,
+    ) -> Self {
         let folder = if request.steps_apply_here {
             free_folder(reader, repo)
         } else {
@@ -93,7 +98,7 @@ impl Site {
 }
 
 /// Inside the git folder the worktree is out of the way of `git status`, editors and build tools.
-fn free_folder(reader: &Whereabouts, repo: &Repo) -> PathBuf {
+fn free_folder(reader: &ShellLocation, repo: &Repo) -> PathBuf {
     let mut name = TEMPORARY_WORKTREE.to_owned();
     let common = repo.common_dir();
     while common.join(&name).exists() || common.join("worktrees").join(&name).exists() {
@@ -101,7 +106,7 @@ fn free_folder(reader: &Whereabouts, repo: &Repo) -> PathBuf {
     }
     let folder = common.join(name);
     match (reader, folder.strip_prefix(repo.root())) {
-        (Whereabouts::AtTop, Ok(relative)) => relative.to_owned(),
+        (ShellLocation::AtTop, Ok(relative)) => relative.to_owned(),
         _ => folder,
     }
 }
@@ -159,7 +164,7 @@ impl Outcome {
     /// The worktree that has this outcome's ref checked out, if one does.
     pub fn checkout(
         &self,
-        reader: &Whereabouts,
+        reader: &ShellLocation,
         repo: &Repo,
         tip: ObjectId,
         files: &FileFixes<'_>,

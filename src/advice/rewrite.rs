@@ -6,7 +6,7 @@ use super::BlockedRef;
 use super::files::{FileFixes, commands_for};
 use super::join::Join;
 use super::place::{Checkout, Outcome, Site};
-use crate::checks::{Whereabouts, Workplace, pathspecs};
+use crate::checks::{ShellLocation, Workplace, pathspecs};
 use crate::git::{self, ByteSlice, IdSet, ObjectId, Repo};
 use crate::model::receipt::PlanStep;
 use crate::model::request::Request;
@@ -29,7 +29,7 @@ pub struct FixedRef<'a> {
 /// Adds the steps for one ref. `None` if they do not fix it.
 pub fn fix_ref<'a>(
     request: &Request,
-    reader: &Whereabouts,
+    reader: &ShellLocation,
     blocked: &'a BlockedRef<'a>,
     earlier: &[FixedRef<'a>],
     steps: &mut Vec<PlanStep>,

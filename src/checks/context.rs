@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{Answer, Check, Draft, Policy, Step, Whereabouts};
+use super::{Answer, Check, Draft, Policy, ShellLocation, Step};
 use crate::forge::Forge;
 use crate::git::{self, ObjectId, Repo, SharedRepo};
 use crate::model::codes::Code;
@@ -45,7 +45,7 @@ pub struct Context<'a> {
     /// The policy's commands may run without an approval.
     pub trusts_commands: bool,
     pub forge: Option<&'a Arc<dyn Forge>>,
-    pub reader: &'a Whereabouts,
+    pub reader: &'a ShellLocation,
     pub shared_repo: Result<&'a SharedRepo, &'a git::Error>,
     pub target: Result<&'a Revision, &'a git::Error>,
     /// The selected checks that have answered. Those that this one awaits are among them.
@@ -191,7 +191,7 @@ impl Context<'_> {
         };
         // A relative path holds only if the command starts where this run did.
         let starts_here = !is_for_other_worktree
-            && !matches!(self.reader, Whereabouts::Outside(_))
+            && !matches!(self.reader, ShellLocation::Outside(_))
             && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
         let absolute = std::path::absolute(path).ok().filter(|_| !starts_here);
         let path = absolute.as_deref().unwrap_or(path);

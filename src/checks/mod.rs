@@ -1,31 +1,22 @@
 //! One module a kind of check: facts and policy in, findings out.
 
-pub mod admission;
 mod answer;
-pub mod artifact;
-pub mod budget;
 mod context;
-pub mod github;
-pub mod hook;
-pub mod mirror;
+pub mod kinds;
 pub mod offenders;
 pub mod pass;
 mod pending;
-pub mod readback;
-pub mod recorded;
 mod registry;
+pub mod rules;
 mod step;
-pub mod supply;
-pub mod task;
-pub mod tool_failures;
-pub mod version;
+pub mod trust;
 mod workplace;
 
 pub use answer::{Answer, Draft};
 pub use context::{Context, Revision, Stop};
 pub use offenders::{Action, Offender, pathspecs};
 pub use registry::{Check, CheckKind, GitKind, Kind, Policy};
-pub use step::{Step, Whereabouts};
+pub use step::{ShellLocation, Step};
 pub use workplace::Workplace;
 
 use std::cell::{OnceCell, RefCell};
@@ -34,7 +25,7 @@ use crate::git::{self, Attributes, Folders, IdMap, ObjectId};
 use crate::model::request::Request;
 use crate::model::vocabulary::Visibility;
 use crate::revision::Target;
-use crate::support::secrets::redact_and_shorten;
+use crate::support::text::redact_and_shorten;
 use pass::Pass;
 
 /// What a check about Git may read.
@@ -70,14 +61,14 @@ impl GitContext<'_> {
             }
         }
         for draft in &mut answer.drafts {
-            draft.commit = (draft.commit).filter(|id| self.name_of_imagined(*id).is_none());
+            draft.commit = (draft.commit).filter(|id| self.name_of_uncommitted(*id).is_none());
         }
         answer
     }
 
     /// A commit for a reader: `3f2a1c9 "Add demo"`.
     fn describe(&self, commit: ObjectId) -> git::Result<String> {
-        if let Some(name) = self.name_of_imagined(commit) {
+        if let Some(name) = self.name_of_uncommitted(commit) {
             return Ok(name.to_owned());
         }
         let descriptions = &mut *self.known.descriptions.borrow_mut();

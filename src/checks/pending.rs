@@ -7,7 +7,7 @@ use crate::support::text::pathspec;
 
 impl GitContext<'_> {
     /// What a reader calls a commit that exists in memory only.
-    pub(super) fn name_of_imagined(&self, commit: ObjectId) -> Option<&'static str> {
+    pub(super) fn name_of_uncommitted(&self, commit: ObjectId) -> Option<&'static str> {
         match self.target.form {
             _ if Some(commit) != self.target.commit() => None,
             Form::Staged => Some("the staged changes"),

@@ -1,10 +1,11 @@
 //! Every kind of check. One file and one row add a kind: the row gives its name, and its type the
 //! keys, the schema and the run.
 
-use super::{
-    Answer, Context, GitContext, admission, artifact, budget, github, hook, mirror, readback,
-    recorded, supply, task, tool_failures, version,
+use super::kinds::{
+    admission, artifact, budget, github, hook, mirror, readback, recorded, supply, task,
+    tool_failures, version,
 };
+use super::{Answer, Context, GitContext};
 use crate::policy::reader::Table;
 use crate::policy::{self, Kinds, Needs, Source};
 

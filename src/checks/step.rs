@@ -4,8 +4,8 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use crate::secrets::redact_command;
 use crate::support::paths::real_or_same;
-use crate::support::secrets::redact_command;
 use crate::support::text::shell_path;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -127,7 +127,7 @@ impl Step {
         self
     }
 
-    pub fn render(&self, reader: &Whereabouts) -> String {
+    pub fn render(&self, reader: &ShellLocation) -> String {
         let mut text = String::new();
         let mut follows_command = false;
         for piece in &self.0 {
@@ -153,20 +153,20 @@ impl<T: Into<String>> From<T> for Step {
 /// As for a reader at the top of the worktree.
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Whereabouts::default()))
+        f.write_str(&self.render(&ShellLocation::default()))
     }
 }
 
 /// Where the reader's shell is, as seen from the repository that was judged.
 #[derive(Clone, Debug, Default)]
-pub enum Whereabouts {
+pub enum ShellLocation {
     #[default]
     AtTop,
     Below(PathBuf),
     Outside(PathBuf),
 }
 
-impl Whereabouts {
+impl ShellLocation {
     /// With no repository, `top` is the folder in which one was looked for.
     pub fn new(shell: &Path, top: Option<&Path>) -> Self {
         let top = &top.map_or_else(

@@ -3,9 +3,10 @@
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
-use crate::evidence::records::exchange::Exchange;
 use crate::git::Repo;
-use crate::support::{secrets, text};
+use crate::records::exchange::Exchange;
+use crate::secrets;
+use crate::support::text;
 
 const NAMED_ENTRIES: usize = 5;
 

@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use super::output;
-use crate::checks::{Draft, Whereabouts};
+use crate::checks::{Draft, ShellLocation};
 use crate::model::receipt::Receipt;
-use crate::model::vocabulary::{Verdict, named_enum};
+use crate::model::vocabulary::{Named, Verdict};
 use crate::support::text::plain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,10 +18,29 @@ pub enum Status {
     UploadIsDue = 75,
 }
 
-named_enum! {
-    /// Which verdicts set the exit status.
-    Enforce { Both = "both", Health = "health", Convergence = "convergence", None = "none" }
+/// Which verdicts set the exit status.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Enforce {
+    Both,
+    Health,
+    Convergence,
+    None,
 }
+
+impl Named for Enforce {}
 
 impl Status {
     /// With `strict`, a warning in an enforced verdict exits as blocked convergence does.
@@ -116,7 +135,7 @@ pub fn guard(command: impl FnOnce() -> Result<Status, Failure> + Send) -> ExitCo
             Status::WrongCall
         }
         Ok(Err(Failure::Faults(faults))) => {
-            let reader = Whereabouts::new(&shell, None);
+            let reader = ShellLocation::new(&shell, None);
             let lines = faults.iter().map(|fault| {
                 let next = plain(&fault.next.render(&reader));
                 format!("{}: {}\nnext: {next}", fault.code, plain(&fault.message))

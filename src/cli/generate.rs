@@ -8,12 +8,32 @@ use super::exit::{Failure, Status};
 use super::flags::one_of;
 use super::help::{self, Idle};
 use super::output;
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 use crate::report::json;
 
-named_enum! {
-    Document { Policy = "policy", Receipt = "receipt", Provider = "provider", Task = "task", Overview = "overview" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Document {
+    Policy,
+    Receipt,
+    Provider,
+    Task,
+    Overview,
 }
+
+impl Named for Document {}
 
 #[derive(clap::Args)]
 pub struct SchemaArgs {
@@ -39,9 +59,9 @@ pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
     output::to_stdout(&json::render(&match args.document {
         Document::Policy => schema_for!(crate::checks::Policy),
         Document::Receipt => schema_for!(crate::model::receipt::Receipt),
-        Document::Provider => schema_for!(crate::checks::readback::provider::Reply),
+        Document::Provider => schema_for!(crate::checks::kinds::readback::provider::Reply),
         Document::Overview => schema_for!(crate::commands::overview::report::Overview),
-        Document::Task => schema_for!(crate::evidence::handover::TaskFile),
+        Document::Task => schema_for!(crate::tasks::TaskFile),
     }));
     Ok(Status::Clear)
 }

@@ -8,7 +8,7 @@ use terminal_size::{Width, terminal_size_of};
 
 use crate::model::receipt::Receipt;
 use crate::report::{self, Format};
-use crate::support::secrets::{redact, redact_tokens};
+use crate::secrets::{redact, redact_tokens};
 use crate::support::text::plain;
 
 pub enum Stream {

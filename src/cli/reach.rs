@@ -4,17 +4,40 @@ use super::exit::Failure;
 use super::flags::Shared;
 use super::output;
 use crate::git::Repo;
-use crate::model::vocabulary::{Named, named_enum};
+use crate::model::vocabulary::Named;
 use crate::report;
 
-named_enum! {
-    /// The shared flags by their long names. `-C` acts on every command.
-    Flag {
-        Policy = "policy", Owner = "owner", Check = "check", Stage = "stage", Target = "target",
-        AllWorktrees = "all-worktrees", Base = "base", Freshness = "freshness", Format = "format",
-        TrustCommands = "trust-commands", EvidenceDir = "evidence-dir", Item = "item",
-    }
+/// The shared flags by their long names. `-C` acts on every command.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Flag {
+    Policy,
+    Owner,
+    Check,
+    Stage,
+    Target,
+    AllWorktrees,
+    Base,
+    Freshness,
+    Format,
+    TrustCommands,
+    EvidenceDir,
+    Item,
 }
+
+impl Named for Flag {}
 
 use Flag::*;
 

@@ -6,12 +6,12 @@ use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
 use crate::checks::Policy;
-use crate::checks::recorded::{declared, not_inputs};
+use crate::checks::kinds::recorded::{declared, not_inputs};
 use crate::engine;
-use crate::evidence::records::{Declared, Error, Record, Session, Witness};
 use crate::git::Repo;
 use crate::origins::by_hand::{self, Subject};
 use crate::policy::Kinds;
+use crate::records::{Declared, Error, Record, Session, Witness};
 use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;

@@ -3,7 +3,7 @@
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::checks::Whereabouts;
+use crate::checks::ShellLocation;
 use crate::commands::size::{self, Ranking, SizeRequest, Unmeasured};
 use crate::engine;
 use crate::git::Repo;
@@ -68,7 +68,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         .collect();
     let base = take_base(&mut revisions, shared.base.as_deref())?;
     let request = shared.request();
-    let reader = Whereabouts::new(&request.shell_folder, None);
+    let reader = ShellLocation::new(&request.shell_folder, None);
     let subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
 
     let measured = spinner::showing(&request.progress, || {

@@ -8,8 +8,8 @@ use terminal_size::{Width, terminal_size_of};
 
 use crate::engine::{self, Run, ScopeError};
 use crate::model::receipt::Receipt;
+use crate::secrets::redact;
 use crate::support::progress::Progress;
-use crate::support::secrets::redact;
 use crate::support::text::plain;
 
 const DELAY: Duration = Duration::from_millis(500);

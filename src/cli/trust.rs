@@ -3,10 +3,10 @@
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::output;
+use crate::checks::trust;
 use crate::engine::{self, Plan};
-use crate::evidence::trust;
 use crate::policy::Kinds;
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::text::{command_line, count};
 
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use crate::checks::{Draft, Policy};
 use crate::engine::ScopeError;
 use crate::model::codes::Code;
 use crate::policy::documents::{Document, Role};
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::{files, paths, text};
 
 const MAX_DOCUMENT_BYTES: u64 = 1 << 30;

@@ -11,7 +11,7 @@ use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::FILE_NAME;
 use crate::policy::{exception_text, toml_string};
-use crate::revision::{Candidate, Destination, Observer};
+use crate::revision::{Candidate, Destination, RemoteResolver};
 use crate::support::text;
 
 /// A file that `init` can write.
@@ -93,11 +93,9 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
         raised: Vec::new(),
     };
     let head = Candidate::of_revision(repo.clone(), "HEAD");
-    let target = match Observer::without_safeguards(request, &Destination::Configured).resolve(
-        &head,
-        &Default::default(),
-        Freshness::Cached,
-    ) {
+    let target = match RemoteResolver::without_safeguards(request, &Destination::Configured)
+        .resolve(&head, &Default::default(), Freshness::Cached)
+    {
         Err(git::Error::Unborn(_)) => return Ok(fitted),
         target => target?,
     };

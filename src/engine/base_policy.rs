@@ -12,7 +12,8 @@ use crate::model::vocabulary::{Freshness, Stage, Verdict};
 use crate::policy::FILE_NAME;
 use crate::policy::file::Flaw;
 use crate::revision::{Candidate, Target};
-use crate::support::{secrets, text};
+use crate::secrets;
+use crate::support::text;
 
 /// How a target changes the policy that it is judged by.
 pub struct ProposedPolicy {
@@ -30,7 +31,7 @@ impl Policies<'_> {
     ) -> Result<Choice, Vec<Draft>> {
         let fault = |error: git::Error| vec![Draft::of_git_error(&error)];
         let target = self
-            .observer
+            .resolver
             .resolve(candidate, &Default::default(), Freshness::Cached)
             .map_err(fault)?;
         let policy_in = |commit: Option<ObjectId>| {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Plan;
 use super::effects::{Graded, OtherRepository, by_the_table};
 use crate::advice::{self, BlockedRef};
-use crate::checks::{Check, Draft, Whereabouts};
+use crate::checks::{Check, Draft, ShellLocation};
 use crate::git::{self, IdSet};
 use crate::model::codes::Code;
 use crate::model::merge::unite;
@@ -18,7 +18,7 @@ use crate::model::receipt::{
 use crate::model::request::Request;
 use crate::model::vocabulary::{Layer, Stage, Verdict};
 use crate::revision::{Candidate, Target};
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 
 const SHARED_FAULTS: [Code; 4] = [
     Code::BaseUnknown,
@@ -40,7 +40,7 @@ pub struct ReceiptBuilder<'a> {
     layers: BTreeSet<Layer>,
     unjudged: IdSet,
     has_fetched: bool,
-    reader: Whereabouts,
+    reader: ShellLocation,
 }
 
 impl<'a> ReceiptBuilder<'a> {
@@ -81,13 +81,13 @@ impl<'a> ReceiptBuilder<'a> {
             layers: BTreeSet::new(),
             unjudged: IdSet::default(),
             has_fetched: false,
-            reader: Whereabouts::new(&request.shell_folder, None),
+            reader: ShellLocation::new(&request.shell_folder, None),
         }
     }
 
     /// What is added from here on is about this target.
     pub fn begin_target(&mut self, candidate: &Candidate) {
-        self.reader = Whereabouts::new(&self.request.shell_folder, Some(candidate.repo.root()));
+        self.reader = ShellLocation::new(&self.request.shell_folder, Some(candidate.repo.root()));
         self.first_finding = self.receipt.findings.len();
         self.first_excepted = self.receipt.excepted.len();
         let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);

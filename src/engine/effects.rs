@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::time::Duration;
 
-use crate::checks::{Answer, Check, Draft, Offender, Policy, Whereabouts};
+use crate::checks::{Answer, Check, Draft, Offender, Policy, ShellLocation};
 use crate::git::ByteSlice;
 use crate::model::receipt::{
     CheckReport, ExceptionReport, Finding, Observation, Remarks, Remedy, TargetReport,
@@ -11,7 +11,7 @@ use crate::model::receipt::{
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
 use crate::policy::{Exception, Exceptions, Kinds};
-use crate::support::secrets::{self, mask_json, redact};
+use crate::secrets::{self, mask_json, redact};
 use crate::support::text;
 
 /// One check's answer, with the policy applied.
@@ -39,7 +39,7 @@ pub struct Grader<'a> {
     pub request: &'a Request,
     pub policy: &'a Policy,
     pub check: &'a Check,
-    pub reader: &'a Whereabouts,
+    pub reader: &'a ShellLocation,
 }
 
 impl Grader<'_> {
@@ -232,7 +232,7 @@ pub fn by_the_table(
     is_required: bool,
     check: &str,
     owner: &str,
-    reader: &Whereabouts,
+    reader: &ShellLocation,
 ) -> Finding {
     let rule = draft.code.rule();
     let path = draft.path.as_ref();

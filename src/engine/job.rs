@@ -9,9 +9,10 @@ use super::effects::{Graded, Grader};
 use super::policies::{Choice, Policies};
 use super::weakening::Judged;
 use super::{Plan, Run, Selection, other_repository, schedule};
+use crate::checks::kinds::admission;
 use crate::checks::pass::Pass;
 use crate::checks::{
-    Answer, Check, Context, Draft, GitContext, Kind, Offender, Revision, Whereabouts, admission,
+    Answer, Check, Context, Draft, GitContext, Kind, Offender, Revision, ShellLocation,
 };
 use crate::git;
 use crate::model::codes::Code;
@@ -33,7 +34,7 @@ pub struct Job<'a> {
     /// `None` when every check is about another repository.
     target: Option<git::Result<Target>>,
     policies: &'a Policies<'a>,
-    reader: Whereabouts,
+    reader: ShellLocation,
 }
 
 impl<'a> Job<'a> {
@@ -54,7 +55,7 @@ impl<'a> Job<'a> {
                 Freshness::Cached
             };
             let _activity = request.progress.begin("reading the remote");
-            policies.observer.resolve(
+            policies.resolver.resolve(
                 candidate.as_ref().map_err(Clone::clone)?,
                 &choice.policy.repository,
                 freshness,
@@ -70,7 +71,7 @@ impl<'a> Job<'a> {
             plan.keep_contained();
         }
         let root = candidate.as_ref().ok().map(|found| found.repo.root());
-        let reader = Whereabouts::new(&request.shell_folder, root);
+        let reader = ShellLocation::new(&request.shell_folder, root);
         Self {
             run,
             candidate,

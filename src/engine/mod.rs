@@ -27,7 +27,7 @@ use crate::checks::{Draft, Policy};
 use crate::git::{self, Repo};
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::Verdict;
-use crate::revision::Observer;
+use crate::revision::RemoteResolver;
 use builder::ReceiptBuilder;
 use job::Job;
 use policies::{Choice, Committed, Policies};
@@ -92,7 +92,7 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         }
         builder.add_faults(&run.faults);
         let mut receipt =
-            builder.finish(&blocked, run.has_fetched || policies.observer.has_fetched());
+            builder.finish(&blocked, run.has_fetched || policies.resolver.has_fetched());
         if jobs.is_empty() {
             receipt.worsen((Verdict::Pass, Verdict::Pass));
         }
@@ -105,8 +105,8 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
 fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
     let committed = Committed::default();
     let safeguards_in = |repo: &Repo, commit| committed.safeguards_in(repo, commit);
-    let observer = Observer::new(&run.request, &run.destination, &safeguards_in);
-    work(&Policies::new(run, &observer, &committed))
+    let resolver = RemoteResolver::new(&run.request, &run.destination, &safeguards_in);
+    work(&Policies::new(run, &resolver, &committed))
 }
 
 /// Where a command that runs no checks finds itself.

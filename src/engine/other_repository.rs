@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use super::effects::{Graded, Grader, OtherRepository};
 use super::{Run, Selection};
-use crate::checks::{Answer, Check, Context, Draft, Kind, Step, recorded};
+use crate::checks::kinds::recorded;
+use crate::checks::{Answer, Check, Context, Draft, Kind, Step};
 use crate::forge::Forge;
 use crate::git::{self, Repo};
 use crate::model::codes::Code;
@@ -18,9 +19,9 @@ use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
+use crate::secrets::redact;
 use crate::support::paths::real_or_same;
 use crate::support::repositories::{self, NamedFolder};
-use crate::support::secrets::redact;
 use crate::support::{deadline, parallel};
 
 const REMOTES_AT_ONCE: usize = 16;
@@ -154,7 +155,7 @@ fn folders(context: &Context<'_>, written: &str) -> Result<Vec<NamedFolder>, Box
 
 /// What to ask of each repository, from any thread.
 #[derive(Clone)]
-struct Errand {
+struct RepoCheck {
     request: Request,
     forge: Option<Arc<dyn Forge>>,
     id: String,
@@ -179,7 +180,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
         matches!(other.kind, Kind::Admission(_))
             && other.kind.needs().other_repository == check.kind.needs().other_repository
     };
-    let errand = Errand {
+    let repo_check = RepoCheck {
         request: Request {
             policy_file: None,
             scope: Scope::default(),
@@ -206,16 +207,16 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
     };
     // A remote has its own deadline, and the receipt must tell of any fetch. So the disk is tried
     // first, and only a repository that answers there goes online.
-    let (mut offline, patience) = (errand.clone(), check.timeout.0);
+    let (mut offline, patience) = (repo_check.clone(), check.timeout.0);
     offline.request.freshness = Freshness::Cached;
     let judge = move |named: NamedFolder| offline.judge(&named);
     let mut answers = deadline::map(folders.clone(), parallel::cores(), patience, judge);
-    if errand.request.freshness != Freshness::Cached {
+    if repo_check.request.freshness != Freshness::Cached {
         let workers = vec![(); folders.len().min(REMOTES_AT_ONCE)];
         answers = parallel::map(
             workers,
             folders.iter().zip(answers),
-            |(), (named, answer)| answer.map(|_| errand.judge(named)),
+            |(), (named, answer)| answer.map(|_| repo_check.judge(named)),
         );
     }
     let silent = |named: NamedFolder| {
@@ -248,7 +249,7 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
     all
 }
 
-impl Errand {
+impl RepoCheck {
     fn judge(&self, named: &NamedFolder) -> Vec<WorktreeAnswer> {
         let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| WorktreeAnswer {
             shown: named.shown.clone(),

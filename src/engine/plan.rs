@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::checks::{Check, Kind, Policy, recorded, task};
+use crate::checks::kinds::{recorded, task};
+use crate::checks::{Check, Kind, Policy};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::Stage;
 use crate::policy::{Kinds, Source};

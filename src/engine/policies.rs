@@ -17,7 +17,7 @@ use crate::model::vocabulary::Freshness;
 use crate::policy::FILE_NAME;
 use crate::policy::file::{Flaw, PolicyFile, Safeguards};
 use crate::policy::reader::MAX_FILE_BYTES;
-use crate::revision::{Candidate, Destination, Observer};
+use crate::revision::{Candidate, Destination, RemoteResolver};
 use crate::support::files;
 
 /// A policy, or the findings that say why there is none.
@@ -87,7 +87,7 @@ impl Committed {
 
 pub struct Policies<'a> {
     pub run: &'a Run,
-    pub observer: &'a Observer<'a>,
+    pub resolver: &'a RemoteResolver<'a>,
     pub committed: &'a Committed,
     given: OnceCell<Loaded>,
     server: OnceCell<Result<ServerPolicies, Vec<Draft>>>,
@@ -95,10 +95,10 @@ pub struct Policies<'a> {
 }
 
 impl<'a> Policies<'a> {
-    pub fn new(run: &'a Run, observer: &'a Observer<'a>, committed: &'a Committed) -> Self {
+    pub fn new(run: &'a Run, resolver: &'a RemoteResolver<'a>, committed: &'a Committed) -> Self {
         Self {
             run,
-            observer,
+            resolver,
             committed,
             given: OnceCell::new(),
             server: OnceCell::new(),
@@ -202,7 +202,7 @@ impl<'a> Policies<'a> {
             .and_then(Result::ok)
             .unwrap_or_else(|| self.defaults.clone());
         match self
-            .observer
+            .resolver
             .resolve(candidate, &guide.repository, Freshness::Cached)
         {
             Ok(target) if is_deletion => {

@@ -8,7 +8,7 @@ use crate::checks::{Draft, Policy};
 use crate::forge::Forge;
 use crate::git;
 use crate::model::request::Request;
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 use crate::revision::{Candidate, Destination};
 
 #[derive(Clone)]
@@ -43,10 +43,27 @@ pub enum PolicySource {
     Given(Arc<Policy>),
 }
 
-named_enum! {
-    /// Whose copy of the policy judges a change.
-    PolicyFrom { Base = "base", Head = "head" }
+/// Whose copy of the policy judges a change.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum PolicyFrom {
+    Base,
+    Head,
 }
+
+impl Named for PolicyFrom {}
 
 impl Run {
     pub fn new(request: Request, candidates: git::Result<Vec<Candidate>>) -> Self {

@@ -12,7 +12,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Error, Result, Service};
-use crate::support::{net, secrets, text};
+use crate::secrets;
+use crate::support::{net, text};
 
 const MAX_BODY: u64 = 32 << 20;
 const MAX_PAGES: usize = 50;
@@ -134,7 +135,7 @@ impl Connection {
             Some(token) => message.replace(token, "***"),
             None => message.to_owned(),
         };
-        secrets::redact_and_shorten(&message, 200)
+        crate::support::text::redact_and_shorten(&message, 200)
     }
 
     async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Response> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::{Error, Repo, Result};
 use crate::support::process::{self, Bounds, clear_repository_variables};
-use crate::support::secrets::redact_and_shorten;
+use crate::support::text::redact_and_shorten;
 
 const MAX_REMOTE_OUTPUT: u64 = 256 << 20;
 

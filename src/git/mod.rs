@@ -4,70 +4,38 @@
 //! Smudge filters, merge drivers, replace refs and lazy fetches are off, because each either writes or changes what a
 //! push would really send.
 
-mod attributes;
-mod changes;
 mod command;
-pub mod content;
-mod delta;
-mod encode;
 mod error;
-mod filters;
-pub mod gitmodules;
-mod grafts;
-mod history;
-mod holdings;
-mod ignores;
-mod inflate;
+pub mod history;
 pub mod lfs;
-mod lfs_pointer;
-mod lfs_remote;
-mod likeness;
-mod limits;
-mod loose;
 pub mod merge;
-mod on_disk;
-mod packs;
-mod peek;
-mod pending;
-mod quarantine;
-mod raw;
-mod reflog;
-mod refs;
+pub mod objects;
 mod remote;
 mod repo;
 pub mod scan;
-mod shelf;
 mod signing;
-mod special_files;
-pub mod status;
-mod store;
-mod totals;
-mod tracking;
-mod tree;
-mod upstream;
-mod url;
-pub mod versions;
+pub mod worktree;
 
-pub use attributes::{Attributes, is_binary};
-pub use changes::{Change, Changes};
+pub use crate::git::objects::attributes::{Attributes, is_binary};
+pub use crate::git::objects::changes::{Change, Changes};
+pub use crate::git::objects::ignores::Ignores;
+pub use crate::git::objects::likeness::RenameSources;
+pub use crate::git::objects::limits::MAX_REPEATED_PATHS;
+pub use crate::git::objects::store::{ObjectKind, Store};
+pub use crate::git::objects::totals::{Totals, TotalsCache};
+pub use crate::git::objects::tree::{EntryKind, Folders, Node, Snapshot};
+pub use crate::git::worktree::on_disk::link_blob;
 pub use error::{Error, Result};
 pub use gix::ObjectId;
 pub use gix::bstr::{BStr, BString, ByteSlice};
 pub use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
 pub use history::Range;
-pub use ignores::Ignores;
-pub use lfs_pointer::LfsPointer;
-pub use likeness::RenameSources;
-pub use limits::MAX_REPEATED_PATHS;
+pub use lfs::pointer::LfsPointer;
 pub use merge::TrialMerge;
-pub use on_disk::link_blob;
+pub use remote::url::Place;
 pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
-pub use store::{ObjectKind, Store};
-pub use totals::{Totals, TotalsCache};
-pub use tree::{EntryKind, Folders, Node, Snapshot};
-pub use url::Place;
 
 /// An id as people read it.
 pub fn short(id: ObjectId) -> String {

@@ -7,8 +7,8 @@ use gix::sec::Trust;
 use super::command::git_in;
 use super::error::{Reading, causes};
 use super::history::CommitCache;
-use super::quarantine::Quarantine;
-use super::store::Imagined;
+use super::objects::quarantine::Quarantine;
+use super::objects::store::InMemory;
 use super::{ByteSlice, Error, Result, Store};
 
 const OVERRIDES: [&str; 3] = [
@@ -28,7 +28,7 @@ pub struct Repo {
 }
 
 /// A repository on its way to other threads.
-pub struct SharedRepo(gix::ThreadSafeRepository, Imagined, Quarantine);
+pub struct SharedRepo(gix::ThreadSafeRepository, InMemory, Quarantine);
 
 impl SharedRepo {
     pub fn open(&self) -> Result<Repo> {
@@ -60,7 +60,7 @@ impl Repo {
             adjust(options).discover_with_environment_overrides(&here)
         })?;
         let quarantine = Quarantine::of_environment(&gix)?;
-        Self::from_gix(gix, Imagined::default(), quarantine)
+        Self::from_gix(gix, InMemory::default(), quarantine)
     }
 
     /// The repository at exactly this folder.
@@ -76,7 +76,7 @@ impl Repo {
             }
             options.open(folder)
         })?;
-        Self::from_gix(gix, Imagined::default(), Quarantine::default())
+        Self::from_gix(gix, InMemory::default(), Quarantine::default())
     }
 
     fn open_with(
@@ -99,12 +99,12 @@ impl Repo {
 
     pub(super) fn from_gix(
         mut gix: gix::Repository,
-        imagined: Imagined,
+        in_memory: InMemory,
         quarantine: Quarantine,
     ) -> Result<Self> {
         gix.make_paths_absolute().reading("the repository")?;
         let history = CommitCache::new(&gix)?;
-        let store = Store::new(&gix, imagined, quarantine);
+        let store = Store::new(&gix, in_memory, quarantine);
         Ok(Self {
             gix,
             history,
@@ -115,11 +115,11 @@ impl Repo {
     /// The same repository as it is now, after a fetch.
     pub fn reopen(&self) -> Result<Self> {
         let Store {
-            imagined,
+            in_memory,
             quarantine,
             ..
         } = &self.store;
-        Self::from_gix(self.gix.clone(), imagined.clone(), quarantine.clone())
+        Self::from_gix(self.gix.clone(), in_memory.clone(), quarantine.clone())
     }
 
     /// Every folder that the repository is read from.
@@ -134,13 +134,13 @@ impl Repo {
     /// What another thread needs to open this repository cheaply.
     pub fn share(&self) -> SharedRepo {
         let Store {
-            imagined,
+            in_memory,
             quarantine,
             ..
         } = &self.store;
         SharedRepo(
             self.gix.clone().into_sync(),
-            imagined.clone(),
+            in_memory.clone(),
             quarantine.clone(),
         )
     }

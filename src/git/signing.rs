@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use std::{fs, io};
 
 use super::Repo;
-use crate::support::secrets::redact_and_shorten;
+use crate::support::text::redact_and_shorten;
 use crate::support::{paths, process, text};
 
 #[derive(Debug, thiserror::Error)]

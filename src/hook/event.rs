@@ -2,12 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::model::vocabulary::{Named, named_enum};
+use crate::model::vocabulary::Named;
 
-named_enum! {
-    /// By the name of the hook's file.
-    Event { Push = "pre-push", Commit = "pre-commit", Receive = "pre-receive" }
+/// By the name of the hook's file.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Event {
+    #[strum(serialize = "pre-push")]
+    Push,
+    #[strum(serialize = "pre-commit")]
+    Commit,
+    #[strum(serialize = "pre-receive")]
+    Receive,
 }
+
+impl Named for Event {}
 
 impl Event {
     fn pick<T>(self, for_push: T, for_commit: T, for_server: T) -> T {

@@ -4,16 +4,35 @@ use std::path::{Path, PathBuf};
 
 use super::Event;
 use super::shim::read_script;
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 use crate::support::text;
 
 const PRE_COMMIT_FILE: &str = ".pre-commit-config.yaml";
 const PREK_FILES: [&str; 3] = ["prek.toml", PRE_COMMIT_FILE, ".pre-commit-config.yml"];
 const LEFTHOOK_EXTENSIONS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];
 
-named_enum! {
-    Manager { Husky = "husky", Lefthook = "lefthook", PreCommit = "pre-commit", Prek = "prek" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Manager {
+    Husky,
+    Lefthook,
+    PreCommit,
+    Prek,
 }
+
+impl Named for Manager {}
 
 impl Manager {
     /// The manager that owns the hook at this path, if any.

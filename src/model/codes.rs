@@ -1,7 +1,7 @@
 //! Every finding code, with its effect on each verdict and the text that `explain` shows.
 
 use crate::model::vocabulary::Effect::{Block, Note, Pass, Warn};
-use crate::model::vocabulary::{Effect, Stage, named_enum};
+use crate::model::vocabulary::{Effect, Named, Stage};
 
 /// A code's effect on convergence.
 #[derive(Clone, Copy, Debug)]
@@ -53,10 +53,15 @@ const fn at(push: Effect, merge: Effect, release: Effect) -> Convergence {
 macro_rules! codes {
     ($($variant:ident $name:literal: $health:expr, $convergence:expr, $unverified:expr,
        $when:literal $remedy:literal;)+) => {
-        named_enum! {
-            /// The name of a kind of finding.
-            Code { $($variant = $name),+ }
+        /// The name of a kind of finding.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+        pub enum Code {
+            $(#[strum(serialize = $name)] #[serde(rename = $name)] $variant),+
         }
+
+        impl Named for Code {}
 
         impl Code {
             pub fn rule(self) -> Rule {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::codes::Code;
 use crate::model::vocabulary::{
-    Effect, Freshness, Layer, Named, Outcome, SpecialKind, Stage, Verdict, named_enum,
+    Effect, Freshness, Layer, Named, Outcome, SpecialKind, Stage, Verdict,
 };
 
 pub const SCHEMA: &str = "closeout.receipt.v1";
@@ -15,15 +15,57 @@ pub const SCHEMA: &str = "closeout.receipt.v1";
 /// What a check measured, by name.
 pub type Facts = serde_json::Map<String, serde_json::Value>;
 
-named_enum! {
-    /// Whether the run did more than read.
-    Mode { ReadOnly = "read_only", ReadAndFetch = "read_with_local_git_metadata_write" }
+/// Whether the run did more than read.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    ReadOnly,
+    #[strum(serialize = "read_with_local_git_metadata_write")]
+    #[serde(rename = "read_with_local_git_metadata_write")]
+    ReadAndFetch,
 }
 
-named_enum! {
-    /// What the run wrote.
-    WriteMode { ZeroWrite = "zero_write", LocalGitMetadata = "local_git_metadata_write" }
+impl Named for Mode {}
+
+/// What the run wrote.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WriteMode {
+    ZeroWrite,
+    #[strum(serialize = "local_git_metadata_write")]
+    #[serde(rename = "local_git_metadata_write")]
+    LocalGitMetadata,
 }
+
+impl Named for WriteMode {}
 
 /// The result of one run.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

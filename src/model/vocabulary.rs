@@ -1,10 +1,14 @@
 //! The small closed sets of words that flags, policies and receipts share.
 
-/// An enum whose values have one public spelling each.
-pub trait Named: Copy + Sized + 'static {
-    const ALL: &'static [Self];
+use strum::VariantArray;
 
-    fn name(self) -> &'static str;
+/// An enum whose values have one public spelling each. strum derives all that it needs.
+pub trait Named: Copy + VariantArray + Into<&'static str> {
+    const ALL: &'static [Self] = Self::VARIANTS;
+
+    fn name(self) -> &'static str {
+        self.into()
+    }
 
     fn from_name(name: &str) -> Option<Self> {
         Self::ALL
@@ -18,84 +22,216 @@ pub trait Named: Copy + Sized + 'static {
     }
 }
 
-/// Declares a [`Named`] enum. Its values are ordered as they are written.
-macro_rules! named_enum {
-    ($(#[$meta:meta])* $name:ident { $($variant:ident = $text:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
-        pub enum $name {
-            $(#[serde(rename = $text)] $variant),+
-        }
-
-        impl $crate::model::vocabulary::Named for $name {
-            const ALL: &'static [Self] = &[$(Self::$variant),+];
-
-            fn name(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $text),+
-                }
-            }
-        }
-
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad($crate::model::vocabulary::Named::name(*self))
-            }
-        }
-    };
-}
-pub(crate) use named_enum;
-
-named_enum! {
-    /// The way in which a target is to be closed out.
-    Stage { Push = "push", Merge = "merge", Release = "release" }
+/// The way in which a target is to be closed out.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Push,
+    Merge,
+    Release,
 }
 
-named_enum! {
-    /// How far a run may go to learn the remote's state.
-    Freshness { Cached = "cached", Probe = "probe", Live = "live" }
+impl Named for Stage {}
+
+/// How far a run may go to learn the remote's state.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Freshness {
+    Cached,
+    Probe,
+    Live,
 }
 
-named_enum! {
-    /// What one finding does to one verdict.
-    Effect { Pass = "pass", Note = "note", Warn = "warn", Block = "block" }
+impl Named for Freshness {}
+
+/// What one finding does to one verdict.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Effect {
+    Pass,
+    Note,
+    Warn,
+    Block,
 }
 
-named_enum! {
-    /// The answer to one of the two questions. The greatest is the worst.
-    Verdict { NotApplicable = "not_applicable", Pass = "pass", Warn = "warn", Block = "block" }
+impl Named for Effect {}
+
+/// The answer to one of the two questions. The greatest is the worst.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    NotApplicable,
+    Pass,
+    Warn,
+    Block,
 }
 
-named_enum! {
-    /// What a check saw. The greatest is the worst.
-    Outcome { Skip = "skip", Pass = "pass", Unknown = "unknown", Block = "block", Fail = "fail" }
+impl Named for Verdict {}
+
+/// What a check saw. The greatest is the worst.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Skip,
+    Pass,
+    Unknown,
+    Block,
+    Fail,
 }
 
-named_enum! {
-    /// What a piece of evidence is about. A layer proves only itself.
-    Layer {
-        Design = "design",
-        Source = "source",
-        Test = "test",
-        Install = "install",
-        Runtime = "runtime",
-        Release = "release",
-        FreshTask = "fresh_task",
-        E2e = "e2e",
-        User = "user",
-    }
+impl Named for Outcome {}
+
+/// What a piece of evidence is about. A layer proves only itself.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Layer {
+    Design,
+    Source,
+    Test,
+    Install,
+    Runtime,
+    Release,
+    FreshTask,
+    #[strum(serialize = "e2e")]
+    #[serde(rename = "e2e")]
+    E2e,
+    User,
 }
 
-named_enum! {
-    /// Who can read a repository.
-    Visibility { Public = "public", Private = "private", Internal = "internal" }
+impl Named for Layer {}
+
+/// Who can read a repository.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Visibility {
+    Public,
+    Private,
+    Internal,
 }
 
-named_enum! {
-    /// The kinds of check that get a treatment of their own outside their files.
-    SpecialKind { Admission = "admission", Budget = "budget", Hook = "hook", Task = "task" }
+impl Named for Visibility {}
+
+/// The kinds of check that get a treatment of their own outside their files.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum SpecialKind {
+    Admission,
+    Budget,
+    Hook,
+    Task,
 }
+
+impl Named for SpecialKind {}
 
 impl From<Effect> for Verdict {
     fn from(effect: Effect) -> Self {

@@ -6,11 +6,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::resume;
-use crate::checks::hook::Hook;
-use crate::checks::task::Task;
+use crate::checks::kinds::hook::Hook;
+use crate::checks::kinds::task::Task;
 use crate::checks::{Check, Kind, Policy};
 use crate::engine::{self, PolicySource, Run, Selection};
-use crate::evidence::handover::TaskFile;
 use crate::git::{self, ObjectId, Repo};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::{Freshness, Stage};
@@ -18,6 +17,7 @@ use crate::policy::Source;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::revision::{Candidate, Form};
 use crate::support::files;
+use crate::tasks::TaskFile;
 
 pub struct Worktree {
     pub repo: Rc<Repo>,

@@ -16,7 +16,7 @@ use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::file::PolicyFile;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{FILE_NAME, Repository};
-use crate::revision::{Candidate, Destination, Observer, RemoteView};
+use crate::revision::{Candidate, Destination, RemoteResolver, RemoteView};
 use crate::support::text::shell_word;
 
 pub fn job(mut request: Request, target: &str) -> CiJob {
@@ -31,7 +31,7 @@ pub fn job(mut request: Request, target: &str) -> CiJob {
 fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<CiJob> {
     let repo = Rc::new(Repo::discover()?);
     let (head, reference) = repo.resolve(target)?;
-    let home = Observer::without_safeguards(request, &Destination::Configured)
+    let home = RemoteResolver::without_safeguards(request, &Destination::Configured)
         .home_view(&repo, &Repository::default())?;
     let home = home.as_deref();
     let known_default = home.and_then(|home| home.tips.default_branch.clone());

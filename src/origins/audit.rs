@@ -29,7 +29,7 @@ pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
 pub fn of_tree(history: &Run) -> Option<Run> {
     let first = history.candidates.first()?.as_ref().ok()?;
     let tree = first.repo.tree_of(first.commit()?);
-    let commit = tree.and_then(|tree| first.repo.imagine_commit(tree, &[]));
+    let commit = tree.and_then(|tree| first.repo.commit_in_memory(tree, &[]));
     let candidate = Candidate {
         object: commit.map(|id| Some((id, ObjectKind::Commit))),
         form: Form::Tree,

@@ -12,7 +12,7 @@ use crate::git::ObjectId;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named, Stage, Visibility};
 use crate::report::{self, Format};
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::text::plain;
 
 type Result<T> = std::result::Result<T, EventError>;

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::fs;
 
-use crate::evidence::records::REFERENCE;
 use crate::git::{self, ByteSlice, Repo};
+use crate::records::REFERENCE;
 use crate::revision::{Push, RefUpdate};
 
 /// The hook's script, and a hook manager, may stand between git and this program.

@@ -6,11 +6,11 @@ use std::rc::Rc;
 use super::{github_actions, mirror_push};
 use crate::checks::Draft;
 use crate::engine::Run;
-use crate::evidence::records::only_shares_records;
 use crate::git::{ByteSlice, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::request::Request;
 use crate::model::vocabulary::Effect;
+use crate::records::only_shares_records;
 use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
 use crate::support::{files, text};
 

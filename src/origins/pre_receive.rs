@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use crate::checks::Draft;
 use crate::engine::{Run, Selection};
-use crate::evidence::records::only_shares_records;
 use crate::git::{self, ByteSlice, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Freshness};
+use crate::records::only_shares_records;
 use crate::revision::{Candidate, Destination, Reception, RefUpdate, short_name};
 use crate::support::text;
 

@@ -3,14 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use crate::checks::Kind;
-use crate::checks::task::{self, Task};
+use crate::checks::kinds::task::{self, Task};
 use crate::engine::{self, Run, Selection, Setting};
-use crate::evidence::handover::task_state::TaskState;
-use crate::evidence::handover::{BranchState, Direction, TaskFile};
 use crate::model::receipt::{CheckReport, Receipt};
 use crate::model::vocabulary::{Named, Outcome, SpecialKind, Verdict};
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::support::{files, paths};
+use crate::tasks::task_state::TaskState;
+use crate::tasks::{BranchState, Direction, TaskFile};
 
 pub const USUAL_FILE: &str = "TASK.toml";
 

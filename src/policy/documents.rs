@@ -1,17 +1,56 @@
 //! The `[documents.ID]` tables.
 
 use super::reader::{Table, check_name};
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 
-named_enum! {
-    /// Whether a document is always to be read, or only in some cases.
-    Role { Primary = "primary", Conditional = "conditional" }
+/// Whether a document is always to be read, or only in some cases.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Primary,
+    Conditional,
 }
 
-named_enum! {
-    /// How a reader is to take what a document says.
-    Class { Fact = "fact", Principle = "principle", Example = "example" }
+impl Named for Role {}
+
+/// How a reader is to take what a document says.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Class {
+    Fact,
+    Principle,
+    Example,
 }
+
+impl Named for Class {}
 
 /// Something that an owner has written down, for `closeout context` to list.
 #[derive(Clone, Debug, serde::Serialize, schemars::JsonSchema)]

@@ -7,16 +7,33 @@ use std::path::{Component, Path};
 use serde_json::Value;
 
 use crate::model::receipt::{Finding, Receipt};
-use crate::model::vocabulary::{Effect, Verdict, named_enum};
-use crate::support::secrets::redact;
+use crate::model::vocabulary::{Effect, Named, Verdict};
+use crate::secrets::redact;
 use crate::support::text::{count, plain, shorten};
 
 /// As many as a check run takes.
 const MAX_PLACES: usize = 1000;
 
-named_enum! {
-    Question { Health = "health", Convergence = "convergence" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Question {
+    Health,
+    Convergence,
 }
+
+impl Named for Question {}
 
 /// One finding's bearing on one question. Its text fits both the runner's limits and the API's.
 #[derive(Clone, Debug)]
@@ -125,12 +142,12 @@ pub fn file_of(finding: &Finding) -> Option<String> {
     inside(finding, finding.path.as_deref()?)
 }
 
-/// Where to mark a finding. A diff shows no folder, so a crowd's is marked on each of its files.
+/// Where to mark a finding. A diff shows no folder, so a group's is marked on each of its files.
 pub fn places(finding: &Finding) -> Vec<Option<String>> {
     let listed = finding.evidence.get("paths").and_then(Value::as_array);
     let files = finding.evidence.get("files").and_then(Value::as_u64);
     match listed.filter(|listed| files == Some(listed.len() as u64) && !listed.is_empty()) {
-        Some(crowd) => (crowd.iter().take(MAX_PLACES))
+        Some(group) => (group.iter().take(MAX_PLACES))
             .map(|path| inside(finding, path.as_str()?))
             .collect(),
         None => vec![file_of(finding)],

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde::Serialize;
 
-use crate::support::secrets::{mask_json, redact};
+use crate::secrets::{mask_json, redact};
 use crate::support::text::is_unprintable;
 
 /// Secrets are masked in every string and key.

@@ -11,11 +11,33 @@ mod task;
 pub mod text;
 
 use crate::model::receipt::{ExceptionReport, Receipt};
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 
-named_enum! {
-    Format { Text = "text", Json = "json", Markdown = "markdown", Github = "github", Gitlab = "gitlab", Sarif = "sarif", Html = "html" }
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+    Github,
+    Gitlab,
+    Sarif,
+    Html,
 }
+
+impl Named for Format {}
 
 /// The formats that a receipt has. HTML is for `closeout size` alone.
 pub const RECEIPT_FORMATS: &[Format] = &[

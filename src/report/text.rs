@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use serde_json::Value;
 
 use super::layers;
-use crate::git::status::FILTERS_FACT;
+use crate::git::worktree::status::FILTERS_FACT;
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Effect, Stage, Verdict};
 use crate::revision::short_name;

@@ -1,6 +1,6 @@
 //! Finds the base: the branch or revision that a target is compared with.
 
-use super::{Candidate, Destination, Observer, RemoteState, RemoteView, short_name};
+use super::{Candidate, Destination, RemoteResolver, RemoteState, RemoteView, short_name};
 use crate::git::{self, ObjectId, Repo};
 use crate::model::vocabulary::Stage;
 use crate::policy::Repository;
@@ -41,7 +41,7 @@ impl Base {
     }
 }
 
-impl Observer<'_> {
+impl RemoteResolver<'_> {
     pub(super) fn find_base(
         &self,
         repo: &Repo,

@@ -27,11 +27,11 @@ pub struct Candidate {
 pub enum Form {
     /// Itself.
     Commit,
-    /// The index, as an imagined commit. Only that commit is judged.
+    /// The index, as an in-memory commit. Only that commit is judged.
     Staged,
-    /// The worktree, as an imagined commit that is judged with the rest of its branch.
+    /// The worktree, as an in-memory commit that is judged with the rest of its branch.
     Uncommitted,
-    /// A commit's files, as an imagined first commit.
+    /// A commit's files, as an in-memory first commit.
     Tree,
     /// All that it and these other commits reach.
     History(Rc<[ObjectId]>),

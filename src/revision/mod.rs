@@ -25,7 +25,7 @@ pub use destination::{Destination, Push, RefUpdate};
 pub use protection::Protected;
 pub use range::{Commits, Range};
 pub use reception::Reception;
-pub use remotes::{Observer, RemoteState, RemoteView};
+pub use remotes::{RemoteResolver, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
 pub use upstream::Upstream;
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::base::{USUAL_BASES, base_branch};
 use super::remotes::home_remote;
-use super::{Destination, Observer, RemoteView, Target, short_name};
+use super::{Destination, RemoteResolver, RemoteView, Target, short_name};
 use crate::git::{self, ObjectId, Repo};
 use crate::policy::Repository;
 use crate::policy::file::Safeguards;
@@ -32,7 +32,7 @@ pub enum Protected {
     Perhaps,
 }
 
-impl Observer<'_> {
+impl RemoteResolver<'_> {
     pub(super) fn protection_of(
         &self,
         target: &Target,

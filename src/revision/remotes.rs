@@ -81,7 +81,7 @@ impl RemoteView {
 }
 
 /// Looks at each remote once in a run, however many targets ask.
-pub struct Observer<'a> {
+pub struct RemoteResolver<'a> {
     pub(super) request: &'a Request,
     views: RefCell<HashMap<(String, Freshness), Rc<RemoteView>>>,
     pub(super) destination: &'a Destination,
@@ -90,7 +90,7 @@ pub struct Observer<'a> {
     has_fetched: Cell<bool>,
 }
 
-impl<'a> Observer<'a> {
+impl<'a> RemoteResolver<'a> {
     pub fn new(
         request: &'a Request,
         destination: &'a Destination,

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::surroundings::{Surroundings, sorted};
-use super::{Base, Candidate, Destination, Form, Observer, Protected, RefUpdate, Target};
+use super::{Base, Candidate, Destination, Form, Protected, RefUpdate, RemoteResolver, Target};
 use crate::git::{self, Depth, ObjectId};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
@@ -12,7 +12,7 @@ use crate::policy::Repository;
 /// How far each round of fetching extends a shallow clone, until the fork point is found.
 pub const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
 
-impl Observer<'_> {
+impl RemoteResolver<'_> {
     /// `freshness` is how far this may go: a run with no admission check stays offline.
     pub fn resolve(
         &self,

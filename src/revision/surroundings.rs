@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::base::base_branch;
 use super::remotes::home_remote;
 use super::walk::Walk;
-use super::{Candidate, Destination, Observer, Push, RemoteState, RemoteView, Upstream};
+use super::{Candidate, Destination, Push, RemoteResolver, RemoteState, RemoteView, Upstream};
 use crate::git::{self, Depth, ObjectId, Place, Remote, Repo, Tips};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
@@ -56,7 +56,7 @@ pub(super) struct Pushes {
     walks: Vec<(Commits, Option<ObjectId>, Rc<Walk>)>,
 }
 
-impl Observer<'_> {
+impl RemoteResolver<'_> {
     pub(super) fn surroundings(
         &self,
         candidate: &Candidate,

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::remotes::home_remote;
 use super::surroundings::Surroundings;
-use super::{Candidate, Observer, Protected, RemoteView, Target};
+use super::{Candidate, Protected, RemoteResolver, RemoteView, Target};
 use crate::git::{self, Place, Remote, Repo};
 use crate::model::vocabulary::Freshness;
 use crate::policy::Repository;
@@ -15,7 +15,7 @@ pub struct Upstream {
     pub branch: String,
 }
 
-impl Observer<'_> {
+impl RemoteResolver<'_> {
     pub(super) fn around_branch(
         &self,
         candidate: &Candidate,

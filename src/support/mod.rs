@@ -11,6 +11,5 @@ pub mod placeholders;
 pub mod process;
 pub mod progress;
 pub mod repositories;
-pub mod secrets;
 pub mod text;
 pub mod watchdog;

@@ -122,7 +122,7 @@ pub fn shell_bytes(word: &[u8]) -> String {
         _ => {
             // In its escaped form a token would no longer be recognised, and so not be masked.
             let text = String::from_utf8_lossy(word);
-            let masked = super::secrets::redact_command(&text);
+            let masked = crate::secrets::redact_command(&text);
             let word = if masked == text {
                 word
             } else {
@@ -165,13 +165,19 @@ pub fn pathspec(path: &[u8]) -> String {
 pub fn shorten(text: &str, limit: usize) -> Cow<'_, str> {
     match text.char_indices().nth(limit) {
         Some((end, _)) => {
-            let mut secrets = super::secrets::find(text).into_iter();
+            let mut secrets = crate::secrets::find(text).into_iter();
             let cut_secret = secrets.find(|place| place.contains(&end));
             let end = cut_secret.map_or(end, |place| place.start);
             Cow::Owned(format!("{}…", &text[..end]))
         }
         None => Cow::Borrowed(text),
     }
+}
+
+/// At most `limit` characters of `text`. It is masked first, since a secret that is cut short is no
+/// longer recognised.
+pub fn redact_and_shorten(text: &str, limit: usize) -> String {
+    shorten(&crate::secrets::redact(text), limit).into_owned()
 }
 
 /// "1 commit", "3 commits".

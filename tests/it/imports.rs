@@ -12,12 +12,13 @@ const ROWS: &[&[&str]] = &[
     &["engine"],
     &["advice"],
     &["checks"],
-    &["evidence", "forge", "hook"],
+    &["agent_logs", "forge", "hook", "records", "tasks"],
     &["report"],
     &["revision"],
     &["policy", "git"],
     &["model"],
     &["support"],
+    &["secrets"],
 ];
 
 fn row_of(folder: &str) -> Option<usize> {

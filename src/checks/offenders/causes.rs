@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::checks::budget::blocked_folders;
+use crate::checks::kinds::budget::blocked_folders;
 use crate::checks::{Action, Answer, Draft, GitContext, Step};
 use crate::git::{self, ByteSlice, Change};
 use crate::model::codes::Code;
@@ -10,7 +10,7 @@ use crate::policy::Exceptions;
 use crate::support::text;
 
 /// Fewer files than this are few enough to be named one by one.
-const MIN_CROWD: usize = 20;
+const MIN_GROUP_FILES: usize = 20;
 const NAMED_FILES: usize = 3;
 
 /// A file, and the finding that it would be alone.
@@ -33,13 +33,13 @@ impl<'c> Offence<'c> {
 }
 
 /// Changes that share a cause, oldest first. There is at least one.
-pub struct Crowd<'c> {
+pub struct FileGroup<'c> {
     /// The deepest folder that holds them all, with its slash. Empty for the top.
     pub folder: &'c [u8],
     pub changes: Vec<&'c Change>,
 }
 
-impl<'c> Crowd<'c> {
+impl<'c> FileGroup<'c> {
     pub fn of(changes: Vec<&'c Change>) -> Self {
         let folder = common_folder(changes.iter().map(|one| one.path.as_slice()));
         Self { folder, changes }
@@ -82,13 +82,13 @@ impl GitContext<'_> {
     }
 
     /// Places and adds one rule's findings. `what` ends a sentence about several files. Where
-    /// `step` gives none for a crowd, the first file's stands for all.
+    /// `step` gives none for a group, the first file's stands for all.
     pub(in crate::checks) fn add_by_cause(
         &self,
         answer: &mut Answer,
         mut offences: Vec<Offence<'_>>,
         what: &str,
-        step: impl Fn(&Crowd<'_>) -> git::Result<Option<Step>>,
+        step: impl Fn(&FileGroup<'_>) -> git::Result<Option<Step>>,
     ) -> git::Result<()> {
         if offences.is_empty() {
             return Ok(());
@@ -104,13 +104,13 @@ impl GitContext<'_> {
                 groups.entry(key).or_default().push(at);
             }
         }
-        let (mut crowds, mut is_in_crowd) = (HashMap::new(), vec![false; offences.len()]);
+        let (mut file_groups, mut is_in_group) = (HashMap::new(), vec![false; offences.len()]);
         for members in groups.into_values() {
-            let crowd = Crowd::of(members.iter().map(|at| offences[*at].change).collect());
-            if crowd.paths().len() >= MIN_CROWD {
-                members.iter().for_each(|at| is_in_crowd[*at] = true);
+            let group = FileGroup::of(members.iter().map(|at| offences[*at].change).collect());
+            if group.paths().len() >= MIN_GROUP_FILES {
+                members.iter().for_each(|at| is_in_group[*at] = true);
                 let amounts = members.iter().filter_map(|at| offences[*at].draft.amount);
-                crowds.insert(members[0], (crowd, amounts.max()));
+                file_groups.insert(members[0], (group, amounts.max()));
                 for at in &members[1..] {
                     let offenders = std::mem::take(&mut offences[*at].draft.offenders);
                     offences[members[0]].draft.offenders.extend(offenders);
@@ -119,19 +119,19 @@ impl GitContext<'_> {
         }
         for (at, offence) in offences.into_iter().enumerate() {
             let Offence { change, mut draft } = offence;
-            let crowd = crowds.remove(&at);
-            if is_in_crowd[at] && crowd.is_none() {
+            let group = file_groups.remove(&at);
+            if is_in_group[at] && group.is_none() {
                 continue;
             }
             let remarks = draft.detail.take();
             draft = self.place(draft, change, answer)?;
             draft = remarks.into_iter().fold(draft, Draft::detail);
-            if let Some((crowd, largest)) = crowd {
-                draft = for_crowd(draft, &crowd, what);
-                draft.next = step(&crowd)?.unwrap_or(draft.next);
+            if let Some((group, largest)) = group {
+                draft = for_group(draft, &group, what);
+                draft.next = step(&group)?.unwrap_or(draft.next);
                 draft = largest.into_iter().fold(draft, Draft::amount);
                 // A pattern can match a folder and yet not these files in it.
-                let folder = crowd.folder.strip_suffix(b"/");
+                let folder = group.folder.strip_suffix(b"/");
                 if let Some(folder) = folder.filter(|folder| !is_excepted(draft.code, folder)) {
                     draft = draft.path(folder).line(None);
                 }
@@ -142,9 +142,9 @@ impl GitContext<'_> {
     }
 }
 
-fn for_crowd(mut draft: Draft, crowd: &Crowd<'_>, what: &str) -> Draft {
-    let paths = Vec::from_iter(crowd.paths().iter().map(|path| path.as_bstr().to_string()));
-    let place = match crowd.folder {
+fn for_group(mut draft: Draft, group: &FileGroup<'_>, what: &str) -> Draft {
+    let paths = Vec::from_iter(group.paths().iter().map(|path| path.as_bstr().to_string()));
+    let place = match group.folder {
         [] => "at the top".to_owned(),
         folder => format!("under {}", folder.as_bstr()),
     };

@@ -7,7 +7,7 @@ mod removal;
 
 use std::collections::HashSet;
 
-pub use causes::{Crowd, Offence, folders_above, parent};
+pub use causes::{FileGroup, Offence, folders_above, parent};
 pub use pathspecs::pathspecs;
 pub use removal::{Action, Offender};
 

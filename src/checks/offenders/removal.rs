@@ -4,7 +4,7 @@
 //! block. Its next step is for a finding that only warns: the push then goes through, so that step
 //! never rewrites a commit.
 
-use super::{Crowd, pathspecs};
+use super::{FileGroup, pathspecs};
 use crate::checks::{Draft, GitContext, Step, Workplace};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
@@ -106,7 +106,7 @@ impl GitContext<'_> {
                 (_, Some(edit)) if self.target.repo.has_temporary_index() => {
                     return Ok(self.keep_out(&edit.path, false));
                 }
-                _ => return self.untrack_all(&Crowd::of(changes.to_vec())),
+                _ => return self.untrack_all(&FileGroup::of(changes.to_vec())),
             }
         }
         let mut at_tip = Vec::new();
@@ -120,7 +120,7 @@ impl GitContext<'_> {
         } else if at_tip.iter().any(|change| change.previous.is_some()) {
             Ok("undo that change to the file in your next commit".into())
         } else {
-            self.untrack_all(&Crowd::of(at_tip))
+            self.untrack_all(&FileGroup::of(at_tip))
         }
     }
 
@@ -143,25 +143,25 @@ impl GitContext<'_> {
         self.untrack_in_new_commit("it", "a file", &format!("-- {path}"))
     }
 
-    pub(in crate::checks) fn untrack_all(&self, crowd: &Crowd<'_>) -> git::Result<Step> {
-        if let [only] = crowd.changes[..] {
+    pub(in crate::checks) fn untrack_all(&self, group: &FileGroup<'_>) -> git::Result<Step> {
+        if let [only] = group.changes[..] {
             return Ok(self.untrack(only));
         }
-        let paths = self.pathspecs(crowd)?;
-        if crowd.changes.iter().all(|change| self.is_pending(change)) {
+        let paths = self.pathspecs(group)?;
+        if group.changes.iter().all(|change| self.is_pending(change)) {
             let words = "unstage them, and have git ignore what is to stay out: ";
             return Ok(Step::say(words).git_on_index(format!("reset -q -- {paths}")));
         }
         Ok(self.untrack_in_new_commit("them", "files", &format!("-q -r -- {paths}")))
     }
 
-    /// The shell words by which git finds those files of a crowd that the tip contains.
-    pub(in crate::checks) fn pathspecs(&self, crowd: &Crowd<'_>) -> git::Result<String> {
+    /// The shell words by which git finds those files of a group that the tip contains.
+    pub(in crate::checks) fn pathspecs(&self, group: &FileGroup<'_>) -> git::Result<String> {
         let Some(tree) = self.target.tree()? else {
             return Ok(String::new());
         };
-        let mut paths = crowd.paths();
-        for path in crowd.paths() {
+        let mut paths = group.paths();
+        for path in group.paths() {
             if self.node_at_tip(path)?.is_none() {
                 paths.remove(path);
             }

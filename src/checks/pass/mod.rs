@@ -20,7 +20,8 @@ pub use file::File;
 pub use rule::{ChangeRule, ChangeScope, Row, row};
 pub use view::{Changed, Hits};
 
-use super::{Answer, Draft, GitContext, Kind, Policy, admission, budget};
+use super::kinds::{admission, budget};
+use super::{Answer, Draft, GitContext, Kind, Policy};
 use crate::git::{self, Change, Changes, IdMap, ObjectId, Repo, Store, TotalsCache};
 use crate::revision::{Commits, Form, Target};
 use rule::{AnyHit, AnyRule};
@@ -236,7 +237,7 @@ impl<'a> Pass<'a> {
         let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.picks_commit));
         let picks = store.map(commits, 256, |store, commit| {
             // It has no message, author or signature yet.
-            if store.is_imagined(*commit) {
+            if store.is_in_memory(*commit) {
                 return Vec::new();
             }
             let wanted = self.sets[self.set_of_object[commit]].wanted(rules.len());

@@ -38,7 +38,7 @@ fn answer(shared: &Shared, args: &AgentArgs, payload: &Payload) -> Result<Option
     match event {
         Event::Start | Event::Compacted | Event::Stop => {}
         Event::Prompt | Event::Tool
-            if payload.can_follow_compaction() && start::take_debt(session, &notes) => {}
+            if payload.can_follow_compaction() && start::take_pending_brief(session, &notes) => {}
         Event::Compacting => {
             start::owe(session, &notes).map_err(Failure::wrong_call)?;
             return Ok(None);

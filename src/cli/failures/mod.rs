@@ -12,12 +12,12 @@ pub use hook::run as agent_hook;
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
-use crate::checks::Kind;
-use crate::engine;
-use crate::evidence::failures::{
+use crate::agent_logs::{
     ErrorCounts, FailureLimits, LogReader, MAX_WINDOW, NEXT_STEPS, RepeatedFailure, Threshold,
     ThresholdSource, sources,
 };
+use crate::checks::Kind;
+use crate::engine;
 use crate::model::codes::Code;
 use crate::model::vocabulary::Verdict;
 use crate::report::{self, Format};

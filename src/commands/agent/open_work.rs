@@ -1,7 +1,6 @@
 //! What stands between a worktree and "done", told from findings' codes and effects.
 
 use crate::engine::ScopeError;
-use crate::evidence::handover::task_state::TaskState;
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code::{self, *};
 use crate::model::receipt::{Finding, Receipt, Remedy};
@@ -9,6 +8,7 @@ use crate::model::vocabulary::{Effect, Outcome, SpecialKind};
 use crate::origins::agent::Worktree;
 use crate::report;
 use crate::support::text::{self, plain};
+use crate::tasks::task_state::TaskState;
 
 const MAX_LISTED: usize = 5;
 const MAX_DETAIL_LINES: usize = 6;

@@ -9,7 +9,7 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use super::reply::Dialect;
-use crate::evidence::failures::agent::{Call, Said};
+use crate::agent_logs::agent::{Call, Said};
 use crate::support::{files, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;

@@ -6,19 +6,19 @@ use super::notes::Notes;
 use super::open_work::{Error, OpenWork, listed, tasks_in};
 use super::reply::Reply;
 use crate::engine;
-use crate::evidence::handover::task_state::TaskState;
-use crate::evidence::handover::{BranchState, Direction};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
 use crate::origins::agent::Worktree;
 use crate::revision::Candidate;
+use crate::tasks::task_state::TaskState;
+use crate::tasks::{BranchState, Direction};
 
 /// Notes that the session's next event must bring the brief.
 pub fn owe(session: &str, notes: &Notes) -> io::Result<()> {
     notes.open::<()>(&debt(session)).map(drop)
 }
 
-pub fn take_debt(session: &str, notes: &Notes) -> bool {
+pub fn take_pending_brief(session: &str, notes: &Notes) -> bool {
     notes.take(&debt(session))
 }
 

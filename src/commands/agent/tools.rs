@@ -2,8 +2,8 @@
 
 use super::notes::Notes;
 use super::reply::Reply;
-use crate::evidence::failures::agent::{Advice, Call};
-use crate::evidence::failures::{FailureLimits, Unread};
+use crate::agent_logs::agent::{Advice, Call};
+use crate::agent_logs::{FailureLimits, Unread};
 
 pub fn advise(
     call: &Call<'_>,

@@ -7,7 +7,7 @@ use super::{is_about_files, path_of, paths_of_group};
 use crate::git::{self, ByteSlice, Node, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
-use crate::support::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
+use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 
 /// Two findings with one code are about the same offender if they share one of these.
 #[derive(PartialEq, Eq, Hash)]

@@ -1,4 +1,4 @@
-//! Follows a generated folder or a crowd of files through its moves.
+//! Follows a generated folder or a group of files through its moves.
 //!
 //! The rules see a move as an addition. They report such a group at every place that it has had, or
 //! with the commit that moved it. Here those findings are replaced by the tree's own, with the commit
@@ -10,8 +10,8 @@ use super::{add_detail, commit_of, paths_of_group};
 use crate::checks::offenders::{folders_above, parent};
 use crate::git::{self, Change, EntryKind, Folders, IdMap, Node, ObjectId, Repo};
 use crate::model::receipt::Finding;
-use crate::support::secrets::redact_and_shorten;
 use crate::support::text;
+use crate::support::text::redact_and_shorten;
 
 const COMMITS_AT_ONCE: usize = 1024;
 const NAMED_PATHS: usize = 3;

@@ -6,7 +6,7 @@ use super::report::{Branch, Command, OtherRef, Purpose, Repository, Stash, State
 use super::worktrees::ExaminedWorktree;
 use crate::git::{self, ObjectId, Repo};
 use crate::revision::{AllRemotes, RemoteView};
-use crate::support::secrets;
+use crate::secrets;
 use crate::support::text::shell_bytes;
 
 /// Keeps a command within what a shell takes.

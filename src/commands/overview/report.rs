@@ -6,23 +6,67 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::git::Place;
-use crate::git::status::Operation;
-use crate::model::vocabulary::{Freshness, Verdict, named_enum};
-use crate::support::secrets::redact;
+use crate::git::worktree::status::Operation;
+use crate::model::vocabulary::{Freshness, Named, Verdict};
+use crate::secrets::redact;
 
 pub const SCHEMA: &str = "closeout.overview.v1";
 
-named_enum! {
-    /// Where the commits of a branch, a tag or a detached HEAD are kept.
-    State { OnlyHere = "only_here", Pushed = "pushed", Integrated = "integrated", Unknown = "unknown" }
+/// Where the commits of a branch, a tag or a detached HEAD are kept.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    OnlyHere,
+    Pushed,
+    Integrated,
+    Unknown,
 }
 
-named_enum! {
-    /// What a command is for. `save_with_ignored` publishes the ignored files in a stash,
-    /// `save_with_secret` publishes a secret in one, and
-    /// `delete_with_ignored` also takes a worktree's ignored files.
-    Purpose { Save = "save", SaveWithIgnored = "save_with_ignored", SaveWithSecret = "save_with_secret", Fetch = "fetch", Delete = "delete", DeleteWithIgnored = "delete_with_ignored" }
+impl Named for State {}
+
+/// What a command is for. `save_with_ignored` publishes the ignored files in a stash,
+/// `save_with_secret` publishes a secret in one, and
+/// `delete_with_ignored` also takes a worktree's ignored files.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Purpose {
+    Save,
+    SaveWithIgnored,
+    SaveWithSecret,
+    Fetch,
+    Delete,
+    DeleteWithIgnored,
 }
+
+impl Named for Purpose {}
 
 /// What exists only here, and what is safe to delete.
 #[derive(Serialize, JsonSchema)]

@@ -13,8 +13,8 @@ use crate::policy::file::PolicyFile;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{self, FILE_NAME};
 use crate::revision::{AllRemotes, RemoteBase, RemoteState};
+use crate::secrets::redact;
 use crate::support::files;
-use crate::support::secrets::redact;
 
 pub fn read(location: &RepositoryPlace, question: &OverviewRequest) -> Repository {
     let read = worktrees::open(&location.top).and_then(|repo| examine(&repo, location, question));

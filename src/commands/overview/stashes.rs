@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::report::{Stash, State};
 use crate::git::{self, BString, ObjectId, Repo};
-use crate::support::secrets::{self, MAX_SEARCHED_BYTES, redact};
+use crate::secrets::{self, MAX_SEARCHED_BYTES, redact};
 
 /// `held` are the commits that the remotes have.
 pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {

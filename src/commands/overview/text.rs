@@ -5,7 +5,7 @@ use std::path::Path;
 use super::report::{Overview, Purpose, Repository, State, Worktree};
 use crate::model::vocabulary::{Freshness, Verdict};
 use crate::report::text::paint;
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::text::{ago, count, plain, shorten};
 
 const MAX_DETAILS: usize = 12;

@@ -1,7 +1,7 @@
 //! How much of each budget one commit uses, measured as the gate does at release.
 
 use super::report::BudgetUse;
-use crate::checks::budget::{Limit, Sum};
+use crate::checks::kinds::budget::{Limit, Sum};
 use crate::git::scan::{Graph, History};
 use crate::git::{self, ObjectId, Totals};
 use crate::policy::{Budget, Patterns};

@@ -7,7 +7,7 @@ use super::report::{HeavyPath, Sum};
 use super::weights::Weights;
 use crate::git::scan::{Graph, History, PathId, Paths};
 use crate::git::{self, ObjectId, Repo};
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::text::{is_unprintable, shell_word};
 
 /// A longer command could not be reviewed.

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 pub use report::{Report, Unmeasured};
 
 use crate::checks::Policy;
-use crate::checks::{Draft, Whereabouts};
+use crate::checks::{Draft, ShellLocation};
 use crate::git::scan::{History, Paths, Weight};
 use crate::git::{self, ObjectId, Repo};
 use crate::support::progress::Progress;
@@ -31,7 +31,7 @@ pub struct SizeRequest<'a> {
     /// The policy, or why it cannot be read.
     pub policy: Result<&'a Policy, &'a [Draft]>,
     pub ranking: Ranking,
-    pub reader: &'a Whereabouts,
+    pub reader: &'a ShellLocation,
     pub progress: &'a Progress,
 }
 

@@ -4,11 +4,12 @@ use serde::Serialize;
 
 use super::deleted::Deleted;
 use super::weights::Region;
-use crate::checks::{Draft, Step, Whereabouts};
+use crate::checks::{Draft, ShellLocation, Step};
 use crate::git::scan::{History, Peak, Weight};
 use crate::git::{self, BString, ByteSlice};
 use crate::model::vocabulary::{Effect, Verdict};
-use crate::support::{secrets, text};
+use crate::secrets;
+use crate::support::text;
 
 pub(super) const SCHEMA: &str = "closeout.size.v1";
 
@@ -50,7 +51,7 @@ pub struct Unmeasured {
 }
 
 impl Unmeasured {
-    pub fn of(error: &git::Error, reader: &Whereabouts) -> Self {
+    pub fn of(error: &git::Error, reader: &ShellLocation) -> Self {
         Self {
             schema: SCHEMA,
             status: Verdict::Block,
@@ -69,19 +70,19 @@ pub(super) struct Obstacle {
 }
 
 impl Obstacle {
-    pub fn of(draft: &Draft, reader: &Whereabouts) -> Self {
+    pub fn of(draft: &Draft, reader: &ShellLocation) -> Self {
         Self {
             code: draft.code.to_string(),
             health: match draft.code.rule().health {
                 Effect::Block => Verdict::Block,
                 _ => Verdict::Warn,
             },
-            message: crate::support::secrets::redact(&draft.message),
-            next: crate::support::secrets::redact(&draft.next.render(reader)),
+            message: crate::secrets::redact(&draft.message),
+            next: crate::secrets::redact(&draft.next.render(reader)),
         }
     }
 
-    pub fn of_error(error: &git::Error, reader: &Whereabouts) -> Self {
+    pub fn of_error(error: &git::Error, reader: &ShellLocation) -> Self {
         let mut draft = Draft::of_git_error(error);
         if let git::Error::Shallow(_) = error {
             // This command never fetches, whatever the freshness.

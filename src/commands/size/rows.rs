@@ -1,7 +1,7 @@
 //! The report as tables of words, which the text and the page both show.
 
 use super::report::{BudgetUse, HeavyPath, Location, Maximum, Month, Report, Sum};
-use crate::support::secrets::redact_and_shorten;
+use crate::support::text::redact_and_shorten;
 use crate::support::text::{self, bytes};
 
 /// Longer paths are cut, except in JSON.

@@ -7,7 +7,7 @@ use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::receipt::Finding;
 use crate::revision::Target;
-use crate::support::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
+use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 use crate::support::text;
 
 const MAX_SHOWN: usize = 5;

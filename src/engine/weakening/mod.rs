@@ -12,7 +12,8 @@ use super::builder::ReceiptBuilder;
 use super::effects::Grader;
 use super::policies::Policies;
 use super::{Plan, PolicySource, Run, Selection};
-use crate::checks::{Answer, Check, Draft, Kind, Policy, Whereabouts, admission};
+use crate::checks::kinds::admission;
+use crate::checks::{Answer, Check, Draft, Kind, Policy, ShellLocation};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
@@ -29,7 +30,7 @@ pub struct Judged<'a> {
     /// The policy that has judged it.
     pub chosen: &'a Arc<Policy>,
     pub plan: &'a Plan,
-    pub reader: &'a Whereabouts,
+    pub reader: &'a ShellLocation,
 }
 
 impl Judged<'_> {

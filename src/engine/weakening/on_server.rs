@@ -7,7 +7,7 @@ use crate::model::codes::Code;
 use crate::policy::FILE_NAME;
 use crate::policy::loosening::{self, Loosening};
 use crate::revision::Reception;
-use crate::support::secrets;
+use crate::secrets;
 
 const MAX_LINES: usize = 20;
 

@@ -14,7 +14,7 @@ use crate::policy::loosening::{self, Loosening};
 use crate::policy::suspect::literal_path;
 use crate::policy::{Exception, FILE_NAME, Repository, Source};
 use crate::revision::{Candidate, Form, Target};
-use crate::support::secrets;
+use crate::secrets;
 
 /// The receipt's JSON has the rest.
 const MAX_LINES: usize = 20;
@@ -66,7 +66,7 @@ impl<'a> LooserPolicy<'a> {
             .unwrap_or_default();
         let mut usual = None;
         if way_to_base(&guide) != way_to_base(&own.repository) {
-            let resolved = (policies.observer).resolve(candidate, &guide, Freshness::Cached)?;
+            let resolved = (policies.resolver).resolve(candidate, &guide, Freshness::Cached)?;
             usual = resolved.fork_point()?.map(|_| resolved);
         }
         let label = |target: &Target| target.base.as_ref().map(|base| base.label.clone());

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::checks::{Draft, Policy, recorded};
+use crate::checks::kinds::recorded;
+use crate::checks::{Draft, Policy};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::revision::Target;

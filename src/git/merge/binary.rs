@@ -9,9 +9,10 @@ use gix::odb::pack::Bundle;
 use gix::odb::pack::data::entry::Header;
 
 use super::inputs::{Inputs, blobs_of};
-use crate::git::attributes::SNIFFED_BYTES;
-use crate::git::inflate::Inflate;
-use crate::git::{ObjectId, Store, delta, loose};
+use crate::git::objects::attributes::SNIFFED_BYTES;
+use crate::git::objects::inflate::Inflate;
+use crate::git::objects::{delta, loose};
+use crate::git::{ObjectId, Store};
 
 /// A smaller file is simply copied.
 pub(super) const LARGE_BYTES: u64 = 4 << 20;

@@ -5,7 +5,7 @@ use gix::objs::{Tree, WriteTo};
 
 use super::Made;
 use super::inputs::rows;
-use crate::git::tree::Node;
+use crate::git::objects::tree::Node;
 use crate::git::{EntryKind, Error, ObjectId, ObjectKind, Result, Store};
 
 /// A merge that opens more folders than this, or deeper ones, is left to git.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::too_many_paths;
-use crate::git::limits::check_depth;
-use crate::git::tree::{self, Node};
+use crate::git::objects::limits::check_depth;
+use crate::git::objects::tree::{self, Node};
 use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result, Store};
 
 /// What each of several trees holds under one name.

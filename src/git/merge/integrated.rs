@@ -9,7 +9,7 @@ use super::ancestry::Ancestry;
 use super::binary::LARGE_BYTES;
 use super::inputs::Inputs;
 use super::{Made, TrialMerge};
-use crate::git::tree::Node;
+use crate::git::objects::tree::Node;
 use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result, is_binary};
 
 /// The search for the commit that took the work always goes this far back in the base. It goes

@@ -41,7 +41,7 @@ impl Repo {
     pub fn trial_merge(&self, base: ObjectId, topic: ObjectId) -> Result<TrialMerge> {
         let mut made = Made::new();
         let merge = self.merge_commits(&Ancestry::of(self, base, topic)?, &mut made)?;
-        self.store().imagine(made);
+        self.store().insert_in_memory(made);
         Ok(merge)
     }
 

@@ -15,7 +15,8 @@ use super::inputs::{Inputs, blobs_of, is_contested};
 use super::{Made, TrialMerge, binary};
 use crate::git::command::{failure, git_in, stdout_of};
 use crate::git::error::Reading;
-use crate::git::{BString, ByteSlice, EntryKind, Error, IdSet, ObjectId, ObjectKind, Repo, tree};
+use crate::git::objects::tree;
+use crate::git::{BString, ByteSlice, EntryKind, Error, IdSet, ObjectId, ObjectKind, Repo};
 
 const SETTINGS: [&str; 9] = [
     "core.attributesFile",

@@ -7,7 +7,7 @@ use super::ids::{NONE, Number};
 use super::shard::ABSENT;
 use super::{History, PathId, Paths, Weight};
 use crate::git::EntryKind;
-use crate::git::limits::{MAX_REPEATED_SCANNED_BYTES, MAX_REPEATED_SCANNED_PATHS};
+use crate::git::objects::limits::{MAX_REPEATED_SCANNED_BYTES, MAX_REPEATED_SCANNED_PATHS};
 
 impl<'g> History<'g> {
     /// The bytes of the blobs that ever lay at a wanted path. `None` if the paths are too many.

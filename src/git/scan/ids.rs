@@ -19,7 +19,7 @@ pub(super) struct Ids {
     /// Every id, in the order of the numbers.
     bytes: Vec<u8>,
     slots: Vec<Number>,
-    /// Random, so that nobody can make ids that crowd one slot.
+    /// Random, so that nobody can make ids that group one slot.
     multiplier: u64,
     distinct: u64,
 }

@@ -7,9 +7,9 @@ use gix::odb::pack::data::entry::Header;
 use gix::odb::pack::{data, index};
 
 use super::ids::{Ids, NONE, Number};
-use crate::git::delta;
 use crate::git::error::Reading;
-use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
+use crate::git::objects::delta;
+use crate::git::objects::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{Error, ObjectKind, Result};
 use crate::support::files;
 

@@ -9,8 +9,8 @@ use std::ops::Range;
 
 use super::ids::{Ids, Number};
 use super::reach::NeededObjects;
-use crate::git::delta::Copied;
-use crate::git::tree::Entry;
+use crate::git::objects::delta::Copied;
+use crate::git::objects::tree::Entry;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind};
 
 /// Longer runs make a tree's list shorter, but each change stores more entries again.

@@ -5,7 +5,7 @@ use super::history::{Addition, Maxima};
 use super::ids::{NONE, Number};
 use super::shard::{ABSENT, Label, Link, Shard};
 use super::{Blob, Checkout, Graph, History, PathId, Paths, Peak, Weight};
-use crate::git::limits::{MAX_DEPTH, too_deep};
+use crate::git::objects::limits::{MAX_DEPTH, too_deep};
 use crate::git::{BString, EntryKind, Error, IdSet, ObjectId, ObjectKind, Result};
 
 /// Marks a commit that is reached but not yet measured. After that its mark is its depth.

@@ -11,9 +11,9 @@ use super::ids::{NONE, Number};
 use super::pack::{self, Pack};
 use super::reach::NeededObjects;
 use super::shard::{Builder, DeltaBase, Layout};
-use crate::git::delta::{self, Copied};
 use crate::git::error::causes;
-use crate::git::inflate::{Inflate, MAX_DECODED_BYTES};
+use crate::git::objects::delta::{self, Copied};
+use crate::git::objects::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{ObjectKind, Result};
 use crate::support::parallel;
 
@@ -132,7 +132,7 @@ impl<'a> Worker<'a> {
         const GONE: &str = "its file was removed during the scan";
         let ids = &self.catalog.ids;
         let id = ids.id(number);
-        let file = crate::git::loose::path_in(folder.path(), id);
+        let file = crate::git::objects::loose::path_in(folder.path(), id);
         object.disk_bytes = file.metadata().map_err(|error| error.to_string())?.len();
         let header = folder.try_header(&id).map_err(|error| causes(&error))?;
         let (bytes, kind) = header.ok_or(GONE)?;

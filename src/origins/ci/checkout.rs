@@ -11,7 +11,7 @@ use crate::model::codes::Code;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::Repository;
-use crate::revision::{Candidate, DEEPENING, Observer, Proposal, RefUpdate, short_name};
+use crate::revision::{Candidate, DEEPENING, Proposal, RefUpdate, RemoteResolver, short_name};
 use crate::support::text::shell_word;
 
 pub const TIME_TO_ASK: Duration = Duration::from_secs(30);
@@ -48,9 +48,9 @@ impl<'a> Checkout<'a> {
         repo: Rc<Repo>,
         event: &'a Event,
         request: &Request,
-        observer: &Observer<'_>,
+        resolver: &RemoteResolver<'_>,
     ) -> git::Result<Self> {
-        let home = observer.home_view(&repo, &Repository::default())?;
+        let home = resolver.home_view(&repo, &Repository::default())?;
         let home = home.map(|view| view.name.clone());
         let (remote, branch) = match &event.base {
             Some(base) => (
@@ -148,13 +148,13 @@ impl<'a> Checkout<'a> {
     }
 
     /// Fetches the event's commits, and then as much history as it takes to join them.
-    pub fn fetch(&mut self, observer: &Observer<'_>) -> git::Result<()> {
+    pub fn fetch(&mut self, resolver: &RemoteResolver<'_>) -> git::Result<()> {
         let Some(home) = self.home.clone() else {
             return Ok(());
         };
         let fetch = |repo: &Repo, fetches: &Fetches, depth| {
             (fetches.iter())
-                .try_for_each(|(at, specs)| observer.fetch_refspecs(repo, at, specs, depth))
+                .try_for_each(|(at, specs)| resolver.fetch_refspecs(repo, at, specs, depth))
         };
         let first = match self.repo.is_shallow() {
             true => Depth::TipsOnly,
@@ -178,7 +178,7 @@ impl<'a> Checkout<'a> {
         for commits in DEEPENING {
             self.repo = Rc::new(self.repo.reopen()?);
             let target =
-                observer.resolve(&self.candidate(), &Repository::default(), Freshness::Cached);
+                resolver.resolve(&self.candidate(), &Repository::default(), Freshness::Cached);
             if !target.is_ok_and(|target| target.is_cut_off()) {
                 return Ok(());
             }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 pub use trigger::{EventError, Handover, Runner, Trigger, parse_id, variable};
 
-use crate::checks::{Draft, Step, Whereabouts};
+use crate::checks::{Draft, ShellLocation, Step};
 use crate::engine::{PolicyFrom, PolicySource, Run};
 use crate::forge::Forge;
 use crate::git::{ObjectId, Repo};
@@ -16,7 +16,7 @@ use crate::model::codes::Code;
 use crate::model::receipt::{Finding, Receipt};
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Freshness, Visibility};
-use crate::revision::{Destination, Observer};
+use crate::revision::{Destination, RemoteResolver};
 use checkout::Checkout;
 
 /// What a CI event says is to be judged. Its commits need not be in the checkout.
@@ -108,13 +108,13 @@ impl CiJob {
             default_branch: event.default_branch.clone(),
             before: event.before,
         };
-        let observer = Observer::without_safeguards(&request, &destination);
-        let mut checkout = match Checkout::new(repo, event, &request, &observer) {
+        let resolver = RemoteResolver::without_safeguards(&request, &destination);
+        let mut checkout = match Checkout::new(repo, event, &request, &resolver) {
             Ok(checkout) => checkout,
             Err(error) => return Run::new(request.clone(), Err(error)).into(),
         };
         let fault = if may_fetch(&request) {
-            checkout.fetch(&observer).err().map(|error| {
+            checkout.fetch(&resolver).err().map(|error| {
                 let message = "the event's commits could not be fetched";
                 let next = "let the checkout keep its credentials, or have it fetch all history";
                 Draft::new(Code::LiveEvidenceUnavailable, message, next).detail(error.to_string())
@@ -125,7 +125,7 @@ impl CiJob {
         };
         let (candidate, completion) = (checkout.candidate(), checkout.completion());
         let run = Run {
-            has_fetched: observer.has_fetched(),
+            has_fetched: resolver.has_fetched(),
             policy: PolicySource::Committed {
                 from,
                 trusts_base_commands: event.trusts_base_commands,
@@ -144,7 +144,8 @@ impl CiJob {
         else {
             return;
         };
-        let reader = Whereabouts::new(&self.run.request.shell_folder, Some(candidate.repo.root()));
+        let reader =
+            ShellLocation::new(&self.run.request.shell_folder, Some(candidate.repo.root()));
         about_checkout(receipt).for_each(|finding| finding.next = step.render(&reader));
     }
 }

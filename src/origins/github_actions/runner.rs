@@ -12,7 +12,7 @@ use crate::origins::ci::{self, Handover, Runner};
 use crate::report::annotation::Question;
 use crate::report::github;
 use crate::report::{self, Format, json, markdown};
-use crate::support::secrets::redact_tokens;
+use crate::secrets::redact_tokens;
 
 /// The runner discards a larger summary whole.
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;

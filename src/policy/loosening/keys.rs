@@ -8,7 +8,7 @@ use super::{Loosenings, coverage};
 use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
 use crate::policy::values::{Arguments, Period, Size};
-use crate::support::secrets;
+use crate::secrets;
 
 /// One table in the old policy and in the new.
 #[derive(Clone, Copy)]
@@ -147,5 +147,5 @@ fn spelling(value: &DeValue<'_>) -> String {
 }
 
 fn show(value: &DeValue<'_>) -> String {
-    secrets::redact_and_shorten(&spelling(value), 100)
+    crate::support::text::redact_and_shorten(&spelling(value), 100)
 }

@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use crate::support::secrets::redact;
+use crate::secrets::redact;
 use crate::support::text::{plain, shorten};
 
 const MAX_CHARACTERS: usize = 500;

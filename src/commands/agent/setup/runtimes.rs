@@ -2,14 +2,34 @@
 
 use serde_json::{Value, json};
 
-use crate::model::vocabulary::named_enum;
+use crate::model::vocabulary::Named;
 
 const TIMEOUT_SECONDS: u32 = 30;
 
-named_enum! {
-    /// A coding agent's program.
-    Runtime { Claude = "claude", Codex = "codex", Gemini = "gemini", Copilot = "copilot", Cursor = "cursor" }
+/// A coding agent's program.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Runtime {
+    Claude,
+    Codex,
+    Gemini,
+    Copilot,
+    Cursor,
 }
+
+impl Named for Runtime {}
 
 impl Runtime {
     pub fn settings(self) -> &'static str {

@@ -1,0 +1,70 @@
+//! The `admission` check: is this target in a Git state from which it can be closed out?
+
+mod base;
+mod merge;
+mod protection;
+mod records;
+mod remote;
+mod upstream;
+mod visibility;
+mod worktree;
+
+pub use base::missing_named_base;
+
+use crate::checks::pass::{self, Row, row};
+use crate::checks::rules::{case, links, markers, names, secrets, submodules};
+use crate::checks::{Answer, GitContext, GitKind};
+use crate::policy::reader::Table;
+
+pub(in crate::checks) const CHANGE_RULES: &[Row] = &[
+    row::<secrets::Credentials>(),
+    row::<markers::JjConflicts>(),
+    row::<markers::Markers>(),
+    row::<markers::InRelease>(),
+    row::<case::CaseCollisions>(),
+    row::<names::UnportableNames>(),
+    row::<links::Links>(),
+    row::<submodules::Undeclared>(),
+    row::<submodules::Unpushed>(),
+];
+
+/// The Git state of this repository, or of the one at `path`.
+#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Admission {
+    path: Option<String>,
+}
+
+impl GitKind for Admission {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        Some(Self {
+            path: table.get("path"),
+        })
+    }
+
+    fn other_repository(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    fn run(&self, context: &GitContext<'_>) -> Answer {
+        if context.target.form.stands_alone() {
+            return context.apply(&[pass::report]);
+        }
+        context.apply(&[
+            remote::check_identity,
+            visibility::check,
+            remote::check_freshness,
+            worktree::check,
+            protection::check,
+            records::check,
+            upstream::check,
+            upstream::check_tag,
+            upstream::check_pushed,
+            base::check_known,
+            merge::check,
+            base::check_unfinished_commits,
+            base::check_integrated,
+            pass::report,
+        ])
+    }
+}

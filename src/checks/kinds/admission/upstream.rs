@@ -1,0 +1,236 @@
+//! How a branch stands with its upstreams, and whether a remote holds the target at all.
+
+use super::merge::has_landed;
+use super::remote::is_on_remote;
+use crate::checks::{Answer, Draft, GitContext, Step};
+use crate::git::{self, ObjectId};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Stage};
+use crate::revision::{Protected, RemoteState, RemoteView, Upstream};
+use crate::secrets::redact;
+use crate::support::text::{count, shell_word};
+
+fn is_judged(context: &GitContext<'_>) -> bool {
+    context.target.stage != Stage::Push && context.request.inspects_clone
+}
+
+pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let (true, Some(tip), Some(branch)) = (is_judged(context), target.commit(), target.branch())
+    else {
+        return Ok(());
+    };
+    for upstream in target.upstreams()? {
+        answer
+            .drafts
+            .extend(compare(context, branch, tip, &upstream)?);
+    }
+    Ok(())
+}
+
+fn compare(
+    context: &GitContext<'_>,
+    branch: &str,
+    tip: ObjectId,
+    upstream: &Upstream,
+) -> git::Result<Option<Draft>> {
+    let repo = &context.target.repo;
+    let Upstream {
+        remote,
+        branch: name,
+    } = upstream;
+    let is_unfetched = remote.unfetched.contains(name);
+    let known = remote.last_known(name);
+    let (mut ahead, mut behind) = Default::default();
+    if let Some(known) = known {
+        (ahead, behind) = (repo.range(&[tip], &[known])?, repo.range(&[known], &[tip])?);
+    }
+    if !ahead.commits.is_empty() && !behind.commits.is_empty() {
+        // Two pieces of one line of history look diverged when the middle is cut out.
+        (ahead, behind) = (git::Range::complete(ahead)?, git::Range::complete(behind)?);
+    }
+    let theirs = match (is_unfetched, behind.commits.len()) {
+        (true, _) => "commits that were never fetched".to_owned(),
+        (false, 0) => return Ok(None),
+        (false, commits) => count(commits, "commit"),
+    };
+    let shown = remote.label_of(name);
+
+    let how = match known {
+        // Rebasing a merge would copy the other side's commits.
+        _ if ahead.commits.iter().any(|id| repo.is_merge(*id)) => "--no-rebase --ff --no-edit",
+        Some(_) if ahead.commits.is_empty() => "--ff-only",
+        _ => "--rebase",
+    };
+    let source = remote_and(remote, name);
+    let pull = context.on_branch(
+        "bring them in: ",
+        &[format!("pull {how} {source}").trim_end()],
+    );
+    if ahead.commits.is_empty() {
+        let message = format!("{branch} is behind {shown} by {theirs}");
+        return Ok(Some(Draft::new(Code::BehindUpstream, message, pull)));
+    }
+    // What is here has landed, but the other side may be someone's new work.
+    if has_landed(context.target) {
+        let message = format!("{shown} has {theirs} that {branch} lacks");
+        let next = "look at them before you delete that branch from the remote";
+        return Ok(Some(
+            Draft::new(Code::DivergedUpstream, message, next).at_most(Effect::Note),
+        ));
+    }
+    let next = match known.filter(|_| !is_unfetched) {
+        Some(old) if was_rewritten_here(context, branch, upstream, (old, tip))? => {
+            let lease = shell_word(&format!("{name}:{old}")).into_owned();
+            let pushed = remote_and(remote, &refspec(context, remote, branch, name));
+            Step::say("those are your own earlier versions; to replace them: ")
+                .git(format!("push --force-with-lease={lease} {pushed}").trim_end())
+        }
+        _ => pull,
+    };
+    let ours = count(ahead.commits.len(), "commit");
+    let message = format!("{branch} and {shown} have diverged: {ours} here, {theirs} there");
+    Ok(Some(Draft::new(Code::DivergedUpstream, message, next)))
+}
+
+/// Whether a forced push would drop only what the user wrote, had on this branch, and took off it.
+fn was_rewritten_here(
+    context: &GitContext<'_>,
+    branch: &str,
+    upstream: &Upstream,
+    (old, tip): (ObjectId, ObjectId),
+) -> git::Result<bool> {
+    let target = context.target;
+    let name = &upstream.branch;
+    let is_shared = upstream.remote.tips.default_branch.as_ref() == Some(name)
+        || target.protects(&format!("refs/heads/{name}"))? != Protected::No;
+    Ok(!is_shared && target.repo.once_held(branch, old)? && target.repo.is_own_work(old, tip)?)
+}
+
+/// A remote and one more argument. A URL with a password is left to git, which has it configured.
+fn remote_and(remote: &RemoteView, argument: &str) -> String {
+    match redact(&remote.name) == remote.name {
+        true => format!("{} {}", shell_word(&remote.name), shell_word(argument)),
+        false => String::new(),
+    }
+}
+
+/// What pushes `branch` to `name` and nowhere else.
+fn refspec(context: &GitContext<'_>, remote: &RemoteView, branch: &str, name: &str) -> String {
+    let repo = &context.target.repo;
+    let is_ambiguous = branch.starts_with(['+', '-'])
+        || !matches!(repo.find_ref(&format!("refs/tags/{branch}")), Ok(None));
+    match branch == name && !repo.renames_on_push(&remote.name) {
+        _ if is_ambiguous => format!("refs/heads/{branch}:refs/heads/{name}"),
+        true => branch.to_owned(),
+        false => format!("{branch}:{name}"),
+    }
+}
+
+/// A release must not go out under a name that the remote already gives to another commit.
+pub fn check_tag(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let tag = target.reference.strip_prefix("refs/tags/");
+    let (true, Some(tag), Some(home)) = (is_judged(context), tag, &target.home) else {
+        return Ok(());
+    };
+    let theirs = home.tips.tags.get(tag).or(home.unfetched_tags.get(tag));
+    if let Some(theirs) = theirs.filter(|id| Some(**id) != target.commit()) {
+        let (remote, there) = (&home.name, git::short(*theirs));
+        answer.add(Draft::new(
+            Code::DivergedUpstream,
+            format!("{remote} has the tag {tag} at another commit, {there}"),
+            "give this commit a new tag; others may have fetched the old one",
+        ));
+    }
+    Ok(())
+}
+
+pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
+    let target = context.target;
+    let (true, Some(tip), Some(remote)) =
+        (is_judged(context), target.commit(), &target.destination)
+    else {
+        return Ok(());
+    };
+    // Nothing here tracks a URL, or the remote of a bare clone. That is a cached observation.
+    let is_untracked =
+        remote.is_url || target.repo.worktree().is_none() && remote.tips.branches.is_empty();
+    if is_untracked && remote.state != RemoteState::Confirmed {
+        return Ok(());
+    }
+    let views = || [remote].into_iter().chain(&target.home);
+    for view in views() {
+        if view.commits().any(|id| id == tip) && view.unfetched.is_empty()
+            || is_on_remote(context, view, |_| true, answer)?
+        {
+            return Ok(());
+        }
+    }
+    let by_hand = views().flat_map(|view| view.tips.fetched_by_hand.values().copied());
+    let base = by_hand.filter(|id| Some(*id) == target.base_commit());
+    let known: Vec<_> = views()
+        .flat_map(|view| view.commits())
+        .chain(base)
+        .collect();
+    let missing = target.repo.range(&[tip], &known)?.commits.len();
+    if missing == 0 || has_landed(target) {
+        return Ok(());
+    }
+    let message = format!("{} lacks {}", remote.name, count(missing, "commit"));
+    let has_diverged =
+        |draft: &Draft| draft.code == Code::DivergedUpstream && draft.at_most == Effect::Block;
+    let next = match answer.drafts.iter().any(has_diverged) {
+        true => Step::say("settle the divergence first; then ")
+            .append(pushing_step(context, remote, tip)?),
+        false => pushing_step(context, remote, tip)?,
+    };
+    answer.add(Draft::new(Code::UnpushedCommits, message, next).commit(tip));
+    Ok(())
+}
+
+fn pushing_step(context: &GitContext<'_>, remote: &RemoteView, tip: ObjectId) -> git::Result<Step> {
+    let target = context.target;
+    let Some(branch) = target.branch() else {
+        return Ok(format!(
+            "push a branch that holds {} to {}",
+            git::short(tip),
+            remote.name
+        )
+        .into());
+    };
+    let push = |name: &str| remote_and(remote, &refspec(context, remote, branch, name));
+    let (step, name) = match target.name_at_destination()? {
+        Some(name) => (
+            Step::say("push it: ").git(format!("push {}", push(&name)).trim_end()),
+            name,
+        ),
+        None => {
+            let mut names = (2..).map(|number| format!("{branch}-{number}"));
+            let free = names
+                .find(|name| !remote.has_branch(name))
+                .unwrap_or_default();
+            let words = format!(
+                "{} is other work, so push under another name: ",
+                remote.label_of(branch)
+            );
+            (
+                Step::say(words).git(format!("push --set-upstream {}", push(&free))),
+                free,
+            )
+        }
+    };
+    // A clone of a single branch would not note the push.
+    let is_noted = remote.is_url
+        || target.repo.worktree().is_none()
+        || remote.state == RemoteState::Confirmed
+        || target
+            .repo
+            .configured_tracking_ref(&remote.name, &name)
+            .is_some();
+    Ok(match is_noted {
+        true => step,
+        false => step
+            .then("; this clone does not track that branch, so confirm it with --freshness probe"),
+    })
+}

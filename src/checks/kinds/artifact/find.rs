@@ -1,0 +1,127 @@
+//! Finds the files that an artifact check's `path` names.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use crate::checks::{Answer, Context, Step, Stop};
+use crate::git::worktree::content::Glob;
+use crate::model::codes::Code;
+use crate::support::paths;
+
+const MAX_ARTIFACTS: usize = 1000;
+const MAX_FOLDER_DEPTH: usize = 64;
+
+pub struct ArtifactFile {
+    pub path: PathBuf,
+    /// With the pattern's start as it is written, since a variable may hold a secret.
+    pub shown: String,
+}
+
+impl ArtifactFile {
+    pub fn name(&self) -> &str {
+        self.path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .unwrap_or(&self.shown)
+    }
+}
+
+/// A pattern that matches nothing is a finding. The file of sums is no artifact.
+pub fn all(
+    context: &Context<'_>,
+    patterns: &[String],
+    sums: Option<&Path>,
+    answer: &mut Answer,
+) -> Stop<Vec<ArtifactFile>> {
+    let mut found = Vec::new();
+    for written in patterns {
+        let pattern = context.expand(written)?;
+        let mut matched = matching(context, &pattern)?;
+        matched.retain(|file| Some(file.path.as_path()) != sums);
+        if matched.is_empty() {
+            let next = Step::say("build it, or correct the check's `path`; then: ")
+                .append(context.rerun(""));
+            answer.add(*context.stop(
+                Code::EvidenceMissing,
+                format!("no file matches {pattern}"),
+                next,
+            ));
+        }
+        found.append(&mut matched);
+    }
+    found.sort_by(|one, other| one.path.cmp(&other.path));
+    found.dedup_by(|one, other| one.path == other.path);
+    Ok(found)
+}
+
+fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<ArtifactFile>> {
+    let unknown = |what: String, next: &str| context.stop(Code::EvidenceMissing, what, next);
+    let Some(wild) = pattern.find(['*', '?', '[']) else {
+        let (path, shown) = (context.path(pattern)?, pattern.to_owned());
+        if path.is_dir() {
+            let next = format!(
+                "name its files, as in path = \"{}/*\"",
+                pattern.trim_end_matches('/')
+            );
+            return Err(unknown(format!("{pattern} is a folder"), &next));
+        }
+        return Ok(Vec::from_iter(
+            path.exists().then_some(ArtifactFile { path, shown }),
+        ));
+    };
+    let (written, rest) = paths::split_at_wildcard(pattern, wild);
+    let (start, glob) = (context.path(written)?, Glob::new(b"", &rest));
+    let depth = match rest.contains("**") {
+        true => MAX_FOLDER_DEPTH,
+        false => rest.split('/').count(),
+    };
+    // As in a shell, which is what uploads them, a wildcard leaves out names that start with a dot.
+    let takes_hidden = rest.starts_with('.') || rest.contains("/.");
+    let walk = walkdir::WalkDir::new(&start)
+        .max_depth(depth)
+        .follow_links(!rest.contains("**"));
+    let entries = walk.into_iter().filter_entry(|entry| {
+        entry.depth() == 0
+            || takes_hidden
+            || !entry.file_name().as_encoded_bytes().starts_with(b".")
+    });
+    let mut found = Vec::new();
+    for entry in entries {
+        let path = match entry {
+            Ok(entry) => entry.into_path(),
+            Err(error) => match (error.path(), error.io_error().map(std::io::Error::kind)) {
+                // A link to nothing counts if its name matches.
+                (Some(path), Some(ErrorKind::NotFound)) if error.depth() > 0 => path.to_owned(),
+                (_, Some(ErrorKind::NotFound) | None) => continue,
+                (_, Some(kind)) => {
+                    let what = format!("a folder of {pattern} cannot be read: {kind}");
+                    return Err(unknown(
+                        what,
+                        "mend its permissions, or narrow the check's `path`",
+                    ));
+                }
+            },
+        };
+        let names = path.strip_prefix(&start).unwrap_or(&path).iter();
+        let below = Vec::from_iter(names.map(|name| name.to_string_lossy())).join("/");
+        let shown = format!("{written}{below}");
+        if below.is_empty() || !glob.matches(below.as_bytes()) {
+            continue;
+        } else if !path.is_dir() {
+            found.push(ArtifactFile { path, shown });
+        } else if !rest.ends_with("**") && !rest.ends_with("**/*") {
+            let next = format!(
+                "to search it too, write path = \"{written}**\"; or narrow the pattern to the files that ship"
+            );
+            return Err(unknown(
+                format!("{pattern} matches the folder {shown}"),
+                &next,
+            ));
+        }
+        if found.len() > MAX_ARTIFACTS {
+            let what = format!("{pattern} matches more than the limit of {MAX_ARTIFACTS} files");
+            return Err(unknown(what, "narrow the check's `path`"));
+        }
+    }
+    Ok(found)
+}

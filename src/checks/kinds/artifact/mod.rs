@@ -1,0 +1,250 @@
+//! The `artifact` check: are the files that ship what they should be?
+
+mod archive;
+mod contents;
+mod entries;
+mod find;
+mod format;
+mod limits;
+mod sums;
+
+use std::time::Instant;
+
+use serde_json::{Value, json};
+
+use self::contents::Contents;
+use self::entries::Rules;
+use self::find::ArtifactFile;
+use self::limits::{Allowance, MAX_EXPANDED_BYTES};
+use self::sums::Sums;
+use super::version;
+use super::version::manifest::UnreadableVersion;
+use crate::checks::{Answer, CheckKind, Context, Step, Stop};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Stage;
+use crate::policy::reader::Table;
+use crate::policy::suspect::Syntax;
+use crate::policy::values::{OneOrMore, Size};
+use crate::secrets;
+use crate::support::{files, text};
+
+const MAX_EXAMPLES: usize = 5;
+
+/// Built files, such as archives and packages, that must be fit to ship.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Artifact {
+    /// Relative to the policy, with `*` and `**`. Each pattern must match a file.
+    #[schemars(with = "OneOrMore")]
+    pub path: Vec<String>,
+    /// For each file, as it is stored.
+    pub max_size: Option<Size>,
+    /// Entries that each archive must hold, in gitignore syntax.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub require: Vec<String>,
+    /// Entries that no archive may hold, in gitignore syntax.
+    #[schemars(with = "Option<OneOrMore>")]
+    pub forbid: Vec<String>,
+    /// A file that must list the SHA-256 of each.
+    pub checksums: Option<String>,
+}
+
+impl CheckKind for Artifact {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table.doubt(Syntax::Files, &["path"]);
+        let (max_size, checksums) = (
+            table.get("max_size"),
+            table.get_in("checksums", Some(Syntax::Text)),
+        );
+        let (require, forbid) = (
+            entries::read(table, "require"),
+            entries::read(table, "forbid"),
+        );
+        let path: Vec<String> = table.require("path", "\"dist/*.tar.gz\"")?;
+        if path.is_empty() {
+            table.refuse_as("path", "is empty", "write a pattern like \"dist/*.tar.gz\"");
+        }
+        Some(Self {
+            path,
+            max_size,
+            require,
+            forbid,
+            checksums,
+        })
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        let shown = |written: &String| context.expand(written).unwrap_or_else(|_| written.clone());
+        let source = Vec::from_iter(self.path.iter().map(shown)).join(", ");
+        context.observe(source, |answer| {
+            let sums = self
+                .checksums
+                .as_deref()
+                .map(|written| Sums::find(context, written))
+                .transpose()?;
+            let found = find::all(context, &self.path, sums.as_ref().map(Sums::path), answer)?;
+            let inspection = Inspection {
+                context,
+                keys: self,
+                rules: Rules::new(context, &self.require, &self.forbid)?,
+                deadline: Instant::now().checked_add(context.check.timeout.0),
+            };
+            let mut facts = Vec::new();
+            let mut digests = Vec::new();
+            for file in &found {
+                let mut fact = json!({"path": file.shown});
+                if let Err(draft) = inspection.run(file, &mut fact, answer) {
+                    answer.add_once(*draft);
+                }
+                digests.extend(
+                    fact["sha256"]
+                        .as_str()
+                        .map(|digest| (file, digest.to_owned())),
+                );
+                facts.push(fact);
+            }
+            let versions = facts
+                .iter()
+                .filter(|fact| fact.get("version").is_some())
+                .count();
+            answer.fact("artifacts", facts);
+            if let Some(sums) = sums {
+                sums.compare(context, &digests, answer)?;
+            }
+            // The last finding ends the check, so that no summary claims a pass.
+            match answer.drafts.pop() {
+                Some(draft) => Err(draft.into()),
+                None => Ok(format!(
+                    "{}; version compared in {versions}",
+                    text::count(found.len(), "artifact")
+                )),
+            }
+        })
+    }
+}
+
+struct Inspection<'a> {
+    context: &'a Context<'a>,
+    keys: &'a Artifact,
+    rules: Rules,
+    deadline: Option<Instant>,
+}
+
+impl Inspection<'_> {
+    fn run(&self, file: &ArtifactFile, fact: &mut Value, answer: &mut Answer) -> Stop<()> {
+        let (context, name) = (self.context, &file.shown);
+        let unknown = |why: &dyn std::fmt::Display, next: &str| {
+            let what = secrets::redact(&format!("{name} cannot be checked: {why}"));
+            context.stop(Code::EvidenceMissing, what, next)
+        };
+        let unreadable =
+            |error: std::io::Error| unknown(&error, "mend that, or narrow the check's `path`");
+        let mut fail = |what: String, next: &str| {
+            let next = Step::say(format!("{next}, build it again, then check again: "))
+                .append(context.rerun(""));
+            answer.add(*context.stop(
+                Code::EvidenceFailed,
+                secrets::redact(&format!("{name} {what}")),
+                next,
+            ));
+        };
+
+        let (opened, size) = files::open_regular(&file.path).map_err(unreadable)?;
+        fact["size"] = size.into();
+        if let Some(Size(limit)) = self.keys.max_size.filter(|limit| size > limit.0) {
+            let (size, limit) = text::bytes_over(size, limit);
+            fail(
+                format!("has {size}, over the limit of {limit}"),
+                "make it smaller",
+            );
+        }
+        fact["sha256"] = files::sha256_of(&file.path, MAX_EXPANDED_BYTES)
+            .map_err(unreadable)?
+            .1
+            .into();
+
+        let mut contents = Contents::default();
+        let read = archive::read(
+            file.name(),
+            opened,
+            &Allowance::new(self.deadline),
+            &mut contents,
+        );
+        // What was seen before a fault is so all the same.
+        if contents.secret_count > 0 {
+            let places = examples(&contents.secrets, contents.secret_count);
+            fail(
+                format!("holds {places}"),
+                "leave it out, revoke it if the file has been shared",
+            );
+        }
+        read.map_err(|fault| unknown(&fault, fault.next_step()))?;
+        if !contents.is_archive {
+            return match self.rules.is_empty() {
+                true => Ok(()),
+                false => Err(unknown(
+                    &"it is no tar or zip archive, so it has no entries to `require` or `forbid`",
+                    "narrow the check's `path`, and give this file a check without those keys",
+                )),
+            };
+        }
+        fact["entries"] = contents.entries.len().into();
+        let top = entries::top_folder(&contents.entries);
+        let lacking = self.rules.lacking(&contents.entries, top);
+        if !lacking.is_empty() {
+            fail(
+                format!("lacks {}", examples(&lacking, lacking.len())),
+                "put that in",
+            );
+        }
+        let forbidden = self.rules.forbidden(&contents.entries, top);
+        if !forbidden.is_empty() {
+            fail(
+                format!(
+                    "holds what is forbidden: {}",
+                    examples(&forbidden, forbidden.len())
+                ),
+                "leave that out",
+            );
+        }
+
+        let readings = contents.versions(file.name(), top);
+        // Before a release, a build need not have a tag.
+        if readings.is_empty()
+            || context.request.stage != Stage::Release && context.tag()?.is_none()
+        {
+            return Ok(());
+        }
+        let tag = version::tag_with_version(context)?;
+        for declared in readings.iter().flatten() {
+            fact["version"] = version::shown(declared).into();
+            if !version::agrees(declared, &tag) {
+                let place = format!(
+                    "{}{}:{}",
+                    top.unwrap_or_default(),
+                    declared.path,
+                    declared.line
+                );
+                let what = format!(
+                    "has version {} in {place}, but the tag is {tag}",
+                    version::shown(declared)
+                );
+                fail(what, "check out the tag, remove older builds");
+            }
+        }
+        match readings.into_iter().find_map(Result::err) {
+            Some(UnreadableVersion { path, why }) => Err(unknown(
+                &format!("the version in its {path} cannot be read: {why}"),
+                "have the build write the version into that file",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+fn examples(names: &[String], total: usize) -> String {
+    let first = names.iter().take(MAX_EXAMPLES);
+    text::and_more(
+        first.map(|name| crate::support::text::redact_and_shorten(name, 160)),
+        total,
+    )
+}

@@ -1,0 +1,75 @@
+//! The `budget` check: does this target keep the repository within its size budget?
+
+mod cost;
+mod exceptions;
+mod folders;
+mod history;
+mod limit;
+mod listing;
+mod merged;
+mod totals;
+
+pub(in crate::checks) use crate::checks::rules::generated::blocked_folders;
+pub use crate::checks::rules::lfs::INSTALL as INSTALL_LFS;
+pub use limit::{Limit, Sum};
+
+use crate::checks::pass::{self, ChangeScope, Row, row};
+use crate::checks::rules::{forbidden, generated, ignored, lfs, lfs_objects, moves, sizes};
+use crate::checks::{Answer, GitContext, GitKind};
+use crate::model::vocabulary::Stage;
+use crate::policy::reader::Table;
+
+pub(in crate::checks) const CHANGE_RULES: &[Row] = &[
+    row::<generated::Generated>(),
+    row::<sizes::Sizes>(),
+    row::<moves::Moves>(),
+    row::<lfs::Lfs>(),
+    row::<lfs_objects::LfsObjects>(),
+    row::<forbidden::Forbidden>(),
+    row::<forbidden::ForbiddenInHistory>(),
+    row::<ignored::Ignored>(),
+];
+
+/// The size budget of this repository, or of the one at `path`.
+#[derive(Clone, Debug, Default, schemars::JsonSchema)]
+#[schemars(inline)]
+pub struct Budget {
+    path: Option<String>,
+}
+
+impl GitKind for Budget {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        Some(Self {
+            path: table.get("path"),
+        })
+    }
+
+    fn other_repository(&self) -> Option<&str> {
+        self.path.as_deref()
+    }
+
+    fn run(&self, context: &GitContext<'_>) -> Answer {
+        context.apply(&[
+            listing::check,
+            pass::report,
+            totals::check_tree,
+            merged::check,
+            totals::check_growth,
+            cost::note,
+            exceptions::check,
+            history::check,
+        ])
+    }
+}
+
+pub fn scans_whole_tree(context: &GitContext<'_>) -> bool {
+    context.target.stage == Stage::Release || context.target.has_no_range()
+}
+
+/// The files that the rules for single files judge.
+pub fn scope(context: &GitContext<'_>) -> ChangeScope {
+    match scans_whole_tree(context) {
+        true => ChangeScope::Tree,
+        false => ChangeScope::Range,
+    }
+}

@@ -1,0 +1,128 @@
+//! The read-backs that ask GitHub: a check run, a release and a deployment.
+
+pub mod check_run;
+pub mod deployment;
+pub mod release;
+
+use crate::checks::context::missing;
+use crate::checks::{Context, Draft, Step, Stop};
+use crate::forge::{self, Error, Forge, Project, Service};
+use crate::git::{self, ObjectId, Place, Repo};
+use crate::model::codes::Code;
+use crate::support::text;
+
+/// One check's questions to GitHub about the target's commit.
+struct Inquiry<'a> {
+    context: &'a Context<'a>,
+    service: &'static Service,
+    project: Box<dyn Project + 'a>,
+    commit: ObjectId,
+}
+
+impl<'a> Inquiry<'a> {
+    fn begin(context: &'a Context<'a>) -> Stop<Self> {
+        context.need_network()?;
+        let commit = context.revision()?.commit;
+        let (forge, path) = project_of(context)?;
+        let service = forge.service();
+        let project = forge.open(&path, context.check.timeout.0);
+        let project = project.map_err(|error| unable(context, service, &error))?;
+        if !forge.has_token() {
+            let message = format!("{} cannot ask without a token", context.check.id);
+            // Each forge that answers these checks takes this one.
+            return Err(unknown(context, message, "set GITHUB_TOKEN"));
+        }
+        Ok(Self {
+            context,
+            service,
+            project,
+            commit,
+        })
+    }
+
+    fn short_commit(&self) -> String {
+        git::short(self.commit)
+    }
+
+    fn ask<T>(&self, question: impl FnOnce(&dyn Project) -> forge::Result<T>) -> Stop<T> {
+        question(&*self.project).map_err(|error| unable(self.context, self.service, &error))
+    }
+
+    fn unknown(&self, message: String, first: &str) -> Box<Draft> {
+        unknown(self.context, message, first)
+    }
+
+    fn failed(&self, message: String, first: &str) -> Box<Draft> {
+        Draft::new(
+            Code::EvidenceFailed,
+            message,
+            then_rerun(self.context, first),
+        )
+        .into()
+    }
+}
+
+/// The repository that a check asks about: the policy's `identity`, else the workflow's, else
+/// the home remote's.
+pub fn project_of<'a>(context: &Context<'a>) -> Stop<(&'a dyn Forge, String)> {
+    let found = context.forge.map(AsRef::as_ref).and_then(|forge| {
+        let declared = || {
+            let identity = context.policy.repository.identity.as_ref()?;
+            forge.path_at(&Place::of_identity(&identity.value, context.folder))
+        };
+        let home = || {
+            path_of_remote(
+                forge,
+                &context.repo().ok()?,
+                context.target.ok()?.home.as_ref()?,
+            )
+        };
+        Some((
+            forge,
+            declared().or_else(|| forge.own_path().ok()).or_else(home)?,
+        ))
+    });
+    found.ok_or_else(|| {
+        let id = &context.check.id;
+        let message = format!("{id} cannot tell which repository on GitHub to ask about");
+        let next = Step::say(
+            "set identity = \"github.com/OWNER/NAME\" under [repository] (for another host, \
+                 also GITHUB_API_URL), then: ",
+        )
+        .append(context.rerun(""));
+        missing(message, next)
+    })
+}
+
+pub fn path_of_remote(forge: &dyn Forge, repo: &Repo, name: &str) -> Option<String> {
+    let remotes = repo.remotes();
+    let remote = remotes.iter().find(|remote| remote.name == name)?;
+    remote.fetch_places.iter().find_map(|at| forge.path_at(at))
+}
+
+/// Not being able to ask says nothing of the answer.
+fn unable(context: &Context<'_>, service: &Service, error: &Error) -> Box<Draft> {
+    let message = format!(
+        "{} got no answer. {}",
+        context.check.id,
+        service.explain(error)
+    );
+    unknown(context, message, &service.next_step(error))
+}
+
+fn unknown(context: &Context<'_>, message: String, first: &str) -> Box<Draft> {
+    missing(message, then_rerun(context, first))
+}
+
+fn then_rerun(context: &Context<'_>, first: &str) -> Step {
+    Step::say(format!("{first}, then: ")).append(context.rerun(""))
+}
+
+/// A state or an id from GitHub's answer, cut to the length of one.
+fn word(text: &str) -> String {
+    text::shorten(text, 24).into_owned()
+}
+
+fn short(id: &str) -> &str {
+    id.get(..7).unwrap_or("?")
+}

@@ -1,0 +1,32 @@
+//! Checks that look at a live fact now. What a source printed or sent stays out of findings, but
+//! for where a request was redirected and a short value that it was asked for.
+
+mod expected;
+pub mod file;
+pub mod git_ref;
+pub mod http;
+pub mod probe;
+pub mod provider;
+
+use crate::checks::{Context, Draft, Step};
+use crate::model::codes::Code;
+
+/// The check looked, and what it saw is wrong.
+fn failure(context: &Context<'_>, what: impl std::fmt::Display) -> Box<Draft> {
+    let next = Step::say("mend that, then check again: ").append(context.rerun(""));
+    context.stop(Code::EvidenceFailed, what, next)
+}
+
+fn timed_out(context: &Context<'_>, source: &str) -> Box<Draft> {
+    let limit = context.check.timeout.0;
+    let what = format!("{source} did not finish within {limit:?}");
+    let next = "find out what it waits for, or raise the check's `timeout`";
+    context.stop(Code::ProviderTimeout, what, next)
+}
+
+fn too_much_output(context: &Context<'_>, source: &str) -> Box<Draft> {
+    let limit = context.check.max_output.0;
+    let what = format!("{source} gave more than {limit} bytes");
+    let next = "make it say less, or raise the check's `max_output`";
+    context.stop(Code::ProviderOutputLimit, what, next)
+}

@@ -1,0 +1,226 @@
+//! Asks an owner's own program, and holds its reply to the contract.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::probe;
+use crate::checks::{Answer, CheckKind, Context, Draft};
+use crate::model::codes::Code;
+use crate::model::vocabulary::{Effect, Named, Outcome};
+use crate::policy::Needs;
+use crate::policy::reader::{Table, check_name};
+use crate::policy::values::Arguments;
+use crate::support::text::redact_and_shorten;
+use crate::support::text::{command_line, decode, plain};
+
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ReplySchema {
+    #[strum(serialize = "closeout.provider.v1")]
+    #[serde(rename = "closeout.provider.v1")]
+    V1,
+}
+
+impl Named for ReplySchema {}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Pass,
+    Warn,
+    Block,
+}
+
+impl Named for Health {}
+
+/// What a provider prints on stdout before it exits with 0. Other fields are ignored.
+#[derive(Deserialize, JsonSchema)]
+pub struct Reply {
+    #[expect(dead_code, reason = "reading it is the check")]
+    schema: ReplySchema,
+    outcome: Outcome,
+    /// Its health. The default follows the outcome: `warn` for a failure, `block` for a block.
+    status: Option<Health>,
+    findings: Option<Vec<ReplyFinding>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReplyFinding {
+    /// Up to 64 letters, digits, `_`, `-` and `.`.
+    code: String,
+    message: String,
+    path: Option<String>,
+    line: Option<usize>,
+    /// The owner's next step.
+    next: Option<String>,
+}
+
+/// An owner's own program, which answers in JSON.
+#[derive(Clone, Debug, schemars::JsonSchema)]
+pub struct Provider {
+    pub run: Arguments,
+}
+
+impl CheckKind for Provider {
+    fn read(table: &Table<'_>) -> Option<Self> {
+        table
+            .require("run", "[\"./check-ports\"]")
+            .map(|run| Self { run })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::to_run(&self.run.0)
+    }
+
+    fn run(&self, context: &Context<'_>) -> Answer {
+        context.observe(command_line(&self.run.0), |answer| {
+            let revision = context.revision().ok();
+            let request = json!({
+                "schema": "closeout.provider_request.v1",
+                "check": context.check.id,
+                "stage": context.request.stage,
+                "freshness": context.request.freshness,
+                "commit": revision.map(|revision| revision.commit.to_string()),
+                "base": revision.and_then(|revision| revision.base).map(|id| id.to_string()),
+                "owners": context.owners,
+            });
+            let finished = probe::run(
+                context,
+                &self.run.0,
+                format!("{request}\n").into_bytes(),
+                answer,
+            )?;
+            if !finished.status.success() {
+                return Err(probe::crashed(context, &self.run.0, &finished));
+            }
+            let reply = parse(&finished.stdout).map_err(|reason| {
+                let what = format!("the provider's reply {reason}");
+                let next = "make it print what `closeout schema provider` describes";
+                context.stop(Code::ProviderInvalidOutput, what, next)
+            })?;
+            let summary = format!("answered {}", reply.outcome);
+            accept(context, reply, answer);
+            Ok(summary)
+        })
+    }
+}
+
+/// The parser's own messages quote the input, so only its position is passed on.
+fn parse(output: &[u8]) -> Result<Reply, String> {
+    let text = &decode(output).map_err(|_| "is not UTF-8 or UTF-16")?;
+    let place =
+        |error: &serde_json::Error| format!("at line {}, column {}", error.line(), error.column());
+    let value: serde_json::Value =
+        serde_json::from_str(text).map_err(|error| format!("is not JSON, {}", place(&error)))?;
+    let lists_objects = |findings: &serde_json::Value| {
+        findings
+            .as_array()
+            .into_iter()
+            .flatten()
+            .all(|f| f.is_object())
+    };
+    if !value.is_object() || !lists_objects(&value["findings"]) {
+        return Err("has a list or a plain value where an object belongs".to_owned());
+    }
+    let reply: Reply = serde_json::from_str(text).map_err(|error| {
+        format!(
+            "lacks a field of closeout.provider.v1, or has a wrong value, {}",
+            place(&error)
+        )
+    })?;
+    match reply
+        .findings
+        .iter()
+        .flatten()
+        .all(|finding| check_name(&finding.code).is_ok())
+    {
+        true => Ok(reply),
+        false => Err("has a finding whose code is not a plain name".to_owned()),
+    }
+}
+
+fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
+    let (code, usual_health) = match reply.outcome {
+        Outcome::Pass => (Code::EvidenceFailed, Effect::Pass),
+        Outcome::Fail => (Code::EvidenceFailed, Effect::Warn),
+        Outcome::Unknown | Outcome::Skip => (Code::EvidenceMissing, Effect::Pass),
+        Outcome::Block => (Code::ProviderFailed, Effect::Block),
+    };
+    let health = reply.status.map_or(usual_health, |status| match status {
+        Health::Pass => Effect::Pass,
+        Health::Warn => Effect::Warn,
+        Health::Block => Effect::Block,
+    });
+    // No exception may soften a health block, whatever the outcome.
+    let code = if health == Effect::Block {
+        Code::ProviderFailed
+    } else {
+        code
+    };
+    let mut findings = reply.findings.unwrap_or_default();
+    let is_quiet = matches!(reply.outcome, Outcome::Pass)
+        || reply.outcome == Outcome::Skip
+            && !context.check.required.contains(&context.request.stage);
+    if findings.is_empty() && !(is_quiet && health == Effect::Pass) {
+        findings.push(ReplyFinding {
+            code: code.to_string(),
+            message: format!(
+                "{}: the provider answered {}, with health {health}",
+                context.check.id, reply.outcome
+            ),
+            path: None,
+            line: None,
+            next: None,
+        });
+    }
+    for finding in findings {
+        let text = |text: &str| redact_and_shorten(text, MAX_MESSAGE_CHARS);
+        let next = finding
+            .next
+            .as_deref()
+            .map_or_else(|| context.rerun(""), |next| plain(&text(next)).into());
+        let mut draft = Draft::new(code, text(&finding.message), next)
+            .line(finding.line.filter(|line| *line > 0));
+        draft.path = finding
+            .path
+            .map(|path| redact_and_shorten(&path, 4096).into());
+        draft.foreign = Some((finding.code, health));
+        answer.add(if reply.outcome == Outcome::Pass {
+            draft.at_most(Effect::Pass)
+        } else {
+            draft
+        });
+    }
+    answer.outcome = Some(reply.outcome);
+}

@@ -1,0 +1,118 @@
+//! A check's records, its own and fetched ones, and which of them count.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use crate::checks::{Context, Draft, Stop};
+use crate::git::Repo;
+use crate::model::codes::Code;
+use crate::records::{self, Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
+
+pub enum Opened {
+    /// With who signed it, if the check asks.
+    Admitted(Record, Option<String>),
+    Refused(Record, Distrust),
+    Damaged(String),
+}
+
+pub struct Shelves {
+    /// Newest first.
+    pub entries: Vec<Entry>,
+    pub keyring: Option<Keyring>,
+    needs_person: bool,
+    /// Checking a signature is the dear part of a look-up.
+    opened: RefCell<HashMap<std::path::PathBuf, Rc<Opened>>>,
+}
+
+impl Shelves {
+    pub fn new(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Self> {
+        let entries = match context
+            .target
+            .ok()
+            .and_then(|one| one.receiving_namespace.as_ref())
+        {
+            Some(namespace) => records::pushed_entries(repo, namespace, check.id)?,
+            None => entries_on_disk(context, repo, check)?,
+        };
+        let keyring = check.signers.map(|signers| keyring(context, repo, signers));
+        Ok(Self {
+            entries,
+            keyring: keyring.transpose()?,
+            needs_person: check.needs_person,
+            opened: RefCell::default(),
+        })
+    }
+
+    pub fn open(&self, entry: &Entry) -> Rc<Opened> {
+        let mut opened = self.opened.borrow_mut();
+        let known = opened.entry(entry.path());
+        known.or_insert_with(|| Rc::new(self.judge(entry))).clone()
+    }
+
+    fn judge(&self, entry: &Entry) -> Opened {
+        let record = match entry.read() {
+            Ok(record) => record,
+            Err(why) => return Opened::Damaged(why),
+        };
+        // Names give the order, and an old pass must not return under a new one.
+        if (self.keyring.is_some() || entry.remote().is_some()) && !entry.is_dated_as(&record) {
+            let why = Distrust::Altered("its name gives another time".to_owned());
+            return Opened::Refused(record, why);
+        }
+        let signer = self
+            .keyring
+            .as_ref()
+            .map(|keyring| keyring.signer_of(&record));
+        match (signer.transpose(), record.agent.clone()) {
+            (Err(distrust), _) => Opened::Refused(record, distrust),
+            (_, Some(agent)) if self.needs_person => {
+                Opened::Refused(record, Distrust::Agent(agent))
+            }
+            (Ok(signer), _) => Opened::Admitted(record, signer),
+        }
+    }
+}
+
+fn entries_on_disk(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Vec<Entry>> {
+    let folder = Folder::of(repo, context.request.evidence_dir.as_deref(), check.id);
+    let entries = folder.with_fetched(repo, check.id).map_err(|error| {
+        let message = format!(
+            "the records in {} cannot be listed: {error}",
+            folder.path().display()
+        );
+        Draft::new(
+            Code::ProviderFailed,
+            message,
+            "make it a folder that you can read, or name another with --evidence-dir",
+        )
+    })?;
+    Ok(entries)
+}
+
+fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyring> {
+    let revision = context.revision()?;
+    // Where the gate enforces, far from its reader, a change does not choose its own signers.
+    let is_enforced = !context.request.steps_apply_here;
+    let keyring = if is_enforced {
+        signers.keyring(repo, revision.base.or(Some(revision.commit)))?
+    } else if revision.is_worktree {
+        signers.keyring(repo, None)?
+    } else {
+        match signers.keyring(repo, Some(revision.commit))? {
+            Err(why) => signers.keyring(repo, None)?.map_err(|_| why),
+            keyring => keyring,
+        }
+    };
+    keyring.map_err(|why| {
+        let next = match is_enforced {
+            true => "merge a list of signers into the base first; a change's own copy is not read",
+            false => "give that file a line for each signer: `you@example.com ssh-ed25519 AAAA…`",
+        };
+        context.stop(
+            Code::EvidenceUntrusted,
+            format!("no signer is known, since {why}"),
+            next,
+        )
+    })
+}

@@ -1,0 +1,181 @@
+//! Guards the user's words: the goal, the corrections and what is authorised.
+
+use std::collections::HashSet;
+
+use super::TaskPath;
+use crate::checks::{Answer, Context, Draft, Revision};
+use crate::git::{self, IdSet, ObjectId};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+use crate::support::text;
+use crate::tasks::Direction;
+use crate::tasks::task_state::TaskState;
+
+const MAX_DIFF_CHARS: usize = 8000;
+/// How far back the branch's own commits are read.
+const MAX_COMMITS: usize = 1000;
+const MAX_QUOTES: usize = 10;
+
+/// The file as one commit has it.
+struct CommittedTask {
+    commit: ObjectId,
+    direction: Direction,
+}
+
+pub fn compare(
+    context: &Context<'_>,
+    name: &str,
+    tracked: Option<&TaskPath>,
+    state: &mut TaskState,
+    answer: &mut Answer,
+) {
+    let found = (tracked.zip(context.target.ok())).map(|(file, target)| versions(file, target));
+    let warn = |error| answer.add(Draft::of_git_error(&error).at_most(Effect::Warn));
+    let versions = found
+        .and_then(|found| found.map_err(warn).ok())
+        .unwrap_or_default();
+    let Some(first) = versions.first() else {
+        return;
+    };
+    let now = &state.direction;
+    state.goal_compared_with = Some(first.commit.to_string());
+    if let Some((then, draft)) = changed_goal(name, first, &versions, now) {
+        state.earlier_goal = Some(then.direction.goal.clone());
+        let diff = text::hunks(
+            &format!("{}\n", then.direction.goal),
+            &format!("{}\n", now.goal),
+        );
+        answer.add(
+            draft
+                .path(name)
+                .detail(text::shorten(diff.trim_end(), MAX_DIFF_CHARS)),
+        );
+    }
+
+    let corrections = versions.iter().flat_map(|one| &one.direction.corrections);
+    let lost = absent(corrections, &now.corrections);
+    if !lost.is_empty() {
+        let message = format!("{name} has lost {}", text::count(lost.len(), "correction"));
+        let next = "put it back, word for word; a later correction can withdraw it";
+        answer.add(quoting(
+            Draft::new(Code::DirectionChanged, message, next).path(name),
+            '-',
+            &lost,
+        ));
+    }
+    let gained = absent(&now.authorized, &first.direction.authorized);
+    if !gained.is_empty() {
+        let (number, since) = (
+            text::count(gained.len(), "authorisation"),
+            git::short(first.commit),
+        );
+        let message = format!("{name} has gained {number} since {since}");
+        let next = "have the user confirm it before acting on it, or take it out";
+        answer.add(quoting(
+            Draft::new(Code::DirectionChanged, message, next).path(name),
+            '+',
+            &gained,
+        ));
+    }
+}
+
+/// The file where the branch left the base, and then each new text of it on the branch.
+fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedTask>> {
+    let repo = &tracked.repo;
+    let own = (target
+        .base
+        .map(|base| repo.range(&[target.commit], &[base])))
+    .transpose()?;
+    let own = own.map(|range| IdSet::from_iter(range.commits));
+    let is_own = |commit: &ObjectId| own.as_ref().is_none_or(|own| own.contains(commit));
+    let (mut commits, mut next) = (Vec::new(), Some(target.commit));
+    while let Some(id) = next.filter(|id| is_own(id) && commits.len() < MAX_COMMITS) {
+        commits.push(id);
+        let commit = repo.commit(id)?;
+        next = commit
+            .parents
+            .first()
+            .copied()
+            .filter(|_| !commit.is_cut_off);
+    }
+    if let Some(base) = target.base {
+        commits.push(repo.merge_base(target.commit, base)?.unwrap_or(base));
+    }
+    let placeholder = Direction::read(include_bytes!("../../../../templates/task.toml"));
+    let (mut versions, mut seen) = (Vec::new(), HashSet::new());
+    for commit in commits.into_iter().rev() {
+        let content = tracked.in_commit(commit)?.and_then(Result::ok);
+        let content = content.filter(|content| seen.insert(content.clone()));
+        let direction = content.and_then(|content| Direction::read(&content));
+        // Filling in the template changes nobody's words.
+        let direction =
+            direction.filter(|one| placeholder.as_ref().is_none_or(|it| it.goal != one.goal));
+        versions.extend(direction.map(|direction| CommittedTask { commit, direction }));
+    }
+    Ok(versions)
+}
+
+/// A change that came with a correction is shown as a note, since anyone can write a correction.
+fn changed_goal<'a>(
+    name: &str,
+    first: &'a CommittedTask,
+    versions: &'a [CommittedTask],
+    now: &Direction,
+) -> Option<(&'a CommittedTask, Draft)> {
+    let follows = |then: &Direction, later: &Direction| {
+        words(&then.goal) == words(&later.goal)
+            || !absent(&later.corrections, &then.corrections).is_empty()
+    };
+    let agreed = versions.iter().fold(first, |agreed, later| {
+        match follows(&agreed.direction, &later.direction) {
+            true => later,
+            false => agreed,
+        }
+    });
+    let message = |then: &CommittedTask, rest: &str| {
+        format!(
+            "the goal in {name} differs from the one at {}, {rest}",
+            git::short(then.commit)
+        )
+    };
+    if !follows(&agreed.direction, now) {
+        let next = "restore the goal, or add the correction that changed it";
+        let message = message(agreed, "with no new correction");
+        return Some((agreed, Draft::new(Code::GoalChanged, message, next)));
+    }
+    (words(&first.direction.goal) != words(&now.goal)).then(|| {
+        let next = "check that the correction is the user's, and asks for this";
+        let draft = Draft::new(
+            Code::GoalChanged,
+            message(first, "beside a new correction"),
+            next,
+        );
+        (first, draft.at_most(Effect::Note))
+    })
+}
+
+/// The distinct texts that are not among `others`.
+fn absent<'a>(
+    texts: impl IntoIterator<Item = &'a String>,
+    others: &'a [String],
+) -> Vec<&'a String> {
+    let mut known: HashSet<_> = others.iter().map(|text| words(text)).collect();
+    texts
+        .into_iter()
+        .filter(|text| known.insert(words(text)))
+        .collect()
+}
+
+fn quoting(draft: Draft, sign: char, texts: &[&String]) -> Draft {
+    texts.iter().take(MAX_QUOTES).fold(draft, |draft, one| {
+        draft.detail(format!(
+            "{sign}{}",
+            text::shorten(&words(one).join(" "), 300)
+        ))
+    })
+}
+
+/// Wrapping a text anew does not change it.
+fn words(text: &str) -> Vec<&str> {
+    text.split_whitespace().collect()
+}

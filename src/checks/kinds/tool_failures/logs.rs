@@ -1,0 +1,79 @@
+//! The source `logs`.
+
+use std::path::{Component, Path};
+
+use crate::agent_logs::sources::{self, LogFile};
+use crate::agent_logs::{FailureLimits, LogReader, Unread};
+use crate::checks::{Answer, Context, Draft, Stop};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Effect;
+
+/// Adds the logs' findings, and says how many results they hold if any could be read.
+pub fn count(
+    context: &Context<'_>,
+    logs: &[String],
+    limits: &FailureLimits,
+    answer: &mut Answer,
+) -> Option<u64> {
+    let mut reader = LogReader::new(limits.clone());
+    for written in logs {
+        match find(context, written) {
+            Ok(sources) => reader.read_all(written, sources),
+            Err(draft) => answer.add(*draft),
+        }
+    }
+    let report = reader.finish();
+    for finding in report.findings.all() {
+        let mut draft = super::draft_of(finding, &report.whereabouts(finding));
+        if let Some(&(log, line)) = finding.places.last()
+            && let Some(path) = in_repository(&report.logs[log as usize].path)
+        {
+            draft = draft.path(path).line(usize::try_from(line).ok());
+        }
+        answer.add(draft);
+    }
+    for unread in &report.unread {
+        let code = match unread.is_absent {
+            true => Code::EvidenceMissing,
+            false => Code::PathUnreadable,
+        };
+        answer.add(Draft::new(code, unread.message(), &unread.next));
+    }
+    let errors = report.findings.unattributed_errors;
+    if errors > limits.threshold.errors {
+        let message = format!("{errors} errors could be one tool's, but no log holds their calls");
+        let next = "name the whole transcript in `logs`";
+        answer.add(Draft::new(Code::EvidenceMissing, message, next));
+    }
+    for remark in report.remarks() {
+        let next = "look closer with `closeout failures`, on one log at a time";
+        answer.add(Draft::new(Code::PathUnreadable, remark, next).at_most(Effect::Note));
+    }
+    let damaged: u64 = report.logs.iter().map(|log| log.damaged_lines).sum();
+    answer.fact("logs", report.logs.len());
+    answer.fact("damaged_lines", damaged);
+    report.knows_any_log().then(|| report.results())
+}
+
+fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<LogFile, Unread>>> {
+    let path = context.path(written)?;
+    Ok(match (path.metadata(), sources::split_pattern(written)) {
+        (Err(_), Some((folder, pattern))) => {
+            // Joining nothing to an empty folder would name no folder at all.
+            let start = context.path(folder)?.join(".");
+            sources::matching(&start, folder, &context.expand(&pattern)?)
+        }
+        // A gate must not wait for a pipe.
+        (Ok(found), _) if !found.is_file() && !found.is_dir() => {
+            vec![Err(Unread::not_a_file(written))]
+        }
+        _ => sources::at(&path, written),
+    })
+}
+
+/// A log's name, if an annotation can point at it.
+fn in_repository(label: &str) -> Option<&str> {
+    let label = label.strip_prefix("./").unwrap_or(label);
+    let is_below = (Path::new(label).components()).all(|c| matches!(c, Component::Normal(_)));
+    (is_below && !label.starts_with('~') && !label.contains(['$', '%', '{'])).then_some(label)
+}

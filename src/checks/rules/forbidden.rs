@@ -1,0 +1,116 @@
+//! The rules for paths that the policy forbids: at the tip, or in every commit.
+
+use std::collections::HashMap;
+
+use crate::checks::offenders::Offence;
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
+use crate::checks::{Action, Answer, Draft, GitContext, Policy};
+use crate::git::{self, Change};
+use crate::model::codes::Code;
+
+const WHAT: &str = "are forbidden";
+
+#[derive(Default)]
+pub struct Forbidden;
+
+impl ChangeRule for Forbidden {
+    type Hit = ();
+
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
+        crate::checks::kinds::budget::scope(context)
+    }
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let mut policies = file.policies.iter();
+        Ok(policies.find_map(|policy| breach(policy, file.change).map(drop)))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let mut offences = Vec::new();
+        for change in context.still_added(hits.changes())? {
+            // The other rule has the better step.
+            if breach_of_history(context.policy, change).is_some()
+                && context
+                    .changes(ChangeScope::Range)?
+                    .at(&change.path)
+                    .next()
+                    .is_some()
+            {
+                continue;
+            }
+            if let Some(breach) = breach(context.policy, change) {
+                let message = format!("{} {breach}", change.path);
+                let draft = context.untracking(Code::ForbiddenPath, message, change);
+                offences.push(Offence::new(change, draft));
+            }
+        }
+        context.add_by_cause(answer, offences, WHAT, |group| {
+            context.untrack_all(group).map(Some)
+        })
+    }
+}
+
+#[derive(Default)]
+pub struct ForbiddenInHistory;
+
+impl ChangeRule for ForbiddenInHistory {
+    type Hit = ();
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let mut policies = file.policies.iter();
+        Ok(policies.find_map(|policy| breach_of_history(policy, file.change).map(drop)))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (mut offences, mut positions) = (Vec::<Offence<'_>>::new(), HashMap::new());
+        for change in hits.changes() {
+            let Some(breach) = breach_of_history(context.policy, change) else {
+                continue;
+            };
+            let position = *positions.entry(&change.path).or_insert(offences.len());
+            if let Some(first) = offences.get_mut(position) {
+                first.also_in(context, change, &Action::Remove);
+                continue;
+            }
+            let message = format!("{} {breach}", change.path);
+            let draft = Draft::new(
+                Code::ForbiddenPath,
+                message,
+                context.removal_step(&[change])?,
+            );
+            let draft = context.fix_in_history(draft, &[change], &Action::Remove);
+            offences.push(Offence::new(change, draft));
+        }
+        context.add_by_cause(answer, offences, WHAT, |group| {
+            context.removal_step(&group.changes).map(Some)
+        })
+    }
+}
+
+/// What is wrong with a new path, as the rest of a sentence about it.
+pub fn breach(policy: &Policy, change: &Change) -> Option<String> {
+    let path = change.previous.is_none().then_some(&change.path)?;
+    let (pattern, list) = policy.budget.forbidding(path, !change.kind.is_blob())?;
+    let source = policy.place_of(list);
+    Some(format!("matches the forbidden `{pattern}` ({source})"))
+}
+
+/// A new version counts too, since it is new content in history.
+fn breach_of_history(policy: &Policy, change: &Change) -> Option<String> {
+    let (pattern, list) =
+        (policy.budget).forbidding_in_history(&change.path, !change.kind.is_blob())?;
+    let source = policy.place_of(list);
+    Some(format!(
+        "matches `{pattern}`, which no commit may hold ({source})"
+    ))
+}

@@ -1,0 +1,99 @@
+//! The rule for new files that the project's own ignore rules exclude, and for litter.
+
+use std::cell::RefCell;
+
+use crate::checks::offenders::{Offence, parent};
+use crate::checks::pass::{ChangeRule, File, Hits};
+use crate::checks::{Answer, GitContext};
+use crate::git::{self, Ignores, ObjectId, Store};
+use crate::model::codes::Code;
+
+thread_local! {
+    /// It is keyed by the ids of trees and blobs, so it cannot go stale.
+    static IGNORES: RefCell<Ignores> = RefCell::default();
+}
+
+#[derive(Default)]
+pub struct Ignored;
+
+impl ChangeRule for Ignored {
+    type Hit = ();
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
+        let change = file.change;
+        let is_new = change.previous.is_none() && change.kind.is_blob();
+        match file.tree.filter(|_| is_new) {
+            Some(tree) => Ok(fault(file.store, tree, &change.path)?.map(drop)),
+            None => Ok(None),
+        }
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, ()>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let Some(tip) = context.target.tree()? else {
+            return Ok(());
+        };
+        let mut offences = Vec::new();
+        for change in context.still_added(hits.changes())? {
+            let is_forbidden = context
+                .policy
+                .budget
+                .forbidding(&change.path, false)
+                .is_some();
+            if is_forbidden || !change.id.is_empty_blob() && context.is_reused(change) {
+                continue;
+            }
+            // A later commit may have corrected the rule.
+            if let Some(fault) = fault(context.target.repo.store(), tip, &change.path)? {
+                let message = format!("{} {fault}", change.path);
+                let draft = context.untracking(Code::IgnoredFileCommitted, message, change);
+                offences.push(Offence::new(change, draft));
+            }
+        }
+        context.add_by_cause(answer, offences, "are ignored files or litter", |group| {
+            context.untrack_all(group).map(Some)
+        })
+    }
+}
+
+/// What is wrong with a path, as the rest of a sentence about it.
+fn fault(store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<Option<String>> {
+    let name = &path[parent(path).len()..];
+    if keeps_a_folder(name) {
+        return Ok(None);
+    }
+    if let Some(maker) = litterer(name) {
+        return Ok(Some(format!("is litter that {maker} left behind")));
+    }
+    match IGNORES.with_borrow_mut(|ignores| ignores.excluding(store, tree, path)) {
+        // A partial clone can lack the rules, and this warning is not worth stopping a push for.
+        Err(git::Error::NotFetched(_)) => Ok(None),
+        rule => Ok(rule?.map(|rule| format!("was committed although {rule} ignores it"))),
+    }
+}
+
+/// Such a file is added by force to keep an ignored folder in the tree.
+pub fn keeps_a_folder(name: &[u8]) -> bool {
+    matches!(
+        name,
+        b".gitkeep" | b".keep" | b".gitignore" | b".placeholder" | b".empty"
+    )
+}
+
+fn litterer(name: &[u8]) -> Option<&'static str> {
+    Some(match name {
+        b".DS_Store" | b"Icon\r" | [b'.', b'_', _, ..] => "macOS",
+        b"Thumbs.db" | b"thumbs.db" | b"ehthumbs.db" | b"desktop.ini" | b"Desktop.ini" => "Windows",
+        [b'.', .., b'.', b's', b'w', b'o' | b'p'] | [_, .., b'~'] => "an editor",
+        [b'.', b'#', _, ..] | [b'#', _, .., b'#'] | [b'~', b'$', _, ..] => "an editor",
+        b"npm-debug.log" | b"yarn-error.log" | b"nohup.out" => "a command",
+        // Cargo puts this one into every crate that it vendors.
+        b"Cargo.toml.orig" => return None,
+        _ if name.ends_with(b".orig") || name.ends_with(b".rej") => "a merge or a patch",
+        _ => return None,
+    })
+}

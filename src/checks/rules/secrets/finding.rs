@@ -1,0 +1,177 @@
+//! Which code a secret is reported under, what excuses it, and what to do about it.
+
+use std::collections::HashMap;
+
+use super::{FileSecrets, Found, leaves_home};
+use crate::checks::{Draft, GitContext, Step};
+use crate::git::{self, Change};
+use crate::model::codes::Code;
+use crate::model::vocabulary::Visibility;
+use crate::policy::Exceptions;
+use crate::revision;
+use crate::secrets::{Exposure, Form};
+use crate::support::text::and_more;
+
+const MAX_NAMED_LINES: usize = 10;
+
+/// The allowances and exceptions that apply to one ref.
+pub struct Excuses<'a> {
+    context: &'a GitContext<'a>,
+    exceptions: Exceptions<'a>,
+    /// The secrets at the tip, and whether each has an allowance there. That may have come in a
+    /// later commit than the value.
+    at_tip: HashMap<(&'a [u8], u64), bool>,
+    /// The code for a credential file, and who could read it.
+    audience: (Code, &'static str),
+}
+
+impl<'a> Excuses<'a> {
+    pub fn new(
+        context: &'a GitContext<'a>,
+        versions: &[(&'a Change, &FileSecrets)],
+    ) -> git::Result<Self> {
+        let mut at_tip = HashMap::new();
+        for (change, secrets) in versions {
+            if context.is_at_tip(change)? {
+                for one in &secrets.all {
+                    let key = (change.path.as_slice(), one.fingerprint);
+                    *at_tip.entry(key).or_default() |= one.is_excused;
+                }
+            }
+        }
+        let audience = match context.visibility() {
+            Some(Visibility::Public) => (Code::PublicExposureConflict, "the repository is public"),
+            Some(_) if !leaves_home(context) => {
+                (Code::SecretExposed, "everyone with a clone can read it")
+            }
+            _ => (
+                Code::VisibilityUnknown,
+                "it is not known who can read the destination",
+            ),
+        };
+        Ok(Self {
+            context,
+            exceptions: Exceptions::new(&context.policy.exceptions),
+            at_tip,
+            audience,
+        })
+    }
+
+    pub fn has_allowance(&self, path: &[u8], one: &Exposure) -> bool {
+        one.is_excused || self.at_tip.get(&(path, one.fingerprint)) == Some(&true)
+    }
+
+    /// Whether a finding about this secret at this path would be excepted.
+    pub fn covers(&self, path: &[u8], one: &Exposure) -> bool {
+        self.has_allowance(path, one) && !self.context.policy.is_floor
+            || self.exception_for(path, one).is_some()
+    }
+
+    /// An exception for a fixture holds whichever of the codes its secret is reported under.
+    fn exception_for(&self, path: &[u8], one: &Exposure) -> Option<usize> {
+        let is_token_in_code = one.form == Form::Token && !one.is_in_credential_file;
+        let exposure = (!is_token_in_code).then_some(Code::PublicExposureConflict);
+        let codes = [Some(self.code_of(one)), Some(Code::SecretExposed), exposure];
+        let mut near = self.exceptions.near(Some(path));
+        let found = near.find(|(_, exception)| {
+            (codes.iter().flatten()).any(|code| exception.is_for(*code, Some(path)))
+                && !exception.has_expired(self.context.request.now)
+        });
+        found.map(|(position, _)| position)
+    }
+
+    fn code_of(&self, one: &Exposure) -> Code {
+        if one.is_in_credential_file {
+            self.audience.0
+        } else {
+            Code::SecretExposed
+        }
+    }
+
+    /// How to let a harmless value through, as the end of a next step.
+    fn how_to_allow(&self, suggests_exception: bool) -> &'static str {
+        let context = self.context;
+        if context.policy.is_floor {
+            "; or, if it is harmless, ask the server's administrator for an exception"
+        } else if context.is_audit() {
+            ""
+        } else if !suggests_exception {
+            "; or, if it is harmless, put closeout:allow on its line"
+        } else if context.request.steps_apply_here {
+            "; or, if it is harmless, add the suggested exception to the policy"
+        } else {
+            "; or, if it is harmless, first merge the suggested exception into the policy"
+        }
+    }
+}
+
+/// Whether there is nothing in a file to keep beside its secrets.
+pub fn is_whole_file(secrets: &FileSecrets) -> bool {
+    secrets.is_one_value
+        || (secrets.all.iter()).any(|one| one.is_in_credential_file || !one.is_in_text)
+}
+
+pub fn how_to_edit(mut lines: Vec<usize>) -> String {
+    lines.sort_unstable();
+    lines.dedup();
+    let numbers = lines.iter().take(MAX_NAMED_LINES).map(usize::to_string);
+    match (and_more(numbers, lines.len()), lines.len()) {
+        (number, 1) => format!("remove the secret on line {number}"),
+        (numbers, _) => format!("remove the secrets on lines {numbers}"),
+    }
+}
+
+pub fn draft(
+    context: &GitContext<'_>,
+    excuses: &Excuses<'_>,
+    change: &Change,
+    one: &Exposure,
+    is_whole_file: bool,
+) -> git::Result<Draft> {
+    let is_uncommitted =
+        context.target.form == revision::Form::Uncommitted && context.is_pending(change);
+    let removal = if is_uncommitted && !one.is_in_credential_file {
+        // To ignore a source file would only hide it.
+        Step::say("take it out of the file")
+    } else if is_whole_file || context.is_audit() || context.is_pending(change) {
+        context.removal_step(&[change])?
+    } else {
+        Step::say("take it out of the file in a new commit, if it is still there")
+    };
+    let has_line_to_mark = one.takes_comment
+        && excuses
+            .at_tip
+            .contains_key(&(&change.path, one.fingerprint));
+    let suggests_exception = !has_line_to_mark && !context.policy.is_floor;
+    let next = Step::say("revoke it, and ")
+        .append(removal)
+        .then(excuses.how_to_allow(suggests_exception));
+    let place = if one.is_in_text {
+        format!(" on line {}", one.line)
+    } else {
+        String::new()
+    };
+    let (path, what, readers) = (&change.path, one.describe(), excuses.audience.1);
+    let message = format!("{path} holds {what}{place}, and {readers}");
+    let mut draft = Draft::new(excuses.code_of(one), message, next)
+        .line(one.line)
+        .evidence("issuer", one.issuer);
+    draft.is_allowed_in_place = excuses.has_allowance(path, one);
+    draft.excused_by = excuses.exception_for(path, one);
+    draft.suggests_exception = suggests_exception;
+    Ok(draft)
+}
+
+/// Hands the plan every version of a file that contains the finding's secret.
+pub(super) fn with_fix(context: &GitContext<'_>, excuses: &Excuses<'_>, found: Found<'_>) -> Draft {
+    let mut draft = found.draft;
+    for (change, action) in &found.versions {
+        draft = context.fix_in_history(draft, &[change], action);
+    }
+    if !context.is_audit() && !context.is_pending(found.first) {
+        let allow = excuses.how_to_allow(draft.suggests_exception);
+        let next = format!("revoke it, and take it out of the commits, as the plan shows{allow}");
+        draft.next_if_blocked = Some(next.into());
+    }
+    draft
+}

@@ -1,0 +1,261 @@
+//! Secrets on their way into history.
+
+mod finding;
+mod origins;
+
+use std::collections::{HashMap, HashSet};
+
+use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
+use crate::checks::{Action, Answer, Draft, GitContext};
+use crate::git::{self, ByteSlice, Change, ObjectId, Place};
+use crate::model::vocabulary::Visibility;
+use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
+use finding::Excuses;
+use origins::{Origins, Source, exposures_in};
+
+/// Past this, a file is a list of secrets, and the rest are counted.
+const MAX_FINDINGS_A_FILE: usize = 100;
+
+pub enum Hit {
+    Secrets(FileSecrets),
+    TooLarge,
+}
+
+/// The secrets in one version of a file.
+pub struct FileSecrets {
+    all: Vec<Exposure>,
+    /// The fingerprints of those that the file's previous version had already.
+    kept: HashSet<u64>,
+    /// The file is a single line that sets one value.
+    is_one_value: bool,
+}
+
+#[derive(Default)]
+pub struct Credentials {
+    origins: Origins,
+}
+
+/// What makes two sightings at one path a single finding.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Cause {
+    Secret(u64),
+    /// A credential file is one finding, however much it contains.
+    CredentialFile,
+    /// An audit lists what has to be revoked, so there each version that adds a secret counts.
+    CredentialFileVersion(ObjectId),
+}
+
+/// A finding, with every version of a file that contains its secret.
+struct Found<'a> {
+    draft: Draft,
+    first: &'a Change,
+    /// The whole file is the secret, so there is nothing in it to keep.
+    is_whole_file: bool,
+    versions: Vec<(&'a Change, Action)>,
+}
+
+/// The findings for one ref.
+#[derive(Default)]
+struct Findings<'a> {
+    list: Vec<Found<'a>>,
+    by_cause: HashMap<(&'a [u8], Cause, bool), usize>,
+    /// For each secret that is not excused, the paths where it has been so far, and its finding.
+    by_place: HashMap<(&'a [u8], u64), usize>,
+}
+
+impl ChangeRule for Credentials {
+    type Hit = Hit;
+
+    fn scope(context: &GitContext<'_>) -> ChangeScope {
+        let is_private = context.visibility() > Some(Visibility::Public);
+        if (is_private || context.target.builds_on_private_history()) && leaves_home(context) {
+            ChangeScope::Sent
+        } else {
+            ChangeScope::Range
+        }
+    }
+
+    fn inspect(file: &File<'_>) -> git::Result<Option<Hit>> {
+        let change = file.change;
+        if !change.kind.is_regular_file() {
+            return Ok(None);
+        }
+        let Some(content) = file.bytes(MAX_SEARCHED_BYTES)? else {
+            return Ok(Some(Hit::TooLarge));
+        };
+        let all = secrets::search(&change.path.to_str_lossy(), content);
+        if all.is_empty() {
+            return Ok(None);
+        }
+        let previous = change.previous.into_iter();
+        let previous = previous.flat_map(|blob| exposures_in(file.store, &change.path, blob));
+        let previous =
+            HashSet::<_>::from_iter(previous.map(|old| (old.fingerprint, old.is_excused)));
+        // A secret that loses its allowance is as good as new.
+        let is_kept = |one: &&Exposure| {
+            previous.contains(&(one.fingerprint, false))
+                || one.is_excused && previous.contains(&(one.fingerprint, true))
+        };
+        let kept = all
+            .iter()
+            .filter(is_kept)
+            .map(|one| one.fingerprint)
+            .collect();
+        let is_one_value = content.trim_ascii().find_byteset("\r\n,;({<").is_none();
+        Ok(Some(Hit::Secrets(FileSecrets {
+            all,
+            kept,
+            is_one_value,
+        })))
+    }
+
+    fn report(
+        &mut self,
+        context: &GitContext<'_>,
+        hits: Hits<'_, Hit>,
+        answer: &mut Answer,
+    ) -> git::Result<()> {
+        let (mut versions, mut too_large, mut unreadable) = (Vec::new(), HashSet::new(), Ok(()));
+        for (change, hit) in hits.iter() {
+            match hit {
+                Ok(Hit::Secrets(secrets)) => versions.push((change, secrets)),
+                Ok(Hit::TooLarge) => drop(too_large.insert(change.id)),
+                Err(_) if context.is_reused(change) && !leaves_home(context) => {}
+                Err(error) => unreadable = unreadable.and(Err(error)),
+            }
+        }
+        if !too_large.is_empty() {
+            answer.fact("blobs_too_large_to_search", too_large.len());
+        }
+        if versions.is_empty() {
+            return unreadable;
+        }
+        let excuses = Excuses::new(context, &versions)?;
+        let mut findings = Findings::default();
+        for (change, secrets) in versions {
+            let added = findings.add(context, &excuses, &mut self.origins, change, secrets);
+            unreadable = unreadable.and(added);
+        }
+        for found in findings.list {
+            let first = found.first;
+            let draft = finding::with_fix(context, &excuses, found);
+            answer.add(context.place(draft, first, answer)?);
+        }
+        unreadable
+    }
+}
+
+impl<'a> Findings<'a> {
+    /// Reports what one version of a file brings in, and ties what it merely keeps to the finding
+    /// that it has already, so that the plan follows a secret through edits and moves.
+    fn add(
+        &mut self,
+        context: &GitContext<'_>,
+        excuses: &Excuses<'_>,
+        origins: &mut Origins,
+        change: &'a Change,
+        secrets: &FileSecrets,
+    ) -> git::Result<()> {
+        let path = change.path.as_slice();
+        let mut in_order = Vec::from_iter(&secrets.all);
+        in_order.sort_by_key(|one| excuses.has_allowance(path, one));
+        let (first_new, mut unreported) = (self.list.len(), 0);
+        let (mut owner, mut lines) = (None, Vec::new());
+        for one in in_order {
+            let mut finding = self.by_place.get(&(path, one.fingerprint)).copied();
+            let is_excused = excuses.covers(path, one);
+            if !secrets.kept.contains(&one.fingerprint) {
+                let sources = origins.of(context, change, one.fingerprint)?;
+                // What excuses a secret in one file does not follow it into another.
+                let was_excused = |old: &Source| {
+                    old.was_excepted && old.path != path || excuses.covers(&old.path, &old.secret)
+                };
+                if sources.iter().any(|old| is_excused || !was_excused(old)) {
+                    let finding_of = |old: &&Source| {
+                        self.by_place
+                            .get(&(old.path.as_slice(), one.fingerprint))
+                            .copied()
+                    };
+                    finding = finding.or_else(|| sources.iter().find_map(finding_of));
+                } else if self.list.len() - first_new < MAX_FINDINGS_A_FILE {
+                    finding = Some(self.finding_for(context, excuses, change, secrets, one)?);
+                } else {
+                    unreported += 1;
+                    finding = finding.or(owner);
+                }
+            }
+            if let Some(finding) = finding.filter(|_| !is_excused) {
+                self.by_place.insert((path, one.fingerprint), finding);
+                owner.get_or_insert(finding);
+                lines.push(one.line);
+            }
+        }
+        if let (1.., Some(last)) = (unreported, self.list.last_mut()) {
+            last.draft = (last.draft.clone()).detail(format!("The file holds {unreported} more."));
+        }
+        if let Some(found) = owner.map(|at| &mut self.list[at]) {
+            let action = if found.is_whole_file && finding::is_whole_file(secrets) {
+                Action::Remove
+            } else {
+                Action::Edit(finding::how_to_edit(lines))
+            };
+            found.versions.push((change, action));
+        }
+        Ok(())
+    }
+
+    /// The position of the finding for a secret that a change brings in, which may be a new one.
+    fn finding_for(
+        &mut self,
+        context: &GitContext<'_>,
+        excuses: &Excuses<'_>,
+        change: &'a Change,
+        secrets: &FileSecrets,
+        one: &Exposure,
+    ) -> git::Result<usize> {
+        let cause = match (one.is_in_credential_file, context.is_audit()) {
+            (false, _) => Cause::Secret(one.fingerprint),
+            (true, false) => Cause::CredentialFile,
+            (true, true) => Cause::CredentialFileVersion(change.id),
+        };
+        let key = (
+            change.path.as_slice(),
+            cause,
+            excuses.has_allowance(&change.path, one),
+        );
+        if let Some(known) = self.by_cause.get(&key) {
+            return Ok(*known);
+        }
+        // A file that was there before has other content, unless it is a key that was replaced.
+        let is_key =
+            !one.is_in_text || one.is_in_credential_file && one.form == secrets::Form::PrivateKey;
+        let is_whole_file =
+            finding::is_whole_file(secrets) && (is_key || change.previous.is_none());
+        self.list.push(Found {
+            draft: finding::draft(context, excuses, change, one, is_whole_file)?,
+            first: change,
+            is_whole_file,
+            versions: Vec::new(),
+        });
+        self.by_cause.insert(key, self.list.len() - 1);
+        Ok(self.list.len() - 1)
+    }
+}
+
+/// Whether a push goes anywhere but to the repository whose visibility was declared.
+fn leaves_home(context: &GitContext<'_>) -> bool {
+    let Some(url) = &context.target.announced_url else {
+        return false;
+    };
+    let repo = &context.target.repo;
+    let goes_home = context.target.surely_goes_home(&context.policy.repository);
+    let Some(identity) = &context.policy.repository.identity else {
+        return !goes_home;
+    };
+    let identity = Place::of_identity(&identity.value, repo.root());
+    let has_identity = repo
+        .remotes()
+        .iter()
+        .any(|remote| remote.fetches_from(&identity));
+    !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)
+}

@@ -1,0 +1,175 @@
+//! Finds the files that a change takes a secret over from, by moving, merging or copying.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use super::leaves_home;
+use crate::checks::{GitContext, Policy};
+use crate::git::{self, BString, ByteSlice, Change, IdMap, ObjectId, Store};
+use crate::model::codes::Code;
+use crate::policy::reader::MAX_FILE_BYTES;
+use crate::policy::{Exception, FILE_NAME};
+use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
+
+/// More files than this with one secret tell nothing new, and would be looked at for every copy.
+const MAX_SOURCES: usize = 64;
+
+/// A file that had a secret before a change took it over.
+pub struct Source {
+    pub path: BString,
+    pub secret: Exposure,
+    /// The policy that was committed beside the file has an exception for it. The change may have
+    /// dropped that exception, and it still must not follow the secret.
+    pub was_excepted: bool,
+}
+
+/// The files that contain each secret, by its fingerprint.
+#[derive(Default)]
+struct Sources(HashMap<u64, Vec<Source>>);
+
+/// The exceptions for secrets in each version of the policy.
+#[derive(Default)]
+struct EarlierExceptions(HashMap<ObjectId, Vec<Exception>>);
+
+impl Sources {
+    /// Adds the secrets in one file of `tree`.
+    fn add(
+        &mut self,
+        store: &Store,
+        exceptions: &mut EarlierExceptions,
+        tree: ObjectId,
+        (path, blob): (&BString, ObjectId),
+    ) -> git::Result<()> {
+        let secrets = exposures_in(store, path, blob);
+        let was_excepted = !secrets.is_empty() && exceptions.cover(store, tree, path)?;
+        for secret in secrets {
+            let sources = self.0.entry(secret.fingerprint).or_default();
+            if sources.len() < MAX_SOURCES {
+                let path = path.clone();
+                sources.push(Source {
+                    path,
+                    secret,
+                    was_excepted,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl EarlierExceptions {
+    fn cover(&mut self, store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<bool> {
+        let policy = store.lookup(tree, FILE_NAME.as_bytes())?;
+        let Some(policy) = policy.filter(|node| node.kind.is_regular_file()) else {
+            return Ok(false);
+        };
+        let exceptions = match self.0.entry(policy.id) {
+            Entry::Occupied(known) => known.into_mut(),
+            // A policy that is too large or invalid excepts nothing.
+            Entry::Vacant(unknown) if store.size(policy.id)? > MAX_FILE_BYTES => {
+                unknown.insert(Vec::new())
+            }
+            Entry::Vacant(unknown) => {
+                let policy = Policy::parse(FILE_NAME, &store.blob(policy.id)?);
+                unknown.insert(policy.map(|policy| policy.exceptions).unwrap_or_default())
+            }
+        };
+        let codes = [Code::SecretExposed, Code::VisibilityUnknown];
+        Ok((exceptions.iter()).any(|one| codes.iter().any(|code| one.is_for(*code, Some(path)))))
+    }
+}
+
+/// Each answer is kept, so that no tree is listed and no file is searched twice in a run.
+#[derive(Default)]
+pub struct Origins {
+    /// For a commit, the secrets in its parents' versions of the files that it changes or removes.
+    replaced: HashMap<ObjectId, Sources>,
+    /// For a tree that a range starts from, the paths of each blob.
+    paths: HashMap<ObjectId, IdMap<ObjectId, Vec<BString>>>,
+    /// For such a tree and one of its blobs, the secrets at those paths.
+    copied: HashMap<(ObjectId, ObjectId), Sources>,
+    exceptions: EarlierExceptions,
+}
+
+impl Origins {
+    /// Where a secret was before this change: in any parent's version of the file, in a file that
+    /// it moved out of, or in a file of the base that the change copies.
+    pub fn of(
+        &mut self,
+        context: &GitContext<'_>,
+        change: &Change,
+        fingerprint: u64,
+    ) -> git::Result<Vec<&Source>> {
+        let Some(commit) = change.commit else {
+            return Ok(Vec::new());
+        };
+        if let Entry::Vacant(unknown) = self.replaced.entry(commit) {
+            unknown.insert(replaced_by(context, &mut self.exceptions, commit)?);
+        }
+        let store = context.target.repo.store();
+        let mut keys = Vec::new();
+        if context.is_reused(change) && !leaves_home(context) {
+            for tree in context.target.starting_trees()? {
+                self.search_copies(store, tree, change.id)?;
+                keys.push((tree, change.id));
+            }
+        }
+        let copied = keys.iter().filter_map(|key| self.copied.get(key));
+        let all = self.replaced.get(&commit).into_iter().chain(copied);
+        Ok(all
+            .filter_map(|sources| sources.0.get(&fingerprint))
+            .flatten()
+            .collect())
+    }
+
+    fn search_copies(&mut self, store: &Store, tree: ObjectId, blob: ObjectId) -> git::Result<()> {
+        let paths = match self.paths.entry(tree) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(unknown) => {
+                let mut paths: IdMap<_, Vec<_>> = IdMap::default();
+                for file in store.changes(tree, &[])?.list {
+                    paths.entry(file.id).or_default().push(file.path);
+                }
+                unknown.insert(paths)
+            }
+        };
+        if let Entry::Vacant(unknown) = self.copied.entry((tree, blob)) {
+            let mut sources = Sources::default();
+            for path in paths.get(&blob).into_iter().flatten() {
+                sources.add(store, &mut self.exceptions, tree, (path, blob))?;
+            }
+            unknown.insert(sources);
+        }
+        Ok(())
+    }
+}
+
+fn replaced_by(
+    context: &GitContext<'_>,
+    exceptions: &mut EarlierExceptions,
+    commit: ObjectId,
+) -> git::Result<Sources> {
+    let (repo, store) = (&context.target.repo, context.target.repo.store());
+    let (tree, mut sources) = (repo.tree_of(commit)?, Sources::default());
+    for parent in &repo.commit(commit)?.parents {
+        let before = repo.tree_of(*parent)?;
+        // What cannot be read excuses nothing.
+        for file in store
+            .changes(before, &[tree])
+            .iter()
+            .flat_map(|gone| &gone.list)
+        {
+            sources.add(store, exceptions, before, (&file.path, file.id))?;
+        }
+    }
+    Ok(sources)
+}
+
+/// A blob that is too large or cannot be read gives none, and so excuses no secret in another.
+pub fn exposures_in(store: &Store, path: &[u8], blob: ObjectId) -> Vec<Exposure> {
+    let fits = store
+        .size(blob)
+        .is_ok_and(|size| size <= MAX_SEARCHED_BYTES);
+    let content = fits.then(|| store.blob(blob).ok()).flatten();
+    secrets::search(&path.to_str_lossy(), &content.unwrap_or_default())
+}

@@ -1,0 +1,213 @@
+//! Resolves refs and revisions. gix cannot read reftable, so git answers for such a repository.
+
+use std::collections::HashMap;
+
+use crate::git::error::Reading;
+use crate::git::{Error, ObjectId, Repo, Result};
+
+/// The ref that a name stands for, in the order of gitrevisions(7).
+const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
+const LISTING_FORMAT: &str = "--format=%(objectname) %(refname) %(symref)";
+/// Past this, git is asked for every ref, since a command line has its limits.
+const MAX_NAMED_TO_GIT: usize = 100;
+
+impl Repo {
+    pub(in crate::git) fn uses_reftable(&self) -> bool {
+        self.config("extensions.refStorage").as_deref() == Some("reftable")
+    }
+
+    /// What the symbolic ref `name` points at, such as the branch of `HEAD`.
+    pub fn symbolic_ref(&self, name: &str) -> Result<Option<String>> {
+        if self.uses_reftable() {
+            let target = self.ask_git(&["symbolic-ref", "--quiet", name])?;
+            return Ok(target.map(|target| target.trim_end().to_owned()));
+        }
+        let found = self.gix.try_find_reference(name).reading(name)?;
+        Ok(found.and_then(|found| Some(found.target().try_name()?.as_bstr().to_string())))
+    }
+
+    /// The object that the ref with this full name points at.
+    pub fn find_ref(&self, name: &str) -> Result<Option<ObjectId>> {
+        if gix::refs::FullName::try_from(name).is_err() {
+            return Ok(None);
+        }
+        if self.uses_reftable() {
+            return self.ask_git_for_id(name);
+        }
+        Ok(self.follow_ref(name)?.1)
+    }
+
+    fn follow_ref(&self, name: &str) -> Result<(String, Option<ObjectId>)> {
+        let mut name = name.to_owned();
+        // git follows at most five symbolic refs.
+        for _ in 0..=5 {
+            let Some(found) = self.gix.try_find_reference(&name).reading(&name)? else {
+                break;
+            };
+            match found.detach().target {
+                gix::refs::Target::Object(id) => return Ok((name, Some(id))),
+                gix::refs::Target::Symbolic(next) => name = next.as_bstr().to_string(),
+            }
+        }
+        Ok((name, None))
+    }
+
+    /// For each full name, the ref at the end of any symbolic ones, and its object.
+    pub fn follow_refs(&self, names: &[String]) -> Result<Vec<(String, Option<ObjectId>)>> {
+        if !self.uses_reftable() {
+            return names.iter().map(|name| self.follow_ref(name)).collect();
+        }
+        let mut arguments = vec!["for-each-ref", LISTING_FORMAT, "--"];
+        if names.len() <= MAX_NAMED_TO_GIT {
+            arguments.extend(names.iter().map(String::as_str));
+        }
+        let listing = self.run_git(&arguments)?;
+        let mut found = HashMap::new();
+        for line in listing.lines() {
+            if let [id, name, behind] = line.split(' ').collect::<Vec<_>>()[..] {
+                let last = if behind.is_empty() { name } else { behind };
+                found.insert(name, (last, id.parse().ok()));
+            }
+        }
+        let follow = |name: &String| {
+            let (last, id) = found.get(name.as_str()).copied().unwrap_or((name, None));
+            (last.to_owned(), id)
+        };
+        Ok(names.iter().map(follow).collect())
+    }
+
+    /// The refs under `prefix`, which ends in a slash, by the rest of their names.
+    /// Symbolic refs are left out.
+    pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+        // `git gc` can pack a loose ref between its being listed and its being read.
+        // That fails the listing, or leaves the ref out of it.
+        let packed = || {
+            let file = self.gix.refs.packed_refs_path().metadata().ok()?;
+            Some((file.len(), file.modified().ok()))
+        };
+        for _ in 0..2 {
+            let before = packed();
+            match self.list_refs(prefix) {
+                Ok(refs) if packed() == before => return Ok(refs),
+                _ => {}
+            }
+        }
+        self.list_refs(prefix)
+    }
+
+    /// What those refs point at.
+    pub fn tips_under(&self, prefix: &str) -> Result<Vec<ObjectId>> {
+        let refs = self.refs_under(prefix)?;
+        Ok(refs.into_iter().map(|(_, id)| id).collect())
+    }
+
+    fn list_refs(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
+        let mut refs = Vec::new();
+        if self.uses_reftable() {
+            for line in self
+                .run_git(&["for-each-ref", LISTING_FORMAT, prefix])?
+                .lines()
+            {
+                if let [id, name, ""] = line.split(' ').collect::<Vec<_>>()[..] {
+                    refs.extend(id.parse().ok().map(|id| (name.to_owned(), id)));
+                }
+            }
+        } else {
+            let all = self.gix.references().reading("the refs")?;
+            for found in all.prefixed(prefix).reading("the refs")? {
+                let found = found.reading("the refs")?;
+                let name = found.name().as_bstr().to_string();
+                refs.extend(found.try_id().map(|id| (name, id.detach())));
+            }
+        }
+        Ok(refs
+            .into_iter()
+            .filter_map(|(name, id)| Some((name.strip_prefix(prefix)?.to_owned(), id)))
+            .collect())
+    }
+
+    /// The only tag that leads to `commit`, or else the only one of several that `names` holds.
+    pub fn tag_at(&self, commit: ObjectId, names: &[String]) -> Result<Option<String>> {
+        let (mut tags, mut damage) = (Vec::new(), None);
+        for (name, id) in self.refs_under("refs/tags/")? {
+            match self.store().peel(id) {
+                Ok((peeled, _)) => tags.extend((peeled == commit).then_some((name, id))),
+                Err(error) => damage = Some(error),
+            }
+        }
+        // The tag that cannot be read may be the very one that names the commit.
+        if let Some(error) = damage.filter(|_| tags.is_empty()) {
+            return Err(error);
+        }
+        if tags.len() > 1 {
+            let short =
+                |name: &'_ String| name.strip_prefix("refs/tags/").unwrap_or(name).to_owned();
+            tags.retain(|(tag, _)| names.iter().any(|name| short(name) == *tag));
+        }
+        Ok(tags.pop().filter(|_| tags.is_empty()).map(|(name, _)| name))
+    }
+
+    /// The commit of `HEAD`, and the full name of its branch unless it is detached.
+    pub fn head(&self) -> Result<(ObjectId, Option<String>)> {
+        let branch = self.symbolic_ref("HEAD")?;
+        match self.find_ref("HEAD")? {
+            Some(commit) => Ok((commit, branch)),
+            None => {
+                let name = branch.as_deref().unwrap_or("HEAD");
+                let name = name.strip_prefix("refs/heads/").unwrap_or(name);
+                Err(Error::Unborn(name.to_owned()))
+            }
+        }
+    }
+
+    /// The commit that a revision names, and the full name of the ref if it is one.
+    pub fn resolve(&self, revision: &str) -> Result<(ObjectId, Option<String>)> {
+        if matches!(revision, "HEAD" | "@") {
+            return self.head();
+        }
+        let (id, name) = match self.find_short_ref(revision)? {
+            Some((id, name)) => (Some(id), Some(name)),
+            None => (self.parse_revision(revision)?, None),
+        };
+        let bad = || Error::BadRevision(revision.to_owned());
+        let commit = self.store().local_commit(id.ok_or_else(bad)?)?;
+        match (commit, id) {
+            (Some(commit), _) => Ok((commit, name)),
+            (None, Some(id)) if name.is_some() && !self.store().has(id) => {
+                Err(self.store().absent(id))
+            }
+            _ => Err(bad()),
+        }
+    }
+
+    fn find_short_ref(&self, short: &str) -> Result<Option<(ObjectId, String)>> {
+        for prefix in REF_PREFIXES {
+            let name = format!("{prefix}{short}");
+            if name.starts_with("refs/")
+                && let Some(id) = self.find_ref(&name)?
+            {
+                return Ok(Some((id, self.symbolic_ref(&name)?.unwrap_or(name))));
+            }
+        }
+        Ok(None)
+    }
+
+    fn parse_revision(&self, revision: &str) -> Result<Option<ObjectId>> {
+        if revision.len() == self.store().id_digits()
+            && let Ok(id) = revision.parse()
+        {
+            return Ok(Some(id));
+        }
+        if self.uses_reftable() {
+            return Ok(self.ask_git_for_id(revision).ok().flatten());
+        }
+        let parsed = self.gix.rev_parse_single(revision);
+        Ok(parsed.ok().map(|id| id.detach()))
+    }
+
+    fn ask_git_for_id(&self, revision: &str) -> Result<Option<ObjectId>> {
+        let arguments = ["rev-parse", "--verify", "--quiet", "--end-of-options"];
+        let id = self.ask_git(&[&arguments[..], &[revision]].concat())?;
+        Ok(id.and_then(|id| id.trim_end().parse().ok()))
+    }
+}

@@ -1,0 +1,110 @@
+//! Whether a repository uses Git LFS, and the two things that LFS is asked to do.
+
+pub mod pointer;
+pub mod remote;
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use super::{ByteSlice, ObjectId, Repo, Result};
+use crate::support::files;
+
+const ATTRIBUTES: &str = ".gitattributes";
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+/// Rules LFS out for an ordinary clone in the current folder, without the cost of opening it.
+pub fn is_plainly_unused() -> bool {
+    let has_no_section = |config: Vec<u8>| !config.to_ascii_lowercase().contains_str("[lfs");
+    std::env::var_os("GIT_DIR").is_none()
+        && Path::new(".git/lfs").symlink_metadata().is_err()
+        && files::read_bounded(Path::new(".git/config"), MAX_FILE_BYTES).is_ok_and(has_no_section)
+}
+
+/// The signs of LFS in a repository in which it has run.
+#[derive(Default)]
+pub struct Signs {
+    pub has_objects: bool,
+    /// The attributes at the top send some path through LFS.
+    pub has_rules: bool,
+    pub has_filter: bool,
+}
+
+impl Signs {
+    /// Merely asking LFS a question leaves its folder behind, so that alone proves nothing.
+    pub fn is_in_use(&self) -> bool {
+        self.has_objects || self.has_rules
+    }
+
+    /// A repository that has given LFS up still holds its old objects.
+    pub fn is_set_up(&self) -> bool {
+        self.has_rules || self.has_objects && self.has_filter
+    }
+}
+
+impl Repo {
+    /// Rules are looked for in the worktree and in `tips`.
+    pub fn lfs_signs(&self, tips: impl IntoIterator<Item = ObjectId>) -> Signs {
+        let own_store = self.common_dir().join("lfs");
+        if !own_store.exists() && self.config("lfs.repositoryformatversion").is_none() {
+            return Signs::default();
+        }
+        let moved = self.config("lfs.storage").filter(|path| !path.is_empty());
+        let store = moved.map_or(own_store, |path| self.common_dir().join(path));
+        let has_objects = match store.join("objects").read_dir() {
+            Ok(folders) => {
+                let is_shard = |folder: std::fs::DirEntry| folder.file_name().len() == 2;
+                folders.flatten().any(is_shard)
+            }
+            Err(error) => error.kind() != io::ErrorKind::NotFound,
+        };
+        let on_disk = files::read_bounded(&self.root().join(ATTRIBUTES), MAX_FILE_BYTES).ok();
+        let committed = tips.into_iter().filter_map(|tip| {
+            self.committed_file(tip, ATTRIBUTES, MAX_FILE_BYTES)
+                .ok()??
+                .ok()
+        });
+        let is_rule = |line: &[u8]| !line.starts_with(b"#") && line.contains_str("filter=lfs");
+        let mut attributes = on_disk.into_iter().chain(committed);
+        Signs {
+            has_objects,
+            has_filter: ["filter.lfs.process", "filter.lfs.clean"]
+                .iter()
+                .any(|key| self.config(key).is_some()),
+            has_rules: attributes.any(|file| file.lines().any(is_rule)),
+        }
+    }
+
+    /// Has LFS write its hooks into `folder`, which is not the repository's.
+    pub fn write_lfs_hooks(&self, folder: &Path) -> Result<()> {
+        let setting = format!("core.hooksPath={}", folder.display());
+        self.run_git(&["-c", &setting, "lfs", "update"]).map(drop)
+    }
+}
+
+/// Whether git would find the program. In a hook, `PATH` includes git's own folder.
+pub fn is_installed() -> bool {
+    let name = format!("git-lfs{}", std::env::consts::EXE_SUFFIX);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::split_paths(&path).any(|folder| folder.join(&name).is_file())
+}
+
+/// Does what LFS's own pre-push hook does, in the environment that git gave the hook. LFS explains
+/// a failure itself.
+pub fn pre_push(remote_and_url: &[OsString], input: &[u8]) -> io::Result<bool> {
+    let mut child = Command::new("git")
+        .args(["lfs", "pre-push"])
+        .args(remote_and_url)
+        .stdin(Stdio::piped())
+        // stdout belongs to `git push --porcelain`, or to a receipt.
+        .stdout(io::stderr())
+        .spawn()?;
+    let sent = child.stdin.take().map(|mut pipe| pipe.write_all(input));
+    let succeeded = child.wait()?.success();
+    match sent {
+        // Told to skip the push, LFS reads nothing.
+        Some(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => Ok(succeeded),
+    }
+}

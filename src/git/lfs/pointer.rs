@@ -1,0 +1,38 @@
+//! Git LFS pointers.
+
+use crate::git::{ByteSlice, ObjectId, Result, Store};
+
+/// What Git LFS stores in place of a file.
+#[derive(Debug, PartialEq, Eq)]
+pub struct LfsPointer {
+    pub sha256: String,
+    pub size: u64,
+}
+
+impl LfsPointer {
+    /// The LFS specification allows no larger pointer.
+    pub const MAX_BYTES: u64 = 1023;
+
+    pub(in crate::git) const HEADER: &str = "version https://git-lfs.github.com/spec/v1";
+
+    pub fn read(store: &Store, blob: ObjectId) -> Result<Option<Self>> {
+        if store.size(blob)? > Self::MAX_BYTES {
+            return Ok(None);
+        }
+        Ok(Self::parse(&store.blob(blob)?))
+    }
+
+    pub fn parse(content: &[u8]) -> Option<Self> {
+        let text = content.to_str().ok()?.trim_start();
+        let field = |key| text.lines().find_map(|line| line.strip_prefix(key));
+        text.starts_with("version http").then_some(Self {
+            sha256: field("oid sha256:")?.trim().to_owned(),
+            size: field("size ")?.trim().parse().ok()?,
+        })
+    }
+
+    pub(in crate::git) fn text(&self) -> String {
+        let Self { sha256, size } = self;
+        format!("{}\noid sha256:{sha256}\nsize {size}\n", Self::HEADER)
+    }
+}

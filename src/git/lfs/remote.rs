@@ -1,0 +1,288 @@
+//! Asks a remote's Git LFS store which objects it has. Nothing is downloaded or written.
+
+use std::collections::{BTreeMap, HashSet};
+use std::io::ErrorKind;
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use gix::url::Scheme;
+use reqwest::{RequestBuilder, StatusCode, Url, redirect};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::git::command::{NO_PROMPTS, git_in};
+use crate::git::{ByteSlice, LfsPointer, ObjectId, Repo};
+use crate::support::process::{self, Bounds};
+use crate::support::{net, text};
+
+const MEDIA_TYPE: &str = "application/vnd.git-lfs+json";
+/// Servers refuse larger batches.
+const BATCH: usize = 100;
+const BOUNDS: Bounds = Bounds {
+    timeout: Duration::from_secs(60),
+    max_output: 8 << 20,
+};
+
+/// Why there is no answer. It never holds a URL, which may carry a password.
+#[derive(Debug, thiserror::Error)]
+pub enum Unanswered {
+    #[error("its LFS address is not one that can be asked")]
+    Address,
+    #[error("its LFS store cannot be read: {0}")]
+    Folder(std::io::Error),
+    #[error("its LFS server did not answer: {0}")]
+    Silent(String),
+    #[error("its LFS server answered {0}")]
+    Status(u16),
+    #[error("its LFS server's reply does not say which objects it has")]
+    Reply,
+}
+
+impl From<reqwest::Error> for Unanswered {
+    fn from(error: reqwest::Error) -> Self {
+        Self::Silent(net::root_cause(&error.without_url()))
+    }
+}
+
+/// As `git-lfs-authenticate` prints it.
+#[derive(Deserialize)]
+struct Server {
+    href: String,
+    #[serde(default)]
+    header: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct BatchReply {
+    objects: Vec<BatchObject>,
+}
+
+#[derive(Deserialize)]
+struct BatchObject {
+    oid: String,
+    #[serde(alias = "_links")]
+    actions: Option<BTreeMap<String, serde::de::IgnoredAny>>,
+    error: Option<BatchRefusal>,
+}
+
+#[derive(Deserialize)]
+struct BatchRefusal {
+    code: u16,
+}
+
+impl Repo {
+    /// The digests of those objects that the remote has. `commit` may name the store in `.lfsconfig`.
+    pub fn lfs_objects_at(
+        &self,
+        remote: &str,
+        commit: ObjectId,
+        pointers: &[&LfsPointer],
+    ) -> Result<HashSet<String>, Unanswered> {
+        let named = self.named_lfs_url(remote, commit);
+        let own = || self.run_git(&["ls-remote", "--get-url", "--", remote]).ok();
+        let address = named.clone().or_else(own).ok_or(Unanswered::Address)?;
+        let address = address.trim().trim_end_matches('/');
+        let url = gix::url::parse(address.as_bytes().as_bstr()).map_err(|_| Unanswered::Address)?;
+        let below =
+            |repository: &str| format!("{}.git/info/lfs", repository.trim_end_matches(".git"));
+        let at = |href| Server {
+            href,
+            header: BTreeMap::new(),
+        };
+        let server = match (&url.scheme, url.host()) {
+            (Scheme::File, _) => {
+                return in_folder(&self.root().join(url.path.to_path_lossy()), pointers);
+            }
+            (Scheme::Http | Scheme::Https, _) => at(named
+                .as_ref()
+                .map_or_else(|| below(address), |_| address.to_owned())),
+            (Scheme::Ssh | Scheme::Git, Some(host)) => {
+                self.ask_over_ssh(&url).unwrap_or_else(|| {
+                    let path = url.path.to_str_lossy();
+                    at(below(&format!(
+                        "https://{host}/{}",
+                        path.trim_start_matches('/')
+                    )))
+                })
+            }
+            _ => return Err(Unanswered::Address),
+        };
+        let runtime = net::Runtime::new().map_err(|error| Unanswered::Silent(error.to_string()))?;
+        runtime.block_on(self.ask_server(server, pointers))
+    }
+
+    fn named_lfs_url(&self, remote: &str, commit: ObjectId) -> Option<String> {
+        let blob = format!("{commit}:.lfsconfig");
+        let committed = |key: &str| {
+            self.ask_git(&["config", "--no-includes", "--blob", &blob, "--get", key])
+                .ok()?
+        };
+        let keys = ["lfs.url".to_owned(), format!("remote.{remote}.lfsurl")];
+        keys.iter()
+            .find_map(|key| self.config(key).or_else(|| committed(key)))
+    }
+
+    fn ask_over_ssh(&self, url: &gix::Url) -> Option<Server> {
+        let host = url.host().filter(|_| url.scheme == Scheme::Ssh)?;
+        let login = url
+            .user()
+            .map_or(host.to_owned(), |user| format!("{user}@{host}"));
+        if login.starts_with('-') || url.path.starts_with(b"-") {
+            return None;
+        }
+        let program = (std::env::var("GIT_SSH_COMMAND").ok())
+            .or_else(|| self.config("core.sshCommand"))
+            .or_else(|| Some(text::shell_word(&std::env::var("GIT_SSH").ok()?).into_owned()));
+        let script = format!(
+            "{} \"$@\"",
+            program.as_deref().unwrap_or("ssh -o BatchMode=yes")
+        );
+        let mut command = gix::path::env::shell_command();
+        command
+            .current_dir(self.root())
+            .args(["-c", &script, "ssh"]);
+        command.args(
+            url.port
+                .iter()
+                .flat_map(|port| ["-p".to_owned(), port.to_string()]),
+        );
+        let path = text::shell_bytes(&url.path);
+        command.args([login, format!("git-lfs-authenticate {path} download")]);
+        serde_json::from_slice(&output_of(command, String::new())?).ok()
+    }
+
+    async fn ask_server(
+        &self,
+        server: Server,
+        pointers: &[&LfsPointer],
+    ) -> Result<HashSet<String>, Unanswered> {
+        let href = server.href.trim_end_matches('/');
+        let url = Url::parse(&format!("{href}/objects/batch")).map_err(|_| Unanswered::Address)?;
+        let origin = url.origin();
+        let stays = move |attempt: redirect::Attempt<'_>| match attempt.url().origin() == origin
+            && attempt.previous().len() < 5
+        {
+            true => attempt.follow(),
+            false => attempt.stop(),
+        };
+        let client = net::client_builder(BOUNDS.timeout);
+        let client = client.redirect(redirect::Policy::custom(stays)).build()?;
+        let mut headers = server.header;
+        // A CI checkout leaves its token here.
+        let mut bare = url.clone();
+        let _ = bare.set_password(None);
+        let extra = self.ask_git(&[
+            "config",
+            "--get-urlmatch",
+            "http.extraHeader",
+            bare.as_str(),
+        ]);
+        if let Some((name, value)) = extra.iter().flatten().find_map(|line| line.split_once(':'))
+            && !headers.keys().any(|own| own.eq_ignore_ascii_case(name))
+        {
+            headers.insert(name.to_owned(), value.trim().to_owned());
+        }
+        let (mut held, mut login) = (HashSet::new(), None);
+        for batch in pointers.chunks(BATCH) {
+            let objects = Vec::from_iter(
+                batch
+                    .iter()
+                    .map(|p| json!({"oid": p.sha256, "size": p.size})),
+            );
+            let body = json!({"operation": "download", "transfers": ["basic"], "objects": objects});
+            let request = |login: &Option<(String, String)>| {
+                let request = match login {
+                    Some((user, password)) => {
+                        let mut url = bare.clone();
+                        let _ = url.set_username("");
+                        client.post(url).basic_auth(user, Some(password))
+                    }
+                    None => (headers.iter())
+                        .fold(client.post(url.clone()), |all, (k, v)| all.header(k, v)),
+                };
+                let request = request.header("accept", MEDIA_TYPE);
+                request
+                    .header("content-type", MEDIA_TYPE)
+                    .body(body.to_string())
+            };
+            let mut reply = send(request(&login)).await;
+            if matches!(reply, Err(Unanswered::Status(401))) && login.is_none() {
+                login = self.stored_login(&bare);
+                if login.is_some() {
+                    reply = send(request(&login)).await;
+                }
+            }
+            held.extend(held_in(&reply?, batch)?);
+        }
+        Ok(held)
+    }
+
+    fn stored_login(&self, url: &Url) -> Option<(String, String)> {
+        let mut command = git_in(self.root());
+        command.args(["credential", "fill"]);
+        let repository = url.as_str().trim_end_matches("/info/lfs/objects/batch");
+        let answer = output_of(command, format!("url={repository}\n\n"))?;
+        let answer = answer.to_str().ok()?;
+        let field = |key| answer.lines().find_map(|line| line.strip_prefix(key));
+        Some((
+            field("username=")?.to_owned(),
+            field("password=")?.to_owned(),
+        ))
+    }
+}
+
+/// What a command prints if it succeeds in time, with nobody to answer a prompt.
+pub(in crate::git) fn output_of(mut command: Command, input: String) -> Option<Vec<u8>> {
+    command.envs(NO_PROMPTS);
+    let finished = process::run(command, input.into_bytes(), BOUNDS).ok()?;
+    finished.status.success().then_some(finished.stdout)
+}
+
+async fn send(request: RequestBuilder) -> Result<BatchReply, Unanswered> {
+    let mut response = request.send().await?;
+    if response.status() != StatusCode::OK {
+        return Err(Unanswered::Status(response.status().as_u16()));
+    }
+    let body = net::read_body(&mut response, BOUNDS.max_output).await?;
+    serde_json::from_slice(&body.ok_or(Unanswered::Reply)?).map_err(|_| Unanswered::Reply)
+}
+
+/// An object of which the reply says nothing is neither there nor missing.
+fn held_in(reply: &BatchReply, asked: &[&LfsPointer]) -> Result<Vec<String>, Unanswered> {
+    let mut held = Vec::new();
+    for pointer in asked {
+        let object = reply.objects.iter().find(|one| one.oid == pointer.sha256);
+        let object = object.ok_or(Unanswered::Reply)?;
+        match (&object.error, &object.actions) {
+            (Some(BatchRefusal { code: 404 | 410 }), _) => {}
+            (Some(BatchRefusal { code }), _) => return Err(Unanswered::Status(*code)),
+            (None, Some(actions)) if actions.contains_key("download") => {
+                held.push(object.oid.clone())
+            }
+            (None, _) => return Err(Unanswered::Reply),
+        }
+    }
+    Ok(held)
+}
+
+fn in_folder(remote: &Path, pointers: &[&LfsPointer]) -> Result<HashSet<String>, Unanswered> {
+    let repo = Repo::open(remote).or_else(|_| Repo::open(&remote.with_added_extension("git")));
+    let store = repo.map_err(|_| Unanswered::Folder(ErrorKind::NotFound.into()))?;
+    let store = store.common_dir().join("lfs/objects");
+    let mut held = HashSet::new();
+    for LfsPointer { sha256, size } in pointers {
+        let shard = |range| sha256.get(range).unwrap_or_default();
+        match store
+            .join(shard(0..2))
+            .join(shard(2..4))
+            .join(sha256)
+            .metadata()
+        {
+            Ok(file) => held.extend((file.len() == *size).then(|| sha256.clone())),
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(Unanswered::Folder(error)),
+        }
+    }
+    Ok(held)
+}

@@ -1,0 +1,168 @@
+//! Remotes: how they are configured, what they were last seen to hold, and what they hold now.
+
+pub mod shelf;
+pub mod tracking;
+pub mod upstream;
+pub mod url;
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use gix::remote::Direction;
+
+use super::{ObjectId, Place, Repo, Result};
+
+const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Debug)]
+pub struct Remote {
+    pub name: String,
+    /// Where it fetches from, as configured and as `insteadOf` rewrites that.
+    pub fetch_places: Vec<Place>,
+    /// Where it pushes to, if `pushurl` sets that apart.
+    pub push_places: Vec<Place>,
+}
+
+impl Remote {
+    pub fn fetches_from(&self, place: &Place) -> bool {
+        self.fetch_places.iter().any(|own| own.is_same(place))
+    }
+
+    pub fn is_at(&self, place: &Place) -> bool {
+        self.fetches_from(place) || self.push_places.iter().any(|own| own.is_same(place))
+    }
+}
+
+/// The tips of a remote's refs, by short name.
+#[derive(Clone, Debug, Default)]
+pub struct Tips {
+    pub branches: BTreeMap<String, ObjectId>,
+    /// Peeled. Only the remote itself can tell which tags it has.
+    pub tags: BTreeMap<String, ObjectId>,
+    /// The commits of its other refs that are tracked here, such as pull requests.
+    pub others: Vec<ObjectId>,
+    /// Branches that no refspec names. Nothing keeps them up to date, so they serve only as a base.
+    pub fetched_by_hand: BTreeMap<String, ObjectId>,
+    pub default_branch: Option<String>,
+}
+
+/// How much history a fetch brings into a shallow clone.
+#[derive(Clone, Copy, Debug)]
+pub enum Depth {
+    Unchanged,
+    TipsOnly,
+    /// This many commits beyond where the clone ends now.
+    Deeper(u32),
+}
+
+impl Repo {
+    pub fn remotes(&self) -> Vec<Remote> {
+        let names = self.gix.remote_names();
+        let remotes = names.iter().map(|name| self.remote(&name.to_string()));
+        remotes.filter(|r| !r.fetch_places.is_empty()).collect()
+    }
+
+    fn remote(&self, name: &str) -> Remote {
+        let rewritten = self.gix.find_remote(name).ok();
+        let places = |key: &str, direction: Direction| {
+            let mut urls = self.config_values(&format!("remote.{name}.{key}"));
+            // Further `url` values are only pushed to.
+            let used = if direction == Direction::Fetch {
+                1
+            } else {
+                usize::MAX
+            };
+            urls.truncate(used);
+            if let (false, Some(remote)) = (urls.is_empty(), &rewritten) {
+                urls.extend(
+                    remote
+                        .urls(direction)
+                        .take(used)
+                        .map(|u| u.to_bstring().to_string()),
+                );
+            }
+            urls.dedup();
+            let places = urls.iter().map(|url| Place::of_url(url, self.root()));
+            places.collect()
+        };
+        Remote {
+            name: name.to_owned(),
+            fetch_places: places("url", Direction::Fetch),
+            push_places: places("pushurl", Direction::Push),
+        }
+    }
+
+    /// Whether a push to the remote `name` goes to one URL, the one that it fetches from.
+    pub fn pushes_where_it_fetches(&self, name: &str) -> bool {
+        self.config_values(&format!("remote.{name}.url")).len() == 1
+            && self.config(&format!("remote.{name}.pushurl")).is_none()
+    }
+
+    /// What the remote says. This reads from the network and writes nothing.
+    pub fn live_tips(&self, remote: &str, interactive: bool, timeout: Duration) -> Result<Tips> {
+        let patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
+        let arguments = [&["ls-remote", "--symref", "--", remote][..], &patterns].concat();
+        let listing = self.run_git_online(&arguments, interactive, timeout)?;
+        let mut tips = Tips::default();
+        for (value, name) in listing.lines().filter_map(|line| line.split_once('\t')) {
+            if let Some(branch) = value.strip_prefix("ref: refs/heads/") {
+                if name == "HEAD" {
+                    tips.default_branch = Some(branch.to_owned());
+                }
+            } else if let Ok(id) = value.parse() {
+                if let Some(branch) = name.strip_prefix("refs/heads/") {
+                    tips.branches.insert(branch.to_owned(), id);
+                } else if let Some(tag) = name.strip_prefix("refs/tags/") {
+                    // The peeled line follows its tag's own.
+                    tips.tags.insert(tag.trim_end_matches("^{}").to_owned(), id);
+                }
+            }
+        }
+        Ok(tips)
+    }
+
+    /// Fetches these refspecs and nothing else, whatever the remote is configured to fetch.
+    pub fn fetch(
+        &self,
+        remote: &str,
+        refspecs: &[String],
+        depth: Depth,
+        interactive: bool,
+    ) -> Result<()> {
+        let depth = match depth {
+            Depth::Unchanged => None,
+            Depth::TipsOnly => Some("--depth=1".to_owned()),
+            Depth::Deeper(commits) => Some(format!("--deepen={commits}")),
+        };
+        self.fetch_with(depth.as_deref(), remote, refspecs, interactive)
+    }
+
+    /// Fetches all that one ref leads to, even into a partial clone, and writes no ref.
+    pub fn fetch_objects(&self, remote: &str, name: &str, interactive: bool) -> Result<()> {
+        self.fetch_with(Some("--no-filter"), remote, &[name.to_owned()], interactive)
+    }
+
+    fn fetch_with(
+        &self,
+        option: Option<&str>,
+        remote: &str,
+        refspecs: &[String],
+        interactive: bool,
+    ) -> Result<()> {
+        let mut arguments = vec![
+            "fetch",
+            "--quiet",
+            "--refmap=",
+            "--no-tags",
+            "--no-prune",
+            "--no-recurse-submodules",
+            "--no-write-fetch-head",
+            "--no-auto-maintenance",
+        ];
+        arguments.extend(option);
+        arguments.extend(["--", remote]);
+        arguments.extend(refspecs.iter().map(String::as_str));
+        self.run_git_online(&arguments, interactive, FETCH_TIMEOUT)
+            .map(drop)
+    }
+}

@@ -1,0 +1,165 @@
+//! Which refs here track which refs of a remote. Only its fetch refspecs say so.
+
+use std::collections::BTreeMap;
+
+use crate::git::{ObjectId, Repo, Result, Tips};
+
+/// Refs that local work moves. A refspec may write them too, but they prove nothing of a remote.
+const LOCAL_NAMESPACES: [&str; 4] = ["refs/heads/", "refs/tags/", "refs/notes/", "refs/stash"];
+
+/// One remote's fetch or push refspecs.
+pub(in crate::git) struct Refspecs {
+    /// Source and destination, by their full names.
+    mappings: Vec<(String, String)>,
+    excluded: Vec<String>,
+}
+
+impl Refspecs {
+    pub fn new(written: &[String]) -> Self {
+        let (mut mappings, mut excluded) = (Vec::new(), Vec::new());
+        for spec in written {
+            let spec = spec.trim_start_matches('+');
+            match (spec.strip_prefix('^'), spec.split_once(':')) {
+                (Some(source), _) => excluded.push(full_name(source)),
+                (None, Some((source, destination))) if !destination.is_empty() => {
+                    mappings.push((full_name(source), full_name(destination)));
+                }
+                _ => {}
+            }
+        }
+        Self { mappings, excluded }
+    }
+
+    fn excludes(&self, source: &str) -> bool {
+        let mut patterns = self.excluded.iter();
+        patterns.any(|pattern| translate(source, pattern, "").is_some())
+    }
+
+    pub fn destination_of(&self, source: &str) -> Option<String> {
+        let mut mappings = self.mappings.iter().filter(|_| !self.excludes(source));
+        mappings.find_map(|(from, to)| translate(source, from, to))
+    }
+
+    /// The source of a destination, and how much of that name its refspec spells out.
+    fn source_of(&self, destination: &str) -> Option<(usize, String)> {
+        let sources = self.mappings.iter().filter_map(|(from, to)| {
+            let literal = to.len() - usize::from(to.contains('*'));
+            Some((literal, translate(destination, to, from)?))
+        });
+        sources.max().filter(|(_, source)| !self.excludes(source))
+    }
+
+    /// The folders of refs that hold every destination, none inside another.
+    fn folders(&self) -> Vec<&str> {
+        let fixed_starts = self.mappings.iter().filter_map(|(_, to)| {
+            let start = to.split('*').next()?;
+            Some(&start[..=start.rfind('/')?])
+        });
+        let mut folders: Vec<_> = fixed_starts.collect();
+        folders.sort_unstable();
+        folders.dedup_by(|inner, outer| inner.starts_with(*outer));
+        folders
+    }
+}
+
+fn full_name(name: &str) -> String {
+    let is_below_refs = ["heads/", "tags/", "remotes/"]
+        .iter()
+        .any(|start| name.starts_with(start));
+    match name {
+        _ if name.starts_with("refs/") || name == "HEAD" => name.to_owned(),
+        _ if is_below_refs => format!("refs/{name}"),
+        _ => format!("refs/heads/{name}"),
+    }
+}
+
+/// `to`, with what `*` matches in `from` in place of its own `*`.
+fn translate(name: &str, from: &str, to: &str) -> Option<String> {
+    match from.split_once('*') {
+        Some((start, end)) => {
+            Some(to.replacen('*', name.strip_prefix(start)?.strip_suffix(end)?, 1))
+        }
+        None => (name == from).then(|| to.to_owned()),
+    }
+}
+
+impl Repo {
+    fn fetch_refspecs(&self, remote: &str) -> Refspecs {
+        let mut specs = Refspecs::new(&self.config_values(&format!("remote.{remote}.fetch")));
+        let is_local = |name: &str| LOCAL_NAMESPACES.iter().any(|own| name.starts_with(own));
+        specs
+            .mappings
+            .retain(|(from, to)| from != to && !is_local(to));
+        specs
+    }
+
+    /// The ref in which a plain fetch or a push keeps a remote's branch, if there is one.
+    pub fn configured_tracking_ref(&self, remote: &str, branch: &str) -> Option<String> {
+        self.fetch_refspecs(remote)
+            .destination_of(&format!("refs/heads/{branch}"))
+    }
+
+    /// That ref, or else the one that people fetch the branch into by hand.
+    pub fn tracking_ref(&self, remote: &str, branch: &str) -> String {
+        self.configured_tracking_ref(remote, branch)
+            .unwrap_or_else(|| format!("refs/remotes/{remote}/{branch}"))
+    }
+
+    /// What the remote-tracking refs say.
+    pub fn cached_tips(&self, remote: &str) -> Result<Tips> {
+        let specs = self.fetch_refspecs(remote);
+        let rivals = self.rival_refspecs(remote);
+        let is_rivals = |name: &str, claim: usize| {
+            let mut claims = rivals.iter().filter_map(|specs| specs.source_of(name));
+            claims.any(|(rival, _)| rival >= claim)
+        };
+        let usual = format!("refs/remotes/{remote}/");
+        let mut folders = specs.folders();
+        if !folders.iter().any(|folder| usual.starts_with(folder)) {
+            folders.retain(|folder| !folder.starts_with(&usual));
+            folders.push(&usual);
+        }
+        let mut tips = Tips::default();
+        let mut branches: Vec<(String, ObjectId)> = Vec::new();
+        for folder in folders {
+            for (rest, id) in self.refs_under(folder)? {
+                let name = format!("{folder}{rest}");
+                match (specs.source_of(&name), name.strip_prefix(&usual)) {
+                    (_, Some("HEAD")) => {}
+                    (Some((claim, _)), _) if is_rivals(&name, claim) => {}
+                    (Some((_, source)), _) => match source.strip_prefix("refs/heads/") {
+                        Some(branch) => branches.push((branch.to_owned(), id)),
+                        None => tips.others.extend(self.store().local_commit(id)?),
+                    },
+                    (None, Some(branch)) if !is_rivals(&name, 0) => {
+                        let is_kept_elsewhere = specs.destination_of(&full_name(branch)).is_some();
+                        let by_hand = (!is_kept_elsewhere).then(|| (branch.to_owned(), id));
+                        tips.fetched_by_hand.extend(by_hand);
+                    }
+                    (None, _) => {}
+                }
+            }
+        }
+        tips.branches = BTreeMap::from_iter(branches);
+        tips.default_branch = self
+            .symbolic_ref(&format!("{usual}HEAD"))
+            .ok()
+            .flatten()
+            .and_then(|name| match specs.source_of(&name) {
+                Some((_, source)) => source.strip_prefix("refs/heads/").map(str::to_owned),
+                None => name.strip_prefix(&usual).map(str::to_owned),
+            });
+        Ok(tips)
+    }
+
+    /// The refspecs of remotes at other places, which may write among this one's refs.
+    fn rival_refspecs(&self, remote: &str) -> Vec<Refspecs> {
+        let url_of = |name: &str| self.config(&format!("remote.{name}.url"));
+        let names = self.gix.remote_names();
+        let others = names.iter().map(ToString::to_string);
+        others
+            .filter(|other| url_of(other) != url_of(remote))
+            .map(|other| self.fetch_refspecs(&other))
+            .collect()
+    }
+}

@@ -1,0 +1,198 @@
+//! Narrows a tree to the inputs, and hashes what is left.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use super::selection::{FolderShare, Selection};
+use crate::git::objects::encode::{append_entry, mode_of};
+use crate::git::objects::limits::{MAX_HASHED_ENTRIES, check_depth};
+use crate::git::objects::tree::{self, Entry};
+use crate::git::{EntryKind, Error, IdMap, ObjectId, ObjectKind, Result, Store};
+
+/// Modes that git never uses. They keep a list of differences from reading as content.
+const REMOVED: &str = "0";
+const DIFFERENCES: &str = "1";
+
+/// Some inputs, described by how they differ from those of a committed tree.
+///
+/// A pattern such as `*.rs` can match anywhere, so its digest takes a walk of the whole tree.
+/// Testing a commit against an anchor enters only the folders that have changed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Anchor {
+    pub tree: ObjectId,
+    pub difference: ObjectId,
+}
+
+impl Anchor {
+    /// The inputs were those of the tree itself.
+    pub fn is_exact(&self) -> bool {
+        self.difference.is_empty_tree()
+    }
+}
+
+impl Store {
+    /// The digest of the inputs in the tree `root`. With none, it is the empty tree.
+    pub fn digest(&self, root: ObjectId, selection: &Selection) -> Result<ObjectId> {
+        if selection.share_of(b"") == FolderShare::Whole {
+            return Ok(root);
+        }
+        DigestWalk::new(
+            self,
+            selection,
+            &IdMap::default(),
+            mode_of(EntryKind::Folder),
+        )
+        .root(None, root)
+    }
+
+    /// Whether `root` holds the anchored inputs. Without the anchor's tree, that cannot be told.
+    pub fn holds(&self, root: ObjectId, selection: &Selection, anchor: Anchor) -> bool {
+        self.has(anchor.tree)
+            && self
+                .anchor(anchor.tree, root, selection, &IdMap::default())
+                .is_ok_and(|own| own == anchor)
+    }
+
+    pub(super) fn anchor(
+        &self,
+        tree: ObjectId,
+        root: ObjectId,
+        selection: &Selection,
+        unwritten: &DigestTrees,
+    ) -> Result<Anchor> {
+        let difference =
+            DigestWalk::new(self, selection, unwritten, DIFFERENCES).root(Some(tree), root)?;
+        Ok(Anchor { tree, difference })
+    }
+}
+
+/// Trees that exist in memory only.
+pub(super) type DigestTrees = IdMap<ObjectId, Arc<Vec<u8>>>;
+
+struct DigestWalk<'a> {
+    store: &'a Store,
+    selection: &'a Selection,
+    unwritten: &'a DigestTrees,
+    /// The mode under which a folder that is only partly input is listed.
+    partial_mode: &'static str,
+    path: Vec<u8>,
+    entries_seen: usize,
+}
+
+impl<'a> DigestWalk<'a> {
+    fn new(
+        store: &'a Store,
+        selection: &'a Selection,
+        unwritten: &'a DigestTrees,
+        partial_mode: &'static str,
+    ) -> Self {
+        Self {
+            store,
+            selection,
+            unwritten,
+            partial_mode,
+            path: Vec::new(),
+            entries_seen: 0,
+        }
+    }
+
+    fn root(mut self, old: Option<ObjectId>, new: ObjectId) -> Result<ObjectId> {
+        let differing = self.folder(
+            old.filter(|old| *old != new),
+            Some(new).filter(|new| old != Some(*new)),
+            0,
+        )?;
+        Ok(differing.unwrap_or(ObjectId::empty_tree(self.store.hash())))
+    }
+
+    fn read(&self, id: Option<ObjectId>) -> Result<(ObjectId, Arc<Vec<u8>>)> {
+        Ok(match id.map(|id| (id, self.unwritten.get(&id))) {
+            Some((id, Some(data))) => (id, data.clone()),
+            Some((id, None)) => (id, self.store.tree(id)?),
+            None => (ObjectId::empty_tree(self.store.hash()), Arc::default()),
+        })
+    }
+
+    /// The id of a tree of the inputs that differ between two folders, if any do.
+    fn folder(
+        &mut self,
+        old: Option<ObjectId>,
+        new: Option<ObjectId>,
+        depth: usize,
+    ) -> Result<Option<ObjectId>> {
+        let ((old_id, old), (new_id, new)) = (self.read(old)?, self.read(new)?);
+        check_depth(new_id, depth)?;
+        let (mut olds, mut news) = (tree::entries(old_id, &old), tree::entries(new_id, &new));
+        let (mut old, mut new) = (olds.next().transpose()?, news.next().transpose()?);
+        let mut kept = Vec::new();
+        loop {
+            let (order, is_same) = match (&old, &new) {
+                (None, None) => break,
+                (Some(_), None) => (Ordering::Less, false),
+                (None, Some(_)) => (Ordering::Greater, false),
+                (Some(old), Some(new)) if old.raw == new.raw => (Ordering::Equal, true),
+                (Some(old), Some(new)) => (old.order(new), false),
+            };
+            self.count_entry()?;
+            if !is_same {
+                let (old, new) = (old.filter(|_| order.is_le()), new.filter(|_| order.is_ge()));
+                self.entry(old, new, depth, &mut kept)?;
+            }
+            if order.is_le() {
+                old = olds.next().transpose()?;
+            }
+            if order.is_ge() {
+                new = news.next().transpose()?;
+            }
+        }
+        let id = || self.store.id_of(ObjectKind::Tree, &kept);
+        (!kept.is_empty()).then(id).transpose()
+    }
+
+    fn count_entry(&mut self) -> Result<()> {
+        self.entries_seen += 1;
+        if self.entries_seen <= MAX_HASHED_ENTRIES {
+            return Ok(());
+        }
+        Err(Error::unreadable(
+            "the inputs",
+            format!("the patterns reach more than {MAX_HASHED_ENTRIES} paths"),
+        ))
+    }
+
+    /// Adds one name to `kept`, if its inputs differ. Either both sides are folders, or neither.
+    fn entry(
+        &mut self,
+        old: Option<Entry<'_>>,
+        new: Option<Entry<'_>>,
+        depth: usize,
+        kept: &mut Vec<u8>,
+    ) -> Result<()> {
+        let Some(either) = new.or(old) else {
+            return Ok(());
+        };
+        let (name, length) = (either.name(), self.path.len());
+        self.path.extend((length > 0).then_some(b'/'));
+        self.path.extend_from_slice(name);
+        let share = match either.kind() {
+            EntryKind::Folder => self.selection.share_of(&self.path),
+            _ => FolderShare::Whole,
+        };
+        let is_input = |entry: &Entry<'_>| match entry.kind() {
+            EntryKind::Folder => share == FolderShare::Whole,
+            EntryKind::Submodule => self.selection.has_submodule(&self.path),
+            _ => self.selection.has_file(&self.path),
+        };
+        if share == FolderShare::Part {
+            if let Some(id) = self.folder(old.map(|e| e.id()), new.map(|e| e.id()), depth + 1)? {
+                append_entry(kept, self.partial_mode, name, id);
+            }
+        } else if let Some(new) = new.filter(is_input) {
+            append_entry(kept, mode_of(new.kind()), name, new.id());
+        } else if let Some(old) = old.filter(is_input) {
+            append_entry(kept, REMOVED, name, old.id());
+        }
+        self.path.truncate(length);
+        Ok(())
+    }
+}

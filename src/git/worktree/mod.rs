@@ -1,0 +1,9 @@
+//! Reads what a clone has beside its commits: the index, the files on disk and the other worktrees.
+
+pub mod content;
+pub mod filters;
+pub mod holdings;
+pub mod on_disk;
+pub mod pending;
+pub mod special_files;
+pub mod status;

@@ -1,0 +1,36 @@
+//! What `git commit` would make of the index.
+
+use gix::index::entry::{Flags, Stage};
+
+use super::NodesByPath;
+use crate::git::error::Reading;
+use crate::git::worktree::status::view::kind_of;
+use crate::git::{Node, ObjectId, Repo, Result};
+
+impl Repo {
+    /// Whether the index is one that `git commit` has made for `-a` or for paths. Those are lock
+    /// files, which git removes when a hook stops the commit.
+    pub fn has_temporary_index(&self) -> bool {
+        (self.gix.index_path().extension()).is_some_and(|extension| extension == "lock")
+    }
+
+    /// For `git commit -a` and for paths, git names another index in `GIT_INDEX_FILE`.
+    pub fn commit_of_index(&self) -> Result<ObjectId> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let tree = self.store().tree_in_memory(&files_in(&index))?;
+        self.commit_in_memory(tree, &self.next_parents()?)
+    }
+}
+
+/// A path that is still in conflict counts as our side has it.
+pub(super) fn files_in(index: &gix::index::State) -> NodesByPath {
+    let entries = index.entries().iter().filter(|entry| {
+        matches!(entry.stage(), Stage::Unconflicted | Stage::Ours)
+            && !entry.flags.intersects(Flags::INTENT_TO_ADD | Flags::REMOVE)
+    });
+    let files = entries.map(|entry| {
+        let (kind, id) = (kind_of(entry.mode), entry.id);
+        (entry.path(index).to_owned(), Node { kind, id })
+    });
+    files.collect()
+}

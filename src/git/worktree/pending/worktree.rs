@@ -1,0 +1,145 @@
+//! What `git add --all` and `git commit` would make of the worktree.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+use super::index::files_in;
+use crate::git::error::Reading;
+use crate::git::worktree::content::blobs::{Blobs, unreadable};
+use crate::git::worktree::filters::Filters;
+use crate::git::worktree::on_disk::{FileSystem, link_blob};
+use crate::git::worktree::status::view::View;
+use crate::git::{
+    BStr, ByteSlice, EntryKind, LfsPointer, Node, ObjectId, ObjectKind, Repo, Result,
+};
+use crate::support::files;
+
+const TIME_FOR_A_FILTER: Duration = Duration::from_secs(10);
+/// Converting line endings loads a file whole, so a larger one counts as it is on disk.
+const MAX_CONVERTED_BYTES: u64 = 16 << 20;
+
+impl Repo {
+    /// `None` when nothing differs from HEAD. Files stay on disk until a rule asks for them.
+    pub fn commit_of_worktree(&self) -> Result<Option<ObjectId>> {
+        let parents = self.next_parents()?;
+        let head = match parents.first() {
+            Some(head) => *head,
+            None => self.commit_in_memory(ObjectId::empty_tree(self.store().hash()), &[])?,
+        };
+        let status = self.status(head, TIME_FOR_A_FILTER)?;
+        let status = self.store().in_memory.status.get_or_init(|| status);
+        if status.paths().is_empty() && status.unsettled.is_empty() {
+            return Ok(None);
+        }
+        let (view, filters) = (View::of(self)?, Filters::of(self, TIME_FOR_A_FILTER));
+
+        let mut disk = WorktreeFiles {
+            repo: self,
+            index: view.index(),
+            blobs: Blobs::new(self, &view, &filters)?,
+            file_system: FileSystem::of(self)?,
+        };
+        let mut files = files_in(view.index());
+        let changed = (status.modified.iter()).chain(status.unsettled.values().flatten());
+        for path in changed.chain(&status.untracked_files) {
+            match disk.node_at(path.as_bstr(), files.get(path).copied())? {
+                Some(node) => files.insert(path.clone(), node),
+                None => files.remove(path),
+            };
+        }
+        let tree = self.store().tree_in_memory(&files)?;
+        let is_new = tree != self.tree_of(head)?;
+        (is_new.then(|| self.commit_in_memory(tree, &parents))).transpose()
+    }
+}
+
+struct WorktreeFiles<'a> {
+    repo: &'a Repo,
+    index: &'a gix::index::State,
+    blobs: Blobs<'a>,
+    file_system: FileSystem,
+}
+
+impl WorktreeFiles<'_> {
+    fn node_at(&mut self, path: &BStr, staged: Option<Node>) -> Result<Option<Node>> {
+        let (root, store) = (self.repo.root(), self.repo.store());
+        let file = root.join(path.to_path_lossy());
+        // git does not look through a link that has taken a folder's place.
+        let mut folders = file.ancestors().skip(1).take_while(|up| *up != root);
+        if staged.is_some() && folders.any(Path::is_symlink) {
+            return Ok(None);
+        }
+        let metadata = match gix::index::fs::Metadata::from_path_no_follow(&file) {
+            Err(error) if files::is_absent(&error) => return Ok(None),
+            metadata => metadata.map_err(unreadable(path))?,
+        };
+        if metadata.is_dir() {
+            return submodule_in(&file);
+        }
+        let staged_kind = staged.map(|node| node.kind);
+        let Some(kind) = self.file_system.kind_of(&metadata, staged_kind) else {
+            return Ok(None);
+        };
+        let id = if metadata.is_symlink() {
+            let target = std::fs::read_link(&file).map_err(unreadable(path))?;
+            store.insert_one_in_memory(ObjectKind::Blob, link_blob(&target))?
+        } else if self.blobs.filter_of(path)?.is_some() {
+            // A filter may encrypt or strip it, so what is on disk says nothing of the commit.
+            return Ok(staged);
+        } else {
+            let staged = staged.filter(|node| node.kind.is_blob());
+            self.blob_of(path, &file, metadata.len(), staged.map(|node| node.id))?
+        };
+        Ok(Some(Node { kind, id }))
+    }
+
+    fn blob_of(
+        &mut self,
+        path: &BStr,
+        file: &Path,
+        size: u64,
+        staged: Option<ObjectId>,
+    ) -> Result<ObjectId> {
+        let store = self.repo.store();
+        let is_pointer = || {
+            let small = files::read_bounded(file, LfsPointer::MAX_BYTES);
+            small.is_ok_and(|bytes| LfsPointer::parse(&bytes).is_some())
+        };
+        if size > 0 && self.blobs.goes_to_lfs(path)? && !is_pointer() {
+            let (size, sha256) = files::sha256_of(file, u64::MAX).map_err(unreadable(path))?;
+            let pointer = LfsPointer { sha256, size }.text();
+            return store.insert_one_in_memory(ObjectKind::Blob, pointer.into());
+        }
+        let mut known_sizes = self.index.entries().iter().map(|entry| entry.stat.size);
+        let id = if size <= MAX_CONVERTED_BYTES {
+            self.blobs.of(path, file, staged)?
+        } else if known_sizes.any(|known| known == size as u32) {
+            gix::objs::compute_stream_hash(
+                store.hash(),
+                ObjectKind::Blob,
+                &mut File::open(file).map_err(unreadable(path))?,
+                size,
+                &mut gix::progress::Discard,
+                &false.into(),
+            )
+            .reading(&path.to_str_lossy())?
+        } else {
+            // It is no tracked file that was moved, so any id of its own will do.
+            store.id_of(ObjectKind::Tag, path)?
+        };
+        if !store.has(id) {
+            store.insert_file_in_memory(id, file.to_owned(), size);
+        }
+        Ok(id)
+    }
+}
+
+/// git adds a repository in the worktree as the commit that it has checked out.
+fn submodule_in(folder: &Path) -> Result<Option<Node>> {
+    if !folder.join(".git").exists() {
+        return Ok(None);
+    }
+    let kind = EntryKind::Submodule;
+    Ok((Repo::open(folder)?.find_ref("HEAD")?).map(|id| Node { kind, id }))
+}

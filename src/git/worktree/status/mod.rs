@@ -1,0 +1,310 @@
+//! What a worktree holds beyond its HEAD: what `git status` says, without refreshing the index.
+
+mod staged;
+mod submodules;
+mod touched;
+mod unsaved;
+pub(in crate::git) mod view;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use gix::index::entry::Mode;
+use gix::state::InProgress;
+use gix::status::plumbing::index_as_worktree::traits::{CompareBlobs, ReadData, SubmoduleStatus};
+use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
+use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
+
+use crate::git::error::Reading;
+use crate::git::{BStr, BString, ObjectId, Repo, Result};
+use crate::model::vocabulary::Named;
+use view::View;
+
+/// The fact of a check that lists the clean filters which it ran.
+pub const FILTERS_FACT: &str = "filters_run";
+
+#[derive(Debug, Default)]
+pub struct Status {
+    pub staged: BTreeSet<BString>,
+    pub modified: BTreeSet<BString>,
+    /// A folder that is wholly untracked stands for its files.
+    pub untracked: BTreeSet<BString>,
+    /// The same, file by file.
+    pub untracked_files: Vec<BString>,
+    /// Files that may or may not have changed, by the reason why that is not known.
+    pub unsettled: BTreeMap<String, BTreeSet<BString>>,
+    /// The names of the clean filters that were started.
+    pub filters_run: BTreeSet<String>,
+    /// `git stash` would refuse, or leave some of it: a conflict, `add -N`, or another repository.
+    pub resists_stash: bool,
+}
+
+impl Status {
+    pub fn paths(&self) -> BTreeSet<&BString> {
+        let all = self.staged.iter().chain(&self.modified);
+        all.chain(&self.untracked).collect()
+    }
+}
+
+/// A git command that waits to be continued or aborted.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "kebab-case")]
+#[derive(serde::Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Operation {
+    Am,
+    Bisect,
+    CherryPick,
+    Merge,
+    Rebase,
+    Revert,
+}
+
+impl Named for Operation {}
+
+impl Repo {
+    pub fn operation_in_progress(&self) -> Result<Option<Operation>> {
+        let is_picking = |name| Ok(self.uses_reftable() && self.find_ref(name)?.is_some());
+        Ok(match self.gix.state() {
+            Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some(Operation::Am),
+            Some(InProgress::Bisect) => Some(Operation::Bisect),
+            Some(InProgress::CherryPick | InProgress::CherryPickSequence) => {
+                Some(Operation::CherryPick)
+            }
+            Some(InProgress::Merge) => Some(Operation::Merge),
+            Some(InProgress::Rebase | InProgress::RebaseInteractive) => Some(Operation::Rebase),
+            Some(InProgress::Revert | InProgress::RevertSequence) => Some(Operation::Revert),
+            None if is_picking("CHERRY_PICK_HEAD")? => Some(Operation::CherryPick),
+            None if is_picking("REVERT_HEAD")? => Some(Operation::Revert),
+            // Between two commits of a series, only the list of the rest is left.
+            None => match std::fs::read(self.git_dir().join("sequencer/todo")) {
+                Ok(rest) if rest.starts_with(b"revert") => Some(Operation::Revert),
+                Ok(_) => Some(Operation::CherryPick),
+                Err(error) if crate::support::files::is_absent(&error) => None,
+                Err(error) => return Err(crate::git::Error::unreadable("sequencer/todo", error)),
+            },
+        })
+    }
+
+    /// Whether the ignore rules cover a file, given by its path in the worktree.
+    pub fn is_ignored(&self, path: &Path) -> Result<bool> {
+        let no_index = gix::index::State::new(self.store().hash());
+        let repo = self.with_rule_files()?;
+        let mut rules = repo
+            .excludes(&no_index, None, Default::default())
+            .reading("the ignore rules")?;
+        Ok(rules
+            .at_path(path, Some(Mode::FILE))
+            .is_ok_and(|found| found.is_excluded()))
+    }
+
+    /// For each path of a file, whether it is ignored here and not tracked.
+    pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
+        let index = self.gix.index_or_empty().reading("the index")?;
+        let repo = self.with_rule_files()?;
+        let rules = repo.excludes(&index, None, Default::default());
+        let mut rules = rules.reading("the ignore rules")?;
+        let is_ignored = |path: &BString| {
+            let path: &BStr = path.as_ref();
+            let mode = Some(gix::index::entry::Mode::FILE);
+            index.entry_by_path(path).is_none()
+                && rules
+                    .at_entry(path, mode)
+                    .is_ok_and(|entry| entry.is_excluded())
+        };
+        Ok(paths.iter().map(is_ignored).collect())
+    }
+
+    /// Whether a plain `git status` leaves untracked files out.
+    pub fn hides_untracked_files(&self) -> bool {
+        let config = self.gix.config_snapshot();
+        config.boolean("status.showUntrackedFiles") == Some(false)
+    }
+
+    /// How the index and the files differ from `head`. No filter runs for longer than `timeout`.
+    pub fn status(&self, head: ObjectId, timeout: Duration) -> Result<Status> {
+        self.status_of(head, timeout, true)
+    }
+
+    /// The changes to tracked files that show without reading one, and so without any filter.
+    pub fn plain_changes(&self, head: ObjectId) -> Result<Status> {
+        if self.worktree().is_none() {
+            return Ok(Status::default());
+        }
+        let view = View::of(self)?;
+        Ok(Status {
+            staged: self.staged(view.stored_index(), self.tree_of(head)?)?,
+            ..Seen::walk(&view, &view.index_to_walk(), false)?.status
+        })
+    }
+
+    fn status_of(&self, head: ObjectId, timeout: Duration, with_untracked: bool) -> Result<Status> {
+        if self.worktree().is_none() {
+            return Ok(Status::default());
+        }
+        self.status_in(&View::of(self)?, Some(head), timeout, with_untracked)
+    }
+
+    fn status_in(
+        &self,
+        view: &View,
+        head: Option<ObjectId>,
+        timeout: Duration,
+        with_untracked: bool,
+    ) -> Result<Status> {
+        let index = view.index_to_walk();
+        let seen = Seen::walk(view, &index, with_untracked)?;
+        let mut status = seen.status;
+        let untracked = seen.untracked.iter();
+        status.untracked = untracked
+            .map(|path| outermost_untracked(&index, path))
+            .collect();
+        status.untracked_files = seen.untracked;
+        let stored = view.stored_index();
+        status.staged = match head {
+            Some(head) => self.staged(stored, self.tree_of(head)?)?,
+            None => (stored.entries().iter())
+                .map(|entry| entry.path(stored).to_owned())
+                .collect(),
+        };
+        self.settle_touched(view, &seen.touched, timeout, &mut status)?;
+        self.add_submodules(view.index(), timeout, with_untracked, &mut status)?;
+        Ok(status)
+    }
+}
+
+/// The first folder on the way to `path` that holds nothing tracked, or else the path. gix would
+/// take a folder for untracked when its tracked files are not on disk.
+fn outermost_untracked(index: &gix::index::State, path: &[u8]) -> BString {
+    let mut ends = memchr::memchr_iter(b'/', path);
+    let end = ends.find(|end| index.prefixed_entries(path[..=*end].into()).is_none());
+    path[..end.unwrap_or(path.len())].into()
+}
+
+#[derive(Default)]
+struct Seen<'index> {
+    status: Status,
+    untracked: Vec<BString>,
+    /// Files of which only the content can tell whether they have changed.
+    touched: Vec<(&'index BStr, ObjectId)>,
+}
+
+impl<'index> Seen<'index> {
+    fn walk(view: &View, index: &'index gix::index::State, with_untracked: bool) -> Result<Self> {
+        let mut seen = Self::default();
+        let walk = view.gix.dirwalk_options().reading("the configuration")?;
+        let walk = walk.emit_untracked(gix::dir::walk::EmissionMode::Matching);
+        let options = gix::status::index_worktree::Options {
+            dirwalk_options: with_untracked.then_some(walk),
+            // Starting threads costs more than looking at a few files.
+            thread_limit: (index.entries().len() < 1000).then_some(1),
+            ..Default::default()
+        };
+        view.gix
+            .index_worktree_status(
+                index,
+                None::<&BStr>,
+                &mut seen,
+                BySize,
+                SkipSubmodules,
+                &mut gix::progress::Discard,
+                &AtomicBool::new(false),
+                options,
+            )
+            .reading("the worktree")?;
+        Ok(seen)
+    }
+}
+
+impl<'index> VisitEntry<'index> for Seen<'index> {
+    type ContentChange = SizeHint;
+    type SubmoduleStatus = ();
+
+    fn visit_entry(&mut self, found: Entry<'index, SizeHint, ()>) {
+        if found.summary().is_none() {
+            return;
+        }
+        let path = found.destination_rela_path().to_owned();
+        match found {
+            Entry::Modification {
+                entry,
+                rela_path,
+                status:
+                    EntryStatus::Change(Change::Modification {
+                        executable_bit_changed: false,
+                        content_change: Some(SizeHint::Inconclusive),
+                        ..
+                    }),
+                ..
+            } => self.touched.push((rela_path, entry.id)),
+            Entry::DirectoryContents { entry, .. } => {
+                let is_repository = entry.disk_kind == Some(gix::dir::entry::Kind::Repository);
+                self.status.resists_stash |= is_repository;
+                self.untracked.push(path);
+            }
+            other => {
+                self.status.resists_stash |= matches!(
+                    other,
+                    Entry::Modification {
+                        status: EntryStatus::Conflict { .. } | EntryStatus::IntentToAdd,
+                        ..
+                    }
+                );
+                self.status.modified.insert(path);
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+enum SizeHint {
+    Differs,
+    Inconclusive,
+}
+
+/// Keeps gix from reading any file, and so from running any filter.
+#[derive(Clone)]
+struct BySize;
+
+impl CompareBlobs for BySize {
+    type Output = SizeHint;
+
+    fn compare_blobs<'a, 'b>(
+        &mut self,
+        entry: &gix::index::Entry,
+        size: u64,
+        _: impl ReadData<'a>,
+        _: &mut Vec<u8>,
+    ) -> gix::Result<Option<SizeHint>> {
+        Ok(Some(match view::may_be_unchanged(entry.stat.size, size) {
+            true => SizeHint::Inconclusive,
+            false => SizeHint::Differs,
+        }))
+    }
+}
+
+/// gix would open each submodule with its filters on, so they are looked at separately.
+#[derive(Clone)]
+struct SkipSubmodules;
+
+impl SubmoduleStatus for SkipSubmodules {
+    type Output = ();
+
+    fn status(&mut self, _: &gix::index::Entry, _: &BStr) -> gix::Result<Option<()>> {
+        Ok(None)
+    }
+}

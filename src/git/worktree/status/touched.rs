@@ -1,0 +1,136 @@
+//! Compares the content of files whose times have changed with what is staged.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Duration;
+
+use gix::index::entry::Flags;
+
+use super::Status;
+use super::view::View;
+use crate::git::worktree::content::blobs::{Blobs, unreadable};
+use crate::git::worktree::filters::{Filter, Filters};
+use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
+use crate::support::parallel;
+
+const FILES_A_THREAD: usize = 100;
+
+enum Look<'a> {
+    IsChanged(bool),
+    Needs(&'a Filter),
+}
+
+impl Repo {
+    /// Whether these files are on disk just as they are staged, and `git add` would notice an edit.
+    /// No filter runs, so a file that needs one counts only if its very bytes are staged.
+    pub fn are_as_staged(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {
+        let view = View::of(self)?;
+        let filters = Filters::of(self, Duration::ZERO);
+        let mut blobs = Blobs::new(self, &view, &filters)?;
+        for path in paths.iter().map(|path| path.as_bstr()) {
+            let entry = view.index().entry_by_path(path);
+            let is_watched =
+                |flags: Flags| !flags.intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID);
+            let Some(entry) = entry.filter(|entry| is_watched(entry.flags)) else {
+                return Ok(false);
+            };
+            let has_same_bytes = || {
+                let content = std::fs::read(self.root().join(path.to_path_lossy()));
+                content.is_ok_and(|content| {
+                    self.store()
+                        .blob(entry.id)
+                        .is_ok_and(|blob| blob == content)
+                })
+            };
+            let look = look(&mut blobs, self.root(), path, entry.id);
+            if !matches!(look, Ok(Look::IsChanged(false))) && !has_same_bytes() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub fn is_sparse(&self) -> bool {
+        self.gix.config_snapshot().boolean("core.sparseCheckout") == Some(true)
+    }
+
+    /// Whether one of these files may lie outside a sparse checkout, or is marked as if it did.
+    pub fn skips_any_of(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {
+        let view = View::of(self)?;
+        let mut entries =
+            (paths.iter()).filter_map(|path| view.index().entry_by_path(path.as_bstr()));
+        Ok(self.is_sparse() || entries.any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)))
+    }
+
+    pub(super) fn settle_touched(
+        &self,
+        view: &View,
+        touched: &[(&BStr, ObjectId)],
+        timeout: Duration,
+        status: &mut Status,
+    ) -> Result<()> {
+        if touched.is_empty() {
+            return Ok(());
+        }
+        let root = self.root();
+        let filters = Filters::of(self, timeout);
+        let mut blobs = Blobs::new(self, view, &filters)?;
+        let threads = parallel::cores().min(touched.len().div_ceil(FILES_A_THREAD));
+        let batches = touched.chunks(FILES_A_THREAD);
+        let looks = parallel::map(vec![blobs.clone(); threads], batches, |blobs, batch| {
+            let looks = batch
+                .iter()
+                .map(|(path, staged)| look(blobs, root, path, *staged));
+            looks.collect::<Vec<_>>()
+        });
+
+        let mut settle =
+            |path: BString, is_changed: std::result::Result<bool, String>| match is_changed {
+                Ok(false) => {}
+                Ok(true) => drop(status.modified.insert(path)),
+                Err(reason) => drop(status.unsettled.entry(reason).or_default().insert(path)),
+            };
+        let mut filtered = Vec::new();
+        for (&(path, staged), look) in touched.iter().zip(looks.into_iter().flatten()) {
+            let path = path.to_owned();
+            match look {
+                Ok(Look::Needs(filter)) => filtered.push((filter, path, staged)),
+                Ok(Look::IsChanged(is_changed)) => settle(path, Ok(is_changed)),
+                Err(error) => settle(path, Err(reason(error))),
+            }
+        }
+        let started = filters.clean(&filtered, |(_, path, staged), content| {
+            let id = content.and_then(|content| {
+                blobs
+                    .of_content(path.as_bstr(), &content, Some(*staged))
+                    .map_err(reason)
+            });
+            settle(path.clone(), id.map(|id| id != *staged));
+        });
+        status.filters_run.extend(started);
+        Ok(())
+    }
+}
+
+fn look<'a>(blobs: &mut Blobs<'a>, root: &Path, path: &BStr, staged: ObjectId) -> Result<Look<'a>> {
+    let file = root.join(path.to_path_lossy());
+    let metadata = file.symlink_metadata().map_err(unreadable(path))?;
+    let id = if metadata.is_symlink() {
+        blobs.of_link(path, &file)?
+    } else if !metadata.is_file() {
+        return Ok(Look::IsChanged(true));
+    } else if let Some(filter) = blobs.filter_of(path)? {
+        return Ok(Look::Needs(filter));
+    } else {
+        blobs.of(path, &file, Some(staged))?
+    };
+    Ok(Look::IsChanged(id != staged))
+}
+
+/// Without the file's name, so that one cause is one reason.
+fn reason(error: Error) -> String {
+    match error {
+        Error::Unreadable { cause, .. } => format!("it cannot be read: {cause}"),
+        other => other.to_string(),
+    }
+}

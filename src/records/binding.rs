@@ -1,0 +1,173 @@
+//! What a record is bound to. Recording and looking up both ask here, so that they agree.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use super::entry::SUFFIX;
+use super::reports::Reports;
+use super::scripts;
+use super::signers::Signers;
+use crate::git::worktree::content::{Glob, Selection};
+use crate::git::{self, ByteSlice, ObjectId, Repo};
+use crate::policy::Patterns;
+use crate::support::files::TEMPORARY_PREFIX;
+use crate::support::placeholders::{self, Placeholder};
+use crate::support::text;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("its command needs a commit, and there is none yet")]
+    NoCommit,
+    #[error("its command needs a tag, and no one tag names the target")]
+    NoTag,
+}
+
+/// A `recorded` or `attested` check.
+pub struct Declared<'a> {
+    pub id: &'a str,
+    /// An attested check has none.
+    pub run: Option<&'a [String]>,
+    pub max_age: Option<Duration>,
+    pub junit: Option<&'a str>,
+    pub inputs: Option<&'a Patterns>,
+    pub signers: Option<&'a Signers>,
+    /// An agent's attestation does not count.
+    pub needs_person: bool,
+}
+
+/// What working under a policy leaves behind, which no check's result depends on.
+pub struct NotInputs<'a> {
+    pub reports: Vec<&'a str>,
+    /// From the root of the worktree.
+    pub task_files: Vec<String>,
+    pub evidence_dir: Option<&'a Path>,
+}
+
+impl<'a> NotInputs<'a> {
+    pub fn new(reports: Vec<&'a str>, tasks: &[&str], evidence_dir: Option<&'a Path>) -> Self {
+        let tasks = tasks.iter().chain(&["TASK.toml"]);
+        let mut task_files: Vec<_> = tasks
+            .filter_map(|path| scripts::from_root("", path))
+            .collect();
+        task_files.sort();
+        task_files.dedup();
+        Self {
+            reports,
+            task_files,
+            evidence_dir,
+        }
+    }
+}
+
+/// How the inputs follow from `inputs`. Older records were made by the patterns only.
+#[derive(Clone, Copy, PartialEq)]
+pub enum InputRule {
+    /// With the scripts that `run` names, and without task files.
+    Present,
+    WithTaskFiles,
+    PatternsOnly,
+}
+
+/// The question that a record answers, apart from the content.
+pub struct Binding {
+    pub digest: String,
+    /// With its placeholders filled in.
+    pub command: Vec<String>,
+}
+
+impl Declared<'_> {
+    pub fn needs_tag(&self) -> bool {
+        let refuses_tag = |placeholder| match placeholder {
+            Placeholder::Tag => Err(()),
+            _ => Ok(String::new()),
+        };
+        placeholders::expand_command(self.run.unwrap_or_default(), refuses_tag).is_err()
+    }
+
+    pub fn bind(&self, commit: Option<ObjectId>, tag: Option<&str>) -> Result<Binding, Error> {
+        let value_of = |placeholder| {
+            let commit = commit.ok_or(Error::NoCommit)?;
+            match placeholder {
+                Placeholder::Commit => Ok(commit.to_string()),
+                Placeholder::ShortCommit => Ok(git::short(commit)),
+                Placeholder::Tag => tag.map(str::to_owned).ok_or(Error::NoTag),
+            }
+        };
+        let command = placeholders::expand_command(self.run.unwrap_or_default(), value_of)?;
+        // Stored records depend on this very text.
+        let question = serde_json::json!([
+            self.id,
+            command,
+            self.inputs.map(Patterns::written),
+            self.junit
+        ]);
+        let digest = text::sha256(&question.to_string());
+        Ok(Binding { digest, command })
+    }
+
+    /// The inputs, less what recording leaves behind: records, and reports.
+    pub fn selection(&self, repo: &Repo, not_inputs: &NotInputs<'_>, rule: InputRule) -> Selection {
+        let NotInputs {
+            reports,
+            task_files,
+            evidence_dir,
+        } = not_inputs;
+        let mut selection = Selection::new(self.inputs);
+        let literal = |path: &String| Glob::new(path.as_bytes(), "");
+        let scripts = scripts::named_by(self.run.unwrap_or_default());
+        if rule != InputRule::PatternsOnly && self.inputs.is_some() {
+            selection.scripts.extend(scripts.iter().map(literal));
+        }
+        if rule == InputRule::Present {
+            // A check that names a task file is about that file.
+            let patterns = self.inputs.map(Patterns::written).unwrap_or_default();
+            let is_named = |path: &&String| {
+                let is_it = |pattern: &&str| {
+                    pattern.trim_start_matches("./").trim_start_matches('/') == path.as_str()
+                };
+                scripts.contains(path) || patterns.iter().any(is_it)
+            };
+            let unnamed = task_files.iter().filter(|path| !is_named(path));
+            selection.outputs.extend(unnamed.map(literal));
+        }
+        for written in reports {
+            let Ok(reports) = Reports::new(written, repo.root()) else {
+                continue;
+            };
+            let within = path_within(repo.root(), &reports.start);
+            // A check passes only if its command overwrites its own report, so that file is no
+            // source. A pattern such as `*.xml`, or another check's `junit`, may name a source.
+            let list = if reports.pattern.is_empty() && self.junit == Some(*written) {
+                &mut selection.outputs
+            } else {
+                &mut selection.scratch
+            };
+            list.extend(within.map(|start| Glob::new(&start, &reports.pattern)));
+        }
+        if let Some(folder) = evidence_dir.and_then(|folder| path_within(repo.root(), folder)) {
+            let own = [format!("*/*{SUFFIX}"), format!("*/{TEMPORARY_PREFIX}*")];
+            selection
+                .outputs
+                .extend(own.map(|files| Glob::new(&folder, &files)));
+            // Naming a folder of sources by mistake must not take them out of the inputs.
+            selection
+                .scratch
+                .extend((!folder.is_empty()).then(|| Glob::new(&folder, "**")));
+        }
+        selection
+    }
+}
+
+/// `path`, which need not exist, as git would name it, if it is below `root`.
+fn path_within(root: &Path, path: &Path) -> Option<Vec<u8>> {
+    let real = |path: &Path| -> Option<PathBuf> {
+        gix::path::realpath(std::path::absolute(path).ok()?).ok()
+    };
+    let (root, path) = (real(root)?, real(path)?);
+    let names = path
+        .strip_prefix(root)
+        .ok()?
+        .iter()
+        .map(|name| name.as_encoded_bytes().as_bstr());
+    Some(gix::bstr::join("/", names))
+}

@@ -1,0 +1,142 @@
+//! Finds the JUnit reports that one run wrote.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use super::junit::{self, Tally};
+use crate::git::worktree::content::Glob;
+use crate::support::{files, paths, placeholders};
+
+const MAX_REPORT_BYTES: u64 = 256 << 20;
+const MAX_FOLDER_DEPTH: usize = 64;
+/// The coarsest file systems keep times to two seconds.
+const CLOCK_STEP: Duration = Duration::from_secs(2);
+
+/// The value of `junit`: one file, or with `*`, several.
+pub(super) struct Reports {
+    written: String,
+    /// The file, or the folder that the first `*` is in.
+    pub start: PathBuf,
+    /// The rest of the path. Empty for one file.
+    pub pattern: String,
+}
+
+/// The reports that were there before a run, with their times and sizes.
+pub(super) struct Before(SystemTime, Stamps);
+
+type Stamps = BTreeMap<PathBuf, (SystemTime, u64)>;
+
+impl Reports {
+    pub fn new(written: &str, root: &Path) -> Result<Self, paths::Unset> {
+        // The report of another commit is no more an input than that of this one.
+        let path = placeholders::as_wildcards(written);
+        let (start, pattern) = match path.find('*') {
+            Some(star) => paths::split_at_wildcard(&path, star),
+            None => (&path[..], String::new()),
+        };
+        Ok(Self {
+            written: written.to_owned(),
+            start: paths::resolve(start, root)?,
+            pattern,
+        })
+    }
+
+    pub fn before_run(&self) -> Before {
+        Before(SystemTime::now(), self.find().0)
+    }
+
+    /// The reports, and the first path that may be or hold one but cannot be read.
+    fn find(&self) -> (Stamps, Option<(PathBuf, io::Error)>) {
+        let (mut found, mut unreadable) = (Stamps::new(), None);
+        for candidate in self.candidates() {
+            let stamped = candidate.and_then(|path| match stamp(&path) {
+                Ok(stamp) => Ok(stamp.map(|stamp| (path, stamp))),
+                Err(error) => Err((path, error)),
+            });
+            match stamped {
+                Ok(report) => found.extend(report),
+                Err((_, error)) if files::is_absent(&error) => {}
+                Err(fault) => unreadable = unreadable.or(Some(fault)),
+            }
+        }
+        (found, unreadable)
+    }
+
+    /// The paths that `junit` matches, and the folders that may hold more but cannot be listed.
+    fn candidates(&self) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
+        if self.pattern.is_empty() {
+            return vec![Ok(self.start.clone())];
+        }
+        let glob = Glob::new(b"", &self.pattern);
+        let below_start = |path: &Path| {
+            let names = path.strip_prefix(&self.start).unwrap_or(path).iter();
+            gix::bstr::join("/", names.map(|name| name.as_encoded_bytes()))
+        };
+        let depth = if self.pattern.contains("**") {
+            MAX_FOLDER_DEPTH
+        } else {
+            self.pattern.split('/').count()
+        };
+        let walk = walkdir::WalkDir::new(&self.start).max_depth(depth);
+        let entries = (walk.into_iter()).filter_entry(|entry| entry.file_name() != ".git");
+        let candidates = entries.filter_map(|entry| match entry {
+            Ok(entry) => (glob.matches(&below_start(entry.path()))).then(|| Ok(entry.into_path())),
+            Err(error) => {
+                let folder = error.path().unwrap_or(&self.start).to_owned();
+                let cause = error.into_io_error()?;
+                (glob.may_match_below(&below_start(&folder))).then_some(Err((folder, cause)))
+            }
+        });
+        candidates.collect()
+    }
+
+    /// Sums the reports written since `before`. The error says why there are no counts.
+    pub fn count_since(&self, Before(started, old): &Before) -> Result<Tally, String> {
+        let written = &self.written;
+        if self.pattern.is_empty() && self.start.is_dir() {
+            let folder = written.trim_end_matches('/');
+            return Err(format!(
+                "{written} is a folder; name its reports, as in junit = \"{folder}/TEST-*.xml\""
+            ));
+        }
+        let (mut found, unreadable) = self.find();
+        if let Some((path, cause)) = unreadable {
+            let name = path.file_name().unwrap_or_default().display();
+            return Err(format!(
+                "{name} cannot be read, and {written} may name a report there: {cause}"
+            ));
+        }
+        if found.is_empty() {
+            return Err(format!("the command wrote no report at {written}"));
+        }
+        // Surefire leaves the reports of deleted test classes behind.
+        let is_early = |time: SystemTime| {
+            started
+                .duration_since(time)
+                .is_ok_and(|gap| gap > CLOCK_STEP)
+        };
+        found.retain(|path, stamp| old.get(path) != Some(stamp) && !is_early(stamp.0));
+        if found.is_empty() {
+            return Err(format!("the report at {written} is older than the run"));
+        }
+        found.keys().try_fold(Tally::default(), |sum, path| {
+            let bytes =
+                files::read_bounded(path, MAX_REPORT_BYTES).map_err(|error| error.to_string());
+            let counts =
+                bytes.and_then(|bytes| junit::count(&bytes).map_err(|error| error.to_string()));
+            let name = path.file_name().unwrap_or_default().display();
+            counts
+                .map(|counts| sum.plus(counts))
+                .map_err(|why| format!("the report {name} cannot be read: {why}"))
+        })
+    }
+}
+
+/// The time and size of a file. Anything else has none.
+fn stamp(path: &Path) -> io::Result<Option<(SystemTime, u64)>> {
+    let metadata = path.metadata()?;
+    let stamp = (metadata.modified()?, metadata.len());
+    Ok(metadata.is_file().then_some(stamp))
+}

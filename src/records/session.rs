@@ -1,0 +1,291 @@
+//! Makes one record: notes the inputs, runs the command, and looks at the inputs again.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitStatus;
+use std::time::Instant;
+
+use super::binding::{self, Declared, InputRule, NotInputs};
+use super::folder::Folder;
+use super::junit::Counts;
+use super::record::{Conclusion, Record, SCHEMA};
+use super::reports::Reports;
+use super::signature::{self, NAMESPACE};
+use crate::git::worktree::content::{Content, Selection};
+use crate::git::{self, BString, Repo, SigningError, SigningKey};
+use crate::secrets::redact;
+use crate::support::text::redact_and_shorten;
+use crate::support::{paths, process, text};
+
+const NAMED_PATHS: usize = 10;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Git(#[from] git::Error),
+    #[error("{0}\nnext: commit or tag it first; of several tags, name one with --target TAG")]
+    Binding(#[from] binding::Error),
+    #[error(
+        "its inputs match no file\nnext: correct `inputs` in the policy; an ignored file is never an input"
+    )]
+    NoInputs,
+    #[error("its report cannot be found: {0}\nnext: set it, and record again")]
+    Report(#[from] paths::Unset),
+    #[error("`{0}` could not be started: {1}\nnext: install it, or correct `run` in the policy")]
+    Start(String, io::Error),
+    #[error(
+        "{0}\nnext: record again. If the command writes these files itself, ignore them in .gitignore or leave them out of `inputs`"
+    )]
+    InputsChanged(String),
+    #[error("{} cannot be written: {cause}\nnext: make room or mend its permissions, or name another folder with --evidence-dir", folder.display())]
+    Write { folder: PathBuf, cause: io::Error },
+    /// The record has been kept, without a signature.
+    #[error("{1}")]
+    Unsigned(Box<Record>, SigningError),
+}
+
+/// Who attests.
+pub enum Witness {
+    Person(String),
+    Agent(String),
+}
+
+pub struct Session<'a> {
+    repo: &'a Repo,
+    selection: Selection,
+    folder: Folder,
+    reports: Option<Reports>,
+    before: Content,
+    command: Vec<String>,
+    record: Record,
+    pub key: Option<SigningKey>,
+    /// What would keep the record from counting as its maker expects.
+    pub warnings: Vec<String>,
+}
+
+impl<'a> Session<'a> {
+    pub fn begin(
+        repo: &'a Repo,
+        check: &Declared<'_>,
+        not_inputs: &NotInputs<'_>,
+        tag: Option<&str>,
+    ) -> Result<Self, Error> {
+        let commit = repo.find_ref("HEAD")?;
+        let binding = check.bind(commit, tag)?;
+        let reports = check
+            .junit
+            .map(|written| Reports::new(written, repo.root()))
+            .transpose()?;
+        let selection = check.selection(repo, not_inputs, InputRule::Present);
+        let before = repo.content(&selection)?;
+        let idle = before.idle_patterns(&selection).ok_or(Error::NoInputs)?;
+        let anchor = commit.and_then(|commit| before.anchor(repo, &selection, commit).ok());
+        let folder = Folder::of(repo, not_inputs.evidence_dir, check.id);
+        folder.prepare().map_err(write_error(&folder))?;
+
+        let untracked = before.untracked();
+        let mut warnings: Vec<_> = idle
+            .iter()
+            .map(|pattern| format!("the input pattern {pattern} matches no file"))
+            .collect();
+        warnings.extend(listed(
+            "the record holds only for a commit that includes these untracked inputs",
+            &untracked,
+        ));
+        warnings.extend(listed(
+            "the record will hold for no commit until the changes in these are staged (a filtered file) or committed (a submodule)",
+            &before.uncommittable(),
+        ));
+        let record = Record {
+            schema: SCHEMA.to_owned(),
+            check: check.id.to_owned(),
+            binding: binding.digest,
+            content: before.digest.to_string(),
+            result: Conclusion::Inconclusive,
+            recorded_at: jiff::Timestamp::now(),
+            commit: commit.map(|id| id.to_string()),
+            anchor: anchor.map(|anchor| [anchor.tree, anchor.difference].map(|id| id.to_string())),
+            untracked: untracked
+                .iter()
+                .take(NAMED_PATHS)
+                .map(ToString::to_string)
+                .collect(),
+            command: None,
+            exit_status: None,
+            duration_ms: None,
+            tests: None,
+            reason: None,
+            attested_by: None,
+            statement: None,
+            agent: None,
+            failing: Vec::new(),
+            skipping: Vec::new(),
+            task_files: Some(not_inputs.task_files.clone()),
+            counts_tracked_reports: true,
+            supersedes: Vec::new(),
+            signature: None,
+            payload: String::new(),
+        };
+        Ok(Self {
+            repo,
+            selection,
+            folder,
+            reports,
+            before,
+            command: binding.command,
+            record,
+            key: None,
+            warnings,
+        })
+    }
+
+    pub fn input_count(&self) -> usize {
+        self.before.file_count()
+    }
+
+    pub fn attest(mut self, who: &Witness, statement: &str) -> Result<Record, Error> {
+        self.record.result = Conclusion::Attested;
+        let (Witness::Person(name) | Witness::Agent(name)) = who;
+        let name = redact_and_shorten(name, 200);
+        (self.record.attested_by, self.record.agent) = match who {
+            Witness::Person(_) => (Some(name), None),
+            Witness::Agent(_) => (Some(format!("an agent ({name})")), Some(name)),
+        };
+        self.record.statement = Some(redact(statement));
+        self.keep()
+    }
+
+    /// Runs the command on this process's streams. Gives its exit status, if it ran, and the record.
+    pub fn run(mut self) -> (Option<i32>, Result<Record, Error>) {
+        let old_reports = self.reports.as_ref().map(Reports::before_run);
+        let started = Instant::now();
+        let status = match process::command(&self.command, self.repo.root()).status() {
+            Ok(status) => as_a_shell_reports(status),
+            Err(error) => return (None, Err(Error::Start(self.command.swap_remove(0), error))),
+        };
+        self.record.duration_ms = started.elapsed().as_millis().try_into().ok();
+        self.record.command = Some(redact_and_shorten(&text::command_line(&self.command), 1000));
+        self.record.exit_status = Some(status);
+        let tally = self
+            .reports
+            .as_ref()
+            .zip(old_reports)
+            .map(|(reports, old)| reports.count_since(&old));
+        if let Some(Ok(tally)) = &tally {
+            let stored = |names: &[String]| {
+                names
+                    .iter()
+                    .map(|name| redact_and_shorten(name, 150))
+                    .collect()
+            };
+            (self.record.failing, self.record.skipping) =
+                (stored(&tally.failing), stored(&tally.skipping));
+        }
+        let counts = tally.map(|tally| tally.map(|tally| tally.counts));
+        self.record.tests = counts.clone().and_then(Result::ok);
+        let (mut result, mut reason) = conclude(status, counts);
+
+        match (self.confirm_inputs(), result) {
+            (Ok(()), _) => {}
+            (Err(error), Conclusion::Passed) => return (Some(status), Err(error)),
+            // A failure is not held against content that it may not have run on. It is kept,
+            // since it puts an earlier pass in doubt.
+            (Err(error), _) => {
+                let drift = error.to_string();
+                let drift = drift.lines().next().unwrap_or_default();
+                result = Conclusion::Inconclusive;
+                reason = reason.map(|reason| format!("{reason}, and {drift}"));
+            }
+        }
+        self.record.result = result;
+        self.record.reason = reason.map(|reason| redact_and_shorten(&reason, 2000));
+        (Some(status), self.keep())
+    }
+
+    fn confirm_inputs(&self) -> Result<(), Error> {
+        // The command may have staged or fetched something.
+        let after = self.repo.reopen()?.content(&self.selection)?;
+        let drift = self.before.drift_to(&after);
+        let parts = [
+            listed("changed", &drift.changed),
+            listed("new and not ignored", &drift.created),
+            listed("written, though now as before", &drift.rewritten),
+        ];
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        match parts.is_empty() {
+            true => Ok(()),
+            false => Err(Error::InputsChanged(format!(
+                "its inputs changed during the run ({})",
+                parts.join("; ")
+            ))),
+        }
+    }
+
+    fn keep(mut self) -> Result<Record, Error> {
+        let known = self.folder.with_fetched(self.repo, &self.record.check);
+        Folder::date(&mut self.record, &known.unwrap_or_default());
+        let signed = self.sign();
+        self.folder
+            .add(&self.record)
+            .map_err(write_error(&self.folder))?;
+        match signed {
+            Ok(()) => Ok(self.record),
+            Err(error) => Err(Error::Unsigned(self.record.into(), error)),
+        }
+    }
+
+    fn sign(&mut self) -> Result<(), SigningError> {
+        let (Some(key), record) = (&self.key, &mut self.record) else {
+            return Ok(());
+        };
+        let json = serde_json::to_string(record).and_then(|json| signature::payload(&json));
+        record.payload = json.unwrap_or_default();
+        record.signature = Some(key.sign(NAMESPACE, record.payload.as_bytes())?);
+        if record.signing_key().is_none() {
+            record.signature = None;
+            return Err(SigningError::Unverifiable);
+        }
+        Ok(())
+    }
+}
+
+fn conclude(status: i32, counts: Option<Result<Counts, String>>) -> (Conclusion, Option<String>) {
+    let failed = |reason: String| (Conclusion::Failed, Some(reason));
+    match counts {
+        _ if status != 0 => failed(format!("the command exited with status {status}")),
+        Some(Err(why)) => (Conclusion::Inconclusive, Some(why)),
+        Some(Ok(tests)) if tests.failed > 0 => failed(format!(
+            "its report shows {}",
+            text::count(tests.failed, "failed test")
+        )),
+        Some(Ok(tests)) if tests.passed == 0 => failed(format!(
+            "its report shows no tests run ({} skipped)",
+            tests.skipped
+        )),
+        _ => (Conclusion::Passed, None),
+    }
+}
+
+fn as_a_shell_reports(status: ExitStatus) -> i32 {
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return 128 + signal;
+    }
+    status.code().unwrap_or(1)
+}
+
+fn write_error(folder: &Folder) -> impl Fn(io::Error) -> Error {
+    |cause| Error::Write {
+        folder: folder.path().to_owned(),
+        cause,
+    }
+}
+
+/// "what: a, b and 3 more", unless there are no paths.
+fn listed(what: &str, paths: &[BString]) -> Option<String> {
+    let names = paths
+        .iter()
+        .take(NAMED_PATHS)
+        .map(|path| text::plain(&path.to_string()));
+    (!paths.is_empty()).then(|| format!("{what}: {}", text::and_more(names, paths.len())))
+}

@@ -1,0 +1,167 @@
+//! Keeps tokens and the credentials of URLs out of what is printed.
+
+use std::ops::Range;
+
+use serde_json::{Map, Value};
+
+use super::tokens;
+
+/// The places in `text` that hold a token, or the credentials of a URL, in order.
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found: Vec<_> = tokens::to_mask(text.as_bytes())
+        .into_iter()
+        .chain(url_credentials(text))
+        .chain(query_credentials(text))
+        .collect();
+    found.sort_by_key(|place| place.start);
+    found
+}
+
+/// `text` with everything that [`find`] finds replaced by `***`.
+pub fn redact(text: &str) -> String {
+    replace(text, find(text), "***")
+}
+
+/// The same for a shell command, in which `***` would be a wildcard that matches other names.
+pub fn redact_command(command: &str) -> String {
+    replace(command, find(command), "MASKED")
+}
+
+/// Masks the tokens in finished output of any format, and leaves its syntax intact.
+///
+/// Credentials in URLs are left to [`redact`], because only the unformatted text shows where they end.
+pub fn redact_tokens(output: &str) -> String {
+    let mut places = Vec::new();
+    let mut offset = 0;
+    for part in output.split_inclusive('\x1b') {
+        // A terminal style ends with the letter `m`, which would hide the start of a token after it.
+        let follows_style = offset > 0 && part.starts_with('[');
+        let style_end = part.find('m').filter(|_| follows_style);
+        let start = offset + style_end.map_or(0, |at| at + 1);
+        offset += part.len();
+        for place in tokens::to_mask(&output.as_bytes()[start..offset]) {
+            // The letter after a backslash may be part of a JSON escape, such as `\n`.
+            let is_escaped = output[..start + place.start].ends_with('\\');
+            places.push(start + place.start + usize::from(is_escaped)..start + place.end);
+        }
+    }
+    replace(output, places, "***")
+}
+
+/// Applies `mask` to every string and key of a JSON value. Keys that become equal are numbered, so
+/// that no entry is lost.
+pub fn mask_json(value: Value, mask: fn(&str) -> String) -> Value {
+    match value {
+        Value::String(text) => mask(&text).into(),
+        Value::Array(items) => items
+            .into_iter()
+            .map(|item| mask_json(item, mask))
+            .collect(),
+        Value::Object(fields) => {
+            let mut masked = Map::new();
+            for (key, value) in fields {
+                let mut key = mask(&key);
+                while masked.contains_key(&key) {
+                    key = format!("{key} ({})", masked.len() + 1);
+                }
+                masked.insert(key, mask_json(value, mask));
+            }
+            masked.into()
+        }
+        other => other,
+    }
+}
+
+/// Replaces each of `places`, which are in order and may overlap, by `mask`.
+fn replace(text: &str, places: Vec<Range<usize>>, mask: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    let mut done = 0;
+    for place in places {
+        if place.start >= done {
+            safe.push_str(&text[done..place.start]);
+            safe.push_str(mask);
+        }
+        done = done.max(place.end);
+    }
+    safe + &text[done..]
+}
+
+fn url_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    text.match_indices("://").filter_map(|(at, separator)| {
+        let start = at + separator.len();
+        let mut parts = text[start..].split(|c: char| c == '/' || c.is_whitespace());
+        let authority = parts.next()?;
+        let user = &authority[..authority.rfind('@')?];
+        // Over HTTP a token can stand where the user's name does.
+        let is_secret = user.contains(':') || !text[..at].ends_with("ssh");
+        (is_secret && user != "***").then_some(start..start + user.len())
+    })
+}
+
+/// The values of parameters such as `?private_token=…`.
+fn query_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    const ENDINGS: [&str; 6] = ["token", "key", "secret", "password", "sig", "signature"];
+    text.match_indices(['?', '&']).filter_map(|(at, _)| {
+        let rest = &text[at + 1..];
+        let name = &rest[..rest.find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))?];
+        let value = rest[name.len()..].strip_prefix('=')?;
+        let is_secret = ENDINGS
+            .iter()
+            .any(|ending| name.to_lowercase().ends_with(ending));
+        let ends_value = |c: char| c.is_whitespace() || "?&#'\"".contains(c);
+        let length = is_secret.then(|| value.find(ends_value).unwrap_or(value.len()))?;
+        let start = text.len() - value.len();
+        (length > 0 && &value[..length] != "***").then_some(start..start + length)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finished_output_keeps_its_syntax() {
+        let body = "a1".repeat(18);
+        assert_eq!(
+            redact_tokens(&format!("\x1b[1;31mghp_{body}\x1b[0m `a?key=***`")),
+            "\x1b[1;31m***\x1b[0m `a?key=***`"
+        );
+        let json = Value::from(format!("\npm_{body}")).to_string();
+        assert_eq!(redact_tokens(&json), r#""\n***""#);
+    }
+
+    #[test]
+    fn json_keys_are_masked_and_no_entry_is_lost() {
+        let [one, two] = ["a1", "b2"].map(|pair| format!("ghp_{}", pair.repeat(18)));
+        assert_eq!(
+            mask_json(serde_json::json!({&one: [&two], &two: 2}), redact),
+            serde_json::json!({"***": ["***"], "*** (2)": 2})
+        );
+    }
+
+    #[test]
+    fn shortening_leaves_no_part_of_a_token() {
+        let text = format!("on ghp_{} now", "a1".repeat(18));
+        assert_eq!(shorten(&text, 20), "on …");
+    }
+
+    #[test]
+    fn credentials_go_and_the_rest_stays() {
+        let token = format!("ghp_{}", "a1".repeat(18));
+        assert_eq!(redact(&format!("é {token}, ok")), "é ***, ok");
+        assert_eq!(
+            redact(&format!("'https://me:{token}@host/a@b' failed")),
+            "'https://***@host/a@b' failed"
+        );
+        assert_eq!(
+            redact("https://host/a?page=2&private_token=abc failed"),
+            "https://host/a?page=2&private_token=*** failed"
+        );
+        for harmless in [
+            "ssh://git@host/a",
+            "sk-learn-notes-on-the-new-model-selection-api.md",
+        ] {
+            assert_eq!(redact(harmless), harmless);
+        }
+    }
+}
