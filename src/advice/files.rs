@@ -40,10 +40,13 @@ impl<'a> FileFixes<'a> {
         earlier: &[&FixedRef<'_>],
     ) -> git::Result<Self> {
         let store = repo.store();
-        let tree = store.snapshot(repo.tree_of(tip)?);
+        let tree = store.snapshot(repo.history().tree_of(tip)?);
         let mut earlier_trees = Vec::new();
         for fixed in earlier.iter().rev() {
-            earlier_trees.push((fixed, store.snapshot(repo.tree_of(fixed.old_tip)?)));
+            earlier_trees.push((
+                fixed,
+                store.snapshot(repo.history().tree_of(fixed.old_tip)?),
+            ));
         }
         let parents = join.iter().flat_map(|join| &join.parents);
         let mut versions = Versions::new(repo, offenders, parents.map(|one| one.old).collect());
@@ -144,7 +147,7 @@ impl<'a> FileFixes<'a> {
     /// The steps that leave the fixed tree in the index.
     pub fn steps(&self, repo: &Repo, tip: ObjectId, site: &Site) -> git::Result<Vec<PlanStep>> {
         let mut steps = Vec::new();
-        let tree = repo.tree_of(tip)?;
+        let tree = repo.history().tree_of(tip)?;
         let mut add = |why: String, command: &str, paths: &Paths<'_>| {
             let words = pathspecs(repo.store(), tree, paths, &[])?;
             let commands = commands_for(&site.git(command), &words);

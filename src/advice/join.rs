@@ -61,12 +61,12 @@ impl Join {
         };
         let mut first = Some(tip);
         while let Some(id) = first.filter(|id| members.contains(id)) {
-            first = repo.commit(id)?.parents.first().copied();
+            first = repo.history().commit(id)?.parents.first().copied();
         }
         let mut parents = Vec::from_iter(first.map(outside));
         let keeps_first = parents.len();
         for id in commits.iter().rev() {
-            for parent in &repo.commit(*id)?.parents {
+            for parent in &repo.history().commit(*id)?.parents {
                 let parent = (!members.contains(parent)).then(|| outside(*parent));
                 parents.extend(parent.filter(|parent| !parents.contains(parent)));
             }
@@ -74,10 +74,10 @@ impl Join {
         // The first parent stays even if another contains it, so that a merge is still a merge.
         let mut behind = Vec::new();
         for parent in &parents {
-            behind.extend(&repo.commit(parent.old)?.parents);
+            behind.extend(&repo.history().commit(parent.old)?.parents);
         }
         let ids = Vec::from_iter(parents.iter().map(|parent| parent.old));
-        let newest = repo.reachable_only_from(&ids, &behind)?;
+        let newest = repo.history().reachable_only_from(&ids, &behind)?;
         let merged = parents.split_off(keeps_first).into_iter();
         parents.extend(merged.filter(|parent| newest.contains(&parent.old)));
         Ok(Some(Self { commits, parents }))
@@ -88,7 +88,7 @@ impl Join {
         let oldest = self.commits[0];
         let kept = |parent: &Parent| parent.replacement.is_none().then_some(parent.old);
         let parents: Option<Vec<_>> = self.parents.iter().map(kept).collect();
-        Ok((parents.as_ref() == Some(&repo.commit(oldest)?.parents)).then_some(oldest))
+        Ok((parents.as_ref() == Some(&repo.history().commit(oldest)?.parents)).then_some(oldest))
     }
 }
 
@@ -106,7 +106,7 @@ fn candidates(target: &Target, tainted: &IdSet) -> git::Result<Vec<ObjectId>> {
 pub fn descendants(repo: &Repo, commits: &[ObjectId], roots: &IdSet) -> git::Result<Vec<ObjectId>> {
     let (mut found, mut in_order) = (roots.clone(), Vec::new());
     for id in commits {
-        let parents = &repo.commit(*id)?.parents;
+        let parents = &repo.history().commit(*id)?.parents;
         if found.contains(id) || parents.iter().any(|parent| found.contains(parent)) {
             found.insert(*id);
             in_order.push(*id);

@@ -43,7 +43,7 @@ impl<'a> Versions<'a> {
             return Ok(LastGood::None);
         };
         let mut good = None;
-        for parent in &self.repo.commit(commit)?.parents {
+        for parent in &self.repo.history().commit(commit)?.parents {
             if first_bad.previous.is_some() && self.version(*parent, path)? == first_bad.previous {
                 good = good.or(Some(*parent));
             }
@@ -57,7 +57,7 @@ impl<'a> Versions<'a> {
         };
         // Going back must not undo what a later merge has brought to the file.
         for merged in self.parents.iter().copied() {
-            let fork = self.repo.merge_base(good, merged)?;
+            let fork = self.repo.history().merge_base(good, merged)?;
             let at_fork = fork.map_or(Ok(None), |fork| self.version(fork, path))?;
             let (ours, theirs) = (self.version(good, path)?, self.version(merged, path)?);
             if theirs != at_fork && theirs != ours {
@@ -87,7 +87,10 @@ impl<'a> Versions<'a> {
     }
 
     fn version(&self, commit: ObjectId, path: &[u8]) -> git::Result<Option<ObjectId>> {
-        let node = self.repo.store().lookup(self.repo.tree_of(commit)?, path)?;
+        let node = self
+            .repo
+            .store()
+            .lookup(self.repo.history().tree_of(commit)?, path)?;
         Ok(node.map(|node| node.id))
     }
 
@@ -98,9 +101,12 @@ impl<'a> Versions<'a> {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(unknown) => {
                 let mut deleted = Vec::new();
-                if let Some(parent) = repo.commit(commit)?.parents.first() {
+                if let Some(parent) = repo.history().commit(commit)?.parents.first() {
                     deleted = store
-                        .changes(repo.tree_of(*parent)?, &[repo.tree_of(commit)?])?
+                        .changes(
+                            repo.history().tree_of(*parent)?,
+                            &[repo.history().tree_of(commit)?],
+                        )?
                         .list;
                     let is_offending =
                         |old: &Change| self.offending.contains_key(&(&old.path, old.id));

@@ -55,7 +55,7 @@ fn containing_tainted_commits(
     };
     let mut refs = Vec::new();
     for prefix in ["refs/heads/", "refs/tags/"] {
-        for (name, id) in repo.refs_under(prefix)? {
+        for (name, id) in repo.refs().refs_under(prefix)? {
             let name = format!("{prefix}{name}");
             let commit = repo.store().local_commit(id)?.filter(|_| !is_moved(&name));
             refs.extend(commit.map(|commit| (name, commit)));
@@ -66,7 +66,11 @@ fn containing_tainted_commits(
     // Nothing below the first fixed ref's range is tainted, so the walk can stop there.
     let clean = first.join.iter().flat_map(|join| &join.parents);
     let clean = Vec::from_iter(clean.map(|parent| parent.old));
-    let affected = descendants(repo, &repo.range(&tips, &clean)?.commits, &tainted)?;
+    let affected = descendants(
+        repo,
+        &repo.history().range(&tips, &clean)?.commits,
+        &tainted,
+    )?;
     let affected = IdSet::from_iter(affected);
     refs.retain(|(_, commit)| affected.contains(commit));
     Ok(refs

@@ -74,7 +74,7 @@ impl Site {
         Self {
             folder: Some(folder),
             has_users_files: false,
-            is_sparse: request.steps_apply_here && repo.is_sparse(),
+            is_sparse: request.steps_apply_here && repo.working_tree().is_sparse(),
             ..Self::here(reader)
         }
     }
@@ -133,7 +133,7 @@ impl Outcome {
             Self::Branch(Some(branch.to_owned()))
         } else if let Some(tag) = tag.filter(|_| target.stage == Stage::Push) {
             Self::Tag(tag.to_owned())
-        } else if repo.head().is_ok_and(|head| head == (tip, None)) {
+        } else if repo.refs().head().is_ok_and(|head| head == (tip, None)) {
             Self::Branch(None)
         } else {
             Self::NewBranch(new_branch())
@@ -144,17 +144,18 @@ impl Outcome {
     pub fn operation_under_way(&self, repo: &Repo) -> git::Result<Option<Operation>> {
         let branch = match self {
             Self::Branch(Some(branch)) => branch,
-            Self::Branch(None) => return repo.operation_in_progress(),
+            Self::Branch(None) => return repo.working_tree().operation_in_progress(),
             _ => return Ok(None),
         };
         // A worktree whose folder is gone cannot continue anything.
         for folder in repo.worktrees()?.iter().filter(|folder| folder.exists()) {
             let other = Repo::open(folder)?;
-            let Some(operation) = other.operation_in_progress()? else {
+            let Some(operation) = other.working_tree().operation_in_progress()? else {
                 continue;
             };
-            let is_on_it = other.symbolic_ref("HEAD")? == Some(format!("refs/heads/{branch}"));
-            if is_on_it || other.branches_in_use()?.contains(branch) {
+            let is_on_it =
+                other.refs().symbolic_ref("HEAD")? == Some(format!("refs/heads/{branch}"));
+            if is_on_it || other.local_state().branches_in_use()?.contains(branch) {
                 return Ok(Some(operation));
             }
         }
@@ -180,17 +181,17 @@ impl Outcome {
             _ => return Ok(None),
         };
         let repo = other.as_ref().unwrap_or(repo);
-        let status = repo.plain_changes(tip)?;
+        let status = repo.working_tree().plain_changes(tip)?;
         let from_disk = files.read_from_disk();
         let is_usable = status.staged.is_empty()
             && !status.resists_stash
             && !(from_disk.iter()).any(|path| status.modified.contains(path.as_bstr()))
-            && repo.are_as_staged(&from_disk)?;
+            && repo.working_tree().are_as_staged(&from_disk)?;
         Ok(Some(Checkout {
             site: Site {
                 folder,
-                has_users_files: !repo.is_sparse(),
-                is_sparse: repo.skips_any_of(&files.paths())?,
+                has_users_files: !repo.working_tree().is_sparse(),
+                is_sparse: repo.working_tree().skips_any_of(&files.paths())?,
                 ..Site::here(reader)
             },
             staged: status.staged,
@@ -206,9 +207,9 @@ fn is_on_a_remote(target: &Target, tip: ObjectId, join: &Join) -> git::Result<bo
     shared.extend(target.home.iter().flat_map(|home| home.commits()));
     shared.extend(target.base_commit().filter(|_| !target.is_base_branch()));
     shared.extend(target.is_published.then_some(tip));
-    for id in repo.tips_under("refs/remotes/")? {
+    for id in repo.refs().tips_under("refs/remotes/")? {
         shared.extend(repo.store().local_commit(id)?);
     }
-    let only_here = repo.reachable_only_from(&[tip], &shared)?;
+    let only_here = repo.history().reachable_only_from(&[tip], &shared)?;
     Ok(join.commits.iter().any(|id| !only_here.contains(id)))
 }

@@ -45,7 +45,7 @@ pub fn fix_ref<'a>(
     let tainted = IdSet::from_iter(tainting.filter_map(|one| one.change.commit));
     let mut below = Vec::new();
     for fixed in earlier.iter().filter(|fixed| fixed.revision.is_some()) {
-        if repo.is_reachable(fixed.old_tip, &[tip])? {
+        if repo.history().is_reachable(fixed.old_tip, &[tip])? {
             below.push(fixed);
         }
     }
@@ -107,7 +107,10 @@ fn revision_of(repo: &Repo, outcome: &Outcome) -> git::Result<Option<String>> {
         Outcome::Tag(tag) => format!("refs/tags/{tag}~0"),
         Outcome::Branch(Some(branch)) => {
             // git takes a tag before a branch of the same name, and a leading dash for a flag.
-            let has_tag = repo.find_ref(&format!("refs/tags/{branch}"))?.is_some();
+            let has_tag = repo
+                .refs()
+                .find_ref(&format!("refs/tags/{branch}"))?
+                .is_some();
             if has_tag || branch.starts_with('-') {
                 format!("refs/heads/{branch}")
             } else {
@@ -180,7 +183,7 @@ impl FixedRef<'_> {
             return Ok(vec![PlanStep::command("Commit that.", site.git(&commit))]);
         };
         flags += &format!(" --allow-empty{}", signing_flag(repo, &join.commits)?);
-        if repo.subject(tip)?.is_empty() {
+        if repo.history().subject(tip)?.is_empty() {
             flags += " --allow-empty-message";
         }
         if self.may_be_configured("commit.cleanup") {
@@ -197,7 +200,7 @@ impl FixedRef<'_> {
             // `git commit` takes the parents of the commit that it amends, so one is made for that.
             None => {
                 let parents = (join.parents.iter()).map(|one| format!(" -p {}", one.revision()));
-                let tree = git::long_id(repo.tree_of(tip)?);
+                let tree = git::long_id(repo.history().tree_of(tip)?);
                 let make = format!("commit-tree{} -m joined {tree}", String::from_iter(parents));
                 format!("\"$({})\"", here.git(&make))
             }
@@ -257,7 +260,10 @@ impl FixedRef<'_> {
             Outcome::Branch(None) => "HEAD".to_owned(),
             Outcome::Tag(tag) => {
                 let name = format!("refs/tags/{tag}");
-                let object = repo.find_ref(&name)?.filter(|id| *id != self.old_tip);
+                let object = repo
+                    .refs()
+                    .find_ref(&name)?
+                    .filter(|id| *id != self.old_tip);
                 if let Some(object) = object {
                     let is_signed = repo.store().is_signed_tag(object)?;
                     let (kind, tag) = (if is_signed { "-s" } else { "-a" }, word(tag));
@@ -310,7 +316,7 @@ impl FixedRef<'_> {
                 let mut paths = self.files.paths();
                 paths.retain(|path| !staged.contains(path.as_bstr()));
                 let spared = Vec::from_iter(staged.iter().map(|path| path.as_slice()));
-                let tree = self.repo().tree_of(self.old_tip)?;
+                let tree = self.repo().history().tree_of(self.old_tip)?;
                 let words = pathspecs(self.repo().store(), tree, &paths, &spared)?;
                 let commands = commands_for(&site.git("reset -q"), &words).into_iter();
                 commands.map(|run| PlanStep::command(why, run)).collect()

@@ -84,7 +84,7 @@ impl Context<'_> {
             .and_then(|name| name.strip_prefix("refs/tags/"))
         {
             Some(tag) => Ok(Some(tag.to_owned())),
-            None => self.repo()?.tag_at(*commit, names),
+            None => self.repo()?.refs().tag_at(*commit, names),
         }
     }
 
@@ -212,7 +212,11 @@ impl Context<'_> {
     pub fn local_branch(&self) -> Option<String> {
         let revision = self.target.ok()?;
         let branch = revision.branch.clone()?;
-        let tip = self.repo().ok()?.find_ref(&format!("refs/heads/{branch}"));
+        let tip = self
+            .repo()
+            .ok()?
+            .refs()
+            .find_ref(&format!("refs/heads/{branch}"));
         (tip.ok()? == Some(revision.commit)).then_some(branch)
     }
 

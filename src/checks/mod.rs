@@ -9,6 +9,7 @@ mod pending;
 mod registry;
 pub mod rules;
 mod step;
+mod subjects;
 pub mod trust;
 mod workplace;
 
@@ -75,7 +76,7 @@ impl GitContext<'_> {
         if let Some(known) = descriptions.get(&commit) {
             return Ok(known.clone());
         }
-        let subject = redact_and_shorten(&self.target.repo.subject(commit)?, 72);
+        let subject = redact_and_shorten(&self.target.repo.history().subject(commit)?, 72);
         let description = format!("{} \"{subject}\"", git::short(commit));
         descriptions.insert(commit, description.clone());
         Ok(description)

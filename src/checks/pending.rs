@@ -31,15 +31,17 @@ impl GitContext<'_> {
         match (&self.target.form, is_new) {
             (Form::Staged, true) => Step::say("unstage it: ").git_on_index(forget),
             // `git commit -a` stages into an index of its own, which goes when the commit is stopped.
-            (Form::Staged, false) if self.target.repo.has_temporary_index() => Step::say(
-                "take that change out of the file; or stage only the other files, and commit with no -a and no paths",
-            ),
+            (Form::Staged, false) if self.target.repo.working_tree().has_temporary_index() => {
+                Step::say(
+                    "take that change out of the file; or stage only the other files, and commit with no -a and no paths",
+                )
+            }
             // To unstage it would also drop what the other side of the merge did to the file.
             (Form::Staged, false)
                 if self
                     .target
                     .commit()
-                    .is_some_and(|id| self.target.repo.is_merge(id)) =>
+                    .is_some_and(|id| self.target.repo.history().is_merge(id)) =>
             {
                 "take that change out of the file, and stage the file again".into()
             }

@@ -20,8 +20,15 @@ impl Workplace {
     pub fn of(context: &GitContext<'_>) -> Self {
         let (target, repo) = (context.target, &context.target.repo);
         let is_checked_out = |commit| {
-            let is_detached = repo.symbolic_ref("HEAD").is_ok_and(|head| head.is_none());
-            is_detached && repo.find_ref("HEAD").is_ok_and(|head| head == Some(commit))
+            let is_detached = repo
+                .refs()
+                .symbolic_ref("HEAD")
+                .is_ok_and(|head| head.is_none());
+            is_detached
+                && repo
+                    .refs()
+                    .find_ref("HEAD")
+                    .is_ok_and(|head| head == Some(commit))
         };
         match (target.local_branch(), target.commit()) {
             (Some(branch), _) => Self::of_branch(repo, branch),
@@ -34,7 +41,7 @@ impl Workplace {
 
     pub fn of_branch(repo: &Repo, branch: &str) -> Self {
         let holds = |repo: &Repo| {
-            let head = repo.symbolic_ref("HEAD").ok().flatten();
+            let head = repo.refs().symbolic_ref("HEAD").ok().flatten();
             head.is_some_and(|head| head.strip_prefix("refs/heads/") == Some(branch))
         };
         if holds(repo) {
@@ -48,6 +55,7 @@ impl Workplace {
     pub fn free_branch_name(repo: &Repo, commit: ObjectId) -> String {
         let mut name = format!("fix-{}", git::short(commit));
         while repo
+            .refs()
             .find_ref(&format!("refs/heads/{name}"))
             .is_ok_and(|tip| tip.is_some())
         {

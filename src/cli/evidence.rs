@@ -74,21 +74,25 @@ pub fn run(shared: &Shared, evidence: &Evidence) -> Result<Status, Failure> {
 
 /// The one that a bare `git push` or `git fetch` would use.
 fn usual_remote(repo: &Repo, is_push: bool) -> Result<String, Failure> {
-    let head = repo.symbolic_ref("HEAD")?.unwrap_or_default();
+    let head = repo.refs().symbolic_ref("HEAD")?.unwrap_or_default();
     let branch = head.strip_prefix("refs/heads/").unwrap_or("HEAD");
     let names: Vec<_> = repo
         .remotes()
+        .all()
         .into_iter()
         .map(|remote| remote.name)
         .collect();
     let is_plain_choice = |name: &&String| *name == "origin" || names.len() == 1;
-    (repo.chosen_push_remote(branch).filter(|_| is_push))
-        .or_else(|| repo.tracked_remote(branch))
-        .or_else(|| names.iter().find(is_plain_choice).cloned())
-        .ok_or_else(|| {
-            let verb = if is_push { "push" } else { "fetch" };
-            Failure::wrong_call(format!(
-                "no remote is the usual one here; name it: closeout evidence {verb} REMOTE"
-            ))
-        })
+    (repo
+        .remotes()
+        .chosen_push_remote(branch)
+        .filter(|_| is_push))
+    .or_else(|| repo.remotes().tracked_remote(branch))
+    .or_else(|| names.iter().find(is_plain_choice).cloned())
+    .ok_or_else(|| {
+        let verb = if is_push { "push" } else { "fetch" };
+        Failure::wrong_call(format!(
+            "no remote is the usual one here; name it: closeout evidence {verb} REMOTE"
+        ))
+    })
 }

@@ -145,11 +145,12 @@ fn push_from_manager() -> Result<Push, pre_push::Error> {
     let repo = Repo::discover().ok();
     pre_push::push_from_manager(
         |name| std::env::var(name).ok(),
-        |revision| Some(repo.as_ref()?.resolve(revision).ok()?.0),
+        |revision| Some(repo.as_ref()?.refs().resolve(revision).ok()?.0),
         |remote, name| {
             let branch = name.strip_prefix("refs/heads/")?;
             repo.as_ref()?
-                .find_ref(&repo.as_ref()?.tracking_ref(remote, branch))
+                .refs()
+                .find_ref(&repo.as_ref()?.remotes().tracking_ref(remote, branch))
                 .ok()?
         },
     )

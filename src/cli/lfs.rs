@@ -36,7 +36,9 @@ pub fn upload(
         Err(git::Error::NoRepository(_)) => return Ok(Status::Clear),
         repo => repo?,
     };
-    let signs = repo.lfs_signs(push.updates.iter().filter_map(|update| update.new));
+    let signs = repo
+        .lfs()
+        .lfs_signs(push.updates.iter().filter_map(|update| update.new));
     if !signs.is_in_use() {
         return Ok(Status::Clear);
     }
@@ -73,7 +75,7 @@ fn is_wanted() -> bool {
 }
 
 pub fn after_install(repo: &Repo, hooks: &Path) {
-    if lfs::is_kept_out(hooks) && git::lfs::is_installed() && repo.lfs_signs([]).is_set_up() {
+    if lfs::is_kept_out(hooks) && git::lfs::is_installed() && repo.lfs().lfs_signs([]).is_set_up() {
         add_hooks(repo, hooks, &OTHER_HOOKS);
     }
 }
@@ -86,7 +88,7 @@ pub fn after_uninstall(repo: &Repo, hook: &Path) {
     let (Some(hooks), Some(name)) = (hook.parent(), name) else {
         return;
     };
-    if !repo.lfs_signs([]).is_set_up() || lfs::calls_lfs(&shim::read_script(hook)) {
+    if !repo.lfs().lfs_signs([]).is_set_up() || lfs::calls_lfs(&shim::read_script(hook)) {
         return;
     }
     if hook.symlink_metadata().is_err() && git::lfs::is_installed() {

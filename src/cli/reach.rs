@@ -138,7 +138,7 @@ pub fn finds_target(shared: &Shared) -> bool {
     let Some(target) = &shared.target else {
         return true;
     };
-    let found = Repo::discover().and_then(|repo| repo.resolve(target));
+    let found = Repo::discover().and_then(|repo| repo.refs().resolve(target));
     found
         .inspect_err(|error| output::say(&error.to_string()))
         .is_ok()

@@ -48,8 +48,8 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let check = find(&setting.policy, &args.id)?;
     refuse_other_content(shared, &repo)?;
     let attestation = attestation(&check, args, &repo)?;
-    let tag = match repo.find_ref("HEAD")?.filter(|_| check.needs_tag()) {
-        Some(head) => repo.tag_at(head, shared.target.as_slice())?,
+    let tag = match repo.refs().find_ref("HEAD")?.filter(|_| check.needs_tag()) {
+        Some(head) => repo.refs().tag_at(head, shared.target.as_slice())?,
         None => None,
     };
 
@@ -197,7 +197,7 @@ fn refuse_other_content(shared: &Shared, repo: &Repo) -> Result<(), Failure> {
         ));
     }
     match &shared.target {
-        Some(target) if repo.resolve(target)?.0 != repo.head()?.0 => {
+        Some(target) if repo.refs().resolve(target)?.0 != repo.refs().head()?.0 => {
             Err(Failure::wrong_call(format!(
                 "a record is about the files that are checked out; first: git switch --detach {}",
                 text::plain(&text::shell_word(target))

@@ -54,7 +54,9 @@ impl Committed {
         commit: ObjectId,
     ) -> git::Result<Option<Rc<PolicyFile<Kind>>>> {
         let parse = |content| Rc::new(PolicyFile::new(FILE_NAME, content));
-        let content = repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
+        let content = repo
+            .history()
+            .committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
         Ok(content.map(|content| match content {
             Ok(bytes) => {
                 let mut parsed = self.0.borrow_mut();

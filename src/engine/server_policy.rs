@@ -42,7 +42,7 @@ impl Policies<'_> {
     ) -> Result<ServerPolicies, Vec<Draft>> {
         let floor = self.floor().transpose()?;
         let pushed = reception.update_of_default().and_then(|update| update.new);
-        let pushed = pushed.filter(|id| repo.commit(*id).is_ok());
+        let pushed = pushed.filter(|id| repo.history().commit(*id).is_ok());
         if let Some(Err(problems)) = pushed.and_then(|commit| self.in_commit(repo, commit)) {
             return Err(problems);
         }
@@ -94,7 +94,7 @@ impl Policies<'_> {
             let Some(file) = self.committed.file_in(repo, commit)? else {
                 break;
             };
-            match (&file.policy, repo.commit(commit)?.parents.first()) {
+            match (&file.policy, repo.history().commit(commit)?.parents.first()) {
                 (Ok(policy), _) => return Ok(policy.clone()),
                 (_, Some(parent)) => commit = *parent,
                 (_, None) => break,

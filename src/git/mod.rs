@@ -14,17 +14,9 @@ mod remote;
 mod repo;
 pub mod scan;
 mod signing;
+mod subjects;
 pub mod worktree;
 
-pub use crate::git::objects::attributes::{Attributes, is_binary};
-pub use crate::git::objects::changes::{Change, Changes};
-pub use crate::git::objects::ignores::Ignores;
-pub use crate::git::objects::likeness::RenameSources;
-pub use crate::git::objects::limits::MAX_REPEATED_PATHS;
-pub use crate::git::objects::store::{ObjectKind, Store};
-pub use crate::git::objects::totals::{Totals, TotalsCache};
-pub use crate::git::objects::tree::{EntryKind, Folders, Node, Snapshot};
-pub use crate::git::worktree::on_disk::link_blob;
 pub use error::{Error, Result};
 pub use gix::ObjectId;
 pub use gix::bstr::{BStr, BString, ByteSlice};
@@ -32,10 +24,19 @@ pub use gix::hashtable::{HashMap as IdMap, HashSet as IdSet};
 pub use history::Range;
 pub use lfs::pointer::LfsPointer;
 pub use merge::TrialMerge;
+pub use objects::attributes::{Attributes, is_binary};
+pub use objects::changes::{Change, Changes};
+pub use objects::ignores::Ignores;
+pub use objects::likeness::RenameSources;
+pub use objects::limits::MAX_REPEATED_PATHS;
+pub use objects::store::{ObjectKind, Store};
+pub use objects::totals::{Totals, TotalsCache};
+pub use objects::tree::{EntryKind, Folders, Node, Snapshot};
 pub use remote::url::Place;
 pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
+pub use worktree::on_disk::link_blob;
 
 /// An id as people read it.
 pub fn short(id: ObjectId) -> String {

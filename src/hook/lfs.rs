@@ -82,7 +82,7 @@ pub fn add_hooks<'a>(repo: &Repo, hooks: &Path, names: &[&'a str]) -> Result<Vec
         return Ok(missing);
     }
     let scratch = tempfile::tempdir().map_err(Error::NotCopied)?;
-    repo.write_lfs_hooks(scratch.path())?;
+    repo.lfs().write_lfs_hooks(scratch.path())?;
     let copy = |name: &&str| {
         let hook = hooks.join(name);
         let source = if *name == LEGACY_NAME {

@@ -85,7 +85,7 @@ impl Worktree {
 
     /// Whether it has neither a commit nor a file.
     pub fn is_blank(&self) -> git::Result<bool> {
-        let is_unborn = self.repo.find_ref("HEAD")?.is_none();
+        let is_unborn = self.repo.refs().find_ref("HEAD")?.is_none();
         Ok(is_unborn && !matches!(self.candidate.form, Form::Uncommitted))
     }
 

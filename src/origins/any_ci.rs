@@ -30,14 +30,17 @@ pub fn job(mut request: Request, target: &str) -> CiJob {
 
 fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<CiJob> {
     let repo = Rc::new(Repo::discover()?);
-    let (head, reference) = repo.resolve(target)?;
+    let (head, reference) = repo.refs().resolve(target)?;
     let home = RemoteResolver::without_safeguards(request, &Destination::Configured)
         .home_view(&repo, &Repository::default())?;
     let home = home.as_deref();
     let known_default = home.and_then(|home| home.tips.default_branch.clone());
     let against = |base: ProposedBase, default_branch| {
         // A job for the base branch itself is detached too.
-        let tracked = home.map(|home| repo.find_ref(&repo.tracking_ref(&home.name, &base.branch)));
+        let tracked = home.map(|home| {
+            repo.refs()
+                .find_ref(&repo.remotes().tracking_ref(&home.name, &base.branch))
+        });
         let is_base = tracked.transpose()?.flatten() == Some(head);
         let own = is_base.then(|| format!("refs/heads/{}", base.branch));
         let event = Event {
@@ -59,7 +62,11 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     }
     let asked = || {
         let home = home.filter(|_| request.freshness != Freshness::Cached)?;
-        (repo.live_tips(&home.name, false, TIME_TO_ASK).ok()?).default_branch
+        (repo
+            .remotes()
+            .live_tips(&home.name, false, TIME_TO_ASK)
+            .ok()?)
+        .default_branch
     };
     let Some((home, default)) = home.zip(known_default.or_else(asked)) else {
         return Ok(without_base(request, &repo, home, target));
@@ -67,7 +74,9 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     let job = against(ProposedBase::new(&default, None), Some(default.clone()))?;
     let repo = repo.reopen()?;
     // The default branch's policy may send work to another branch.
-    let tip = repo.find_ref(&repo.tracking_ref(&home.name, &default))?;
+    let tip = repo
+        .refs()
+        .find_ref(&repo.remotes().tracking_ref(&home.name, &default))?;
     let declared = tip.map(|tip| declared_base(&repo, tip));
     let declared = declared.transpose()?.flatten();
     let base = declared.map(|name| base_named(&repo, Some(home), &name));
@@ -86,8 +95,10 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
     if let Some(id) = parse_id(name) {
         return Ok(ProposedBase::new(&git::short(id), Some(id)));
     }
-    let resolved = || match repo.resolve(name) {
-        Err(git::Error::BadRevision(_)) if repo.is_shallow() && name.contains(['^', '~']) => {
+    let resolved = || match repo.refs().resolve(name) {
+        Err(git::Error::BadRevision(_))
+            if repo.history().is_shallow() && name.contains(['^', '~']) =>
+        {
             Err(git::Error::NotInCheckout(format!("the base {name}")))
         }
         found => found.map(|(id, _)| ProposedBase::new(name, Some(id))),
@@ -96,7 +107,7 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
         return resolved();
     }
     let tracked = name.strip_prefix("refs/remotes/").unwrap_or(name);
-    for remote in repo.remotes() {
+    for remote in repo.remotes().all() {
         if let Some(branch) = tracked.strip_prefix(&format!("{}/", remote.name)) {
             return Ok(ProposedBase {
                 remote: Some(remote.name),
@@ -108,12 +119,13 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
     let is_spelled_out = ["refs/", "heads/", "tags/"]
         .iter()
         .any(|start| branch.starts_with(start));
-    let is_abbreviation = matches!(repo.resolve(name), Ok((_, None)));
+    let is_abbreviation = matches!(repo.refs().resolve(name), Ok((_, None)));
     if is_spelled_out || is_abbreviation {
         return resolved();
     }
     let local = || {
-        repo.resolve(&format!("refs/heads/{branch}"))
+        repo.refs()
+            .resolve(&format!("refs/heads/{branch}"))
             .map(|(id, _)| id)
     };
     Ok(ProposedBase::new(
@@ -123,7 +135,9 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
 }
 
 fn declared_base(repo: &Repo, commit: ObjectId) -> git::Result<Option<String>> {
-    let content = repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
+    let content = repo
+        .history()
+        .committed_file(commit, FILE_NAME, MAX_FILE_BYTES)?;
     let policy = content.and_then(|bytes| PolicyFile::<Kind>::new(FILE_NAME, bytes).policy.ok());
     Ok(policy.and_then(|policy| policy.repository.base.clone()))
 }
@@ -136,8 +150,11 @@ fn without_base(
 ) -> CiJob {
     let missing = git::Error::NotInCheckout("the name of the default branch".to_owned());
     let completion = home.map_or(Step::say("name the base with --base"), |home| {
-        let all = format!("+refs/heads/*:{}", repo.tracking_ref(&home.name, "*"));
-        let deepening = if repo.is_shallow() {
+        let all = format!(
+            "+refs/heads/*:{}",
+            repo.remotes().tracking_ref(&home.name, "*")
+        );
+        let deepening = if repo.history().is_shallow() {
             "--unshallow "
         } else {
             ""

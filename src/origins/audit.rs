@@ -28,8 +28,8 @@ pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
 /// The same run for the files of its first target, as if they were all new.
 pub fn of_tree(history: &Run) -> Option<Run> {
     let first = history.candidates.first()?.as_ref().ok()?;
-    let tree = first.repo.tree_of(first.commit()?);
-    let commit = tree.and_then(|tree| first.repo.commit_in_memory(tree, &[]));
+    let tree = first.repo.history().tree_of(first.commit()?);
+    let commit = tree.and_then(|tree| first.repo.working_tree().commit_in_memory(tree, &[]));
     let candidate = Candidate {
         object: commit.map(|id| Some((id, ObjectKind::Commit))),
         form: Form::Tree,
@@ -53,7 +53,7 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
         return Ok(vec![only]);
     }
     let (mut tips, mut others) = (Vec::new(), Vec::new());
-    for (name, id) in repo.refs_under("refs/")? {
+    for (name, id) in repo.refs().refs_under("refs/")? {
         if name.starts_with("closeout/") {
             continue;
         }
@@ -67,7 +67,13 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
         }
     }
     // Only the newest stash has a ref. The others are in its reflog.
-    for (at, (id, _)) in repo.stashes()?.into_iter().enumerate().skip(1) {
+    for (at, (id, _)) in repo
+        .local_state()
+        .stashes()?
+        .into_iter()
+        .enumerate()
+        .skip(1)
+    {
         match repo.store().peel(id) {
             Ok((commit, ObjectKind::Commit)) => tips.push(commit),
             object => {
@@ -86,9 +92,10 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
 
 /// Fails where a shallow clone hides some of the history.
 fn gap_below(candidate: &Candidate) -> git::Result<()> {
-    if let (Form::History(others), true) = (&candidate.form, candidate.repo.is_shallow()) {
+    if let (Form::History(others), true) = (&candidate.form, candidate.repo.history().is_shallow())
+    {
         let tips = [candidate.commit().as_slice(), others].concat();
-        candidate.repo.range(&tips, &[])?.complete()?;
+        candidate.repo.history().range(&tips, &[])?.complete()?;
     }
     Ok(())
 }

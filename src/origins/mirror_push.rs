@@ -17,7 +17,9 @@ pub fn unannounced_deletions(
     push: &Push,
     interactive: bool,
 ) -> git::Result<Vec<RefUpdate>> {
-    let is_configured = repo.config_is_true(&format!("remote.{}.mirror", push.remote));
+    let is_configured = repo
+        .remotes()
+        .config_is_true(&format!("remote.{}.mirror", push.remote));
     let copies_tracking_ref = |update: &RefUpdate| {
         update.remote_ref.starts_with("refs/remotes/") && update.local_name == update.remote_ref
     };
@@ -29,8 +31,11 @@ pub fn unannounced_deletions(
     };
     let announced = HashSet::<_>::from_iter(push.updates.iter().map(|one| &one.remote_ref));
     let mut deletions = Vec::new();
-    for (name, old) in repo.remote_refs(&push.url, patterns, interactive)? {
-        if !announced.contains(&name) && repo.find_ref(&name)?.is_none() {
+    for (name, old) in repo
+        .remotes()
+        .remote_refs(&push.url, patterns, interactive)?
+    {
+        if !announced.contains(&name) && repo.refs().find_ref(&name)?.is_none() {
             deletions.push(RefUpdate {
                 local_name: "(delete)".to_owned(),
                 new: None,

@@ -72,7 +72,7 @@ fn candidate(repo: &Rc<Repo>, push: &Push, update: &RefUpdate) -> Candidate {
         short_name(&update.remote_ref)
     );
     let local_ref = match update.local_name.as_str() {
-        "HEAD" | "@" => repo.symbolic_ref("HEAD").ok().flatten(),
+        "HEAD" | "@" => repo.refs().symbolic_ref("HEAD").ok().flatten(),
         name => name.starts_with("refs/").then(|| name.to_owned()),
     };
 

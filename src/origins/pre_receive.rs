@@ -118,7 +118,7 @@ fn take_in(
 ) -> git::Result<Vec<Draft>> {
     let namespace = &reception.namespace;
     let names = (claimed.iter()).map(|update| format!("{namespace}{}", update.remote_ref));
-    let found = repo.follow_refs(&Vec::from_iter(names))?;
+    let found = repo.refs().follow_refs(&Vec::from_iter(names))?;
     let mut moved = Vec::new();
     for (mut update, (name, tip)) in claimed.into_iter().zip(found) {
         // A push to a symbolic ref moves the ref behind it.

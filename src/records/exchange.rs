@@ -54,7 +54,7 @@ impl Exchange<'_> {
         let mut unfit = Vec::new();
         let own = own_parcels(self.repo, evidence_dir, &mut unfit)?;
         let mut carried = Carried::default();
-        for url in self.repo.push_urls(self.remote)? {
+        for url in self.repo.remotes().push_urls(self.remote)? {
             carried = self.push_to(&url, &own)?;
         }
         carried.left_out.extend(unfit);
@@ -80,6 +80,7 @@ impl Exchange<'_> {
             let commit = self.commit(&store)?;
             match self
                 .repo
+                .remotes()
                 .swap_remote_ref(url, REFERENCE, tip, commit, self.interactive)
             {
                 Ok(()) => return Ok(carried),
@@ -100,7 +101,7 @@ impl Exchange<'_> {
         let all = store.values().flat_map(BTreeMap::values);
         let unwritten = all.filter(|parcel| parcel.blob.is_none());
         let contents: Vec<_> = unwritten.map(|parcel| &parcel.bytes[..]).collect();
-        let mut written = self.repo.write_blobs(&contents)?.into_iter();
+        let mut written = self.repo.remotes().write_blobs(&contents)?.into_iter();
         let mut folders = Vec::new();
         for (check, parcels) in store {
             let files = parcels.iter().filter_map(|(name, parcel)| {
@@ -109,6 +110,7 @@ impl Exchange<'_> {
             folders.push((check.as_str(), files.collect()));
         }
         self.repo
+            .remotes()
             .commit_folders(&folders, "Keep closeout's records")
     }
 
@@ -131,15 +133,27 @@ impl Exchange<'_> {
         left_out: &mut Vec<String>,
     ) -> Result<(Option<ObjectId>, Parcels), Error> {
         for _ in 0..ATTEMPTS {
-            let Some(tip) = self.repo.remote_ref(url, REFERENCE, self.interactive)? else {
+            let Some(tip) = self
+                .repo
+                .remotes()
+                .remote_ref(url, REFERENCE, self.interactive)?
+            else {
                 return Ok((None, Parcels::new()));
             };
-            let fetched = self.repo.fetch_objects(url, REFERENCE, self.interactive);
+            let fetched = self
+                .repo
+                .remotes()
+                .fetch_objects(url, REFERENCE, self.interactive);
             let repo = self.repo.reopen()?;
             if fetched.is_ok() && repo.store().has(tip) {
                 return Ok((Some(tip), parcels_in(&repo, tip, left_out)?));
             }
-            if self.repo.remote_ref(url, REFERENCE, self.interactive)? == Some(tip) {
+            if self
+                .repo
+                .remotes()
+                .remote_ref(url, REFERENCE, self.interactive)?
+                == Some(tip)
+            {
                 fetched?;
             }
         }

@@ -68,8 +68,8 @@ pub fn dropped_records(
     }
     if let Some(new) = new {
         // Most pushes only add files, and then no record has to be opened.
-        let kept = BTreeSet::from_iter(repo.shelf(new, MAX_LISTED)?.files);
-        if (repo.shelf(old, MAX_LISTED)?.files.iter()).all(|file| kept.contains(file)) {
+        let kept = BTreeSet::from_iter(repo.remotes().shelf(new, MAX_LISTED)?.files);
+        if (repo.remotes().shelf(old, MAX_LISTED)?.files.iter()).all(|file| kept.contains(file)) {
             return Ok(Some(0));
         }
     }
@@ -104,7 +104,7 @@ pub(super) fn remove_damaged(store: &mut Parcels) {
 /// Whether a pushed ref is a store of records and nothing else, each small and free of secrets.
 fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
     let is_sound = || {
-        let shelf = repo.shelf(tip, MAX_LISTED).ok()?;
+        let shelf = repo.remotes().shelf(tip, MAX_LISTED).ok()?;
         let mut sizes = BTreeMap::new();
         for (check, name, blob) in &shelf.files {
             *sizes.entry(check).or_insert(0) += 1;
@@ -120,11 +120,11 @@ fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
 
 /// The records of one check that were pushed to this very repository, newest first.
 pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<Vec<Entry>> {
-    let Some(tip) = repo.find_ref(&format!("{namespace}{REFERENCE}"))? else {
+    let Some(tip) = repo.refs().find_ref(&format!("{namespace}{REFERENCE}"))? else {
         return Ok(Vec::new());
     };
     let mut entries = Vec::new();
-    for (folder, name, blob) in repo.shelf(tip, MAX_LISTED)?.files {
+    for (folder, name, blob) in repo.remotes().shelf(tip, MAX_LISTED)?.files {
         if folder != check {
             continue;
         }
@@ -202,7 +202,7 @@ pub(super) fn parcels_in(
     tip: ObjectId,
     left_out: &mut Vec<String>,
 ) -> git::Result<Parcels> {
-    let (shelf, mut parcels) = (repo.shelf(tip, MAX_LISTED)?, Parcels::new());
+    let (shelf, mut parcels) = (repo.remotes().shelf(tip, MAX_LISTED)?, Parcels::new());
     left_out.extend(
         shelf
             .strays

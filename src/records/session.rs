@@ -70,14 +70,14 @@ impl<'a> Session<'a> {
         not_inputs: &NotInputs<'_>,
         tag: Option<&str>,
     ) -> Result<Self, Error> {
-        let commit = repo.find_ref("HEAD")?;
+        let commit = repo.refs().find_ref("HEAD")?;
         let binding = check.bind(commit, tag)?;
         let reports = check
             .junit
             .map(|written| Reports::new(written, repo.root()))
             .transpose()?;
         let selection = check.selection(repo, not_inputs, InputRule::Present);
-        let before = repo.content(&selection)?;
+        let before = repo.working_tree().content(&selection)?;
         let idle = before.idle_patterns(&selection).ok_or(Error::NoInputs)?;
         let anchor = commit.and_then(|commit| before.anchor(repo, &selection, commit).ok());
         let folder = Folder::of(repo, not_inputs.evidence_dir, check.id);
@@ -204,7 +204,11 @@ impl<'a> Session<'a> {
 
     fn confirm_inputs(&self) -> Result<(), Error> {
         // The command may have staged or fetched something.
-        let after = self.repo.reopen()?.content(&self.selection)?;
+        let after = self
+            .repo
+            .reopen()?
+            .working_tree()
+            .content(&self.selection)?;
         let drift = self.before.drift_to(&after);
         let parts = [
             listed("changed", &drift.changed),

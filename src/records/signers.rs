@@ -190,10 +190,15 @@ fn read(
         Err(error) => return Ok(Err(unreadable(&error))),
     };
     let content = match commit.zip(name_within(repo.root(), &path)) {
-        Some((commit, name)) => match repo.committed_file(commit, &name, MAX_FILE_BYTES)? {
-            Some(content) => content,
-            None => return Ok(Err(format!("is not in the commit {}", git::short(commit)))),
-        },
+        Some((commit, name)) => {
+            match repo
+                .history()
+                .committed_file(commit, &name, MAX_FILE_BYTES)?
+            {
+                Some(content) => content,
+                None => return Ok(Err(format!("is not in the commit {}", git::short(commit)))),
+            }
+        }
         None => files::read_bounded(&path, MAX_FILE_BYTES),
     };
     Ok(content.map_err(|error| unreadable(&error)))

@@ -43,7 +43,7 @@ impl AllRemotes {
     pub fn of(repo: &Repo, policy: &Repository, probe: Option<Duration>) -> git::Result<Self> {
         let own = [repo.root(), repo.git_dir()];
         let own = own.map(|folder| Place::of_url(&folder.to_string_lossy(), repo.root()));
-        let mut configured = repo.remotes();
+        let mut configured = repo.remotes().all();
         configured.retain(|remote| !own.iter().any(|place| remote.fetches_from(place)));
         let home = home_remote(&configured, repo, policy).map(|home| &home.name);
         let home = configured.iter().position(|one| Some(&one.name) == home);
@@ -51,7 +51,7 @@ impl AllRemotes {
         for remote in &configured {
             remotes.push(RemoteView {
                 name: remote.name.clone(),
-                tips: repo.cached_tips(&remote.name)?,
+                tips: repo.remotes().cached_tips(&remote.name)?,
                 ..RemoteView::default()
             });
         }
@@ -59,16 +59,19 @@ impl AllRemotes {
         if let Some(timeout) = probe {
             let shared = repo.share();
             let answers = parallel::map(vec![(); configured.len()], &configured, |(), remote| {
-                shared.open()?.live_tips(&remote.name, false, timeout)
+                shared
+                    .open()?
+                    .remotes()
+                    .live_tips(&remote.name, false, timeout)
             });
             for (view, answer) in remotes.iter_mut().zip(answers) {
                 take_in(view, repo, answer)?;
-                for url in repo.push_urls(&view.name)? {
+                for url in repo.remotes().push_urls(&view.name)? {
                     let place = Place::of_url(&url, repo.root());
                     if url == view.name || own.iter().any(|own| own.is_same(&place)) {
                         continue;
                     }
-                    if let Ok(live) = repo.live_tips(&url, false, timeout) {
+                    if let Ok(live) = repo.remotes().live_tips(&url, false, timeout) {
                         take_in_pushed(view, repo, live)?;
                         push_urls.push((view.name.clone(), url));
                     } else {

@@ -28,7 +28,7 @@ impl Base {
     }
 
     fn on(repo: &Repo, remote: &RemoteView, branch: &str) -> Self {
-        let tracking = repo.tracking_ref(&remote.name, branch);
+        let tracking = repo.remotes().tracking_ref(&remote.name, branch);
         Self {
             branch: Some(branch.to_owned()),
             label: match remote.is_url {
@@ -69,7 +69,7 @@ impl RemoteResolver<'_> {
             .as_ref()
             .map_or(&USUAL_BASES[..], |declared| declared)
         {
-            if let Some(commit) = repo.find_ref(&format!("refs/heads/{branch}"))? {
+            if let Some(commit) = repo.refs().find_ref(&format!("refs/heads/{branch}"))? {
                 return Ok(Some(Base {
                     branch: Some((*branch).to_owned()),
                     label: (*branch).to_owned(),
@@ -98,7 +98,7 @@ impl RemoteResolver<'_> {
             return Ok(usual);
         }
         if let Some(proposal) = &candidate.proposal {
-            let commit = repo.require_commit(proposal.base, "base")?;
+            let commit = repo.history().require_commit(proposal.base, "base")?;
             return Ok(Some(at(proposal.base_branch.clone(), Some(commit))));
         }
         let Destination::Reached {
@@ -113,10 +113,10 @@ impl RemoteResolver<'_> {
         let pushed = pushed.filter(|_| self.request.stage == Stage::Push);
         match (branch.or(default_branch.clone()), usual) {
             (Some(branch), _) if Some(branch.as_str()) == pushed => {
-                let before = before.map(|id| repo.require_commit(id, "previous"));
+                let before = before.map(|id| repo.history().require_commit(id, "previous"));
                 Ok(Some(at(branch, before.transpose()?)))
             }
-            (Some(branch), None) if repo.is_shallow() => {
+            (Some(branch), None) if repo.history().is_shallow() => {
                 Err(git::Error::NotInCheckout(format!("the branch {branch}")))
             }
             (_, usual) => Ok(usual),
@@ -154,7 +154,7 @@ fn named_base(repo: &Repo, home: Option<&RemoteView>, revision: &str) -> git::Re
     if let Some(base) = tracked.and_then(on_home).or_else(|| on_home(revision)) {
         return Ok(base);
     }
-    let (commit, name) = repo.resolve(revision)?;
+    let (commit, name) = repo.refs().resolve(revision)?;
     let branch = name.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
     Ok(Base {
         is_local: branch.as_deref() == Some(revision),

@@ -73,7 +73,7 @@ impl Candidate {
     }
 
     pub fn of_revision(repo: Rc<Repo>, revision: &str) -> Self {
-        let resolved = repo.resolve(revision);
+        let resolved = repo.refs().resolve(revision);
         let name = resolved.as_ref().ok().and_then(|(_, name)| name.clone());
         let object = resolved.map(|(commit, _)| Some((commit, ObjectKind::Commit)));
         Self::new(repo, name.as_deref().unwrap_or(revision), object)
@@ -96,7 +96,7 @@ impl Candidate {
 
     /// What `git commit` would commit now.
     pub fn of_index(repo: Rc<Repo>) -> Self {
-        let commit = repo.commit_of_index();
+        let commit = repo.working_tree().commit_of_index();
         let mut candidate = Self::on_head(repo, commit, Form::Staged);
         candidate.label = format!("staged changes on {}", candidate.label);
         candidate
@@ -104,14 +104,14 @@ impl Candidate {
 
     /// HEAD and all that the worktree holds beyond it, except ignored files.
     pub fn of_uncommitted(repo: Rc<Repo>) -> Self {
-        match repo.commit_of_worktree().transpose() {
+        match repo.working_tree().commit_of_worktree().transpose() {
             Some(commit) => Self::on_head(repo, commit, Form::Uncommitted),
             None => Self::of_revision(repo, "HEAD"),
         }
     }
 
     fn on_head(repo: Rc<Repo>, commit: git::Result<ObjectId>, form: Form) -> Self {
-        let branch = repo.symbolic_ref("HEAD").ok().flatten();
+        let branch = repo.refs().symbolic_ref("HEAD").ok().flatten();
         let object = commit.map(|id| Some((id, ObjectKind::Commit)));
         Self {
             form,

@@ -39,7 +39,7 @@ type Forks = IdMap<ObjectId, Vec<Vec<ObjectId>>>;
 
 impl Lines {
     pub fn new(repo: &Repo, tips: Vec<ObjectId>, hidden: &[ObjectId]) -> git::Result<Self> {
-        let members = repo.reachable_only_from(&tips, hidden)?;
+        let members = repo.history().reachable_only_from(&tips, hidden)?;
         let (roots, mut forks) = cut_into_lines(repo, &tips, &members)?;
         let (mut lines, mut ends) = (Vec::new(), IdMap::default());
         let (mut range, mut seen) = (git::Range::default(), IdSet::default());
@@ -53,7 +53,8 @@ impl Lines {
             }
             range.cut_off_at = start.cut_off_at;
             for id in first_parents {
-                repo.extend_range(&mut range, &mut seen, &[id], &members)?;
+                repo.history()
+                    .extend_range(&mut range, &mut seen, &[id], &members)?;
                 let end = RangeEnd {
                     line: lines.len(),
                     commits: range.commits.len(),
@@ -111,11 +112,11 @@ fn cut_into_lines(
     members: &IdSet,
 ) -> git::Result<(Vec<Vec<ObjectId>>, Forks)> {
     let first_parent = |id| {
-        let parent = repo.commit(id)?.parents.first().copied();
+        let parent = repo.history().commit(id)?.parents.first().copied();
         git::Result::Ok(parent.filter(|parent| members.contains(parent)))
     };
     let mut depths: IdMap<ObjectId, usize> = IdMap::default();
-    for id in repo.range_within(tips, members)?.commits {
+    for id in repo.history().range_within(tips, members)?.commits {
         let below = first_parent(id)?.and_then(|parent| depths.get(&parent));
         depths.insert(id, below.map_or(0, |depth| depth + 1));
     }

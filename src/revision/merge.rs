@@ -26,7 +26,7 @@ impl Target {
             };
             match self.fork_point()? {
                 Some(fork) if fork != tip && fork != base => {
-                    self.repo.trial_merge(base, tip).map(Some)
+                    self.repo.merges().trial_merge(base, tip).map(Some)
                 }
                 _ => Ok(None),
             }
@@ -41,7 +41,7 @@ impl Target {
         else {
             return Ok(None);
         };
-        let base_tree = self.repo.tree_of(commit)?;
+        let base_tree = self.repo.history().tree_of(commit)?;
         let is_new = tree != base_tree && Some(tree) != self.tree()?;
         Ok(is_new.then_some(Merged {
             tree,

@@ -89,7 +89,7 @@ impl Target {
     pub fn last_real_commit(&self) -> git::Result<Option<ObjectId>> {
         match (self.commit(), &self.form) {
             (Some(tip), Form::Staged | Form::Uncommitted) => {
-                Ok(self.repo.commit(tip)?.parents.first().copied())
+                Ok(self.repo.history().commit(tip)?.parents.first().copied())
             }
             (tip, _) => Ok(tip),
         }
@@ -97,7 +97,7 @@ impl Target {
 
     pub fn tree(&self) -> git::Result<Option<ObjectId>> {
         match self.object {
-            Some((id, ObjectKind::Commit)) => self.repo.tree_of(id).map(Some),
+            Some((id, ObjectKind::Commit)) => self.repo.history().tree_of(id).map(Some),
             Some((id, ObjectKind::Tree)) => Ok(Some(id)),
             _ => Ok(None),
         }
@@ -144,9 +144,10 @@ impl Target {
     fn tips_for(&self, tip: ObjectId, walk: &Walk) -> git::Result<Vec<ObjectId>> {
         match (&self.form, self.stage) {
             (Form::History(others), _) => Ok([&[tip], &others[..]].concat()),
-            (Form::Commit | Form::Uncommitted, Stage::Push) => {
-                self.repo.with_grafted_parents(&[tip], &walk.hidden)
-            }
+            (Form::Commit | Form::Uncommitted, Stage::Push) => self
+                .repo
+                .history()
+                .with_grafted_parents(&[tip], &walk.hidden),
             _ => Ok(vec![tip]),
         }
     }
@@ -178,7 +179,7 @@ impl Target {
             return Ok(commits);
         }
         let judged: IdSet = judged.commits.iter().copied().collect();
-        let mut sent = self.repo.range(&tips, &self.sent.hidden)?.commits;
+        let mut sent = self.repo.history().range(&tips, &self.sent.hidden)?.commits;
         sent.retain(|id| !judged.contains(id));
         Ok(sent)
     }
@@ -190,7 +191,7 @@ impl Target {
 
     /// Whether the very URL that is pushed to is known to be the home remote's.
     pub fn surely_goes_home(&self, policy: &Repository) -> bool {
-        let remotes = self.repo.remotes();
+        let remotes = self.repo.remotes().all();
         matches!((&self.home, &self.destination), (Some(home), Some(destination)) if Rc::ptr_eq(home, destination))
             && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
     }
@@ -226,7 +227,10 @@ impl Target {
     /// The trees that the range starts from.
     pub fn starting_trees(&self) -> git::Result<Vec<ObjectId>> {
         let boundary = &self.range()?.boundary;
-        boundary.iter().map(|id| self.repo.tree_of(*id)).collect()
+        boundary
+            .iter()
+            .map(|id| self.repo.history().tree_of(*id))
+            .collect()
     }
 
     /// Blobs that the destination or the base already holds, so that reusing one costs nothing.
@@ -235,7 +239,7 @@ impl Target {
         let blobs = once(&self.known_blobs, || {
             let mut trees = self.starting_trees()?;
             if let Some(base) = self.base_commit().filter(|base| self.charged.hides(*base)) {
-                trees.push(self.repo.tree_of(base)?);
+                trees.push(self.repo.history().tree_of(base)?);
             }
             self.charged.blobs_in(&self.repo, trees)
         })?;
@@ -255,7 +259,7 @@ impl Target {
                 .then(|| self.range().ok())
                 .flatten();
             let start = match range.map(|range| (range.commits.len(), &range.boundary[..])) {
-                Some((1.., [])) if !self.repo.is_shallow() => return Ok(None),
+                Some((1.., [])) if !self.repo.history().is_shallow() => return Ok(None),
                 Some((_, [only])) => *only,
                 // Tips with the same boundary have the same merge base, and the repository caches it.
                 Some((_, boundary @ [_, _, ..])) if self.charged.hides(base) => {
@@ -263,11 +267,14 @@ impl Target {
                 }
                 _ => tip,
             };
-            match self.repo.merge_base(start, base)? {
+            match self.repo.history().merge_base(start, base)? {
                 // The base's own history may be cut off above the fork.
-                None if self.repo.is_shallow() => {
-                    self.repo.range(&[tip, base], &[])?.complete().map(|_| None)
-                }
+                None if self.repo.history().is_shallow() => self
+                    .repo
+                    .history()
+                    .range(&[tip, base], &[])?
+                    .complete()
+                    .map(|_| None),
                 fork => Ok(fork),
             }
         });
@@ -304,12 +311,12 @@ impl Target {
             return Ok(change.commit);
         };
         'older: loop {
-            let commit = self.repo.commit(current)?;
+            let commit = self.repo.history().commit(current)?;
             for parent in &commit.parents {
                 let node = self
                     .repo
                     .store()
-                    .lookup(self.repo.tree_of(*parent)?, &change.path)?;
+                    .lookup(self.repo.history().tree_of(*parent)?, &change.path)?;
                 if node.is_some_and(|node| node.id == change.id) {
                     current = *parent;
                     continue 'older;

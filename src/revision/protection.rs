@@ -85,7 +85,7 @@ impl RemoteResolver<'_> {
             policies.push(&defaults);
         }
         if let Some(destination) = &target.destination {
-            let remotes = repo.remotes();
+            let remotes = repo.remotes().all();
             let is_home = |policy: &&Repository| {
                 home_remote(&remotes, repo, policy)
                     .is_some_and(|home| home.name == destination.name)

@@ -25,9 +25,9 @@ pub struct Reception {
 impl Reception {
     /// With no updates yet.
     pub fn new(repo: &Repo, namespace: String) -> git::Result<Self> {
-        let mut head = repo.symbolic_ref(&format!("{namespace}HEAD"))?;
+        let mut head = repo.refs().symbolic_ref(&format!("{namespace}HEAD"))?;
         if head.is_none() && !namespace.is_empty() {
-            head = repo.symbolic_ref("HEAD")?;
+            head = repo.refs().symbolic_ref("HEAD")?;
         }
         let head = head.as_deref().and_then(|name| {
             let name = name.strip_prefix(&namespace).unwrap_or(name);
@@ -35,7 +35,9 @@ impl Reception {
         });
         let mut defaults = Vec::new();
         for branch in head.into_iter().chain(USUAL_BASES) {
-            let tip = repo.find_ref(&format!("{namespace}refs/heads/{branch}"))?;
+            let tip = repo
+                .refs()
+                .find_ref(&format!("{namespace}refs/heads/{branch}"))?;
             defaults.push((branch.to_owned(), tip));
             if tip.is_some() {
                 break;
@@ -85,7 +87,10 @@ impl Reception {
         let declared = policy.base.as_deref().map(short_name);
         let untracked = declared.and_then(|base| base.strip_prefix(&format!("{}/", view.name)));
         for branch in declared.into_iter().chain(untracked) {
-            if let Some(tip) = repo.find_ref(&format!("{}refs/heads/{branch}", self.namespace))? {
+            if let Some(tip) = repo
+                .refs()
+                .find_ref(&format!("{}refs/heads/{branch}", self.namespace))?
+            {
                 view.learn(repo, branch, tip)?;
             }
         }
@@ -112,7 +117,9 @@ impl Reception {
     fn add_all_refs(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {
         let tips = &mut view.tips;
         for (kind, known) in [("heads", &mut tips.branches), ("tags", &mut tips.tags)] {
-            let refs = repo.refs_under(&format!("{}refs/{kind}/", self.namespace))?;
+            let refs = repo
+                .refs()
+                .refs_under(&format!("{}refs/{kind}/", self.namespace))?;
             let distinct = sorted(refs.iter().map(|(_, id)| *id));
             // A ref that is damaged vouches for nothing, and stops no other.
             let peeled = (repo.store()).map(&distinct, TIPS_A_THREAD_TAKES, |store, id| {
@@ -143,12 +150,16 @@ impl Reception {
                 } else if store.is_out_of_quarantine(id) {
                     held.push(id);
                 } else {
-                    pending.extend(&repo.commit(id)?.parents);
+                    pending.extend(&repo.history().commit(id)?.parents);
                 }
             }
             let old = commit_of(update.old)?;
             let known = Vec::from_iter(base.into_iter().chain(old));
-            if !repo.reachable_only_from(&held, &known)?.is_empty() {
+            if !repo
+                .history()
+                .reachable_only_from(&held, &known)?
+                .is_empty()
+            {
                 return Ok(false);
             }
         }

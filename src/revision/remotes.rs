@@ -132,7 +132,7 @@ impl<'a> RemoteResolver<'a> {
             ..RemoteView::default()
         };
         if !view.is_url {
-            view.tips = repo.cached_tips(name)?;
+            view.tips = repo.remotes().cached_tips(name)?;
         }
         if freshness != Freshness::Cached {
             self.ask(repo, &mut view)?;
@@ -143,7 +143,10 @@ impl<'a> RemoteResolver<'a> {
     }
 
     fn ask(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {
-        match repo.live_tips(&view.name, self.request.interactive, LIST_TIMEOUT) {
+        match repo
+            .remotes()
+            .live_tips(&view.name, self.request.interactive, LIST_TIMEOUT)
+        {
             Ok(live) => confirm(view, repo, live)?,
             Err(error) => view.state = RemoteState::Unreachable(error.to_string()),
         }
@@ -161,7 +164,8 @@ impl<'a> RemoteResolver<'a> {
         self.views
             .borrow_mut()
             .remove(&(remote.to_owned(), Freshness::Cached));
-        repo.fetch(remote, refspecs, depth, self.request.interactive)
+        repo.remotes()
+            .fetch(remote, refspecs, depth, self.request.interactive)
     }
 
     /// Fetches the branches that `is_wanted` picks, and returns the remote as it then is.
@@ -183,7 +187,10 @@ impl<'a> RemoteResolver<'a> {
         }
         let refspecs = wanted.iter().map(|branch| match view.is_url {
             true => format!("refs/heads/{branch}"),
-            false => format!("+refs/heads/{branch}:{}", repo.tracking_ref(name, branch)),
+            false => format!(
+                "+refs/heads/{branch}:{}",
+                repo.remotes().tracking_ref(name, branch)
+            ),
         });
         let mut fetched = RemoteView::clone(view);
         match self.fetch_refspecs(repo, name, &refspecs.collect::<Vec<_>>(), depth) {
@@ -191,7 +198,10 @@ impl<'a> RemoteResolver<'a> {
             Ok(()) if view.is_url => self.ask(repo, &mut fetched)?,
             Ok(()) => {
                 for branch in wanted {
-                    if let Some(id) = repo.find_ref(&repo.tracking_ref(name, branch))? {
+                    if let Some(id) = repo
+                        .refs()
+                        .find_ref(&repo.remotes().tracking_ref(name, branch))?
+                    {
                         fetched.learn(repo, branch, id)?;
                     }
                 }

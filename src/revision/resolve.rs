@@ -99,7 +99,7 @@ fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
     let (Form::Staged, Some(commit)) = (&candidate.form, candidate.commit()) else {
         return Ok((Surroundings::new(None, None, []), None));
     };
-    let parents = candidate.repo.commit(commit)?.parents.clone();
+    let parents = candidate.repo.history().commit(commit)?.parents.clone();
     let base = Base {
         branch: None,
         label: "HEAD".to_owned(),
@@ -159,7 +159,7 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
 fn update_by_plain_push(target: &Target) -> Option<RefUpdate> {
     let (branch, remote) = (target.branch(), target.destination.as_ref()?);
     let name = branch.map(|branch| {
-        let configured = target.repo.push_destination(branch, &remote.name);
+        let configured = target.repo.remotes().push_destination(branch, &remote.name);
         configured.unwrap_or_else(|| branch.to_owned())
     });
     Some(RefUpdate {

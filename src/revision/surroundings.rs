@@ -113,7 +113,7 @@ impl RemoteResolver<'_> {
         repo: &Repo,
         policy: &Repository,
     ) -> git::Result<Option<Rc<RemoteView>>> {
-        let remotes = repo.remotes();
+        let remotes = repo.remotes().all();
         let Some(remote) = home_remote(&remotes, repo, policy).or(remotes.first()) else {
             return Ok(None);
         };
@@ -172,7 +172,9 @@ impl RemoteResolver<'_> {
         if let Some(branch) = candidate.reference.strip_prefix("refs/heads/") {
             let remote = around.destination.as_ref();
             names.push(branch.to_owned());
-            names.extend(remote.and_then(|remote| repo.push_destination(branch, &remote.name)));
+            names.extend(
+                remote.and_then(|remote| repo.remotes().push_destination(branch, &remote.name)),
+            );
             names.extend(around.pulled.as_ref().map(|pulled| pulled.branch.clone()));
         }
         let protected = policy
@@ -207,7 +209,7 @@ impl RemoteResolver<'_> {
         policy: &Repository,
         freshness: Freshness,
     ) -> git::Result<Surroundings> {
-        let remotes = repo.remotes();
+        let remotes = repo.remotes().all();
         let known = destination_remote(&remotes, repo, push);
         let cached = match known {
             Some(remote) => self.view_of_destination(repo, &remote.name, freshness)?,
@@ -292,7 +294,9 @@ fn destination_remote<'r>(remotes: &'r [Remote], repo: &Repo, push: &Push) -> Op
     let place = Place::of_url(&push.url, repo.root());
     let named = remotes.iter().find(|remote| remote.name == push.remote);
     named
-        .filter(|remote| remote.fetches_from(&place) || repo.pushes_where_it_fetches(&remote.name))
+        .filter(|remote| {
+            remote.fetches_from(&place) || repo.remotes().pushes_where_it_fetches(&remote.name)
+        })
         .or_else(|| remotes.iter().find(|remote| remote.fetches_from(&place)))
 }
 

@@ -23,7 +23,7 @@ impl RemoteResolver<'_> {
         freshness: Freshness,
     ) -> git::Result<Surroundings> {
         let repo = &candidate.repo;
-        let remotes = repo.remotes();
+        let remotes = repo.remotes().all();
         let branch = candidate.reference.strip_prefix("refs/heads/");
         let home = home_remote(&remotes, repo, policy).map(|remote| remote.name.clone());
         let pushed = branch.and_then(|branch| push_remote(repo, &remotes, branch));
@@ -33,7 +33,7 @@ impl RemoteResolver<'_> {
             name.map(|name| self.view(repo, name, freshness))
                 .transpose()
         };
-        let pulled = match branch.and_then(|branch| repo.pull_source(branch)) {
+        let pulled = match branch.and_then(|branch| repo.remotes().pull_source(branch)) {
             Some(source) => view(known_as(repo, &remotes, source.remote).as_ref())?.map(|remote| {
                 let branch = source.branch;
                 Upstream { remote, branch }
@@ -54,17 +54,18 @@ impl RemoteResolver<'_> {
 /// The remote or URL that a branch is pushed to.
 fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> {
     let known = |name| known_as(repo, remotes, name);
-    if let Some(chosen) = repo.chosen_push_remote(branch).and_then(known) {
+    if let Some(chosen) = repo.remotes().chosen_push_remote(branch).and_then(known) {
         return Some(chosen);
     }
     let origin = known("origin".to_owned());
-    let Some(tracked) = repo.tracked_remote(branch).and_then(known) else {
+    let Some(tracked) = repo.remotes().tracked_remote(branch).and_then(known) else {
         return origin;
     };
     // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
     let has_branch = |remote: &str| {
         matches!(
-            repo.find_ref(&repo.tracking_ref(remote, branch)),
+            repo.refs()
+                .find_ref(&repo.remotes().tracking_ref(remote, branch)),
             Ok(Some(_))
         )
     };
@@ -99,7 +100,7 @@ impl Target {
             .pulled
             .as_ref()
             .filter(|pulled| pulled.remote.name == remote.name);
-        let configured = self.repo.push_destination(branch, &remote.name);
+        let configured = self.repo.remotes().push_destination(branch, &remote.name);
         for name in configured
             .into_iter()
             .chain(pulled.map(|pulled| pulled.branch.clone()))
@@ -147,11 +148,11 @@ impl Target {
             return Ok(false);
         };
         let base = Vec::from_iter(self.base_commit());
-        let their_work = repo.reachable_only_from(&[theirs], &base)?;
-        let own_work = repo.reachable_only_from(&[tip], &base)?;
+        let their_work = repo.history().reachable_only_from(&[theirs], &base)?;
+        let own_work = repo.history().reachable_only_from(&[tip], &base)?;
         Ok(tip == theirs && !remote.unfetched.contains(branch)
             || !own_work.is_disjoint(&their_work)
-            || repo.has_pushed_to(&remote.name, branch)?
-            || !their_work.is_empty() && repo.once_held(branch, theirs)?)
+            || repo.refs().has_pushed_to(&remote.name, branch)?
+            || !their_work.is_empty() && repo.refs().once_held(branch, theirs)?)
     }
 }

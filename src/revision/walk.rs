@@ -42,7 +42,7 @@ impl Walk {
     pub fn range(&self, repo: &Repo, tips: &[ObjectId]) -> git::Result<Range> {
         match self.lines_with(repo, tips) {
             Some(lines) => Ok(lines.range_of(tips[0])),
-            None => repo.range(tips, &self.hidden).map(Range::from),
+            None => repo.history().range(tips, &self.hidden).map(Range::from),
         }
     }
 
@@ -58,7 +58,8 @@ impl Walk {
             return Ok(None);
         };
         let (mut range, taken) = (git::Range::default(), &mut self.taken.borrow_mut());
-        repo.extend_range(&mut range, taken, starts, &lines.members)?;
+        repo.history()
+            .extend_range(&mut range, taken, starts, &lines.members)?;
         Ok(Some(range.commits))
     }
 

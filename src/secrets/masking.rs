@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn shortening_leaves_no_part_of_a_token() {
         let text = format!("on ghp_{} now", "a1".repeat(18));
-        assert_eq!(shorten(&text, 20), "on …");
+        assert_eq!(crate::support::text::shorten(&text, 20), "on …");
     }
 
     #[test]

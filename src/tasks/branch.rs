@@ -34,15 +34,15 @@ impl BranchState {
         let tip = candidate.commit().ok_or_else(unborn)?;
         let (mut operation, mut uncommitted, mut unpushed) = (None, None, None);
         if candidate.is_worktree {
-            operation = repo.operation_in_progress()?;
-            let status = repo.status(tip, FILTER_TIMEOUT)?;
+            operation = repo.working_tree().operation_in_progress()?;
+            let status = repo.working_tree().status(tip, FILTER_TIMEOUT)?;
             let mut paths = status.paths();
             paths.extend(status.unsettled.values().flatten());
             uncommitted = Some(paths.len());
         }
-        if !repo.remotes().is_empty() {
-            let known = repo.tips_under("refs/remotes/")?;
-            unpushed = Some(repo.range(&[tip], &known)?.commits.len());
+        if !repo.remotes().all().is_empty() {
+            let known = repo.refs().tips_under("refs/remotes/")?;
+            unpushed = Some(repo.history().range(&[tip], &known)?.commits.len());
         }
         let rebased = || rebased_branch(repo).filter(|_| operation.is_some());
         let name = candidate.local_ref.clone().or_else(rebased);

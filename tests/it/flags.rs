@@ -170,10 +170,10 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
             if is_said != (outcome(&flagged) == plain) && !is_refused {
                 faults.push(flagged.to_string());
             }
-            let is_shown_rightly = match shown.contains(flag) {
-                // Whether a target is read depends on the rest of the call.
-                true => !is_said || flag == "--target",
-                false => is_said || flagged.status == 2,
+            let is_shown_rightly = if shown.contains(flag) {
+                !is_said || flag == "--target"
+            } else {
+                is_said || flagged.status == 2
             };
             if !is_shown_rightly {
                 faults.push(format!("the help is wrong about {flag}: {flagged}"));

@@ -183,9 +183,10 @@ fn a_damaged_pack_gives_the_right_answer_or_none() {
         let mut damaged = bytes.clone();
         let is_in_a_tree = seed % 2 == 0;
         let [start, length] = trees[rng.usize(..trees.len())];
-        match is_in_a_tree {
-            true => damaged[start + length - rng.usize(1..8)] ^= 0x55,
-            false => damaged[rng.usize(12..bytes.len() - 20)] ^= 0x55,
+        if is_in_a_tree {
+            damaged[start + length - rng.usize(1..8)] ^= 0x55
+        } else {
+            damaged[rng.usize(12..bytes.len() - 20)] ^= 0x55
         }
         fs::write(&pack, damaged).unwrap();
         let run = gate(&repo);

@@ -28,7 +28,7 @@ impl<'c> Offence<'c> {
     pub fn also_in(&mut self, context: &GitContext<'_>, change: &Change, action: &Action) {
         self.draft
             .offenders
-            .extend(context.offender(change, action, true));
+            .extend(context.fixes().offender(change, action, true));
     }
 }
 
@@ -124,7 +124,7 @@ impl GitContext<'_> {
                 continue;
             }
             let remarks = draft.detail.take();
-            draft = self.place(draft, change, answer)?;
+            draft = self.trees().place(draft, change, answer)?;
             draft = remarks.into_iter().fold(draft, Draft::detail);
             if let Some((group, largest)) = group {
                 draft = for_group(draft, &group, what);

@@ -12,14 +12,16 @@ pub use pathspecs::pathspecs;
 pub use removal::{Action, Offender};
 
 use super::{Answer, Draft, GitContext};
+use crate::checks::subjects::TargetTrees;
 use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};
 
 /// Finding the commit behind a file of a whole tree walks history, so only the first few get one.
 const MAX_TRACED_FILES: usize = 20;
 
-impl GitContext<'_> {
-    pub(super) fn snapshot(&self, tree: ObjectId) -> Snapshot<'_> {
-        self.known.folders.snapshot(self.target.repo.store(), tree)
+impl<'a> TargetTrees<'a> {
+    pub(super) fn snapshot(&self, tree: ObjectId) -> Snapshot<'a> {
+        let context = self.0;
+        (context.known.folders).snapshot(context.target.repo.store(), tree)
     }
 
     fn node_at_tip(&self, path: &[u8]) -> git::Result<Option<Node>> {
@@ -29,7 +31,7 @@ impl GitContext<'_> {
 
     pub(super) fn tree_holding(&self, change: &Change) -> git::Result<Option<ObjectId>> {
         match change.commit {
-            Some(commit) => self.target.repo.tree_of(commit).map(Some),
+            Some(commit) => self.target.repo.history().tree_of(commit).map(Some),
             None => self.target.tree(),
         }
     }

@@ -5,6 +5,7 @@
 //! never rewrites a commit.
 
 use super::{FileGroup, pathspecs};
+use crate::checks::subjects::Fixes;
 use crate::checks::{Draft, GitContext, Step, Workplace};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
@@ -32,7 +33,7 @@ pub enum Action {
     StoreInLfs,
 }
 
-impl GitContext<'_> {
+impl Fixes<'_> {
     /// Asks the plan to take these versions out of every commit that contains them.
     pub(in crate::checks) fn fix_in_history(
         &self,
@@ -103,7 +104,7 @@ impl GitContext<'_> {
             let edit = changes.iter().find(|change| change.previous.is_some());
             match (changes, edit) {
                 ([only], _) => return Ok(self.keep_out(&only.path, edit.is_none())),
-                (_, Some(edit)) if self.target.repo.has_temporary_index() => {
+                (_, Some(edit)) if self.target.repo.working_tree().has_temporary_index() => {
                     return Ok(self.keep_out(&edit.path, false));
                 }
                 _ => return self.untrack_all(&FileGroup::of(changes.to_vec())),
@@ -111,7 +112,7 @@ impl GitContext<'_> {
         }
         let mut at_tip = Vec::new();
         for change in changes {
-            if self.is_at_tip(change)? {
+            if self.trees().is_at_tip(change)? {
                 at_tip.push(*change);
             }
         }
@@ -162,7 +163,7 @@ impl GitContext<'_> {
         };
         let mut paths = group.paths();
         for path in group.paths() {
-            if self.node_at_tip(path)?.is_none() {
+            if self.trees().node_at_tip(path)?.is_none() {
                 paths.remove(path);
             }
         }
@@ -184,7 +185,12 @@ impl GitContext<'_> {
     /// An index that cannot be read counts as having some, which gives the more careful step.
     pub(in crate::checks) fn has_staged_changes(&self) -> bool {
         *self.known.has_staged_changes.get_or_init(|| {
-            let staged = |repo: &git::Repo| Ok(repo.plain_changes(repo.head()?.0)?.staged);
+            let staged = |repo: &git::Repo| {
+                Ok(repo
+                    .working_tree()
+                    .plain_changes(repo.refs().head()?.0)?
+                    .staged)
+            };
             let staged: git::Result<_> = match self.workplace() {
                 Workplace::Worktree(folder) => {
                     git::Repo::open(folder).and_then(|repo| staged(&repo))

@@ -140,14 +140,17 @@ impl<'a> Pass<'a> {
     }
 
     fn compare(&mut self, repo: &Repo, commits: &[ObjectId]) {
-        for (commit, mut changes) in commits.iter().zip(repo.changes_of_each(commits)) {
+        for (commit, mut changes) in commits.iter().zip(repo.history().changes_of_each(commits)) {
             let set = &mut self.sets[self.set_of_object[commit]];
             if self.skips_unfetched
                 && let Err(git::Error::NotFetched(id)) = changes
             {
-                (set.not_fetched, changes) = (Some(id), repo.fetched_changes_of(*commit));
+                (set.not_fetched, changes) = (Some(id), repo.history().fetched_changes_of(*commit));
             }
-            (set.changes, set.tree) = (changes.map(Cow::Owned), repo.tree_of(*commit).ok());
+            (set.changes, set.tree) = (
+                changes.map(Cow::Owned),
+                repo.history().tree_of(*commit).ok(),
+            );
         }
     }
 

@@ -77,7 +77,9 @@ impl ChangeRule for CaseCollisions {
         let (starts, mut reported) = (target.starting_trees()?, HashSet::new());
         if self.may_collide(store, tree, &starts, &hits)? {
             let mut offences = Vec::new();
-            for collision in collisions(context, tree, context.still_added(hits.changes())?)? {
+            for collision in
+                collisions(context, tree, context.trees().still_added(hits.changes())?)?
+            {
                 if !collision.is_in_any(context, &starts)? {
                     reported.insert(fold(collision.path));
                     offences.push(Offence::new(collision.change, collision.draft("")));
@@ -137,7 +139,7 @@ fn collisions<'a>(
     tree: ObjectId,
     additions: Vec<&'a Change>,
 ) -> git::Result<Vec<Collision<'a>>> {
-    let tree = context.snapshot(tree);
+    let tree = context.trees().snapshot(tree);
     let mut folders: HashMap<&[u8], Twins> = HashMap::new();
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
     for change in additions {
@@ -174,7 +176,7 @@ fn twins_in(tree: &Snapshot<'_>, folder: &[u8]) -> git::Result<Twins> {
 impl Collision<'_> {
     /// A collision that was there before the change is not charged to it.
     fn is_in_any(&self, context: &GitContext<'_>, trees: &[ObjectId]) -> git::Result<bool> {
-        for tree in trees.iter().map(|tree| context.snapshot(*tree)) {
+        for tree in trees.iter().map(|tree| context.trees().snapshot(*tree)) {
             if tree.get(self.path)?.is_some() && tree.get(&self.twin)?.is_some() {
                 return Ok(true);
             }

@@ -32,7 +32,7 @@ impl ChangeRule for Forbidden {
         answer: &mut Answer,
     ) -> git::Result<()> {
         let mut offences = Vec::new();
-        for change in context.still_added(hits.changes())? {
+        for change in context.trees().still_added(hits.changes())? {
             // The other rule has the better step.
             if breach_of_history(context.policy, change).is_some()
                 && context
@@ -45,12 +45,14 @@ impl ChangeRule for Forbidden {
             }
             if let Some(breach) = breach(context.policy, change) {
                 let message = format!("{} {breach}", change.path);
-                let draft = context.untracking(Code::ForbiddenPath, message, change);
+                let draft = context
+                    .fixes()
+                    .untracking(Code::ForbiddenPath, message, change);
                 offences.push(Offence::new(change, draft));
             }
         }
         context.add_by_cause(answer, offences, WHAT, |group| {
-            context.untrack_all(group).map(Some)
+            context.fixes().untrack_all(group).map(Some)
         })
     }
 }
@@ -86,13 +88,15 @@ impl ChangeRule for ForbiddenInHistory {
             let draft = Draft::new(
                 Code::ForbiddenPath,
                 message,
-                context.removal_step(&[change])?,
+                context.fixes().removal_step(&[change])?,
             );
-            let draft = context.fix_in_history(draft, &[change], &Action::Remove);
+            let draft = context
+                .fixes()
+                .fix_in_history(draft, &[change], &Action::Remove);
             offences.push(Offence::new(change, draft));
         }
         context.add_by_cause(answer, offences, WHAT, |group| {
-            context.removal_step(&group.changes).map(Some)
+            context.fixes().removal_step(&group.changes).map(Some)
         })
     }
 }

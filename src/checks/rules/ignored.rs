@@ -38,24 +38,26 @@ impl ChangeRule for Ignored {
             return Ok(());
         };
         let mut offences = Vec::new();
-        for change in context.still_added(hits.changes())? {
+        for change in context.trees().still_added(hits.changes())? {
             let is_forbidden = context
                 .policy
                 .budget
                 .forbidding(&change.path, false)
                 .is_some();
-            if is_forbidden || !change.id.is_empty_blob() && context.is_reused(change) {
+            if is_forbidden || !change.id.is_empty_blob() && context.trees().is_reused(change) {
                 continue;
             }
             // A later commit may have corrected the rule.
             if let Some(fault) = fault(context.target.repo.store(), tip, &change.path)? {
                 let message = format!("{} {fault}", change.path);
-                let draft = context.untracking(Code::IgnoredFileCommitted, message, change);
+                let draft = context
+                    .fixes()
+                    .untracking(Code::IgnoredFileCommitted, message, change);
                 offences.push(Offence::new(change, draft));
             }
         }
         context.add_by_cause(answer, offences, "are ignored files or litter", |group| {
-            context.untrack_all(group).map(Some)
+            context.fixes().untrack_all(group).map(Some)
         })
     }
 }

@@ -63,8 +63,10 @@ impl ChangeRule for Lfs {
                 continue;
             };
             // A moved file brings no content, so it matters only where it stays under a rule new to it.
-            let is_moved = context.is_reused(change);
-            if is_moved && (!context.is_at_tip(change)? || earlier()?.blobs.contains(&change.id)) {
+            let is_moved = context.trees().is_reused(change);
+            if is_moved
+                && (!context.trees().is_at_tip(change)? || earlier()?.blobs.contains(&change.id))
+            {
                 continue;
             }
             if !reported.insert(&change.path) {
@@ -83,7 +85,7 @@ impl ChangeRule for Lfs {
             }
         }
         let in_tree = |group: &FileGroup<'_>| {
-            let paths = context.pathspecs(group)?;
+            let paths = context.fixes().pathspecs(group)?;
             let is_useful = !paths.is_empty() && !context.is_audit();
             Ok(is_useful.then(|| in_new_commit(context, group.changes[0], &paths)))
         };
@@ -184,7 +186,7 @@ impl Covered {
         let target = context.target;
         let mut trees = target.starting_trees()?;
         if let Some(base) = target.base_commit().filter(|_| !target.is_base_branch()) {
-            trees.push(target.repo.tree_of(base)?);
+            trees.push(target.repo.history().tree_of(base)?);
         }
         let mut covered = Self::default();
         for tree in trees.into_iter().collect::<IdSet>() {
@@ -202,13 +204,15 @@ impl Covered {
 fn raw_content(context: &GitContext<'_>, change: &Change, size: &str) -> git::Result<Draft> {
     let path = &change.path;
     let message = format!("{path} belongs to Git LFS, but its {size} of content was committed");
-    let next = if context.is_audit() || context.at_tip(path)?.is_none() {
-        context.removal_step(&[change])?
+    let next = if context.is_audit() || context.trees().at_tip(path)?.is_none() {
+        context.fixes().removal_step(&[change])?
     } else {
         in_new_commit(context, change, &pathspec(path))
     };
     let draft = Draft::new(Code::LfsPointerMissing, message, next);
-    Ok(context.fix_in_history(draft, &[change], &Action::StoreInLfs))
+    Ok(context
+        .fixes()
+        .fix_in_history(draft, &[change], &Action::StoreInLfs))
 }
 
 fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {

@@ -51,7 +51,7 @@ impl ChangeRule for LfsObjects {
             return Ok(());
         }
         let pointers = Vec::from_iter(files.iter().map(|(_, pointer)| *pointer));
-        let held = match target.repo.lfs_objects_at(name, tip, &pointers) {
+        let held = match target.repo.lfs().lfs_objects_at(name, tip, &pointers) {
             Ok(held) => held,
             Err(cause) => {
                 let message =

@@ -24,7 +24,7 @@ impl<'a> Lineage<'a> {
         // Measured from the base, a file cannot creep up by less than double in each push.
         let (trees, left_behind) = match (target.base_commit(), target.fork_point()?) {
             (Some(base), Some(fork)) => {
-                let (base, fork) = (repo.tree_of(base)?, repo.tree_of(fork)?);
+                let (base, fork) = (repo.history().tree_of(base)?, repo.history().tree_of(fork)?);
                 (vec![base, fork], vec![fork])
             }
             _ => (target.starting_trees()?, target.starting_trees()?),
@@ -41,10 +41,14 @@ impl<'a> Lineage<'a> {
     }
 
     pub fn size_before(&mut self, change: &Change) -> git::Result<Option<u64>> {
-        let mut versions = self.context.versions_in(&self.trees, &change.path)?;
+        let mut versions = self
+            .context
+            .trees()
+            .versions_in(&self.trees, &change.path)?;
         // It may have been moved here, unchanged, earlier in the range.
         let first = self.changes.at(&change.path).next();
-        let moved = first.filter(|first| first.previous.is_none() && self.context.is_reused(first));
+        let moved =
+            first.filter(|first| first.previous.is_none() && self.context.trees().is_reused(first));
         versions.extend(moved.map(|first| first.id));
         if versions.is_empty() {
             versions.extend(self.source_of(change)?);
@@ -68,7 +72,7 @@ impl<'a> Lineage<'a> {
         else {
             return Ok(None);
         };
-        let heir = match self.context.at_tip(&change.path)? {
+        let heir = match self.context.trees().at_tip(&change.path)? {
             Some(_) => None,
             None => change.commit,
         };

@@ -37,13 +37,15 @@ impl ChangeRule for Links {
     ) -> git::Result<()> {
         let (mut offences, mut seen) = (Vec::new(), HashSet::new());
         for (change, target) in hits.iter() {
-            if !context.is_at_tip(change)? || !seen.insert(&change.path) {
+            if !context.trees().is_at_tip(change)? || !seen.insert(&change.path) {
                 continue;
             }
             let target = target?.to_str_lossy();
             let target = redact_and_shorten(&target, 200);
             let message = format!("{} links to {target}, outside the repository", change.path);
-            let mut draft = context.untracking(Code::LinkLeavesTree, message, change);
+            let mut draft = context
+                .fixes()
+                .untracking(Code::LinkLeavesTree, message, change);
             draft.next = draft
                 .next
                 .then(", or make it a relative link inside the tree");
@@ -53,7 +55,7 @@ impl ChangeRule for Links {
             answer,
             offences,
             "link to outside the repository",
-            |group| context.untrack_all(group).map(Some),
+            |group| context.fixes().untrack_all(group).map(Some),
         )
     }
 }

@@ -38,8 +38,8 @@ impl ChangeRule for Moves {
         let is_over = |file: &Change| matches!(Sizes::inspect(&context.file(file)), Ok(Some(_)));
         let moved = hits
             .changes()
-            .filter(|file| is_over(file) && context.is_reused(file));
-        let moved = context.still_added(moved)?;
+            .filter(|file| is_over(file) && context.trees().is_reused(file));
+        let moved = context.trees().still_added(moved)?;
         if moved.is_empty() {
             return Ok(());
         }
@@ -53,7 +53,7 @@ impl ChangeRule for Moves {
         }
         let mut offences = Vec::new();
         for file in moved {
-            if was_over.get(&file.id) != Some(&Some(false)) || !context.is_at_tip(file)? {
+            if was_over.get(&file.id) != Some(&Some(false)) || !context.trees().is_at_tip(file)? {
                 continue;
             }
             let (size, limit) = (store.size(file.id)?, budget.file_limit(&file.path));

@@ -28,7 +28,7 @@ impl ChangeRule for UnportableNames {
     ) -> git::Result<()> {
         let (mut offences, mut seen) = (Vec::new(), HashSet::new());
         let is_excepted = context.excepted();
-        for change in context.still_added(hits.changes())? {
+        for change in context.trees().still_added(hits.changes())? {
             // A file that has to go anyway needs no better name.
             let budget = &context.policy.budget;
             if budget.forbidding(&change.path, false).is_some()
@@ -39,7 +39,7 @@ impl ChangeRule for UnportableNames {
             // A folder is one finding, and an exception for one of its files does not settle it.
             let is_covered = is_excepted(Code::UnportableName, &change.path);
             for (path, fault) in faults(&change.path) {
-                if !seen.insert((path, is_covered)) || context.was_there_before(path)? {
+                if !seen.insert((path, is_covered)) || context.trees().was_there_before(path)? {
                     continue;
                 }
                 let message = format!("Windows cannot hold {}: {fault}", path.as_bstr());

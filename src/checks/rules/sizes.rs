@@ -48,7 +48,9 @@ impl ChangeRule for Sizes {
         for (change, size) in hits.iter() {
             let size = size.copied();
             let limit = context.policy.budget.file_limit(&change.path);
-            if size.as_ref().is_ok_and(|size| *size <= limit.value.0) || context.is_reused(change) {
+            if size.as_ref().is_ok_and(|size| *size <= limit.value.0)
+                || context.trees().is_reused(change)
+            {
                 continue;
             }
             let Ok(size) = size else {
@@ -83,9 +85,11 @@ impl ChangeRule for Sizes {
                 let next = "shrink it, move it to Git LFS, or give it an exception in the policy";
                 Draft::new(Code::FileTooLarge, message, next)
             } else {
-                let next = context.removal_step(&[change])?;
+                let next = context.fixes().removal_step(&[change])?;
                 let draft = Draft::new(Code::FileTooLarge, message, next);
-                context.fix_in_history(draft, &[change], &action_for(context, change)?)
+                context
+                    .fixes()
+                    .fix_in_history(draft, &[change], &action_for(context, change)?)
             };
             let mut draft = draft.amount(size).evidence("limit", limit.value.0);
             if let Some(before) = before {
@@ -107,7 +111,7 @@ impl ChangeRule for Sizes {
             }
         }
         context.add_by_cause(answer, offences, WHAT, |group| {
-            context.removal_step(&group.changes).map(Some)
+            context.fixes().removal_step(&group.changes).map(Some)
         })?;
         context.add_by_cause(answer, tolerated, WHAT, |_| Ok(None))?;
         unreadable
@@ -117,7 +121,7 @@ impl ChangeRule for Sizes {
 /// A file that is meant for Git LFS is small once it is stored there, so it need not go.
 fn action_for(context: &GitContext<'_>, change: &Change) -> git::Result<Action> {
     // The rule may have come in a later commit than the file.
-    let at_tip = context.with_tips_attributes(change)?;
+    let at_tip = context.trees().with_tips_attributes(change)?;
     Ok(if super::lfs::is_covered(&context.file(&at_tip))? {
         Action::StoreInLfs
     } else {

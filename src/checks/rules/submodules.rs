@@ -56,7 +56,10 @@ impl ChangeRule for Undeclared {
             return Ok(());
         }
         let is_stray_in = |tree| {
-            let (declared, tree) = (repo.submodules_in(tree)?, context.snapshot(tree));
+            let (declared, tree) = (
+                repo.submodules().submodules_in(tree)?,
+                context.trees().snapshot(tree),
+            );
             let mut strays = HashSet::new();
             for link in links
                 .iter()
@@ -79,13 +82,13 @@ impl ChangeRule for Undeclared {
                 "{} is another repository, and .gitmodules gives no URL for it",
                 link.path
             );
-            let draft = context.untracking(Code::SubmoduleUndeclared, message, link);
+            let draft = context.fixes().untracking(Code::SubmoduleUndeclared, message, link);
             let detail = "Other clones get an empty folder. If it is meant, add it again with `git submodule add`.";
             Offence::new(link, draft.detail(detail))
         });
         let what = "are other repositories that .gitmodules does not name";
         context.add_by_cause(answer, offences.collect(), what, |group| {
-            context.untrack_all(group).map(Some)
+            context.fixes().untrack_all(group).map(Some)
         })
     }
 }
@@ -117,11 +120,12 @@ impl ChangeRule for Unpushed {
         let (Some(tip), Some(_)) = (target.tree()?, hits.changes().next()) else {
             return Ok(());
         };
-        let mut declared = repo.submodules_in(tip)?;
+        let mut declared = repo.submodules().submodules_in(tip)?;
         let may_ask = target.stage != Stage::Push && context.request.freshness != Freshness::Cached;
         let home = target.home.as_ref().map(|home| home.name.as_str());
         for link in hits.changes() {
             if context
+                .trees()
                 .snapshot(tip)
                 .get(&link.path)?
                 .is_none_or(|node| node.id != link.id)
@@ -132,14 +136,15 @@ impl ChangeRule for Unpushed {
                 continue;
             };
             let clone = repo
+                .submodules()
                 .clone_of(&submodule)?
                 .filter(|clone| clone.store().has(link.id));
             let is_doubtful = match &clone {
-                Some(clone) => !clone.has_seen_published(link.id)?,
+                Some(clone) => !clone.submodules().has_seen_published(link.id)?,
                 // It was not made here, so there is nothing that this push forgot.
                 None => target.stage == Stage::Release,
             };
-            if !is_doubtful || may_ask && repo.can_fetch(&submodule, home, link.id) {
+            if !is_doubtful || may_ask && repo.submodules().can_fetch(&submodule, home, link.id) {
                 continue;
             }
             let (path, commit) = (&link.path, git::short(link.id));
@@ -152,7 +157,7 @@ impl ChangeRule for Unpushed {
                         .into()
                 }
             };
-            let draft = context.place(
+            let draft = context.trees().place(
                 Draft::new(Code::SubmoduleUnpushed, message, next),
                 link,
                 answer,
@@ -167,7 +172,7 @@ impl ChangeRule for Unpushed {
 }
 
 fn publishing(clone: &Repo, commit: ObjectId) -> git::Result<Step> {
-    let remotes = Vec::from_iter(clone.remotes().into_iter().map(|remote| remote.name));
+    let remotes = Vec::from_iter(clone.remotes().all().into_iter().map(|remote| remote.name));
     let Some(remote) = remotes
         .iter()
         .find(|name| *name == "origin")
@@ -175,8 +180,8 @@ fn publishing(clone: &Repo, commit: ObjectId) -> git::Result<Step> {
     else {
         return Ok("give the submodule a remote, and push that commit to it".into());
     };
-    let is_at_head = clone.find_ref("HEAD")? == Some(commit);
-    let branch = clone.symbolic_ref("HEAD")?.filter(|_| is_at_head);
+    let is_at_head = clone.refs().find_ref("HEAD")? == Some(commit);
+    let branch = clone.refs().symbolic_ref("HEAD")?.filter(|_| is_at_head);
     let refspec =
         branch.unwrap_or_else(|| format!("{commit}:refs/heads/pinned-{}", git::short(commit)));
     let push = format!("push {} {}", shell_word(remote), shell_word(&refspec));

@@ -63,7 +63,7 @@ impl Notes {
             let within = real(folder)
                 .zip(real(repo.root()))
                 .and_then(|(folder, top)| Some(folder.strip_prefix(top).ok()?.join(SUFFIX)));
-            within.is_some_and(|note| !repo.is_ignored(&note).unwrap_or(false))
+            within.is_some_and(|note| !repo.working_tree().is_ignored(&note).unwrap_or(false))
         });
     }
 

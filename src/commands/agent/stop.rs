@@ -47,11 +47,17 @@ struct WorkState {
 impl WorkState {
     fn of(worktree: &Worktree) -> Result<Self, Error> {
         let commit = worktree.candidate.object.clone()?.map(|(id, _)| id);
-        let tree = commit.map(|id| worktree.repo.tree_of(id)).transpose()?;
+        let tree = commit
+            .map(|id| worktree.repo.history().tree_of(id))
+            .transpose()?;
         Ok(Self {
             tree: tree.map(|id| id.to_string()).unwrap_or_default(),
             tasks: digest(&Vec::from_iter(worktree.tasks.iter().map(Vec::as_slice))),
-            hidden: digest(&[worktree.repo.stamp_of_hidden_files()?.as_bytes()]),
+            hidden: digest(&[worktree
+                .repo
+                .working_tree()
+                .stamp_of_hidden_files()?
+                .as_bytes()]),
         })
     }
 }
@@ -70,7 +76,7 @@ pub fn note_start(worktree: &Worktree, session: &str, notes: &Notes) -> Result<(
     if worktree.is_blank()? {
         return Ok(());
     }
-    let head = worktree.repo.find_ref("HEAD")?;
+    let head = worktree.repo.refs().find_ref("HEAD")?;
     if let Ok(mut note) = open(worktree, session, notes)
         && (note.value.start.is_none() && note.value.holds.is_empty() || session.is_empty())
     {
@@ -162,14 +168,14 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
     let (repo, mut work) = (&worktree.repo, OpenWork::default());
     let mut run = worktree.rules(None);
     let mut rules = engine::run(&run)?;
-    let (head, mut base) = (repo.find_ref("HEAD")?, base_of(&rules));
+    let (head, mut base) = (repo.refs().find_ref("HEAD")?, base_of(&rules));
     // A policy that is not valid names no base.
     if rules.checks.is_empty() {
         let by_default = run.clone().about_git_under(Arc::new(Policy::defaults()));
         base = base_of(&engine::run(&by_default)?);
     }
     let is_in_base = match head.zip(base) {
-        Some((head, base)) => repo.is_reachable(head, &[base])?,
+        Some((head, base)) => repo.history().is_reachable(head, &[base])?,
         None => true,
     };
     if is_in_base && let Some(head) = head {
@@ -177,8 +183,11 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
         let first_head = start.and_then(|start| start.head.as_ref()?.parse::<ObjectId>().ok());
         let own_since = first_head.filter(|first| {
             *first != head
-                && repo.is_reachable(*first, &[head]).unwrap_or(false)
-                && repo.head_was_committed_here().unwrap_or(false)
+                && repo
+                    .history()
+                    .is_reachable(*first, &[head])
+                    .unwrap_or(false)
+                && repo.refs().head_was_committed_here().unwrap_or(false)
         });
         let is_clean = worktree.candidate.commit() == Some(head);
         let differs_outside_git = start.is_some_and(|start| start.state.tree == state.tree);

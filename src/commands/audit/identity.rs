@@ -116,7 +116,7 @@ impl<'a> Identifier<'a> {
         let Some(commit) = commit else {
             return Ok(inherited);
         };
-        for parent in &self.repo.commit(commit)?.parents {
+        for parent in &self.repo.history().commit(commit)?.parents {
             match self.search(Some(*parent), path) {
                 Ok(found) => inherited.extend(found.iter().map(|one| one.fingerprint)),
                 // The rule, too, has taken every secret for new.
@@ -171,7 +171,10 @@ impl<'a> Identifier<'a> {
 
     fn node(&self, commit: Option<ObjectId>, path: &[u8]) -> git::Result<Option<Node>> {
         match commit {
-            Some(commit) => self.repo.store().lookup(self.repo.tree_of(commit)?, path),
+            Some(commit) => self
+                .repo
+                .store()
+                .lookup(self.repo.history().tree_of(commit)?, path),
             None => Ok(None),
         }
     }

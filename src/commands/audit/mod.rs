@@ -195,9 +195,9 @@ impl<'a> Tree<'a> {
         let (Some(commit), Some(path)) = (commit_of(finding), path_of(finding)) else {
             return Ok(true);
         };
-        let (commit, store) = (self.repo.commit(commit)?, self.repo.store());
+        let (commit, store) = (self.repo.history().commit(commit)?, self.repo.store());
         for parent in &commit.parents {
-            let before = store.lookup(self.repo.tree_of(*parent)?, &path)?;
+            let before = store.lookup(self.repo.history().tree_of(*parent)?, &path)?;
             // Only a secret depends on the content of the earlier version.
             if identity::is_secret(finding) && before.is_some_and(|node| !store.has(node.id)) {
                 return Ok(false);

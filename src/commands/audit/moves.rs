@@ -32,12 +32,16 @@ pub(super) fn join_moved(
     let Some(tip) = tip.filter(|_| !trails.is_empty()) else {
         return true;
     };
-    let Ok(range) = repo.range(&[tip], &[]) else {
+    let Ok(range) = repo.history().range(&[tip], &[]) else {
         return false;
     };
     let mut is_complete = true;
     for commits in range.commits.rchunks(COMMITS_AT_ONCE) {
-        for (commit, changes) in commits.iter().zip(repo.changes_of_each(commits)).rev() {
+        for (commit, changes) in commits
+            .iter()
+            .zip(repo.history().changes_of_each(commits))
+            .rev()
+        {
             let followed = changes.and_then(|changes| {
                 (trails.iter_mut()).try_for_each(|one| one.step_back(repo, *commit, &changes.list))
             });
@@ -92,7 +96,7 @@ impl<'a> Trail<'a> {
         let groups = (history.iter()).filter(|one| places(one, self.code).next().is_some());
         let commits = Vec::from_iter(BTreeSet::from_iter(groups.filter_map(commit_of)));
         let mut trial = self.clone();
-        let mut steps = commits.iter().zip(repo.changes_of_each(&commits));
+        let mut steps = commits.iter().zip(repo.history().changes_of_each(&commits));
         let tried = steps.try_for_each(|(id, changes)| trial.step_back(repo, *id, &changes?.list));
         tried.is_err() || !trial.moved_from.is_empty()
     }
@@ -111,10 +115,10 @@ impl<'a> Trail<'a> {
         if added_to.is_empty() {
             return Ok(());
         }
-        let (commit, folders) = (repo.commit(commit)?, Folders::default());
+        let (commit, folders) = (repo.history().commit(commit)?, Folders::default());
         let after = folders.snapshot(repo.store(), commit.tree);
         for parent in &commit.parents {
-            let old_tree = repo.tree_of(*parent)?;
+            let old_tree = repo.history().tree_of(*parent)?;
             let before = folders.snapshot(repo.store(), old_tree);
             let mut arrivals = Arrivals::default();
             for (place, group) in &added_to {
@@ -200,7 +204,7 @@ impl<'a> Trail<'a> {
         for line in details.filter(|line| !line.starts_with("Added in ")) {
             add_detail(&mut finding, line);
         }
-        let subject = redact_and_shorten(&repo.subject(*commit)?, 72);
+        let subject = redact_and_shorten(&repo.history().subject(*commit)?, 72);
         let mut origin = format!("Added in {} \"{subject}\".", git::short(*commit));
         if let Some(place) = self.moved_from.get(&group) {
             let place = String::from_utf8_lossy(place);

@@ -33,7 +33,7 @@ pub(super) fn drop_repeats(repo: &Repo, history: &mut Vec<Finding>) {
                     && history[*earlier].worst_effect() >= history[*at].worst_effect()
                     && removes(repo, *commit, path, *blob).unwrap_or(false)
                     // The first finding must stay when a file is renamed back and forth.
-                    && repo.is_reachable(*its_commit, &[*commit]).unwrap_or(false)
+                    && repo.history().is_reachable(*its_commit, &[*commit]).unwrap_or(false)
             });
         }
     }
@@ -42,13 +42,13 @@ pub(super) fn drop_repeats(repo: &Repo, history: &mut Vec<Finding>) {
 }
 
 fn removes(repo: &Repo, commit: ObjectId, path: &[u8], blob: ObjectId) -> git::Result<bool> {
-    let Some(parent) = repo.commit(commit)?.parents.first().copied() else {
+    let Some(parent) = repo.history().commit(commit)?.parents.first().copied() else {
         return Ok(false);
     };
     Ok(blob_at(repo, parent, path)? == Some(blob) && blob_at(repo, commit, path)? != Some(blob))
 }
 
 fn blob_at(repo: &Repo, commit: ObjectId, path: &[u8]) -> git::Result<Option<ObjectId>> {
-    let node = repo.store().lookup(repo.tree_of(commit)?, path)?;
+    let node = repo.store().lookup(repo.history().tree_of(commit)?, path)?;
     Ok(node.map(|node| node.id))
 }

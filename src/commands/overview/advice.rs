@@ -173,13 +173,13 @@ impl Adviser<'_> {
         }
         let remote = destination(repo, self.remotes, name)?;
         let tip = branch.commit.parse().ok()?;
-        let advances = |old| repo.is_reachable(old, &[tip]).unwrap_or(false);
+        let advances = |old| repo.history().is_reachable(old, &[tip]).unwrap_or(false);
         let keeps_its_name = !remote.has_branch(name)
             || !remote.unfetched.contains(name) && remote.last_known(name).is_some_and(advances);
         let is_plain = !name.starts_with(['+', '-'])
             && !name.starts_with("refs/")
-            && !repo.renames_on_push(&remote.name)
-            && matches!(repo.find_ref(&format!("refs/tags/{name}")), Ok(None));
+            && !repo.remotes().renames_on_push(&remote.name)
+            && matches!(repo.refs().find_ref(&format!("refs/tags/{name}")), Ok(None));
         let refspec = match (keeps_its_name, is_plain) {
             (true, true) => name.clone(),
             (true, false) => format!("refs/heads/{name}:refs/heads/{name}"),
@@ -219,7 +219,7 @@ impl Adviser<'_> {
         let mut call = Vec::new();
         // git takes no refspec for a mirror, and `--no-mirror` does not override the setting.
         let mirror = format!("remote.{}.mirror", remote.name);
-        if self.repo.config_is_true(&mirror) {
+        if self.repo.remotes().config_is_true(&mirror) {
             call = arguments(["-c", &format!("{mirror}=false")]);
         }
         call.extend(arguments(["push", "--", &remote.name, refspec]));
@@ -228,7 +228,10 @@ impl Adviser<'_> {
 
     fn new_branch(&self, prefix: &str, commit: ObjectId) -> Option<Arguments> {
         let name = format!("{prefix}-{}", git::short(commit));
-        let is_free = matches!(self.repo.find_ref(&format!("refs/heads/{name}")), Ok(None));
+        let is_free = matches!(
+            self.repo.refs().find_ref(&format!("refs/heads/{name}")),
+            Ok(None)
+        );
         is_free.then(|| arguments(["branch", &name, &commit.to_string()]))
     }
 
@@ -264,8 +267,8 @@ fn remove_worktrees(checkouts: &[&ExaminedWorktree]) -> (Purpose, Vec<Arguments>
 
 fn destination<'a>(repo: &Repo, remotes: &'a AllRemotes, branch: &str) -> Option<&'a RemoteView> {
     let names = [
-        repo.chosen_push_remote(branch),
-        repo.tracked_remote(branch),
+        repo.remotes().chosen_push_remote(branch),
+        repo.remotes().tracked_remote(branch),
         Some("origin".to_owned()),
     ];
     let find = |name: String| remotes.views.iter().find(|remote| remote.name == name);

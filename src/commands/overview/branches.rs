@@ -87,19 +87,20 @@ impl<'a> Keepers<'a> {
 
     fn walk(&self, tips: &[ObjectId]) -> git::Result<Walks> {
         let off_base = match self.base {
-            Some(base) => self.repo.reachable_only_from(tips, &[base])?,
+            Some(base) => self.repo.history().reachable_only_from(tips, &[base])?,
             None => IdSet::default(),
         };
         Ok(Walks {
             off_base,
-            off_remotes: self.repo.reachable_only_from(tips, &self.held)?,
+            off_remotes: self.repo.history().reachable_only_from(tips, &self.held)?,
         })
     }
 
     fn custody(&self, tip: ObjectId, walks: &Walks) -> git::Result<Custody> {
         let repo = self.repo;
         let is_integrated = self.base.map_or(Ok(false), |base| {
-            repo.is_integrated_among(base, tip, &walks.off_base)
+            repo.merges()
+                .is_integrated_among(base, tip, &walks.off_base)
         });
         if matches!(is_integrated, Ok(true)) {
             return Ok(Custody::of(State::Integrated));
@@ -115,11 +116,11 @@ impl<'a> Keepers<'a> {
         if self.remotes.views.iter().any(is_untracked) {
             let doubt = "this bare clone keeps no record of its remote; use --freshness probe";
             return Ok(Custody::unknown(doubt));
-        } else if repo.is_reachable(tip, &self.once_held)? {
+        } else if repo.history().is_reachable(tip, &self.once_held)? {
             let doubt = "the remote's branch has moved since it held this; fetch, and look again";
             return Ok(Custody::unknown(doubt));
         }
-        let own = repo.range_within(&[tip], &walks.off_remotes)?;
+        let own = repo.history().range_within(&[tip], &walks.off_remotes)?;
         Ok(Custody {
             commits_only_here: own.commits.len(),
             ..Custody::of(State::OnlyHere)
@@ -131,7 +132,7 @@ impl<'a> Keepers<'a> {
         let remotes = &self.remotes.views;
         let is_known = remotes.iter().all(|r| r.state == RemoteState::Confirmed);
         let (mut tags, mut commits) = (Vec::new(), Vec::new());
-        for (name, id) in self.repo.refs_under("refs/tags/")? {
+        for (name, id) in self.repo.refs().refs_under("refs/tags/")? {
             let (id, kind) = self.repo.store().peel(id)?;
             let has_it = |remote: &RemoteView| {
                 let theirs = remote.tips.tags.get(&name);
@@ -144,7 +145,7 @@ impl<'a> Keepers<'a> {
         }
         if !is_known && !tags.is_empty() {
             let kept = [&self.held, branches].concat();
-            let alone = self.repo.reachable_only_from(&commits, &kept)?;
+            let alone = self.repo.history().reachable_only_from(&commits, &kept)?;
             tags.retain(|(_, id)| alone.contains(id));
         }
         let state = match is_known {

@@ -26,7 +26,7 @@ pub fn only_here(
     else {
         return Ok(Vec::new());
     };
-    let mut stored = repo.stored_lfs_objects()?;
+    let mut stored = repo.local_state().stored_lfs_objects()?;
     if stored.is_empty() {
         return Ok(Vec::new());
     }
@@ -43,10 +43,15 @@ pub fn only_here(
         object.size = sizes.get(&object.sha256).copied().unwrap_or(object.size);
     }
     let (names, addresses): (Vec<_>, Vec<_>) = remotes.answered().into_iter().unzip();
-    let (shared, with_config) = (repo.share(), repo.find_ref("HEAD")?.unwrap_or(*first_tip));
+    let (shared, with_config) = (
+        repo.share(),
+        repo.refs().find_ref("HEAD")?.unwrap_or(*first_tip),
+    );
     let answers = deadline::map(addresses, names.len(), timeout, move |address| {
         let repo = shared.open().map_err(|error| error.to_string())?;
-        let held = repo.lfs_objects_at(&address, with_config, &Vec::from_iter(&stored));
+        let held = repo
+            .lfs()
+            .lfs_objects_at(&address, with_config, &Vec::from_iter(&stored));
         held.map_err(|error| error.to_string())
     });
     let mut unanswered = None;
@@ -81,8 +86,13 @@ fn used_by(
     if oids.is_empty() {
         return Ok(used);
     }
-    for commits in repo.range(tips, &[])?.commits.rchunks(COMMITS_AT_ONCE) {
-        for changes in repo.changes_of_each(commits) {
+    for commits in repo
+        .history()
+        .range(tips, &[])?
+        .commits
+        .rchunks(COMMITS_AT_ONCE)
+    {
+        for changes in repo.history().changes_of_each(commits) {
             for change in changes?.list {
                 if change.kind.is_regular_file()
                     && seen.insert(change.id)

@@ -26,7 +26,7 @@ pub fn all(repo: &Repo) -> git::Result<Vec<(String, ObjectId)>> {
         let mut folders = LISTED_ELSEWHERE.iter().chain(&KEPT_BY_TOOLS);
         name != "stash" && !folders.any(|folder| name.starts_with(folder))
     };
-    let refs = repo.refs_under("refs/")?.into_iter();
+    let refs = repo.refs().refs_under("refs/")?.into_iter();
     let others = refs.filter(|(name, _)| is_other(name));
     Ok(others
         .map(|(name, id)| (format!("refs/{name}"), id))
@@ -50,7 +50,7 @@ pub fn unsaved(
     let patterns = Vec::from_iter(patterns.iter().map(String::as_str));
     let (mut listings, mut their_commits) = (Vec::new(), Vec::new());
     for (remote, address) in remotes.answered() {
-        let listing = repo.live_refs(&address, &patterns, timeout)?;
+        let listing = repo.local_state().live_refs(&address, &patterns, timeout)?;
         for id in listing.values() {
             their_commits.extend(repo.store().local_commit(*id)?);
         }
@@ -108,7 +108,7 @@ fn fast_forwards(repo: &Repo, old: ObjectId, new: ObjectId) -> git::Result<bool>
         repo.store().local_commit(old)?,
         repo.store().local_commit(new)?,
     ) {
-        (Some(old), Some(new)) => repo.is_reachable(old, &[new]),
+        (Some(old), Some(new)) => repo.history().is_reachable(old, &[new]),
         _ => Ok(false),
     }
 }
@@ -127,7 +127,9 @@ fn not_contained_in(
                 .filter(|commit| commit == id),
         );
     }
-    let outside = repo.reachable_only_from(&Vec::from_iter(commits.iter().copied()), tips)?;
+    let outside = repo
+        .history()
+        .reachable_only_from(&Vec::from_iter(commits.iter().copied()), tips)?;
     let is_outside = |id: &ObjectId| !commits.contains(id) || outside.contains(id);
     Ok(refs
         .iter()

@@ -41,7 +41,10 @@ impl ProtectedBranches {
     }
 
     fn add_committed(&mut self, repo: &Repo, commit: ObjectId) -> git::Result<()> {
-        match repo.committed_file(commit, FILE_NAME, MAX_FILE_BYTES) {
+        match repo
+            .history()
+            .committed_file(commit, FILE_NAME, MAX_FILE_BYTES)
+        {
             Err(git::Error::NotFetched(_)) => self.is_unfetched = true,
             content => self.add(content?),
         }
@@ -50,7 +53,7 @@ impl ProtectedBranches {
 
     fn of_checkout(repo: &Repo) -> git::Result<Self> {
         let mut protection = Self::default();
-        match (repo.worktree(), repo.find_ref("HEAD")?) {
+        match (repo.worktree(), repo.refs().find_ref("HEAD")?) {
             (Some(top), _) => match files::read_bounded(&top.join(FILE_NAME), MAX_FILE_BYTES) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 content => protection.add(Some(content)),
@@ -81,7 +84,7 @@ fn examine(
     describe_remotes(&mut report, repo, &remotes, base.as_ref(), question);
 
     let mut checkouts = worktrees::all(repo, location, question)?;
-    let branches = repo.refs_under("refs/heads/")?;
+    let branches = repo.refs().refs_under("refs/heads/")?;
     let mut tips: Vec<_> = branches.iter().map(|(_, id)| *id).collect();
     let detached = checkouts.iter().filter(|one| one.report.branch.is_none());
     tips.extend(detached.filter_map(|one| one.head));
@@ -173,7 +176,7 @@ fn examine(
     }
     if question.asks_remotes {
         needed.extend(keepers.held());
-        needed.extend(repo.stashes()?.into_iter().map(|(id, _)| id));
+        needed.extend(repo.local_state().stashes()?.into_iter().map(|(id, _)| id));
         for (_, id) in other_refs {
             needed.extend(repo.store().local_commit(id)?);
         }
@@ -249,7 +252,7 @@ fn describe_remotes(
         report.problems.push(redact(&problem));
     }
     let remote = remotes.home().or(remotes.views.first());
-    let fetched = remote.and_then(|remote| repo.last_fetch(&remote.name));
+    let fetched = remote.and_then(|remote| repo.local_state().last_fetch(&remote.name));
     let fetched = fetched.and_then(|time| jiff::Timestamp::try_from(time).ok());
     report.last_fetch_age_seconds = fetched.map(|then| question.now.duration_since(then).as_secs());
 }

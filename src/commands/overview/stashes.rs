@@ -8,10 +8,10 @@ use crate::secrets::{self, MAX_SEARCHED_BYTES, redact};
 
 /// `held` are the commits that the remotes have.
 pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {
-    let stashes = repo.stashes()?;
+    let stashes = repo.local_state().stashes()?;
     let ids = Vec::from_iter(stashes.iter().map(|(id, _)| *id));
     // A stash is never counted as integrated, because a merge would overlook its untracked files.
-    let unpushed = repo.reachable_only_from(&ids, held)?;
+    let unpushed = repo.history().reachable_only_from(&ids, held)?;
     let mut all = Vec::new();
     for (at, (id, message)) in stashes.into_iter().enumerate() {
         let is_only_here = unpushed.contains(&id);
@@ -37,13 +37,16 @@ pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {
 
 fn ignored_files(repo: &Repo, stash: ObjectId) -> git::Result<Vec<String>> {
     // The third parent of a stash holds the files that were not tracked.
-    let untracked = repo.commit(stash)?.parents.get(2).copied();
+    let untracked = repo.history().commit(stash)?.parents.get(2).copied();
     let Some(untracked) = untracked.filter(|_| repo.worktree().is_some()) else {
         return Ok(Vec::new());
     };
-    let files = repo.store().changes(repo.tree_of(untracked)?, &[])?.list;
+    let files = repo
+        .store()
+        .changes(repo.history().tree_of(untracked)?, &[])?
+        .list;
     let paths: Vec<BString> = files.into_iter().map(|file| file.path).collect();
-    let verdicts = paths.iter().zip(repo.would_ignore(&paths)?);
+    let verdicts = paths.iter().zip(repo.working_tree().would_ignore(&paths)?);
     let ignored = verdicts.filter(|(_, is_ignored)| *is_ignored);
     Ok(ignored.map(|(path, _)| path.to_string()).collect())
 }
@@ -51,9 +54,9 @@ fn ignored_files(repo: &Repo, stash: ObjectId) -> git::Result<Vec<String>> {
 fn files_with_secrets(repo: &Repo, stash: ObjectId) -> git::Result<Vec<String>> {
     // The parents after the first hold the index and the untracked files, and a push sends them too.
     let mut commits = vec![stash];
-    commits.extend(repo.commit(stash)?.parents.iter().skip(1));
+    commits.extend(repo.history().commit(stash)?.parents.iter().skip(1));
     let (mut paths, store) = (BTreeSet::new(), repo.store());
-    for changes in repo.changes_of_each(&commits) {
+    for changes in repo.history().changes_of_each(&commits) {
         for file in changes?.list {
             if file.kind.is_blob() && store.size(file.id)? <= MAX_SEARCHED_BYTES {
                 let path = file.path.to_string();

@@ -15,7 +15,7 @@ pub fn is_unstarted(
     base: ObjectId,
     is_checked_out: bool,
 ) -> git::Result<bool> {
-    let log = repo.reflog(name)?;
+    let log = repo.local_state().reflog(name)?;
     // `git worktree add -B` and `git switch -C` start an old branch anew.
     let since_start =
         (log.iter()).take_while(|(_, message)| !message.starts_with("branch: Reset to "));
@@ -25,7 +25,7 @@ pub fn is_unstarted(
         is_copy |= copies_remote_branch(name, message);
         // A later reset may have undone the commit.
         if makes_commit(message)
-            && (!was_reset || repo.store().has(*id) && repo.is_reachable(*id, &[tip])?)
+            && (!was_reset || repo.store().has(*id) && repo.history().is_reachable(*id, &[tip])?)
         {
             return Ok(false);
         }
@@ -50,10 +50,14 @@ fn copies_remote_branch(name: &str, message: &str) -> bool {
 }
 
 fn is_first_parent_ancestor(repo: &Repo, tip: ObjectId, base: ObjectId) -> git::Result<bool> {
-    let oldest = repo.commit(tip)?.time.saturating_sub(CLOCK_SKEW_SECONDS);
+    let oldest = repo
+        .history()
+        .commit(tip)?
+        .time
+        .saturating_sub(CLOCK_SKEW_SECONDS);
     let mut id = base;
     while id != tip {
-        let commit = repo.commit(id)?;
+        let commit = repo.history().commit(id)?;
         match commit.parents.first() {
             Some(parent) if commit.time >= oldest => id = *parent,
             _ => return Ok(false),

@@ -40,7 +40,7 @@ pub fn all(
         main.keep("is the main one; switch to another branch first");
         all.push(main);
     }
-    for linked in repo.linked_worktrees()? {
+    for linked in repo.local_state().linked_worktrees()? {
         let mut one = ExaminedWorktree::at(&linked.folder);
         one.report.locked = linked.is_locked;
         if linked.is_locked {
@@ -122,26 +122,26 @@ impl ExaminedWorktree {
                 return self.read(repo, question);
             }
             self.keep("has been replaced by another repository");
-            self.read_head(&main.open_linked(git_dir)?)?;
+            self.read_head(&main.local_state().open_linked(git_dir)?)?;
             return opened.map(drop);
         }
-        self.read_head(&main.open_linked(git_dir)?)
+        self.read_head(&main.local_state().open_linked(git_dir)?)
     }
 
     fn read_head(&mut self, repo: &Repo) -> git::Result<()> {
-        let branch = repo.symbolic_ref("HEAD")?;
+        let branch = repo.refs().symbolic_ref("HEAD")?;
         let branch = branch.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
-        self.head = repo.find_ref("HEAD")?;
+        self.head = repo.refs().find_ref("HEAD")?;
         self.report.commit = self.head.map(|id| id.to_string());
-        self.report.operation = repo.operation_in_progress()?;
-        for (name, id) in repo.refs_under("refs/worktree/")? {
+        self.report.operation = repo.working_tree().operation_in_progress()?;
+        for (name, id) in repo.refs().refs_under("refs/worktree/")? {
             self.keep("has refs of its own");
             self.own_refs.push((format!("refs/worktree/{name}"), id));
         }
         let mut branches = Vec::from_iter(branch.clone());
         if let Some(command) = self.report.operation {
             self.keep(&format!("has git {command} under way"));
-            branches.extend(repo.branches_in_use()?);
+            branches.extend(repo.local_state().branches_in_use()?);
         }
         (self.report.branch, self.branches) = (branch, Some(branches));
         Ok(())
@@ -149,7 +149,7 @@ impl ExaminedWorktree {
 
     fn read(&mut self, repo: &Repo, question: &OverviewRequest) -> git::Result<()> {
         self.read_head(repo)?;
-        let status = repo.unsaved(self.head, question.timeout)?;
+        let status = repo.working_tree().unsaved(self.head, question.timeout)?;
         let paths = status.paths();
         if !paths.is_empty() {
             self.keep("has unsaved work");
@@ -173,12 +173,17 @@ impl ExaminedWorktree {
         }
         self.attempt(|one| {
             let repo = open(&one.folder)?;
-            if repo.keeps_submodules()? {
+            if repo.working_tree().keeps_submodules()? {
                 one.keep("has submodules, whose repositories would go with it");
             } else if let Some(obstacle) = repository_inside(&one.folder) {
                 one.keep(&obstacle);
             }
-            one.report.ignored = repo.ignored()?.iter().map(ToString::to_string).collect();
+            one.report.ignored = repo
+                .working_tree()
+                .ignored()?
+                .iter()
+                .map(ToString::to_string)
+                .collect();
             Ok(())
         });
     }

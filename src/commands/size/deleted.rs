@@ -25,10 +25,10 @@ pub(super) struct Deleted {
 /// A rewrite changes every branch, so a file that any of them still has is not deleted.
 pub(super) fn living_tips(repo: &Repo, measured: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
     let mut tips = measured.to_vec();
-    tips.extend(repo.find_ref("HEAD")?);
-    tips.extend(repo.find_ref("refs/stash")?);
+    tips.extend(repo.refs().find_ref("HEAD")?);
+    tips.extend(repo.refs().find_ref("refs/stash")?);
     for prefix in ["refs/heads/", "refs/remotes/", "refs/notes/"] {
-        tips.extend(repo.tips_under(prefix)?);
+        tips.extend(repo.refs().tips_under(prefix)?);
     }
     Ok(tips)
 }

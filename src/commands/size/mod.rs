@@ -60,18 +60,22 @@ struct Roots {
 fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
     let (mut objects, mut tips) = (Vec::new(), Vec::new());
     for revision in revisions {
-        let (commit, name) = repo.resolve(revision)?;
+        let (commit, name) = repo.refs().resolve(revision)?;
         // An annotated tag is an object too.
-        let named = name.map(|name| repo.find_ref(&name)).transpose()?;
+        let named = name.map(|name| repo.refs().find_ref(&name)).transpose()?;
         objects.push(named.flatten().unwrap_or(commit));
         tips.push((revision.clone(), commit));
     }
     if revisions.is_empty() {
-        let mut refs = repo.refs_under("refs/")?;
+        let mut refs = repo.refs().refs_under("refs/")?;
         // Evidence is no part of the project's history, and a clone does not fetch it.
         refs.retain(|(name, _)| !name.starts_with("closeout/"));
         objects.extend(refs.into_iter().map(|(_, id)| id));
-        tips.extend(repo.find_ref("HEAD")?.map(|id| ("HEAD".to_owned(), id)));
+        tips.extend(
+            repo.refs()
+                .find_ref("HEAD")?
+                .map(|id| ("HEAD".to_owned(), id)),
+        );
     }
     // A checkout made for CI can have a detached HEAD and no ref at all.
     if objects.is_empty() {

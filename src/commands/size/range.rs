@@ -31,7 +31,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
         [] => vec!["HEAD".to_owned()],
         given => given.to_vec(),
     };
-    let commit = |revision: &str| repo.resolve(revision).map(|(commit, _)| commit);
+    let commit = |revision: &str| repo.refs().resolve(revision).map(|(commit, _)| commit);
     let tips = revisions.iter().map(|revision| commit(revision));
     let (tips, base_commit) = (tips.collect::<git::Result<Vec<_>>>()?, commit(base)?);
     let trees = repo.trees_to_scan(&tips)?;
@@ -56,7 +56,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
         repository: super::name_of(repo),
         base: base.to_owned(),
         revisions,
-        commits: repo.range(&tips, &[base_commit])?.commits.len() as u64,
+        commits: repo.history().range(&tips, &[base_commit])?.commits.len() as u64,
         added: weights.total().into(),
         folders: weights.heaviest(true, question.ranking),
         files: weights.heaviest(false, question.ranking),

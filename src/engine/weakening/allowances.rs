@@ -68,7 +68,7 @@ fn newly_allowed<'f>(
     let excused = HashSet::<_>::from_iter(excused.map(|one| one.fingerprint));
     let mut new = Vec::new();
     for (commit, mut findings) in versions {
-        if matches!(repo.is_reachable(commit, &[base]), Ok(true)) {
+        if matches!(repo.history().is_reachable(commit, &[base]), Ok(true)) {
             continue;
         }
         if !excused.is_empty() {
@@ -87,7 +87,7 @@ fn newly_allowed<'f>(
 /// What the scanner finds in a commit's copy of a file.
 fn exposures(repo: &Repo, commit: ObjectId, path: &[u8]) -> git::Result<Vec<Exposure>> {
     let store = repo.store();
-    Ok(match store.lookup(repo.tree_of(commit)?, path)? {
+    Ok(match store.lookup(repo.history().tree_of(commit)?, path)? {
         Some(file) if file.kind.is_regular_file() && store.size(file.id)? <= MAX_SEARCHED_BYTES => {
             secrets::search(&path.to_str_lossy(), &store.blob(file.id)?)
         }

@@ -75,7 +75,7 @@ impl<'a> LooserPolicy<'a> {
         let (named, target) = (label(target), usual.as_ref().unwrap_or(target));
 
         let fork = match target.base {
-            None if !is_committed(candidate) => target.repo.find_ref("HEAD")?,
+            None if !is_committed(candidate) => target.repo.refs().find_ref("HEAD")?,
             _ => target.fork_point()?,
         };
         let earlier = policy_in(fork)?.filter(|policy| policy.source != own.source);
@@ -241,7 +241,7 @@ fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2])
         let [then, now] = commits.map(|commit| {
             let node = repo
                 .store()
-                .lookup(repo.tree_of(commit).ok()?, path.as_bytes());
+                .lookup(repo.history().tree_of(commit).ok()?, path.as_bytes());
             node.ok()?
                 .filter(|node| node.kind != EntryKind::Folder)
                 .map(|node| node.id)

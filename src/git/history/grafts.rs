@@ -5,12 +5,13 @@
 
 use std::path::PathBuf;
 
+use crate::git::subjects::CommitGraph;
 use crate::git::{ByteSlice, Error, IdMap, ObjectId, Repo, Result};
 use crate::support::files;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
-impl Repo {
+impl CommitGraph<'_> {
     /// `tips`, and the grafted parents that a push of them would bring along.
     pub fn with_grafted_parents(
         &self,

@@ -14,6 +14,7 @@ use gix::objs::commit::ref_iter::Token;
 
 use super::error::Reading;
 use super::{ByteSlice, EntryKind, Error, IdMap, IdSet, ObjectId, ObjectKind, Repo, Result, short};
+use crate::git::subjects::CommitGraph;
 
 /// Commits walked past the apparent end of a range, in case clocks were wrong. git uses five too.
 const CLOCK_SKEW_SLACK: usize = 5;
@@ -69,7 +70,7 @@ impl Range {
     }
 }
 
-impl Repo {
+impl CommitGraph<'_> {
     pub fn is_shallow(&self) -> bool {
         !self.history.shallow.is_empty()
     }
@@ -348,7 +349,7 @@ impl RangeWalk {
         while let Some(id) = pending.pop() {
             match self.marks.get_mut(&id) {
                 None => {
-                    self.queue.push((repo.commit(id)?.time, id));
+                    self.queue.push((repo.history().commit(id)?.time, id));
                     let queued = true;
                     self.marks.insert(id, WalkMark { hidden, queued });
                     self.listed += usize::from(!hidden);
@@ -360,7 +361,7 @@ impl RangeWalk {
                     if mark.queued {
                         self.listed_in_queue -= 1;
                     } else {
-                        pending.extend(&repo.commit(id)?.parents);
+                        pending.extend(&repo.history().commit(id)?.parents);
                     }
                 }
                 Some(_) => {}

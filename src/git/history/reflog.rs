@@ -1,8 +1,9 @@
 //! What the reflogs tell of how HEAD and the branches came to be where they are.
 
+use crate::git::subjects::Refs;
 use crate::git::{ObjectId, Repo, Result};
 
-impl Repo {
+impl Refs<'_> {
     /// Whether HEAD's last move was a commit made here, as opposed to a pull or a switch.
     pub fn head_was_committed_here(&self) -> Result<bool> {
         let last = self.run_git(&[
@@ -22,12 +23,13 @@ impl Repo {
         let name = format!("refs/heads/{branch}");
         let listed = self.run_git(&["rev-list", "--walk-reflogs", &name, "--"])?;
         let tips = listed.lines().filter_map(|id| id.parse().ok());
-        self.is_reachable(commit, &tips.collect::<Vec<_>>())
+        self.history()
+            .is_reachable(commit, &tips.collect::<Vec<_>>())
     }
 
     /// Whether the reflog shows that this clone has pushed to a remote's branch.
     pub fn has_pushed_to(&self, remote: &str, branch: &str) -> Result<bool> {
-        let name = self.tracking_ref(remote, branch);
+        let name = self.remotes().tracking_ref(remote, branch);
         if self.find_ref(&name)?.is_none() {
             return Ok(false);
         }

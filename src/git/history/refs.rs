@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::git::error::Reading;
+use crate::git::subjects::Refs;
 use crate::git::{Error, ObjectId, Repo, Result};
 
 /// The ref that a name stands for, in the order of gitrevisions(7).
@@ -11,7 +12,7 @@ const LISTING_FORMAT: &str = "--format=%(objectname) %(refname) %(symref)";
 /// Past this, git is asked for every ref, since a command line has its limits.
 const MAX_NAMED_TO_GIT: usize = 100;
 
-impl Repo {
+impl Refs<'_> {
     pub(in crate::git) fn uses_reftable(&self) -> bool {
         self.config("extensions.refStorage").as_deref() == Some("reftable")
     }

@@ -6,6 +6,7 @@ use std::ops::ControlFlow;
 
 use crate::git::objects::limits::{MAX_LISTED_ENTRIES, check_depth};
 use crate::git::objects::tree::{Node, entries};
+use crate::git::subjects::CommitGraph;
 use crate::git::{BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
 
 /// Names content as a repository does.
@@ -34,7 +35,7 @@ pub struct Version {
     pub submodules: Vec<BString>,
 }
 
-impl Repo {
+impl CommitGraph<'_> {
     /// Shows `visit` each distinct version of `path` on any branch or tag, newest first, until it
     /// breaks off with a value.
     pub fn visit_versions<T>(
@@ -42,9 +43,9 @@ impl Repo {
         path: &[u8],
         mut visit: impl FnMut(Version) -> Result<ControlFlow<T>>,
     ) -> Result<Option<T>> {
-        let mut tips = Vec::from_iter(self.find_ref("HEAD")?);
+        let mut tips = Vec::from_iter(self.refs().find_ref("HEAD")?);
         for prefix in ["refs/heads/", "refs/remotes/", "refs/tags/"] {
-            tips.extend(self.tips_under(prefix)?);
+            tips.extend(self.refs().tips_under(prefix)?);
         }
         let (mut reached, mut versions) = (IdSet::default(), IdSet::default());
         let mut queue = BinaryHeap::new();
@@ -79,7 +80,7 @@ impl Repo {
         const MAX_COMMITS: usize = 10_000;
         let (mut reached, mut versions) = (IdSet::default(), IdSet::default());
         let mut names = BTreeSet::new();
-        let mut queue = VecDeque::from_iter(self.find_ref("HEAD")?);
+        let mut queue = VecDeque::from_iter(self.refs().find_ref("HEAD")?);
         while let Some(id) = queue.pop_front().filter(|_| reached.len() < MAX_COMMITS) {
             let commit = self.commit(id)?;
             let tree = match folder {

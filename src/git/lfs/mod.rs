@@ -9,6 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use super::{ByteSlice, ObjectId, Repo, Result};
+use crate::git::subjects::Lfs;
 use crate::support::files;
 
 const ATTRIBUTES: &str = ".gitattributes";
@@ -43,7 +44,7 @@ impl Signs {
     }
 }
 
-impl Repo {
+impl Lfs<'_> {
     /// Rules are looked for in the worktree and in `tips`.
     pub fn lfs_signs(&self, tips: impl IntoIterator<Item = ObjectId>) -> Signs {
         let own_store = self.common_dir().join("lfs");
@@ -61,7 +62,8 @@ impl Repo {
         };
         let on_disk = files::read_bounded(&self.root().join(ATTRIBUTES), MAX_FILE_BYTES).ok();
         let committed = tips.into_iter().filter_map(|tip| {
-            self.committed_file(tip, ATTRIBUTES, MAX_FILE_BYTES)
+            self.history()
+                .committed_file(tip, ATTRIBUTES, MAX_FILE_BYTES)
                 .ok()??
                 .ok()
         });

@@ -12,6 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::git::command::{NO_PROMPTS, git_in};
+use crate::git::subjects::Lfs;
 use crate::git::{ByteSlice, LfsPointer, ObjectId, Repo};
 use crate::support::process::{self, Bounds};
 use crate::support::{net, text};
@@ -71,7 +72,7 @@ struct BatchRefusal {
     code: u16,
 }
 
-impl Repo {
+impl Lfs<'_> {
     /// The digests of those objects that the remote has. `commit` may name the store in `.lfsconfig`.
     pub fn lfs_objects_at(
         &self,

@@ -15,7 +15,7 @@ impl Ancestry {
     pub fn of(repo: &Repo, base: ObjectId, topic: ObjectId) -> Result<Self> {
         let mut ancestry = Self {
             commits: vec![base, topic],
-            forks: repo.merge_bases(topic, &[base])?,
+            forks: repo.history().merge_bases(topic, &[base])?,
         };
         ancestry.add(repo, &ancestry.forks.clone())?;
         Ok(ancestry)
@@ -40,7 +40,7 @@ impl Ancestry {
                     self.commits.push(*id);
                 }
                 if position > 0 {
-                    let deeper = repo.merge_bases(*id, &bases[..position])?;
+                    let deeper = repo.history().merge_bases(*id, &bases[..position])?;
                     if !groups.contains(&deeper) {
                         groups.push(deeper);
                     }
@@ -58,7 +58,7 @@ impl Ancestry {
             for (at, other) in self.commits.iter().enumerate().skip(2) {
                 let is_parent = match position {
                     0 | 1 => self.forks.contains(other),
-                    _ => at != position && repo.is_reachable(*other, &[*commit])?,
+                    _ => at != position && repo.history().is_reachable(*other, &[*commit])?,
                 };
                 parents.extend(is_parent.then_some(at));
             }

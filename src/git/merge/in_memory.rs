@@ -10,12 +10,13 @@ use gix::worktree::stack::state::attributes::Source;
 
 use super::{Made, TrialMerge, too_many_paths};
 use crate::git::error::Reading;
+use crate::git::subjects::Merges;
 use crate::git::{BString, ByteSlice, Error, ObjectId, Repo, Result};
 
 /// git's default for `merge.renameLimit`.
 const RENAME_LIMIT: usize = 7000;
 
-impl Repo {
+impl Merges<'_> {
     /// Merges `topic` into `base`, which forked at `fork`.
     pub(super) fn merge_without_git(
         &self,
@@ -43,9 +44,10 @@ impl Repo {
     ) -> Result<gix::index::State> {
         let mut files = BTreeMap::new();
         for side in [topic, base] {
-            let changes = self
-                .store()
-                .changes(self.tree_of(side)?, &[self.tree_of(fork)?])?;
+            let changes = self.store().changes(
+                self.history().tree_of(side)?,
+                &[self.history().tree_of(fork)?],
+            )?;
             if changes.is_abridged {
                 return Err(too_many_paths(side));
             }
@@ -165,9 +167,10 @@ impl Repo {
         fork: ObjectId,
     ) -> Result<Option<ObjectId>> {
         for (new, old) in [(base, fork), (topic, fork), (fork, base), (fork, topic)] {
-            let changes = self
-                .store()
-                .changes(self.tree_of(new)?, &[self.tree_of(old)?])?;
+            let changes = self.store().changes(
+                self.history().tree_of(new)?,
+                &[self.history().tree_of(old)?],
+            )?;
             let mut blobs = changes.list.iter().filter(|change| change.kind.is_blob());
             if let Some(absent) = blobs.find(|change| !self.store().has(change.id)) {
                 return Ok(Some(absent.id));

@@ -10,6 +10,7 @@ use super::binary::LARGE_BYTES;
 use super::inputs::Inputs;
 use super::{Made, TrialMerge};
 use crate::git::objects::tree::Node;
+use crate::git::subjects::Merges;
 use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result, is_binary};
 
 /// The search for the commit that took the work always goes this far back in the base. It goes
@@ -37,7 +38,7 @@ enum Presence {
     Overwritten,
 }
 
-impl Repo {
+impl Merges<'_> {
     /// Whether deleting `topic` loses no work, because `base` holds all of it, or held it and has
     /// since written over it. What cannot be proven is `false`.
     ///
@@ -49,7 +50,7 @@ impl Repo {
         topic: ObjectId,
         merge: Option<&TrialMerge>,
     ) -> Result<bool> {
-        self.holds(base, topic, self.range(&[topic], &[base])?, merge)
+        self.holds(base, topic, self.history().range(&[topic], &[base])?, merge)
     }
 
     /// The same for one of many topics. `off_base` is what they reach and `base` does not.
@@ -59,7 +60,7 @@ impl Repo {
         topic: ObjectId,
         off_base: &IdSet,
     ) -> Result<bool> {
-        let own = self.range_within(&[topic], off_base)?;
+        let own = self.history().range_within(&[topic], off_base)?;
         self.holds(base, topic, own, None)
     }
 
@@ -98,7 +99,7 @@ impl Repo {
         if edits.is_empty() {
             return Ok(false);
         }
-        let base_tree = self.tree_of(base)?;
+        let base_tree = self.history().tree_of(base)?;
         let is_in_base = |edit: &TopicChange| {
             let there = self.store().lookup(base_tree, &edit.path);
             edit.to.is_some() && there.is_ok_and(|there| there == edit.to)
@@ -139,7 +140,7 @@ impl Repo {
     }
 
     fn compare(&self, commits: &[ObjectId]) -> Result<Inputs> {
-        let trees = commits.iter().map(|id| self.tree_of(*id));
+        let trees = commits.iter().map(|id| self.history().tree_of(*id));
         Inputs::gather(self.store(), &trees.collect::<Result<Vec<_>>>()?)
     }
 
@@ -148,7 +149,7 @@ impl Repo {
     fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<TopicChange>> {
         let mut versions: BTreeMap<BString, Vec<AtPath>> = BTreeMap::new();
         for id in &own.commits {
-            let commits = [&[*id][..], &self.commit(*id)?.parents].concat();
+            let commits = [&[*id][..], &self.history().commit(*id)?.parents].concat();
             let commits = match commits[..] {
                 [root] => vec![root, ancestry.forks[0]],
                 _ => commits,
@@ -161,7 +162,9 @@ impl Repo {
                 }
             }
         }
-        let tip = self.store().snapshot(self.tree_of(ancestry.sides().1)?);
+        let tip = self
+            .store()
+            .snapshot(self.history().tree_of(ancestry.sides().1)?);
         let mut edits = Vec::new();
         for (path, versions) in versions {
             let to = file(tip.get(&path)?);
@@ -203,7 +206,7 @@ impl Repo {
         commit: ObjectId,
         edits: Vec<TopicChange>,
     ) -> Result<Option<Vec<TopicChange>>> {
-        let tree = self.store().snapshot(self.tree_of(commit)?);
+        let tree = self.store().snapshot(self.history().tree_of(commit)?);
         let mut open = Vec::new();
         for edit in edits {
             match self.presence(&edit, file(tree.get(&edit.path)?))? {
@@ -227,14 +230,14 @@ impl Repo {
         let begun = self.author_time(own.commits[0])?;
         let mut open: Vec<(TopicChange, Option<AtPath>)> =
             edits.into_iter().map(|e| (e, None)).collect();
-        let (mut id, mut commit) = (base, self.commit(base)?);
+        let (mut id, mut commit) = (base, self.history().commit(base)?);
         for searched in 0..MAX_SEARCHED_COMMITS {
             let is_before_work = searched > MIN_SEARCHED_COMMITS && commit.time < begun;
             let parent = commit.parents.first().filter(|_| !forks.contains(&id));
             let (Some(parent), false) = (parent, open.is_empty() || is_before_work) else {
                 break;
             };
-            (id, commit) = (*parent, self.commit(*parent)?);
+            (id, commit) = (*parent, self.history().commit(*parent)?);
             for (edit, last) in std::mem::take(&mut open) {
                 let version = file(self.store().lookup(commit.tree, &edit.path)?);
                 let presence = match last == Some(version) {
@@ -250,7 +253,7 @@ impl Repo {
         }
         // What the base held before it had the fork is only what the topic's history began with.
         for fork in forks.iter().filter(|_| open.is_empty()) {
-            if self.is_reachable(*fork, &[id])? {
+            if self.history().is_reachable(*fork, &[id])? {
                 return Ok(true);
             }
         }

@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::{BString, Error, ObjectId, ObjectKind, Repo, Result};
+use crate::git::subjects::Merges;
 use ancestry::Ancestry;
 use inputs::Inputs;
 use scratch::{Scratch, ScratchError};
@@ -36,7 +37,7 @@ pub enum TrialMerge {
 /// The objects of a merge's result that the repository lacks.
 type Made = Vec<(ObjectId, ObjectKind, Vec<u8>)>;
 
-impl Repo {
+impl Merges<'_> {
     /// Merges `topic` into `base` as git would with `base` checked out, but with no merge driver.
     pub fn trial_merge(&self, base: ObjectId, topic: ObjectId) -> Result<TrialMerge> {
         let mut made = Made::new();
@@ -54,7 +55,10 @@ impl Repo {
             let cause = "their merge bases are too many to follow";
             return Ok(TrialMerge::Unsettled(cause.into()));
         }
-        let trees = ancestry.commits.iter().map(|id| self.tree_of(*id));
+        let trees = ancestry
+            .commits
+            .iter()
+            .map(|id| self.history().tree_of(*id));
         let trees = trees.collect::<Result<Vec<_>>>()?;
         if let [ours, theirs, old] = trees[..]
             && let Some(tree) = disjoint::merge(self.store(), [old, ours, theirs], made)?

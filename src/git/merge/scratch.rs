@@ -128,7 +128,7 @@ impl<'a> Scratch<'a> {
         if let Some(id) = written[position] {
             return Ok(id);
         }
-        let real = self.repo.commit(ancestry.commits[position])?;
+        let real = self.repo.history().commit(ancestry.commits[position])?;
         let mut text = format!("tree {}\n", real.tree);
         for parent in &parents[position] {
             text += &format!(

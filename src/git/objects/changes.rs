@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::attributes::{self, AttributeFile};
 use super::limits::{MAX_REPEATED_PATHS, check_depth};
 use super::tree::{self, Entry, EntryKind, Node};
+use crate::git::subjects::CommitGraph;
 use crate::git::{BString, Error, IdSet, ObjectId, Repo, Result, Store};
 
 /// A file, link or submodule that is new at its path.
@@ -47,7 +48,7 @@ pub struct Changes {
     pub is_abridged: bool,
 }
 
-impl Repo {
+impl CommitGraph<'_> {
     /// The changes of each commit against its parents, in the order of `commits`. A merge
     /// contributes only what differs from every parent.
     pub fn changes_of_each(&self, commits: &[ObjectId]) -> Vec<Result<Changes>> {

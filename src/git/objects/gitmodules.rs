@@ -5,6 +5,7 @@ use std::path::{Component, PathBuf};
 
 use crate::git::command::git_in;
 use crate::git::lfs::remote::output_of;
+use crate::git::subjects::Submodules;
 use crate::git::{BString, ByteSlice, ObjectId, Repo, Result};
 use crate::support::files;
 
@@ -17,7 +18,7 @@ pub struct Submodule {
     url: String,
 }
 
-impl Repo {
+impl Submodules<'_> {
     /// By path. git can use neither an entry without a URL nor a file that it cannot parse.
     pub fn submodules_in(&self, tree: ObjectId) -> Result<HashMap<BString, Submodule>> {
         let store = self.store();
@@ -57,7 +58,7 @@ impl Repo {
 
     /// Whether what was fetched into this clone shows that a remote has the commit.
     pub fn has_seen_published(&self, commit: ObjectId) -> Result<bool> {
-        let mut seen = self.tips_under("refs/remotes/")?;
+        let mut seen = self.refs().tips_under("refs/remotes/")?;
         // A shallow submodule's commit is fetched by its id, and no ref records that.
         let fetched = files::read_bounded(&self.git_dir().join("FETCH_HEAD"), MAX_FILE_BYTES);
         let lines = fetched.iter().flat_map(|file| file.lines());
@@ -66,7 +67,7 @@ impl Repo {
         for id in seen {
             tips.extend(self.store().local_commit(id)?);
         }
-        self.is_reachable(commit, &tips)
+        self.history().is_reachable(commit, &tips)
     }
 
     /// Fetches the commit as a new clone would, into a temporary repository. A relative URL starts

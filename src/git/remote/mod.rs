@@ -11,6 +11,7 @@ use std::time::Duration;
 use gix::remote::Direction;
 
 use super::{ObjectId, Place, Repo, Result};
+use crate::git::subjects::Remotes;
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
 
@@ -55,8 +56,8 @@ pub enum Depth {
     Deeper(u32),
 }
 
-impl Repo {
-    pub fn remotes(&self) -> Vec<Remote> {
+impl Remotes<'_> {
+    pub fn all(&self) -> Vec<Remote> {
         let names = self.gix.remote_names();
         let remotes = names.iter().map(|name| self.remote(&name.to_string()));
         remotes.filter(|r| !r.fetch_places.is_empty()).collect()

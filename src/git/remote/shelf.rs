@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::git::command::failure;
 use crate::git::objects::tree::entries;
+use crate::git::subjects::Remotes;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -22,7 +23,7 @@ pub struct Shelf {
     pub strays: Vec<String>,
 }
 
-impl Repo {
+impl Remotes<'_> {
     /// What `tip` holds, up to `limit` entries.
     pub fn shelf(&self, tip: ObjectId, limit: usize) -> Result<Shelf> {
         let (store, mut shelf) = (self.store(), Shelf::default());
@@ -30,11 +31,12 @@ impl Repo {
             shelf.strays.push(tip.to_string());
             return Ok(shelf);
         }
-        if store.size(tip)? <= MAX_COMMIT_BYTES && self.recorded_parents(tip)?.is_empty() {
+        if store.size(tip)? <= MAX_COMMIT_BYTES && self.history().recorded_parents(tip)?.is_empty()
+        {
             let text = store.read(tip, ObjectKind::Commit)?;
             shelf.lone_commit = Some(text.to_str_lossy().into_owned());
         }
-        let root = self.tree_of(tip)?;
+        let root = self.history().tree_of(tip)?;
         let mut seen = 0;
         for folder in entries(root, &store.tree(root)?) {
             let folder = folder?;
@@ -129,7 +131,7 @@ impl Repo {
 
     /// Where a push to `remote` goes. Its own name serves if it is fetched from there too.
     pub fn push_urls(&self, remote: &str) -> Result<Vec<String>> {
-        if !self.remotes().iter().any(|known| known.name == remote) {
+        if !self.all().iter().any(|known| known.name == remote) {
             return Ok(vec![remote.to_owned()]);
         }
         let pushed = self.run_git(&["remote", "get-url", "--push", "--all", "--", remote])?;

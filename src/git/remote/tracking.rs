@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::git::subjects::Remotes;
 use crate::git::{ObjectId, Repo, Result, Tips};
 
 /// Refs that local work moves. A refspec may write them too, but they prove nothing of a remote.
@@ -83,7 +84,7 @@ fn translate(name: &str, from: &str, to: &str) -> Option<String> {
     }
 }
 
-impl Repo {
+impl Remotes<'_> {
     fn fetch_refspecs(&self, remote: &str) -> Refspecs {
         let mut specs = Refspecs::new(&self.config_values(&format!("remote.{remote}.fetch")));
         let is_local = |name: &str| LOCAL_NAMESPACES.iter().any(|own| name.starts_with(own));
@@ -122,7 +123,7 @@ impl Repo {
         let mut tips = Tips::default();
         let mut branches: Vec<(String, ObjectId)> = Vec::new();
         for folder in folders {
-            for (rest, id) in self.refs_under(folder)? {
+            for (rest, id) in self.refs().refs_under(folder)? {
                 let name = format!("{folder}{rest}");
                 match (specs.source_of(&name), name.strip_prefix(&usual)) {
                     (_, Some("HEAD")) => {}
@@ -142,6 +143,7 @@ impl Repo {
         }
         tips.branches = BTreeMap::from_iter(branches);
         tips.default_branch = self
+            .refs()
             .symbolic_ref(&format!("{usual}HEAD"))
             .ok()
             .flatten()

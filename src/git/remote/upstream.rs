@@ -1,6 +1,7 @@
 //! Where git would pull a branch from and push it to, and whose work a remote's branch holds.
 
 use super::tracking::Refspecs;
+use crate::git::subjects::Remotes;
 use crate::git::{ObjectId, Repo, Result};
 
 /// A branch of a remote.
@@ -11,7 +12,7 @@ pub struct RemoteBranch {
     pub branch: String,
 }
 
-impl Repo {
+impl Remotes<'_> {
     /// What a plain `git pull` merges into `branch`.
     pub fn pull_source(&self, branch: &str) -> Option<RemoteBranch> {
         let merge = self.config_values(&format!("branch.{branch}.merge"));

@@ -11,7 +11,7 @@ impl Repo {
     pub fn trees_to_scan(&self, commits: &[ObjectId]) -> Result<Vec<ObjectId>> {
         let (mut trees, mut lacking) = (Vec::new(), Vec::new());
         for commit in commits {
-            let tree = self.tree_of(*commit)?;
+            let tree = self.history().tree_of(*commit)?;
             if !tree.is_empty_tree() && !self.store().has(tree) {
                 lacking.push((*commit, tree));
             }
@@ -27,8 +27,8 @@ impl Repo {
         for (mut commit, tree) in lacking {
             while !indexes.iter().any(|index| index.lookup(commit).is_some()) {
                 // An empty commit on top of a fetched one has the same tree.
-                match self.commit(commit)?.parents.first() {
-                    Some(parent) if self.tree_of(*parent)? == tree => commit = *parent,
+                match self.history().commit(commit)?.parents.first() {
+                    Some(parent) if self.history().tree_of(*parent)? == tree => commit = *parent,
                     _ => return Err(Error::Missing(tree)),
                 }
             }

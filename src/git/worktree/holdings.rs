@@ -10,6 +10,7 @@ use std::time::{Duration, SystemTime};
 use walkdir::WalkDir;
 
 use crate::git::error::Reading;
+use crate::git::subjects::LocalState;
 use crate::git::{ByteSlice, Error, LfsPointer, ObjectId, Repo, Result};
 use crate::support::{files, paths};
 
@@ -30,7 +31,7 @@ pub struct Linked {
     pub is_locked: bool,
 }
 
-impl Repo {
+impl LocalState<'_> {
     pub fn linked_worktrees(&self) -> Result<Vec<Linked>> {
         let what = "the list of worktrees";
         let all = self.gix.worktrees().reading(what)?.into_iter();
@@ -45,32 +46,17 @@ impl Repo {
     }
 
     /// The repository as a linked worktree sees it, without a look at that worktree's folder.
-    pub fn open_linked(&self, git_dir: &Path) -> Result<Self> {
+    pub fn open_linked(&self, git_dir: &Path) -> Result<Repo> {
         let what = format!("the worktree in {}", git_dir.display());
         let mut all = self.gix.worktrees().reading(&what)?.into_iter();
         let linked = all.find(|one| one.git_dir().file_name() == git_dir.file_name());
         let linked = linked.ok_or_else(|| Error::NoRepository(git_dir.to_owned()))?;
         let opened = linked.into_repo_with_possibly_inaccessible_worktree();
-        Self::from_gix(
+        Repo::from_gix(
             opened.reading(&what)?,
             Default::default(),
             Default::default(),
         )
-    }
-
-    /// Whether a submodule's git directory names a checkout that is gone, as it does after `git rm`.
-    /// git itself cannot work in it then.
-    pub fn is_removed_submodule(git_dir: &Path) -> bool {
-        if !git_dir.iter().any(|name| name == "modules") {
-            return false;
-        }
-        // If the configuration cannot be read, opening the repository reports that.
-        let source = gix::config::Source::Local;
-        let config = gix::config::File::from_path_no_includes(git_dir.join("config"), source);
-        config.is_ok_and(|config| {
-            let checkout = config.string("core.worktree");
-            checkout.is_some_and(|path| !git_dir.join(path.to_path_lossy()).join(".git").exists())
-        })
     }
 
     /// The branches that the operation under way in this worktree depends on.
@@ -86,7 +72,7 @@ impl Repo {
 
     /// Each stash and its message, newest first.
     pub fn stashes(&self) -> Result<Vec<(ObjectId, String)>> {
-        let Some(newest) = self.find_ref("refs/stash")? else {
+        let Some(newest) = self.refs().find_ref("refs/stash")? else {
             return Ok(Vec::new());
         };
         let mut stashes = self.reflog("refs/stash")?;
@@ -98,7 +84,7 @@ impl Repo {
 
     /// Where an existing ref has pointed, with the message of each move, newest first.
     pub fn reflog(&self, name: &str) -> Result<Vec<(ObjectId, String)>> {
-        let log = if self.uses_reftable() {
+        let log = if self.refs().uses_reftable() {
             let format = "--format=- %H -%x09%gs";
             let log = [
                 "log",
@@ -187,5 +173,22 @@ fn read_if_there(file: &Path) -> Result<Vec<u8>> {
     match files::read_bounded(file, MAX_LOG_BYTES) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
         read => read.map_err(|error| Error::unreadable(file.display(), error)),
+    }
+}
+
+impl Repo {
+    /// Whether a submodule's git directory names a checkout that is gone, as it does after `git rm`.
+    /// git itself cannot work in it then.
+    pub fn is_removed_submodule(git_dir: &Path) -> bool {
+        if !git_dir.iter().any(|name| name == "modules") {
+            return false;
+        }
+        // If the configuration cannot be read, opening the repository reports that.
+        let source = gix::config::Source::Local;
+        let config = gix::config::File::from_path_no_includes(git_dir.join("config"), source);
+        config.is_ok_and(|config| {
+            let checkout = config.string("core.worktree");
+            checkout.is_some_and(|path| !git_dir.join(path.to_path_lossy()).join(".git").exists())
+        })
     }
 }

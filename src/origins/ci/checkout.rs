@@ -60,12 +60,18 @@ impl<'a> Checkout<'a> {
             None => (home.as_ref(), event.default_branch.as_ref()),
         };
         let tracked = remote.zip(branch).map(|(remote, branch)| {
-            let is_named = repo.remotes().iter().any(|known| known.name == *remote);
+            let is_named = repo
+                .remotes()
+                .all()
+                .iter()
+                .any(|known| known.name == *remote);
             let is_own = event.base.is_none() && event.branch.as_ref() == Some(branch);
             TrackedBranch {
                 remote: remote.clone(),
                 branch: branch.clone(),
-                reference: repo.tracking_ref(if is_named { remote } else { OTHER_PROJECT }, branch),
+                reference: repo
+                    .remotes()
+                    .tracking_ref(if is_named { remote } else { OTHER_PROJECT }, branch),
                 is_judge: request.base.is_none() && !is_own,
             }
         });
@@ -79,7 +85,9 @@ impl<'a> Checkout<'a> {
 
     fn tracked_tip(&self) -> git::Result<Option<ObjectId>> {
         let tracked = self.tracked.as_ref();
-        tracked.map_or(Ok(None), |tracked| self.repo.find_ref(&tracked.reference))
+        tracked.map_or(Ok(None), |tracked| {
+            self.repo.refs().find_ref(&tracked.reference)
+        })
     }
 
     /// Without its base a target has no policy, and must not fall back on its own.
@@ -97,7 +105,7 @@ impl<'a> Checkout<'a> {
     pub fn candidate(&self) -> Candidate {
         let (repo, event, store) = (&self.repo, self.event, self.repo.store());
         let label = (event.branch.as_deref()).unwrap_or(short_name(&event.reference));
-        let head = repo.require_commit(event.head, "head");
+        let head = repo.history().require_commit(event.head, "head");
         let object = head.and_then(|id| self.require_base().and_then(|()| store.peel(id)));
         let unnamed = Candidate::new(repo.clone(), &event.reference, object.map(Some));
         let branch = (event.branch.as_ref()).map(|branch| format!("refs/heads/{branch}"));
@@ -118,7 +126,8 @@ impl<'a> Checkout<'a> {
     /// The event's own base can be older than the one that the test merge was made with.
     fn proposal(&self) -> Option<Proposal> {
         let (event, base) = (self.event, self.event.base.as_ref()?);
-        let parents = (event.merge_commit).and_then(|id| self.repo.recorded_parents(id).ok());
+        let parents =
+            (event.merge_commit).and_then(|id| self.repo.history().recorded_parents(id).ok());
         Some(Proposal {
             base_branch: short_name(&base.branch).to_owned(),
             base: match parents.as_deref() {
@@ -156,7 +165,7 @@ impl<'a> Checkout<'a> {
             (fetches.iter())
                 .try_for_each(|(at, specs)| resolver.fetch_refspecs(repo, at, specs, depth))
         };
-        let first = match self.repo.is_shallow() {
+        let first = match self.repo.history().is_shallow() {
             true => Depth::TipsOnly,
             false => Depth::Unchanged,
         };
@@ -194,7 +203,7 @@ impl<'a> Checkout<'a> {
 
     /// The fetches that complete this checkout, if it is shallow or lacks something.
     pub fn completion(&self) -> Option<Step> {
-        let (home, is_shallow) = (self.home.as_ref()?, self.repo.is_shallow());
+        let (home, is_shallow) = (self.home.as_ref()?, self.repo.history().is_shallow());
         let with_branch = is_shallow || !matches!(self.tracked_tip(), Ok(Some(_)));
         let mut fetches = self.fetches(|id| self.lacks(id), with_branch);
         let mut own = fetches.remove(home).unwrap_or_default();
@@ -213,7 +222,7 @@ impl<'a> Checkout<'a> {
     pub fn staleness(&self, effect: Effect) -> Option<Draft> {
         let tracked = self.tracked.as_ref().filter(|tracked| tracked.is_judge)?;
         let (here, remote, branch) = (self.tracked_tip().ok()??, &tracked.remote, &tracked.branch);
-        let message = match self.repo.live_tips(remote, false, TIME_TO_ASK) {
+        let message = match self.repo.remotes().live_tips(remote, false, TIME_TO_ASK) {
             Ok(tips) if tips.branches.get(branch) == Some(&here) => return None,
             Ok(_) => format!("{branch} of {remote} has moved since it was last fetched"),
             Err(error) => format!("{remote} did not confirm that {branch} is up to date: {error}"),

@@ -11,15 +11,18 @@ pub fn is_into(merge: ObjectId, branch: &str, named: ObjectId, is_retargeted: bo
 
 fn by_history(merge: ObjectId, branch: &str, named: ObjectId) -> Option<bool> {
     let repo = Repo::discover().ok()?;
-    let merged = *repo.recorded_parents(merge).ok()?.first()?;
+    let merged = *repo.history().recorded_parents(merge).ok()?.first()?;
     if merged == named {
         return Some(true);
     }
-    let tip = repo.find_ref(&repo.tracking_ref("origin", branch)).ok()??;
-    if repo.is_shallow() {
+    let tip = repo
+        .refs()
+        .find_ref(&repo.remotes().tracking_ref("origin", branch))
+        .ok()??;
+    if repo.history().is_shallow() {
         return (tip == named).then_some(false);
     }
-    let holds = |tip, commit| repo.is_reachable(commit, &[tip]).ok();
+    let holds = |tip, commit| repo.history().is_reachable(commit, &[tip]).ok();
     // A base that was rewritten since no longer holds the commit that the event names.
     let is_older = repo.store().has(named) && holds(tip, named)? && !holds(merged, named)?;
     Some(holds(tip, merged)? && !is_older)

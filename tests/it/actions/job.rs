@@ -65,9 +65,10 @@ impl Job {
     /// Pushes `reference` and runs on that event.
     pub fn push(repo: &Repo, reference: &str, depth: Depth) -> Self {
         let origin = repo.origin();
-        let before = match origin.has_ref(reference) {
-            true => origin.id(reference),
-            false => "0".repeat(40),
+        let before = if origin.has_ref(reference) {
+            origin.id(reference)
+        } else {
+            "0".repeat(40)
         };
         repo.publish(&format!("--force origin {reference}"));
         let commit = repo.id(&format!("{reference}^{{commit}}"));

@@ -56,9 +56,10 @@ impl Agent<'_> {
         ));
         before.assert_unchanged();
         assert_eq!(run.exits(0).stderr, "", "{} {event}", self.name);
-        match run.stdout.is_empty() {
-            true => Value::Null,
-            false => run.receipt().clone(),
+        if run.stdout.is_empty() {
+            Value::Null
+        } else {
+            run.receipt().clone()
         }
     }
 

@@ -179,9 +179,10 @@ fn change(repo: &Repo, rng: &mut Rng) -> String {
         10 if ["sub", ".gitattributes"].contains(&any) => {}
         10 => {
             remove(repo, any);
-            let _ = match rng.bool() {
-                true => symlink("plain", repo.path(any)),
-                false => fs::create_dir(repo.path(any)),
+            let _ = if rng.bool() {
+                symlink("plain", repo.path(any))
+            } else {
+                fs::create_dir(repo.path(any))
             };
         }
         11 => drop(repo.try_git("--git-dir sub/.git commit --allow-empty -m Two")),

@@ -112,9 +112,10 @@ impl State {
             self.url,
             page + 1
         );
-        match page * size < ids.len() {
-            true => response.header("Link", &format!("<{next}>; rel=\"next\"")),
-            false => response,
+        if page * size < ids.len() {
+            response.header("Link", &format!("<{next}>; rel=\"next\""))
+        } else {
+            response
         }
     }
 
@@ -132,9 +133,10 @@ impl State {
         self.notes
             .resize(self.notes.len().max(id + 1), Default::default());
         self.notes[id] = (OWN_USER, body.trim_end().to_owned());
-        match std::mem::take(&mut self.loses_answer) {
-            true => Response::error(502, "502 Bad Gateway"),
-            false => Response::json(status, &self.note(id)),
+        if std::mem::take(&mut self.loses_answer) {
+            Response::error(502, "502 Bad Gateway")
+        } else {
+            Response::json(status, &self.note(id))
         }
     }
 }

@@ -153,9 +153,10 @@ fn render(model: &Model) -> Files {
     for ((file, slot), value) in model {
         let entry = files.entry(format!("dir{}/file{file}", file % 2));
         let (mode, content) = entry.or_insert((FILE, String::new()));
-        match *slot == SLOTS - 1 {
-            true => *mode = [FILE, "100755"][usize::from(*value)],
-            false => *content += &format!("file {file} block {slot}\n{{\n  value {value}\n}}\n\n"),
+        if *slot == SLOTS - 1 {
+            *mode = [FILE, "100755"][usize::from(*value)]
+        } else {
+            *content += &format!("file {file} block {slot}\n{{\n  value {value}\n}}\n\n")
         }
     }
     files

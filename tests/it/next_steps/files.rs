@@ -46,9 +46,10 @@ fn follow_for_each_source(code: &str, start: impl Fn() -> Repo) {
         shell.follow(&run, code);
 
         let step = run.receipt()["commands"].to_string();
-        let mended = match step.contains(&format!("Push {copy}")) {
-            true => &copy,
-            false => refspec.split(':').next().unwrap(),
+        let mended = if step.contains(&format!("Push {copy}")) {
+            &copy
+        } else {
+            refspec.split(':').next().unwrap()
         };
         let after = repo.dry_push(&format!("origin {mended}^{{commit}}:refs/heads/y"));
         assert!(after.codes().is_empty(), "{source}: {step}\n{after}");

@@ -71,9 +71,12 @@ fn a_refused_connection_fails_and_shows_no_credentials() {
 
 #[test]
 fn redirects_are_followed_unless_one_is_expected() {
-    let server = Server::start(|head| match head.starts_with("GET /old") {
-        true => response("301 Moved\r\nlocation: /new", ""),
-        false => response("200 OK", "here"),
+    let server = Server::start(|head| {
+        if head.starts_with("GET /old") {
+            response("301 Moved\r\nlocation: /new", "")
+        } else {
+            response("200 OK", "here")
+        }
     });
     for (keys, codes) in [
         ("contains = 'here'", &["evidence_redirected"][..]),

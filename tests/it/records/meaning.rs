@@ -155,11 +155,11 @@ fn fewer_tests_or_more_skips_than_at_the_fork_warn() {
         set_tests(&repo, cases);
         repo.closeout("record unit").exits(0);
         let run = has_outcome(&repo, "", "pass");
-        match is_reduced {
-            true => run
-                .has_effect("tests_reduced", "warn")
-                .says("it ran 3 and skipped 0"),
-            false => run.lacks("tests_reduced"),
+        if is_reduced {
+            run.has_effect("tests_reduced", "warn")
+                .says("it ran 3 and skipped 0")
+        } else {
+            run.lacks("tests_reduced")
         };
     }
 }

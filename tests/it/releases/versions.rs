@@ -8,12 +8,15 @@ const DYNAMIC: &str = "[project]\nname = 'my-app'\ndynamic = ['version']\n";
 #[track_caller]
 fn assert_read(paths: &str, files: Files<'_>, line: usize) {
     for (version, is_from_windows) in [("1.2.0", true), ("1.1.0", false), ("1.1.0", true)] {
-        let saved = |text: &str| match is_from_windows {
-            true => format!(
-                "\u{feff}{}",
-                text.replace('@', version).replace('\n', "\r\n")
-            ),
-            false => text.replace('@', version),
+        let saved = |text: &str| {
+            if is_from_windows {
+                format!(
+                    "\u{feff}{}",
+                    text.replace('@', version).replace('\n', "\r\n")
+                )
+            } else {
+                text.replace('@', version)
+            }
         };
         let texts: Vec<_> = files
             .iter()

@@ -61,9 +61,10 @@ fn sixteen_pushes_during_repacks_each_get_their_own_answer() {
         answers
     });
     for (run, is_good) in answers.into_iter().flat_map(Result::unwrap) {
-        match is_good {
-            true => run.exits(0).says("1 commit: health pass, convergence pass"),
-            false => run.exits(1).says("file_too_large").never_says("old.bin"),
+        if is_good {
+            run.exits(0).says("1 commit: health pass, convergence pass")
+        } else {
+            run.exits(1).says("file_too_large").never_says("old.bin")
         };
         run.never_says("repository_unreadable");
     }

@@ -25,9 +25,10 @@ fn what_came_in_past_the_hook_does_not_reach_a_protected_ref() {
         ] {
             repo.is_refused(args, "file_too_large");
         }
-        match vouches_for_topics {
-            true => repo.lands("topic"),
-            false => repo.is_refused(&format!("topic :{name}"), "file_too_large"),
+        if vouches_for_topics {
+            repo.lands("topic")
+        } else {
+            repo.is_refused(&format!("topic :{name}"), "file_too_large")
         };
     }
 }

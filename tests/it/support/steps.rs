@@ -9,9 +9,12 @@ use super::{CLOSEOUT, Repo, Run};
 pub fn commands_in(step: &str) -> Vec<String> {
     let command_of = |part: &str| {
         let programs = ["git ", "closeout "];
-        let starts = programs.map(|program| match part.starts_with(program) {
-            true => Some(0),
-            false => part.find(&format!(": {program}")).map(|at| at + 2),
+        let starts = programs.map(|program| {
+            if part.starts_with(program) {
+                Some(0)
+            } else {
+                part.find(&format!(": {program}")).map(|at| at + 2)
+            }
         });
         let in_backticks = || {
             let mut quoted = part.split('`').skip(1).step_by(2);

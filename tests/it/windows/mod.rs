@@ -22,9 +22,10 @@ impl Windows {
     #[track_caller]
     fn find() -> Option<Self> {
         let folder_in = |name| std::env::var_os(name).map(PathBuf::from);
-        let found = match cfg!(windows) {
-            true => Path::new(CLOSEOUT).parent().map(Path::to_owned),
-            false => folder_in("CLOSEOUT_TEST_WINDOWS_PROGRAMS"),
+        let found = if cfg!(windows) {
+            Path::new(CLOSEOUT).parent().map(Path::to_owned)
+        } else {
+            folder_in("CLOSEOUT_TEST_WINDOWS_PROGRAMS")
         };
         if found.is_none() {
             skip("the Windows programs are built and run by .ci/run");

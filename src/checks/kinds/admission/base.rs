@@ -108,7 +108,7 @@ fn finding_step(context: &GitContext<'_>) -> Step {
             fetching_step(context, home, branch).then("; or correct the policy's `base`")
         }
         (None, None) => {
-            let tracking = target.repo.tracking_ref(&home.name, "*");
+            let tracking = target.repo.remotes().tracking_ref(&home.name, "*");
             Step::say("fetch its branches: ")
                 .git(format!(
                     "fetch {name} {}",
@@ -127,7 +127,7 @@ pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -
     };
     let range = &target.range()?.commits;
     for commit in range {
-        let subject = target.repo.subject(*commit)?;
+        let subject = target.repo.history().subject(*commit)?;
         let (fault, words, flag) = if UNFINISHED.iter().any(|prefix| subject.starts_with(prefix)) {
             (
                 "was meant to be folded into another commit",
@@ -144,7 +144,7 @@ pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -
             continue;
         };
         let message = format!("{} {fault}", context.describe(*commit)?);
-        let has_merges = range.iter().any(|id| target.repo.is_merge(*id));
+        let has_merges = range.iter().any(|id| target.repo.history().is_merge(*id));
         let merges = if has_merges { " --rebase-merges" } else { "" };
         let start = target.fork_point()?.map_or("--root".to_owned(), git::short);
         let next = context.on_branch(words, &[&format!("rebase -i{flag}{merges} {start}")]);
@@ -196,14 +196,14 @@ pub fn check_integrated(context: &GitContext<'_>, answer: &mut Answer) -> git::R
         local_tips.extend(base.commit);
     }
     if on_remote.is_none() {
-        let branches = target.repo.refs_under("refs/heads/")?.into_iter();
+        let branches = target.repo.refs().refs_under("refs/heads/")?.into_iter();
         local_tips.extend(
             branches
                 .filter(|(branch, _)| counts(branch))
                 .map(|(_, id)| id),
         );
     }
-    if target.repo.is_reachable(tip, &local_tips)?
+    if target.repo.history().is_reachable(tip, &local_tips)?
         || on_remote.map_or(Ok(false), |home| {
             is_on_remote(context, home, counts, answer)
         })?

@@ -25,16 +25,21 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         return Ok(());
     }
     let ahead = target.range()?.commits.len();
-    let behind = repo.reachable_only_from(&[base_tip], &[tip])?.len();
+    let behind = repo
+        .history()
+        .reachable_only_from(&[base_tip], &[tip])?
+        .len();
     answer.fact("ahead", ahead);
     answer.fact("behind", behind);
 
     let merge = target.trial_merge()?;
     let is_integrated = !target.is_base_branch()
-        && (ahead == 0 || merge.is_some() && repo.is_integrated(base_tip, tip, merge)?);
+        && (ahead == 0 || merge.is_some() && repo.merges().is_integrated(base_tip, tip, merge)?);
     let mut retirement = None;
     // Halfway through a rebase, HEAD is not the work.
-    if is_integrated && !(target.is_worktree && repo.operation_in_progress()?.is_some()) {
+    if is_integrated
+        && !(target.is_worktree && repo.working_tree().operation_in_progress()?.is_some())
+    {
         let how = if ahead == 0 {
             ""
         } else {
@@ -105,14 +110,17 @@ fn squashed_parent(
     let mut commit = tip;
     for _ in 0..MAX_COMMITS_ABOVE_PARENT {
         // A rebase would flatten a merge, so the search ends at one.
-        let [parent] = repo.commit(commit)?.parents[..] else {
+        let [parent] = repo.history().commit(commit)?.parents[..] else {
             break;
         };
         if !own.contains(&parent) {
             break;
         }
         // What cannot be proven, as in a partial clone, leaves the usual advice in place.
-        if matches!(repo.is_integrated_among(base, parent, &own), Ok(true)) {
+        if matches!(
+            repo.merges().is_integrated_among(base, parent, &own),
+            Ok(true)
+        ) {
             return Ok(Some(parent));
         }
         commit = parent;
@@ -150,7 +158,10 @@ pub(super) fn has_landed(target: &Target) -> bool {
         (Some(there), Ok(Some(merge)))
             if Some(there) == base.commit && !target.is_base_branch() =>
         {
-            matches!(target.repo.is_integrated(there, tip, Some(merge)), Ok(true))
+            matches!(
+                target.repo.merges().is_integrated(there, tip, Some(merge)),
+                Ok(true)
+            )
         }
         _ => false,
     }
@@ -193,7 +204,8 @@ fn retire(context: &GitContext<'_>) -> Step {
     let words = format!("{words}; delete the branch: ");
     // git deletes no branch that a worktree is on.
     let is_on_it = |repo: &git::Repo| {
-        repo.symbolic_ref("HEAD")
+        repo.refs()
+            .symbolic_ref("HEAD")
             .is_ok_and(|head| head.as_ref() == Some(&target.reference))
     };
     let worktrees = target.repo.worktrees().unwrap_or_default();

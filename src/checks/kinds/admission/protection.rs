@@ -27,7 +27,12 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         {
             0
         }
-        (Some(previous), Some(tip)) => target.repo.range(&[previous], &[tip])?.commits.len(),
+        (Some(previous), Some(tip)) => target
+            .repo
+            .history()
+            .range(&[previous], &[tip])?
+            .commits
+            .len(),
         _ => 0,
     };
     let branch = update.remote_ref.strip_prefix("refs/heads/");

@@ -13,7 +13,7 @@ pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
     };
     let repo = &context.target.repo;
     let place = Place::of_identity(&identity.value, repo.root());
-    let remotes = repo.remotes();
+    let remotes = repo.remotes().all();
     if context.target.is_received
         || remotes.is_empty()
         || remotes.iter().any(|remote| remote.is_at(&place))
@@ -87,14 +87,17 @@ pub fn fetching_step(context: &GitContext<'_>, view: &RemoteView, branch: &str) 
     let refspec = match view.is_url {
         true => format!("refs/heads/{branch}"),
         false
-            if repo.configured_tracking_ref(&view.name, branch).is_some()
+            if repo
+                .remotes()
+                .configured_tracking_ref(&view.name, branch)
+                .is_some()
                 && !branch.starts_with(['+', '-']) =>
         {
             branch.to_owned()
         }
         false => format!(
             "+refs/heads/{branch}:{}",
-            repo.tracking_ref(&view.name, branch)
+            repo.remotes().tracking_ref(&view.name, branch)
         ),
     };
     Step::say("fetch it: ").git(format!(
@@ -123,11 +126,11 @@ pub fn is_on_remote(
     let (moved, current): (Vec<_>, Vec<_>) =
         chosen.partition(|(branch, _)| view.unfetched.contains(*branch));
     let current: Vec<ObjectId> = current.into_iter().map(|(_, id)| *id).collect();
-    if repo.is_reachable(tip, &current)? {
+    if repo.history().is_reachable(tip, &current)? {
         return Ok(true);
     }
     for (branch, id) in moved {
-        if repo.is_reachable(tip, &[*id])? {
+        if repo.history().is_reachable(tip, &[*id])? {
             answer.add_once(unfetched(context, view, branch));
             return Ok(true);
         }

@@ -43,7 +43,10 @@ fn compare(
     let known = remote.last_known(name);
     let (mut ahead, mut behind) = Default::default();
     if let Some(known) = known {
-        (ahead, behind) = (repo.range(&[tip], &[known])?, repo.range(&[known], &[tip])?);
+        (ahead, behind) = (
+            repo.history().range(&[tip], &[known])?,
+            repo.history().range(&[known], &[tip])?,
+        );
     }
     if !ahead.commits.is_empty() && !behind.commits.is_empty() {
         // Two pieces of one line of history look diverged when the middle is cut out.
@@ -58,7 +61,9 @@ fn compare(
 
     let how = match known {
         // Rebasing a merge would copy the other side's commits.
-        _ if ahead.commits.iter().any(|id| repo.is_merge(*id)) => "--no-rebase --ff --no-edit",
+        _ if ahead.commits.iter().any(|id| repo.history().is_merge(*id)) => {
+            "--no-rebase --ff --no-edit"
+        }
         Some(_) if ahead.commits.is_empty() => "--ff-only",
         _ => "--rebase",
     };
@@ -104,7 +109,9 @@ fn was_rewritten_here(
     let name = &upstream.branch;
     let is_shared = upstream.remote.tips.default_branch.as_ref() == Some(name)
         || target.protects(&format!("refs/heads/{name}"))? != Protected::No;
-    Ok(!is_shared && target.repo.once_held(branch, old)? && target.repo.is_own_work(old, tip)?)
+    Ok(!is_shared
+        && target.repo.refs().once_held(branch, old)?
+        && target.repo.remotes().is_own_work(old, tip)?)
 }
 
 /// A remote and one more argument. A URL with a password is left to git, which has it configured.
@@ -119,8 +126,11 @@ fn remote_and(remote: &RemoteView, argument: &str) -> String {
 fn refspec(context: &GitContext<'_>, remote: &RemoteView, branch: &str, name: &str) -> String {
     let repo = &context.target.repo;
     let is_ambiguous = branch.starts_with(['+', '-'])
-        || !matches!(repo.find_ref(&format!("refs/tags/{branch}")), Ok(None));
-    match branch == name && !repo.renames_on_push(&remote.name) {
+        || !matches!(
+            repo.refs().find_ref(&format!("refs/tags/{branch}")),
+            Ok(None)
+        );
+    match branch == name && !repo.remotes().renames_on_push(&remote.name) {
         _ if is_ambiguous => format!("refs/heads/{branch}:refs/heads/{name}"),
         true => branch.to_owned(),
         false => format!("{branch}:{name}"),
@@ -173,7 +183,7 @@ pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
         .flat_map(|view| view.commits())
         .chain(base)
         .collect();
-    let missing = target.repo.range(&[tip], &known)?.commits.len();
+    let missing = target.repo.history().range(&[tip], &known)?.commits.len();
     if missing == 0 || has_landed(target) {
         return Ok(());
     }
@@ -226,6 +236,7 @@ fn pushing_step(context: &GitContext<'_>, remote: &RemoteView, tip: ObjectId) ->
         || remote.state == RemoteState::Confirmed
         || target
             .repo
+            .remotes()
             .configured_tracking_ref(&remote.name, &name)
             .is_some();
     Ok(match is_noted {

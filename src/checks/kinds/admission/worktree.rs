@@ -18,10 +18,13 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     ) else {
         return Ok(());
     };
-    let operation = target.repo.operation_in_progress()?;
+    let operation = target.repo.working_tree().operation_in_progress()?;
     answer.drafts.extend(operation.map(unfinished));
 
-    let status = target.repo.status(head, context.check.timeout.0)?;
+    let status = target
+        .repo
+        .working_tree()
+        .status(head, context.check.timeout.0)?;
     if !status.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(status.filters_run.clone()));
     }
@@ -70,7 +73,7 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
         .map(|(count, kind)| format!("{count} {kind}"))
         .collect();
     // Hiding a file does not save it, so it counts. But it may be a whole home folder: never stash it.
-    let is_hidden = !status.untracked.is_empty() && repo.hides_untracked_files();
+    let is_hidden = !status.untracked.is_empty() && repo.working_tree().hides_untracked_files();
     let next = match operation {
         // A stash would make git forget the merge.
         Some(command) if command != Operation::Bisect => {

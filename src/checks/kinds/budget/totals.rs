@@ -271,7 +271,10 @@ impl TreeMeasures<'_, '_> {
         if earlier.is_empty() {
             earlier.clone_from(&target.range()?.boundary);
         }
-        earlier.iter().map(|id| target.repo.tree_of(*id)).collect()
+        earlier
+            .iter()
+            .map(|id| target.repo.history().tree_of(*id))
+            .collect()
     }
 }
 

@@ -95,7 +95,7 @@ pub fn project_of<'a>(context: &Context<'a>) -> Stop<(&'a dyn Forge, String)> {
 }
 
 pub fn path_of_remote(forge: &dyn Forge, repo: &Repo, name: &str) -> Option<String> {
-    let remotes = repo.remotes();
+    let remotes = repo.remotes().all();
     let remote = remotes.iter().find(|remote| remote.name == name)?;
     remote.fetch_places.iter().find_map(|at| forge.path_at(at))
 }

@@ -108,8 +108,11 @@ fn as_committed(
         return Ok(None);
     };
     let parts: Vec<_> = within.iter().map(|part| part.to_string_lossy()).collect();
-    match repo.committed_file(revision.commit, &parts.join("/"), MAX_FILE_BYTES)? {
-        None if !repo.is_ignored(within)? => {
+    match repo
+        .history()
+        .committed_file(revision.commit, &parts.join("/"), MAX_FILE_BYTES)?
+    {
+        None if !repo.working_tree().is_ignored(within)? => {
             Err(failure(context, format!("the target has no {shown}")))
         }
         content => Ok(content),
@@ -124,7 +127,7 @@ fn in_target(context: &Context<'_>, path: &str) -> Stop<Vec<u8>> {
         .map(|root| root.join(path))
     {
         Some(file) if file.exists() => Some(files::read_bounded(&file, MAX_FILE_BYTES)),
-        _ => repo.committed_file(
+        _ => repo.history().committed_file(
             revision.commit,
             path.trim_start_matches("./"),
             MAX_FILE_BYTES,

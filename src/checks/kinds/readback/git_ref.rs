@@ -33,7 +33,10 @@ impl CheckKind for GitRef {
             let remote = (revision.home.as_ref())
                 .ok_or_else(|| unknown("the repository has no remote to ask"))?;
             answer.was_not_invoked = false;
-            let tips = (context.repo()?).live_tips(remote, false, context.check.timeout.0);
+            let tips =
+                (context.repo()?)
+                    .remotes()
+                    .live_tips(remote, false, context.check.timeout.0);
             let tips = tips.map_err(|error| {
                 unknown(&format!("{remote} did not answer")).detail(error.to_string())
             })?;

@@ -181,6 +181,7 @@ impl<'a> Lookup<'a> {
         let (content, filters_run) = match is_worktree {
             true => self
                 .repo
+                .working_tree()
                 .content(&self.selection)
                 .map(|found| (found.digest, found.filters_run))?,
             false => (self.content_of(commit, &binding)?, BTreeSet::new()),
@@ -217,8 +218,10 @@ impl<'a> Lookup<'a> {
         let under = |rule| -> git::Result<Validity> {
             let selection = self.check.selection(self.repo, &self.not_inputs, rule);
             let content = match is_worktree {
-                true => self.repo.content(&selection)?.digest,
-                false => (self.repo.store()).digest(self.repo.tree_of(commit)?, &selection)?,
+                true => self.repo.working_tree().content(&selection)?.digest,
+                false => {
+                    (self.repo.store()).digest(self.repo.history().tree_of(commit)?, &selection)?
+                }
             };
             Ok(self.about(binding, content))
         };
@@ -284,7 +287,7 @@ impl<'a> Lookup<'a> {
 
     /// A record can say which content a tree has, so only one that counts is asked.
     fn content_of(&self, commit: ObjectId, binding: &str) -> git::Result<ObjectId> {
-        let (store, tree) = (self.repo.store(), self.repo.tree_of(commit)?);
+        let (store, tree) = (self.repo.store(), self.repo.history().tree_of(commit)?);
         let mut contents = HashSet::new();
         let alike = (self.shelves.entries.iter())
             .filter(|entry| entry.has_binding(binding) && contents.insert(entry.content()));

@@ -433,7 +433,11 @@ fn settling_command(
     check: &Declared<'_>,
     tag: Option<&str>,
 ) -> Step {
-    let is_checked_out = |commit| repo.find_ref("HEAD").is_ok_and(|head| head == Some(commit));
+    let is_checked_out = |commit| {
+        repo.refs()
+            .find_ref("HEAD")
+            .is_ok_and(|head| head == Some(commit))
+    };
     let elsewhere = context.revision().ok().map(|target| target.commit);
     let elsewhere = elsewhere.filter(|id| context.request.steps_apply_here && !is_checked_out(*id));
     let branch = elsewhere.and_then(|_| context.local_branch());

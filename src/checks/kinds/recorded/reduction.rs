@@ -21,7 +21,7 @@ pub fn find(
         return Ok(None);
     };
     // Tests that the base has gained since the fork were not removed by this change.
-    let Some(fork) = repo.merge_base(found.commit, base)? else {
+    let Some(fork) = repo.history().merge_base(found.commit, base)? else {
         return Ok(None);
     };
     let before = match lookup.validity_at(fork)? {

@@ -35,13 +35,15 @@ impl VersionSearch<'_> {
         // Running an item leaves caches beside it, on either side, which no commit holds.
         let paths: Vec<_> = self.copy.keys().chain(self.source.keys()).collect();
         let in_repo: Vec<_> = paths.iter().map(|path| joined(&self.path, path)).collect();
-        let answers = paths.into_iter().zip(self.repo.would_ignore(&in_repo)?);
+        let answers = paths
+            .into_iter()
+            .zip(self.repo.working_tree().would_ignore(&in_repo)?);
         let ignored: HashSet<_> = answers
             .filter_map(|(path, is)| is.then_some(path))
             .collect();
 
         let mut has_history = false;
-        let commit = self.repo.visit_versions(&self.path, |version| {
+        let commit = self.repo.history().visit_versions(&self.path, |version| {
             has_history |= !version.files.is_empty();
             Ok(match self.is_copy_of(&version, &ignored, differences)? {
                 true => ControlFlow::Break(version.commit),

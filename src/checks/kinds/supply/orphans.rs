@@ -30,7 +30,7 @@ pub fn find(keys: &Supply, source: &Path, written: &str, folder: &Path) -> Stop<
         .any(|(_, form)| !matches!(form, FileKind::Link))
         && let Some((repo, within)) = Repo::around(source)?
     {
-        former = repo.names_once_in(&disk::slashed(&within))?;
+        former = repo.history().names_once_in(&disk::slashed(&within))?;
     }
     let links_into_source = |name: &OsString| {
         let target = folder.join(name).read_link().map(|to| folder.join(to));

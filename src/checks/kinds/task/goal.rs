@@ -84,14 +84,14 @@ fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedT
     let repo = &tracked.repo;
     let own = (target
         .base
-        .map(|base| repo.range(&[target.commit], &[base])))
+        .map(|base| repo.history().range(&[target.commit], &[base])))
     .transpose()?;
     let own = own.map(|range| IdSet::from_iter(range.commits));
     let is_own = |commit: &ObjectId| own.as_ref().is_none_or(|own| own.contains(commit));
     let (mut commits, mut next) = (Vec::new(), Some(target.commit));
     while let Some(id) = next.filter(|id| is_own(id) && commits.len() < MAX_COMMITS) {
         commits.push(id);
-        let commit = repo.commit(id)?;
+        let commit = repo.history().commit(id)?;
         next = commit
             .parents
             .first()
@@ -99,7 +99,11 @@ fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedT
             .filter(|_| !commit.is_cut_off);
     }
     if let Some(base) = target.base {
-        commits.push(repo.merge_base(target.commit, base)?.unwrap_or(base));
+        commits.push(
+            repo.history()
+                .merge_base(target.commit, base)?
+                .unwrap_or(base),
+        );
     }
     let placeholder = Direction::read(include_bytes!("../../../../templates/task.toml"));
     let (mut versions, mut seen) = (Vec::new(), HashSet::new());

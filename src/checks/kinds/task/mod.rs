@@ -127,8 +127,11 @@ impl Task {
     /// and its own check says why.
     pub fn claimed_evidence(&self, repo: &Repo, commit: ObjectId, folder: &Path) -> Vec<String> {
         let task = paths::resolve(&self.path, folder).ok().and_then(|file| {
-            let committed = TaskPath::path_in(repo, &file)
-                .and_then(|path| repo.committed_file(commit, &path, MAX_FILE_BYTES).ok()?);
+            let committed = TaskPath::path_in(repo, &file).and_then(|path| {
+                repo.history()
+                    .committed_file(commit, &path, MAX_FILE_BYTES)
+                    .ok()?
+            });
             let content = committed.unwrap_or_else(|| files::read_bounded(&file, MAX_FILE_BYTES));
             TaskFile::read(&content.ok()?).task.ok()
         });
@@ -198,7 +201,9 @@ impl TaskPath {
     }
 
     fn in_commit(&self, commit: ObjectId) -> crate::git::Result<Option<io::Result<Vec<u8>>>> {
-        self.repo.committed_file(commit, &self.path, MAX_FILE_BYTES)
+        self.repo
+            .history()
+            .committed_file(commit, &self.path, MAX_FILE_BYTES)
     }
 }
 

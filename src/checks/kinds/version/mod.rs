@@ -157,7 +157,7 @@ impl TargetFiles {
         let all = self
             .repo
             .store()
-            .changes(self.repo.tree_of(self.commit)?, &[])?;
+            .changes(self.repo.history().tree_of(self.commit)?, &[])?;
         if all.is_abridged {
             let message = format!("the target has too many paths to match {pattern}");
             return Err(crate::checks::context::missing(
@@ -182,6 +182,7 @@ impl Files for TargetFiles {
             Some(file) => files::read_bounded(&file, MAX_MANIFEST_BYTES),
             None => match self
                 .repo
+                .history()
                 .committed_file(self.commit, path, MAX_MANIFEST_BYTES)
             {
                 Ok(content) => content?,

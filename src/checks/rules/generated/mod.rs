@@ -86,12 +86,14 @@ impl ChangeRule for Generated {
                 first.what,
                 text::count(files, "file")
             );
-            let mut next = context.removal_step(&group.changes)?;
+            let mut next = context.fixes().removal_step(&group.changes)?;
             if !context.is_audit() {
                 next = next.then(format!("; then add {name} to .gitignore"));
             }
             let draft = Draft::new(Code::GeneratedFolder, message, next).evidence("files", files);
-            let mut draft = context.fix_in_history(draft, &group.changes, &Action::Untrack);
+            let mut draft = context
+                .fixes()
+                .fix_in_history(draft, &group.changes, &Action::Untrack);
             let ignore = |step: Step| step.then(format!("; then add {name} to .gitignore"));
             draft.next_if_blocked = draft.next_if_blocked.map(ignore);
             let all = Vec::from_iter(
@@ -99,7 +101,10 @@ impl ChangeRule for Generated {
                     .iter()
                     .map(|folder| folder.bare().as_bstr().to_string()),
             );
-            let draft = context.place(draft.evidence("paths", all), group.changes[0], answer)?;
+            let draft =
+                context
+                    .trees()
+                    .place(draft.evidence("paths", all), group.changes[0], answer)?;
             // An exception counts if it covers all the files, whether or not it names the folder.
             let is_excepted = first.is_excepted(&covers);
             let places = first.changes.iter().map(|change| change.path.as_slice());
@@ -173,7 +178,7 @@ fn confirmed<'a>(
             && !folder
                 .changes
                 .iter()
-                .all(|change| context.is_reused(change))
+                .all(|change| context.trees().is_reused(change))
     };
     Ok(signed.into_values().filter(is_mistake).collect())
 }
@@ -190,10 +195,10 @@ fn is_proven(context: &GitContext<'_>, change: &Change, sign: Sign) -> git::Resu
             }
         }
         Proof::Beside(names) => {
-            let Some(tree) = context.tree_holding(change)? else {
+            let Some(tree) = context.trees().tree_holding(change)? else {
                 return Ok(false);
             };
-            let listing = context.snapshot(tree).list(parent(&change.path))?;
+            let listing = context.trees().snapshot(tree).list(parent(&change.path))?;
             Ok(names
                 .iter()
                 .any(|name| listing.contains_key(name.as_bytes().as_bstr())))
@@ -207,11 +212,17 @@ fn is_tracked(context: &GitContext<'_>, folder: &[u8]) -> git::Result<bool> {
     let mut trees = target.starting_trees()?;
     let base = target.base_commit();
     if let Some(base) = base.filter(|_| target.has_no_range() || !target.is_base_branch()) {
-        trees.push(target.repo.tree_of(base)?);
+        trees.push(target.repo.history().tree_of(base)?);
     }
     for tree in trees {
         let is_content = |name: &BString| !super::ignored::keeps_a_folder(name);
-        if context.snapshot(tree).list(folder)?.keys().any(is_content) {
+        if context
+            .trees()
+            .snapshot(tree)
+            .list(folder)?
+            .keys()
+            .any(is_content)
+        {
             return Ok(true);
         }
     }

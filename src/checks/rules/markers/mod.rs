@@ -55,7 +55,7 @@ impl ChangeRule for Markers {
     ) -> git::Result<()> {
         let (mut offences, mut unreadable) = (Vec::new(), Ok(()));
         for (change, hit) in hits.iter() {
-            if !context.is_at_tip(change)? || context.is_reused(change) {
+            if !context.trees().is_at_tip(change)? || context.trees().is_reused(change) {
                 continue;
             }
             let versions =
@@ -116,7 +116,7 @@ impl Markers {
         change: &Change,
         (searched_with, found): &<Self as ChangeRule>::Hit,
     ) -> git::Result<(MarkerSyntax, Vec<Leftover>)> {
-        let mut syntax = syntax_of(&context.file(&context.with_tips_attributes(change)?))?;
+        let mut syntax = syntax_of(&context.file(&context.trees().with_tips_attributes(change)?))?;
         if context.policy.is_floor {
             syntax = syntax.no_wider_than_usual();
         }
@@ -138,6 +138,7 @@ impl Markers {
         let (syntax, leftovers) = &self.at_tip(context, change, hit)?;
         let mut find = |blob| self.search(&context.target.repo, blob, *syntax);
         let before = context
+            .trees()
             .before_range(&change.path)?
             .into_iter()
             .map(&mut find);
@@ -190,7 +191,9 @@ impl Markers {
         let message = format!("{} has {what} at line {}", change.path, first.line);
         let draft = Draft::new(Code::ConflictMarkers, message, next).line(first.line);
         let edit = Action::Edit(format!("{cure} at line {}", first.line));
-        let mut draft = context.fix_at_tip(draft.at_most(effect), &[change], &edit);
+        let mut draft = context
+            .fixes()
+            .fix_at_tip(draft.at_most(effect), &[change], &edit);
         // The step above rewrites nothing, and also tells how to keep an example.
         draft.next_if_blocked = None;
         Ok(draft)

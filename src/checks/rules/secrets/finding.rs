@@ -32,7 +32,7 @@ impl<'a> Excuses<'a> {
     ) -> git::Result<Self> {
         let mut at_tip = HashMap::new();
         for (change, secrets) in versions {
-            if context.is_at_tip(change)? {
+            if context.trees().is_at_tip(change)? {
                 for one in &secrets.all {
                     let key = (change.path.as_slice(), one.fingerprint);
                     *at_tip.entry(key).or_default() |= one.is_excused;
@@ -134,7 +134,7 @@ pub fn draft(
         // To ignore a source file would only hide it.
         Step::say("take it out of the file")
     } else if is_whole_file || context.is_audit() || context.is_pending(change) {
-        context.removal_step(&[change])?
+        context.fixes().removal_step(&[change])?
     } else {
         Step::say("take it out of the file in a new commit, if it is still there")
     };
@@ -166,7 +166,7 @@ pub fn draft(
 pub(super) fn with_fix(context: &GitContext<'_>, excuses: &Excuses<'_>, found: Found<'_>) -> Draft {
     let mut draft = found.draft;
     for (change, action) in &found.versions {
-        draft = context.fix_in_history(draft, &[change], action);
+        draft = context.fixes().fix_in_history(draft, &[change], action);
     }
     if !context.is_audit() && !context.is_pending(found.first) {
         let allow = excuses.how_to_allow(draft.suggests_exception);

@@ -120,7 +120,7 @@ impl ChangeRule for Credentials {
             match hit {
                 Ok(Hit::Secrets(secrets)) => versions.push((change, secrets)),
                 Ok(Hit::TooLarge) => drop(too_large.insert(change.id)),
-                Err(_) if context.is_reused(change) && !leaves_home(context) => {}
+                Err(_) if context.trees().is_reused(change) && !leaves_home(context) => {}
                 Err(error) => unreadable = unreadable.and(Err(error)),
             }
         }
@@ -139,7 +139,7 @@ impl ChangeRule for Credentials {
         for found in findings.list {
             let first = found.first;
             let draft = finding::with_fix(context, &excuses, found);
-            answer.add(context.place(draft, first, answer)?);
+            answer.add(context.trees().place(draft, first, answer)?);
         }
         unreadable
     }
@@ -255,6 +255,7 @@ fn leaves_home(context: &GitContext<'_>) -> bool {
     let identity = Place::of_identity(&identity.value, repo.root());
     let has_identity = repo
         .remotes()
+        .all()
         .iter()
         .any(|remote| remote.fetches_from(&identity));
     !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)

@@ -108,7 +108,7 @@ impl Origins {
         }
         let store = context.target.repo.store();
         let mut keys = Vec::new();
-        if context.is_reused(change) && !leaves_home(context) {
+        if context.trees().is_reused(change) && !leaves_home(context) {
             for tree in context.target.starting_trees()? {
                 self.search_copies(store, tree, change.id)?;
                 keys.push((tree, change.id));
@@ -150,9 +150,9 @@ fn replaced_by(
     commit: ObjectId,
 ) -> git::Result<Sources> {
     let (repo, store) = (&context.target.repo, context.target.repo.store());
-    let (tree, mut sources) = (repo.tree_of(commit)?, Sources::default());
-    for parent in &repo.commit(commit)?.parents {
-        let before = repo.tree_of(*parent)?;
+    let (tree, mut sources) = (repo.history().tree_of(commit)?, Sources::default());
+    for parent in &repo.history().commit(commit)?.parents {
+        let before = repo.history().tree_of(*parent)?;
         // What cannot be read excuses nothing.
         for file in store
             .changes(before, &[tree])

@@ -336,13 +336,15 @@ impl<'a> Scan<'a> {
             return Ok(None);
         }
         let submodule = Repo::open(folder)?;
-        let Some(head) = submodule.find_ref("HEAD")? else {
+        let Some(head) = submodule.refs().find_ref("HEAD")? else {
             return Ok(None);
         };
-        let content = submodule.scan_inputs(&Selection::new(None), false)?;
+        let content = submodule
+            .working_tree()
+            .scan_inputs(&Selection::new(None), false)?;
         self.filters_run.extend(content.filters_run);
         let digest = content.digest;
-        let is_clean = digest == submodule.tree_of(head)?;
+        let is_clean = digest == submodule.history().tree_of(head)?;
         Ok(Some(if is_clean {
             (head, false)
         } else {

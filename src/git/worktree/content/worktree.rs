@@ -7,6 +7,7 @@ use super::digest::{Anchor, DigestTrees};
 use super::scan::{self, Input};
 use super::selection::Selection;
 use crate::git::objects::encode::tree_of_files;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Repo, Result};
 
 /// The inputs of a worktree at one moment.
@@ -58,8 +59,12 @@ impl Content {
     }
 
     pub fn anchor(&self, repo: &Repo, selection: &Selection, commit: ObjectId) -> Result<Anchor> {
-        repo.store()
-            .anchor(repo.tree_of(commit)?, self.digest, selection, &self.trees)
+        repo.store().anchor(
+            repo.history().tree_of(commit)?,
+            self.digest,
+            selection,
+            &self.trees,
+        )
     }
 
     pub fn drift_to(&self, later: &Self) -> Drift {
@@ -80,7 +85,7 @@ impl Content {
     }
 }
 
-impl Repo {
+impl WorkingTree<'_> {
     /// The inputs as they are on disk now.
     pub fn content(&self, selection: &Selection) -> Result<Content> {
         self.scan_inputs(selection, true)

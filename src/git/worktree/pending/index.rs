@@ -4,10 +4,11 @@ use gix::index::entry::{Flags, Stage};
 
 use super::NodesByPath;
 use crate::git::error::Reading;
+use crate::git::subjects::WorkingTree;
 use crate::git::worktree::status::view::kind_of;
 use crate::git::{Node, ObjectId, Repo, Result};
 
-impl Repo {
+impl WorkingTree<'_> {
     /// Whether the index is one that `git commit` has made for `-a` or for paths. Those are lock
     /// files, which git removes when a hook stops the commit.
     pub fn has_temporary_index(&self) -> bool {

@@ -9,15 +9,16 @@ use std::collections::BTreeMap;
 use super::content::blobs::unreadable;
 use crate::git::error::Reading;
 use crate::git::objects::encode::tree_of_files;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BString, Node, ObjectId, ObjectKind, Repo, Result, Store};
 
 /// Files by path, which is git's order. A sparse index names a whole folder, with a slash.
 type NodesByPath = BTreeMap<BString, Node>;
 
-impl Repo {
+impl WorkingTree<'_> {
     /// The parents that `git commit` would give a commit now: none, HEAD, or those of a merge.
     fn next_parents(&self) -> Result<Vec<ObjectId>> {
-        let mut parents = Vec::from_iter(self.find_ref("HEAD")?);
+        let mut parents = Vec::from_iter(self.refs().find_ref("HEAD")?);
         let merging = match std::fs::read_to_string(self.git_dir().join("MERGE_HEAD")) {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => String::new(),
             text => text.map_err(unreadable("MERGE_HEAD".into()))?,
@@ -34,7 +35,12 @@ impl Repo {
         let (mut text, mut time) = (format!("tree {tree}\n"), 0);
         for parent in parents {
             text += &format!("parent {parent}\n");
-            time = self.commit(*parent)?.time.saturating_add(1).max(time);
+            time = self
+                .history()
+                .commit(*parent)?
+                .time
+                .saturating_add(1)
+                .max(time);
         }
         let person = format!("closeout <> {time} +0000");
         text += &format!("author {person}\ncommitter {person}\n\nNot committed\n");

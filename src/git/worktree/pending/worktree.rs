@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::index::files_in;
 use crate::git::error::Reading;
+use crate::git::subjects::WorkingTree;
 use crate::git::worktree::content::blobs::{Blobs, unreadable};
 use crate::git::worktree::filters::Filters;
 use crate::git::worktree::on_disk::{FileSystem, link_blob};
@@ -19,7 +20,7 @@ const TIME_FOR_A_FILTER: Duration = Duration::from_secs(10);
 /// Converting line endings loads a file whole, so a larger one counts as it is on disk.
 const MAX_CONVERTED_BYTES: u64 = 16 << 20;
 
-impl Repo {
+impl WorkingTree<'_> {
     /// `None` when nothing differs from HEAD. Files stay on disk until a rule asks for them.
     pub fn commit_of_worktree(&self) -> Result<Option<ObjectId>> {
         let parents = self.next_parents()?;
@@ -49,7 +50,7 @@ impl Repo {
             };
         }
         let tree = self.store().tree_in_memory(&files)?;
-        let is_new = tree != self.tree_of(head)?;
+        let is_new = tree != self.history().tree_of(head)?;
         (is_new.then(|| self.commit_in_memory(tree, &parents))).transpose()
     }
 }
@@ -141,5 +142,5 @@ fn submodule_in(folder: &Path) -> Result<Option<Node>> {
         return Ok(None);
     }
     let kind = EntryKind::Submodule;
-    Ok((Repo::open(folder)?.find_ref("HEAD")?).map(|id| Node { kind, id }))
+    Ok((Repo::open(folder)?.refs().find_ref("HEAD")?).map(|id| Node { kind, id }))
 }

@@ -18,6 +18,7 @@ use gix::status::plumbing::index_as_worktree::{Change, EntryStatus};
 use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
 
 use crate::git::error::Reading;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BStr, BString, ObjectId, Repo, Result};
 use crate::model::vocabulary::Named;
 use view::View;
@@ -76,9 +77,10 @@ pub enum Operation {
 
 impl Named for Operation {}
 
-impl Repo {
+impl WorkingTree<'_> {
     pub fn operation_in_progress(&self) -> Result<Option<Operation>> {
-        let is_picking = |name| Ok(self.uses_reftable() && self.find_ref(name)?.is_some());
+        let is_picking =
+            |name| Ok(self.refs().uses_reftable() && self.refs().find_ref(name)?.is_some());
         Ok(match self.gix.state() {
             Some(InProgress::ApplyMailbox | InProgress::ApplyMailboxRebase) => Some(Operation::Am),
             Some(InProgress::Bisect) => Some(Operation::Bisect),
@@ -147,7 +149,7 @@ impl Repo {
         }
         let view = View::of(self)?;
         Ok(Status {
-            staged: self.staged(view.stored_index(), self.tree_of(head)?)?,
+            staged: self.staged(view.stored_index(), self.history().tree_of(head)?)?,
             ..Seen::walk(&view, &view.index_to_walk(), false)?.status
         })
     }
@@ -176,7 +178,7 @@ impl Repo {
         status.untracked_files = seen.untracked;
         let stored = view.stored_index();
         status.staged = match head {
-            Some(head) => self.staged(stored, self.tree_of(head)?)?,
+            Some(head) => self.staged(stored, self.history().tree_of(head)?)?,
             None => (stored.entries().iter())
                 .map(|entry| entry.path(stored).to_owned())
                 .collect(),

@@ -6,6 +6,7 @@ use gix::index::entry::Flags;
 
 use super::view::kind_of;
 use crate::git::objects::tree::{self, EntryKind, Node};
+use crate::git::subjects::WorkingTree;
 use crate::git::{BString, ByteSlice, ObjectId, Repo, Result};
 
 /// Past this many paths, a folder that differs stands for its files.
@@ -14,7 +15,7 @@ const MAX_LISTED: usize = 100_000;
 /// A path, and what the commit and the index have there. A folder's path ends with a slash.
 type Difference = (BString, [Option<Node>; 2]);
 
-impl Repo {
+impl WorkingTree<'_> {
     pub(super) fn staged(
         &self,
         index: &gix::index::State,

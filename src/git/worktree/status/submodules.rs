@@ -7,6 +7,7 @@ use gix::index::entry::{Flags, Mode, Stage};
 use gix::submodule::config::Ignore;
 
 use super::Status;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BStr, BString, ByteSlice, Repo, Result};
 
 /// How much of each submodule's state the user has asked git to overlook.
@@ -21,7 +22,7 @@ impl IgnoreRules {
     }
 }
 
-impl Repo {
+impl WorkingTree<'_> {
     fn submodule_rules(&self) -> IgnoreRules {
         let configured = |key: &str| Ignore::try_from(self.config(key)?.as_bytes().as_bstr()).ok();
         let declared = self.gix.submodules().ok().flatten().into_iter().flatten();
@@ -60,10 +61,13 @@ impl Repo {
                 status.modified.remove(path);
             } else if !status.modified.contains(path) && folder.join(".git").exists() {
                 let submodule = Repo::open(&folder)?;
-                let mut is_changed = submodule.find_ref("HEAD")? != Some(entry.id);
+                let mut is_changed = submodule.refs().find_ref("HEAD")? != Some(entry.id);
                 if !is_changed && rule != Some(Ignore::Dirty) {
                     let with_untracked = with_untracked && rule != Some(Ignore::Untracked);
-                    let inner = submodule.status_of(entry.id, timeout, with_untracked)?;
+                    let inner =
+                        submodule
+                            .working_tree()
+                            .status_of(entry.id, timeout, with_untracked)?;
                     is_changed = !inner.paths().is_empty();
                     status.filters_run.extend(inner.filters_run);
                     for (reason, paths) in inner.unsettled {

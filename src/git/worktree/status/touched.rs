@@ -8,6 +8,7 @@ use gix::index::entry::Flags;
 
 use super::Status;
 use super::view::View;
+use crate::git::subjects::WorkingTree;
 use crate::git::worktree::content::blobs::{Blobs, unreadable};
 use crate::git::worktree::filters::{Filter, Filters};
 use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
@@ -20,7 +21,7 @@ enum Look<'a> {
     Needs(&'a Filter),
 }
 
-impl Repo {
+impl WorkingTree<'_> {
     /// Whether these files are on disk just as they are staged, and `git add` would notice an edit.
     /// No filter runs, so a file that needs one counts only if its very bytes are staged.
     pub fn are_as_staged(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {

@@ -13,9 +13,10 @@ use gix::index::entry::{Flags, Mode};
 use super::Status;
 use super::view::View;
 use crate::git::error::Reading;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BStr, BString, ByteSlice, ObjectId, Repo, Result};
 
-impl Repo {
+impl WorkingTree<'_> {
     /// The status, with the edits that `assume-unchanged` and `skip-worktree` hide.
     /// `head` is `None` before the first commit.
     pub fn unsaved(&self, head: Option<ObjectId>, timeout: Duration) -> Result<Status> {

@@ -8,6 +8,7 @@ use gix::index::entry::{Flags, Mode, Stat};
 use crate::git::error::Reading;
 use crate::git::objects::limits::check_depth;
 use crate::git::objects::tree;
+use crate::git::subjects::WorkingTree;
 use crate::git::{BString, ByteSlice, EntryKind, Repo, Result};
 
 const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
@@ -23,7 +24,7 @@ impl View {
     pub fn of(repo: &Repo) -> Result<Self> {
         let stored = repo.gix.index_or_empty().reading("the index")?;
         let mut view = Self {
-            gix: repo.with_rule_files()?,
+            gix: repo.working_tree().with_rule_files()?,
             stored,
             corrected: None,
         };
@@ -183,7 +184,7 @@ impl Disk<'_> {
     }
 }
 
-impl Repo {
+impl WorkingTree<'_> {
     /// The repository with the user's own ignore and attributes files where git finds them: an
     /// empty setting names none, and a relative one starts at the top of the worktree.
     pub(in crate::git) fn with_rule_files(&self) -> Result<gix::Repository> {

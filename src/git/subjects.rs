@@ -1,0 +1,47 @@
+//! Divides what can be asked of a repository by subject, as in `repo.history().range(..)`.
+//!
+//! Each subject's methods stand in its own folder. They reach the rest of the repository through `Deref`.
+
+use super::Repo;
+
+macro_rules! subjects {
+    ($($(#[$doc:meta])* $accessor:ident: $subject:ident,)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy)]
+        pub struct $subject<'a>(&'a Repo);
+
+        impl std::ops::Deref for $subject<'_> {
+            type Target = Repo;
+
+            fn deref(&self) -> &Repo {
+                self.0
+            }
+        }
+
+        impl Repo {
+            $(#[$doc])*
+            pub fn $accessor(&self) -> $subject<'_> {
+                $subject(self)
+            }
+        }
+    )+};
+}
+
+subjects! {
+    /// The commits, their ancestry and what each changes.
+    history: CommitGraph,
+    /// The refs, the revisions that name commits, and the reflogs.
+    refs: Refs,
+    /// How the remotes are configured, and what they contain.
+    remotes: Remotes,
+    /// Trial merges, and whether a base already contains a branch.
+    merges: Merges,
+    /// Git LFS, here and on a remote.
+    lfs: Lfs,
+    /// The submodules that a tree declares.
+    submodules: Submodules,
+    /// The index and the files on disk.
+    working_tree: WorkingTree,
+    /// What only this clone keeps: linked worktrees, stashes and Git LFS objects.
+    local_state: LocalState,
+}
