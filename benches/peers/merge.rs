@@ -32,9 +32,10 @@ fn far_behind(scratch: &Scratch, has_graph: bool) -> Result<Comparison> {
         generate_history(&repo)?;
         "generated".to_owned()
     };
-    match has_graph {
-        true => repo.git(&["commit-graph", "write", "--reachable"])?,
-        false => repo.git(&["config", "core.commitGraph", "false"])?,
+    if has_graph {
+        repo.git(&["commit-graph", "write", "--reachable"])?
+    } else {
+        repo.git(&["config", "core.commitGraph", "false"])?
     };
     let graph = if has_graph { "with a" } else { "with no" };
     let task = format!("a conflict 80,000 commits behind, {source}, {graph} commit-graph");
@@ -59,13 +60,14 @@ fn generate_history(repo: &Place) -> Result<()> {
     }
     repo.write("stream", stream)?;
     let mut import = repo.command("git", &["fast-import", "--quiet"]);
-    match import
+    if import
         .stdin(File::open(repo.path.join("stream"))?)
         .status()?
         .success()
     {
-        true => Ok(()),
-        false => Err("git fast-import failed".into()),
+        Ok(())
+    } else {
+        Err("git fast-import failed".into())
     }
 }
 

@@ -125,9 +125,10 @@ impl Scratch {
 
     pub fn git(&self, arguments: &[&str], input: &[u8]) -> Result<String> {
         let output = self.run(Path::new("git"), arguments, input)?;
-        match output.status.success() {
-            true => Ok(String::from_utf8(output.stdout)?.trim().to_owned()),
-            false => Err(String::from_utf8_lossy(&output.stderr).into()),
+        if output.status.success() {
+            Ok(String::from_utf8(output.stdout)?.trim().to_owned())
+        } else {
+            Err(String::from_utf8_lossy(&output.stderr).into())
         }
     }
 

@@ -43,9 +43,10 @@ impl Excerpt {
     /// How a call with this error ended. `excuses` are how the runtime opens one that is no failure.
     pub fn ending_as_error(&self, excuses: &[&str]) -> Ending {
         let head = self.head();
-        match excuses.iter().any(|excuse| head.starts_with(excuse)) {
-            true => Ending::Excused,
-            false => Ending::Failure,
+        if excuses.iter().any(|excuse| head.starts_with(excuse)) {
+            Ending::Excused
+        } else {
+            Ending::Failure
         }
     }
 }

@@ -112,9 +112,10 @@ impl Scanner<'_> {
     ) -> Parsed<()> {
         let mut members = self.object()?;
         while let Some(key) = members.key(self)? {
-            match key == wanted {
-                true => read(self)?,
-                false => self.skip()?,
+            if key == wanted {
+                read(self)?
+            } else {
+                self.skip()?
             }
         }
         Ok(())

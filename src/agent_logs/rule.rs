@@ -243,9 +243,10 @@ impl RepeatedFailures {
                 continue;
             }
             let recovered = threshold.is_recovery(count.successes_since);
-            let list = match recovered {
-                true => &mut self.recovered,
-                false => &mut self.active,
+            let list = if recovered {
+                &mut self.recovered
+            } else {
+                &mut self.active
             };
             if list.len() == MAX_LISTED {
                 self.omitted += 1;

@@ -122,9 +122,10 @@ fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<L
 fn reach(patterns: &Patterns) -> usize {
     let written = patterns.written().concat();
     let pattern = written.trim_end_matches('/');
-    match pattern.contains('/') && !pattern.contains("**") {
-        true => pattern.trim_start_matches('/').split('/').count(),
-        false => usize::MAX,
+    if pattern.contains('/') && !pattern.contains("**") {
+        pattern.trim_start_matches('/').split('/').count()
+    } else {
+        usize::MAX
     }
 }
 

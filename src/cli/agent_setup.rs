@@ -29,9 +29,10 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let plan = |top: &Path, runtime| setup::to_install(top, runtime, scripts.as_ref());
     let edits = carry_out(top, &args.agent, plan).map_err(Failure::wrong_call)?;
     for [settings, skill] in &edits {
-        output::print_lines(&match settings.is_change() {
-            true => format!("Added the hooks to {}.", settings.name),
-            false => format!("The hooks are already in {}.", settings.name),
+        output::print_lines(&if settings.is_change() {
+            format!("Added the hooks to {}.", settings.name)
+        } else {
+            format!("The hooks are already in {}.", settings.name)
         });
         if skill.is_change() {
             output::print_lines(&format!("Wrote the skill {}.", skill.name));

@@ -43,13 +43,14 @@ pub fn run(shared: &Shared, evidence: &Evidence) -> Result<Status, Failure> {
         interactive: shared.request().interactive,
     };
     let shown = text::plain(&secrets::redact(&remote));
-    let (carried, verb, place) = match is_push {
-        true => (
+    let (carried, verb, place) = if is_push {
+        (
             exchange.push(shared.evidence_dir.as_deref()),
             "pushed",
             "to",
-        ),
-        false => (exchange.fetch(), "fetched", "from"),
+        )
+    } else {
+        (exchange.fetch(), "fetched", "from")
     };
     let carried = carried.map_err(|error| {
         let message = format!("no records were {verb} {place} {shown}: {error}");

@@ -45,11 +45,13 @@ impl Named for Enforce {}
 impl Status {
     /// With `strict`, a warning in an enforced verdict exits as blocked convergence does.
     pub fn of(receipt: &Receipt, enforce: Enforce, strict: bool) -> Self {
-        let enforced =
-            |own: Enforce, verdict: Verdict| match enforce == Enforce::Both || enforce == own {
-                true => verdict,
-                false => Verdict::Pass,
-            };
+        let enforced = |own: Enforce, verdict: Verdict| {
+            if enforce == Enforce::Both || enforce == own {
+                verdict
+            } else {
+                Verdict::Pass
+            }
+        };
         let health = enforced(Enforce::Health, receipt.status);
         let convergence = enforced(Enforce::Convergence, receipt.convergence_status);
         match (health, health.max(convergence)) {

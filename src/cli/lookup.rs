@@ -106,9 +106,10 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
 
 fn as_text(code: Code) -> String {
     let rule = code.rule();
-    let softening = match rule.can_be_softened() {
-        true => "An [[exception]] or [severity] in the policy can soften it.",
-        false => "Neither an exception nor [severity] can soften it.",
+    let softening = if rule.can_be_softened() {
+        "An [[exception]] or [severity] in the policy can soften it."
+    } else {
+        "Neither an exception nor [severity] can soften it."
     };
     format!(
         "{code}\n  health       {}\n  convergence  {} (push / merge / release)\n\n{}\n\nnext: {}\n{softening}\n",

@@ -172,9 +172,10 @@ fn find<'a>(policy: &'a Policy, id: &str) -> Result<Declared<'a>, Failure> {
             .filter_map(declared)
             .map(|check| check.id)
             .collect();
-        let hint = match ids.is_empty() {
-            true => "declare one with kind = \"recorded\" and the command to `run`".to_owned(),
-            false => text::suggest(id, &ids),
+        let hint = if ids.is_empty() {
+            "declare one with kind = \"recorded\" and the command to `run`".to_owned()
+        } else {
+            text::suggest(id, &ids)
         };
         return Err(Failure::wrong_call(format!(
             "the policy has no check `{}`; {hint}",

@@ -89,9 +89,10 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
             count(paths.len(), "path")
         ));
     }
-    output::print_lines(match has_hook {
-        true => "Next: set `visibility`, and commit the file.",
-        false => "Next: set `visibility`, commit the file, and run `closeout install`.",
+    output::print_lines(if has_hook {
+        "Next: set `visibility`, and commit the file."
+    } else {
+        "Next: set `visibility`, commit the file, and run `closeout install`."
     });
     output::print_lines("To see what the tree and its history already hold: closeout audit");
     Ok(Status::Clear)
@@ -130,10 +131,12 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
             return Ok(status);
         }
     }
-    let event = match args.pre_commit {
-        true => Event::Commit,
-        false if args.server => Event::Receive,
-        false => Event::Push,
+    let event = if args.pre_commit {
+        Event::Commit
+    } else if args.server {
+        Event::Receive
+    } else {
+        Event::Push
     };
     let repo = Repo::discover()?;
     let policy = policy_for_hook(shared)?;

@@ -44,10 +44,13 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     }
     let mut rows = Vec::new();
     for (id, arguments) in &commands {
-        let state = match trust::is_approved(&repo, arguments) {
-            true => "approved before",
-            false if args.show => "not approved",
-            false => trust::approve(&repo, arguments).map(|()| "approved now")?,
+        let state = if trust::is_approved(&repo, arguments) {
+            "approved before"
+        } else if args.show {
+            "not approved"
+        } else {
+            trust::approve(&repo, arguments)?;
+            "approved now"
         };
         rows.push([
             (*id).clone(),

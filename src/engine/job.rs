@@ -205,9 +205,10 @@ impl<'a> Job<'a> {
             !results.contains_key(&check.id)
                 && (request.inspects_clone || check.source() != Source::Clone)
         };
-        let candidate = match checks.iter().any(reads_repo) {
-            true => self.candidate.as_ref(),
-            false => Err(&absent),
+        let candidate = if checks.iter().any(reads_repo) {
+            self.candidate.as_ref()
+        } else {
+            Err(&absent)
         };
         let repo = candidate.map(|found| found.repo.share());
         let revision = match &self.target {

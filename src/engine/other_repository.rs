@@ -117,9 +117,10 @@ impl WorktreeAnswer {
         let seen = receipt.targets.first();
         let label = seen.map_or(name.clone(), |seen| format!("{name}: {}", seen.label));
         TargetReport {
-            label: match receipt.is_partial() {
-                true => format!("{label} (partial)"),
-                false => label,
+            label: if receipt.is_partial() {
+                format!("{label} (partial)")
+            } else {
+                label
             },
             reference: seen.map_or("HEAD".to_owned(), |seen| seen.reference.clone()),
             commit: seen.and_then(|seen| seen.commit.clone()),
@@ -198,10 +199,12 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
         forge: context.forge.cloned(),
         id: check.id.clone(),
         kind: check.kind.name(),
-        records: match looks_up(check) {
-            true => Records::LookUp,
-            false if context.policy.checks.iter().any(looks_up) => Records::Leave,
-            false => Records::ListAsUnasked,
+        records: if looks_up(check) {
+            Records::LookUp
+        } else if context.policy.checks.iter().any(looks_up) {
+            Records::Leave
+        } else {
+            Records::ListAsUnasked
         },
         own_folder: (context.request.policy_file.is_none()).then(|| real_or_same(context.folder)),
     };

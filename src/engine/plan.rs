@@ -178,9 +178,12 @@ impl Plan {
             !scope.is_required_only || check.is_built_in() || is_required(check) || is_task(check)
         });
         let is_named = scope.names_any();
-        let is_selected = |check: &&Check| match is_named {
-            true => scope.admits(&check.id, &check.owner),
-            false => !policy.is_frozen(&check.owner),
+        let is_selected = |check: &&Check| {
+            if is_named {
+                scope.admits(&check.id, &check.owner)
+            } else {
+                !policy.is_frozen(&check.owner)
+            }
         };
         let (selected, left_out): (Vec<_>, Vec<_>) = in_play.partition(is_selected);
         if selected.is_empty() && is_named {

@@ -43,9 +43,12 @@ impl Key {
 impl Repo {
     pub fn signing_key(&self) -> Result<SigningKey, SigningError> {
         let setting = |name| self.config(name).filter(|value| !value.is_empty());
-        let path = |value: &str| match value.starts_with('~') {
-            true => paths::resolve(value, self.root()).unwrap_or_else(|_| value.into()),
-            false => PathBuf::from(value),
+        let path = |value: &str| {
+            if value.starts_with('~') {
+                paths::resolve(value, self.root()).unwrap_or_else(|_| value.into())
+            } else {
+                PathBuf::from(value)
+            }
         };
         let configured = setting("user.signingKey").and_then(|value| {
             let file = self.root().join(path(&value));

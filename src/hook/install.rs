@@ -96,9 +96,10 @@ fn place(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
         return Err(Error::Managed(manager, event));
     }
     claim(repo, event, &folder)?;
-    Ok(match is_for_server && drop_in::is_run_from(&folder) {
-        true => drop_in::beside(&folder),
-        false => hook,
+    Ok(if is_for_server && drop_in::is_run_from(&folder) {
+        drop_in::beside(&folder)
+    } else {
+        hook
     })
 }
 

@@ -45,9 +45,10 @@ pub fn is_upload_due(
     if lfs::is_installed() {
         return Ok(true);
     }
-    match signs.has_objects && signs.is_set_up() {
-        true => Err(Error::NotInstalled),
-        false => Ok(false),
+    if signs.has_objects && signs.is_set_up() {
+        Err(Error::NotInstalled)
+    } else {
+        Ok(false)
     }
 }
 

@@ -29,9 +29,12 @@ pub fn is_shim(script: &str) -> bool {
 /// The shim for this gate and policy, in front of a hook whose text is `previous`.
 pub fn render(event: Event, gate: &Path, policy: Option<&Path>, previous: &str) -> String {
     // Git for Windows runs hooks in a shell that takes forward slashes.
-    let for_shell = |path: &Path| match cfg!(windows) {
-        true => path.to_string_lossy().replace('\\', "/"),
-        false => path.to_string_lossy().into_owned(),
+    let for_shell = |path: &Path| {
+        if cfg!(windows) {
+            path.to_string_lossy().replace('\\', "/")
+        } else {
+            path.to_string_lossy().into_owned()
+        }
     };
     let lines = event.templates()[0].lines().map(|line| {
         let (name, value) = match line.split_once('=') {

@@ -12,9 +12,10 @@ pub enum Ending {
 
 impl Ending {
     pub fn of(has_failed: bool) -> Self {
-        match has_failed {
-            true => Self::Failure,
-            false => Self::Success,
+        if has_failed {
+            Self::Failure
+        } else {
+            Self::Success
         }
     }
 }

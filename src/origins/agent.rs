@@ -109,12 +109,13 @@ impl Worktree {
                 .any(|check| check.is_built_in() && check.is_about_git())
         };
         // With no check at all, the target would not be looked at, and nor would its policy.
-        let selection = match self.policy.as_ref().is_none_or(has_rules) {
-            true => Selection::AboutGit,
-            false => Selection::Named {
+        let selection = if self.policy.as_ref().is_none_or(has_rules) {
+            Selection::AboutGit
+        } else {
+            Selection::Named {
                 ids: BTreeSet::new(),
                 last: Kind::Hook(Hook {}),
-            },
+            }
         };
         Run {
             selection,

@@ -39,12 +39,13 @@ pub fn run(request: Request, subject: &Subject) -> Run {
 
 fn all_worktrees(repo: Rc<Repo>) -> git::Result<Vec<Candidate>> {
     let folders = repo.worktrees()?;
-    Ok(match folders.is_empty() {
-        true => vec![Candidate::of_worktree(repo)],
-        false => folders
+    Ok(if folders.is_empty() {
+        vec![Candidate::of_worktree(repo)]
+    } else {
+        folders
             .iter()
             .map(|folder| in_folder(&repo, folder))
-            .collect(),
+            .collect()
     })
 }
 

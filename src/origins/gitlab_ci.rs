@@ -62,12 +62,13 @@ fn merge_request(number: u64, built: ObjectId) -> Result<Event> {
         .any(|kind| is("CI_MERGE_REQUEST_EVENT_TYPE", kind))
         || variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").is_some();
     // A detached pipeline builds the head itself, and names no commit of the target branch.
-    let (head, target) = match is_merged {
-        true => (
+    let (head, target) = if is_merged {
+        (
             commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")?,
             Some(commit("CI_MERGE_REQUEST_TARGET_BRANCH_SHA")?),
-        ),
-        false => (built, None),
+        )
+    } else {
+        (built, None)
     };
     let mut base = ProposedBase::new(&text("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?, target);
     let mut event = about(&format!("refs/merge-requests/{number}/head"), head)?;

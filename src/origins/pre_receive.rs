@@ -51,9 +51,10 @@ pub fn parse(input: &[u8]) -> Result<Vec<RefUpdate>, Error> {
         }
         updates.push(update);
     }
-    match updates.is_empty() {
-        true => Err(Error::Empty),
-        false => Ok(updates),
+    if updates.is_empty() {
+        Err(Error::Empty)
+    } else {
+        Ok(updates)
     }
 }
 

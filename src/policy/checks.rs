@@ -180,9 +180,10 @@ fn is_reserved<K: Kinds>(id: &str) -> bool {
 
 fn read_kind<K: Kinds>(id: &str, table: &Table<'_>) -> Option<K> {
     let is_built_in = is_reserved::<K>(id);
-    let name: Option<String> = match is_built_in {
-        true => table.get("kind").or(Some(id.to_owned())),
-        false => table.require("kind", "\"recorded\", or another kind"),
+    let name: Option<String> = if is_built_in {
+        table.get("kind").or(Some(id.to_owned()))
+    } else {
+        table.require("kind", "\"recorded\", or another kind")
     };
     let name = name.map(|name| name.trim().to_lowercase());
     let known = K::NAMES.iter().find(|kind| Some(**kind) == name.as_deref());

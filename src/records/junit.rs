@@ -291,9 +291,10 @@ impl CaseCounter {
 
 fn full_name(class: &str, name: &str) -> String {
     // Jest repeats the name as the class, and Node calls every class "test".
-    let full = match class.is_empty() || class == "test" || class == name {
-        true => name.to_owned(),
-        false => format!("{class}.{name}"),
+    let full = if class.is_empty() || class == "test" || class == name {
+        name.to_owned()
+    } else {
+        format!("{class}.{name}")
     };
     let unescaped = quick_xml::escape::unescape(&full).map(|text| text.into_owned());
     unescaped.unwrap_or(full)

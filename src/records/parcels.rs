@@ -171,9 +171,10 @@ fn vet(check: &str, entry: &Entry, bytes: &[u8]) -> Result<Record, String> {
         return Err(MISNAMED.to_owned());
     }
     let written = bytes.to_str().map_err(|_| "it is not UTF-8")?;
-    match has_secret(written) || has_secret(&record.payload) {
-        true => Err("it holds what looks like a secret".to_owned()),
-        false => Ok(record),
+    if has_secret(written) || has_secret(&record.payload) {
+        Err("it holds what looks like a secret".to_owned())
+    } else {
+        Ok(record)
     }
 }
 

@@ -110,9 +110,12 @@ impl Record {
             schema: String,
         }
         let text = text::decode(bytes).map_err(|error| error.to_string())?;
-        let malformed = |error: serde_json::Error| match error.is_eof() {
-            true => "it is cut short".to_owned(),
-            false => format!("line {} is not as closeout writes it", error.line()),
+        let malformed = |error: serde_json::Error| {
+            if error.is_eof() {
+                "it is cut short".to_owned()
+            } else {
+                format!("line {} is not as closeout writes it", error.line())
+            }
         };
         if serde_json::from_str::<Versioned>(&text)
             .map_err(malformed)?

@@ -216,12 +216,13 @@ impl<'a> Session<'a> {
             listed("written, though now as before", &drift.rewritten),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
-        match parts.is_empty() {
-            true => Ok(()),
-            false => Err(Error::InputsChanged(format!(
+        if parts.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::InputsChanged(format!(
                 "its inputs changed during the run ({})",
                 parts.join("; ")
-            ))),
+            )))
         }
     }
 

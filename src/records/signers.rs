@@ -96,9 +96,10 @@ impl FromValue for Signers {
                 signers.files.push(item.to_owned());
             }
         }
-        match signers.keys.is_empty() && signers.files.is_empty() {
-            true => Err(Refusal::new("is empty, so no record could count", HINT)),
-            false => Ok(signers),
+        if signers.keys.is_empty() && signers.files.is_empty() {
+            Err(Refusal::new("is empty, so no record could count", HINT))
+        } else {
+            Ok(signers)
         }
     }
 }
@@ -261,9 +262,10 @@ impl Signer {
             _ => words[0].trim_matches('"').to_owned(),
         };
         let mut signer = Self {
-            name: match name.is_empty() {
-                true => fingerprint(key.key_data()),
-                false => text::shorten(&name, 100).into_owned(),
+            name: if name.is_empty() {
+                fingerprint(key.key_data())
+            } else {
+                text::shorten(&name, 100).into_owned()
             },
             key: key.key_data().clone(),
             allows_records: true,

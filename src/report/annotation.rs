@@ -63,9 +63,10 @@ impl Question {
 
     /// Such as "block (partial)".
     pub fn answer(self, receipt: &Receipt) -> String {
-        match receipt.is_partial() {
-            true => format!("{} (partial)", self.verdict(receipt)),
-            false => self.verdict(receipt).to_string(),
+        if receipt.is_partial() {
+            format!("{} (partial)", self.verdict(receipt))
+        } else {
+            self.verdict(receipt).to_string()
         }
     }
 

@@ -255,9 +255,10 @@ fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<String> {
         let mut places = Vec::from_iter(places);
         places.dedup();
         if names_target && !places.is_empty() {
-            let remark = match has_many_steps {
-                true => " The step is for the first; --format json gives one for each.",
-                false => "",
+            let remark = if has_many_steps {
+                " The step is for the first; --format json gives one for each."
+            } else {
+                ""
             };
             below.push(format!("In {}.{remark}", first_few(&places)));
         }

@@ -31,9 +31,10 @@ impl Base {
         let tracking = repo.remotes().tracking_ref(&remote.name, branch);
         Self {
             branch: Some(branch.to_owned()),
-            label: match remote.is_url {
-                true => remote.label_of(branch),
-                false => short_name(&tracking).to_owned(),
+            label: if remote.is_url {
+                remote.label_of(branch)
+            } else {
+                short_name(&tracking).to_owned()
             },
             commit: remote.last_known(branch),
             is_local: false,

@@ -50,9 +50,10 @@ impl RemoteView {
     }
 
     pub fn label_of(&self, branch: &str) -> String {
-        match self.is_url {
-            true => format!("{branch} at {}", self.name),
-            false => format!("{}/{branch}", self.name),
+        if self.is_url {
+            format!("{branch} at {}", self.name)
+        } else {
+            format!("{}/{branch}", self.name)
         }
     }
 
@@ -185,12 +186,15 @@ impl<'a> RemoteResolver<'a> {
         if view.state != RemoteState::Confirmed || wanted.is_empty() {
             return Ok(view.clone());
         }
-        let refspecs = wanted.iter().map(|branch| match view.is_url {
-            true => format!("refs/heads/{branch}"),
-            false => format!(
-                "+refs/heads/{branch}:{}",
-                repo.remotes().tracking_ref(name, branch)
-            ),
+        let refspecs = wanted.iter().map(|branch| {
+            if view.is_url {
+                format!("refs/heads/{branch}")
+            } else {
+                format!(
+                    "+refs/heads/{branch}:{}",
+                    repo.remotes().tracking_ref(name, branch)
+                )
+            }
         });
         let mut fetched = RemoteView::clone(view);
         match self.fetch_refspecs(repo, name, &refspecs.collect::<Vec<_>>(), depth) {

@@ -134,9 +134,10 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
         // On a server, a ref such as that of notes vouches for itself alone.
         let known = &target.sent.hidden;
         commits.retain(|id| target.is_received && known.binary_search(id).is_err());
-        return Ok(match commits.is_empty() {
-            true => known.clone(),
-            false => sorted(known.iter().copied().chain(commits)),
+        return Ok(if commits.is_empty() {
+            known.clone()
+        } else {
+            sorted(known.iter().copied().chain(commits))
         });
     };
     for (kind, tips) in [("heads", &view.tips.branches), ("tags", &view.tips.tags)] {

@@ -70,9 +70,10 @@ fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> 
         )
     };
     let is_named = remotes.iter().any(|remote| remote.name == tracked);
-    match is_named && !has_branch(&tracked) && has_branch("origin") {
-        true => origin.or(Some(tracked)),
-        false => Some(tracked),
+    if is_named && !has_branch(&tracked) && has_branch("origin") {
+        origin.or(Some(tracked))
+    } else {
+        Some(tracked)
     }
 }
 

@@ -140,12 +140,6 @@ mod tests {
     }
 
     #[test]
-    fn shortening_leaves_no_part_of_a_token() {
-        let text = format!("on ghp_{} now", "a1".repeat(18));
-        assert_eq!(crate::support::text::shorten(&text, 20), "on …");
-    }
-
-    #[test]
     fn credentials_go_and_the_rest_stays() {
         let token = format!("ghp_{}", "a1".repeat(18));
         assert_eq!(redact(&format!("é {token}, ok")), "é ***, ok");

@@ -171,9 +171,12 @@ fn as_text(content: &[u8]) -> Option<Cow<'_, [u8]>> {
         }
         _ => (content, (0..2).find(|low| is_mostly_ascii(*low))?),
     };
-    let narrow = |unit: &[u8]| match unit[1 - low] == 0 && unit[low].is_ascii() {
-        true => unit[low],
-        false => b'?',
+    let narrow = |unit: &[u8]| {
+        if unit[1 - low] == 0 && unit[low].is_ascii() {
+            unit[low]
+        } else {
+            b'?'
+        }
     };
     Some(units.chunks_exact(2).map(narrow).collect())
 }

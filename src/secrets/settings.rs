@@ -156,9 +156,10 @@ pub fn search(role: Option<Role>, text: &[u8]) -> Vec<(Sighting, usize)> {
 }
 
 pub fn sighting(at: usize, issuer: &'static str, value: &str) -> Sighting {
-    let form = match is_generated(value) {
-        true => Form::Credential,
-        false => Form::Password,
+    let form = if is_generated(value) {
+        Form::Credential
+    } else {
+        Form::Password
     };
     Sighting::new(at, issuer, form, value.as_bytes())
 }

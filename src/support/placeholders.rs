@@ -62,9 +62,12 @@ fn fill<E>(
         }
     }
     let mut all = Placeholder::ALL.into_iter().map(|one| (one.written(), one));
-    all.try_fold(text, |text, (written, one)| match text.contains(&written) {
-        true => Ok(text.replace(&written, &value_of(one)?)),
-        false => Ok(text),
+    all.try_fold(text, |text, (written, one)| {
+        if text.contains(&written) {
+            Ok(text.replace(&written, &value_of(one)?))
+        } else {
+            Ok(text)
+        }
     })
 }
 

@@ -70,9 +70,10 @@ pub fn clear_repository_variables(command: &mut Command) {
 /// there too, which not every system does by itself.
 pub fn command(arguments: &[String], folder: &Path) -> Command {
     let program = Path::new(arguments.first().map_or("", String::as_str));
-    let program = match program.components().count() > 1 {
-        true => program_in(folder, program),
-        false => on_windows_path(program).unwrap_or_else(|| program.to_owned()),
+    let program = if program.components().count() > 1 {
+        program_in(folder, program)
+    } else {
+        on_windows_path(program).unwrap_or_else(|| program.to_owned())
     };
     let mut command = Command::new(program);
     command.args(arguments.iter().skip(1)).current_dir(folder);
@@ -222,9 +223,10 @@ impl Group {
 
     /// A job on Windows has no status until its last process ends, which a daemon never does.
     fn status_of_first(&mut self) -> io::Result<Option<ExitStatus>> {
-        match cfg!(windows) {
-            true => self.child.inner_mut().try_wait(),
-            false => self.child.try_wait(),
+        if cfg!(windows) {
+            self.child.inner_mut().try_wait()
+        } else {
+            self.child.try_wait()
         }
     }
 }

@@ -105,9 +105,12 @@ fn quoted_for_both_shells(word: &str) -> String {
         return format!("\"{word}\"");
     }
     let rest = word.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_./".contains(c));
-    let pieces = rest.chars().map(|c| match SINGLE_QUOTES.contains(&c) {
-        true => format!("'\"{c}\"'"),
-        false => c.to_string(),
+    let pieces = rest.chars().map(|c| {
+        if SINGLE_QUOTES.contains(&c) {
+            format!("'\"{c}\"'")
+        } else {
+            c.to_string()
+        }
     });
     let start = &word[..word.len() - rest.len()];
     format!("{start}'{}'", pieces.collect::<String>())
@@ -154,9 +157,10 @@ pub fn pathspec(path: &[u8]) -> String {
         });
         return shell_bytes(&[b"./", &escaped.collect::<Vec<_>>()[..], b"[\n]"].concat());
     }
-    match path.starts_with(b":") || path.iter().any(is_special) {
-        true => shell_bytes(&[b":(literal)", path].concat()),
-        false => shell_bytes(path),
+    if path.starts_with(b":") || path.iter().any(is_special) {
+        shell_bytes(&[b":(literal)", path].concat())
+    } else {
+        shell_bytes(path)
     }
 }
 
@@ -313,6 +317,12 @@ mod tests {
         }
         let error = decode(b"a\n\xe9").unwrap_err();
         assert_eq!(error.to_string(), "line 2 is not valid UTF-8");
+    }
+
+    #[test]
+    fn shortening_leaves_no_part_of_a_token() {
+        let text = format!("on ghp_{} now", "a1".repeat(18));
+        assert_eq!(shorten(&text, 20), "on …");
     }
 
     #[test]

@@ -41,9 +41,10 @@ impl Masker {
 /// itself. Both kinds are sought in one pass, so that many keys cost no more than one.
 fn key_opening(text: &str) -> Option<(usize, usize)> {
     text.match_indices(['-', 'P']).find_map(|(start, _)| {
-        match text[start..].starts_with("PuTTY-User-Key-File-") {
-            true => Some((start, start)),
-            false => Some((start, armour_end(text, start, "-----BEGIN ")?)),
+        if text[start..].starts_with("PuTTY-User-Key-File-") {
+            Some((start, start))
+        } else {
+            Some((start, armour_end(text, start, "-----BEGIN ")?))
         }
     })
 }

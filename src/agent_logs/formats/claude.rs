@@ -58,9 +58,10 @@ pub(super) fn count(
             b"tool_result" => windows.result(ToolResult {
                 id: &block.answers,
                 tool: b"",
-                ending: match block.is_error {
-                    true => ending_of_error(&block.text),
-                    false => Ending::Success,
+                ending: if block.is_error {
+                    ending_of_error(&block.text)
+                } else {
+                    Ending::Success
                 },
                 line: line.number,
             }),
@@ -79,8 +80,9 @@ pub fn ending_of_error(text: &Excerpt) -> Ending {
         .is_some_and(|(code, rest)| {
             code.parse().is_ok_and(|code: u32| code > 128) && rest.starts_with(INTERRUPT)
         });
-    match was_stopped || EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
-        true => Ending::Excused,
-        false => Ending::Failure,
+    if was_stopped || EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
+        Ending::Excused
+    } else {
+        Ending::Failure
     }
 }

@@ -310,9 +310,10 @@ impl CodexReader {
         let id = starter.as_ref().unwrap_or(&item.call_id);
         // An MCP tool writes all of its output, so none of that is the runtime's header.
         let is_mcp = (windows.tool_of(id)).is_some_and(|name| name.windows(2).any(|w| w == b"__"));
-        let header = match is_mcp {
-            true => OutputHeader::None,
-            false => OutputHeader::of(&item.output),
+        let header = if is_mcp {
+            OutputHeader::None
+        } else {
+            OutputHeader::of(&item.output)
         };
         let ending = match header {
             OutputHeader::Ended(ending) => ending,
@@ -357,9 +358,10 @@ impl OutputHeader {
         }
         if FAULTS.iter().any(|fault| head.starts_with(fault)) {
             let was_refused = output.tail().contains("rejected by user");
-            return Self::Ended(match was_refused {
-                true => Ending::Excused,
-                false => Ending::Failure,
+            return Self::Ended(if was_refused {
+                Ending::Excused
+            } else {
+                Ending::Failure
             });
         }
         for line in head.lines() {

@@ -113,9 +113,12 @@ impl Message {
 /// A string, or the first text of a list of blocks.
 pub fn read_output(json: &mut Scanner<'_>, into: &mut Excerpt) -> Parsed<()> {
     match json.token()? {
-        b'[' => json.each(|json| match into.is_empty() {
-            true => json.member(b"text", |json| json.text(into)),
-            false => json.skip(),
+        b'[' => json.each(|json| {
+            if into.is_empty() {
+                json.member(b"text", |json| json.text(into))
+            } else {
+                json.skip()
+            }
         }),
         _ => json.text(into),
     }

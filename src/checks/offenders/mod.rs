@@ -11,7 +11,7 @@ pub use causes::{FileGroup, Offence, folders_above, parent};
 pub use pathspecs::pathspecs;
 pub use removal::{Action, Offender};
 
-use super::{Answer, Draft, GitContext};
+use super::{Answer, Draft};
 use crate::checks::subjects::TargetTrees;
 use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};
 

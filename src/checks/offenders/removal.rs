@@ -6,7 +6,7 @@
 
 use super::{FileGroup, pathspecs};
 use crate::checks::subjects::Fixes;
-use crate::checks::{Draft, GitContext, Step, Workplace};
+use crate::checks::{Draft, Step, Workplace};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
 use crate::support::text::pathspec;

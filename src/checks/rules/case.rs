@@ -120,9 +120,10 @@ fn decomposed(name: &[u8]) -> Vec<u8> {
 
 /// What twins have in common.
 fn fold(name: &[u8]) -> Vec<u8> {
-    match name.is_ascii() {
-        true => name.to_ascii_lowercase(),
-        false => decomposed(name).to_lowercase(),
+    if name.is_ascii() {
+        name.to_ascii_lowercase()
+    } else {
+        decomposed(name).to_lowercase()
     }
 }
 
@@ -187,9 +188,10 @@ impl Collision<'_> {
     fn draft(&self, when: &str) -> Draft {
         let (path, twin) = (self.path.as_bstr(), &self.twin);
         let rename = format!("mv -- {} NEW_NAME", shell_bytes(path));
-        let (code, how) = match decomposed(path) == decomposed(twin) {
-            true => (Code::UnicodeCollision, "Unicode normalisation"),
-            false => (Code::CaseCollision, "case"),
+        let (code, how) = if decomposed(path) == decomposed(twin) {
+            (Code::UnicodeCollision, "Unicode normalisation")
+        } else {
+            (Code::CaseCollision, "case")
         };
         Draft::new(
             code,

@@ -17,16 +17,18 @@ impl ChangeRule for LfsObjects {
     type Hit = LfsPointer;
 
     fn scope(context: &GitContext<'_>) -> ChangeScope {
-        match context.target.stage == Stage::Release && context.target.home.is_some() {
-            true => ChangeScope::Tree,
-            false => ChangeScope::Nothing,
+        if context.target.stage == Stage::Release && context.target.home.is_some() {
+            ChangeScope::Tree
+        } else {
+            ChangeScope::Nothing
         }
     }
 
     fn inspect(file: &File<'_>) -> git::Result<Option<LfsPointer>> {
-        match is_covered(file)? {
-            true => pointer_in(file),
-            false => Ok(None),
+        if is_covered(file)? {
+            pointer_in(file)
+        } else {
+            Ok(None)
         }
     }
 

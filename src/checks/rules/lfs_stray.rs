@@ -65,18 +65,22 @@ pub fn report(
 
 fn tracking(context: &GitContext<'_>, files: &[&Change]) -> Step {
     // Without a slash, a name would be matched in every folder.
-    let anchored = |file: &&Change| match file.path.contains(&b'/') {
-        true => shell_bytes(&file.path),
-        false => shell_bytes(&[b"/", file.path.as_slice()].concat()),
+    let anchored = |file: &&Change| {
+        if file.path.contains(&b'/') {
+            shell_bytes(&file.path)
+        } else {
+            shell_bytes(&[b"/", file.path.as_slice()].concat())
+        }
     };
     let paths = Vec::from_iter(files.iter().map(anchored)).join(" ");
     let commands = Step::default()
         .git(INSTALL)
         .git_at_top(format!("lfs track --filename -- {paths}"))
         .git_at_top("add .gitattributes");
-    let commands = match files.iter().all(|file| context.is_pending(file)) {
-        true => commands,
-        false => commands.git_at_top("commit -m 'Track files with Git LFS' -- .gitattributes"),
+    let commands = if files.iter().all(|file| context.is_pending(file)) {
+        commands
+    } else {
+        commands.git_at_top("commit -m 'Track files with Git LFS' -- .gitattributes")
     };
     context.workplace().step("add the rule: ", commands)
 }

@@ -18,9 +18,10 @@ impl ChangeRule for Moves {
     type Hit = u64;
 
     fn scope(context: &GitContext<'_>) -> ChangeScope {
-        match context.policy.budget.scopes.is_empty() || scans_whole_tree(context) {
-            true => ChangeScope::Nothing,
-            false => ChangeScope::Range,
+        if context.policy.budget.scopes.is_empty() || scans_whole_tree(context) {
+            ChangeScope::Nothing
+        } else {
+            ChangeScope::Range
         }
     }
 

@@ -162,9 +162,10 @@ impl ChangeRule for Unpushed {
                 link,
                 answer,
             )?;
-            answer.add(draft.detail(match may_ask {
-                true => "Fetching it from there failed.",
-                false => "The remote was not asked.",
+            answer.add(draft.detail(if may_ask {
+                "Fetching it from there failed."
+            } else {
+                "The remote was not asked."
             }));
         }
         Ok(())

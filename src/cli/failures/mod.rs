@@ -52,9 +52,10 @@ pub struct AgentArgs {
 
 impl AgentArgs {
     fn limits(&self, shared: &Shared) -> Result<FailureLimits, Failure> {
-        let mut limits = match shared.policy.is_some() || !shared.check.is_empty() {
-            true => limits_of_policy(shared)?,
-            false => FailureLimits::default(),
+        let mut limits = if shared.policy.is_some() || !shared.check.is_empty() {
+            limits_of_policy(shared)?
+        } else {
+            FailureLimits::default()
         };
         limits.window = self.window.unwrap_or(limits.window);
         if let Some(errors) = self.threshold {
@@ -91,9 +92,10 @@ fn limits_of_policy(shared: &Shared) -> Result<FailureLimits, Failure> {
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let format = shared.format;
     let limits = args.rule.limits(shared)?;
-    let mut input = match args.logs.iter().any(|path| path.as_os_str() == "-") {
-        true => Some(piped_input("a log")?),
-        false => None,
+    let mut input = if args.logs.iter().any(|path| path.as_os_str() == "-") {
+        Some(piped_input("a log")?)
+    } else {
+        None
     };
     let progress = Progress::default();
     let report = spinner::showing(&progress, || {
@@ -138,11 +140,12 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 }
 
 fn piped_input(what: &str) -> Result<impl Read, Failure> {
-    match stdin().is_terminal() {
-        true => Err(Failure::wrong_call(format!(
+    if stdin().is_terminal() {
+        Err(Failure::wrong_call(format!(
             "stdin is a terminal; pipe {what} into this command"
-        ))),
-        false => Ok(stdin()),
+        )))
+    } else {
+        Ok(stdin())
     }
 }
 
@@ -192,9 +195,10 @@ fn finding_as_json(report: &ErrorCounts, finding: &RepeatedFailure) -> Value {
 fn as_text(report: &ErrorCounts) -> String {
     let mut lines = Vec::new();
     for finding in report.findings.all() {
-        let label = match finding.recovered {
-            true => report::text::paint(Verdict::Pass, "note "),
-            false => report::text::paint(Verdict::Warn, "warn "),
+        let label = if finding.recovered {
+            report::text::paint(Verdict::Pass, "note ")
+        } else {
+            report::text::paint(Verdict::Warn, "warn ")
         };
         let (code, message) = (Code::RepeatedToolFailure, plain(&finding.message()));
         lines.push(format!("{label}  {code}  {message}"));

@@ -79,9 +79,10 @@ impl Payload {
     pub fn read(stream: impl Read) -> Result<Self, Error> {
         let bytes = files::read_stream(stream, MAX_PAYLOAD_BYTES)?;
         let payload: Self = serde_json::from_str(&text::decode(&bytes)?)?;
-        match payload.hook_event_name.is_some() || payload.copilot_session.is_some() {
-            true => Ok(payload),
-            false => Err(Error::Lacks("hook_event_name")),
+        if payload.hook_event_name.is_some() || payload.copilot_session.is_some() {
+            Ok(payload)
+        } else {
+            Err(Error::Lacks("hook_event_name"))
         }
     }
 

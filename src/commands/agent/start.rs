@@ -71,9 +71,10 @@ pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
             listed(&unconfirmed)
         );
     }
-    text += &match work.holding.is_empty() {
-        true => "For all of it, with the live checks: closeout resume".to_owned(),
-        false => format!("closeout cannot judge the task:\n{}", listed(&work.holding)),
+    text += &if work.holding.is_empty() {
+        "For all of it, with the live checks: closeout resume".to_owned()
+    } else {
+        format!("closeout cannot judge the task:\n{}", listed(&work.holding))
     };
     Ok(Some(Reply::Context(text)))
 }

@@ -52,9 +52,10 @@ impl<'a> Keepers<'a> {
         for remote in &remotes.views {
             held.extend(remote.tips.tags.values().chain(&remote.tips.others));
             for (branch, id) in &remote.tips.branches {
-                match remote.unfetched.contains(branch) {
-                    true => once_held.push(*id),
-                    false => held.push(*id),
+                if remote.unfetched.contains(branch) {
+                    once_held.push(*id)
+                } else {
+                    held.push(*id)
                 }
             }
         }
@@ -148,9 +149,10 @@ impl<'a> Keepers<'a> {
             let alone = self.repo.history().reachable_only_from(&commits, &kept)?;
             tags.retain(|(_, id)| alone.contains(id));
         }
-        let state = match is_known {
-            true => State::OnlyHere,
-            false => State::Unknown,
+        let state = if is_known {
+            State::OnlyHere
+        } else {
+            State::Unknown
         };
         let tags = tags.into_iter().map(|(name, _)| Tag { name, state });
         Ok(tags.collect())

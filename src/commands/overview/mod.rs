@@ -48,9 +48,10 @@ impl OverviewRequest {
 pub fn look(question: OverviewRequest) -> Overview {
     let question = Arc::new(question);
     let found = search::below(&question);
-    let (at_once, patience, freshness_mode) = match question.asks_remotes {
-        true => (PROBES_AT_ONCE, question.timeout * 2, Freshness::Probe),
-        false => (parallel::cores(), question.timeout, Freshness::Cached),
+    let (at_once, patience, freshness_mode) = if question.asks_remotes {
+        (PROBES_AT_ONCE, question.timeout * 2, Freshness::Probe)
+    } else {
+        (parallel::cores(), question.timeout, Freshness::Cached)
     };
     let tops: Vec<_> = found.clones.iter().map(|one| one.top.clone()).collect();
     let asked = question.clone();

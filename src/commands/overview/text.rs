@@ -129,9 +129,10 @@ fn details(one: &Repository, near: &dyn Fn(&str) -> String) -> Vec<String> {
     let mut lines = one.problems.clone();
     for worktree in &one.worktrees {
         let facts = about_worktree(worktree).join("; ");
-        let name = match worktree.main {
-            true => "worktree".to_owned(),
-            false => format!("worktree {}", near(&worktree.path)),
+        let name = if worktree.main {
+            "worktree".to_owned()
+        } else {
+            format!("worktree {}", near(&worktree.path))
         };
         lines.extend((!facts.is_empty()).then(|| format!("{name}: {facts}")));
     }

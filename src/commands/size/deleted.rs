@@ -75,9 +75,10 @@ pub(super) fn measure(
     Ok(Deleted {
         total: weights.total().into(),
         // Where objects are missing, so may be the proof that a file lives on.
-        clean_up: match history.gaps().is_empty() && living.gaps().is_empty() {
-            true => clean_up(repo, &trees, &heaviest)?,
-            false => None,
+        clean_up: if history.gaps().is_empty() && living.gaps().is_empty() {
+            clean_up(repo, &trees, &heaviest)?
+        } else {
+            None
         },
         heaviest,
     })

@@ -44,9 +44,10 @@ pub struct Ranking {
 
 impl Ranking {
     fn size(self, weight: &Weight) -> u64 {
-        match self.is_by_disk {
-            true => weight.disk_bytes,
-            false => weight.bytes,
+        if self.is_by_disk {
+            weight.disk_bytes
+        } else {
+            weight.bytes
         }
     }
 }

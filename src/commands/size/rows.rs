@@ -73,16 +73,18 @@ impl BudgetUse {
         let Some(used) = self.used else {
             return ["unknown".to_owned(), amount(self.allowed), "-".to_owned()];
         };
-        let (used_words, allowed_words) = match self.is_exceeded() && !counts_files {
-            true => text::bytes_over(used, self.allowed),
-            false => (amount(used), amount(self.allowed)),
+        let (used_words, allowed_words) = if self.is_exceeded() && !counts_files {
+            text::bytes_over(used, self.allowed)
+        } else {
+            (amount(used), amount(self.allowed))
         };
-        let share = match self.is_exceeded() {
-            true => "over".to_owned(),
-            false => format!(
+        let share = if self.is_exceeded() {
+            "over".to_owned()
+        } else {
+            format!(
                 "{}%",
                 u128::from(used) * 100 / u128::from(self.allowed.max(1))
-            ),
+            )
         };
         [used_words, allowed_words, share]
     }

@@ -64,9 +64,10 @@ fn region(html: &mut String, mut part: &Region, prefix: &str, place: Rect, hue: 
         (part, name) = (only, name + &shown(&only.name) + "/");
     }
     let path = format!("{prefix}{name}");
-    let (class, state) = match part.in_tree {
-        true => ("", ""),
-        false => (" gone", "; not in the tree"),
+    let (class, state) = if part.in_tree {
+        ("", "")
+    } else {
+        (" gone", "; not in the tree")
     };
     let tip = format!(
         "{}&#10;{} in {}, {} on disk{state}",
@@ -129,16 +130,18 @@ fn squarify(sizes: &[u64], mut free: Rect) -> Vec<Rect> {
         let (thickness, is_column) = (thickness(row), free.width >= free.height);
         let mut next = free;
         for length in row.iter().map(|area| area / thickness) {
-            (next.width, next.height) = match is_column {
-                true => (thickness, length),
-                false => (length, thickness),
+            (next.width, next.height) = if is_column {
+                (thickness, length)
+            } else {
+                (length, thickness)
             };
             boxes.push(next);
             *if is_column { &mut next.y } else { &mut next.x } += length;
         }
-        match is_column {
-            true => (free.x, free.width) = (free.x + thickness, free.width - thickness),
-            false => (free.y, free.height) = (free.y + thickness, free.height - thickness),
+        if is_column {
+            (free.x, free.width) = (free.x + thickness, free.width - thickness)
+        } else {
+            (free.y, free.height) = (free.y + thickness, free.height - thickness)
         }
         rest = later;
     }

@@ -139,15 +139,15 @@ impl<'a> LooserPolicy<'a> {
             draft = listed(draft, &all, MAX_LINES);
         }
         let hidden = self.hidden_findings(own, plan, found);
-        draft = match hidden.is_empty() {
-            true => draft.detail(
-                "The base's policy would have found nothing more in Git or in the records.",
-            ),
-            false => listed(
+        draft = if hidden.is_empty() {
+            draft
+                .detail("The base's policy would have found nothing more in Git or in the records.")
+        } else {
+            listed(
                 draft.detail("The base's policy would have found:"),
                 &hidden,
                 MAX_FINDINGS,
-            ),
+            )
         };
         let not_run = self.live_checks_not_run();
         if !not_run.is_empty() {

@@ -69,9 +69,10 @@ impl Project for GitHubProject<'_> {
 
     fn visibility(&self) -> Result<Visibility> {
         let found: Profile = self.0.client.get(&self.0.route(""))?;
-        Ok(found.visibility.unwrap_or(match found.private {
-            true => Visibility::Private,
-            false => Visibility::Public,
+        Ok(found.visibility.unwrap_or(if found.private {
+            Visibility::Private
+        } else {
+            Visibility::Public
         }))
     }
 

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 
 use crate::git::subjects::CommitGraph;
-use crate::git::{ByteSlice, Error, IdMap, ObjectId, Repo, Result};
+use crate::git::{ByteSlice, Error, IdMap, ObjectId, Result};
 use crate::support::files;
 
 const MAX_FILE_BYTES: u64 = 64 << 20;

@@ -148,12 +148,13 @@ impl CommitGraph<'_> {
 
     /// A commit that someone else named, and that a narrow checkout may lack.
     pub fn require_commit(&self, id: ObjectId, role: &str) -> Result<ObjectId> {
-        match self.store().has(id) {
-            true => Ok(id),
-            false => Err(Error::NotInCheckout(format!(
+        if self.store().has(id) {
+            Ok(id)
+        } else {
+            Err(Error::NotInCheckout(format!(
                 "the {role} commit {}",
                 short(id)
-            ))),
+            )))
         }
     }
 

@@ -1,7 +1,7 @@
 //! What the reflogs tell of how HEAD and the branches came to be where they are.
 
 use crate::git::subjects::Refs;
-use crate::git::{ObjectId, Repo, Result};
+use crate::git::{ObjectId, Result};
 
 impl Refs<'_> {
     /// Whether HEAD's last move was a commit made here, as opposed to a pull or a switch.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::git::error::Reading;
 use crate::git::subjects::Refs;
-use crate::git::{Error, ObjectId, Repo, Result};
+use crate::git::{Error, ObjectId, Result};
 
 /// The ref that a name stands for, in the order of gitrevisions(7).
 const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use super::{ByteSlice, ObjectId, Repo, Result};
+use super::{ByteSlice, ObjectId, Result};
 use crate::git::subjects::Lfs;
 use crate::support::files;
 

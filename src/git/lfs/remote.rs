@@ -161,11 +161,12 @@ impl Lfs<'_> {
         let href = server.href.trim_end_matches('/');
         let url = Url::parse(&format!("{href}/objects/batch")).map_err(|_| Unanswered::Address)?;
         let origin = url.origin();
-        let stays = move |attempt: redirect::Attempt<'_>| match attempt.url().origin() == origin
-            && attempt.previous().len() < 5
-        {
-            true => attempt.follow(),
-            false => attempt.stop(),
+        let stays = move |attempt: redirect::Attempt<'_>| {
+            if attempt.url().origin() == origin && attempt.previous().len() < 5 {
+                attempt.follow()
+            } else {
+                attempt.stop()
+            }
         };
         let client = net::client_builder(BOUNDS.timeout);
         let client = client.redirect(redirect::Policy::custom(stays)).build()?;

@@ -11,7 +11,7 @@ use gix::worktree::stack::state::attributes::Source;
 use super::{Made, TrialMerge, too_many_paths};
 use crate::git::error::Reading;
 use crate::git::subjects::Merges;
-use crate::git::{BString, ByteSlice, Error, ObjectId, Repo, Result};
+use crate::git::{BString, ByteSlice, Error, ObjectId, Result};
 
 /// git's default for `merge.renameLimit`.
 const RENAME_LIMIT: usize = 7000;

@@ -11,7 +11,7 @@ use super::inputs::Inputs;
 use super::{Made, TrialMerge};
 use crate::git::objects::tree::Node;
 use crate::git::subjects::Merges;
-use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Repo, Result, is_binary};
+use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Result, is_binary};
 
 /// The search for the commit that took the work always goes this far back in the base. It goes
 /// further while the commits are younger than the work.
@@ -240,9 +240,10 @@ impl Merges<'_> {
             (id, commit) = (*parent, self.history().commit(*parent)?);
             for (edit, last) in std::mem::take(&mut open) {
                 let version = file(self.store().lookup(commit.tree, &edit.path)?);
-                let presence = match last == Some(version) {
-                    true => Presence::Overwritten,
-                    false => self.presence(&edit, version)?,
+                let presence = if last == Some(version) {
+                    Presence::Overwritten
+                } else {
+                    self.presence(&edit, version)?
                 };
                 match presence {
                     Presence::Held => {}

@@ -16,7 +16,7 @@ mod scratch;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::{BString, Error, ObjectId, ObjectKind, Repo, Result};
+use super::{BString, Error, ObjectId, ObjectKind, Result};
 use crate::git::subjects::Merges;
 use ancestry::Ancestry;
 use inputs::Inputs;

@@ -7,7 +7,7 @@ use super::attributes::{self, AttributeFile};
 use super::limits::{MAX_REPEATED_PATHS, check_depth};
 use super::tree::{self, Entry, EntryKind, Node};
 use crate::git::subjects::CommitGraph;
-use crate::git::{BString, Error, IdSet, ObjectId, Repo, Result, Store};
+use crate::git::{BString, Error, IdSet, ObjectId, Result, Store};
 
 /// A file, link or submodule that is new at its path.
 #[derive(Clone, Debug)]

@@ -251,9 +251,10 @@ impl Store {
         // An object mostly lies where the one before it did.
         let was_packed = self.local.borrow().was_packed;
         [was_packed, !was_packed].into_iter().find_map(|is_packed| {
-            let (kind, content) = match is_packed {
-                true => self.peek(id, None),
-                false => self.small_loose(id),
+            let (kind, content) = if is_packed {
+                self.peek(id, None)
+            } else {
+                self.small_loose(id)
             }?;
             self.local.borrow_mut().was_packed = is_packed;
             Some((kind, Arc::new(content)))

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use gix::remote::Direction;
 
-use super::{ObjectId, Place, Repo, Result};
+use super::{ObjectId, Place, Result};
 use crate::git::subjects::Remotes;
 
 const FETCH_TIMEOUT: Duration = Duration::from_secs(600);

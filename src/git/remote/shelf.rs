@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::git::command::failure;
 use crate::git::objects::tree::entries;
 use crate::git::subjects::Remotes;
-use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind, Repo, Result};
+use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind, Result};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const MAX_COMMIT_BYTES: u64 = 1 << 10;
@@ -123,9 +123,10 @@ impl Remotes<'_> {
             .lines()
             .filter_map(|line| line.parse().ok())
             .collect();
-        match ids.len() == count {
-            true => Ok(ids),
-            false => Err(failure(arguments, "it did not name every object")),
+        if ids.len() == count {
+            Ok(ids)
+        } else {
+            Err(failure(arguments, "it did not name every object"))
         }
     }
 

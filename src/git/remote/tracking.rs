@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::git::subjects::Remotes;
-use crate::git::{ObjectId, Repo, Result, Tips};
+use crate::git::{ObjectId, Result, Tips};
 
 /// Refs that local work moves. A refspec may write them too, but they prove nothing of a remote.
 const LOCAL_NAMESPACES: [&str; 4] = ["refs/heads/", "refs/tags/", "refs/notes/", "refs/stash"];

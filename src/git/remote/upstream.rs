@@ -2,7 +2,7 @@
 
 use super::tracking::Refspecs;
 use crate::git::subjects::Remotes;
-use crate::git::{ObjectId, Repo, Result};
+use crate::git::{ObjectId, Result};
 
 /// A branch of a remote.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,9 +48,10 @@ impl Remotes<'_> {
                     "HEAD" | "" => own.clone(),
                     side => side.to_owned(),
                 };
-                match spec.starts_with('^') {
-                    true => spec.clone(),
-                    false => format!("{}:{}", name(source), name(destination)),
+                if spec.starts_with('^') {
+                    spec.clone()
+                } else {
+                    format!("{}:{}", name(source), name(destination))
                 }
             });
             let there = Refspecs::new(&spelt_out.collect::<Vec<_>>()).destination_of(&own)?;

@@ -220,9 +220,10 @@ impl Pack {
     /// A base mostly lies just before its delta.
     fn position_before(&self, at: usize, offset: u64) -> Option<usize> {
         let near = at.saturating_sub(32);
-        let range = match self.offsets[near] <= offset {
-            true => near..at,
-            false => 0..near,
+        let range = if self.offsets[near] <= offset {
+            near..at
+        } else {
+            0..near
         };
         Some(range.start + self.offsets[range].binary_search(&offset).ok()?)
     }
@@ -234,9 +235,10 @@ impl Pack {
             return Err(self.damaged_at(number, "is a commit, tree or tag of more than 256 MiB"));
         }
         out.resize(entry.decompressed_size as usize, 0);
-        match zlib.whole(compressed, out) {
-            true => Ok(()),
-            false => Err(self.damaged_at(number, "cannot be decompressed")),
+        if zlib.whole(compressed, out) {
+            Ok(())
+        } else {
+            Err(self.damaged_at(number, "cannot be decompressed"))
         }
     }
 

@@ -170,9 +170,10 @@ impl<'g> GraphWalk<'g> {
     /// A commit's parents, as far as this clone goes.
     fn parents(&self, commit: Number) -> &'g [Link] {
         let graph = self.graph;
-        match !graph.shallow.is_empty() && graph.shallow.contains(&graph.ids.id(commit)) {
-            true => &[],
-            false => &graph.links(commit).1[1..],
+        if !graph.shallow.is_empty() && graph.shallow.contains(&graph.ids.id(commit)) {
+            &[]
+        } else {
+            &graph.links(commit).1[1..]
         }
     }
 
@@ -396,9 +397,10 @@ impl<'g> GraphWalk<'g> {
             let wanted = measure(self.checkout_of(tree)?);
             for (label, link) in self.graph.runs_of(tree).flat_map(EntryRun::entries) {
                 let is_tree = label.kind == EntryKind::Folder && link & ABSENT == 0;
-                let sum = match is_tree {
-                    true => self.checkout_of(link)?.under(label),
-                    false => Checkout::of_entry(label, 0),
+                let sum = if is_tree {
+                    self.checkout_of(link)?.under(label)
+                } else {
+                    Checkout::of_entry(label, 0)
                 };
                 if measure(&sum) == wanted {
                     names.push(&*self.graph.names[label.name as usize]);

@@ -165,9 +165,10 @@ impl<'a> Checkout<'a> {
             (fetches.iter())
                 .try_for_each(|(at, specs)| resolver.fetch_refspecs(repo, at, specs, depth))
         };
-        let first = match self.repo.history().is_shallow() {
-            true => Depth::TipsOnly,
-            false => Depth::Unchanged,
+        let first = if self.repo.history().is_shallow() {
+            Depth::TipsOnly
+        } else {
+            Depth::Unchanged
         };
         let is_due = self.event.if_stale.is_some() || self.tracked_tip()?.is_none();
         fetch(

@@ -79,9 +79,10 @@ pub enum EventError {
 
 impl Trigger {
     pub fn from_env() -> Result<Self, EventError> {
-        match variable("GITLAB_CI").is_some() && variable("GITHUB_EVENT_NAME").is_none() {
-            true => gitlab_ci::trigger(),
-            false => github_actions::trigger(),
+        if variable("GITLAB_CI").is_some() && variable("GITHUB_EVENT_NAME").is_none() {
+            gitlab_ci::trigger()
+        } else {
+            github_actions::trigger()
         }
     }
 

@@ -145,9 +145,10 @@ impl EventFile {
 
 fn required<const N: usize>(names: [&str; N]) -> Result<[String; N], EventError> {
     let unset: Vec<_> = (names.into_iter().filter(|name| variable(name).is_none())).collect();
-    match unset.is_empty() {
-        true => Ok(names.map(|name| variable(name).unwrap_or_default())),
-        false => Err(EventError::Unset(unset.join(", "))),
+    if unset.is_empty() {
+        Ok(names.map(|name| variable(name).unwrap_or_default()))
+    } else {
+        Err(EventError::Unset(unset.join(", ")))
     }
 }
 

@@ -28,9 +28,10 @@ pub fn compare<K: Kinds>(
     for then in old.checks.iter().filter(|check| check.skip.is_none()) {
         let (name, written) = (format!("checks.{}", then.id), written.table(&then.id));
         let Some(now) = new.check(&then.id) else {
-            let how = match written.is_in_new() {
-                true => "is disabled",
-                false => "is removed",
+            let how = if written.is_in_new() {
+                "is disabled"
+            } else {
+                "is removed"
             };
             found.add(name, how);
             continue;

@@ -8,7 +8,6 @@ use super::{Loosenings, coverage};
 use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
 use crate::policy::values::{Arguments, Period, Size};
-use crate::secrets;
 
 /// One table in the old policy and in the new.
 #[derive(Clone, Copy)]

@@ -307,9 +307,12 @@ fn bracketed_name(text: &str, syntax: Syntax) -> Option<Vec<String>> {
             inner.starts_with("...") || is_word && !inner.as_bytes().is_sorted()
         })
     };
-    let parts = text.split('/').map(|part| match is_name(part) {
-        true => format!("\\{part}"),
-        false => part.to_owned(),
+    let parts = text.split('/').map(|part| {
+        if is_name(part) {
+            format!("\\{part}")
+        } else {
+            part.to_owned()
+        }
     });
     (syntax == Syntax::Paths && text.contains('/'))
         .then(|| vec![parts.collect::<Vec<_>>().join("/")])
@@ -322,9 +325,10 @@ fn placeholder(text: &str, syntax: Syntax) -> Option<Vec<String>> {
 
 fn other_wildcards(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     let at = text.find(['?', '[']).filter(|_| syntax == Syntax::Names)?;
-    let end = match text[at..].starts_with('[') {
-        true => text[at..].find(']').map_or(at, |length| at + length),
-        false => at,
+    let end = if text[at..].starts_with('[') {
+        text[at..].find(']').map_or(at, |length| at + length)
+    } else {
+        at
     };
     one(format!("{}*{}", &text[..at], &text[end + 1..]).replace("**", "*"))
 }

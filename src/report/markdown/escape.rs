@@ -39,9 +39,12 @@ fn backticked(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn words(line: &str) -> String {
-    let words = line.split(' ').map(|word| match is_inert(word) {
-        true => word.to_owned(),
-        false => span(word),
+    let words = line.split(' ').map(|word| {
+        if is_inert(word) {
+            word.to_owned()
+        } else {
+            span(word)
+        }
     });
     words.collect::<Vec<_>>().join(" ")
 }

@@ -177,9 +177,10 @@ fn answer(receipt: &Receipt, question: Question, limit: usize) -> String {
         Question::Convergence => "Convergence",
     };
     let findings = question.findings(receipt, FINDINGS_A_TURN);
-    let body = match findings.is_empty() {
-        true => "No findings.".to_owned(),
-        false => bounded(findings.iter().map(|f| item(receipt, f, question)), limit),
+    let body = if findings.is_empty() {
+        "No findings.".to_owned()
+    } else {
+        bounded(findings.iter().map(|f| item(receipt, f, question)), limit)
     };
     section(&format!("{name}: {}", question.answer(receipt)), body)
 }

@@ -51,9 +51,10 @@ fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
     let draft = Draft::new(Code::BaseUnknown, message, finding_step(context)).detail(judged);
     // Someone asked for this base, and the rules about a range cannot do without it.
     let is_named = context.request.base.is_some() || context.policy.repository.base.is_some();
-    Some(match is_named && target.stage != Stage::Push {
-        true => draft.at_least(Effect::Block),
-        false => draft,
+    Some(if is_named && target.stage != Stage::Push {
+        draft.at_least(Effect::Block)
+    } else {
+        draft
     })
 }
 

@@ -75,9 +75,10 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     }
     let has_moved = unfetched_from(target, base).is_some();
     if (has_moved || behind > 0) && !target.is_base_branch() && !is_integrated {
-        let newer = match has_moved {
-            true => "commits".to_owned(),
-            false => count(behind, "commit"),
+        let newer = if has_moved {
+            "commits".to_owned()
+        } else {
+            count(behind, "commit")
         };
         let message = format!("{} has {newer} that this target lacks", base.label);
         // A rebase would leave a pushed branch at odds with its upstream.
@@ -209,13 +210,14 @@ fn retire(context: &GitContext<'_>) -> Step {
             .is_ok_and(|head| head.as_ref() == Some(&target.reference))
     };
     let worktrees = target.repo.worktrees().unwrap_or_default();
-    let step = match worktrees
+    let step = if worktrees
         .iter()
         .filter_map(|f| git::Repo::open(f).ok())
         .any(|repo| is_on_it(&repo))
     {
-        true => context.on_branch(&words, &["switch --detach"]),
-        false => Step::say(words),
+        context.on_branch(&words, &["switch --detach"])
+    } else {
+        Step::say(words)
     };
     step.git(format!("branch -D {}", shell_word(branch)))
 }

@@ -84,21 +84,15 @@ fn unfetched(context: &GitContext<'_>, view: &RemoteView, branch: &str) -> Draft
 /// Fetches one branch, also into a clone whose refspecs leave it out.
 pub fn fetching_step(context: &GitContext<'_>, view: &RemoteView, branch: &str) -> Step {
     let repo = &context.target.repo;
-    let refspec = match view.is_url {
-        true => format!("refs/heads/{branch}"),
-        false
-            if repo
-                .remotes()
-                .configured_tracking_ref(&view.name, branch)
-                .is_some()
-                && !branch.starts_with(['+', '-']) =>
-        {
-            branch.to_owned()
-        }
-        false => format!(
+    let refspec = if view.is_url {
+        format!("refs/heads/{branch}")
+    } else if (repo.remotes().configured_tracking_ref(&view.name, branch)).is_some() {
+        branch.to_owned()
+    } else {
+        format!(
             "+refs/heads/{branch}:{}",
             repo.remotes().tracking_ref(&view.name, branch)
-        ),
+        )
     };
     Step::say("fetch it: ").git(format!(
         "fetch {} {}",

@@ -116,9 +116,10 @@ fn was_rewritten_here(
 
 /// A remote and one more argument. A URL with a password is left to git, which has it configured.
 fn remote_and(remote: &RemoteView, argument: &str) -> String {
-    match redact(&remote.name) == remote.name {
-        true => format!("{} {}", shell_word(&remote.name), shell_word(argument)),
-        false => String::new(),
+    if redact(&remote.name) == remote.name {
+        format!("{} {}", shell_word(&remote.name), shell_word(argument))
+    } else {
+        String::new()
     }
 }
 
@@ -190,10 +191,10 @@ pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
     let message = format!("{} lacks {}", remote.name, count(missing, "commit"));
     let has_diverged =
         |draft: &Draft| draft.code == Code::DivergedUpstream && draft.at_most == Effect::Block;
-    let next = match answer.drafts.iter().any(has_diverged) {
-        true => Step::say("settle the divergence first; then ")
-            .append(pushing_step(context, remote, tip)?),
-        false => pushing_step(context, remote, tip)?,
+    let next = if answer.drafts.iter().any(has_diverged) {
+        Step::say("settle the divergence first; then ").append(pushing_step(context, remote, tip)?)
+    } else {
+        pushing_step(context, remote, tip)?
     };
     answer.add(Draft::new(Code::UnpushedCommits, message, next).commit(tip));
     Ok(())
@@ -239,9 +240,9 @@ fn pushing_step(context: &GitContext<'_>, remote: &RemoteView, tip: ObjectId) ->
             .remotes()
             .configured_tracking_ref(&remote.name, &name)
             .is_some();
-    Ok(match is_noted {
-        true => step,
-        false => step
-            .then("; this clone does not track that branch, so confirm it with --freshness probe"),
+    Ok(if is_noted {
+        step
+    } else {
+        step.then("; this clone does not track that branch, so confirm it with --freshness probe")
     })
 }

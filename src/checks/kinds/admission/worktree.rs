@@ -84,9 +84,10 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
                 .git("status --untracked-files=normal")
         }
         _ => Step::say("commit or ignore it, or set it aside: ").git(
-            match status.untracked.is_empty() {
-                true => "stash push",
-                false => "stash push --include-untracked",
+            if status.untracked.is_empty() {
+                "stash push"
+            } else {
+                "stash push --include-untracked"
             },
         ),
     };
@@ -96,11 +97,10 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
         next.then(COMMIT_ALONE),
     );
     let draft = draft.detail(examples(status.paths().into_iter()));
-    match is_hidden {
-        true => {
-            draft.detail("Untracked files count although status.showUntrackedFiles hides them.")
-        }
-        false => draft,
+    if is_hidden {
+        draft.detail("Untracked files count although status.showUntrackedFiles hides them.")
+    } else {
+        draft
     }
 }
 

@@ -154,9 +154,10 @@ impl ArchiveWalk<'_> {
             end = gauge.passed().next_multiple_of(BLOCK as u64);
         }
         // A tar that was cut between two entries reads well up to there.
-        match gauge.passed() >= end + BLOCK as u64 {
-            true => Ok(()),
-            false => Err(Fault::Damaged("it has no end marker".to_owned())),
+        if gauge.passed() >= end + BLOCK as u64 {
+            Ok(())
+        } else {
+            Err(Fault::Damaged("it has no end marker".to_owned()))
         }
     }
 

@@ -71,9 +71,10 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<ArtifactFile>> {
     };
     let (written, rest) = paths::split_at_wildcard(pattern, wild);
     let (start, glob) = (context.path(written)?, Glob::new(b"", &rest));
-    let depth = match rest.contains("**") {
-        true => MAX_FOLDER_DEPTH,
-        false => rest.split('/').count(),
+    let depth = if rest.contains("**") {
+        MAX_FOLDER_DEPTH
+    } else {
+        rest.split('/').count()
     };
     // As in a shell, which is what uploads them, a wildcard leaves out names that start with a dot.
     let takes_hidden = rest.starts_with('.') || rest.contains("/.");

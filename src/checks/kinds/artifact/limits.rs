@@ -90,28 +90,31 @@ impl Allowance {
 
     /// Refuses what an archive announces, before any of it is read.
     pub fn have_room_for(&self, size: u64) -> Result<(), Fault> {
-        match self.expanded.get().saturating_add(size) > MAX_EXPANDED_BYTES {
-            true => Err(Fault::TooLarge),
-            false => self.have_time(),
+        if self.expanded.get().saturating_add(size) > MAX_EXPANDED_BYTES {
+            Err(Fault::TooLarge)
+        } else {
+            self.have_time()
         }
     }
 
     pub fn have_time(&self) -> Result<(), Fault> {
-        match self
+        if self
             .deadline
             .is_some_and(|deadline| Instant::now() > deadline)
         {
-            true => Err(Fault::TimedOut),
-            false => Ok(()),
+            Err(Fault::TimedOut)
+        } else {
+            Ok(())
         }
     }
 
     pub fn count_entries(&self, number: usize) -> Result<(), Fault> {
         self.entries
             .update(|entries| entries.saturating_add(number));
-        match self.entries.get() > MAX_ENTRIES {
-            true => Err(Fault::TooManyEntries),
-            false => self.have_time(),
+        if self.entries.get() > MAX_ENTRIES {
+            Err(Fault::TooManyEntries)
+        } else {
+            self.have_time()
         }
     }
 }

@@ -179,12 +179,13 @@ impl Inspection<'_> {
         }
         read.map_err(|fault| unknown(&fault, fault.next_step()))?;
         if !contents.is_archive {
-            return match self.rules.is_empty() {
-                true => Ok(()),
-                false => Err(unknown(
+            return if self.rules.is_empty() {
+                Ok(())
+            } else {
+                Err(unknown(
                     &"it is no tar or zip archive, so it has no entries to `require` or `forbid`",
                     "narrow the check's `path`, and give this file a check without those keys",
-                )),
+                ))
             };
         }
         fact["entries"] = contents.entries.len().into();

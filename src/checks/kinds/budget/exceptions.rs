@@ -22,9 +22,10 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             .drafts
             .iter()
             .all(|draft| draft.code.rule().can_be_softened());
-    let unused = match scan_was_complete && !context.policy.exceptions.is_empty() {
-        true => unused(context, answer)?,
-        false => Vec::new(),
+    let unused = if scan_was_complete && !context.policy.exceptions.is_empty() {
+        unused(context, answer)?
+    } else {
+        Vec::new()
     };
     for (at, exception) in context.policy.exceptions.iter().enumerate() {
         let paths = exception

@@ -42,9 +42,10 @@ pub fn with_folders<'p>(
             (folder.to_str_lossy(), *sum)
         });
         let sum = u64::try_from(sum).unwrap_or(u64::MAX);
-        match limit.counts_bytes() {
-            true => format!("{name} ({})", text::bytes(sum)),
-            false => format!("{name} ({})", text::count(sum, "file")),
+        if limit.counts_bytes() {
+            format!("{name} ({})", text::bytes(sum))
+        } else {
+            format!("{name} ({})", text::count(sum, "file"))
         }
     });
     match Vec::from_iter(named) {

@@ -112,9 +112,10 @@ impl<'a> Limit<'a> {
     /// `bound` goes before a figure that is not exact.
     pub(super) fn exceeded(&self, context: &GitContext<'_>, bound: &str, used: u64) -> Draft {
         let allowed = self.allowed.value;
-        let (shown, limit) = match self.counts_bytes() {
-            true => text::bytes_over(used, allowed),
-            false => (text::count(used, "file"), allowed.to_string()),
+        let (shown, limit) = if self.counts_bytes() {
+            text::bytes_over(used, allowed)
+        } else {
+            (text::count(used, "file"), allowed.to_string())
         };
         let (amount, next) = match self.sum {
             Sum::TreeSize | Sum::Files => (

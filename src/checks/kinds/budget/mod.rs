@@ -68,8 +68,9 @@ pub fn scans_whole_tree(context: &GitContext<'_>) -> bool {
 
 /// The files that the rules for single files judge.
 pub fn scope(context: &GitContext<'_>) -> ChangeScope {
-    match scans_whole_tree(context) {
-        true => ChangeScope::Tree,
-        false => ChangeScope::Range,
+    if scans_whole_tree(context) {
+        ChangeScope::Tree
+    } else {
+        ChangeScope::Range
     }
 }

@@ -55,9 +55,10 @@ fn weights<'c>(
     files: &'c [Change],
 ) -> impl Iterator<Item = (&'c [u8], i128)> + use<'c> {
     let ids = Vec::from_iter(files.iter().map(|file| file.id));
-    let weights = match limit.counts_bytes() {
-        true => context.target.repo.store().sizes(&ids),
-        false => vec![Ok(1); ids.len()],
+    let weights = if limit.counts_bytes() {
+        context.target.repo.store().sizes(&ids)
+    } else {
+        vec![Ok(1); ids.len()]
     };
     let weighed = files.iter().zip(weights);
     weighed.map(|(file, weight)| (file.path.as_slice(), weight.unwrap_or(0).into()))
@@ -133,17 +134,19 @@ impl TreeMeasures<'_, '_> {
         }
         limit.note_use(used, answer);
         if used > limit.allowed.value {
-            let start = match scans_whole_tree(self.context) {
-                true => None,
-                false => self.earlier_trees()?.pop(),
+            let start = if scans_whole_tree(self.context) {
+                None
+            } else {
+                self.earlier_trees()?.pop()
             };
             let draft = self.exceeded(limit, self.tip, start, used)?;
-            answer.add(match is_brief || self.grows(limit)? {
-                true => draft,
-                false => self.exceeded_by_merge(limit)?.unwrap_or_else(|| {
+            answer.add(if is_brief || self.grows(limit)? {
+                draft
+            } else {
+                self.exceeded_by_merge(limit)?.unwrap_or_else(|| {
                     let draft = draft.at_most(Effect::Note);
                     draft.detail("This change does not add to it.")
-                }),
+                })
             });
         } else if let Some(draft) = self.exceeded_by_merge(limit)? {
             answer.add(draft);

@@ -57,9 +57,10 @@ impl CheckKind for CheckRun {
             answer.fact("check_run_id", run.id);
             let message = |verb| {
                 let state = word(&run.state.word);
-                let other = match has_success {
-                    true => ", though another check of that name succeeded",
-                    false => "",
+                let other = if has_success {
+                    ", though another check of that name succeeded"
+                } else {
+                    ""
                 };
                 format!("the check {name} on {commit} {verb} {state}{other}")
             };

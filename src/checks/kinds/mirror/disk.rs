@@ -57,9 +57,10 @@ impl Unreadable {
     pub fn draft(&self, top: &str) -> Draft {
         let path = below(top, &self.path);
         let message = format!("{path} cannot be compared: {}", self.reason);
-        let next = match self.path == Path::new("") {
-            true => "mount it, or correct its path or permissions, and run again",
-            false => "make it readable, or add it to `exclude`, and run again",
+        let next = if self.path == Path::new("") {
+            "mount it, or correct its path or permissions, and run again"
+        } else {
+            "make it readable, or add it to `exclude`, and run again"
         };
         Draft::new(Code::PathUnreadable, message, next).path(path)
     }
@@ -107,9 +108,10 @@ pub fn special_file() -> io::Error {
 /// Where the link at `path` under `top` points. A loop within the tree is an error.
 pub fn link_text(top: &Path, path: &Path) -> io::Result<PathBuf> {
     let text = fs::read_link(top.join(path))?;
-    match is_loop(top, path) {
-        true => Err(io::Error::other("it is a link loop")),
-        false => Ok(text),
+    if is_loop(top, path) {
+        Err(io::Error::other("it is a link loop"))
+    } else {
+        Ok(text)
     }
 }
 

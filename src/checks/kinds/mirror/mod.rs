@@ -182,9 +182,10 @@ impl<'a> Chain<'a> {
         let is_sound = outcome == Outcome::Pass;
         self.broken = self.broken.or((!is_sound).then_some(copy));
         let is_whole = is_sound && found.is_some_and(|found| found.recent == 0);
-        self.original = match is_whole || self.source.is_none() {
-            true => copy,
-            false => &self.keys.source,
+        self.original = if is_whole || self.source.is_none() {
+            copy
+        } else {
+            &self.keys.source
         };
     }
 }

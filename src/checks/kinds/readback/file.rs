@@ -42,9 +42,12 @@ impl CheckKind for File {
             .unwrap_or_else(|_| self.path.clone());
         context.observe(&shown, |_| {
             let path = context.path(&self.path)?;
-            let faulty = |error: io::Error| match files::is_absent(&error) {
-                true => failure(context, format!("{shown} is not there")),
-                false => unreadable(context, &shown, &error),
+            let faulty = |error: io::Error| {
+                if files::is_absent(&error) {
+                    failure(context, format!("{shown} is not there"))
+                } else {
+                    unreadable(context, &shown, &error)
+                }
             };
             let committed = as_committed(context, &path, &shown)?;
             if committed.is_none() && !path.metadata().map_err(faulty)?.is_file() {

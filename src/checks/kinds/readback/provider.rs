@@ -159,14 +159,15 @@ fn parse(output: &[u8]) -> Result<Reply, String> {
             place(&error)
         )
     })?;
-    match reply
+    if reply
         .findings
         .iter()
         .flatten()
         .all(|finding| check_name(&finding.code).is_ok())
     {
-        true => Ok(reply),
-        false => Err("has a finding whose code is not a plain name".to_owned()),
+        Ok(reply)
+    } else {
+        Err("has a finding whose code is not a plain name".to_owned())
     }
 }
 

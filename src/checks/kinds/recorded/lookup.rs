@@ -178,13 +178,13 @@ impl<'a> Lookup<'a> {
 
     fn find(&self, commit: ObjectId, is_worktree: bool) -> Stop<Decision> {
         let binding = self.binding(commit)?;
-        let (content, filters_run) = match is_worktree {
-            true => self
-                .repo
+        let (content, filters_run) = if is_worktree {
+            self.repo
                 .working_tree()
                 .content(&self.selection)
-                .map(|found| (found.digest, found.filters_run))?,
-            false => (self.content_of(commit, &binding)?, BTreeSet::new()),
+                .map(|found| (found.digest, found.filters_run))?
+        } else {
+            (self.content_of(commit, &binding)?, BTreeSet::new())
         };
         let validity = match self.about(&binding, content) {
             _ if content.is_empty_tree() => Validity::NoInputs,
@@ -217,11 +217,10 @@ impl<'a> Lookup<'a> {
         }
         let under = |rule| -> git::Result<Validity> {
             let selection = self.check.selection(self.repo, &self.not_inputs, rule);
-            let content = match is_worktree {
-                true => self.repo.working_tree().content(&selection)?.digest,
-                false => {
-                    (self.repo.store()).digest(self.repo.history().tree_of(commit)?, &selection)?
-                }
+            let content = if is_worktree {
+                self.repo.working_tree().content(&selection)?.digest
+            } else {
+                (self.repo.store()).digest(self.repo.history().tree_of(commit)?, &selection)?
             };
             Ok(self.about(binding, content))
         };

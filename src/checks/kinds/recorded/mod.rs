@@ -419,9 +419,10 @@ fn name_the_side(
         return;
     };
     // Where both hold the same inputs, it is of the one that was checked out.
-    let (fact, words) = match found.commit == merge || record.commit() == Some(merge) {
-        true => ("merge_commit", "merge commit"),
-        false => ("head", "head"),
+    let (fact, words) = if found.commit == merge || record.commit() == Some(merge) {
+        ("merge_commit", "merge commit")
+    } else {
+        ("head", "head")
     };
     answer.fact("record_of", fact);
     seen.source += &format!(" of the {words}");

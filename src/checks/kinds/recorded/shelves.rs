@@ -105,9 +105,10 @@ fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyrin
         }
     };
     keyring.map_err(|why| {
-        let next = match is_enforced {
-            true => "merge a list of signers into the base first; a change's own copy is not read",
-            false => "give that file a line for each signer: `you@example.com ssh-ed25519 AAAA…`",
+        let next = if is_enforced {
+            "merge a list of signers into the base first; a change's own copy is not read"
+        } else {
+            "give that file a line for each signer: `you@example.com ssh-ed25519 AAAA…`"
         };
         context.stop(
             Code::EvidenceUntrusted,

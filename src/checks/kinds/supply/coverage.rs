@@ -112,14 +112,13 @@ fn answers(
     let must_be_named = declared.run.is_none() && about.iter().filter(|is| **is).count() > 1;
     let statement = report.and_then(|report| report.remarks.statement.as_deref());
     let is_named = |name: &OsString| names_item(statement.unwrap_or_default(), name);
-    let each =
-        names
-            .iter()
-            .zip(about)
-            .map(|(name, is_about)| match must_be_named && !is_named(name) {
-                true => is_about.then_some(Outcome::Unknown),
-                false => is_about.then_some(outcome),
-            });
+    let each = names.iter().zip(about).map(|(name, is_about)| {
+        if must_be_named && !is_named(name) {
+            is_about.then_some(Outcome::Unknown)
+        } else {
+            is_about.then_some(outcome)
+        }
+    });
     each.collect()
 }
 

@@ -45,9 +45,10 @@ impl VersionSearch<'_> {
         let mut has_history = false;
         let commit = self.repo.history().visit_versions(&self.path, |version| {
             has_history |= !version.files.is_empty();
-            Ok(match self.is_copy_of(&version, &ignored, differences)? {
-                true => ControlFlow::Break(version.commit),
-                false => ControlFlow::Continue(()),
+            Ok(if self.is_copy_of(&version, &ignored, differences)? {
+                ControlFlow::Break(version.commit)
+            } else {
+                ControlFlow::Continue(())
             })
         })?;
         let is_current = differences.iter().all(|path| ignored.contains(path));

@@ -143,9 +143,12 @@ impl Install<'_> {
 }
 
 pub fn listed(label: &str, paths: &[&BString]) -> String {
-    let shown = |path: &&BString| match path.is_empty() {
-        true => "the file itself".to_owned(),
-        false => path.to_string(),
+    let shown = |path: &&BString| {
+        if path.is_empty() {
+            "the file itself".to_owned()
+        } else {
+            path.to_string()
+        }
     };
     let examples: Vec<_> = paths.iter().take(MAX_EXAMPLES).map(shown).collect();
     text::examples(label, &examples, paths.len() as u64)

@@ -361,9 +361,10 @@ fn summary(items: &[(String, ItemFacts)]) -> String {
             some => format!("{name} {word} for {some}"),
         }
     });
-    let coverage = match outcomes.is_empty() {
-        true => "none declared".to_owned(),
-        false => phrases.collect::<Vec<_>>().join(", "),
+    let coverage = if outcomes.is_empty() {
+        "none declared".to_owned()
+    } else {
+        phrases.collect::<Vec<_>>().join(", ")
     };
     format!(
         "{subject}, {} sound, {} current, {} ready (coverage: {coverage})",

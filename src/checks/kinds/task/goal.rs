@@ -131,9 +131,10 @@ fn changed_goal<'a>(
             || !absent(&later.corrections, &then.corrections).is_empty()
     };
     let agreed = versions.iter().fold(first, |agreed, later| {
-        match follows(&agreed.direction, &later.direction) {
-            true => later,
-            false => agreed,
+        if follows(&agreed.direction, &later.direction) {
+            later
+        } else {
+            agreed
         }
     });
     let message = |then: &CommittedTask, rest: &str| {

@@ -21,9 +21,10 @@ pub fn contradicted(context: &Context<'_>, work: &Work) -> Step {
         check.is_some_and(|check| check.run.is_some())
     };
     let records = Vec::from_iter(failed.map(|one| &one.check).filter(has_command));
-    let step = Step::say(match records.is_empty() {
-        true => "mend the work",
-        false => "mend the work, then: ",
+    let step = Step::say(if records.is_empty() {
+        "mend the work"
+    } else {
+        "mend the work, then: "
     });
     let record =
         |step: Step, id| step.closeout(format!("record {id}{}", context.path_flags(false)));

@@ -33,9 +33,10 @@ pub fn count(
         answer.add(draft);
     }
     for unread in &report.unread {
-        let code = match unread.is_absent {
-            true => Code::EvidenceMissing,
-            false => Code::PathUnreadable,
+        let code = if unread.is_absent {
+            Code::EvidenceMissing
+        } else {
+            Code::PathUnreadable
         };
         answer.add(Draft::new(code, unread.message(), &unread.next));
     }

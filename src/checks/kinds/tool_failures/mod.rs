@@ -60,9 +60,10 @@ impl CheckKind for ToolFailures {
             thresholds: thresholds.unwrap_or_default(),
             window,
         };
-        let least = match table.has("threshold") {
-            true => 1,
-            false => FailureLimits::default().threshold.errors + 1,
+        let least = if table.has("threshold") {
+            1
+        } else {
+            FailureLimits::default().threshold.errors + 1
         };
         if !(least..=MAX_WINDOW).contains(&reach) {
             let hint = format!("write a number above the threshold, up to {MAX_WINDOW}");
@@ -197,8 +198,9 @@ fn draft_of(finding: &RepeatedFailure, whereabouts: &[String]) -> Draft {
     let lines = whereabouts.iter().map(|line| text::plain(line));
     lines
         .fold(draft, Draft::detail)
-        .at_most(match finding.recovered {
-            true => Effect::Note,
-            false => Effect::Block,
+        .at_most(if finding.recovered {
+            Effect::Note
+        } else {
+            Effect::Block
         })
 }

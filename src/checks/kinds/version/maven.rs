@@ -30,9 +30,10 @@ pub fn read(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     let Some(mut version) = pom.get("version").or(pom.get("parent/version")).cloned() else {
         return Ok(None);
     };
-    let properties = match version.text.contains("${") {
-        true => properties(files, file, pom)?,
-        false => HashMap::new(),
+    let properties = if version.text.contains("${") {
+        properties(files, file, pom)?
+    } else {
+        HashMap::new()
     };
     let mut is_placed = false;
     for _ in 0..MAX_SUBSTITUTIONS {

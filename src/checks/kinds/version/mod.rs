@@ -101,9 +101,10 @@ impl Version {
             let pattern = context.expand(written)?.replace('\\', "/");
             let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
             let is_wild = pattern.contains(['*', '?', '[']);
-            let paths = match is_wild {
-                true => target.matching(pattern)?,
-                false => vec![pattern.to_owned()],
+            let paths = if is_wild {
+                target.matching(pattern)?
+            } else {
+                vec![pattern.to_owned()]
             };
             if paths.len() > MAX_MANIFESTS {
                 let what =
@@ -117,9 +118,10 @@ impl Version {
                     .filter_map(|path| manifest::read(target, path).transpose()),
             );
             if readings.len() == before {
-                let why = match paths.iter().any(|path| target.read(path).is_some()) {
-                    true => "it declares none",
-                    false => "the target has no such file",
+                let why = if paths.iter().any(|path| target.read(path).is_some()) {
+                    "it declares none"
+                } else {
+                    "the target has no such file"
                 };
                 readings.push(Err(UnreadableVersion::new(pattern, why)));
             }

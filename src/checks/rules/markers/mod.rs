@@ -101,9 +101,10 @@ impl Markers {
         if let Some(known) = self.searched.get(&(blob, syntax)) {
             return Ok(known.clone());
         }
-        let found = match repo.store().size(blob)? > MAX_LOADED_BYTES {
-            true => repo.stream_blob(blob, |stream| syntax.search_stream(stream))?,
-            false => syntax.search(&repo.store().blob(blob)?),
+        let found = if repo.store().size(blob)? > MAX_LOADED_BYTES {
+            repo.stream_blob(blob, |stream| syntax.search_stream(stream))?
+        } else {
+            syntax.search(&repo.store().blob(blob)?)
         };
         self.searched.insert((blob, syntax), found.clone());
         Ok(found)

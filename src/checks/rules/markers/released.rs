@@ -16,9 +16,10 @@ impl ChangeRule for InRelease {
     type Hit = <Markers as ChangeRule>::Hit;
 
     fn scope(context: &GitContext<'_>) -> ChangeScope {
-        match context.target.stage == Stage::Release && !context.target.has_no_range() {
-            true => ChangeScope::Tree,
-            false => ChangeScope::Nothing,
+        if context.target.stage == Stage::Release && !context.target.has_no_range() {
+            ChangeScope::Tree
+        } else {
+            ChangeScope::Nothing
         }
     }
 

@@ -70,9 +70,10 @@ pub fn calls_the_hook(command: &str) -> bool {
 
 fn open(text: &str, runtime: Runtime) -> Result<SettingsText, Error> {
     let document = SettingsText::new(text.to_owned(), runtime.allows_comments())?;
-    match document.is_object(&document.root()) {
-        true => Ok(document),
-        false => Err(Error::Shape("its content".to_owned(), "an object")),
+    if document.is_object(&document.root()) {
+        Ok(document)
+    } else {
+        Err(Error::Shape("its content".to_owned(), "an object"))
     }
 }
 

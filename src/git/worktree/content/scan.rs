@@ -219,9 +219,12 @@ impl<'a> Scan<'a> {
 
     fn add(&mut self, path: &BStr, staged: Option<Staged>, is_submodule: bool) -> Result<()> {
         let selection = self.selection;
-        let is_input = |is_submodule| match is_submodule {
-            true => selection.has_submodule(path),
-            false => selection.has_file(path),
+        let is_input = |is_submodule| {
+            if is_submodule {
+                selection.has_submodule(path)
+            } else {
+                selection.has_file(path)
+            }
         };
         if is_input(is_submodule)
             && let Some(input) = self.look_at(path, staged)?

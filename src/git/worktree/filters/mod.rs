@@ -156,9 +156,10 @@ impl Filters {
             FilterProgram::Clean(text) => (files.into_iter())
                 .map(|(path, content)| {
                     let finished = self.finish(self.shell(&with_path(text, path))?, content, 1)?;
-                    Ok(match finished.status.success() {
-                        true => Ok(finished.stdout),
-                        false => Err(ended(&finished)),
+                    Ok(if finished.status.success() {
+                        Ok(finished.stdout)
+                    } else {
+                        Err(ended(&finished))
                     })
                 })
                 .collect(),

@@ -6,7 +6,7 @@ use super::NodesByPath;
 use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
 use crate::git::worktree::status::view::kind_of;
-use crate::git::{Node, ObjectId, Repo, Result};
+use crate::git::{Node, ObjectId, Result};
 
 impl WorkingTree<'_> {
     /// Whether the index is one that `git commit` has made for `-a` or for paths. Those are lock

@@ -10,7 +10,7 @@ use super::content::blobs::unreadable;
 use crate::git::error::Reading;
 use crate::git::objects::encode::tree_of_files;
 use crate::git::subjects::WorkingTree;
-use crate::git::{BString, Node, ObjectId, ObjectKind, Repo, Result, Store};
+use crate::git::{BString, Node, ObjectId, ObjectKind, Result, Store};
 
 /// Files by path, which is git's order. A sparse index names a whole folder, with a slash.
 type NodesByPath = BTreeMap<BString, Node>;

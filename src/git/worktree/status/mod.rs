@@ -19,7 +19,7 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
 
 use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
-use crate::git::{BStr, BString, ObjectId, Repo, Result};
+use crate::git::{BStr, BString, ObjectId, Result};
 use crate::model::vocabulary::Named;
 use view::View;
 
@@ -292,9 +292,10 @@ impl CompareBlobs for BySize {
         _: impl ReadData<'a>,
         _: &mut Vec<u8>,
     ) -> gix::Result<Option<SizeHint>> {
-        Ok(Some(match view::may_be_unchanged(entry.stat.size, size) {
-            true => SizeHint::Inconclusive,
-            false => SizeHint::Differs,
+        Ok(Some(if view::may_be_unchanged(entry.stat.size, size) {
+            SizeHint::Inconclusive
+        } else {
+            SizeHint::Differs
         }))
     }
 }

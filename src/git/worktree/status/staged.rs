@@ -7,7 +7,7 @@ use gix::index::entry::Flags;
 use super::view::kind_of;
 use crate::git::objects::tree::{self, EntryKind, Node};
 use crate::git::subjects::WorkingTree;
-use crate::git::{BString, ByteSlice, ObjectId, Repo, Result};
+use crate::git::{BString, ByteSlice, ObjectId, Result};
 
 /// Past this many paths, a folder that differs stands for its files.
 const MAX_LISTED: usize = 100_000;

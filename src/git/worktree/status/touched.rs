@@ -11,7 +11,7 @@ use super::view::View;
 use crate::git::subjects::WorkingTree;
 use crate::git::worktree::content::blobs::{Blobs, unreadable};
 use crate::git::worktree::filters::{Filter, Filters};
-use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
+use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Result};
 use crate::support::parallel;
 
 const FILES_A_THREAD: usize = 100;

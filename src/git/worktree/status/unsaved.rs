@@ -14,7 +14,7 @@ use super::Status;
 use super::view::View;
 use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
-use crate::git::{BStr, BString, ByteSlice, ObjectId, Repo, Result};
+use crate::git::{BStr, BString, ByteSlice, ObjectId, Result};
 
 impl WorkingTree<'_> {
     /// The status, with the edits that `assume-unchanged` and `skip-worktree` hide.
