@@ -103,12 +103,8 @@ impl<T: JsonSchema> JsonSchema for Located<T> {
 /// Parses `bytes` and hands the top table to `read_root`.
 pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<T, Vec<Problem>> {
     let text = text::decode(bytes).map_err(|error| {
-        let line = match error {
-            text::DecodeError::NotUtf8 { line } => line,
-            text::DecodeError::NotUtf16 => 1,
-        };
         vec![Problem {
-            line,
+            line: error.line(),
             column: 1,
             message: format!("the file is not text: {error}"),
             hint: "save it as UTF-8".to_owned(),

@@ -13,6 +13,7 @@ mod tokens;
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hasher};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr2};
 
 pub use masking::{find, mask_json, redact, redact_command, redact_tokens};
@@ -155,30 +156,35 @@ fn locate(
     found.into_iter().map(expose).collect()
 }
 
-/// `None` for a binary file. Of UTF-16 only the ASCII is kept, since secrets hold nothing else.
+/// The text to search, or `None` for a binary file. Of UTF-16 only the ASCII is kept, since secrets
+/// contain nothing else.
 fn as_text(content: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let (encoding, mark_length) =
+        Encoding::for_bom(content).or_else(|| Some((unmarked_encoding(content)?, 0)))?;
+    let content = &content[mark_length..];
+    if encoding == UTF_8 {
+        return Some(content.into());
+    }
+    let (text, _) = encoding.decode_without_bom_handling(content);
+    let narrow = |c: char| if c.is_ascii() { c as u8 } else { b'?' };
+    Some(text.chars().map(narrow).collect())
+}
+
+/// Guesses the encoding of a file that has no byte-order mark, or gives `None` for a binary file.
+/// Other readers refuse such UTF-16, but here a refusal would let a secret through.
+fn unmarked_encoding(content: &[u8]) -> Option<&'static Encoding> {
     let head = &content[..content.len().min(SNIFFED_BYTES)];
     let is_mostly_ascii = |low: usize| {
         let is_ascii = |unit: &&[u8]| unit[1 - low] == 0 && matches!(unit[low], 9..=13 | 32..=126);
         head.chunks_exact(2).take(64).filter(is_ascii).count() * 2 > head.len().min(128) * 3 / 4
     };
-    let (units, low) = match content {
-        [0xff, 0xfe, rest @ ..] => (rest, 0),
-        [0xfe, 0xff, rest @ ..] => (rest, 1),
-        _ if memchr(0, head).is_none() => {
-            let text = content.strip_prefix("\u{feff}".as_bytes());
-            return Some(text.unwrap_or(content).into());
-        }
-        _ => (content, (0..2).find(|low| is_mostly_ascii(*low))?),
-    };
-    let narrow = |unit: &[u8]| {
-        if unit[1 - low] == 0 && unit[low].is_ascii() {
-            unit[low]
-        } else {
-            b'?'
-        }
-    };
-    Some(units.chunks_exact(2).map(narrow).collect())
+    if memchr(0, head).is_none() {
+        Some(UTF_8)
+    } else if is_mostly_ascii(0) {
+        Some(UTF_16LE)
+    } else {
+        is_mostly_ascii(1).then_some(UTF_16BE)
+    }
 }
 
 fn holds(text: &[u8], part: &str) -> bool {

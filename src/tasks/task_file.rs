@@ -82,7 +82,8 @@ impl TaskFile {
             done: texts.entries(root, "done"),
             remaining: texts.entries(root, "remaining"),
         });
-        let text = text::decode_lossy(bytes);
+        // A file saved as UTF-16 without a byte-order mark is invalid, but its secrets still count.
+        let text = text::decode_lossy(bytes).replace('\0', "");
         let mut secrets: Vec<_> = lines_with_secrets(&text).into_iter().map(Some).collect();
         // An escape can hide a token from the search of the lines.
         if secrets.is_empty() && texts.has_secret.get() {

@@ -71,16 +71,14 @@ fn a_probe_ends_with_its_first_process_or_at_its_deadline() {
 }
 
 #[test]
-fn output_is_read_with_crlf_and_as_utf16() {
+fn output_is_read_with_crlf() {
     const REPLY: &str = r#"{"schema": "closeout.provider.v1", "outcome": "pass"}"#;
     let Some(windows) = Windows::find() else {
         return;
     };
-    for cmd in ["'cmd', '/c'", "'cmd', '/u', '/c'"] {
-        for keys in ["kind = 'provider'", "kind = 'command'\ncontains = 'pass'"] {
-            let repo = with_check(&format!("{keys}\nrun = [{cmd}, 'reply.cmd']"));
-            repo.write("reply.cmd", format!("@echo {REPLY}\r\n"));
-            assert_outcome(&windows.closeout(&repo, ASK).run(), "pass");
-        }
+    for keys in ["kind = 'provider'", "kind = 'command'\ncontains = 'pass'"] {
+        let repo = with_check(&format!("{keys}\nrun = ['cmd', '/c', 'reply.cmd']"));
+        repo.write("reply.cmd", format!("@echo {REPLY}\r\n"));
+        assert_outcome(&windows.closeout(&repo, ASK).run(), "pass");
     }
 }

@@ -116,8 +116,7 @@ impl Http {
         if self.json.is_empty() {
             return Ok(());
         }
-        let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
-        let document: Value = serde_json::from_slice(body)
+        let document: Value = serde_json::from_str(&crate::support::text::decode_lossy(body))
             .map_err(|_| failure(context, format!("the answer of {shown} is not JSON")))?;
         for (pointer, expected) in &self.json {
             let expected = match expected {

@@ -138,7 +138,7 @@ impl CheckKind for Provider {
 
 /// The parser's own messages quote the input, so only its position is passed on.
 fn parse(output: &[u8]) -> Result<Reply, String> {
-    let text = &decode(output).map_err(|_| "is not UTF-8 or UTF-16")?;
+    let text = &decode(output).map_err(|error| format!("is not UTF-8 or UTF-16: {error}"))?;
     let place =
         |error: &serde_json::Error| format!("at line {}, column {}", error.line(), error.column());
     let value: serde_json::Value =

@@ -92,9 +92,7 @@ impl Manifest {
         // An author's name in another encoding does not hide the version.
         Ok(bytes.map(|bytes| Self {
             path: path.to_owned(),
-            text: text::decode_lossy(&bytes)
-                .trim_start_matches('\u{feff}')
-                .to_owned(),
+            text: text::decode_lossy(&bytes),
         }))
     }
 
