@@ -1,8 +1,8 @@
 //! A read-only gate for Git. It answers two questions separately: is this healthy, and can it be
 //! pushed, merged or released now?
 //!
-//! The stable interface is the two programs and their JSON. This library exposes only their entry
-//! points, for a program that wants to bundle them.
+//! The stable interface is the two programs and their JSON. This library exposes only the entry
+//! point of `closeout`, for a program that wants to bundle it.
 
 mod advice;
 mod agent_logs;
@@ -28,9 +28,4 @@ use std::process::ExitCode;
 /// Runs `closeout` on this process's arguments, environment and standard streams.
 pub fn main() -> ExitCode {
     cli::main()
-}
-
-/// Runs `closeout-pre-push` on this process's arguments, environment and standard streams.
-pub fn pre_push_main() -> ExitCode {
-    cli::pre_push_main()
 }

@@ -76,26 +76,6 @@ pub fn one_of<T: Named + Send + Sync>() -> impl TypedValueParser<Value = T> {
 }
 
 impl Shared {
-    /// What clap makes of a call with no flag.
-    pub fn unflagged() -> Self {
-        Self {
-            directory: None,
-            policy: None,
-            owner: Vec::new(),
-            check: Vec::new(),
-            stage: None,
-            target: None,
-            all_worktrees: false,
-            base: None,
-            freshness: None,
-            format: Format::Text,
-            trust_commands: false,
-            evidence_dir: None,
-            item: None,
-            shell_folder: shell_folder(),
-        }
-    }
-
     pub fn run(&self) -> Run {
         let subject = match &self.target {
             Some(revision) => Subject::Revision(revision.clone()),

@@ -5,8 +5,8 @@ use clap::builder::{PossibleValue, Resettable};
 use clap::error::ErrorKind;
 use clap::{Arg, Command, CommandFactory};
 
-use super::reach::{self, Flag, PRE_PUSH};
-use super::{Cli, PrePushCli};
+use super::Cli;
+use super::reach::{self, Flag};
 use crate::model::vocabulary::Named;
 use crate::report::Format;
 
@@ -62,8 +62,14 @@ pub fn closeout(idle: Idle) -> Command {
         ))
 }
 
+/// For the launcher's man page. It takes the flags of the subcommand that it runs.
 pub fn pre_push() -> Command {
-    PrePushCli::command().mut_args(|flag| fit(flag, PRE_PUSH))
+    let root = closeout(Idle::Absent);
+    let hook = root.find_subcommand("hook");
+    let pre_push = hook.and_then(|hook| hook.find_subcommand("pre-push"));
+    (pre_push.cloned().unwrap_or_default())
+        .name("closeout-pre-push")
+        .version(env!("CARGO_PKG_VERSION"))
 }
 
 /// Where clap has answered with help, the help that `shown` gives for the same call.

@@ -3,11 +3,9 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
-use clap::CommandFactory;
-
 use super::exit::{Enforce, Failure, Status};
 use super::flags::Shared;
-use super::{PrePushCli, failures, gate, lfs, output, pre_receive, spinner};
+use super::{failures, gate, lfs, output, pre_receive, spinner};
 use crate::git::Repo;
 use crate::model::vocabulary::Stage;
 use crate::origins::pre_push;
@@ -48,19 +46,6 @@ pub struct PrePushArgs {
     strict: bool,
 }
 
-impl PrePushArgs {
-    /// The arguments as the shim passes them, `-- REMOTE URL`, read without building a parser.
-    pub fn of_shim() -> Option<Self> {
-        let words: Vec<_> = std::env::args_os().skip(1).collect();
-        let [separator, remote, url] = words.try_into().ok()?;
-        (separator == "--").then_some(Self {
-            remote: Some(remote),
-            url: Some(url),
-            strict: false,
-        })
-    }
-}
-
 pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),
@@ -70,7 +55,7 @@ pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     }
 }
 
-pub fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
+fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
     if shared.target.is_some()
         || shared.all_worktrees
         || shared.stage.is_some_and(|stage| stage != Stage::Push)
@@ -133,12 +118,11 @@ impl From<pre_push::Error> for Failure {
 }
 
 fn usage() -> Failure {
-    Failure::wrong_call(format!(
+    Failure::wrong_call(
         "this is a hook: git runs it during a push, and writes the pushed refs to its input\n\
-         {}\n\
+         Usage: closeout hook pre-push [OPTIONS] [REMOTE] [URL]\n\
          to judge a push by hand: closeout gate --stage push",
-        PrePushCli::command().render_usage()
-    ))
+    )
 }
 
 fn push_from_manager() -> Result<Push, pre_push::Error> {

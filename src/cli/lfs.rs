@@ -29,7 +29,7 @@ pub fn upload(
     remote_and_url: &[OsString],
     input: &[u8],
 ) -> Result<Status, Failure> {
-    if git::lfs::is_plainly_unused() || push.updates.is_empty() || !is_wanted() {
+    if push.updates.is_empty() || !is_wanted() {
         return Ok(Status::Clear);
     }
     let repo = match Repo::discover() {

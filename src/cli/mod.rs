@@ -151,17 +151,6 @@ impl Command {
     }
 }
 
-/// The gate at stage push, on the arguments and input that git gives a pre-push hook.
-#[derive(Parser)]
-#[command(name = "closeout-pre-push", version, max_term_width = 100)]
-#[command(after_help = "Example, in a pre-push hook:\n  closeout-pre-push \"$@\"")]
-struct PrePushCli {
-    #[command(flatten)]
-    shared: Shared,
-    #[command(flatten)]
-    args: hook::PrePushArgs,
-}
-
 pub fn main() -> ExitCode {
     let mut is_agent_hook = false;
     let status = exit::guard(|| {
@@ -214,20 +203,6 @@ pub fn main() -> ExitCode {
     } else {
         status
     }
-}
-
-pub fn pre_push_main() -> ExitCode {
-    exit::guard(|| {
-        if let Some(args) = hook::PrePushArgs::of_shim() {
-            return hook::pre_push(&Shared::unflagged(), args);
-        }
-        let PrePushCli { mut shared, args } =
-            PrePushCli::try_parse().map_err(|answer| help::reworded(answer, help::pre_push))?;
-        enter(shared.directory.as_ref())?;
-        reach::drop_idle_flags(&mut shared, reach::PRE_PUSH, &[]);
-        reach::check_format(&shared, reach::PRE_PUSH)?;
-        hook::pre_push(&shared, args)
-    })
 }
 
 /// As with git, every other path is then relative to this folder.

@@ -56,14 +56,12 @@ const fn row(command: &'static str, acts: &'static [Flag], refuses: &'static [Fl
     }
 }
 
-pub const PRE_PUSH: &str = "hook pre-push";
-
 /// A flag that a row does not name has no effect on that command.
 #[rustfmt::skip]
 const TABLE: &[Reach] = &[
     row("doctor", Flag::ALL, &[]),
     row("gate", Flag::ALL, &[]),
-    row(PRE_PUSH, &[Policy, Owner, Check, Base, Freshness, Format, TrustCommands, EvidenceDir, Item], &[Stage, Target, AllWorktrees]),
+    row("hook pre-push", &[Policy, Owner, Check, Base, Freshness, Format, TrustCommands, EvidenceDir, Item], &[Stage, Target, AllWorktrees]),
     row("hook pre-receive", &[Policy, Format], &[]),
     row("hook agent", &[Policy, Check, Target], &[]),
     row("hook pre-commit", &[Policy, Format], &[]),

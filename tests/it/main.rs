@@ -22,8 +22,7 @@ mod fuzzed;
 mod imports;
 mod incomplete_history;
 mod init;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod linking;
+mod launcher;
 mod many_patterns;
 mod many_refs;
 mod markers;

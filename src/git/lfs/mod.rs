@@ -15,14 +15,6 @@ use crate::support::files;
 const ATTRIBUTES: &str = ".gitattributes";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// Rules LFS out for an ordinary clone in the current folder, without the cost of opening it.
-pub fn is_plainly_unused() -> bool {
-    let has_no_section = |config: Vec<u8>| !config.to_ascii_lowercase().contains_str("[lfs");
-    std::env::var_os("GIT_DIR").is_none()
-        && Path::new(".git/lfs").symlink_metadata().is_err()
-        && files::read_bounded(Path::new(".git/config"), MAX_FILE_BYTES).is_ok_and(has_no_section)
-}
-
 /// The signs of LFS in a repository in which it has run.
 #[derive(Default)]
 pub struct Signs {
