@@ -1,47 +1,53 @@
-//! A tool's call as a coding agent's hook reports it, and the advice that answers it.
+//! Adds the tool call that an agent's hook reports to that session's log, and decides whether to tell
+//! the agent that the tool keeps failing.
 
 use std::path::PathBuf;
 
-use super::excerpt::Excerpt;
+use serde_json::value::RawValue;
+
+use super::fields::Field;
 use super::formats::{LogFormat, claude, codex, copilot, gemini};
-use super::json::{Parsed, Scanner};
-use super::rule::{FailureLimits, NEXT_STEPS, Streak, shown};
+use super::rule::{FailureLimits, NEXT_STEPS, Streak};
 use super::session_windows::ToolResult;
 use super::sources::{Discovery, LogFile};
 use super::{LogReader, Unread};
 use crate::model::attempt::Ending;
+use crate::secrets::redact;
 use crate::support::text;
 
 /// Codex's hooks call the shell `Bash`, and its logs call it one of these.
-const CODEX_SHELLS: [&[u8]; 5] = [
-    b"exec_command",
-    b"shell_command",
-    b"shell",
-    b"local_shell",
-    b"command_execution",
+const CODEX_SHELLS: [&str; 5] = [
+    "exec_command",
+    "shell_command",
+    "shell",
+    "local_shell",
+    "command_execution",
 ];
 
-/// How the call ended, in the runtime's own JSON. That is kept as written, since output that was
-/// cut short can end in half a character.
-pub enum Said<'a> {
-    /// Claude Code's error.
-    Error(&'a str),
-    /// A success to Claude Code. Codex says the same of a command that failed.
-    Returned(&'a str),
-    Gemini(&'a str),
-    Copilot {
-        is_success: bool,
-        result: &'a str,
-    },
+/// The result that a hook's payload reports. It is kept as JSON, because each runtime has its own shape.
+#[derive(Clone, Copy)]
+pub struct HookResult<'a> {
+    pub kind: ResultKind,
+    pub json: Option<&'a RawValue>,
+}
+
+#[derive(Clone, Copy)]
+pub enum ResultKind {
+    ClaudeError,
+    /// From Claude Code this is a success. Codex sends the same payload for a command that failed.
+    ClaudeOrCodexResponse,
+    GeminiResponse,
+    CopilotResult,
+    CopilotError,
 }
 
 pub struct Call<'a> {
     pub session: &'a str,
     pub agent: &'a str,
     pub tool: &'a str,
-    /// Empty where the runtime gives none. Those run the hook before they log the result.
+    /// Empty if the runtime sends no id. Such runtimes run the hook before they log the result.
     pub id: &'a str,
-    pub said: Said<'a>,
+    pub result: HookResult<'a>,
     pub log: PathBuf,
 }
 
@@ -73,7 +79,7 @@ impl Call<'_> {
         let (session, agent) = reader.windows.whose();
         let mut report = reader.finish();
 
-        let is = |found: Option<&str>, name: &[u8]| found.unwrap_or_default() == shown(name);
+        let is = |found: Option<&str>, name: &str| found.unwrap_or_default() == redact(name);
         let finding = report.findings.active.iter().find(|finding| {
             is(Some(&finding.evidence.tool), &tool)
                 && is(finding.session.as_deref(), &session)
@@ -92,25 +98,25 @@ impl Call<'_> {
         }
     }
 
-    /// The log can lag behind the hook. If it has this result, the id keeps it to one. Gives the
-    /// tool's name in the log.
-    fn add_to(&self, reader: &mut LogReader) -> Vec<u8> {
-        let format = match self.said {
-            Said::Gemini(_) => LogFormat::Gemini,
-            Said::Copilot { .. } => LogFormat::Copilot,
+    /// Counts this call, because the log can lag behind the hook. If the log already has the result,
+    /// the id keeps it from counting twice. Returns the name that the log gives the tool.
+    fn add_to(&self, reader: &mut LogReader) -> String {
+        let format = match self.result.kind {
+            ResultKind::GeminiResponse => LogFormat::Gemini,
+            ResultKind::CopilotResult | ResultKind::CopilotError => LogFormat::Copilot,
             _ if reader.last_format() == Some(LogFormat::Codex) => LogFormat::Codex,
             _ => LogFormat::ClaudeCode,
         };
-        let (windows, id) = (&mut reader.windows, self.id.as_bytes());
-        let mut tool = self.tool.as_bytes().to_vec();
-        // A rollout is one thread's, and the reader is still in that.
+        let (windows, id) = (&mut reader.windows, self.id);
+        let mut tool = self.tool.to_owned();
+        // A Codex log contains one session, and the reader is still in that session.
         if format != LogFormat::Codex {
-            windows.enter(format, self.session.as_bytes(), self.agent.as_bytes());
+            windows.enter(format, self.session, self.agent);
         } else if let Some(logged) = windows.tool_of(id) {
-            tool = logged.to_vec();
+            tool = logged.to_owned();
         } else if self.tool == "Bash" {
             let shell = windows.newest_of(&CODEX_SHELLS);
-            tool = shell.unwrap_or(CODEX_SHELLS[0]).to_vec();
+            tool = shell.unwrap_or(CODEX_SHELLS[0]).to_owned();
         }
         windows.call(id, &tool);
         windows.result(ToolResult {
@@ -122,32 +128,19 @@ impl Call<'_> {
         tool
     }
 
-    /// `format` is the log's, once that is known.
+    /// How the call ended. `format` is `None` until the log has been read.
     fn ending(&self, format: Option<LogFormat>) -> Ending {
-        let tool = self.tool.as_bytes();
-        match self.said {
-            Said::Error(written) => {
-                let error = read(written, |error: &mut Excerpt, json| json.text(error));
-                claude::ending_of_error(&error)
-            }
-            Said::Returned(_) if format.is_none() => Ending::Unknown,
-            Said::Returned(written) if format == Some(LogFormat::Codex) => {
-                read(written, codex::Item::read_response).ending_of_response(tool)
-            }
-            Said::Returned(_) => Ending::Success,
-            Said::Gemini(written) => read(written, gemini::Response::read).ending(tool),
-            Said::Copilot { is_success, result } => {
-                read(result, copilot::Data::read_outcome).ending(is_success, tool)
-            }
+        let json = Field(self.result.json);
+        match self.result.kind {
+            ResultKind::ClaudeError => claude::ending_of_error(&json.text()),
+            ResultKind::ClaudeOrCodexResponse => match format {
+                None => Ending::Unknown,
+                Some(LogFormat::Codex) => codex::ending_of_response(json, self.tool),
+                Some(_) => Ending::Success,
+            },
+            ResultKind::GeminiResponse => json.object::<gemini::Response<'_>>().ending(self.tool),
+            ResultKind::CopilotResult => copilot::ending(json, true, self.tool),
+            ResultKind::CopilotError => copilot::ending(json, false, self.tool),
         }
     }
-}
-
-/// What is absent or of another shape leaves the default.
-fn read<T: Default>(written: &str, fill: impl FnOnce(&mut T, &mut Scanner<'_>) -> Parsed<()>) -> T {
-    let mut value = T::default();
-    if let Ok(mut json) = Scanner::new(written.as_bytes()) {
-        let _ = fill(&mut value, &mut json);
-    }
-    value
 }

@@ -7,7 +7,6 @@ use std::io::{self, Read};
 use serde::Serialize;
 
 use super::formats::{self, LogFormat};
-use super::json::Scanner;
 use super::memory::{Digest, digest};
 use super::rule::{FailureLimits, RepeatedFailure, RepeatedFailures, line_list};
 use super::session_windows::{SessionWindows, ToolResult};
@@ -124,7 +123,7 @@ impl ErrorCounts {
 pub struct LogReader {
     pub(super) windows: SessionWindows,
     /// For a transcript's lines that name no session.
-    pub(super) default_session: Vec<u8>,
+    pub(super) default_session: String,
     logs: Vec<Log>,
     unread: Vec<Unread>,
     seen: HashSet<Digest>,
@@ -134,7 +133,7 @@ impl LogReader {
     pub fn new(limits: FailureLimits) -> Self {
         Self {
             windows: SessionWindows::new(limits),
-            default_session: Vec::new(),
+            default_session: String::new(),
             logs: Vec::new(),
             unread: Vec::new(),
             seen: HashSet::new(),
@@ -166,11 +165,11 @@ impl LogReader {
     /// Counts results that come from no log, oldest first. A finding's lines index them.
     pub fn add_attempts(&mut self, attempts: &[Attempt]) {
         self.windows.begin_log(self.logs.len());
-        self.windows.enter(LogFormat::Plain, b"", b"");
+        self.windows.enter(LogFormat::Plain, "", "");
         for (line, attempt) in (0..).zip(attempts) {
             self.windows.result(ToolResult {
-                id: b"",
-                tool: attempt.tool.as_bytes(),
+                id: "",
+                tool: &attempt.tool,
                 ending: attempt.ending,
                 line,
             });
@@ -197,10 +196,9 @@ impl LogReader {
 
     /// False for a file that was only a candidate, and proved not to be a log.
     fn read(&mut self, label: &str, stream: impl Read, origin: Discovery) -> Result<bool, Unread> {
-        let mut json = Scanner::new(stream).map_err(|error| Unread::of_io(label, &error))?;
         self.windows.begin_log(self.logs.len());
         let before = self.windows.results;
-        let shape = formats::read(&mut json, &mut self.windows, &self.default_session);
+        let (shape, outcome) = formats::read(stream, &mut self.windows, &self.default_session);
         let results = self.windows.results - before;
         if shape.format.is_some() || results > 0 {
             self.logs.push(Log {
@@ -211,7 +209,7 @@ impl LogReader {
                 first_damaged: shape.first_damaged,
             });
         }
-        match (json.failure, origin) {
+        match (outcome.err(), origin) {
             (Some(error), _) => Err(Unread::of_io(label, &error)),
             _ if shape.format.is_some() => Ok(true),
             _ if shape.is_cut_short => Err(Unread::new(

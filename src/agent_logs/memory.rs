@@ -71,13 +71,13 @@ pub struct Tool(u16);
 
 #[derive(Default)]
 pub struct Tools {
-    names: Vec<Rc<[u8]>>,
-    by_name: HashMap<Rc<[u8]>, Tool>,
+    names: Vec<Rc<str>>,
+    by_name: HashMap<Rc<str>, Tool>,
     pub has_overflowed: bool,
 }
 
 impl Tools {
-    pub fn named(&mut self, name: &[u8]) -> Option<Tool> {
+    pub fn named(&mut self, name: &str) -> Option<Tool> {
         if name.is_empty() {
             return None;
         }
@@ -91,13 +91,13 @@ impl Tools {
             self.has_overflowed = true;
             return None;
         }
-        let (tool, name) = (Tool(self.names.len() as u16), Rc::<[u8]>::from(name));
+        let (tool, name) = (Tool(self.names.len() as u16), Rc::<str>::from(name));
         self.by_name.insert(name.clone(), tool);
         self.names.push(name);
         Some(tool)
     }
 
-    pub fn name(&self, tool: Tool) -> &[u8] {
+    pub fn name(&self, tool: Tool) -> &str {
         &self.names[usize::from(tool.0)]
     }
 }

@@ -1,19 +1,19 @@
-//! Which tool keeps failing. Logs are streamed into bounded windows, and one rule judges them.
+//! Finds the tools that keep failing in coding agents' logs. Each log is streamed, and only the newest
+//! results of each session are kept.
 //!
 //! ```text
-//! sources (find files) → json (scan) → formats (calls and results) → session_windows → rule
+//! sources (find files) → lines → formats (calls and results) → session_windows → rule
 //! ```
 
 pub mod agent;
-mod excerpt;
+mod fields;
 mod formats;
-mod json;
+mod lines;
 mod log_reader;
 mod memory;
 mod rule;
 mod session_windows;
 pub mod sources;
-mod utf16;
 
 pub use log_reader::{ErrorCounts, LogReader, Unread};
 pub use rule::{

@@ -200,11 +200,6 @@ pub fn line_list(lines: &[u64]) -> String {
     format!("{lead} {}", shown.join(", "))
 }
 
-/// A name from a log, fit to be stored and shown.
-pub fn shown(name: &[u8]) -> String {
-    redact(&String::from_utf8_lossy(name))
-}
-
 #[derive(Debug, Default)]
 pub struct RepeatedFailures {
     pub active: Vec<RepeatedFailure>,
@@ -237,8 +232,7 @@ impl RepeatedFailures {
             }
         }
         for (tool, count) in counts {
-            let name = String::from_utf8_lossy(tools.name(tool));
-            let threshold = limits.threshold_of(&name);
+            let threshold = limits.threshold_of(tools.name(tool));
             if count.failures <= threshold.errors {
                 continue;
             }
@@ -255,10 +249,10 @@ impl RepeatedFailures {
             let errors = (session.window.iter())
                 .filter(|entry| entry.tool == Some(tool) && entry.ending == Ending::Failure)
                 .skip((count.failures as usize).saturating_sub(MAX_PLACES));
-            let named = |name: &[u8]| (!name.is_empty()).then(|| shown(name));
+            let named = |name: &str| (!name.is_empty()).then(|| redact(name));
             list.push(RepeatedFailure {
                 evidence: ToolFailures {
-                    tool: shown(tools.name(tool)),
+                    tool: redact(tools.name(tool)),
                     failures: count.failures,
                     threshold: threshold.errors,
                     threshold_source: threshold.source,

@@ -12,9 +12,9 @@ const OPEN_SESSION_BYTES: usize = 16 << 20;
 
 pub struct ToolResult<'a> {
     /// Empty if the call has none.
-    pub id: &'a [u8],
+    pub id: &'a str,
     /// Used unless a call with this id named the tool.
-    pub tool: &'a [u8],
+    pub tool: &'a str,
     pub ending: Ending,
     pub line: u64,
 }
@@ -30,8 +30,8 @@ pub struct WindowEntry {
 }
 
 pub struct Session {
-    pub name: Box<[u8]>,
-    pub agent: Box<[u8]>,
+    pub name: Box<str>,
+    pub agent: Box<str>,
     pub window: VecDeque<WindowEntry>,
     last_heard: u64,
 }
@@ -54,8 +54,8 @@ impl Session {
 #[derive(Default)]
 struct Current {
     format: Option<LogFormat>,
-    name: Vec<u8>,
-    agent: Vec<u8>,
+    name: String,
+    agent: String,
     digest: Digest,
 }
 
@@ -88,14 +88,9 @@ impl SessionWindows {
     }
 
     /// A session with a name may go on in another log. One without is its log's own.
-    pub fn enter(&mut self, format: LogFormat, name: &[u8], agent: &[u8]) {
+    pub fn enter(&mut self, format: LogFormat, name: &str, agent: &str) {
         let current = &mut self.current;
-        // Comparing through memcmp is slow for empty slices, which these often are.
-        let same = |a: &[u8], b: &[u8]| a.len() == b.len() && (a.is_empty() || a == b);
-        if current.format == Some(format)
-            && same(&current.name, name)
-            && same(&current.agent, agent)
-        {
+        if current.format == Some(format) && current.name == name && current.agent == agent {
             return;
         }
         current.format = Some(format);
@@ -105,7 +100,7 @@ impl SessionWindows {
         current.digest = digest((format as u8, log, name, agent));
     }
 
-    pub fn call(&mut self, id: &[u8], tool: &[u8]) {
+    pub fn call(&mut self, id: &str, tool: &str) {
         let Some(id) = self.call_digest(id) else {
             return;
         };
@@ -123,32 +118,32 @@ impl SessionWindows {
     }
 
     /// The tool that a call named.
-    pub fn tool_of(&mut self, id: &[u8]) -> Option<&[u8]> {
+    pub fn tool_of(&mut self, id: &str) -> Option<&str> {
         let tool = self.calls.entry(self.call_digest(id)?).tool?;
         Some(self.tools.name(tool))
     }
 
     /// The names of the current session and sub-agent.
-    pub fn whose(&self) -> (Vec<u8>, Vec<u8>) {
+    pub fn whose(&self) -> (String, String) {
         (self.current.name.clone(), self.current.agent.clone())
     }
 
     /// The current session's results that have a tool, oldest first.
-    fn named_results(&self) -> impl DoubleEndedIterator<Item = (&[u8], &WindowEntry)> {
+    fn named_results(&self) -> impl DoubleEndedIterator<Item = (&str, &WindowEntry)> {
         let session = self.open.get(&self.current.digest);
         let entries = session.into_iter().flat_map(|session| &session.window);
         entries.filter_map(|entry| Some((self.tools.name(entry.tool?), entry)))
     }
 
     /// Which of these tools the current session used last.
-    pub fn newest_of<'a>(&self, tools: &[&'a [u8]]) -> Option<&'a [u8]> {
+    pub fn newest_of<'a>(&self, tools: &[&'a str]) -> Option<&'a str> {
         let mut used = self.named_results().rev();
         used.find_map(|(name, _)| tools.iter().copied().find(|tool| *tool == name))
     }
 
-    pub fn streak_of(&self, tool: &[u8]) -> Option<Streak> {
+    pub fn streak_of(&self, tool: &str) -> Option<Streak> {
         let own = self.named_results().filter(|(name, _)| *name == tool);
-        let threshold = self.limits.threshold_of(&String::from_utf8_lossy(tool));
+        let threshold = self.limits.threshold_of(tool);
         Streak::among(own.map(|(_, entry)| entry), threshold)
     }
 
@@ -162,7 +157,7 @@ impl SessionWindows {
         self.add(result, Some(time));
     }
 
-    fn call_digest(&self, id: &[u8]) -> Option<Digest> {
+    fn call_digest(&self, id: &str) -> Option<Digest> {
         (!id.is_empty()).then(|| digest((self.current.digest, id)))
     }
 

@@ -1,14 +1,12 @@
-//! `install --agent`, and its undoing.
-
-use std::path::Path;
+//! The flags and output of `install --agent` and `uninstall --agent`.
 
 use super::exit::{Failure, Status};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
-use crate::commands::agent::setup::{self, Edit, Error, Runtime};
+use crate::commands::agent::runtimes::Runtime;
+use crate::commands::agent::setup::{self, Edit, Edits};
 use crate::git::Repo;
 use crate::hook::npm::Scripts;
-use crate::model::vocabulary::Named;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = None)]
@@ -26,8 +24,7 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         Failure::wrong_call("a bare repository has no place for the settings; run this in a clone")
     })?;
     let scripts = Scripts::find(top);
-    let plan = |top: &Path, runtime| setup::to_install(top, runtime, scripts.as_ref());
-    let edits = carry_out(top, &args.agent, plan).map_err(Failure::wrong_call)?;
+    let edits = setup::install(top, &args.agent, scripts.as_ref()).map_err(Failure::wrong_call)?;
     for [settings, skill] in &edits {
         output::print_lines(&if settings.is_change() {
             format!("Added the hooks to {}.", settings.name)
@@ -49,22 +46,22 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     Ok(Status::Clear)
 }
 
-/// With no agent named, every agent's hooks go, and a file that resists does not keep the others.
+/// Removes the hooks of the named agents, or of all agents if none is named.
 pub fn uninstall(args: &Args) -> Result<(), Failure> {
     let repo = Repo::discover()?;
     let Some(top) = repo.worktree() else {
         return Ok(());
     };
     if args.agent.is_empty() {
-        for runtime in Runtime::ALL {
-            match carry_out(top, &[*runtime], setup::to_uninstall) {
+        for outcome in setup::uninstall_all(top) {
+            match outcome {
                 Ok(edits) => edits.iter().for_each(say_removed),
                 Err(error) => output::say(&error.to_string()),
             }
         }
         return Ok(());
     }
-    for edits in carry_out(top, &args.agent, setup::to_uninstall).map_err(Failure::wrong_call)? {
+    for edits in setup::uninstall(top, &args.agent).map_err(Failure::wrong_call)? {
         let [settings, _] = &edits;
         if !settings.is_change() && !settings.keeps_own_version {
             output::print_lines(&format!("The hooks are not in {}.", settings.name));
@@ -74,20 +71,7 @@ pub fn uninstall(args: &Args) -> Result<(), Failure> {
     Ok(())
 }
 
-fn carry_out(
-    top: &Path,
-    runtimes: &[Runtime],
-    plan: impl Fn(&Path, Runtime) -> Result<[Edit; 2], Error>,
-) -> Result<Vec<[Edit; 2]>, Error> {
-    let runtimes = std::collections::BTreeSet::from_iter(runtimes);
-    let planned = runtimes.into_iter().map(|runtime| plan(top, *runtime));
-    let edits = planned.collect::<Result<Vec<_>, _>>()?;
-    edits.iter().flatten().try_for_each(Edit::check)?;
-    edits.iter().flatten().try_for_each(Edit::apply)?;
-    Ok(edits)
-}
-
-fn say_removed([settings, skill]: &[Edit; 2]) {
+fn say_removed([settings, skill]: &Edits) {
     for (edit, what) in [(settings, "the hooks from"), (skill, "the skill")] {
         if edit.is_change() {
             output::print_lines(&format!("Removed {what} {}.", edit.name));

@@ -1,11 +1,11 @@
-//! Claude Code's transcripts.
+//! Reads Claude Code's transcripts.
 
+use super::message::{Block, output_text};
 use super::{FormatSign, Line, LogFormat};
-use crate::agent_logs::excerpt::Excerpt;
 use crate::agent_logs::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
 
-/// How the runtime opens a result that it flags as an error, though the tool did not fail.
+/// Claude Code flags results that start with these words as errors, though the tool did not fail.
 const EXCUSES: &[&str] = &[
     "The user doesn't want to ",
     INTERRUPT,
@@ -20,46 +20,51 @@ const EXCUSES: &[&str] = &[
 const INTERRUPT: &str = "[Request interrupted by user";
 
 pub(super) fn count(
-    line: &Line,
+    line: &Line<'_>,
+    blocks: &[Block<'_>],
     windows: &mut SessionWindows,
-    default_session: &[u8],
+    default_session: &str,
 ) -> Option<FormatSign> {
-    let message = match &line.top.kind[..] {
-        b"user" | b"assistant" => line.message().filter(|message| message.has_content)?,
-        // Without the agent's id, an echo could not be told from the sub-agent's own line.
-        b"progress" if line.has_message && !line.agent.is_empty() => &line.message,
-        b"progress"
-        | b"summary"
-        | b"system"
-        | b"attachment"
-        | b"file-history-snapshot"
-        | b"queue-operation"
-        | b"custom-title"
-        | b"last-prompt"
-        | b"permission-mode"
-            if line.tool.is_empty() =>
+    let (session, agent) = (line.session(), line.agent());
+    match &*line.kind.name() {
+        "user" | "assistant" if line.message()?.content.is_present() => {}
+        // A progress line repeats a sub-agent's line. Without the agent's id, it would count twice.
+        "progress" if line.message().is_some() && !agent.is_empty() => {}
+        "progress"
+        | "summary"
+        | "system"
+        | "attachment"
+        | "file-history-snapshot"
+        | "queue-operation"
+        | "custom-title"
+        | "last-prompt"
+        | "permission-mode"
+            if line.tool.name().is_empty() =>
         {
             return Some(FormatSign::Bookkeeping(LogFormat::ClaudeCode));
         }
         _ => return None,
+    }
+    let session = if session.is_empty() {
+        default_session
+    } else {
+        &session
     };
-    let session = match &line.session[..] {
-        b"" => default_session,
-        named => named,
+    let is_unnamed_agent = agent.is_empty() && line.is_sidechain.is_true();
+    let agent = if is_unnamed_agent {
+        "sidechain"
+    } else {
+        &agent
     };
-    let agent = match &line.agent[..] {
-        b"" if line.is_sidechain => b"sidechain",
-        agent => agent,
-    };
-    for block in message.blocks() {
+    for block in blocks {
         windows.enter(LogFormat::ClaudeCode, session, agent);
-        match &block.kind[..] {
-            b"tool_use" => windows.call(&block.id, &block.tool),
-            b"tool_result" => windows.result(ToolResult {
-                id: &block.answers,
-                tool: b"",
-                ending: if block.is_error {
-                    ending_of_error(&block.text)
+        match &*block.kind.name() {
+            "tool_use" => windows.call(&block.id.name(), &block.name.name()),
+            "tool_result" => windows.result(ToolResult {
+                id: &block.tool_use_id.name(),
+                tool: "",
+                ending: if block.is_error.is_true() {
+                    ending_of_error(&output_text(block.content))
                 } else {
                     Ending::Success
                 },
@@ -71,18 +76,17 @@ pub(super) fn count(
     Some(FormatSign::Sure(LogFormat::ClaudeCode))
 }
 
-pub fn ending_of_error(text: &Excerpt) -> Ending {
-    let head = text.head();
-    let head = head.strip_prefix("<tool_use_error>").unwrap_or(&head);
+pub fn ending_of_error(error: &str) -> Ending {
+    let error = error.strip_prefix("<tool_use_error>").unwrap_or(error);
     // A command that the user stopped has the exit code of its signal, and then the notice.
-    let was_stopped = (head.strip_prefix("Exit code "))
+    let was_stopped = (error.strip_prefix("Exit code "))
         .and_then(|rest| rest.split_once('\n'))
         .is_some_and(|(code, rest)| {
             code.parse().is_ok_and(|code: u32| code > 128) && rest.starts_with(INTERRUPT)
         });
-    if was_stopped || EXCUSES.iter().any(|excuse| head.starts_with(excuse)) {
+    if was_stopped {
         Ending::Excused
     } else {
-        Ending::Failure
+        super::ending_of_error(error, EXCUSES)
     }
 }

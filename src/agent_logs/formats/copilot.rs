@@ -1,12 +1,14 @@
-//! Copilot CLI's session events.
+//! Reads Copilot CLI's session events.
 
-use super::{FormatSign, Line, LogFormat, Name};
-use crate::agent_logs::excerpt::Excerpt;
-use crate::agent_logs::json::{Parsed, Scanner};
+use serde::Deserialize;
+
+use super::message::Message;
+use super::{FormatSign, Line, LogFormat, ending_of_error};
+use crate::agent_logs::fields::{Field, Object};
 use crate::agent_logs::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
 
-/// How the runtime opens the error of a call that was refused or stopped.
+/// An error that starts with these words comes from a call that was refused or stopped.
 const EXCUSES: &[&str] = &[
     "The user rejected",
     "Permission denied and could not request permission",
@@ -15,129 +17,102 @@ const EXCUSES: &[&str] = &[
     "The execution of this tool, or a previous tool was interrupted",
 ];
 
-/// An event's `data`, or the result in a hook's payload.
-#[derive(Default)]
-pub struct Data {
-    session: Name,
-    call: Name,
-    parent_call: Name,
-    tool: Name,
-    is_success: Option<bool>,
-    code: Name,
-    text: Excerpt,
+/// The `data` of a line. Copilot CLI puts its events there. Claude Code uses the same key to repeat
+/// a sub-agent's line in the parent's transcript.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Data<'a> {
+    #[serde(borrow)]
+    pub agent_id: Field<'a>,
+    pub message: Object<RepeatedLine<'a>>,
+    session_id: Field<'a>,
+    tool_call_id: Field<'a>,
+    parent_tool_call_id: Field<'a>,
+    tool_name: Field<'a>,
+    success: Field<'a>,
+    result: Field<'a>,
+    error: Field<'a>,
 }
 
-/// The keys of `data` that matter.
-pub enum DataField {
-    Session,
-    Call,
-    ParentCall,
-    Tool,
-    Success,
-    Outcome,
-    Other,
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct RepeatedLine<'a> {
+    #[serde(borrow)]
+    pub message: Option<Object<Message<'a>>>,
 }
 
-impl DataField {
-    pub fn of(key: &[u8]) -> Self {
-        match key {
-            b"sessionId" => Self::Session,
-            b"toolCallId" => Self::Call,
-            b"parentToolCallId" => Self::ParentCall,
-            b"toolName" => Self::Tool,
-            b"success" => Self::Success,
-            b"result" | b"error" => Self::Outcome,
-            _ => Self::Other,
-        }
-    }
+/// A result or an error, where it is an object and not a string.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Outcome<'a> {
+    #[serde(borrow)]
+    content: Field<'a>,
+    message: Field<'a>,
+    text_result_for_llm: Field<'a>,
+    code: Field<'a>,
+    result_type: Field<'a>,
 }
 
-impl Data {
-    pub fn clear(&mut self) {
-        self.session.clear();
-        self.call.clear();
-        self.parent_call.clear();
-        self.tool.clear();
-        self.code.clear();
-        self.text.clear();
-        self.is_success = None;
+/// How a call ended, given its result or error from a log or from a hook's payload.
+pub fn ending(outcome: Field<'_>, is_success: bool, tool: &str) -> Ending {
+    let fields: Outcome<'_> = outcome.object();
+    let code = fields.code.or(fields.result_type).name();
+    let text = fields
+        .content
+        .or(fields.message)
+        .or(fields.text_result_for_llm)
+        .or(outcome);
+    if matches!(&*code, "denied" | "rejected") {
+        return Ending::Excused;
     }
-
-    pub fn read_field(&mut self, field: DataField, json: &mut Scanner<'_>) -> Parsed<()> {
-        match field {
-            DataField::Session => json.name(&mut self.session),
-            DataField::Call => json.name(&mut self.call),
-            DataField::ParentCall => json.name(&mut self.parent_call),
-            DataField::Tool => json.name(&mut self.tool),
-            DataField::Success => json.flag().map(|flag| self.is_success = flag),
-            DataField::Outcome => self.read_outcome(json),
-            DataField::Other => json.skip(),
-        }
+    if !is_success || code == "failure" {
+        return ending_of_error(&text.text(), EXCUSES);
     }
-
-    pub fn read_outcome(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
-        if json.token()? != b'{' {
-            return json.text(&mut self.text);
-        }
-        let mut members = json.object()?;
-        while let Some(key) = members.key(json)? {
-            match key {
-                b"content" | b"message" | b"textResultForLlm" => json.text(&mut self.text)?,
-                b"code" | b"resultType" => json.name(&mut self.code)?,
-                _ => json.skip()?,
-            }
-        }
-        Ok(())
-    }
-
-    /// A command that exits with an error is a success to the runtime, but for its last line.
-    pub fn ending(&self, is_success: bool, tool: &[u8]) -> Ending {
-        if matches!(&self.code[..], b"denied" | b"rejected") {
-            return Ending::Excused;
-        }
-        if !is_success || self.code == b"failure" {
-            return self.text.ending_as_error(EXCUSES);
-        }
-        let is_shell = tool.ends_with(b"bash") || tool.ends_with(b"shell");
-        Ending::of(is_shell && exit_code(&self.text.tail()).is_some_and(|code| code != 0))
-    }
+    // Copilot calls a failed command a success. Only the last line of its output shows the failure.
+    let is_shell = tool.ends_with("bash") || tool.ends_with("shell");
+    Ending::of(is_shell && exit_code(&text.text()).is_some_and(|code| code != 0))
 }
 
-/// From `<exited with exit code 1>` or `<shellId: 2 completed with exit code 1>`.
-fn exit_code(tail: &str) -> Option<i64> {
-    let (_, note) = tail.trim_end().strip_suffix('>')?.rsplit_once('<')?;
+/// Reads the code from a closing `<exited with exit code 1>` or `<shellId: 2 completed with exit code 1>`.
+fn exit_code(output: &str) -> Option<i64> {
+    let (_, note) = output.trim_end().strip_suffix('>')?.rsplit_once('<')?;
     note.rsplit_once(" with exit code ")?.1.parse().ok()
 }
 
 #[derive(Default)]
 pub struct CopilotReader {
-    session: Name,
+    session: String,
 }
 
 impl CopilotReader {
     pub(super) fn count(
         &mut self,
-        line: &Line,
+        line: &Line<'_>,
         windows: &mut SessionWindows,
     ) -> Option<FormatSign> {
-        let data = line.has_data.then_some(&line.data)?;
-        let agent = match &line.agent[..] {
-            b"" => &data.parent_call[..],
-            named => named,
-        };
-        match &line.top.kind[..] {
-            b"session.start" if !data.session.is_empty() => self.session.clone_from(&data.session),
-            b"tool.execution_start" => {
-                windows.enter(LogFormat::Copilot, &self.session, agent);
-                windows.call(&data.call, &data.tool);
+        let data = &line.data.as_ref()?.0;
+        let agent = Some(line.agent()).filter(|agent| !agent.is_empty());
+        let agent = agent.unwrap_or_else(|| data.parent_tool_call_id.name());
+        let (session, id, tool) = (
+            data.session_id.name(),
+            data.tool_call_id.name(),
+            data.tool_name.name(),
+        );
+        match &*line.kind.name() {
+            "session.start" if !session.is_empty() => self.session = session.into_owned(),
+            "tool.execution_start" => {
+                windows.enter(LogFormat::Copilot, &self.session, &agent);
+                windows.call(&id, &tool);
             }
-            b"tool.execution_complete" => {
-                windows.enter(LogFormat::Copilot, &self.session, agent);
-                let tool = windows.tool_of(&data.call).unwrap_or(&data.tool);
-                let ending = (data.is_success).map_or(Ending::Unknown, |ok| data.ending(ok, tool));
+            "tool.execution_complete" => {
+                windows.enter(LogFormat::Copilot, &self.session, &agent);
+                let called = windows.tool_of(&id).unwrap_or(&tool);
+                let ending = data.success.flag().map_or(Ending::Unknown, |is_success| {
+                    ending(data.error.or(data.result), is_success, called)
+                });
                 windows.result(ToolResult {
-                    id: &data.call,
-                    tool: &data.tool,
+                    id: &id,
+                    tool: &tool,
                     ending,
                     line: line.number,
                 });

@@ -1,16 +1,17 @@
-//! Gemini CLI's sessions: one JSON document, or a header and then a message a line.
-//!
-//! One document can be the whole log, so each call is counted as soon as it is read.
+//! Reads Gemini CLI's sessions. A session is either one JSON document, or a header line followed by
+//! one message a line.
 
-use super::{FormatSign, LogFormat, Name};
-use crate::agent_logs::excerpt::Excerpt;
-use crate::agent_logs::json::{Parsed, Scanner};
+use serde::Deserialize;
+
+use super::{FormatSign, Line, LogFormat, ending_of_error};
+use crate::agent_logs::fields::{Field, Object};
+use crate::agent_logs::lines::LineNumbers;
 use crate::agent_logs::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
 
-const SHELL: &[u8] = b"run_shell_command";
+const SHELL: &str = "run_shell_command";
 
-/// How the runtime opens the error of a call that it did not allow, or did not let finish.
+/// An error that starts with these words comes from a call that was refused or stopped.
 const EXCUSES: &[&str] = &[
     "Tool execution denied",
     "Tool execution for ",
@@ -19,7 +20,7 @@ const EXCUSES: &[&str] = &[
     "Command was cancelled",
 ];
 
-/// What the runtime writes below a command's exit code.
+/// The lines that Gemini CLI writes below a command's exit code.
 const FOOTERS: &[&str] = &[
     "Signal: ",
     "Background PIDs: ",
@@ -27,100 +28,123 @@ const FOOTERS: &[&str] = &[
     "</untrusted_context>",
 ];
 
+/// The `$set` of a line, which replaces fields of the session.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Update<'a> {
+    #[serde(borrow)]
+    messages: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Message<'a> {
+    #[serde(borrow, rename = "type")]
+    kind: Field<'a>,
+    tool_calls: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Call<'a> {
+    #[serde(borrow)]
+    id: Field<'a>,
+    name: Field<'a>,
+    status: Field<'a>,
+    result: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct ResultPart<'a> {
+    #[serde(borrow)]
+    function_response: Object<FunctionResponse<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct FunctionResponse<'a> {
+    #[serde(borrow)]
+    response: Object<Response<'a>>,
+}
+
+/// What a tool returned, in a log or in a hook's payload.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Response<'a> {
+    #[serde(borrow)]
+    output: Field<'a>,
+    llm_content: Field<'a>,
+    /// A string, or an [`ErrorObject`].
+    error: Field<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ErrorObject<'a> {
+    #[serde(borrow)]
+    message: Field<'a>,
+}
+
 #[derive(Default)]
 pub struct GeminiReader {
-    session: Name,
+    session: String,
     has_header: bool,
-    /// The line being read has a key that only this format has.
-    is_marked: bool,
-    is_header: bool,
 }
 
 impl GeminiReader {
-    pub fn begin_line(&mut self) {
-        (self.is_marked, self.is_header) = (false, false);
-    }
-
-    pub fn mark_header(&mut self, session: &[u8]) {
-        (self.has_header, self.is_marked, self.is_header) = (true, true, true);
-        session.clone_into(&mut self.session);
-    }
-
-    pub fn read_messages(
+    pub(super) fn count(
         &mut self,
-        json: &mut Scanner<'_>,
-        session: &[u8],
+        line: &Line<'_>,
+        numbers: &mut LineNumbers<'_>,
         windows: &mut SessionWindows,
-    ) -> Parsed<()> {
-        if !session.is_empty() {
-            session.clone_into(&mut self.session);
+    ) -> serde_json::Result<Option<FormatSign>> {
+        let is_header = line.project_hash.is_present();
+        self.has_header |= is_header;
+        if is_header || line.messages.is_present() && !line.session().is_empty() {
+            self.session = line.session().into_owned();
         }
-        let mut kind = Name::new();
-        json.each(|json| {
-            json.restart_limit();
-            kind.clear();
-            let mut members = json.object()?;
-            while let Some(key) = members.key(json)? {
-                match key {
-                    b"type" => json.name(&mut kind)?,
-                    b"toolCalls" => self.read_calls(json, &kind, windows)?,
-                    _ => json.skip()?,
-                }
+        let mut is_gemini = is_header;
+        let mut count_message = |Object::<Message<'_>>(message)| {
+            let calls = message.tool_calls;
+            if !calls.is_present() || !self.has_header && message.kind.name() != "gemini" {
+                return Ok(());
             }
-            Ok(())
-        })
-    }
-
-    /// `kind` is the message's type, if that has been read by now.
-    pub fn read_calls(
-        &mut self,
-        json: &mut Scanner<'_>,
-        kind: &[u8],
-        windows: &mut SessionWindows,
-    ) -> Parsed<()> {
-        if !self.has_header && kind != b"gemini" {
-            return json.skip();
-        }
-        self.is_marked = true;
-        windows.enter(LogFormat::Gemini, &self.session, b"");
-        json.each(|json| count_call(json, windows))
-    }
-
-    pub(super) fn sign(&mut self, session: &[u8]) -> Option<FormatSign> {
-        if self.is_header {
-            session.clone_into(&mut self.session);
-        }
-        self.is_marked
-            .then_some(FormatSign::Sure(LogFormat::Gemini))
+            is_gemini = true;
+            windows.enter(LogFormat::Gemini, &self.session, "");
+            calls.for_each(|call: Field<'_>| count_call(call, numbers.of(call.json()), windows))
+        };
+        line.messages.for_each(&mut count_message)?;
+        line.update
+            .object::<Update<'_>>()
+            .messages
+            .for_each(&mut count_message)?;
+        count_message(Object(Message {
+            kind: line.kind,
+            tool_calls: line.tool_calls,
+        }))?;
+        Ok(is_gemini.then_some(FormatSign::Sure(LogFormat::Gemini)))
     }
 }
 
-fn count_call(json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()> {
-    let [mut id, mut tool, mut status] = <[Name; 3]>::default();
+fn count_call(call: Field<'_>, line: u64, windows: &mut SessionWindows) -> serde_json::Result<()> {
+    let call: Call<'_> = call.try_object()?;
     let mut response = Response::default();
-    let mut members = json.object()?;
-    let line = json.line();
-    while let Some(key) = members.key(json)? {
-        match key {
-            b"id" => json.name(&mut id)?,
-            b"name" => json.name(&mut tool)?,
-            b"status" => json.name(&mut status)?,
-            b"result" => json.each(|json| {
-                json.member(b"functionResponse", |json| {
-                    json.member(b"response", |json| response.read(json))
-                })
-            })?,
-            _ => json.skip()?,
-        }
-    }
-    response.has_error |= status == b"error";
-    let ending = match &status[..] {
-        b"cancelled" => Ending::Excused,
-        b"success" | b"error" => response.ending(&tool),
+    call.result.for_each(|Object::<ResultPart<'_>>(part)| {
+        let next = part.function_response.0.response.0;
+        response.output = next.output.or(next.llm_content).or(response.output);
+        response.error = response.error.or(next.error);
+        Ok(())
+    })?;
+    let tool = call.name.name();
+    let ending = match &*call.status.name() {
+        "cancelled" => Ending::Excused,
+        "error" => ending_of_error(&response.error_text(), EXCUSES),
+        "success" => response.ending(&tool),
         _ => Ending::Unknown,
     };
     windows.result(ToolResult {
-        id: &id,
+        id: &call.id.name(),
         tool: &tool,
         ending,
         line,
@@ -128,47 +152,25 @@ fn count_call(json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()
     Ok(())
 }
 
-/// What a tool gave back, in a log or in a hook's payload.
-#[derive(Default)]
-pub struct Response {
-    has_error: bool,
-    error: Excerpt,
-    output: Excerpt,
-}
-
-impl Response {
-    pub fn read(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
-        let mut members = json.object()?;
-        while let Some(key) = members.key(json)? {
-            match key {
-                b"output" | b"llmContent" => json.text(&mut self.output)?,
-                b"error" => {
-                    match json.token()? {
-                        b'{' => {
-                            self.has_error = true;
-                            json.member(b"message", |json| json.text(&mut self.error))?;
-                        }
-                        _ => json.text(&mut self.error)?,
-                    }
-                    self.has_error |= !self.error.is_empty();
-                }
-                _ => json.skip()?,
-            }
-        }
-        Ok(())
+impl Response<'_> {
+    fn error_text(&self) -> String {
+        let message = self.error.object::<ErrorObject<'_>>().message;
+        message.or(self.error).text().into_owned()
     }
 
-    /// A command that exits with an error is a success to the runtime, but for its footer.
-    pub fn ending(&self, tool: &[u8]) -> Ending {
-        if self.has_error {
-            return self.error.ending_as_error(EXCUSES);
+    pub fn ending(&self, tool: &str) -> Ending {
+        let error = self.error_text();
+        if self.error.is_object() || !error.is_empty() {
+            return ending_of_error(&error, EXCUSES);
         }
-        Ending::of(tool == SHELL && exit_code(&self.output.tail()).is_some_and(|code| code != 0))
+        // Gemini CLI calls a failed command a success. Only the output's footer shows the failure.
+        let output = self.output.or(self.llm_content);
+        Ending::of(tool == SHELL && exit_code(&output.text()).is_some_and(|code| code != 0))
     }
 }
 
-fn exit_code(tail: &str) -> Option<i64> {
+fn exit_code(output: &str) -> Option<i64> {
     let is_footer = |line: &&str| FOOTERS.iter().any(|footer| line.starts_with(footer));
-    let last = tail.lines().rev().find(|line| !is_footer(line))?;
+    let last = output.lines().rev().find(|line| !is_footer(line))?;
     last.strip_prefix("Exit Code: ")?.parse().ok()
 }

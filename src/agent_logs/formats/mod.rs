@@ -1,20 +1,23 @@
-//! Tells each line's format by its content, and hands its calls and results to the windows.
-//!
-//! Keys come in any order, so a line's fields are gathered first and counted once it proves whole.
+//! Recognises the format of each line of a log by its content, and passes the line's tool calls and
+//! results to the session windows. Each format has a module of its own.
 
 pub mod claude;
 pub mod codex;
 pub mod copilot;
 pub mod gemini;
+mod line;
 mod message;
 mod otlp;
 mod pi;
 
-use super::json::{Parsed, Scanner};
-use super::session_windows::{SessionWindows, ToolResult};
+use std::io::{self, Read};
+
+use super::fields::Object;
+use super::lines::{self, LineNumbers, Piece, SEPARATORS};
+use super::session_windows::SessionWindows;
 use crate::model::attempt::Ending;
 use crate::model::vocabulary::Named;
-use message::Message;
+use line::Line;
 
 const MAX_DAMAGED_LINES_LISTED: usize = 10;
 
@@ -47,171 +50,160 @@ pub enum LogFormat {
 
 impl Named for LogFormat {}
 
-type Name = Vec<u8>;
-
-/// What a line shows of its log's format.
+/// What one line says about the format of its log.
 enum FormatSign {
-    /// The runtime keeps its results in lines like this one.
+    /// The runtime writes its results in lines like this one.
     Sure(LogFormat),
-    /// Other runtimes write such lines too, and keep their results where we would not see them.
+    /// Other runtimes write such lines too, and may keep their results where we would not see them.
     Bookkeeping(LogFormat),
-    Foreign,
 }
 
 /// What reading a log showed, apart from its results.
 #[derive(Debug, Default)]
-pub struct Shape {
+pub struct LogSummary {
     pub format: Option<LogFormat>,
     pub is_empty: bool,
-    /// A trace that breaks off before any of its documents is whole.
+    /// The log is a trace, and none of its documents is complete.
     pub is_cut_short: bool,
     pub damaged_lines: u64,
     pub first_damaged: Vec<u64>,
 }
 
-/// The fields of one line. The buffers are used again for the next.
-#[derive(Default)]
-struct Line {
-    number: u64,
-    /// `type`, `id` and `call_id` are here for every format.
-    top: codex::Item,
-    session: Name,
-    agent: Name,
-    is_sidechain: bool,
-    has_message: bool,
-    message: Message,
-    has_payload: bool,
-    payload: codex::Item,
-    tool: Name,
-    error: Option<bool>,
-    is_trace: bool,
-    has_data: bool,
-    data: copilot::Data,
-    gemini: gemini::GeminiReader,
-}
-
-impl Line {
-    fn read(&mut self, json: &mut Scanner<'_>, windows: &mut SessionWindows) -> Parsed<()> {
-        self.number = json.line();
-        self.top.clear();
-        for name in [&mut self.session, &mut self.agent, &mut self.tool] {
-            name.clear();
-        }
-        (self.is_sidechain, self.is_trace, self.error) = (false, false, None);
-        (self.has_message, self.has_payload, self.has_data) = (false, false, false);
-        self.gemini.begin_line();
-        let mut members = json.object()?;
-        while let Some(key) = members.key(json)? {
-            match key {
-                b"sessionId" | b"session_id" | b"session" | b"thread_id" => {
-                    json.name(&mut self.session)?;
-                }
-                b"agentId" | b"parent_tool_use_id" => json.name(&mut self.agent)?,
-                b"isSidechain" => self.is_sidechain = json.flag()? == Some(true),
-                b"message" => self.read_message(json)?,
-                b"data" => self.read_data(json)?,
-                b"projectHash" => {
-                    self.gemini.mark_header(&self.session);
-                    json.skip()?;
-                }
-                b"messages" => self.gemini.read_messages(json, &self.session, windows)?,
-                b"$set" => json.member(b"messages", |json| {
-                    self.gemini.read_messages(json, b"", windows)
-                })?,
-                b"toolCalls" => self.gemini.read_calls(json, &self.top.kind, windows)?,
-                b"payload" | b"item" => {
-                    self.has_payload = true;
-                    self.payload.read(json)?;
-                }
-                b"tool" => json.name(&mut self.tool)?,
-                b"error" => self.error = json.flag()?,
-                b"resourceSpans" | b"resource_spans" => {
-                    self.is_trace = true;
-                    otlp::read(json, windows)?;
-                }
-                key => self.top.read_field(codex::ItemField::of(key), json)?,
-            }
-        }
-        json.end_value()
-    }
-
-    fn read_message(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
-        self.has_message = true;
-        self.message.read(json)
-    }
-
-    /// Copilot's event, or a sub-agent's line as Claude Code repeats it in the parent's transcript.
-    fn read_data(&mut self, json: &mut Scanner<'_>) -> Parsed<()> {
-        self.has_data = true;
-        self.data.clear();
-        let mut members = json.object()?;
-        while let Some(key) = members.key(json)? {
-            match key {
-                b"agentId" => json.name(&mut self.agent)?,
-                b"message" => json.member(b"message", |json| self.read_message(json))?,
-                key => self.data.read_field(copilot::DataField::of(key), json)?,
-            }
+/// Reads a log to its end, or up to the error that is returned with the summary. `default_session`
+/// is used for lines of a Claude Code transcript that name no session.
+pub fn read(
+    source: impl Read,
+    windows: &mut SessionWindows,
+    default_session: &str,
+) -> (LogSummary, io::Result<()>) {
+    let mut parser = Parser::default();
+    let outcome = lines::open(source).and_then(|mut lines| {
+        while let Some(piece) = lines.next_piece()? {
+            parser.read_piece(&piece, windows, default_session);
         }
         Ok(())
-    }
+    });
+    (parser.finish(), outcome)
+}
 
-    fn message(&self) -> Option<&Message> {
-        self.has_message.then_some(&self.message)
-    }
+#[derive(Default)]
+struct Parser {
+    summary: LogSummary,
+    /// The format that the bookkeeping lines suggest.
+    likely_format: Option<LogFormat>,
+    has_content: bool,
+    has_unknown_lines: bool,
+    has_broken_trace: bool,
+    codex: codex::CodexReader,
+    copilot: copilot::CopilotReader,
+    gemini: gemini::GeminiReader,
+    pi: pi::PiReader,
+}
 
-    /// The form that anyone can write.
-    fn count_as_plain(&self, windows: &mut SessionWindows) -> Option<FormatSign> {
-        if self.tool.is_empty() {
-            return None;
+impl Parser {
+    fn read_piece(&mut self, piece: &Piece<'_>, windows: &mut SessionWindows, session: &str) {
+        let mut numbers = LineNumbers::new(piece);
+        let mut rest = piece.text.trim_start_matches(SEPARATORS);
+        while !rest.is_empty() {
+            self.has_content = true;
+            let number = numbers.of(rest);
+            let (mut line, length) = parse_line(rest);
+            let (text, after) = rest.split_at(length);
+            let counted = line.as_mut().and_then(|line| {
+                (line.text, line.number) = (text, number);
+                self.count(line, &mut numbers, windows, session).ok()
+            });
+            match counted {
+                Some(Some(FormatSign::Sure(format))) => {
+                    self.summary.format.get_or_insert(format);
+                }
+                Some(Some(FormatSign::Bookkeeping(format))) => self.likely_format = Some(format),
+                Some(None) => self.has_unknown_lines = true,
+                None => self.skip_damaged(text, number, line.is_none()),
+            }
+            rest = after.trim_start_matches(SEPARATORS);
         }
-        let bad_exit = self.top.exit_code.map(|code| code != 0);
-        let has_failed = self.error.max(bad_exit);
-        windows.enter(LogFormat::Plain, &self.session, b"");
-        windows.result(ToolResult {
-            id: &self.top.call_id,
-            tool: &self.tool,
-            ending: has_failed.map_or(Ending::Unknown, Ending::of),
-            line: self.number,
-        });
-        has_failed.map(|_| FormatSign::Sure(LogFormat::Plain))
+    }
+
+    /// Offers a line to each format in turn. Gives `None` if no format recognises it.
+    fn count(
+        &mut self,
+        line: &Line<'_>,
+        numbers: &mut LineNumbers<'_>,
+        windows: &mut SessionWindows,
+        default_session: &str,
+    ) -> serde_json::Result<Option<FormatSign>> {
+        if line.resource_spans.is_present() {
+            otlp::count(line.resource_spans, numbers, windows)?;
+            return Ok(Some(FormatSign::Sure(LogFormat::Otlp)));
+        }
+        let as_gemini = self.gemini.count(line, numbers, windows)?;
+        let blocks = line
+            .message()
+            .map(message::Message::tool_blocks)
+            .transpose()?;
+        let blocks = blocks.unwrap_or_default();
+        Ok(claude::count(line, &blocks, windows, default_session)
+            .or_else(|| self.codex.count(line, windows))
+            .or_else(|| self.pi.count(line, &blocks, windows))
+            .or_else(|| self.copilot.count(line, windows))
+            .or_else(|| line.count_as_plain(windows))
+            .or(as_gemini))
+    }
+
+    fn skip_damaged(&mut self, text: &str, number: u64, is_unparsed: bool) {
+        // The agent may still be writing the last line, so an unfinished one is not reported.
+        let is_being_written = is_unparsed && text.starts_with('{') && !text.ends_with('\n');
+        if !is_being_written {
+            self.summary.damaged_lines += 1;
+            if self.summary.first_damaged.len() < MAX_DAMAGED_LINES_LISTED {
+                self.summary.first_damaged.push(number);
+            }
+        }
+        self.has_unknown_lines |= !is_being_written || self.likely_format.is_none();
+        self.has_broken_trace |=
+            text.contains("\"resourceSpans\"") || text.contains("\"resource_spans\"");
+    }
+
+    fn finish(self) -> LogSummary {
+        let likely_format = self.likely_format.filter(|_| !self.has_unknown_lines);
+        LogSummary {
+            format: self.summary.format.or(likely_format),
+            is_empty: !self.has_content,
+            is_cut_short: self.has_broken_trace && self.summary.format.is_none(),
+            ..self.summary
+        }
     }
 }
 
-/// Reads a log to its end. `session` is for a transcript's lines that name none.
-pub fn read(json: &mut Scanner<'_>, windows: &mut SessionWindows, session: &[u8]) -> Shape {
-    let (mut line, mut shape) = (Line::default(), Shape::default());
-    let (mut codex, mut pi) = (codex::CodexReader::default(), pi::PiReader::default());
-    let mut copilot = copilot::CopilotReader::default();
-    let (mut hinted, mut has_foreign_lines, mut has_broken_trace) = (None, false, false);
-    while let Some(first) = json.next_value() {
-        let is_whole = line.read(json, windows).is_ok();
-        if !is_whole || first != b'{' {
-            has_broken_trace |= line.is_trace;
-            let is_half_written = !is_whole && !json.recover(line.number) && first == b'{';
-            if !is_half_written {
-                shape.damaged_lines += 1;
-                if shape.first_damaged.len() < MAX_DAMAGED_LINES_LISTED {
-                    shape.first_damaged.push(line.number);
-                }
+/// Parses the object that `text` starts with, and gives its length. If there is no valid object, it
+/// gives `None` and the length to skip, which reaches to the start of a later line.
+fn parse_line(text: &str) -> (Option<Line<'_>>, usize) {
+    let mut values = serde_json::Deserializer::from_str(text).into_iter();
+    let lines_to_skip = match values.next() {
+        Some(Ok(Object(line))) => {
+            let (value, after) = text.split_at(values.byte_offset());
+            // Only another object may follow on the same line, as it does when logs were joined.
+            let next = after.trim_start_matches([' ', '\t']).chars().next();
+            if text.starts_with('{') && matches!(next, None | Some('\n' | '{' | '\u{feff}')) {
+                return (Some(line), value.len());
             }
-            has_foreign_lines |= !is_half_written || hinted.is_none();
-            continue;
+            value.lines().count()
         }
-        let sign = (line.is_trace.then_some(FormatSign::Sure(LogFormat::Otlp)))
-            .or_else(|| claude::count(&line, windows, session))
-            .or_else(|| codex.count(&line, windows))
-            .or_else(|| pi.count(&line, windows))
-            .or_else(|| copilot.count(&line, windows))
-            .or_else(|| line.count_as_plain(windows))
-            .or_else(|| line.gemini.sign(&line.session));
-        match sign.unwrap_or(FormatSign::Foreign) {
-            FormatSign::Sure(format) => shape.format = shape.format.or(Some(format)),
-            FormatSign::Bookkeeping(format) => hinted = Some(format),
-            FormatSign::Foreign => has_foreign_lines = true,
-        }
+        // The line on which the error showed may be intact, if an earlier line was cut short.
+        Some(Err(error)) if !error.is_eof() => error.line().saturating_sub(1),
+        _ => usize::MAX,
+    };
+    let skipped = text.split_inclusive('\n').take(lines_to_skip.max(1));
+    (None, skipped.map(str::len).sum())
+}
+
+/// How a call with this error ended. An error that starts with one of `excuses` means that the call
+/// was refused or interrupted, which is not a failure of the tool.
+fn ending_of_error(error: &str, excuses: &[&str]) -> Ending {
+    if excuses.iter().any(|excuse| error.starts_with(excuse)) {
+        Ending::Excused
+    } else {
+        Ending::Failure
     }
-    shape.is_empty = line.number == 0;
-    shape.is_cut_short = has_broken_trace && shape.format.is_none();
-    shape.format = shape.format.or(hinted.filter(|_| !has_foreign_lines));
-    shape
 }

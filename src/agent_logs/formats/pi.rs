@@ -1,11 +1,14 @@
-//! The sessions of pi, and of OpenClaw, which is built on it.
+//! Reads the sessions of pi, and of OpenClaw, which is built on it.
 
-use super::message::Message;
-use super::{FormatSign, Line, LogFormat, Name};
+use serde::Deserialize;
+
+use super::message::{Block, Message};
+use super::{FormatSign, Line, LogFormat};
+use crate::agent_logs::fields::Field;
 use crate::agent_logs::session_windows::{SessionWindows, ToolResult};
 use crate::model::attempt::Ending;
 
-/// How the runtime opens the error of a call that it did not let finish.
+/// An error that starts with these words comes from a call that pi did not let finish.
 const EXCUSES: &[&str] = &[
     "Operation aborted",
     "Skipped due to queued user message",
@@ -14,80 +17,107 @@ const EXCUSES: &[&str] = &[
 
 #[derive(Default)]
 pub struct PiReader {
-    session: Option<Name>,
+    session: Option<String>,
 }
 
 impl PiReader {
     pub(super) fn count(
         &mut self,
-        line: &Line,
+        line: &Line<'_>,
+        blocks: &[Block<'_>],
         windows: &mut SessionWindows,
     ) -> Option<FormatSign> {
-        let message = match &line.top.kind[..] {
-            b"message" => line.message()?,
-            b"session" => {
-                self.session = Some(line.top.id.clone());
+        let message = match &*line.kind.name() {
+            "message" => line.message()?,
+            "session" => {
+                self.session = Some(line.id.name().into_owned());
                 return Some(FormatSign::Bookkeeping(LogFormat::Pi));
             }
-            b"model_change" | b"thinking_level_change" | b"custom" if self.session.is_some() => {
+            "model_change" | "thinking_level_change" | "custom" if self.session.is_some() => {
                 return Some(FormatSign::Bookkeeping(LogFormat::Pi));
             }
             _ => return None,
         };
         let session = self.session.as_deref().unwrap_or_default();
-        windows.enter(LogFormat::Pi, session, b"");
-        for block in message.blocks().iter().filter(|b| b.kind == b"toolCall") {
-            windows.call(&block.id, &block.tool);
+        windows.enter(LogFormat::Pi, session, "");
+        for block in blocks
+            .iter()
+            .filter(|block| block.kind.name() == "toolCall")
+        {
+            windows.call(&block.id.name(), &block.name.name());
         }
-        let is_result = message.role == b"toolResult";
+        let is_result = message.role.name() == "toolResult";
         if is_result {
             windows.result(ToolResult {
-                id: &message.call_id,
-                tool: &message.tool,
+                id: &message.tool_call_id.name(),
+                tool: &message.tool_name.name(),
                 ending: ending(message),
                 line: line.number,
             });
         }
-        let is_ours = match message.blocks().first() {
-            Some(block) => block.kind == b"toolCall",
+        let is_ours = match blocks.first() {
+            Some(block) => block.kind.name() == "toolCall",
             None => self.session.is_some(),
         };
         (is_result || is_ours).then_some(FormatSign::Sure(LogFormat::Pi))
     }
 }
 
-/// OpenClaw stores many failures with `isError` false, and tells of them in `details`.
-fn ending(message: &Message) -> Ending {
-    let details = &message.details;
-    let has_failed = message.is_error || details.has_error || details.is_ok == Some(false);
-    let status = match details.is_ok {
-        Some(true) => b"",
-        _ => details.status.trim_ascii(),
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Details<'a> {
+    #[serde(borrow)]
+    status: Field<'a>,
+    ok: Field<'a>,
+    success: Field<'a>,
+    error: Field<'a>,
+    timed_out: Field<'a>,
+    exit_code: Field<'a>,
+}
+
+/// OpenClaw stores many failures with `isError` false, and describes them only in `details`.
+fn ending(message: &Message<'_>) -> Ending {
+    let details: Details<'_> = message.details.object();
+    let is_error = message.is_error.is_true();
+    let is_ok = details
+        .ok
+        .flag()
+        .into_iter()
+        .chain(details.success.flag())
+        .min();
+    let has_failed =
+        is_error || details.error.is_true() || details.timed_out.is_true() || is_ok == Some(false);
+    let status = details.status.name().to_ascii_lowercase();
+    let status = if is_ok == Some(true) {
+        ""
+    } else {
+        status.trim_ascii()
     };
     match status {
-        b"denied"
-        | b"blocked"
-        | b"forbidden"
-        | b"disabled"
-        | b"approval-unavailable"
-        | b"aborted"
-        | b"cancelled"
-        | b"canceled"
-        | b"killed" => Ending::Excused,
-        b"error" | b"failed" | b"failure" | b"timeout" | b"timed_out" | b"unavailable"
-        | b"invalid" => Ending::Failure,
-        b"running" | b"approval-pending" if !has_failed => Ending::Unknown,
-        _ if message.is_error && was_stopped(message) => Ending::Excused,
-        _ => Ending::of(has_failed || details.exit_code.is_some_and(|code| code != 0)),
+        "denied"
+        | "blocked"
+        | "forbidden"
+        | "disabled"
+        | "approval-unavailable"
+        | "aborted"
+        | "cancelled"
+        | "canceled"
+        | "killed" => Ending::Excused,
+        "error" | "failed" | "failure" | "timeout" | "timed_out" | "unavailable" | "invalid" => {
+            Ending::Failure
+        }
+        "running" | "approval-pending" if !has_failed => Ending::Unknown,
+        _ if is_error && was_stopped(&message.text()) => Ending::Excused,
+        _ => Ending::of(has_failed || details.exit_code.integer().is_some_and(|code| code != 0)),
     }
 }
 
-fn was_stopped(message: &Message) -> bool {
-    let (head, tail) = (message.text.head(), message.text.tail());
-    // The runtime closes a command's output with how it ended, so the start is the command's own.
-    match tail.lines().next_back().unwrap_or_default() {
+fn was_stopped(output: &str) -> bool {
+    // pi appends a line that says how a command ended. The text before it is the command's own
+    // output, so it must not be mistaken for one of pi's notices.
+    match output.lines().next_back().unwrap_or_default() {
         "Command aborted" => true,
         last if last.starts_with("Command ") => false,
-        _ => EXCUSES.iter().any(|excuse| head.starts_with(excuse)),
+        _ => EXCUSES.iter().any(|excuse| output.starts_with(excuse)),
     }
 }

@@ -1,5 +1,5 @@
-//! What each runtime sends to a hook. The payload alone tells which runtime that is, since some
-//! also run the hooks in another's settings.
+//! Parses the JSON that a coding agent sends to its hook. The runtime is recognised from the payload
+//! alone, because some runtimes also run the hooks in another's settings.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -8,8 +8,10 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
+use super::folders::is_file_name;
 use super::reply::Dialect;
-use crate::agent_logs::agent::{Call, Said};
+use super::runtimes::{self, Row, Runtime};
+use crate::agent_logs::agent::{Call, HookResult, ResultKind};
 use crate::support::{files, text};
 
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
@@ -59,12 +61,14 @@ pub struct Payload {
     is_interrupt: Option<bool>,
     trigger: Option<IgnoredAny>,
 
-    conversation_id: Option<String>,
+    // Cursor
+    pub(super) conversation_id: Option<String>,
     workspace_roots: Option<Vec<PathBuf>>,
     status: Option<String>,
 
+    // Copilot CLI
     #[serde(rename = "sessionId")]
-    copilot_session: Option<String>,
+    pub(super) copilot_session: Option<String>,
     #[serde(rename = "toolName")]
     copilot_tool: Option<String>,
     #[serde(rename = "toolResult")]
@@ -90,22 +94,21 @@ impl Payload {
         self.hook_event_name.as_deref().unwrap_or_default()
     }
 
+    fn row(&self) -> Row {
+        Runtime::of(self).row()
+    }
+
     pub fn dialect(&self) -> Dialect {
-        match &self.hook_event_name {
-            _ if self.conversation_id.is_some() => Dialect::Cursor,
-            _ if self.copilot_session.is_some() => Dialect::Copilot,
-            _ if self.timestamp.is_some() && self.transcript_path.is_none() => Dialect::Either,
-            _ => Dialect::Nested,
+        match self.row().dialect {
+            Dialect::Nested if self.timestamp.is_some() && self.transcript_path.is_none() => {
+                Dialect::Either
+            }
+            dialect => dialect,
         }
     }
 
     pub fn event(&self) -> Event {
         let event = match self.event_name() {
-            "SessionStart" | "sessionStart" => Event::Start,
-            "PreCompress" | "preCompact" => Event::Compacting,
-            "BeforeAgent" => Event::Prompt,
-            "PostToolUse" | "PostToolUseFailure" | "AfterTool" | "postToolUse" => Event::Tool,
-            "Stop" | "AfterAgent" | "stop" | "agentStop" => Event::Stop,
             // Copilot does not name its events.
             "" if self.copilot_agent.is_some() => Event::Other,
             "" if self.copilot_tool.is_some() => match (&self.copilot_result, &self.error) {
@@ -115,7 +118,7 @@ impl Payload {
             "" if self.copilot_stop.is_some() || self.stop_hook_active.is_some() => Event::Stop,
             "" if self.trigger.is_some() => Event::Compacting,
             "" if self.source.is_some() => Event::Start,
-            _ => Event::Other,
+            name => runtimes::event_named(name).unwrap_or(Event::Other),
         };
         match event {
             Event::Start if self.source.as_deref() == Some("compact") => Event::Compacted,
@@ -124,13 +127,12 @@ impl Payload {
         }
     }
 
-    /// Gemini CLI announces a compaction whenever it considers one, so its tools would repeat it.
+    /// Whether the reply to this event may repeat the task after a compaction.
     pub fn can_follow_compaction(&self) -> bool {
-        self.event() == Event::Prompt
-            || matches!(self.dialect(), Dialect::Copilot | Dialect::Cursor)
+        self.event() == Event::Prompt || self.row().briefs_after_tool
     }
 
-    /// As opposed to waiting for its own tasks, or having been stopped.
+    /// False if the agent is only waiting for its background tasks, or was interrupted.
     fn has_finished(&self) -> bool {
         let tasks = self.background_tasks.as_ref();
         let mut tasks = tasks
@@ -162,49 +164,42 @@ impl Payload {
         found.map(PathBuf::as_path)
     }
 
-    /// None for an interrupt, and for a runtime whose logs cannot be read.
-    pub fn call(&self, copilot_home: Option<&Path>) -> Result<Option<Call<'_>>, Error> {
-        fn written(value: &Option<Box<RawValue>>) -> &str {
-            value.as_deref().map_or("", RawValue::get)
-        }
-        let said = match (self.dialect(), self.event_name()) {
-            _ if self.is_interrupt == Some(true) => return Ok(None),
-            (Dialect::Cursor, _) => return Ok(None),
-            (Dialect::Copilot, _) => Said::Copilot {
-                is_success: self.error.is_none(),
-                result: match self.error {
-                    Some(_) => written(&self.error),
-                    None => written(&self.copilot_result),
-                },
-            },
-            (_, "PostToolUseFailure") => Said::Error(written(&self.error)),
-            (_, "AfterTool") => Said::Gemini(written(&self.tool_response)),
-            _ => Said::Returned(written(&self.tool_response)),
+    pub(super) fn error(&self, kind: ResultKind) -> HookResult<'_> {
+        let json = self.error.as_deref();
+        HookResult { kind, json }
+    }
+
+    pub(super) fn response(&self, kind: ResultKind) -> HookResult<'_> {
+        let json = self
+            .tool_response
+            .as_deref()
+            .or(self.copilot_result.as_deref());
+        HookResult { kind, json }
+    }
+
+    /// The tool call that the payload reports. `None` for an interrupt, and for a runtime whose logs
+    /// cannot be read.
+    pub fn call(&self) -> Result<Option<Call<'_>>, Error> {
+        let row = self.row();
+        let Some(result) = (row.result)(self).filter(|_| self.is_interrupt != Some(true)) else {
+            return Ok(None);
         };
         let tool = self.tool_name.as_ref().or(self.copilot_tool.as_ref());
         let tool = tool.ok_or(Error::Lacks("tool_name"))?;
         let session = Some(self.session()).filter(|session| !session.is_empty());
         let session = session.ok_or(Error::Lacks("session_id"))?;
-        let log = match said {
-            Said::Copilot { .. } => copilot_home.filter(|_| is_file_name(session)).map(|home| {
-                home.join("session-state")
-                    .join(session)
-                    .join("events.jsonl")
-            }),
-            _ => self.transcript(),
-        };
         Ok(Some(Call {
             session,
             agent: self.agent_id.as_deref().unwrap_or_default(),
             tool,
             id: self.tool_use_id.as_deref().unwrap_or_default(),
-            said,
-            log: log.ok_or(Error::Lacks("transcript_path"))?,
+            result,
+            log: (row.log)(self).ok_or(Error::Lacks("transcript_path"))?,
         }))
     }
 
-    /// A sub-agent's own transcript, or else the session's, which may echo it.
-    fn transcript(&self) -> Option<PathBuf> {
+    /// The sub-agent's own transcript, or else the session's, which may repeat the sub-agent's lines.
+    pub(super) fn transcript(&self) -> Option<PathBuf> {
         let main = self.transcript_path.clone()?;
         let Some(agent) = &self.agent_id else {
             return Some(main);
@@ -218,8 +213,4 @@ impl Payload {
         let mut own = self.agent_transcript_path.clone().into_iter().chain(usual);
         own.find(|path| path.is_file()).or(Some(main))
     }
-}
-
-fn is_file_name(name: &str) -> bool {
-    !name.contains(['/', '\\']) && name != ".."
 }

@@ -14,15 +14,15 @@ use crate::tasks::task_state::TaskState;
 use crate::tasks::{BranchState, Direction};
 
 /// Notes that the session's next event must bring the brief.
-pub fn owe(session: &str, notes: &Notes) -> io::Result<()> {
-    notes.open::<()>(&debt(session)).map(drop)
+pub fn mark_brief_pending(session: &str, notes: &Notes) -> io::Result<()> {
+    notes.open::<()>(&pending_brief_key(session)).map(drop)
 }
 
 pub fn take_pending_brief(session: &str, notes: &Notes) -> bool {
-    notes.take(&debt(session))
+    notes.take(&pending_brief_key(session))
 }
 
-fn debt(session: &str) -> [&[u8]; 2] {
+fn pending_brief_key(session: &str) -> [&[u8]; 2] {
     [b"brief", session.as_bytes()]
 }
 

@@ -96,3 +96,39 @@ fn a_line_past_the_limit_is_refused_and_earlier_findings_stay() {
         .says("line 5 is longer than the limit of 256 MiB");
     assert_eq!(counts(&run), ["a 4"]);
 }
+
+#[test]
+fn joined_logs_and_values_over_several_lines_are_read() {
+    let error = json!({"tool": "a", "error": true, "message": 7, "data": [1], "payload": "x"});
+    let log =
+        format!("{error}\u{feff}{error}{error}\n\u{feff}{error:#}\n {{\"tool\":\"a\"\n {error}\n");
+    let run = failures(log, "");
+    assert_eq!(counts(&run), ["a 5"]);
+    assert_eq!(
+        run.list("findings")[0]["lines"]
+            .as_array()
+            .unwrap()
+            .last()
+            .unwrap(),
+        12
+    );
+    assert_eq!(run.list("logs")[0]["first_damaged"], json!([11]));
+}
+
+#[test]
+fn output_that_is_not_valid_text_still_counts() {
+    let log = claude_errors(4, &Value::Null).replace("PRIVATE", r"\ud83d~");
+    let log = Vec::from_iter(
+        log.bytes()
+            .map(|byte| if byte == b'~' { 0xff } else { byte }),
+    );
+    assert_eq!(errors_in(log), ["Bash 4"]);
+}
+
+#[test]
+fn a_call_in_a_document_is_reported_with_its_own_line() {
+    let call = |id| json!({"id": id, "name": "edit", "status": "error"});
+    let session = json!({"projectHash": "p", "messages": [{"toolCalls": [call("a"), call("b")]}]});
+    let run = failures(format!("{session:#}"), "--threshold 0");
+    assert_eq!(run.list("findings")[0]["lines"], json!([6, 11]));
+}

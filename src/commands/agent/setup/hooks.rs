@@ -1,15 +1,27 @@
-//! Puts the hook into the text of a runtime's settings, and takes it out.
+//! Adds the hook to the text of a runtime's settings, and removes it. The user's comments, key order
+//! and indentation are kept.
 
-use serde_json::json;
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
+use serde_json::Value;
 
-use super::document::{Error, JsonNode, SettingsText};
-use super::runtimes::Runtime;
+use crate::commands::agent::runtimes::Runtime;
 use crate::hook::npm::{SCRIPTS, Scripts};
+use crate::support::text::decode_lossy;
 
 const NO_SETTINGS: &str = "{}\n";
 const COMMAND: &str = "closeout hook agent";
 /// An agent runs its hooks in whatever folder it has moved to.
 const TOP: &str = "\"$(git rev-parse --show-toplevel)\"";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The parser's own message is left out, because it could quote a secret.
+    #[error("it is not valid JSON at line {}, column {}", .0.line_display(), .0.column_display())]
+    Syntax(#[from] jsonc_parser::errors::ParseError),
+    #[error("{0} is not {1}")]
+    WrongType(String, &'static str),
+}
 
 pub fn command(scripts: Option<&Scripts>) -> String {
     match scripts {
@@ -25,92 +37,166 @@ fn is_unedited(command: &str) -> bool {
     })
 }
 
-/// An event that already calls the hook, with whatever flags, is left alone.
+/// The settings with the hook added. An event that already calls it, with any flags, is left alone.
 pub fn added(text: &str, runtime: Runtime, command: &str) -> Result<String, Error> {
-    let is_blank = text.trim_start_matches('\u{feff}').trim().is_empty();
-    let mut document = open(if is_blank { NO_SETTINGS } else { text }, runtime)?;
-    if runtime.wants_version() && document.member(&document.root(), "version").is_none() {
-        document.append(&document.root(), Some("version"), &json!(1))?;
+    let row = runtime.row();
+    let is_blank = decode_lossy(text.as_bytes()).trim().is_empty();
+    let settings = Settings::parse(if is_blank { NO_SETTINGS } else { text }, runtime)?;
+    if row.needs_version && member(&settings.top, "version").is_none() {
+        settings.top.append("version", 1.into());
     }
-    for event in runtime.events() {
-        let (root, list) = (document.root(), json!([runtime.entry(command)]));
-        let Some(hooks) = document.member(&root, "hooks") else {
-            document.append(&root, Some("hooks"), &json!({*event: list}))?;
-            continue;
-        };
-        if !document.is_object(&hooks) {
-            return Err(Error::Shape("`hooks`".to_owned(), "an object"));
-        }
-        match document.member(&hooks, event) {
-            None => document.append(&hooks, Some(event), &list)?,
-            Some(list) if !document.is_list(&list) => {
-                return Err(Error::Shape(format!("`hooks.{event}`"), "a list"));
-            }
-            Some(list) if find(&document, &list, calls_the_hook).is_some() => {}
-            Some(list) => document.append(&list, None, &runtime.entry(command))?,
+    let hooks = member(&settings.top, "hooks")
+        .unwrap_or_else(|| {
+            settings
+                .top
+                .append("hooks", CstInputValue::Object(Vec::new()))
+        })
+        .object_value()
+        .ok_or_else(|| Error::WrongType("`hooks`".to_owned(), "an object"))?;
+    for (event, _) in row.events {
+        let list = member(&hooks, event)
+            .unwrap_or_else(|| hooks.append(event, CstInputValue::Array(Vec::new())))
+            .array_value()
+            .ok_or_else(|| Error::WrongType(format!("`hooks.{event}`"), "a list"))?;
+        if !list.elements().iter().any(entry_calls_the_hook) {
+            list.append(as_input((row.entry)(command)));
         }
     }
-    Ok(document.text)
+    Ok(settings.text())
 }
 
-/// `None` when the hooks were all that the file held. A command that was edited stays.
+/// The settings without the hook, or `None` if nothing else is left. A command that was edited stays.
 pub fn removed(text: &str, runtime: Runtime) -> Result<Option<String>, Error> {
-    let mut document = open(text, runtime)?;
-    while let Some((from, item)) = next_to_go(&document) {
-        document.remove(&from, &item)?;
+    let settings = Settings::parse(text, runtime)?;
+    if let Some(hooks) = member(&settings.top, "hooks") {
+        let events = hooks.object_value().map(|events| events.properties());
+        let events = events.unwrap_or_default();
+        let has_only_ours =
+            |event: &CstObjectProp| event.array_value().is_some_and(|list| is_all_ours(&list));
+        if !events.is_empty() && events.iter().all(has_only_ours) {
+            hooks.remove();
+        } else {
+            for event in events {
+                if has_only_ours(&event) {
+                    event.remove();
+                } else if let Some(list) = event.array_value() {
+                    remove_ours(&list);
+                }
+            }
+        }
     }
-    let left: String = document.text.split_whitespace().collect();
-    let is_empty = left == "{}" || (runtime.wants_version() && left == r#"{"version":1}"#);
-    Ok(Some(document.text).filter(|now| now == text || !is_empty))
+    let now = settings.text();
+    let left: String = now.split_whitespace().collect();
+    let is_empty = left == "{}" || (runtime.row().needs_version && left == r#"{"version":1}"#);
+    Ok(Some(now).filter(|now| now == text || !is_empty))
 }
 
 pub fn calls_the_hook(command: &str) -> bool {
     command.contains("closeout") && command.contains(" hook agent")
 }
 
-fn open(text: &str, runtime: Runtime) -> Result<SettingsText, Error> {
-    let document = SettingsText::new(text.to_owned(), runtime.allows_comments())?;
-    if document.is_object(&document.root()) {
-        Ok(document)
-    } else {
-        Err(Error::Shape("its content".to_owned(), "an object"))
+struct Settings {
+    root: CstRootNode,
+    top: CstObject,
+    is_on_one_line: bool,
+}
+
+impl Settings {
+    /// Accepts only what the agent itself would: strict JSON, with comments where it allows them.
+    fn parse(text: &str, runtime: Runtime) -> Result<Self, Error> {
+        let options = ParseOptions {
+            allow_comments: runtime.row().allows_comments,
+            allow_loose_object_property_names: false,
+            allow_trailing_commas: false,
+            allow_missing_commas: false,
+            allow_single_quoted_strings: false,
+            allow_hexadecimal_numbers: false,
+            allow_unary_plus_numbers: false,
+            allow_bare_decimal_point_numbers: false,
+            allow_non_finite_numbers: false,
+            allow_extended_string_escapes: false,
+        };
+        let root = CstRootNode::parse(text, &options)?;
+        let top = root.object_value();
+        let top = top.ok_or_else(|| Error::WrongType("its content".to_owned(), "an object"))?;
+        let is_on_one_line =
+            !top.properties().is_empty() && !top.to_string().contains(['\n', '\r']);
+        Ok(Self {
+            root,
+            top,
+            is_on_one_line,
+        })
+    }
+
+    fn text(&self) -> String {
+        let text = self.root.to_string();
+        if !self.is_on_one_line {
+            return text;
+        }
+        // The library spreads an object over several lines when it adds a member.
+        let spread = self.top.to_string();
+        text.replacen(
+            &spread,
+            &String::from_iter(spread.lines().map(str::trim)),
+            1,
+        )
     }
 }
 
-/// A container, and its item that goes.
-type Slot = (JsonNode, JsonNode);
-
-/// The largest value that holds one of our commands and nothing of the user's.
-fn next_to_go(document: &SettingsText) -> Option<Slot> {
-    let root = document.root();
-    let hooks = document.member(&root, "hooks")?;
-    document.items(&hooks).into_iter().find_map(|list| {
-        let mut places = find(document, &list, is_unedited)?;
-        places.extend([(hooks.clone(), list), (root.clone(), hooks.clone())]);
-        let has_more = |(from, _): &Slot| document.items(from).len() > 1;
-        let at = places.iter().position(has_more).unwrap_or(places.len() - 1);
-        Some(places.swap_remove(at))
-    })
+/// If two members have the same name, the later one counts, as it does for the agent.
+fn member(object: &CstObject, name: &str) -> Option<CstObjectProp> {
+    let mut members = object.properties().into_iter();
+    members.rfind(|member| member.decoded_name().as_deref() == Some(name))
 }
 
-/// The way from a wanted command out to its event's list.
-fn find(
-    document: &SettingsText,
-    list: &JsonNode,
-    is_wanted: fn(&str) -> bool,
-) -> Option<Vec<Slot>> {
-    let holds_it = |hook: &JsonNode| {
-        let command = document.member(hook, "command");
-        (command.and_then(|command| document.string(&command))).is_some_and(|text| is_wanted(&text))
-    };
-    document.items(list).into_iter().find_map(|entry| {
-        let mut places = Vec::new();
-        if !holds_it(&entry) {
-            let group = document.member(&entry, "hooks")?;
-            let hook = document.items(&group).into_iter().find(holds_it)?;
-            places.push((group, hook));
+fn command_of(hook: &CstNode) -> Option<String> {
+    let command = member(&hook.as_object()?, "command")?.value()?;
+    command.as_string_lit()?.decoded_value().ok()
+}
+
+/// An entry in an event's list is either one hook, or a group with a list of hooks of its own.
+fn group_of(entry: &CstNode) -> Option<CstArray> {
+    member(&entry.as_object()?, "hooks")?.array_value()
+}
+
+fn entry_calls_the_hook(entry: &CstNode) -> bool {
+    command_of(entry).is_some_and(|command| calls_the_hook(&command))
+        || group_of(entry).is_some_and(|group| group.elements().iter().any(entry_calls_the_hook))
+}
+
+/// Whether an entry runs the hook as it was installed, and nothing of the user's.
+fn is_ours(entry: &CstNode) -> bool {
+    command_of(entry).is_some_and(|command| is_unedited(&command))
+        || group_of(entry).is_some_and(|group| is_all_ours(&group))
+}
+
+fn is_all_ours(list: &CstArray) -> bool {
+    let entries = list.elements();
+    !entries.is_empty() && entries.iter().all(is_ours)
+}
+
+fn remove_ours(list: &CstArray) {
+    for entry in list.elements() {
+        if is_ours(&entry) {
+            entry.remove();
+        } else if let Some(group) = group_of(&entry) {
+            remove_ours(&group);
         }
-        places.push((list.clone(), entry));
-        Some(places)
-    })
+    }
+}
+
+fn as_input(value: Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => flag.into(),
+        Value::Number(number) => CstInputValue::Number(number.to_string()),
+        Value::String(text) => text.into(),
+        Value::Array(items) => CstInputValue::Array(items.into_iter().map(as_input).collect()),
+        Value::Object(members) => {
+            let members = members
+                .into_iter()
+                .map(|(key, value)| (key, as_input(value)));
+            CstInputValue::Object(members.collect())
+        }
+    }
 }

@@ -1,15 +1,15 @@
-//! The files that `install --agent` and `uninstall` change. All are worked out before any is written.
+//! Adds the hook and the skill to a project's agent settings, and removes them. Every edit is worked
+//! out and checked before any file is written.
 
-mod document;
 mod hooks;
-mod runtimes;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub use runtimes::Runtime;
-
+use super::runtimes::Runtime;
 use crate::hook::npm::Scripts;
+use crate::model::vocabulary::Named;
 use crate::support::{files, text};
 
 const SKILL: &str = include_str!("../../../../templates/skill/SKILL.md");
@@ -37,7 +37,7 @@ impl Error {
         )
     }
 
-    fn of_json(name: &str, error: document::Error) -> Self {
+    fn of_json(name: &str, error: hooks::Error) -> Self {
         Self::new(name, error, "correct that, and run this again")
     }
 }
@@ -53,13 +53,44 @@ pub struct Edit {
     pub keeps_own_version: bool,
 }
 
-/// The settings, then the skill.
-pub fn to_install(
+/// The edit of one runtime's settings, and then that of its skill.
+pub type Edits = [Edit; 2];
+
+pub fn install(
     top: &Path,
-    runtime: Runtime,
+    runtimes: &[Runtime],
     scripts: Option<&Scripts>,
-) -> Result<[Edit; 2], Error> {
-    let mut settings = Edit::of(top, runtime.settings())?;
+) -> Result<Vec<Edits>, Error> {
+    carry_out(runtimes, |runtime| to_install(top, runtime, scripts))
+}
+
+pub fn uninstall(top: &Path, runtimes: &[Runtime]) -> Result<Vec<Edits>, Error> {
+    carry_out(runtimes, |runtime| to_uninstall(top, runtime))
+}
+
+/// Uninstalls for each runtime separately, so that one unreadable file does not stop the others.
+pub fn uninstall_all(top: &Path) -> impl Iterator<Item = Result<Vec<Edits>, Error>> {
+    Runtime::ALL
+        .iter()
+        .map(|runtime| uninstall(top, &[*runtime]))
+}
+
+fn carry_out(
+    runtimes: &[Runtime],
+    plan: impl Fn(Runtime) -> Result<Edits, Error>,
+) -> Result<Vec<Edits>, Error> {
+    let runtimes = BTreeSet::from_iter(runtimes.iter().copied());
+    let edits = runtimes
+        .into_iter()
+        .map(plan)
+        .collect::<Result<Vec<_>, _>>()?;
+    edits.iter().flatten().try_for_each(Edit::check)?;
+    edits.iter().flatten().try_for_each(Edit::apply)?;
+    Ok(edits)
+}
+
+fn to_install(top: &Path, runtime: Runtime, scripts: Option<&Scripts>) -> Result<Edits, Error> {
+    let mut settings = Edit::of(top, runtime.row().settings)?;
     let merged = hooks::added(settings.text()?, runtime, &hooks::command(scripts));
     settings.after = Some(
         merged
@@ -71,8 +102,8 @@ pub fn to_install(
     Ok([settings, skill])
 }
 
-pub fn to_uninstall(top: &Path, runtime: Runtime) -> Result<[Edit; 2], Error> {
-    let mut settings = Edit::of(top, runtime.settings())?;
+fn to_uninstall(top: &Path, runtime: Runtime) -> Result<Edits, Error> {
+    let mut settings = Edit::of(top, runtime.row().settings)?;
     let calls_it = |content: &Option<Vec<u8>>| {
         hooks::calls_the_hook(&text::decode_lossy(content.as_deref().unwrap_or_default()))
     };
@@ -117,7 +148,10 @@ impl Edit {
     }
 
     fn of_skill(top: &Path, runtime: Runtime) -> Result<Self, Error> {
-        let mut skill = Self::of(top, &runtime.skill())?;
+        let mut skill = Self::of(
+            top,
+            &format!("{}/closeout/SKILL.md", runtime.row().skills_folder),
+        )?;
         let is_edited =
             |content| text::decode_lossy(content) != text::decode_lossy(SKILL.as_bytes());
         skill.keeps_own_version = skill.before.as_deref().is_some_and(is_edited);
@@ -137,7 +171,7 @@ impl Edit {
     }
 
     /// Refuses a change to what is not the project's own, or is not meant to be written.
-    pub fn check(&self) -> Result<(), Error> {
+    fn check(&self) -> Result<(), Error> {
         let is_read_only = (self.path.metadata()).is_ok_and(|about| about.permissions().readonly());
         let within = self.path.strip_prefix(&self.top);
         let (reason, next) = match within {
@@ -155,7 +189,7 @@ impl Edit {
         Err(Error::new(&self.name, reason, next))
     }
 
-    pub fn apply(&self) -> Result<(), Error> {
+    fn apply(&self) -> Result<(), Error> {
         match &self.after {
             _ if !self.is_change() => Ok(()),
             Some(content) => self.write(content),

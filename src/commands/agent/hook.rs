@@ -1,0 +1,93 @@
+//! Decides what `hook agent` does for each event of an agent's session.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use super::notes::Notes;
+use super::payload::{self, Event, Payload};
+use super::reply::Reply;
+use super::{folders, open_work, start, stop, tools};
+use crate::agent_logs::{FailureLimits, Unread};
+use crate::git::{self, Repo};
+use crate::model::request::Request;
+use crate::origins::agent::Worktree;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Payload(#[from] payload::Error),
+    #[error(transparent)]
+    Notes(#[from] std::io::Error),
+    #[error("{}", .0.message())]
+    Log(Unread),
+    #[error(transparent)]
+    Repository(#[from] git::Error),
+    #[error(transparent)]
+    Worktree(#[from] open_work::Error),
+}
+
+/// The reply to a payload, or `None` if there is nothing to say.
+///
+/// Each closure is called only for the events that need it. `limits` may read the policy, and `enter`
+/// changes to the agent's folder and builds the request for it.
+pub fn answer<E: From<Error>>(
+    payload: &Payload,
+    limits: impl FnOnce() -> Result<FailureLimits, E>,
+    enter: impl FnOnce(Option<&Path>) -> Request,
+) -> Result<Option<Reply>, E> {
+    let session = payload.session();
+    let notes = Notes {
+        folder: folders::state().map(|state| state.join("closeout").join("agents")),
+    };
+    let reply = match payload.event() {
+        Event::Start | Event::Compacted | Event::Stop => {
+            about_worktree(payload, enter(payload.folder()), notes)
+        }
+        Event::Prompt | Event::Tool
+            if payload.can_follow_compaction() && start::take_pending_brief(session, &notes) =>
+        {
+            about_worktree(payload, enter(payload.folder()), notes)
+        }
+        Event::Compacting => start::mark_brief_pending(session, &notes)
+            .map(|()| None)
+            .map_err(Error::Notes),
+        Event::Tool => about_tool(payload, limits()?, &notes),
+        Event::Prompt | Event::Other => Ok(None),
+    };
+    Ok(reply?)
+}
+
+fn about_tool(
+    payload: &Payload,
+    limits: FailureLimits,
+    notes: &Notes,
+) -> Result<Option<Reply>, Error> {
+    let Some(call) = payload.call()? else {
+        return Ok(None);
+    };
+    tools::advise(&call, limits, notes).map_err(Error::Log)
+}
+
+/// Gives no reply if the agent works outside any worktree.
+fn about_worktree(
+    payload: &Payload,
+    request: Request,
+    mut notes: Notes,
+) -> Result<Option<Reply>, Error> {
+    let repo = match Repo::discover() {
+        Err(git::Error::NoRepository(_)) => return Ok(None),
+        repo => repo?,
+    };
+    if repo.worktree().is_none() {
+        return Ok(None);
+    }
+    let (worktree, session) = (Worktree::new(Rc::new(repo), request), payload.session());
+    notes.keep_out_of(&worktree.repo);
+    Ok(match payload.event() {
+        Event::Stop => stop::answer(&worktree, session, &notes),
+        Event::Start => {
+            stop::note_start(&worktree, session, &notes).and_then(|()| start::brief(&worktree))
+        }
+        _ => start::brief(&worktree),
+    }?)
+}
