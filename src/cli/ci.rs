@@ -81,7 +81,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         ..args.posting.publication(&receipt, &trigger)
     };
     args.posting.publish(&publication, &trigger, format);
-    Ok(args.posting.status(&receipt))
+    Ok(args.posting.outcome(&receipt))
 }
 
 fn scope_of(request: &Request) -> Option<String> {
@@ -151,7 +151,7 @@ impl Posting {
             .filter_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
-    pub fn status(&self, receipt: &Receipt) -> Status {
+    pub fn outcome(&self, receipt: &Receipt) -> Status {
         Status::of(receipt, self.enforce, self.strict)
     }
 }

@@ -1,17 +1,12 @@
-//! `context`: the owners' documents, by their metadata. No check runs and no body is printed.
+//! The flags and the text output of `context`, which lists documents without printing their content.
 
-use serde::Serialize;
-
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::Shared;
 use super::output;
-use crate::commands::documents::{self, DocumentList, Listed};
-use crate::engine;
-use crate::model::receipt::Receipt;
+use crate::commands::documents::{self, DocumentReport, Listed};
 use crate::report::text::{finding_lines, paint};
 use crate::report::{Format, json};
-use crate::support::text;
-use crate::support::text::plain;
+use crate::support::text::{self, plain};
 
 const SHORT_HASH_DIGITS: usize = 12;
 
@@ -22,14 +17,6 @@ pub struct Args {
     document: Vec<String>,
 }
 
-#[derive(Serialize)]
-struct ReceiptWithDocuments {
-    #[serde(flatten)]
-    receipt: Receipt,
-    #[serde(flatten)]
-    listing: DocumentList,
-}
-
 pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let format = shared.format;
     if !shared.check.is_empty() || shared.target.is_some() || shared.all_worktrees {
@@ -37,39 +24,15 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             "context lists the documents on disk and runs no check; select with --owner or --document",
         ));
     }
-    let run = shared.run();
-    let request = &run.request;
-    let listing = match engine::setting_of(&run) {
-        Ok(setting) => documents::list(
-            &setting.policy,
-            &setting.folder,
-            &request.scope.owners,
-            &args.document,
-        )
-        .map_err(|error| Failure::wrong_call(plain(&error.to_string())))?,
-        Err(faults) => DocumentList {
-            faults,
-            ..DocumentList::default()
-        },
-    };
-    let mut receipt = Receipt::of_faults(request, &listing.faults);
-    for (finding, fault) in receipt.findings.iter_mut().zip(&listing.faults) {
-        if let Some(owner) = &fault.owner {
-            (finding.check, finding.owner) = ("documents".to_owned(), owner.clone());
-        }
-    }
-    // Documents say nothing of whether work can be closed out.
-    receipt.convergence_status = crate::model::vocabulary::Verdict::NotApplicable;
-    let status = Status::of(&receipt, Enforce::Health, false);
-    let report = ReceiptWithDocuments { receipt, listing };
+    let report = documents::report(&shared.run(), &args.document)?;
     output::to_stdout(&match format {
         Format::Json => json::render(&report),
         _ => render(&report),
     });
-    Ok(status)
+    Ok(Outcome::of(&report.receipt, Enforce::Health, false))
 }
 
-fn render(ReceiptWithDocuments { receipt, listing }: &ReceiptWithDocuments) -> String {
+fn render(DocumentReport { receipt, listing }: &DocumentReport) -> String {
     let health = paint(receipt.status, &receipt.status.to_string());
     let count = text::count(listing.documents.len(), "document");
     let mut sections = vec![format!("closeout: {count}\n  health  {health}")];

@@ -1,11 +1,9 @@
-//! `evidence`.
+//! The flags and messages of `evidence push` and `evidence fetch`.
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::output;
-use crate::git::Repo;
-use crate::records::exchange::Exchange;
-use crate::secrets;
+use crate::commands::evidence::{self, Direction, Transfer};
 use crate::support::text;
 
 const NAMED_ENTRIES: usize = 5;
@@ -27,73 +25,24 @@ pub struct Args {
     remote: Option<String>,
 }
 
-pub fn run(shared: &Shared, evidence: &Evidence) -> Result<Status, Failure> {
-    let repo = Repo::discover()?;
-    let (args, is_push) = match evidence {
-        Evidence::Push(args) => (args, true),
-        Evidence::Fetch(args) => (args, false),
+pub fn run(shared: &Shared, command: &Evidence) -> Result<Outcome, Failure> {
+    let (args, direction) = match command {
+        Evidence::Push(args) => (args, Direction::Push),
+        Evidence::Fetch(args) => (args, Direction::Fetch),
     };
-    let remote = match &args.remote {
-        Some(remote) => remote.clone(),
-        None => usual_remote(&repo, is_push)?,
-    };
-    let exchange = Exchange {
-        repo: &repo,
-        remote: &remote,
-        interactive: shared.request().interactive,
-    };
-    let shown = text::plain(&secrets::redact(&remote));
-    let (carried, verb, place) = if is_push {
-        (
-            exchange.push(shared.evidence_dir.as_deref()),
-            "pushed",
-            "to",
-        )
-    } else {
-        (exchange.fetch(), "fetched", "from")
-    };
-    let carried = carried.map_err(|error| {
-        let message = format!("no records were {verb} {place} {shown}: {error}");
-        Failure::new(Status::HealthBlocks, message)
-    })?;
-    for entry in carried.left_out.iter().take(NAMED_ENTRIES) {
+    let Transfer { remote, records } =
+        evidence::transfer(&shared.request(), direction, args.remote.as_deref())?;
+    for entry in records.left_out.iter().take(NAMED_ENTRIES) {
         output::say(&format!("left out {entry}"));
     }
-    if carried.left_out.len() > NAMED_ENTRIES {
-        output::say(&format!(
-            "left out {} more",
-            carried.left_out.len() - NAMED_ENTRIES
-        ));
+    if let more @ 1.. = records.left_out.len().saturating_sub(NAMED_ENTRIES) {
+        output::say(&format!("left out {more} more"));
     }
+    let (verb, preposition) = direction.verb_and_preposition();
     output::say(&format!(
-        "{verb} {} {place} {shown}, which holds {}",
-        text::count(carried.new, "new record"),
-        carried.held
+        "{verb} {} {preposition} {remote}, which holds {}",
+        text::count(records.new, "new record"),
+        records.held
     ));
-    Ok(Status::Clear)
-}
-
-/// The one that a bare `git push` or `git fetch` would use.
-fn usual_remote(repo: &Repo, is_push: bool) -> Result<String, Failure> {
-    let head = repo.refs().symbolic_ref("HEAD")?.unwrap_or_default();
-    let branch = head.strip_prefix("refs/heads/").unwrap_or("HEAD");
-    let names: Vec<_> = repo
-        .remotes()
-        .all()
-        .into_iter()
-        .map(|remote| remote.name)
-        .collect();
-    let is_plain_choice = |name: &&String| *name == "origin" || names.len() == 1;
-    (repo
-        .remotes()
-        .chosen_push_remote(branch)
-        .filter(|_| is_push))
-    .or_else(|| repo.remotes().tracked_remote(branch))
-    .or_else(|| names.iter().find(is_plain_choice).cloned())
-    .ok_or_else(|| {
-        let verb = if is_push { "push" } else { "fetch" };
-        Failure::wrong_call(format!(
-            "no remote is the usual one here; name it: closeout evidence {verb} REMOTE"
-        ))
-    })
+    Ok(Outcome::Done)
 }

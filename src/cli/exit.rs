@@ -1,22 +1,16 @@
-//! The one place that turns verdicts and failures into an exit status.
+//! How a command ends. Every command returns an [`Outcome`] or a [`Failure`], and [`status`] is the
+//! one function that turns those into an exit status.
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use super::output;
-use crate::checks::{Draft, ShellLocation};
+use crate::checks::ShellLocation;
+use crate::commands::Error;
+use crate::commands::record::CommandFailure;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Named, Verdict};
 use crate::support::text::plain;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    Clear = 0,
-    ConvergenceBlocks = 1,
-    WrongCall = 2,
-    HealthBlocks = 3,
-    /// A pass, for a shim that has offered to upload Git LFS objects itself.
-    UploadIsDue = 75,
-}
 
 /// Which verdicts set the exit status.
 #[derive(
@@ -42,8 +36,25 @@ pub enum Enforce {
 
 impl Named for Enforce {}
 
-impl Status {
-    /// With `strict`, a warning in an enforced verdict exits as blocked convergence does.
+/// What a command found or did. The command has already printed it.
+#[derive(Clone, Copy)]
+pub enum Outcome {
+    Done,
+    /// The verdicts that are enforced. With `strict`, a warning counts too.
+    Verdicts { health: Verdict, convergence: Verdict, strict: bool },
+    /// The result of `overview`, in which unsaved work counts only with `strict`.
+    Overview { health: Verdict, convergence: Verdict, has_work_only_here: bool, strict: bool },
+    /// A record does not count as a pass, or `failures --strict` found a tool that keeps failing.
+    NotPassed,
+    /// The command could not do all that was asked, and has told the user what to change.
+    Incomplete,
+    /// The command that `record` ran has failed.
+    CommandFailed(CommandFailure),
+    /// The push has passed, and the shim has offered to upload its Git LFS objects.
+    UploadIsDue,
+}
+
+impl Outcome {
     pub fn of(receipt: &Receipt, enforce: Enforce, strict: bool) -> Self {
         let enforced = |own: Enforce, verdict: Verdict| {
             if enforce == Enforce::Both || enforce == own {
@@ -54,35 +65,30 @@ impl Status {
         };
         let health = enforced(Enforce::Health, receipt.status);
         let convergence = enforced(Enforce::Convergence, receipt.convergence_status);
-        match (health, health.max(convergence)) {
-            (Verdict::Block, _) => Self::HealthBlocks,
-            (_, Verdict::Block) => Self::ConvergenceBlocks,
-            (_, Verdict::Warn) if strict => Self::ConvergenceBlocks,
-            _ => Self::Clear,
-        }
+        Self::Verdicts { health, convergence, strict }
+    }
+
+    pub fn of_health(health: Verdict) -> Self {
+        Self::Verdicts { health, convergence: Verdict::NotApplicable, strict: false }
+    }
+
+    /// Whether the program would exit with 0 if it ended now.
+    pub fn is_success(self) -> bool {
+        status(&Ok(self), Caller::Other) == SUCCESS
     }
 }
 
 /// Why a command gave no result.
 pub enum Failure {
-    /// Also how clap asks to show help.
+    /// The command line did not parse. clap also answers `--help` and `--version` this way.
     Flags(clap::Error),
-    /// What keeps a command from reading its repository or policy.
-    Faults(Vec<Draft>),
-    Other {
-        status: Status,
-        message: String,
-    },
+    Command(Error),
+    Panic,
 }
 
 impl Failure {
-    pub fn new(status: Status, message: impl ToString) -> Self {
-        let message = message.to_string();
-        Self::Other { status, message }
-    }
-
     pub fn wrong_call(message: impl ToString) -> Self {
-        Self::new(Status::WrongCall, message)
+        Self::Command(Error::wrong_call(message))
     }
 }
 
@@ -92,22 +98,74 @@ impl From<clap::Error> for Failure {
     }
 }
 
-impl From<crate::engine::ScopeError> for Failure {
-    fn from(error: crate::engine::ScopeError) -> Self {
-        Self::wrong_call(plain(&error.to_string()))
+impl<E> From<E> for Failure
+where
+    Error: From<E>,
+{
+    fn from(error: E) -> Self {
+        Self::Command(Error::from(error))
     }
 }
 
-impl From<Vec<Draft>> for Failure {
-    fn from(faults: Vec<Draft>) -> Self {
-        Self::Faults(faults)
+/// Who will read the exit status.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Caller {
+    /// A coding agent that runs `hook agent`.
+    Agent,
+    Other,
+}
+
+const SUCCESS: i32 = 0;
+const CONVERGENCE_BLOCKS: i32 = 1;
+const WRONG_CALL: i32 = 2;
+const HEALTH_BLOCKS: i32 = 3;
+const UPLOAD_IS_DUE: i32 = 75;
+
+fn status(result: &Result<Outcome, Failure>, caller: Caller) -> i32 {
+    use Verdict::{Block, Warn};
+
+    // An agent takes exit status 2 as a refusal, so even a wrong flag must not produce it.
+    if caller == Caller::Agent {
+        return SUCCESS;
+    }
+    let is_output_lost = output::lost().is_some();
+    let success = |status| if is_output_lost { WRONG_CALL } else { status };
+    match result {
+        Ok(outcome) => match *outcome {
+            Outcome::Done => success(SUCCESS),
+            Outcome::UploadIsDue => success(UPLOAD_IS_DUE),
+            Outcome::Verdicts { health, convergence, strict } => match (health, convergence) {
+                (Block, _) => HEALTH_BLOCKS,
+                (_, Block) => CONVERGENCE_BLOCKS,
+                (Warn, _) | (_, Warn) if strict => CONVERGENCE_BLOCKS,
+                _ => success(SUCCESS),
+            },
+            Outcome::Overview { health, convergence, has_work_only_here, strict } => match (health, convergence) {
+                _ if strict && has_work_only_here => CONVERGENCE_BLOCKS,
+                (Block, _) => HEALTH_BLOCKS,
+                (_, Warn) if strict => CONVERGENCE_BLOCKS,
+                _ => success(SUCCESS),
+            },
+            Outcome::NotPassed => CONVERGENCE_BLOCKS,
+            Outcome::Incomplete => WRONG_CALL,
+            // `record` exits as a shell would after the same command.
+            Outcome::CommandFailed(CommandFailure::Exited(status)) => status,
+            Outcome::CommandFailed(CommandFailure::NotStarted) => 126,
+            Outcome::CommandFailed(CommandFailure::NotFound) => 127,
+        },
+        Err(Failure::Flags(help)) if !help.use_stderr() => success(SUCCESS),
+        Err(Failure::Flags(_) | Failure::Command(Error::WrongCall(_))) => WRONG_CALL,
+        Err(Failure::Command(Error::InputsChanged(_))) => CONVERGENCE_BLOCKS,
+        // A panic blocks, so that a bug never lets a push through.
+        Err(Failure::Command(Error::Faults(_) | Error::Failed(_)) | Failure::Panic) => HEALTH_BLOCKS,
     }
 }
 
-impl From<crate::git::Error> for Failure {
-    fn from(error: crate::git::Error) -> Self {
-        vec![Draft::of_git_error(&error)].into()
-    }
+/// Runs a command, and turns a panic into a failure.
+pub fn catch_panic(
+    command: impl FnOnce() -> Result<Outcome, Failure> + Send,
+) -> Result<Outcome, Failure> {
+    with_deep_stack(command).unwrap_or(Err(Failure::Panic))
 }
 
 /// Trees are walked recursively, and the first thread's stack is small on Windows.
@@ -123,48 +181,48 @@ fn with_deep_stack<T: Send>(command: impl FnOnce() -> T + Send) -> std::thread::
     })
 }
 
-/// Runs a command. A panic is a block, so that a bug never lets a push through.
-pub fn guard(command: impl FnOnce() -> Result<Status, Failure> + Send) -> ExitCode {
-    let shell = super::flags::shell_folder();
-    let status = match with_deep_stack(command) {
-        Ok(Ok(status)) => status,
-        Ok(Err(Failure::Flags(error))) if !error.use_stderr() => {
-            output::to_stdout(&error.render().ansi().to_string());
-            Status::Clear
+/// Tells the user what went wrong, if anything did, and returns the exit status.
+pub fn finish(result: Result<Outcome, Failure>, caller: Caller, shell: &Path) -> ExitCode {
+    if let Err(failure) = &result {
+        explain(failure, shell);
+    }
+    if let Some(loss) = output::lost() {
+        output::say(loss);
+    }
+    let status = status(&result, caller);
+    match u8::try_from(status) {
+        Ok(status) => ExitCode::from(status),
+        // On Windows, a recorded command can end with a status that `ExitCode` cannot express.
+        Err(_) => std::process::exit(status),
+    }
+}
+
+/// Ends the program at once, from any thread.
+pub fn abort(message: String) -> ! {
+    output::say(&message);
+    std::process::exit(status(&Err(Error::Failed(message).into()), Caller::Other))
+}
+
+/// Prints a failure. Commands in its advice are written for a user whose shell is in `shell`.
+pub fn explain(failure: &Failure, shell: &Path) {
+    match failure {
+        Failure::Flags(help) if !help.use_stderr() => {
+            output::to_stdout(&help.render().ansi().to_string());
         }
-        Ok(Err(Failure::Flags(error))) => {
-            output::say_lines(&error.render().to_string());
-            Status::WrongCall
-        }
-        Ok(Err(Failure::Faults(faults))) => {
-            let reader = ShellLocation::new(&shell, None);
+        Failure::Flags(error) => output::say_lines(&error.render().to_string()),
+        Failure::Command(Error::Faults(faults)) => {
+            let reader = ShellLocation::new(shell, None);
             let lines = faults.iter().map(|fault| {
                 let next = plain(&fault.next.render(&reader));
                 format!("{}: {}\nnext: {next}", fault.code, plain(&fault.message))
             });
             output::say(&lines.collect::<Vec<_>>().join("\n"));
-            Status::HealthBlocks
         }
-        Ok(Err(Failure::Other { status, message })) => {
-            output::say(&message);
-            status
-        }
-        Err(_) => {
-            output::say(
-                "stopped by an internal error, so nothing has passed; run `git fsck`, and report this if that finds nothing",
-            );
-            Status::HealthBlocks
-        }
-    };
-    let status = match (output::lost(), status) {
-        (None, status) => status,
-        (Some(loss), status) => {
-            output::say(loss);
-            match status {
-                Status::Clear | Status::UploadIsDue => Status::WrongCall,
-                blocking => blocking,
-            }
-        }
-    };
-    ExitCode::from(status as u8)
+        Failure::Command(
+            Error::WrongCall(message) | Error::Failed(message) | Error::InputsChanged(message),
+        ) => output::say(message),
+        Failure::Panic => output::say(
+            "stopped by an internal error, so nothing has passed; run `git fsck`, and report this if that finds nothing",
+        ),
+    }
 }

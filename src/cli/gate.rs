@@ -78,7 +78,7 @@ fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
 
 pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
     let format = shared.format;
-    let run = staged::run(shared.request());
+    let run = staged::run(Request { item: None, ..shared.request() });
     if (run.candidates.iter().flatten()).any(|found| found.repo.worktree().is_none()) {
         return Err(Failure::wrong_call(
             "nothing can be staged here, because there is no worktree; run this in one",

@@ -4,17 +4,13 @@
 use std::io::{self, Write};
 use std::sync::OnceLock;
 
-use terminal_size::{Width, terminal_size_of};
+use tabwriter::TabWriter;
+use terminal_size::{Height, Width, terminal_size_of};
 
 use crate::model::receipt::Receipt;
 use crate::report::{self, Format};
 use crate::secrets::{redact, redact_tokens};
 use crate::support::text::plain;
-
-pub enum Stream {
-    Stdout,
-    Stderr,
-}
 
 static LOSS: OnceLock<String> = OnceLock::new();
 
@@ -67,25 +63,25 @@ fn note_failure(stream: &str, result: io::Result<()>) {
     }
 }
 
-/// A report as it should go to `stream`: text is fitted to a terminal, and all else is left alone.
-pub fn fitted(report: String, format: Format, stream: Stream) -> String {
-    let size = match stream {
-        Stream::Stdout => terminal_size_of(std::io::stdout()),
-        Stream::Stderr => terminal_size_of(std::io::stderr()),
-    };
-    match size.filter(|_| format == Format::Text) {
-        Some((Width(width), _)) => super::wrap::to_width(&report, width.into()),
-        None => report,
+/// Prints a receipt on stdout. The text format is wrapped to fit a terminal.
+pub fn print_receipt(receipt: &Receipt, format: Format) {
+    to_stdout(&match format {
+        Format::Text => wrapped(receipt, terminal_size_of(io::stdout())),
+        format => report::render(receipt, format),
+    });
+}
+
+/// Prints a receipt for one of git's hooks. Text goes to stderr, because stdout belongs to
+/// `git push --porcelain`. Any other format is a document that the caller asked for on stdout.
+pub fn print_hook_receipt(receipt: &Receipt, format: Format) {
+    match format {
+        Format::Text => to_stderr(&wrapped(receipt, terminal_size_of(io::stderr()))),
+        format => print_receipt(receipt, format),
     }
 }
 
-/// Prints a receipt on stdout.
-pub fn print_receipt(receipt: &Receipt, format: Format) {
-    to_stdout(&fitted(
-        report::render(receipt, format),
-        format,
-        Stream::Stdout,
-    ));
+fn wrapped(receipt: &Receipt, terminal: Option<(Width, Height)>) -> String {
+    report::text::render_to_width(receipt, terminal.map(|(Width(width), _)| width.into()))
 }
 
 /// Prints lines that may hold users' text.
@@ -109,21 +105,13 @@ fn safe_lines(text: &str) -> String {
         .collect()
 }
 
-/// Lines up rows under one another.
+/// Lines up the cells of `rows` in columns.
 pub fn table<const N: usize>(rows: &[[String; N]]) -> String {
-    let width = |column: usize| {
-        rows.iter()
-            .map(|row| row[column].chars().count())
-            .max()
-            .unwrap_or(0)
-    };
-    let widths: [usize; N] = std::array::from_fn(width);
-    let lines = rows.iter().map(|row| {
-        let cells = row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{:width$}  ", plain(cell)));
-        cells.collect::<String>().trim_end().to_owned() + "\n"
-    });
-    lines.collect()
+    let mut table = TabWriter::new(Vec::new()).minwidth(0);
+    for row in rows {
+        // `plain` escapes the tabs within a cell. Writing to a vector cannot fail.
+        let cells = row.each_ref().map(|cell| plain(cell));
+        let _ = writeln!(table, "{}", cells.join("\t").trim_end());
+    }
+    String::from_utf8_lossy(&table.into_inner().unwrap_or_default()).into_owned()
 }

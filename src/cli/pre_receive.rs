@@ -4,13 +4,13 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{self, Enforce, Failure, Status};
 use super::flags::Shared;
 use super::output;
+use crate::commands::Error;
 use crate::engine;
 use crate::git::Repo;
 use crate::origins::{pre_push, pre_receive};
-use crate::report::{self, Format};
 use crate::support::text;
 use crate::support::watchdog::{self, Excess, ResourceLimits};
 
@@ -33,7 +33,7 @@ pub fn run(shared: &Shared) -> Result<Status, Failure> {
     let limits = limits_of(repo.as_ref().ok())?;
     watchdog::start(limits, move |excess| refuse(excess, limits)).map_err(|error| {
         let message = format!("the server is too busy to judge this push: {error}\npush again");
-        Failure::new(Status::HealthBlocks, message)
+        Error::Failed(message)
     })?;
 
     let mut folders = Vec::from_iter(std::env::current_dir());
@@ -45,10 +45,7 @@ pub fn run(shared: &Shared) -> Result<Status, Failure> {
     let mut receipt = engine::run(&run)?;
     let folders: Vec<&Path> = folders.iter().map(PathBuf::as_path).collect();
     pre_receive::address_to_pusher(&mut receipt, &folders);
-    match format {
-        Format::Text => output::to_stderr(&report::render(&receipt, format)),
-        format => output::print_receipt(&receipt, format),
-    }
+    output::print_hook_receipt(&receipt, format);
     Ok(Status::of(&receipt, Enforce::Both, false))
 }
 
@@ -75,9 +72,8 @@ fn refuse(excess: Excess, limits: ResourceLimits) -> ! {
             MEMORY_KEY,
         ),
     };
-    output::say(&format!(
+    exit::abort(format!(
         "judging this push takes more than the limit of {limit}, so nothing has passed\n\
          next: push fewer commits or refs at a time, or ask the server's administrator to raise {key}"
-    ));
-    std::process::exit(Status::HealthBlocks as i32)
+    ))
 }

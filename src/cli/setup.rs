@@ -1,6 +1,4 @@
-//! `init`, `install` and `uninstall`: the commands that set a repository up.
-
-use std::path::{Path, PathBuf};
+//! The flags and messages of `init`, `install` and `uninstall`.
 
 use clap::builder::PossibleValuesParser;
 
@@ -9,15 +7,12 @@ use super::flags::Shared;
 use super::reach::Flag;
 use super::{agent_setup, lfs, output, spinner};
 use crate::commands::init;
-use crate::engine;
-use crate::git::{self, Repo};
+use crate::commands::install::{self, Installation, InstalledHook, Removal};
+use crate::git::Repo;
 use crate::hook::Event;
-use crate::hook::install::{self as installer, Error};
-use crate::hook::npm::Scripts;
 use crate::model::vocabulary::Named;
 use crate::policy::FILE_NAME;
-use crate::support::text::{count, shell_word};
-use crate::support::{files, paths};
+use crate::support::text::count;
 
 #[derive(clap::Args)]
 pub struct InitArgs {
@@ -48,31 +43,13 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
     let template = args
         .template()
         .ok_or_else(|| Failure::wrong_call("there is no such template"))?;
-    let repo = match Repo::discover() {
-        Err(git::Error::NoRepository(_)) if !template.has_budget() => None,
-        repo => Some(repo?),
-    };
-    let top = repo.as_ref().map_or(Some(Path::new("")), Repo::worktree);
-    let file = shared.policy.clone().or(top.map(|top| top.join(template.file))).ok_or_else(|| {
-        Failure::wrong_call("a bare repository has no place for the file; for a policy, name one with --policy FILE")
-    })?;
-    let shown = file.display();
-    if file.symlink_metadata().is_ok() {
-        return Err(Failure::wrong_call(format!(
-            "{shown} already exists, and was left as it is; edit it, or move it away first"
-        )));
-    }
-    let Some(repo) = repo.filter(|_| template.has_budget()) else {
-        write_new(&file, template.text)?;
-        output::print_lines(&format!("Wrote {shown}. Its comments say what to fill in."));
-        return Ok(Status::Clear);
-    };
     let request = shared.request();
-    let has_hook = repo.config(Event::Push.config_key()).is_some();
-    let fitted = spinner::showing(&request.progress, || {
-        init::fit(repo, template.text, &request)
-    })?;
-    write_new(&file, &fitted.text)?;
+    let written = spinner::showing(&request.progress, || init::write(template, &request))?;
+    let shown = written.file.display();
+    let Some(fitted) = written.fitted else {
+        output::print_lines(&format!("Wrote {shown}. Its comments say what to fill in."));
+        return Ok(Outcome::Done);
+    };
     output::print_lines(&format!(
         "Wrote {shown}, with room to grow from {}.",
         fitted.summary()
@@ -89,26 +66,13 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
             count(paths.len(), "path")
         ));
     }
-    output::print_lines(if has_hook {
+    output::print_lines(if written.is_hook_installed {
         "Next: set `visibility`, and commit the file."
     } else {
         "Next: set `visibility`, commit the file, and run `closeout install`."
     });
     output::print_lines("To see what the tree and its history already hold: closeout audit");
     Ok(Status::Clear)
-}
-
-fn write_new(file: &Path, text: &str) -> Result<(), Failure> {
-    std::fs::create_dir_all(file.parent().unwrap_or(Path::new("")))
-        .and_then(|()| files::staged(file, text.as_bytes(), 0o666))
-        .and_then(|staged| Ok(staged.persist_noclobber(file)?))
-        .map(drop)
-        .map_err(|error| {
-            Failure::wrong_call(format!(
-                "{} cannot be written: {error}; check the folder's permissions and free space",
-                file.display()
-            ))
-        })
 }
 
 #[derive(clap::Args)]
@@ -126,9 +90,9 @@ pub struct InstallArgs {
 
 pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     if !args.agents.agent.is_empty() {
-        let status = agent_setup::install(shared, &args.agents)?;
-        if status != Status::Clear || !args.pre_commit {
-            return Ok(status);
+        let outcome = agent_setup::install(shared, &args.agents)?;
+        if !args.pre_commit {
+            return Ok(outcome);
         }
     }
     let event = if args.pre_commit {
@@ -138,33 +102,28 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
     } else {
         Event::Push
     };
-    let repo = Repo::discover()?;
-    let policy = policy_for_hook(shared)?;
-    let scripts = repo.worktree().and_then(Scripts::find);
-    let installed = match installer::install(
-        &repo,
-        event,
-        &gate_program(event),
-        policy.as_ref().map(PathBuf::from),
-    ) {
-        Err(error @ Error::Managed(manager, _)) => {
-            output::say(&error.to_string());
-            let flag = policy.map(|file| format!(" --policy {}", shell_word(&file)));
-            let prefix = scripts.as_ref().map(Scripts::prefix).unwrap_or_default();
-            let call = format!("{prefix}{}{}", event.call(), flag.unwrap_or_default());
-            let snippet = manager.snippet(event, &event.hook_in(&repo.hooks_dir()?), repo.root());
-            output::print_lines(&snippet.replace(event.call(), &call));
-            return Ok(Status::WrongCall);
+    match install::install(event, &shared.request())? {
+        Installation::Done(hook) => {
+            announce_installation(hook, event);
+            Ok(Outcome::Done)
         }
-        result => result.map_err(Failure::wrong_call)?,
-    };
+        Installation::Managed { reason, snippet } => {
+            output::say(&reason);
+            output::print_lines(&snippet);
+            Ok(Outcome::Incomplete)
+        }
+    }
+}
+
+fn announce_installation(hook: InstalledHook, event: Event) {
+    let installed = hook.files;
     let state = if installed.was_current {
         "The hook is already installed"
     } else {
         "Installed the hook"
     };
     output::print_lines(&format!("{state} at {}.", installed.hook.display()));
-    if event == Event::Push && repo.worktree().is_none() {
+    if event == Event::Push && hook.is_bare {
         output::print_lines(
             "It judges pushes from here. For those that arrive: closeout install --server",
         );
@@ -173,7 +132,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
         output::print_lines(&format!(
             "The earlier hook is kept as {}, and runs {} it.",
             previous.display(),
-            if args.pre_commit { "before" } else { "after" }
+            if event == Event::Commit { "before" } else { "after" }
         ));
     }
     if let Some(policy) = installed.policy {
@@ -181,7 +140,7 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
             "It judges every {} by {}{}. To undo that: closeout uninstall{flag} && closeout install{flag}",
             event.noun(),
             policy.display(),
-            if args.server {
+            if event == Event::Receive {
                 " as well as by the default branch's policy"
             } else {
                 ""
@@ -195,45 +154,16 @@ pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
             edited.display()
         ));
     }
-    if let (Some(hooks), Event::Push) = (installed.hook.parent(), event) {
-        lfs::after_install(&repo, hooks);
-    }
-    if !args.server
-        && !installed.hook.starts_with(repo.common_dir())
-        && installed.hook.starts_with(repo.root())
-    {
+    lfs::announce_hooks(hook.lfs);
+    if event != Event::Receive && hook.is_in_worktree {
         output::print_lines(
             "That folder is in this worktree: commit the hook, or install it in each worktree.",
         );
     }
-    if scripts.is_some() {
+    if hook.is_npm_dependency {
         output::print_lines(
             "closeout is a dependency of this project: where a next step says `closeout`, run `npx closeout`.",
         );
-    }
-    Ok(Status::Clear)
-}
-
-/// The absolute path of `--policy`, once that file is known to be a valid policy.
-fn policy_for_hook(shared: &Shared) -> Result<Option<String>, Failure> {
-    let Some(file) = &shared.policy else {
-        return Ok(None);
-    };
-    engine::setting_of(&shared.run())?;
-    // A path through `..` would stop working when the folder that it starts from goes.
-    let has_detour = file
-        .components()
-        .any(|part| part == std::path::Component::ParentDir);
-    let absolute = match (file.parent().filter(|_| has_detour), file.file_name()) {
-        (Some(folder), Some(name)) => paths::real(folder).ok().map(|real| real.join(name)),
-        _ => std::path::absolute(file).ok(),
-    };
-    let text = absolute.and_then(|path| path.into_os_string().into_string().ok());
-    match text.filter(|text| !text.contains(char::is_control)) {
-        Some(text) => Ok(Some(text)),
-        None => Err(Failure::wrong_call(
-            "the hook needs the policy's path as one line of UTF-8; move the file, and run this again",
-        )),
     }
 }
 
@@ -250,7 +180,9 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
     };
     let (repo, mut was_installed) = (Repo::discover()?, false);
     for event in events {
-        was_installed |= take_out(&repo, *event)?;
+        let removal = install::uninstall(&repo, *event)?;
+        was_installed |= !removal.removed.is_empty();
+        announce_removal(removal);
     }
     if !was_installed {
         output::print_lines("The hook is not installed.");
@@ -258,34 +190,20 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
     Ok(Status::Clear)
 }
 
-/// Returns whether the hook was there.
-fn take_out(repo: &Repo, event: Event) -> Result<bool, Failure> {
-    let result = installer::uninstall(repo, event).map_err(Failure::wrong_call)?;
-    let was_installed = !result.removed.is_empty();
-    for (hook, restored) in result.removed {
-        let what = if restored {
+fn announce_removal(removal: Removal) {
+    for hook in removal.removed {
+        let what = if hook.restored_earlier {
             "Restored the earlier hook"
         } else {
             "Removed the hook"
         };
-        output::print_lines(&format!("{what} at {}.", hook.display()));
-        if event == Event::Push {
-            lfs::after_uninstall(repo, &hook);
-        }
+        output::print_lines(&format!("{what} at {}.", hook.path.display()));
+        lfs::announce_hooks(hook.lfs);
     }
-    if let Some(left) = result.left {
+    if let Some(left) = removal.not_restored {
         output::print_lines(&format!(
             "Another hook has taken its place, so the earlier one stays at {}.",
             left.display()
         ));
     }
-    Ok(was_installed)
-}
-
-/// The hook's program, which is installed beside this one.
-fn gate_program(event: Event) -> PathBuf {
-    let name = format!("{}{}", event.program(), std::env::consts::EXE_SUFFIX);
-    std::env::current_exe()
-        .unwrap_or_default()
-        .with_file_name(name)
 }

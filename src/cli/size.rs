@@ -1,14 +1,11 @@
-//! `size`.
+//! The flags of `size`, and the choice of its output format.
 
 use super::exit::{Failure, Status};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::ShellLocation;
-use crate::commands::size::{self, Ranking, SizeRequest, Unmeasured};
-use crate::engine;
-use crate::git::Repo;
+use crate::commands::size::{self, Measured, Ranking, Unmeasured};
 use crate::model::vocabulary::Verdict;
-use crate::origins::by_hand::{self, Subject};
 use crate::report::{Format, json};
 
 #[derive(clap::Args)]
@@ -30,11 +27,6 @@ enum Sort {
     Size,
     /// Bytes as stored
     Disk,
-}
-
-enum Measured {
-    Whole(Box<size::Report>),
-    Range(Box<size::range::RangeReport>),
 }
 
 /// Turns `A..B` among the revisions into `B`, and gives the base. As in git, an empty side is HEAD.
@@ -69,38 +61,18 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let base = take_base(&mut revisions, shared.base.as_deref())?;
     let request = shared.request();
     let reader = ShellLocation::new(&request.shell_folder, None);
-    let subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
-
+    let ranking = Ranking {
+        top: args.top,
+        is_by_disk: args.sort == Sort::Disk,
+    };
     let measured = spinner::showing(&request.progress, || {
-        let repo = Repo::discover()?;
-        let policy = engine::setting_of(&by_hand::run(request.clone(), &subject))
-            .map(|setting| setting.policy);
-        let question = SizeRequest {
-            revisions: &revisions,
-            policy: policy.as_deref().map_err(Vec::as_slice),
-            ranking: Ranking {
-                top: args.top,
-                is_by_disk: args.sort == Sort::Disk,
-            },
-            reader: &reader,
-            progress: &request.progress,
-        };
-        let measure = |repo: &Repo| match &base {
-            Some(base) => size::range::measure(repo, base, &question)
-                .map(|range| Measured::Range(range.into())),
-            None => size::measure(repo, &question).map(|report| Measured::Whole(report.into())),
-        };
-        // A ref can move, and `git gc` drop what it left behind, while the objects are being read.
-        match measure(&repo) {
-            Err(crate::git::Error::Missing(_)) => measure(&Repo::discover()?),
-            measured => measured,
-        }
+        size::run(&request, &revisions, base.as_deref(), ranking, &reader)
     });
     let report = match measured {
         Ok(report) => report,
         Err(error) if format == Format::Json => {
             output::to_stdout(&json::render(&Unmeasured::of(&error, &reader)));
-            return Ok(Status::HealthBlocks);
+            return Ok(Outcome::of_health(Verdict::Block));
         }
         Err(error) => return Err(error.into()),
     };
@@ -112,12 +84,5 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         (Measured::Range(range), Format::Html) => size::html::render_range(range),
         (Measured::Range(range), _) => size::text::render_range(range),
     });
-    let status = match report {
-        Measured::Whole(report) => report.status,
-        Measured::Range(range) => range.status,
-    };
-    Ok(match status {
-        Verdict::Block => Status::HealthBlocks,
-        _ => Status::Clear,
-    })
+    Ok(Outcome::of_health(report.health()))
 }

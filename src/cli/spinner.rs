@@ -1,49 +1,53 @@
-//! Shows what a slow run is busy with, on a terminal only.
+//! Shows the progress of a slow run on stderr, if that is a terminal. Work of a known length gets
+//! a bar, and other work gets a line that names it.
 
-use std::io::{IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use terminal_size::{Width, terminal_size_of};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::engine::{self, Run, ScopeError};
 use crate::model::receipt::Receipt;
 use crate::secrets::redact;
-use crate::support::progress::Progress;
+use crate::support::progress::{ActivityState, Progress};
 use crate::support::text::plain;
 
 const DELAY: Duration = Duration::from_millis(500);
 const REFRESH: Duration = Duration::from_millis(100);
+const BAR_TEMPLATE: &str = "closeout: {msg} [{wide_bar}] {human_pos}/{human_len}";
+const LINE_TEMPLATE: &str = "closeout: {wide_msg}";
 
 pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
     showing(&run.request.progress, || engine::run(run))
 }
 
-/// Does `work`, and shows its progress on stderr once it has taken half a second.
+/// Does `work`, and shows its progress once it has taken half a second.
 pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
-    let is_dumb = || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
-    if !std::io::stderr().is_terminal() || is_dumb() {
+    let target = ProgressDrawTarget::stderr();
+    if target.is_hidden() {
         return work();
     }
     std::thread::scope(|scope| {
-        let (_ends_with_work, ended) = mpsc::channel::<()>();
+        // The sender is dropped when the work ends, which wakes the drawing thread.
+        let (_sender, ended) = mpsc::channel::<()>();
         scope.spawn(move || {
             let is_working_after =
                 |wait| ended.recv_timeout(wait) == Err(RecvTimeoutError::Timeout);
             if !is_working_after(DELAY) {
                 return;
             }
-            let mut line = StatusLine::default();
+            let bar = ProgressBar::with_draw_target(None, target);
+            let mut shown = None;
             loop {
-                let labels = progress.labels();
-                let message = if labels.is_empty() {
-                    "working".to_owned()
-                } else {
-                    plain(&redact(&labels.join(", ")))
-                };
-                line.show(format!("closeout: {message}…"));
+                // Git may be asking for credentials on this terminal. Drawing only after a change
+                // leaves its prompt readable.
+                let state = progress.summary();
+                if shown.as_ref() != Some(&state) {
+                    draw(&bar, &state);
+                    shown = Some(state);
+                }
                 if !is_working_after(REFRESH) {
-                    return line.show(String::new());
+                    return bar.finish_and_clear();
                 }
             }
         });
@@ -51,35 +55,20 @@ pub fn showing<T>(progress: &Progress, work: impl FnOnce() -> T) -> T {
     })
 }
 
-/// The terminal's last line. It is overwritten with spaces, which every console understands.
-#[derive(Default)]
-struct StatusLine(String);
-
-impl StatusLine {
-    fn show(&mut self, text: String) {
-        // Drawing only on a change leaves a credential prompt of git's readable.
-        if text == self.0 {
-            return;
-        }
-        let size = terminal_size_of(std::io::stderr());
-        let room = size.map_or(80, |(Width(width), _)| usize::from(width).saturating_sub(1));
-        let (_, drawn) = fitting(&self.0, room);
-        let (shown, _) = fitting(&text, room);
-        let drawing = format!("\r{}\r{shown}", " ".repeat(drawn));
-        let _ = std::io::stderr().write_all(drawing.as_bytes());
-        self.0 = text;
+fn draw(bar: &ProgressBar, state: &ActivityState) {
+    let label = plain(&redact(&state.label));
+    let (template, message) = match state.total {
+        Some(_) => (BAR_TEMPLATE, label),
+        None if label.is_empty() => (LINE_TEMPLATE, "working…".to_owned()),
+        None => (LINE_TEMPLATE, label + "…"),
+    };
+    if let Ok(style) = ProgressStyle::with_template(template) {
+        bar.set_style(style.progress_chars("=> "));
     }
-}
-
-/// The start of `text` that cannot wrap in `room` columns, and the most columns that it takes.
-fn fitting(text: &str, room: usize) -> (&str, usize) {
-    let mut taken = 0;
-    for (at, character) in text.char_indices() {
-        let columns = if character.is_ascii() { 1 } else { 2 };
-        if taken + columns > room {
-            return (&text[..at], taken);
-        }
-        taken += columns;
-    }
-    (text, taken)
+    bar.update(|counts| {
+        counts.set_len(state.total.unwrap_or(0) as u64);
+        counts.set_pos(state.position as u64);
+    });
+    bar.set_message(message);
+    bar.force_draw();
 }

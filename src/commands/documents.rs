@@ -6,9 +6,12 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::Error;
 use crate::checks::{Draft, Policy};
-use crate::engine::ScopeError;
+use crate::engine::{self, Run, ScopeError};
 use crate::model::codes::Code;
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::Verdict;
 use crate::policy::documents::{Document, Role};
 use crate::secrets::redact;
 use crate::support::{files, paths, text};
@@ -16,7 +19,7 @@ use crate::support::{files, paths, text};
 const MAX_DOCUMENT_BYTES: u64 = 1 << 30;
 
 #[derive(Debug, thiserror::Error)]
-pub enum SelectionError {
+enum SelectionError {
     #[error(transparent)]
     Scope(#[from] ScopeError),
     #[error("there is no document `{id}`; {hint}")]
@@ -47,8 +50,39 @@ pub struct Listed {
     pub sha256: Option<String>,
 }
 
-/// Naming no owner and no id selects all but the frozen owners' documents.
-pub fn list(
+#[derive(Serialize)]
+pub struct DocumentReport {
+    #[serde(flatten)]
+    pub receipt: Receipt,
+    #[serde(flatten)]
+    pub listing: DocumentList,
+}
+
+/// Lists the documents that `ids` and the run's owners select. Those that cannot be read become
+/// findings in the receipt.
+pub fn report(run: &Run, ids: &[String]) -> Result<DocumentReport, Error> {
+    let request = &run.request;
+    let listing = match engine::setting_of(run) {
+        Ok(setting) => list(&setting.policy, &setting.folder, &request.scope.owners, ids)
+            .map_err(|error| Error::wrong_call(text::plain(&error.to_string())))?,
+        Err(faults) => DocumentList {
+            faults,
+            ..DocumentList::default()
+        },
+    };
+    let mut receipt = Receipt::of_faults(request, &listing.faults);
+    for (finding, fault) in receipt.findings.iter_mut().zip(&listing.faults) {
+        if let Some(owner) = &fault.owner {
+            (finding.check, finding.owner) = ("documents".to_owned(), owner.clone());
+        }
+    }
+    // Documents say nothing about whether work can be pushed, merged or released.
+    receipt.convergence_status = Verdict::NotApplicable;
+    Ok(DocumentReport { receipt, listing })
+}
+
+/// With no owner and no id, this lists every document except those of frozen owners.
+fn list(
     policy: &Policy,
     folder: &Path,
     owners: &[String],

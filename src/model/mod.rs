@@ -3,6 +3,7 @@
 pub mod attempt;
 pub mod codes;
 pub mod cost;
+pub mod limit;
 pub mod merge;
 pub mod receipt;
 pub mod request;

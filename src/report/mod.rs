@@ -5,6 +5,7 @@ pub mod github;
 pub mod gitlab;
 pub mod json;
 pub mod layers;
+mod line;
 pub mod markdown;
 pub mod sarif;
 mod task;

@@ -7,6 +7,8 @@ use anstyle::{AnsiColor, Style};
 use serde_json::Value;
 
 use super::layers;
+use super::line::Line::{Prose, Verbatim};
+use super::line::{INDENT, Line};
 use crate::git::worktree::status::FILTERS_FACT;
 use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Effect, Stage, Verdict};
@@ -17,29 +19,38 @@ use crate::support::text::{count, plain};
 const MAX_FINDINGS_A_CODE: usize = 20;
 /// More refs than this with one answer share a line, which names the first few.
 const MAX_NAMED_REFS: usize = 4;
-const INDENT: &str = "       ";
 
 /// Styles are ANSI escapes, which the caller strips where they are not wanted.
 pub fn render(receipt: &Receipt) -> String {
+    render_to_width(receipt, None)
+}
+
+/// Renders the receipt, and wraps its prose if the terminal's `width` is given.
+pub fn render_to_width(receipt: &Receipt, width: Option<usize>) -> String {
     let is_quiet =
         receipt.stage == Stage::Push && receipt.findings.is_empty() && !receipt.is_partial();
     if is_quiet && receipt.write_mode == WriteMode::ZeroWrite {
-        return one_line(receipt);
+        return Prose(one_line(receipt)).fitted(width) + "\n";
     }
+    let prose = |lines: Vec<String>| lines.into_iter().map(Prose).collect();
     let sections = [
-        verdicts(receipt),
+        prose(verdicts(receipt)),
         layers(receipt),
         findings(receipt),
-        plan(receipt),
-        suggested_exception(receipt),
-        exceptions(receipt),
-        footer(receipt),
+        plan_lines(receipt),
+        suggested_exception_lines(receipt),
+        prose(exceptions(receipt)),
+        prose(footer(receipt)),
     ];
-    let sections = sections.iter().filter(|lines| !lines.is_empty());
-    sections
-        .map(|lines| lines.join("\n") + "\n")
-        .collect::<Vec<_>>()
-        .join("\n")
+    let section = |lines: Vec<Line>| -> String {
+        lines.into_iter().map(|line| line.fitted(width) + "\n").collect()
+    };
+    let sections = sections.into_iter().filter(|lines| !lines.is_empty());
+    Vec::from_iter(sections.map(section)).join("\n")
+}
+
+fn unwrapped(lines: Vec<Line>) -> Vec<String> {
+    lines.into_iter().map(Line::into_text).collect()
 }
 
 fn one_line(receipt: &Receipt) -> String {
@@ -49,7 +60,7 @@ fn one_line(receipt: &Receipt) -> String {
     };
     let (health, convergence) = (verdict(receipt.status), verdict(receipt.convergence_status));
     format!(
-        "{}: health {health}, convergence {convergence}{excepted}\n",
+        "{}: health {health}, convergence {convergence}{excepted}",
         title(receipt)
     )
 }
@@ -174,7 +185,7 @@ fn alike(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     })
 }
 
-fn layers(receipt: &Receipt) -> Vec<String> {
+fn layers(receipt: &Receipt) -> Vec<Line> {
     let rows = layers::rows(receipt);
     let width = rows
         .iter()
@@ -191,12 +202,12 @@ fn layers(receipt: &Receipt) -> Vec<String> {
         let settle = row
             .settle
             .map(|command| format!("{:24}to settle it: {}", "", plain(command)));
-        [line.trim_end().to_owned()].into_iter().chain(settle)
+        [Prose(line.trim_end().to_owned())].into_iter().chain(settle.map(Verbatim))
     });
     lines.collect()
 }
 
-fn findings(receipt: &Receipt) -> Vec<String> {
+fn findings(receipt: &Receipt) -> Vec<Line> {
     let mut sorted = alike(&receipt.findings);
     sorted.sort_by_key(|shared| std::cmp::Reverse(shared[0].worst_effect()));
     let mut shown: HashMap<&str, usize> = HashMap::new();
@@ -213,10 +224,10 @@ fn findings(receipt: &Receipt) -> Vec<String> {
                 .filter(|other| other[0].code == finding.code)
                 .count();
             let more = all - MAX_FINDINGS_A_CODE;
-            lines.push(format!(
+            lines.push(Prose(format!(
                 "{INDENT}… and {more} more {}; --format json lists them all",
                 plain(&finding.code)
-            ));
+            )));
         }
     }
     lines
@@ -224,25 +235,21 @@ fn findings(receipt: &Receipt) -> Vec<String> {
 
 /// A finding's lines. `names_target` is for runs with several.
 pub fn finding_lines(finding: &Finding, names_target: bool) -> Vec<String> {
-    shared_lines(&[finding], names_target)
+    unwrapped(shared_lines(&[finding], names_target))
 }
 
-fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<String> {
+fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<Line> {
     let finding = shared[0];
     let effect = finding.worst_effect().max(Effect::Note);
     let label = paint(effect.into(), &format!("{effect:5}"));
     let bold = Style::new().bold();
-    let mut lines = vec![format!(
+    let mut lines = vec![Prose(format!(
         "{label}  {bold}{}{bold:#}  {}",
         plain(&finding.code),
         plain(&finding.message)
-    )];
-    let mut below: Vec<_> = finding
-        .detail
-        .iter()
-        .flat_map(|detail| detail.split('\n'))
-        .map(str::to_owned)
-        .collect();
+    ))];
+    let details = finding.detail.iter().flat_map(|detail| detail.split('\n'));
+    lines.extend(details.map(indented).map(Prose));
     let mut by_step = grouped(shared.iter().copied(), |&one| &one.next);
     let has_many_steps = by_step.len() > MAX_NAMED_REFS;
     if has_many_steps {
@@ -260,34 +267,44 @@ fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<String> {
             } else {
                 ""
             };
-            below.push(format!("In {}.{remark}", first_few(&places)));
+            lines.push(Prose(indented(&format!("In {}.{remark}", first_few(&places)))));
         }
-        below.push(format!("next ({}): {}", finding.owner, group[0].next));
+        let next = format!("next ({}): {}", finding.owner, group[0].next);
+        lines.push(Verbatim(indented(&next)));
     }
-    lines.extend(below.iter().map(|line| format!("{INDENT}{}", plain(line))));
     lines
 }
 
-/// Each command stands alone on its line, so that it can be copied as it is.
+fn indented(text: &str) -> String {
+    format!("{INDENT}{}", plain(text))
+}
+
 pub fn plan(receipt: &Receipt) -> Vec<String> {
+    unwrapped(plan_lines(receipt))
+}
+
+/// Each command stands alone on its line, so that it can be copied as it is.
+fn plan_lines(receipt: &Receipt) -> Vec<Line> {
     let steps = (1..).zip(&receipt.commands).flat_map(|(number, step)| {
-        let why = format!("{number:3}. {}", plain(&step.why));
-        let run = step.run.iter().map(|run| format!("{INDENT}{}", plain(run)));
+        let why = Prose(format!("{number:3}. {}", plain(&step.why)));
+        let run = step.run.iter().map(|run| Verbatim(indented(run)));
         [why].into_iter().chain(run)
     });
     let heading = (!receipt.commands.is_empty()).then(|| "The plan, in this order:".to_owned());
-    heading.into_iter().chain(steps).collect()
+    heading.map(Prose).into_iter().chain(steps).collect()
 }
 
 pub fn suggested_exception(receipt: &Receipt) -> Vec<String> {
+    unwrapped(suggested_exception_lines(receipt))
+}
+
+fn suggested_exception_lines(receipt: &Receipt) -> Vec<Line> {
     let Some(exception) = &receipt.suggested_exception else {
         return Vec::new();
     };
-    let lines = exception
-        .lines()
-        .map(|line| format!("{INDENT}{}", plain(line)));
-    let heading = format!("{}:", super::EXCEPTION_HEADING);
-    [heading].into_iter().chain(lines).collect()
+    let toml = exception.lines().map(indented).map(Verbatim);
+    let heading = Prose(format!("{}:", super::EXCEPTION_HEADING));
+    [heading].into_iter().chain(toml).collect()
 }
 
 fn exceptions(receipt: &Receipt) -> Vec<String> {
@@ -303,7 +320,7 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
             finding.code, finding.message
         )));
         let terms = finding.exception.iter().map(super::terms_of);
-        lines.extend(terms.map(|terms| format!("{INDENT}{}", plain(&terms))));
+        lines.extend(terms.map(|terms| indented(&terms)));
     }
     if let Some(more @ 1..) = excepted.len().checked_sub(MAX_FINDINGS_A_CODE) {
         lines.push(format!("{INDENT}… and {more} more excepted"));

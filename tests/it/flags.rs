@@ -166,8 +166,7 @@ fn every_shared_flag_changes_the_run_or_is_said_to_have_no_effect() {
             let value = value_for(flag, command);
             let flagged = run(command, &format!("{company} {flag} {value}"));
             let is_said = flagged.stderr.contains(&format!("{flag} has no effect"));
-            let is_refused = flagged.stderr.contains("--item is for a supply check");
-            if is_said != (outcome(&flagged) == plain) && !is_refused {
+            if is_said != (outcome(&flagged) == plain) {
                 faults.push(flagged.to_string());
             }
             let is_shown_rightly = if shown.contains(flag) {
@@ -190,6 +189,8 @@ fn a_flag_that_the_rest_of_the_call_leaves_idle_is_named() {
     for (call, flag) in [
         ("init --template task --policy other.toml", "--policy"),
         ("checks --target absent", "--target"),
+        ("checks --item absent", "--item"),
+        ("gate --staged --item absent", "--item"),
         ("trust --revoke --check probe", "--check"),
         ("checks --policy .closeout.toml --target main", "--target"),
         (

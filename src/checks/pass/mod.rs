@@ -111,7 +111,7 @@ impl<'a> Pass<'a> {
         let (mut commits, mut repo, mut is_all_history) = (Vec::new(), None, false);
         for context in checks {
             let target = context.target;
-            repo = Some(&target.repo);
+            repo = Some((&target.repo, &context.request.progress));
             is_all_history |= matches!(target.form, Form::History(_));
             pass.skips_unfetched |= context.is_audit();
             if !policies.iter().any(|known| ptr::eq(*known, context.policy)) {
@@ -128,10 +128,10 @@ impl<'a> Pass<'a> {
                 }
             }
         }
-        let Some(repo) = repo else { return pass };
+        let Some((repo, progress)) = repo else { return pass };
         pass.pick(repo.store(), &commits);
         if is_all_history {
-            pass.inspect_in_slices(repo, &commits, &policies);
+            pass.inspect_in_slices(repo, &commits, &policies, progress);
         } else {
             pass.compare(repo, &commits);
             pass.inspect(repo.store(), &Vec::from_iter(0..pass.sets.len()), &policies);

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::{ChangeSet, Pass};
 use crate::checks::Policy;
 use crate::git::{ObjectId, Repo};
+use crate::support::progress::Progress;
 
 const COMMITS_AT_ONCE: usize = 1024;
 /// A slice ends once it holds this many changes, which take some 10 MiB.
@@ -16,7 +17,9 @@ impl Pass<'_> {
         repo: &Repo,
         commits: &[ObjectId],
         policies: &[&Policy],
+        progress: &Progress,
     ) {
+        let activity = progress.begin_counted("reading commits", commits.len());
         let is_whole_tree = |set: &usize| !self.sets[*set].list().is_empty();
         let mut slice = Vec::from_iter((0..self.sets.len()).filter(is_whole_tree));
         let mut changes = 0;
@@ -25,6 +28,7 @@ impl Pass<'_> {
         loop {
             let batch = batches.next().unwrap_or_default();
             self.compare(repo, batch);
+            activity.advance(batch.len());
             for set in batch.iter().map(|commit| self.set_of_object[commit]) {
                 changes += self.sets[set].list().len();
                 slice.push(set);

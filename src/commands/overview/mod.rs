@@ -2,6 +2,7 @@
 
 mod advice;
 mod branches;
+mod folders;
 mod lfs;
 mod refs;
 pub mod report;
@@ -27,7 +28,8 @@ use report::{Overview, Repository};
 const PROBES_AT_ONCE: usize = 16;
 
 pub struct OverviewRequest {
-    /// Real paths, as are those in `frozen`.
+    pub current_folder: PathBuf,
+    /// The folders to search. Symbolic links are resolved in these and in `frozen`.
     pub folders: Vec<PathBuf>,
     pub frozen: Vec<PathBuf>,
     /// What the caller's own policy protects, beside each repository's.

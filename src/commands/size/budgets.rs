@@ -4,6 +4,7 @@ use super::report::BudgetUse;
 use crate::checks::kinds::budget::{Limit, Sum};
 use crate::git::scan::{Graph, History};
 use crate::git::{self, ObjectId, Totals};
+use crate::model::limit::LimitKey;
 use crate::policy::{Budget, Patterns};
 
 /// `tree` is the history of the commit's tree alone.
@@ -42,7 +43,7 @@ pub(super) fn measure(
         };
         if let Some(limit) = file_limit {
             note(
-                "max_file_size",
+                LimitKey::MaxFileSize,
                 limit.value.0,
                 measured.map(|part| part.largest),
             );

@@ -8,6 +8,7 @@ mod markup;
 pub mod range;
 mod report;
 mod rows;
+mod subject;
 pub mod text;
 mod treemap;
 mod weights;
@@ -16,6 +17,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 pub use report::{Report, Unmeasured};
+pub use subject::{Measured, run};
 
 use crate::checks::Policy;
 use crate::checks::{Draft, ShellLocation};

@@ -7,6 +7,7 @@ use super::weights::Region;
 use crate::checks::{Draft, ShellLocation, Step};
 use crate::git::scan::{History, Peak, Weight};
 use crate::git::{self, BString, ByteSlice};
+use crate::model::limit::LimitKey;
 use crate::model::vocabulary::{Effect, Verdict};
 use crate::secrets;
 use crate::support::text;
@@ -153,7 +154,7 @@ pub(super) struct Tree {
 
 #[derive(Serialize)]
 pub(super) struct BudgetUse {
-    pub limit: &'static str,
+    pub limit: LimitKey,
     pub paths: Option<Vec<String>>,
     /// `None` if it cannot be told.
     pub used: Option<u64>,

@@ -62,13 +62,13 @@ impl BudgetUse {
     pub(super) fn name(&self) -> String {
         match &self.paths {
             Some(paths) => format!("{} under {}", self.limit, shown(&paths.join(", "))),
-            None => self.limit.to_owned(),
+            None => self.limit.to_string(),
         }
     }
 
     /// What is used, what is allowed, and the share.
     pub(super) fn figures(&self) -> [String; 3] {
-        let counts_files = self.limit == "max_files";
+        let counts_files = self.limit.counts_files();
         let amount = if counts_files { grouped } else { bytes };
         let Some(used) = self.used else {
             return ["unknown".to_owned(), amount(self.allowed), "-".to_owned()];

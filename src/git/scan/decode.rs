@@ -1,7 +1,5 @@
 //! Turns the stored objects into a graph, on every core.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use super::catalog::{Catalog, Inventory};
 use super::checksums::Checksums;
 use super::commits;
@@ -59,9 +57,9 @@ fn decode(
         .collect();
 
     let packed = forest.bases.len();
-    let meter = Meter::new(activity, "reading loose objects", objects.len() - packed);
+    activity.count("reading loose objects", objects.len() - packed);
     let loose = &mut objects[packed..];
-    each_object(&mut workers, loose, &meter, |worker, at, object| {
+    each_object(&mut workers, loose, activity, |worker, at, object| {
         worker.read_unpacked(packed as Number + at, object, &reach);
         Ok(())
     })?;
@@ -76,11 +74,11 @@ fn decode(
         worker::read_families(&mut workers, &starts, &reach)?;
     }
 
-    let meter = Meter::new(activity, "measuring files", packed);
+    activity.count("measuring files", packed);
     each_object(
         &mut workers,
         &mut objects[..packed],
-        &meter,
+        activity,
         |worker, number, object| worker.measure(number, object, &reach),
     )?;
     let builders = workers.into_iter().map(|worker| worker.builder).collect();
@@ -90,13 +88,13 @@ fn decode(
 fn each_object<'a>(
     workers: &mut [Worker<'a>],
     objects: &mut [Object],
-    meter: &Meter<'_>,
+    activity: &Activity<'_>,
     work: impl Fn(&mut Worker<'a>, Number, &mut Object) -> Result<()> + Sync,
 ) -> Result<()> {
     let batches = objects.chunks_mut(BATCH).enumerate();
     let busy = workers.iter_mut().take(batches.len());
     let outcomes = parallel::map(busy, batches, |worker, (batch, objects)| {
-        meter.advance(objects.len());
+        activity.advance(objects.len());
         let mut numbered = ((batch * BATCH) as Number..).zip(objects);
         numbered.try_for_each(|(number, object)| work(worker, number, object))
     });
@@ -110,11 +108,11 @@ fn read_headers(
 ) -> Result<(Vec<Object>, Vec<Number>)> {
     let mut objects = vec![Object::default(); listing.room()];
     let mut bases = vec![NONE; listing.packed as usize];
-    let meter = Meter::new(activity, "checking packs", bases.len());
+    activity.count("checking packs", bases.len());
     let threads = vec![(); parallel::cores().min(objects.len().div_ceil(BATCH))];
     let batches = objects.chunks_mut(BATCH).zip(bases.chunks_mut(BATCH));
     let outcomes = parallel::map(threads, batches.enumerate(), |(), (batch, slices)| {
-        meter.advance(slices.1.len());
+        activity.advance(slices.1.len());
         let first = (batch * BATCH) as Number;
         if !slices.1.is_empty() {
             pack::holding(&listing.packs, first).fetch_headers(first, BATCH);
@@ -128,29 +126,4 @@ fn read_headers(
     });
     outcomes.into_iter().collect::<Result<()>>()?;
     Ok((objects, bases))
-}
-
-/// Shows how far one pass over the objects has come.
-struct Meter<'a> {
-    activity: &'a Activity<'a>,
-    label: &'static str,
-    done: AtomicUsize,
-    total: usize,
-}
-
-impl<'a> Meter<'a> {
-    fn new(activity: &'a Activity<'a>, label: &'static str, total: usize) -> Self {
-        Self {
-            activity,
-            label,
-            done: AtomicUsize::new(0),
-            total,
-        }
-    }
-
-    fn advance(&self, objects: usize) {
-        let done = self.done.fetch_add(objects, Ordering::Relaxed);
-        let (label, total) = (self.label, self.total);
-        self.activity.update(format!("{label}: {done} of {total}"));
-    }
 }

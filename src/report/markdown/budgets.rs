@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::escape::code;
+use crate::model::limit::LimitKey;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::SpecialKind;
 use crate::support::text;
@@ -12,7 +13,7 @@ const BAR_WIDTH: u128 = 20;
 
 #[derive(Deserialize)]
 struct Use {
-    limit: String,
+    limit: LimitKey,
     paths: Option<Vec<String>>,
     used: u64,
     allowed: u64,
@@ -35,13 +36,12 @@ pub fn rows(receipt: &Receipt) -> Vec<String> {
 }
 
 fn row(budget: &Use, place: Option<&String>) -> String {
-    let mut name = code(&budget.limit);
+    let mut name = code(&budget.limit.to_string());
     let paths = budget.paths.as_ref().map(|paths| code(&paths.join(", ")));
     name.extend(paths.map(|paths| format!(" under {paths}")));
     name.extend(place.map(|place| format!(" of {}", code(place))));
-    let amount = |number: u64| match budget.limit.as_str() {
-        "max_files" => number.to_string(),
-        _ => text::bytes(number),
+    let amount = |number: u64| {
+        if budget.limit.counts_files() { number.to_string() } else { text::bytes(number) }
     };
     let (used, allowed) = (u128::from(budget.used), u128::from(budget.allowed.max(1)));
     let filled = (used * BAR_WIDTH / allowed).min(BAR_WIDTH);

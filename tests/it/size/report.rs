@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{feed, measured, size};
-use crate::support::{KIB, Repo, filler};
+use crate::support::{KIB, Repo, filler, skip};
 
 fn commit_on(repo: &Repo, day: &str) -> String {
     repo.git("add --all");
@@ -125,12 +125,18 @@ fn unusual_repositories_are_measured() {
 
     let folder = Repo::plain_folder();
     size(&folder, "").exits(3).has("repository_unreadable");
-    if folder.try_git("init --ref-format=reftable").status == 0 {
-        folder.commit_file("a.txt", "abc");
-        assert_eq!(measured(&folder, "")["objects"]["blob"]["bytes"], 3);
-    }
     let linked = Repo::local().add_worktree("linked");
     assert_eq!(measured(&linked, "")["objects"]["commit"]["count"], 1);
+}
+
+#[test]
+fn a_repository_with_reftable_is_measured() {
+    let repo = Repo::plain_folder();
+    if repo.try_git("init --ref-format=reftable").status != 0 {
+        return skip("reftable needs git 2.45");
+    }
+    repo.commit_file("a.txt", "abc");
+    assert_eq!(measured(&repo, "")["objects"]["blob"]["bytes"], 3);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::scan::History;
 use crate::git::{self, ByteSlice, ObjectId, Totals};
 use crate::model::codes::Code;
+use crate::model::limit::LimitKey;
 use crate::policy::{Budget, Exception, Exceptions, Located, Patterns, Size};
 use crate::support::text;
 
@@ -56,12 +57,12 @@ impl<'a> Limit<'a> {
         limits
     }
 
-    pub fn key(&self) -> &'static str {
+    pub fn key(&self) -> LimitKey {
         match self.sum {
-            Sum::TreeSize => "max_tree_size",
-            Sum::Files => "max_files",
-            Sum::Growth => "max_growth",
-            Sum::History => "max_history_size",
+            Sum::TreeSize => LimitKey::MaxTreeSize,
+            Sum::Files => LimitKey::MaxFiles,
+            Sum::Growth => LimitKey::MaxGrowth,
+            Sum::History => LimitKey::MaxHistorySize,
         }
     }
 

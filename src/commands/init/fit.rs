@@ -6,6 +6,7 @@ use crate::checks::Policy;
 use crate::engine::{self, Run};
 use crate::git::{self, Repo, Totals};
 use crate::model::codes::Code;
+use crate::model::limit::LimitKey;
 use crate::model::receipt::Finding;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Stage};
@@ -13,43 +14,6 @@ use crate::policy::FILE_NAME;
 use crate::policy::{exception_text, toml_string};
 use crate::revision::{Candidate, Destination, RemoteResolver};
 use crate::support::text;
-
-/// A file that `init` can write.
-pub struct Template {
-    pub name: &'static str,
-    /// Where it goes, from the top of the worktree.
-    pub file: &'static str,
-    pub text: &'static str,
-}
-
-macro_rules! template {
-    ($name:literal, $source:literal => $file:expr) => {
-        Template {
-            name: $name,
-            file: $file,
-            text: include_str!(concat!("../../templates/", $source)),
-        }
-    };
-}
-
-pub const TEMPLATES: &[Template] = &[
-    template!("default", "default.toml" => FILE_NAME),
-    template!("strict", "strict.toml" => FILE_NAME),
-    template!("release", "release.toml" => FILE_NAME),
-    template!("control-planes", "control-planes.toml" => FILE_NAME),
-    template!("task", "task.toml" => "TASK.toml"),
-    template!("pull-request-workflow", "workflows/pull-request.yml" => ".github/workflows/closeout.yml"),
-    template!("required-jobs-workflow", "workflows/required-jobs.yml" => ".github/workflows/closeout.yml"),
-    template!("owners-workflow", "workflows/owners.yml" => ".github/workflows/closeout.yml"),
-    template!("release-workflow", "workflows/release.yml" => ".github/workflows/closeout-release.yml"),
-];
-
-impl Template {
-    /// Whether it has limits to fit to a repository.
-    pub fn has_budget(&self) -> bool {
-        self.text.lines().any(|line| line == "[budget]")
-    }
-}
 
 const MIB: u64 = 1 << 20;
 /// With more large files than this, the limit is raised and the policy stays short.
@@ -77,7 +41,7 @@ pub struct Fitted {
 
 /// A limit that the template sets, and that was too low for the repository.
 pub struct Raised {
-    pub key: &'static str,
+    pub key: LimitKey,
     pub from: String,
     pub to: String,
 }
@@ -106,12 +70,12 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
         fitted.totals = repo.store().totals(tree, true)?;
     }
     let Totals { files, bytes } = fitted.totals;
-    fitted.set("max_tree_size", &mebibytes(with_headroom(bytes, 50 * MIB)));
-    fitted.set(
-        "max_files",
+    fitted.set_limit(LimitKey::MaxTreeSize, &mebibytes(with_headroom(bytes, 50 * MIB)));
+    fitted.set_limit(
+        LimitKey::MaxFiles,
         &round_up(with_headroom(files, 2000)).to_string(),
     );
-    fitted.set("max_growth", &mebibytes((bytes / 4).max(20 * MIB)));
+    fitted.set_limit(LimitKey::MaxGrowth, &mebibytes((bytes / 4).max(20 * MIB)));
 
     let mut findings = fitted.findings_today(request, &head);
     let sizes = |code: Code| {
@@ -121,13 +85,13 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
         of_code.filter_map(|finding| finding.evidence.get("value")?.as_u64())
     };
     if let Some(growth) = sizes(Code::GrowthTooLarge).max() {
-        fitted.set("max_growth", &mebibytes(with_headroom(growth, 0)));
+        fitted.set_limit(LimitKey::MaxGrowth, &mebibytes(with_headroom(growth, 0)));
     }
     if let Some(largest) = sizes(Code::FileTooLarge)
         .max()
         .filter(|_| sizes(Code::FileTooLarge).count() > MAX_LISTED_FILES)
     {
-        fitted.set("max_file_size", &mebibytes(with_headroom(largest, 0)));
+        fitted.set_limit(LimitKey::MaxFileSize, &mebibytes(with_headroom(largest, 0)));
         findings.retain(|finding| finding.known_code() != Some(Code::FileTooLarge));
     }
     fitted.add_exceptions(&findings);
@@ -135,17 +99,23 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
 }
 
 impl Fitted {
-    /// Sets a key that the template has, or has commented out, and keeps its comment.
-    fn set(&mut self, key: &'static str, value: &str) {
+    /// Sets a limit, and notes the change if the template had another value for it.
+    fn set_limit(&mut self, key: LimitKey, value: &str) {
         let prefix = format!("{key} = ");
         let before = (self.template.lines()).find_map(|line| line.strip_prefix(&prefix));
         let before = before
             .and_then(|rest| rest.split(" # ").next())
             .map(str::trim);
-        if let Some(before) = before.filter(|before| key.starts_with("max_") && *before != value) {
+        if let Some(before) = before.filter(|before| *before != value) {
             let [from, to] = [before, value].map(|limit| limit.trim_matches('"').to_owned());
             self.raised.push(Raised { key, from, to });
         }
+        self.set(&key.to_string(), value);
+    }
+
+    /// Sets a key that the template has, or has commented out, and keeps its comment.
+    fn set(&mut self, key: &str, value: &str) {
+        let prefix = format!("{key} = ");
         let lines = self.text.lines().map(|line| {
             match line.trim_start_matches("# ").strip_prefix(&prefix) {
                 Some(rest) => match rest.split_once(" # ") {

@@ -1,0 +1,95 @@
+//! `init`: writes a starter policy, task file or workflow. It never overwrites a file.
+
+mod fit;
+
+use std::path::{Path, PathBuf};
+
+use super::Error;
+use crate::git::{self, Repo};
+use crate::hook::Event;
+use crate::model::request::Request;
+use crate::policy::FILE_NAME;
+use crate::support::files;
+use fit::Fitted;
+
+/// A file that `init` can write.
+pub struct Template {
+    pub name: &'static str,
+    /// The path to write it to, relative to the top of the worktree.
+    pub file: &'static str,
+    pub text: &'static str,
+}
+
+macro_rules! template {
+    ($name:literal, $source:literal => $file:expr) => {
+        Template {
+            name: $name,
+            file: $file,
+            text: include_str!(concat!("../../../templates/", $source)),
+        }
+    };
+}
+
+pub const TEMPLATES: &[Template] = &[
+    template!("default", "default.toml" => FILE_NAME),
+    template!("strict", "strict.toml" => FILE_NAME),
+    template!("release", "release.toml" => FILE_NAME),
+    template!("control-planes", "control-planes.toml" => FILE_NAME),
+    template!("task", "task.toml" => "TASK.toml"),
+    template!("pull-request-workflow", "workflows/pull-request.yml" => ".github/workflows/closeout.yml"),
+    template!("required-jobs-workflow", "workflows/required-jobs.yml" => ".github/workflows/closeout.yml"),
+    template!("owners-workflow", "workflows/owners.yml" => ".github/workflows/closeout.yml"),
+    template!("release-workflow", "workflows/release.yml" => ".github/workflows/closeout-release.yml"),
+];
+
+impl Template {
+    /// Whether the template has size limits, which `init` fits to the repository.
+    pub fn has_budget(&self) -> bool {
+        self.text.lines().any(|line| line == "[budget]")
+    }
+}
+
+pub struct Written {
+    pub file: PathBuf,
+    /// How the policy was adapted to the repository, if the template has a budget.
+    pub fitted: Option<Fitted>,
+    pub is_hook_installed: bool,
+}
+
+pub fn write(template: &Template, request: &Request) -> Result<Written, Error> {
+    let repo = match Repo::discover() {
+        Err(git::Error::NoRepository(_)) if !template.has_budget() => None,
+        repo => Some(repo?),
+    };
+    let top = repo.as_ref().map_or(Some(Path::new("")), Repo::worktree);
+    let file = request.policy_file.clone().or(top.map(|top| top.join(template.file))).ok_or_else(|| {
+        Error::wrong_call("a bare repository has no place for the file; for a policy, name one with --policy FILE")
+    })?;
+    let shown = file.display();
+    if file.symlink_metadata().is_ok() {
+        return Err(Error::wrong_call(format!(
+            "{shown} already exists, and was left as it is; edit it, or move it away first"
+        )));
+    }
+    let has_hook = |repo: &Repo| repo.config(Event::Push.config_key()).is_some();
+    let is_hook_installed = repo.as_ref().is_some_and(has_hook);
+    let fitted = match repo {
+        Some(repo) if template.has_budget() => Some(fit::fit(repo, template.text, request)?),
+        _ => None,
+    };
+    write_new(&file, fitted.as_ref().map_or(template.text, |fitted| &fitted.text))?;
+    Ok(Written { file, fitted, is_hook_installed })
+}
+
+fn write_new(file: &Path, text: &str) -> Result<(), Error> {
+    std::fs::create_dir_all(file.parent().unwrap_or(Path::new("")))
+        .and_then(|()| files::staged(file, text.as_bytes(), 0o666))
+        .and_then(|staged| Ok(staged.persist_noclobber(file)?))
+        .map(drop)
+        .map_err(|error| {
+            Error::wrong_call(format!(
+                "{} cannot be written: {error}; check the folder's permissions and free space",
+                file.display()
+            ))
+        })
+}

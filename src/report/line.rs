@@ -1,0 +1,62 @@
+//! The lines of a text report. The code that writes a line also says whether it may be wrapped.
+
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+/// The indentation of everything below a finding's first line, and of a wrapped line's remainder.
+pub const INDENT: &str = "       ";
+
+pub enum Line {
+    /// Text that is wrapped at spaces on a narrow terminal.
+    Prose(String),
+    /// A line with a command or with TOML. It is never wrapped, so that it can be pasted.
+    Verbatim(String),
+}
+
+impl Line {
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Prose(text) | Self::Verbatim(text) => text,
+        }
+    }
+
+    /// The text, with prose wrapped to `width` columns. A longer word, such as a path, stays whole.
+    pub fn fitted(self, width: Option<usize>) -> String {
+        match (self, width) {
+            (Self::Prose(text), Some(width)) => {
+                let words = text.trim_start_matches(' ');
+                let options = Options::new(width)
+                    .initial_indent(&text[..text.len() - words.len()])
+                    .subsequent_indent(INDENT)
+                    .break_words(false)
+                    .word_separator(WordSeparator::AsciiSpace)
+                    .word_splitter(WordSplitter::NoHyphenation);
+                textwrap::fill(words, options)
+            }
+            (line, _) => line.into_text(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Line::{Prose, Verbatim};
+
+    #[test]
+    fn prose_wraps_at_spaces_and_colours_take_no_room() {
+        let fitted = |text: &str| Prose(text.to_owned()).fitted(Some(20));
+        assert_eq!(
+            fitted("\x1b[31mblock\x1b[0m  one two three four five"),
+            "\x1b[31mblock\x1b[0m  one two three\n       four five"
+        );
+        assert_eq!(
+            fitted("  a-long-name/of-a-file.txt is new"),
+            "  a-long-name/of-a-file.txt\n       is new"
+        );
+    }
+
+    #[test]
+    fn a_command_stays_whole() {
+        let command = "       cd ../other && git rebase -i 3f2a1c9^";
+        assert_eq!(Verbatim(command.to_owned()).fitted(Some(20)), command);
+    }
+}
