@@ -1,6 +1,6 @@
 //! The flags and output of `install --agent` and `uninstall --agent`.
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
 use crate::commands::agent::runtimes::Runtime;
@@ -17,7 +17,7 @@ pub struct Args {
     pub agent: Vec<Runtime>,
 }
 
-pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn install(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     reach::say_idle(shared.policy.iter().map(|_| "policy"), "with --agent");
     let repo = Repo::discover()?;
     let top = repo.worktree().ok_or_else(|| {
@@ -43,7 +43,7 @@ pub fn install(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             "Next: commit these files, start a new session{condition}, and approve the hooks if it asks."
         ));
     }
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 /// Removes the hooks of the named agents, or of all agents if none is named.

@@ -1,6 +1,6 @@
-//! `audit`.
+//! The flags of `audit`, which checks all of history and prints a receipt.
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::commands;
@@ -13,10 +13,10 @@ pub struct Args {
     strict: bool,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     let run = origins::audit::of_history(shared.request(), shared.target.as_deref());
     let receipt = spinner::showing(&run.request.progress, || commands::audit::run(&run))?;
     output::print_receipt(&receipt, format);
-    Ok(Status::of(&receipt, Enforce::Both, args.strict))
+    Ok(Outcome::of(&receipt, Enforce::Both, args.strict))
 }

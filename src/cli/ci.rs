@@ -1,8 +1,9 @@
-//! `ci`: the gate for the event that set a pipeline off.
+//! `ci`: runs the gate for the event that started a CI pipeline, and posts the result. `report`
+//! uses the same flags and code for posting.
 
 use std::time::Duration;
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::{Shared, one_of};
 use super::{output, reach};
 use crate::engine::{self, PolicyFrom};
@@ -56,7 +57,7 @@ impl From<EventError> for Failure {
     }
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     if shared.target.is_some() || shared.all_worktrees {
         return Err(Failure::wrong_call(
@@ -102,7 +103,7 @@ pub fn left_out(receipt: &Receipt) -> Option<String> {
 }
 
 impl Posting {
-    /// Posts a receipt, and prints it with whatever the job has to carry itself.
+    /// Posts a receipt to the forge. Whatever could not be posted goes into the job's own output.
     pub fn publish(&self, publication: &Publication<'_>, trigger: &Trigger, format: Format) {
         let runner = trigger.runner;
         let idle = self
@@ -139,7 +140,7 @@ impl Posting {
         }
     }
 
-    /// The flags that ask for something that only posting does.
+    /// The names of the given flags that only affect posting.
     pub fn about_posting(&self) -> impl Iterator<Item = &'static str> {
         let flags = [
             ("annotate", self.annotate != Enforce::Both),
@@ -151,7 +152,7 @@ impl Posting {
             .filter_map(|(flag, is_given)| is_given.then_some(flag))
     }
 
-    pub fn outcome(&self, receipt: &Receipt) -> Status {
-        Status::of(receipt, self.enforce, self.strict)
+    pub fn outcome(&self, receipt: &Receipt) -> Outcome {
+        Outcome::of(receipt, self.enforce, self.strict)
     }
 }

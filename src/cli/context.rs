@@ -17,7 +17,7 @@ pub struct Args {
     document: Vec<String>,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     if !shared.check.is_empty() || shared.target.is_some() || shared.all_worktrees {
         return Err(Failure::wrong_call(

@@ -41,9 +41,18 @@ impl Named for Enforce {}
 pub enum Outcome {
     Done,
     /// The verdicts that are enforced. With `strict`, a warning counts too.
-    Verdicts { health: Verdict, convergence: Verdict, strict: bool },
+    Verdicts {
+        health: Verdict,
+        convergence: Verdict,
+        strict: bool,
+    },
     /// The result of `overview`, in which unsaved work counts only with `strict`.
-    Overview { health: Verdict, convergence: Verdict, has_work_only_here: bool, strict: bool },
+    Overview {
+        health: Verdict,
+        convergence: Verdict,
+        has_work_only_here: bool,
+        strict: bool,
+    },
     /// A record does not count as a pass, or `failures --strict` found a tool that keeps failing.
     NotPassed,
     /// The command could not do all that was asked, and has told the user what to change.
@@ -65,11 +74,19 @@ impl Outcome {
         };
         let health = enforced(Enforce::Health, receipt.status);
         let convergence = enforced(Enforce::Convergence, receipt.convergence_status);
-        Self::Verdicts { health, convergence, strict }
+        Self::Verdicts {
+            health,
+            convergence,
+            strict,
+        }
     }
 
     pub fn of_health(health: Verdict) -> Self {
-        Self::Verdicts { health, convergence: Verdict::NotApplicable, strict: false }
+        Self::Verdicts {
+            health,
+            convergence: Verdict::NotApplicable,
+            strict: false,
+        }
     }
 
     /// Whether the program would exit with 0 if it ended now.
@@ -134,13 +151,22 @@ fn status(result: &Result<Outcome, Failure>, caller: Caller) -> i32 {
         Ok(outcome) => match *outcome {
             Outcome::Done => success(SUCCESS),
             Outcome::UploadIsDue => success(UPLOAD_IS_DUE),
-            Outcome::Verdicts { health, convergence, strict } => match (health, convergence) {
+            Outcome::Verdicts {
+                health,
+                convergence,
+                strict,
+            } => match (health, convergence) {
                 (Block, _) => HEALTH_BLOCKS,
                 (_, Block) => CONVERGENCE_BLOCKS,
                 (Warn, _) | (_, Warn) if strict => CONVERGENCE_BLOCKS,
                 _ => success(SUCCESS),
             },
-            Outcome::Overview { health, convergence, has_work_only_here, strict } => match (health, convergence) {
+            Outcome::Overview {
+                health,
+                convergence,
+                has_work_only_here,
+                strict,
+            } => match (health, convergence) {
                 _ if strict && has_work_only_here => CONVERGENCE_BLOCKS,
                 (Block, _) => HEALTH_BLOCKS,
                 (_, Warn) if strict => CONVERGENCE_BLOCKS,
@@ -157,7 +183,9 @@ fn status(result: &Result<Outcome, Failure>, caller: Caller) -> i32 {
         Err(Failure::Flags(_) | Failure::Command(Error::WrongCall(_))) => WRONG_CALL,
         Err(Failure::Command(Error::InputsChanged(_))) => CONVERGENCE_BLOCKS,
         // A panic blocks, so that a bug never lets a push through.
-        Err(Failure::Command(Error::Faults(_) | Error::Failed(_)) | Failure::Panic) => HEALTH_BLOCKS,
+        Err(Failure::Command(Error::Faults(_) | Error::Failed(_)) | Failure::Panic) => {
+            HEALTH_BLOCKS
+        }
     }
 }
 

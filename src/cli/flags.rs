@@ -1,4 +1,4 @@
-//! The flags that commands share, and the request that they make.
+//! The flags that all commands share, and their translation into a `Request` for the engine.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -63,7 +63,8 @@ pub struct Shared {
     shell_folder: PathBuf,
 }
 
-/// git starts a hook at the top of the worktree, and says in `GIT_PREFIX` where it was called.
+/// The folder that the user's shell is in. Git starts a hook at the top of the worktree, and puts
+/// the folder from which it was called into `GIT_PREFIX`.
 pub fn shell_folder() -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
     here.join(std::env::var_os("GIT_PREFIX").unwrap_or_default())

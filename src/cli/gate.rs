@@ -1,6 +1,6 @@
-//! `doctor` and `gate`: the same run, with different exit statuses.
+//! `doctor` and `gate`. Both run the same checks, but `doctor` fails only when health blocks.
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::{Shared, one_of};
 use super::{output, reach, spinner};
 use crate::engine::PolicyFrom;
@@ -22,11 +22,11 @@ pub struct Args {
     policy_from: PolicyFrom,
 }
 
-pub fn doctor(shared: &Shared) -> Result<Status, Failure> {
+pub fn doctor(shared: &Shared) -> Result<Outcome, Failure> {
     run(shared, Enforce::Health, false)
 }
 
-pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn gate(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     if args.policy_from == PolicyFrom::Base {
         return by_base(shared, args);
     }
@@ -53,7 +53,7 @@ pub fn gate(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     staged(shared, args.strict)
 }
 
-fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+fn by_base(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     let contrary = [
         ("--staged", args.staged),
@@ -73,12 +73,15 @@ fn by_base(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     let mut receipt = spinner::run(&job.run)?;
     job.advise(&mut receipt);
     output::print_receipt(&receipt, format);
-    Ok(Status::of(&receipt, Enforce::Both, args.strict))
+    Ok(Outcome::of(&receipt, Enforce::Both, args.strict))
 }
 
-pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
+pub fn staged(shared: &Shared, strict: bool) -> Result<Outcome, Failure> {
     let format = shared.format;
-    let run = staged::run(Request { item: None, ..shared.request() });
+    let run = staged::run(Request {
+        item: None,
+        ..shared.request()
+    });
     if (run.candidates.iter().flatten()).any(|found| found.repo.worktree().is_none()) {
         return Err(Failure::wrong_call(
             "nothing can be staged here, because there is no worktree; run this in one",
@@ -90,10 +93,10 @@ pub fn staged(shared: &Shared, strict: bool) -> Result<Status, Failure> {
         (target.commit, target.commits) = (None, None);
     }
     output::print_receipt(&receipt, format);
-    Ok(Status::of(&receipt, Enforce::Both, strict))
+    Ok(Outcome::of(&receipt, Enforce::Both, strict))
 }
 
-fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failure> {
+fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Outcome, Failure> {
     let format = shared.format;
     let mut run = shared.run();
     run.request.stops_at_warnings = strict;
@@ -107,5 +110,5 @@ fn run(shared: &Shared, enforce: Enforce, strict: bool) -> Result<Status, Failur
             text::shell_word(policy)
         ));
     }
-    Ok(Status::of(&receipt, enforce, strict))
+    Ok(Outcome::of(&receipt, enforce, strict))
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use schemars::schema_for;
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::one_of;
 use super::help::{self, Idle};
 use super::output;
@@ -55,7 +55,7 @@ pub struct ManArgs {
     into: Option<PathBuf>,
 }
 
-pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
+pub fn schema(args: &SchemaArgs) -> Result<Outcome, Failure> {
     output::to_stdout(&json::render(&match args.document {
         Document::Policy => schema_for!(crate::checks::Policy),
         Document::Receipt => schema_for!(crate::model::receipt::Receipt),
@@ -63,18 +63,18 @@ pub fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
         Document::Overview => schema_for!(crate::commands::overview::report::Overview),
         Document::Task => schema_for!(crate::tasks::TaskFile),
     }));
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
-pub fn completions(args: &CompletionsArgs) -> Result<Status, Failure> {
+pub fn completions(args: &CompletionsArgs) -> Result<Outcome, Failure> {
     let mut script = Vec::new();
     let mut command = help::closeout(Idle::Absent);
     clap_complete::generate(args.shell, &mut command, "closeout", &mut script);
     output::to_stdout(&String::from_utf8_lossy(&script));
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
-pub fn man(args: &ManArgs) -> Result<Status, Failure> {
+pub fn man(args: &ManArgs) -> Result<Outcome, Failure> {
     let mut page = Vec::new();
     let command = help::closeout(Idle::Absent);
     let written = match &args.into {
@@ -89,5 +89,5 @@ pub fn man(args: &ManArgs) -> Result<Status, Failure> {
         ))
     })?;
     output::to_stdout(&String::from_utf8_lossy(&page));
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }

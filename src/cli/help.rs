@@ -1,53 +1,23 @@
-//! The command line as help, man pages and completions show it: commands in groups, and under each
-//! only the flags that act on it. A normal run builds none of this.
+//! Builds the command line as help, man pages and completions show it: the commands in groups, each
+//! with only the flags that act on it. A normal run builds none of this.
 
 use clap::builder::{PossibleValue, Resettable};
 use clap::error::ErrorKind;
 use clap::{Arg, Command, CommandFactory};
+use strum::VariantArray;
 
 use super::Cli;
-use super::reach::{self, Flag};
+use super::profile::{CommandId, Group};
+use super::reach::Flag;
 use crate::model::vocabulary::Named;
 use crate::report::Format;
-
-#[rustfmt::skip]
-const GROUPS: &[(&str, &[&str])] = &[
-    ("Set up a repository", &["install", "uninstall", "init", "trust"]),
-    ("Check a push, a merge or a release", &["doctor", "gate", "ci", "report", "hook"]),
-    ("See what is already there", &["audit", "size", "overview"]),
-    ("Keep test results as evidence", &["record", "evidence"]),
-    ("Work with coding agents", &["resume", "context", "failures"]),
-    ("Look things up", &["explain", "checks", "schema", "completions", "man"]),
-];
-
-/// What a shared flag does on the commands where that is not what it does on `gate`.
-#[rustfmt::skip]
-const MEANINGS: &[(Flag, &[&str], &str)] = &[
-    (Flag::Policy, &["init"], "Write the policy to this file [default: .closeout.toml]"),
-    (Flag::Policy, &["install"], "Have the hook judge by this file; on a server, as a floor"),
-    (Flag::Policy, &["hook pre-receive"], "A floor: every push must pass this policy too"),
-    (Flag::Policy, &["failures", "hook agent"], "Take the thresholds from this policy"),
-    (Flag::Check, &["failures", "hook agent"], "Take the thresholds from this tool_failures check"),
-    (Flag::Owner, &["checks", "trust"], "Only these owners' checks"),
-    (Flag::Owner, &["context"], "Only these owners' documents"),
-    (Flag::Check, &["checks", "trust"], "Only these checks"),
-    (Flag::Stage, &["ci"], "How the target is to be closed out [default: the event's]"),
-    (Flag::Stage, &["report"], "Refuse receipts of another stage"),
-    (Flag::Target, &["checks", "trust", "failures", "hook agent"], "Read this revision's policy"),
-    (Flag::Target, &["audit"], "Only this revision's history and tree [default: all refs]"),
-    (Flag::Target, &["record"], "The tag for {tag}, where several point at HEAD"),
-    (Flag::Target, &["size"], "Measure what this revision reaches"),
-    (Flag::Base, &["size"], "Measure only what was added since this revision"),
-    (Flag::Freshness, &["overview"], "probe and live ask the remotes, and fetch nothing [default: cached]"),
-    (Flag::EvidenceDir, &["evidence push"], "Push the records in this folder [default: the clone's own]"),
-];
 
 /// What becomes of a shared flag under a command that it does not act on.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Idle {
-    /// It still parses, as it must before `--help`.
+    /// The flag is not listed, but still parses, because it may come before `--help` in a call.
     Hidden,
-    /// For completion scripts, which would offer a hidden flag.
+    /// The flag is removed. Completion scripts need this, because they offer hidden flags too.
     Absent,
 }
 
@@ -55,7 +25,7 @@ pub fn closeout(idle: Idle) -> Command {
     let root = Cli::command();
     let shared = shared_flags(&root);
     let list = grouped_commands(&root);
-    root.mut_args(|flag| fit(flag, "doctor"))
+    root.mut_args(|flag| fit(flag, Some(CommandId::Doctor)))
         .mut_subcommands(|command| with_flags(command, "", &shared, idle))
         .help_template(format!(
             "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{list}{{options}}{{after-help}}"
@@ -72,7 +42,8 @@ pub fn pre_push() -> Command {
         .version(env!("CARGO_PKG_VERSION"))
 }
 
-/// Where clap has answered with help, the help that `shown` gives for the same call.
+/// If clap's answer is a help text, this replaces it with the help of the command line that `shown`
+/// builds. Any other answer is returned as it is.
 pub fn reworded(answer: clap::Error, shown: fn() -> Command) -> clap::Error {
     let kind = answer.kind();
     if !matches!(
@@ -93,46 +64,59 @@ fn shared_flags(root: &Command) -> Vec<Arg> {
 fn with_flags(command: Command, parent: &str, shared: &[Arg], idle: Idle) -> Command {
     let path = format!("{parent} {}", command.get_name());
     let path = path.trim_start();
-    let flags = shared.iter().map(|flag| fit(flag.clone(), path));
+    let id = CommandId::from_name(path);
+    let flags = shared.iter().map(|flag| fit(flag.clone(), id));
     command
         .args(flags.filter(|flag| idle == Idle::Hidden || !flag.is_hide_set()))
         .mut_subcommands(|inner| with_flags(inner, path, shared, idle))
 }
 
-/// A flag as `command` shows it. It is no longer global, so that each command has its own copy.
-fn fit(arg: Arg, command: &str) -> Arg {
+/// Adapts a shared flag to `command`, which is `None` for one that only has subcommands. The flag
+/// stops being global, so that each command has its own copy.
+fn fit(arg: Arg, command: Option<CommandId>) -> Arg {
     let flag = arg.get_long().and_then(Flag::from_name);
     let arg = arg.global(false);
     let Some(flag) = flag else {
         return arg;
     };
     // The flag that it conflicts with may be absent.
-    let arg = arg
-        .conflicts_with(Resettable::Reset)
-        .hide(!reach::acts_on(flag, command));
+    let arg = arg.conflicts_with(Resettable::Reset);
+    let profile = command.map(CommandId::profile);
+    let Some(profile) = profile.filter(|profile| profile.flags.contains(&flag)) else {
+        return arg.hide(true);
+    };
     if flag == Flag::Format {
         let value = |format: &Format| {
-            PossibleValue::new(format.name()).hide(!reach::formats(command).contains(format))
+            PossibleValue::new(format.name()).hide(!profile.formats.contains(format))
         };
         return arg.value_parser(Format::ALL.iter().map(value).collect::<Vec<_>>());
     }
-    let mut meanings = MEANINGS.iter();
-    match meanings.find(|(of, commands, _)| *of == flag && commands.contains(&command)) {
-        Some((_, _, meaning)) => arg.help(*meaning),
+    match profile.help.iter().find(|(of, _)| *of == flag) {
+        Some((_, help)) => arg.help(*help),
         None => arg,
     }
 }
 
-/// The groups, and then the heading of the options.
+/// The group of a top-level command. One that has subcommands is in the group of its first.
+fn group_of(command: &Command) -> Option<Group> {
+    let mut ids = CommandId::ALL.iter();
+    let id = ids.find(|id| id.name().split(' ').next() == Some(command.get_name()))?;
+    Some(id.profile().group)
+}
+
+/// The help's list of commands by group, followed by the heading of the options.
 fn grouped_commands(root: &Command) -> String {
     let styles = root.get_styles();
     let (header, literal) = (styles.get_header(), styles.get_literal());
     let names = root.get_subcommands().map(Command::get_name);
     let width = names.map(str::len).max().unwrap_or_default();
     let mut text = String::new();
-    for (purpose, names) in GROUPS {
-        text += &format!("{header}{purpose}:{header:#}\n");
-        for command in names.iter().filter_map(|name| root.find_subcommand(name)) {
+    for group in Group::VARIANTS {
+        text += &format!("{header}{group}:{header:#}\n");
+        for command in root
+            .get_subcommands()
+            .filter(|command| group_of(command) == Some(*group))
+        {
             let (name, about) = (command.get_name(), command.get_about());
             let about = about.map(ToString::to_string).unwrap_or_default();
             text += &format!("  {literal}{name:width$}{literal:#}  {about}\n");

@@ -3,13 +3,13 @@
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::Shared;
 use super::{failures, gate, lfs, output, pre_receive, spinner};
+use crate::commands;
 use crate::git::Repo;
 use crate::model::vocabulary::Stage;
 use crate::origins::pre_push;
-use crate::report::{self, Format};
 use crate::revision::Push;
 
 #[derive(clap::Subcommand)]
@@ -46,7 +46,7 @@ pub struct PrePushArgs {
     strict: bool,
 }
 
-pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, hook: Hook) -> Result<Outcome, Failure> {
     match hook {
         Hook::PrePush(args) => pre_push(shared, args),
         Hook::PreCommit { strict } => gate::staged(shared, strict),
@@ -55,7 +55,7 @@ pub fn run(shared: &Shared, hook: Hook) -> Result<Status, Failure> {
     }
 }
 
-fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
+fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Outcome, Failure> {
     if shared.target.is_some()
         || shared.all_worktrees
         || shared.stage.is_some_and(|stage| stage != Stage::Push)
@@ -64,7 +64,7 @@ fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
             "the hook judges what git pushes; drop --target, --all-worktrees and --stage",
         ));
     }
-    // Without git's arguments, a hook manager is calling.
+    // If git's arguments are missing, the caller is a hook manager, which reveals only one ref.
     let is_first_ref_only = args.url.is_none();
     let (push, remote_and_url, input) = match (args.remote, args.url) {
         (Some(_), Some(_)) if std::io::stdin().is_terminal() => return Err(usage()),
@@ -90,25 +90,17 @@ fn pre_push(shared: &Shared, args: PrePushArgs) -> Result<Status, Failure> {
     let mut run = pre_push::run(shared.request(), &push);
     run.request.stops_at_warnings = args.strict;
     let receipt = spinner::run(&run)?;
-    // stdout belongs to `git push --porcelain`, unless the caller asked for a document.
-    match format {
-        Format::Text => output::to_stderr(&output::fitted(
-            report::render(&receipt, format),
-            format,
-            output::Stream::Stderr,
-        )),
-        format => output::print_receipt(&receipt, format),
-    }
+    output::print_hook_receipt(&receipt, format);
     if is_first_ref_only {
         output::say("this hook manager reveals only one ref of a push; any others were not judged");
     }
-    match Status::of(&receipt, Enforce::Both, args.strict) {
-        // Nothing is uploaded for a push that is about to be stopped.
-        Status::Clear if output::lost().is_none() => {
-            lfs::upload(&push, is_first_ref_only, &remote_and_url, &input)
-        }
-        status => Ok(status),
+    let outcome = Outcome::of(&receipt, Enforce::Both, args.strict);
+    // Nothing is uploaded for a push that is about to be stopped.
+    if !outcome.is_success() {
+        return Ok(outcome);
     }
+    let upload = commands::lfs::upload(&push, is_first_ref_only, &remote_and_url, &input)?;
+    Ok(lfs::announce_upload(upload, is_first_ref_only))
 }
 
 impl From<pre_push::Error> for Failure {

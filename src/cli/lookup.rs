@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::output;
 use crate::checks::Check;
@@ -19,7 +19,7 @@ pub struct ExplainArgs {
     code: Option<String>,
 }
 
-pub fn checks(shared: &Shared) -> Result<Status, Failure> {
+pub fn checks(shared: &Shared) -> Result<Outcome, Failure> {
     let run = shared.run();
     let policy = engine::setting_of(&run)?.policy;
     let plan = Plan::new(&policy, &run.request, &run.selection)?;
@@ -35,7 +35,7 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
         output::to_stdout(&json::render(
             &json!({"schema": "closeout.checks.v1", "checks": checks.collect::<Vec<_>>()}),
         ));
-        return Ok(Status::Clear);
+        return Ok(Outcome::Done);
     }
     let mut rows = vec![["CHECK", "OWNER", "KIND", "LAYER", "REQUIRED"].map(str::to_owned)];
     rows.extend(checks.iter().map(|check| {
@@ -53,7 +53,7 @@ pub fn checks(shared: &Shared) -> Result<Status, Failure> {
         ]
     }));
     output::to_stdout(&output::table(&rows));
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 fn required(check: &Check) -> String {
@@ -65,7 +65,7 @@ fn required(check: &Check) -> String {
     }
 }
 
-pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
+pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Outcome, Failure> {
     let codes = match &args.code {
         None => Code::ALL.to_vec(),
         Some(name) => vec![Code::from_name(&name.replace('-', "_")).ok_or_else(|| {
@@ -101,7 +101,7 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Status, Failure> {
             )
         }
     });
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 fn as_text(code: Code) -> String {

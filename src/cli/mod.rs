@@ -18,6 +18,7 @@ mod mistyped;
 mod output;
 mod overview;
 mod pre_receive;
+mod profile;
 mod reach;
 mod record;
 mod report;
@@ -26,7 +27,6 @@ mod setup;
 mod size;
 mod spinner;
 mod trust;
-mod wrap;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -34,8 +34,9 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::model::vocabulary::Named;
-use exit::{Failure, Status};
+use exit::{Caller, Failure};
 use flags::Shared;
+use profile::CommandId;
 use reach::Flag;
 
 /// A read-only gate for Git: is this healthy, and can it be pushed, merged or released now?
@@ -59,7 +60,7 @@ struct Cli {
     command: Option<Command>,
 }
 
-// `help::GROUPS` gives each its place in the help.
+// The help lists the commands in this order, within the groups that `profile.rs` gives them.
 #[derive(Subcommand)]
 enum Command {
     /// Check every push from now on. A hook already there keeps running
@@ -135,7 +136,7 @@ enum Command {
 }
 
 impl Command {
-    /// The shared flags that act on this command, but not with the rest of this call.
+    /// The shared flags that usually act on this command, but not with the other arguments given.
     fn idle_flags(&self, shared: &Shared) -> &'static [Flag] {
         // Where no check runs, a target only says whose policy to read.
         let counts_failures = matches!(self, Self::Failures(_) | Self::Hook(hook::Hook::Agent(_)));
@@ -152,27 +153,28 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
-    let mut is_agent_hook = false;
-    let status = exit::guard(|| {
+    // This is read before `-C` changes the current folder.
+    let shell = flags::shell_folder();
+    let mut called = None;
+    let result = exit::catch_panic(|| {
         let matches = Cli::command().try_get_matches().map_err(|answer| {
             let words = std::env::args_os().skip(1);
-            is_agent_hook = mistyped::command_names(Cli::command(), words) == ["hook", "agent"];
+            called =
+                CommandId::from_name(&mistyped::command_names(Cli::command(), words).join(" "));
             help::reworded(answer, || help::closeout(help::Idle::Hidden))
         })?;
         let Cli {
             mut shared,
             command,
         } = Cli::from_arg_matches(&matches)?;
-        is_agent_hook = matches!(command, Some(Command::Hook(hook::Hook::Agent(_))));
+        let command = command.unwrap_or(Command::Doctor);
+        let id = command.id();
+        called = Some(id);
         enter(shared.directory.as_ref())?;
-        let levels = std::iter::successors(matches.subcommand(), |(_, inner)| inner.subcommand());
-        let name = levels.map(|(name, _)| name).collect::<Vec<_>>().join(" ");
-        if let Some(command) = &command {
-            let idle = command.idle_flags(&shared);
-            reach::drop_idle_flags(&mut shared, &name, idle);
-        }
-        reach::check_format(&shared, &name)?;
-        match command.unwrap_or(Command::Doctor) {
+        let idle = command.idle_flags(&shared);
+        reach::drop_idle_flags(&mut shared, id, idle);
+        reach::check_format(&shared, id)?;
+        match command {
             Command::Doctor => gate::doctor(&shared),
             Command::Gate(args) => gate::gate(&shared, &args),
             Command::Hook(hook) => hook::run(&shared, hook),
@@ -197,24 +199,22 @@ pub fn main() -> ExitCode {
             Command::Explain(args) => lookup::explain(&shared, &args),
         }
     });
-    // An agent takes exit status 2 as a refusal, so even a wrong flag must not produce it.
-    if is_agent_hook {
-        ExitCode::SUCCESS
-    } else {
-        status
-    }
+    let caller = match called {
+        Some(CommandId::HookAgent) => Caller::Agent,
+        _ => Caller::Other,
+    };
+    exit::finish(result, caller, &shell)
 }
 
-/// As with git, every other path is then relative to this folder.
+/// Enters the folder given to `-C`. As with git, every other path is then relative to it.
 fn enter(directory: Option<&PathBuf>) -> Result<(), Failure> {
     let Some(directory) = directory else {
         return Ok(());
     };
     std::env::set_current_dir(directory).map_err(|error| {
         let folder = crate::support::text::plain(&directory.to_string_lossy());
-        Failure::new(
-            Status::WrongCall,
-            format!("cannot enter {folder}: {error}; check the folder given to -C"),
-        )
+        Failure::wrong_call(format!(
+            "cannot enter {folder}: {error}; check the folder given to -C"
+        ))
     })
 }

@@ -1,5 +1,5 @@
-//! Writes to the terminal. A failed write is noted for the exit status, and a closed pipe is not
-//! a failure: its reader has seen enough.
+//! Writes to stdout and stderr. A failed write changes the exit status. A closed pipe is not
+//! a failure, because its reader has seen enough.
 
 use std::io::{self, Write};
 use std::sync::OnceLock;
@@ -19,7 +19,7 @@ pub fn note_loss(message: String) {
     LOSS.get_or_init(|| message);
 }
 
-/// The first loss of this run.
+/// The message about the first output of this run that could not be written.
 pub fn lost() -> Option<&'static str> {
     LOSS.get().map(String::as_str)
 }
@@ -34,7 +34,8 @@ pub fn to_stderr(text: &str) {
     note_failure("stderr", write(io::stderr(), &redact_tokens(text)));
 }
 
-/// Through a file, because the standard streams report success on one not open for writing.
+/// Writes through a `File`, because Rust's standard streams report success even when their
+/// descriptor is not open for writing.
 #[cfg(unix)]
 fn write(stream: impl std::os::fd::AsFd, text: &str) -> io::Result<()> {
     let mut file = std::fs::File::from(stream.as_fd().try_clone_to_owned()?);
@@ -84,12 +85,12 @@ fn wrapped(receipt: &Receipt, terminal: Option<(Width, Height)>) -> String {
     report::text::render_to_width(receipt, terminal.map(|(Width(width), _)| width.into()))
 }
 
-/// Prints lines that may hold users' text.
+/// Prints lines that may contain users' text, with secrets masked and control characters escaped.
 pub fn print_lines(text: &str) {
     to_stdout(&safe_lines(text));
 }
 
-/// Tells the user something beside the result.
+/// Prints a message on stderr, where it does not mix with the command's result.
 pub fn say(message: &str) {
     say_lines(&format!("closeout: {message}"));
 }

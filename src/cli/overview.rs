@@ -25,18 +25,18 @@ pub struct Args {
     timeout: u32,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     let request = shared.request();
     if request.freshness == Freshness::Live {
         output::say("overview never fetches, so --freshness live asks the remotes as probe does");
     }
     let timeout = Duration::from_secs(args.timeout.into());
-    let question = OverviewRequest::new(&request, &args.folders, timeout)?;
-    let here = question.current_folder.clone();
+    let search = OverviewRequest::new(&request, &args.folders, timeout)?;
+    let here = search.current_folder.clone();
     let found = spinner::showing(&request.progress, || {
         let _activity = request.progress.begin("reading the repositories");
-        overview::look(question)
+        overview::look(search)
     });
     output::to_stdout(&match format {
         Format::Json => json::render(&found),
@@ -45,7 +45,10 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
     Ok(Outcome::Overview {
         health: found.status,
         convergence: found.convergence_status,
-        has_work_only_here: found.repositories.iter().any(Repository::has_work_only_here),
+        has_work_only_here: found
+            .repositories
+            .iter()
+            .any(Repository::has_work_only_here),
         strict: args.strict,
     })
 }

@@ -1,10 +1,11 @@
-//! `hook pre-receive`, within limits of time and memory that no push can raise.
+//! `hook pre-receive`: runs the gate on a server. Its limits on time and memory come from the
+//! server's git configuration, so a push cannot raise them.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::exit::{self, Enforce, Failure, Status};
+use super::exit::{self, Enforce, Failure, Outcome};
 use super::flags::Shared;
 use super::output;
 use crate::commands::Error;
@@ -19,7 +20,7 @@ const DEFAULT_SECONDS: u64 = 60;
 const MEMORY_KEY: &str = "closeout.maxMemory";
 const DEFAULT_BYTES: u64 = 1 << 30;
 
-pub fn run(shared: &Shared) -> Result<Status, Failure> {
+pub fn run(shared: &Shared) -> Result<Outcome, Failure> {
     let format = shared.format;
     if std::io::stdin().is_terminal() {
         return Err(Failure::wrong_call(
@@ -46,7 +47,7 @@ pub fn run(shared: &Shared) -> Result<Status, Failure> {
     let folders: Vec<&Path> = folders.iter().map(PathBuf::as_path).collect();
     pre_receive::address_to_pusher(&mut receipt, &folders);
     output::print_hook_receipt(&receipt, format);
-    Ok(Status::of(&receipt, Enforce::Both, false))
+    Ok(Outcome::of(&receipt, Enforce::Both, false))
 }
 
 fn limits_of(repo: Option<&Repo>) -> Result<ResourceLimits, Failure> {

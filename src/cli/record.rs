@@ -50,10 +50,16 @@ fn announce(stored: &StoredRecord) {
         output::say(&format!("{id} could not be signed: {cause}"));
     }
     let details = [
-        record.signing_key().map(|key| format!(", signed with {key}")),
+        record
+            .signing_key()
+            .map(|key| format!(", signed with {key}")),
         record.reason.as_ref().map(|reason| format!(": {reason}")),
-        record.failing_tests().map(|names| format!("; failing: {names}")),
-        record.skipped_tests().map(|names| format!("; skipped: {names}")),
+        record
+            .failing_tests()
+            .map(|names| format!("; failing: {names}")),
+        record
+            .skipped_tests()
+            .map(|names| format!("; skipped: {names}")),
     ];
     output::say(&format!(
         "recorded {id}: {}, on {}{}",
@@ -62,12 +68,17 @@ fn announce(stored: &StoredRecord) {
         String::from_iter(details.into_iter().flatten())
     ));
     if record.is_pass() {
-        stored.warnings.iter().for_each(|warning| output::say(warning));
+        stored
+            .warnings
+            .iter()
+            .for_each(|warning| output::say(warning));
     }
     match &stored.objection {
         None => {}
         Some(Objection::Unsigned) => {
-            output::say("the record is unsigned, so it does not count where `signers` are asked for");
+            output::say(
+                "the record is unsigned, so it does not count where `signers` are asked for",
+            );
         }
         Some(Objection::NeedsPerson) => output::say(&format!(
             "{id} asks for a person, so an agent's attestation does not count\nnext: ask a person to look, and to run this in their own terminal"

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::ci::{self, Posting};
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::{output, reach};
 use crate::commands::receipts;
@@ -22,7 +22,7 @@ pub struct Args {
     posting: Posting,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     if args.posting.comment && !args.publish {
         return Err(Failure::wrong_call("--comment needs --publish"));

@@ -1,8 +1,8 @@
-//! `resume`: a task file's goal, then its claims beside the present evidence.
+//! `resume`: prints a task file's goal, and compares its claims with the current evidence.
 
 use std::path::PathBuf;
 
-use super::exit::{Enforce, Failure, Status};
+use super::exit::{Enforce, Failure, Outcome};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::origins::resume;
@@ -17,7 +17,7 @@ pub struct Args {
     strict: bool,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     if shared.all_worktrees {
         let message =
@@ -41,5 +41,5 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         resume::attach(&state, &mut receipt);
     }
     output::print_receipt(&receipt, format);
-    Ok(Status::of(&receipt, Enforce::Both, args.strict))
+    Ok(Outcome::of(&receipt, Enforce::Both, args.strict))
 }

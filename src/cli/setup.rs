@@ -2,7 +2,7 @@
 
 use clap::builder::PossibleValuesParser;
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::reach::Flag;
 use super::{agent_setup, lfs, output, spinner};
@@ -39,7 +39,7 @@ impl InitArgs {
     }
 }
 
-pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
+pub fn init(shared: &Shared, args: &InitArgs) -> Result<Outcome, Failure> {
     let template = args
         .template()
         .ok_or_else(|| Failure::wrong_call("there is no such template"))?;
@@ -72,7 +72,7 @@ pub fn init(shared: &Shared, args: &InitArgs) -> Result<Status, Failure> {
         "Next: set `visibility`, commit the file, and run `closeout install`."
     });
     output::print_lines("To see what the tree and its history already hold: closeout audit");
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 #[derive(clap::Args)]
@@ -88,7 +88,7 @@ pub struct InstallArgs {
     agents: agent_setup::Args,
 }
 
-pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Status, Failure> {
+pub fn install(shared: &Shared, args: &InstallArgs) -> Result<Outcome, Failure> {
     if !args.agents.agent.is_empty() {
         let outcome = agent_setup::install(shared, &args.agents)?;
         if !args.pre_commit {
@@ -132,7 +132,11 @@ fn announce_installation(hook: InstalledHook, event: Event) {
         output::print_lines(&format!(
             "The earlier hook is kept as {}, and runs {} it.",
             previous.display(),
-            if event == Event::Commit { "before" } else { "after" }
+            if event == Event::Commit {
+                "before"
+            } else {
+                "after"
+            }
         ));
     }
     if let Some(policy) = installed.policy {
@@ -167,7 +171,7 @@ fn announce_installation(hook: InstalledHook, event: Event) {
     }
 }
 
-pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
+pub fn uninstall(args: &InstallArgs) -> Result<Outcome, Failure> {
     let names_agents = !args.agents.agent.is_empty();
     if names_agents || !args.pre_commit && !args.server {
         agent_setup::uninstall(&args.agents)?;
@@ -175,7 +179,7 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
     let events: &[Event] = match (args.pre_commit, names_agents) {
         _ if args.server => &[Event::Receive],
         (true, _) => &[Event::Commit],
-        (false, true) => return Ok(Status::Clear),
+        (false, true) => return Ok(Outcome::Done),
         (false, false) => Event::ALL,
     };
     let (repo, mut was_installed) = (Repo::discover()?, false);
@@ -187,7 +191,7 @@ pub fn uninstall(args: &InstallArgs) -> Result<Status, Failure> {
     if !was_installed {
         output::print_lines("The hook is not installed.");
     }
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 fn announce_removal(removal: Removal) {

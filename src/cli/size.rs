@@ -1,6 +1,6 @@
 //! The flags of `size`, and the choice of its output format.
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::checks::ShellLocation;
@@ -29,7 +29,8 @@ enum Sort {
     Disk,
 }
 
-/// Turns `A..B` among the revisions into `B`, and gives the base. As in git, an empty side is HEAD.
+/// Replaces a range `A..B` among the revisions with `B`, and returns the base: `A`, or else the
+/// value of `--base`. As in git, an empty side means HEAD.
 fn take_base(revisions: &mut [String], flag: Option<&str>) -> Result<Option<String>, Failure> {
     let mut base = flag.map(str::to_owned);
     for revision in revisions {
@@ -50,7 +51,7 @@ fn take_base(revisions: &mut [String], flag: Option<&str>) -> Result<Option<Stri
     Ok(base)
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     let mut revisions: Vec<_> = shared
         .target

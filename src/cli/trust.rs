@@ -1,6 +1,6 @@
 //! The flags and messages of `trust`.
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::output;
 use crate::commands::trust::{self, Approval};
@@ -16,18 +16,18 @@ pub struct Args {
     pub revoke: bool,
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     if args.revoke {
         trust::revoke_all()?;
         output::print_lines("No command is approved any more.");
-        return Ok(Status::Clear);
+        return Ok(Outcome::Done);
     }
     let commands = trust::review(&shared.run(), !args.show)?;
     if commands.is_empty() {
         output::print_lines(
             "The policy has no command that a check would run, so there is nothing to approve.",
         );
-        return Ok(Status::Clear);
+        return Ok(Outcome::Done);
     }
     let rows = Vec::from_iter(commands.into_iter().map(|command| {
         let approval = match command.approval {
@@ -44,5 +44,5 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
             count(rows.len(), "command")
         ));
     }
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }

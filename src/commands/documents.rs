@@ -33,7 +33,7 @@ enum SelectionError {
 #[derive(Default, Serialize)]
 pub struct DocumentList {
     pub documents: Vec<Listed>,
-    /// The documents of frozen owners that nothing named.
+    /// The ids of the documents that were skipped because their owner is frozen.
     pub frozen_documents: Vec<String>,
     #[serde(skip)]
     pub faults: Vec<Draft>,
@@ -43,7 +43,7 @@ pub struct DocumentList {
 pub struct Listed {
     #[serde(flatten)]
     pub document: Document,
-    /// In bytes. Only a primary document is measured.
+    /// The size in bytes. Only a primary document is measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]

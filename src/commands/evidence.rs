@@ -52,7 +52,9 @@ pub fn transfer(
     let remote = plain(&redact(&remote));
     let records = records.map_err(|error| {
         let (verb, preposition) = direction.verb_and_preposition();
-        Error::Failed(format!("no records were {verb} {preposition} {remote}: {error}"))
+        Error::Failed(format!(
+            "no records were {verb} {preposition} {remote}: {error}"
+        ))
     })?;
     Ok(Transfer { remote, records })
 }

@@ -18,7 +18,10 @@ use crate::support::text::shell_word;
 pub enum Installation {
     Done(InstalledHook),
     /// A hook manager owns the hook, so nothing was changed. The user must add `snippet` to it.
-    Managed { reason: String, snippet: String },
+    Managed {
+        reason: String,
+        snippet: String,
+    },
 }
 
 pub struct InstalledHook {
@@ -79,12 +82,22 @@ pub fn install(event: Event, request: &Request) -> Result<Installation, Error> {
 
 pub fn uninstall(repo: &Repo, event: Event) -> Result<Removal, Error> {
     let result = installer::uninstall(repo, event).map_err(Error::wrong_call)?;
-    let removed = result.removed.into_iter().map(|(path, restored_earlier)| RemovedHook {
-        lfs: if event == Event::Push { lfs::after_uninstall(repo, &path) } else { None },
-        path,
-        restored_earlier,
-    });
-    Ok(Removal { removed: removed.collect(), not_restored: result.left })
+    let removed = result
+        .removed
+        .into_iter()
+        .map(|(path, restored_earlier)| RemovedHook {
+            lfs: if event == Event::Push {
+                lfs::after_uninstall(repo, &path)
+            } else {
+                None
+            },
+            path,
+            restored_earlier,
+        });
+    Ok(Removal {
+        removed: removed.collect(),
+        not_restored: result.left,
+    })
 }
 
 /// The absolute path of `--policy`, once that file is known to be a valid policy.
@@ -110,7 +123,7 @@ fn policy_for_hook(request: &Request) -> Result<Option<String>, Error> {
     }
 }
 
-/// The hook's program, which is installed beside this one.
+/// The path of the program that the hook runs. It is installed beside the running program.
 fn gate_program(event: Event) -> PathBuf {
     let name = format!("{}{}", event.program(), std::env::consts::EXE_SUFFIX);
     std::env::current_exe()

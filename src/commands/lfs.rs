@@ -94,7 +94,9 @@ pub fn after_install(repo: &Repo, hooks: &Path) -> Option<HookNews> {
 
 /// closeout's hook made the uploads until now, so Git LFS needs its own pre-push hook again.
 pub fn after_uninstall(repo: &Repo, hook: &Path) -> Option<HookNews> {
-    let name = [HOOK_NAME, LEGACY_NAME].into_iter().find(|name| hook.ends_with(name))?;
+    let name = [HOOK_NAME, LEGACY_NAME]
+        .into_iter()
+        .find(|name| hook.ends_with(name))?;
     let hooks = hook.parent()?;
     if !repo.lfs().lfs_signs([]).is_set_up() || lfs::calls_lfs(&shim::read_script(hook)) {
         None

@@ -4,9 +4,9 @@
 pub mod agent;
 pub mod audit;
 pub mod documents;
-pub mod failures;
 mod error;
 pub mod evidence;
+pub mod failures;
 pub mod init;
 pub mod install;
 pub mod lfs;

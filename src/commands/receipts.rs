@@ -21,8 +21,7 @@ const MAX_RECEIPTS: usize = 1000;
 pub fn load(given: &[PathBuf], stage: Option<Stage>) -> Result<Receipt, Error> {
     let paths = list(given)?;
     let saved = paths.iter().map(|path| Ok((name(path), read(path)?)));
-    let receipt =
-        merge::merge(saved.collect::<Result<_, Error>>()?).map_err(Error::wrong_call)?;
+    let receipt = merge::merge(saved.collect::<Result<_, Error>>()?).map_err(Error::wrong_call)?;
     if let Some(stage) = stage.filter(|stage| *stage != receipt.stage) {
         return Err(Error::wrong_call(format!(
             "the receipts are of stage {}; run the checks again with --stage {stage}",

@@ -14,7 +14,7 @@ use crate::records::{self, Declared, Record, Session, Witness};
 use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;
-/// What coding agents set for the commands that they run.
+/// The environment variables that coding agents set for the commands they run, with their names.
 const AGENT_VARIABLES: [(&str, &str); 10] = [
     ("CLAUDECODE", "Claude Code"),
     ("CODEX_THREAD_ID", "Codex"),
@@ -115,7 +115,9 @@ pub fn run(
             Some(CommandFailure::NotFound)
         }
         Err(records::Error::Start(..)) => Some(CommandFailure::NotStarted),
-        _ => status.filter(|status| *status != 0).map(CommandFailure::Exited),
+        _ => status
+            .filter(|status| *status != 0)
+            .map(CommandFailure::Exited),
     };
     let stored = match result {
         Ok(record) => Ok((record, None)),
@@ -129,7 +131,10 @@ pub fn run(
         warnings,
         signing_error,
     });
-    Ok(Recording { command_failure, stored })
+    Ok(Recording {
+        command_failure,
+        stored,
+    })
 }
 
 fn objection(
@@ -187,7 +192,7 @@ fn find<'a>(policy: &'a Policy, id: &str) -> Result<Declared<'a>, Error> {
     })
 }
 
-/// A command runs on the files that are checked out, and on no others.
+/// Refuses a call about other files than those checked out, because the command runs on these.
 fn refuse_other_content(request: &Request, target: Option<&str>, repo: &Repo) -> Result<(), Error> {
     if repo.worktree().is_none() || request.all_worktrees {
         return Err(Error::wrong_call(
@@ -205,7 +210,7 @@ fn refuse_other_content(request: &Request, target: Option<&str>, repo: &Repo) ->
     }
 }
 
-/// Who attests, and what they saw.
+/// Who attests and what they saw, or `None` for a check that runs a command.
 fn attestation<'a>(
     check: &Declared<'_>,
     statement: Option<&'a str>,

@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-#[expect(clippy::enum_variant_names, reason = "the variants spell the policy's keys")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "the variants spell the policy's keys"
+)]
 pub enum LimitKey {
     MaxFileSize,
     MaxTreeSize,

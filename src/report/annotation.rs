@@ -1,4 +1,5 @@
-//! A receipt as two separate answers, each with its own findings.
+//! Splits a receipt into its two questions, health and convergence, and turns the findings of each
+//! into annotations for a CI service.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -11,7 +12,7 @@ use crate::model::vocabulary::{Effect, Named, Verdict};
 use crate::secrets::redact;
 use crate::support::text::{count, plain, shorten};
 
-/// As many as a check run takes.
+/// The most files to annotate for one finding. A check run takes no more annotations than this.
 const MAX_PLACES: usize = 1000;
 
 #[derive(
@@ -35,7 +36,8 @@ pub enum Question {
 
 impl Named for Question {}
 
-/// One finding's bearing on one question. Its text fits both the runner's limits and the API's.
+/// One finding, with its effect on one question. The text is short enough for both GitHub's runner
+/// and its API.
 #[derive(Clone, Debug)]
 pub struct Annotation {
     pub level: Effect,
@@ -61,7 +63,7 @@ impl Question {
         }
     }
 
-    /// Such as "block (partial)".
+    /// The verdict in words, such as "block (partial)".
     pub fn answer(self, receipt: &Receipt) -> String {
         if receipt.is_partial() {
             format!("{} (partial)", self.verdict(receipt))
@@ -70,7 +72,7 @@ impl Question {
         }
     }
 
-    /// Such as "convergence: block (partial), 3 findings".
+    /// A summary, such as "convergence: block (partial), 3 findings".
     pub fn headline(self, receipt: &Receipt) -> String {
         let findings = receipt.findings.iter();
         let findings = match findings.filter(|f| self.effect(f) > Effect::Pass).count() {
@@ -106,8 +108,9 @@ impl Question {
         self.ranked(receipt.findings.iter().flat_map(annotations), 1)
     }
 
-    /// The worst first. Codes take turns, `turn` items at a time, so that a flood of one code
-    /// hides no other when the list is cut.
+    /// Sorts the worst items first. Codes alternate, `turn` items at a time, so that many of one
+    /// code
+    /// cannot hide another code when the list is cut short.
     fn ranked<'a, T>(self, items: impl Iterator<Item = (&'a Finding, T)>, turn: usize) -> Vec<T> {
         let mut seen: HashMap<(&str, Effect), usize> = HashMap::new();
         let mut ranked = Vec::new();
@@ -138,12 +141,13 @@ pub fn explanation(finding: &Finding) -> String {
     parts.collect::<Vec<_>>().join("\n")
 }
 
-/// The finding's path, if it names a file of the repository that is judged.
+/// The finding's path, if it names a file in the repository being checked.
 pub fn file_of(finding: &Finding) -> Option<String> {
     inside(finding, finding.path.as_deref()?)
 }
 
-/// Where to mark a finding. A diff shows no folder, so a group's is marked on each of its files.
+/// The files to annotate for a finding. A diff does not show folders, so a finding about a group of
+/// files is annotated on each of them.
 pub fn places(finding: &Finding) -> Vec<Option<String>> {
     let listed = finding.evidence.get("paths").and_then(Value::as_array);
     let files = finding.evidence.get("files").and_then(Value::as_u64);

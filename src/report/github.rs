@@ -6,7 +6,7 @@ use crate::model::vocabulary::{Effect, Named, Verdict};
 use crate::support::text::{self, count, is_unprintable, plain};
 
 /// The runner keeps this many annotations of each level from one step.
-const MAX_A_LEVEL: usize = 10;
+const MAX_PER_LEVEL: usize = 10;
 
 pub fn render(receipt: &Receipt) -> String {
     let all = Question::ALL.iter().map(|q| (*q, q.annotations(receipt)));
@@ -15,7 +15,8 @@ pub fn render(receipt: &Receipt) -> String {
         + &super::text::render(receipt)
 }
 
-/// The verdicts, then `notes` about the run itself, then as many annotations as the runner keeps.
+/// Writes workflow commands for the verdicts, then for `notes` about the run itself, and then for
+/// as many annotations as the runner keeps.
 pub fn commands(
     receipt: &Receipt,
     questions: &[(Question, Vec<Annotation>)],
@@ -38,7 +39,7 @@ pub fn commands(
     for turn in 0..longest.unwrap_or(0) {
         for ((_, all), shown) in questions.iter().zip(&mut shown) {
             if let Some(next) = all.get(turn)
-                && used[next.level as usize] < MAX_A_LEVEL
+                && used[next.level as usize] < MAX_PER_LEVEL
             {
                 used[next.level as usize] += 1;
                 shown.push(next);

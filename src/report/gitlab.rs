@@ -21,7 +21,8 @@ pub fn document(receipt: &Receipt, questions: &[Question]) -> String {
     let mut entries = Vec::new();
     let placed = |finding| places(finding).into_iter().map(move |file| (finding, file));
     for (finding, file) in receipt.findings.iter().flat_map(placed) {
-        // No line, size or commit: it is still the same finding after an edit or a rebase.
+        // The fingerprint omits the line, size and commit, so that it stays the same after an edit
+        // or a rebase.
         let path = (finding.path_hex.as_ref().or(file.as_ref())).or(finding.path.as_ref());
         let kind = json!([finding.code, finding.check, finding.repository, path]).to_string();
         let ordinal = seen.entry(kind.clone()).or_default();

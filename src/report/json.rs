@@ -1,4 +1,4 @@
-//! JSON that is safe to print in a terminal or a CI log.
+//! Writes JSON that is safe to print in a terminal or a CI log.
 
 use std::fmt::Write;
 

@@ -1,10 +1,10 @@
-//! The evidence of a receipt as rows, so that every format says the same of it.
+//! Turns a receipt's evidence into rows, so that every format describes it in the same words.
 
 use crate::model::receipt::{CheckReport, Receipt};
 use crate::model::vocabulary::{Named, Outcome, Verdict};
 use crate::support::text;
 
-/// One check of a layer, or a layer that no selected check answers for.
+/// One check of a layer, or a layer for which no check was selected.
 pub struct LayerRow<'a> {
     /// The layer's name, or `check` for evidence that names none.
     pub layer: &'static str,
@@ -13,12 +13,12 @@ pub struct LayerRow<'a> {
     pub check: &'a str,
     /// The source, what was seen, the commit and the age. It is users' text, not yet escaped.
     pub description: String,
-    /// For an unknown, the command that would settle it.
+    /// If the outcome is unknown, the command that would give an answer.
     pub settle: Option<&'a str>,
 }
 
 impl LayerRow<'_> {
-    /// The colour of the outcome.
+    /// The verdict in whose colour the outcome is shown.
     pub fn verdict(&self) -> Verdict {
         match self.outcome {
             Outcome::Skip => Verdict::NotApplicable,
@@ -29,7 +29,7 @@ impl LayerRow<'_> {
     }
 }
 
-/// In the order of the layers, each one's worst check first.
+/// The rows in the order of the layers. Within a layer, the check with the worst outcome is first.
 pub fn rows(receipt: &Receipt) -> Vec<LayerRow<'_>> {
     let mut rows = Vec::new();
     for (layer, outcome) in &receipt.layers {

@@ -1,4 +1,5 @@
-//! One writer a format. Each renders a finished receipt, and none changes a verdict.
+//! The output formats, with one module for each. They render a finished receipt, and never change a
+//! verdict.
 
 pub mod annotation;
 pub mod github;
@@ -64,7 +65,7 @@ pub fn render(receipt: &Receipt, format: Format) -> String {
     }
 }
 
-/// Each list of checks that the run left out, after the words that lead up to it.
+/// The lists of checks that the run skipped, each with the words that introduce it.
 fn left_out(receipt: &Receipt) -> impl Iterator<Item = (&'static str, String)> {
     let lists = [
         (

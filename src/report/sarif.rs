@@ -18,9 +18,10 @@ use crate::support::text::percent_encode;
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 const MAX_RESULTS: usize = 25_000;
-/// An upload may be 10 MB in gzip. The rest is for the indentation and all that is not a result.
+/// GitHub accepts 10 MB after gzip. This leaves room for indentation and for the rest of the
+/// document.
 const MAX_PACKED_RESULTS: usize = 9_000_000;
-/// Of a line or a column, with room for a region's end.
+/// The largest line or column number. It leaves room for a region to end one column later.
 const MAX_POSITION: usize = i32::MAX as usize - 1;
 
 pub fn render(receipt: &Receipt) -> String {
@@ -74,7 +75,8 @@ fn results_that_fit<'a>(findings: impl Iterator<Item = &'a Finding>, room: usize
     let mut anchored = HashMap::new();
     let results = findings.take(MAX_RESULTS).map(|finding| {
         let mut result = result(finding);
-        // Alerts of one rule on one line would become one, unless this tells them apart.
+        // Findings about no file all point at the policy's first line. Code scanning would merge
+        // those of one rule into one alert, unless this fingerprint tells them apart.
         if file_of(finding).is_none() {
             let (check, repository) = (&finding.check, &finding.repository);
             let hash = digest(&json!([finding.code, check, repository, finding.path]));

@@ -1,4 +1,5 @@
-//! What a receipt's task checks say of their tasks, for the formats that show it.
+//! Reads the goals, claims and remaining work of task files from a receipt's facts, for the formats
+//! that show them.
 
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-//! The receipt for a person: the verdicts first, then each finding with its next step.
+//! The `text` format, for people: the verdicts first, then each finding with its next step.
 
 use std::collections::{BTreeSet, HashMap};
 use std::hash::Hash;
@@ -15,9 +15,10 @@ use crate::model::vocabulary::{Effect, Stage, Verdict};
 use crate::revision::short_name;
 use crate::support::text::{count, plain};
 
-/// More findings of one code than this only hide the others. JSON keeps them all.
-const MAX_FINDINGS_A_CODE: usize = 20;
-/// More refs than this with one answer share a line, which names the first few.
+/// The most findings to show for one code, since more would bury the other codes. JSON has them
+/// all.
+const MAX_FINDINGS_PER_CODE: usize = 20;
+/// If more refs than this have the same verdicts, they share one line, which names the first few.
 const MAX_NAMED_REFS: usize = 4;
 
 /// Styles are ANSI escapes, which the caller strips where they are not wanted.
@@ -43,7 +44,10 @@ pub fn render_to_width(receipt: &Receipt, width: Option<usize>) -> String {
         prose(footer(receipt)),
     ];
     let section = |lines: Vec<Line>| -> String {
-        lines.into_iter().map(|line| line.fitted(width) + "\n").collect()
+        lines
+            .into_iter()
+            .map(|line| line.fitted(width) + "\n")
+            .collect()
     };
     let sections = sections.into_iter().filter(|lines| !lines.is_empty());
     Vec::from_iter(sections.map(section)).join("\n")
@@ -120,7 +124,7 @@ fn verdicts(receipt: &Receipt) -> Vec<String> {
     lines
 }
 
-/// Each row's first target, and what the row is about.
+/// The rows of the table of targets: the target whose verdicts each row shows, and the row's label.
 fn rows(targets: &[TargetReport]) -> Vec<(&TargetReport, String)> {
     let by_answer = grouped(targets.iter().enumerate(), |(at, target)| {
         let is_folder = target.repository.is_some() || target.worktree.is_some();
@@ -175,7 +179,8 @@ fn first_few(names: &[&str]) -> String {
     }
 }
 
-/// Gathers what several refs share. Their steps may still differ, since each names its ref.
+/// Groups the findings that are the same in several refs. Their next steps may still differ,
+/// because each step names its ref.
 fn alike(findings: &[Finding]) -> Vec<Vec<&Finding>> {
     grouped(findings, |&one| {
         let words = (&one.code, &one.message, &one.detail, &one.owner);
@@ -202,7 +207,9 @@ fn layers(receipt: &Receipt) -> Vec<Line> {
         let settle = row
             .settle
             .map(|command| format!("{:24}to settle it: {}", "", plain(command)));
-        [Prose(line.trim_end().to_owned())].into_iter().chain(settle.map(Verbatim))
+        [Prose(line.trim_end().to_owned())]
+            .into_iter()
+            .chain(settle.map(Verbatim))
     });
     lines.collect()
 }
@@ -216,14 +223,14 @@ fn findings(receipt: &Receipt) -> Vec<Line> {
         let finding = shared[0];
         let number = shown.entry(&finding.code).or_default();
         *number += 1;
-        if *number <= MAX_FINDINGS_A_CODE {
+        if *number <= MAX_FINDINGS_PER_CODE {
             lines.extend(shared_lines(shared, receipt.targets.len() > 1));
-        } else if *number == MAX_FINDINGS_A_CODE + 1 {
+        } else if *number == MAX_FINDINGS_PER_CODE + 1 {
             let all = sorted
                 .iter()
                 .filter(|other| other[0].code == finding.code)
                 .count();
-            let more = all - MAX_FINDINGS_A_CODE;
+            let more = all - MAX_FINDINGS_PER_CODE;
             lines.push(Prose(format!(
                 "{INDENT}… and {more} more {}; --format json lists them all",
                 plain(&finding.code)
@@ -233,7 +240,8 @@ fn findings(receipt: &Receipt) -> Vec<Line> {
     lines
 }
 
-/// A finding's lines. `names_target` is for runs with several.
+/// The lines of one finding. Set `names_target` in a run with several targets, to say which it is
+/// in.
 pub fn finding_lines(finding: &Finding, names_target: bool) -> Vec<String> {
     unwrapped(shared_lines(&[finding], names_target))
 }
@@ -267,7 +275,10 @@ fn shared_lines(shared: &[&Finding], names_target: bool) -> Vec<Line> {
             } else {
                 ""
             };
-            lines.push(Prose(indented(&format!("In {}.{remark}", first_few(&places)))));
+            lines.push(Prose(indented(&format!(
+                "In {}.{remark}",
+                first_few(&places)
+            ))));
         }
         let next = format!("next ({}): {}", finding.owner, group[0].next);
         lines.push(Verbatim(indented(&next)));
@@ -312,7 +323,7 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
     let excepted = alike(&receipt.excepted);
     for finding in excepted
         .iter()
-        .take(MAX_FINDINGS_A_CODE)
+        .take(MAX_FINDINGS_PER_CODE)
         .map(|shared| shared[0])
     {
         lines.push(plain(&format!(
@@ -322,7 +333,7 @@ fn exceptions(receipt: &Receipt) -> Vec<String> {
         let terms = finding.exception.iter().map(super::terms_of);
         lines.extend(terms.map(|terms| indented(&terms)));
     }
-    if let Some(more @ 1..) = excepted.len().checked_sub(MAX_FINDINGS_A_CODE) {
+    if let Some(more @ 1..) = excepted.len().checked_sub(MAX_FINDINGS_PER_CODE) {
         lines.push(format!("{INDENT}… and {more} more excepted"));
     }
     lines

@@ -104,8 +104,14 @@ mod tests {
         counted.advance(3);
         counted.advance(4);
         let shown = progress.summary();
-        assert_eq!((&*shown.label, shown.position, shown.total), ("commits", 7, Some(10)));
+        assert_eq!(
+            (&*shown.label, shown.position, shown.total),
+            ("commits", 7, Some(10))
+        );
         drop(counted);
-        assert_eq!(progress.summary(), ActivityState::new("lint, unit".to_owned(), None));
+        assert_eq!(
+            progress.summary(),
+            ActivityState::new("lint, unit".to_owned(), None)
+        );
     }
 }

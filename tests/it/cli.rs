@@ -317,3 +317,49 @@ fn the_hook_run_on_a_terminal_prints_its_usage() {
         }
     }
 }
+
+/// What `command` writes to a terminal that is 50 columns wide, or `None` without `script`.
+#[cfg(target_os = "linux")]
+fn on_a_terminal(repo: &Repo, command: &str) -> Option<String> {
+    if repo.shell("command -v script").status != 0 {
+        crate::support::skip("script is not installed");
+        return None;
+    }
+    let session = format!("stty cols 50 rows 24; TERM=xterm NO_COLOR=1 {command}");
+    let run = repo.shell(&format!("script -qc '{session}' /dev/null </dev/null"));
+    Some(run.stdout.replace("\r\n", "\n"))
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_slow_run_shows_its_progress_only_on_a_terminal() {
+    let repo = Repo::topic_with_policy("[checks.slow]\nkind = 'command'\nrun = ['sleep', '2']");
+    let call = "closeout gate --trust-commands --check slow";
+    assert_eq!(repo.shell(&format!("TERM=xterm {call}")).stderr, "");
+    if let Some(shown) = on_a_terminal(&repo, call) {
+        assert!(shown.contains("closeout: slow…"), "{shown}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_narrow_terminal_wraps_messages_and_keeps_commands_whole() {
+    let repo = Repo::topic_with_policy("[budget]\nmax_file_size = '1 KiB'");
+    repo.commit_file(
+        "a folder with a long name/and a long file.txt",
+        "x".repeat(5000),
+    );
+    let Some(shown) = on_a_terminal(&repo, "closeout gate 2>/dev/null") else {
+        return;
+    };
+    let unwrapped = repo.closeout("gate").stdout;
+    let is_command = |line: &&str| line.starts_with("       git ") || line.contains(" next (");
+    let commands = Vec::from_iter(unwrapped.lines().filter(is_command));
+    assert!(commands.iter().any(|line| line.len() > 50), "{unwrapped}");
+    for command in &commands {
+        assert!(shown.lines().any(|line| line == *command), "{shown}");
+    }
+    for prose in shown.lines().filter(|line| !commands.contains(line)) {
+        assert!(prose.chars().count() <= 50, "{shown}");
+    }
+}

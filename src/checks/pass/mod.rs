@@ -128,7 +128,9 @@ impl<'a> Pass<'a> {
                 }
             }
         }
-        let Some((repo, progress)) = repo else { return pass };
+        let Some((repo, progress)) = repo else {
+            return pass;
+        };
         pass.pick(repo.store(), &commits);
         if is_all_history {
             pass.inspect_in_slices(repo, &commits, &policies, progress);

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{AgentArgs, piped_input};
-use crate::cli::exit::{Failure, Status};
+use crate::cli::exit::{Failure, Outcome};
 use crate::cli::flags::Shared;
 use crate::cli::output;
 use crate::commands::agent::hook;
@@ -13,7 +13,7 @@ use crate::model::request::Request;
 use crate::report;
 
 /// The hook's own errors go to stderr, which the agent does not see. Its exit status is always 0.
-pub fn run(shared: &Shared, args: &AgentArgs) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &AgentArgs) -> Result<Outcome, Failure> {
     let payload = Payload::read(piped_input("a hook's payload")?).map_err(Failure::wrong_call)?;
     let reply = hook::answer(
         &payload,
@@ -21,7 +21,7 @@ pub fn run(shared: &Shared, args: &AgentArgs) -> Result<Status, Failure> {
         |folder| enter(shared, folder),
     )?;
     let Some(reply) = reply else {
-        return Ok(Status::Clear);
+        return Ok(Outcome::Done);
     };
     if let Reply::Tell(text) = &reply {
         output::to_stderr(&format!("{text}\n"));
@@ -29,7 +29,7 @@ pub fn run(shared: &Shared, args: &AgentArgs) -> Result<Status, Failure> {
     if let Some(json) = reply.json(payload.dialect(), payload.event_name()) {
         output::to_stdout(&report::json::render(&json));
     }
-    Ok(Status::Clear)
+    Ok(Outcome::Done)
 }
 
 /// Changes to the agent's folder, unless `-C` named one, and builds the request.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 pub use hook::run as agent_hook;
 
-use super::exit::{Failure, Status};
+use super::exit::{Failure, Outcome};
 use super::flags::Shared;
 use super::{output, spinner};
 use crate::agent_logs::{FailureLimits, MAX_WINDOW};
@@ -60,7 +60,7 @@ impl AgentArgs {
     }
 }
 
-pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
+pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     let format = shared.format;
     let limits = args.rule.limits(shared)?;
     let input = if args.logs.iter().any(|path| path.as_os_str() == "-") {
@@ -84,11 +84,11 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Status, Failure> {
         output::say(&format!("{message}\nnext: {next}"));
     }
     Ok(if !report.unread.is_empty() {
-        Status::WrongCall
+        Outcome::Incomplete
     } else if args.strict && !report.findings.active.is_empty() {
-        Status::ConvergenceBlocks
+        Outcome::NotPassed
     } else {
-        Status::Clear
+        Outcome::Done
     })
 }
 

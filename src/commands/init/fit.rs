@@ -18,7 +18,8 @@ use crate::support::text;
 const MIB: u64 = 1 << 20;
 /// With more large files than this, the limit is raised and the policy stays short.
 const MAX_LISTED_FILES: usize = 8;
-/// The findings that get an exception. A credential file is never waved through unasked.
+/// The findings for which `init` writes an exception. Credential files are not among them, because
+/// only the user should decide to allow one.
 const FILE_CODES: [Code; 8] = [
     Code::FileTooLarge,
     Code::LfsPointerMissing,
@@ -70,7 +71,10 @@ pub fn fit(repo: Repo, template: &'static str, request: &Request) -> git::Result
         fitted.totals = repo.store().totals(tree, true)?;
     }
     let Totals { files, bytes } = fitted.totals;
-    fitted.set_limit(LimitKey::MaxTreeSize, &mebibytes(with_headroom(bytes, 50 * MIB)));
+    fitted.set_limit(
+        LimitKey::MaxTreeSize,
+        &mebibytes(with_headroom(bytes, 50 * MIB)),
+    );
     fitted.set_limit(
         LimitKey::MaxFiles,
         &round_up(with_headroom(files, 2000)).to_string(),
@@ -130,7 +134,8 @@ impl Fitted {
         self.text = lines.collect();
     }
 
-    /// What the built-in checks find under the text so far: in the whole tree, and in the commits
+    /// Runs the built-in checks with the policy as written so far, on the whole tree and on the
+    /// commits
     /// that the base lacks.
     fn findings_today(&self, request: &Request, head: &Candidate) -> Vec<Finding> {
         let Ok(policy) = Policy::parse(FILE_NAME, self.text.as_bytes()) else {

@@ -77,8 +77,15 @@ pub fn write(template: &Template, request: &Request) -> Result<Written, Error> {
         Some(repo) if template.has_budget() => Some(fit::fit(repo, template.text, request)?),
         _ => None,
     };
-    write_new(&file, fitted.as_ref().map_or(template.text, |fitted| &fitted.text))?;
-    Ok(Written { file, fitted, is_hook_installed })
+    write_new(
+        &file,
+        fitted.as_ref().map_or(template.text, |fitted| &fitted.text),
+    )?;
+    Ok(Written {
+        file,
+        fitted,
+        is_hook_installed,
+    })
 }
 
 fn write_new(file: &Path, text: &str) -> Result<(), Error> {

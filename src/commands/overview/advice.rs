@@ -1,4 +1,5 @@
-//! The commands that the owner could run. None forces anything.
+//! Builds the git commands that `overview` suggests: to save work, to fetch, and to delete what has
+//! been merged. None of them is a forced push or a forced removal of a worktree.
 
 use std::path::Path;
 
@@ -9,8 +10,8 @@ use crate::revision::{AllRemotes, RemoteView};
 use crate::secrets;
 use crate::support::text::shell_bytes;
 
-/// Keeps a command within what a shell takes.
-const NAMES_A_COMMAND: usize = 50;
+/// The most names in one command, which keeps it within a shell's limit on length.
+const NAMES_PER_COMMAND: usize = 50;
 
 #[derive(Default)]
 pub struct Advice {
@@ -77,7 +78,8 @@ impl Adviser<'_> {
             format!("git -C {} {}", shell_bytes(top), words.join(" "))
         });
         let run = Vec::from_iter(lines).join(" && ");
-        // Quoting can spell a secret in a way that is no longer recognised, so the words count too.
+        // Quoting can change a secret so that it is no longer recognised, so the unquoted words are
+        // searched too.
         let words = calls.iter().flatten().map(Vec::as_slice);
         if words.chain([top, run.as_bytes()]).any(has_secret) {
             self.advice.left_out += 1;
@@ -94,7 +96,7 @@ impl Adviser<'_> {
     fn save(&mut self, report: &Repository, checkouts: &[ExaminedWorktree]) {
         // The objects go first, since a server may refuse a commit whose objects it lacks.
         if let Some(remote) = self.default_remote().map(|remote| remote.name.clone()) {
-            for objects in report.lfs_objects.chunks(NAMES_A_COMMAND) {
+            for objects in report.lfs_objects.chunks(NAMES_PER_COMMAND) {
                 let oids = objects.iter().map(|object| object.oid.as_str());
                 let upload = ["lfs", "push", "--object-id", "--", &remote];
                 self.add(Purpose::Save, &[arguments(upload.into_iter().chain(oids))]);
@@ -160,7 +162,7 @@ impl Adviser<'_> {
             let (purpose, calls) = remove_worktrees(&[detached]);
             self.add(purpose, &calls);
         }
-        for names in plain.chunks(NAMES_A_COMMAND) {
+        for names in plain.chunks(NAMES_PER_COMMAND) {
             self.add(Purpose::Delete, &[delete_branches(names)]);
         }
     }
@@ -235,9 +237,9 @@ impl Adviser<'_> {
         is_free.then(|| arguments(["branch", &name, &commit.to_string()]))
     }
 
-    /// Where a branch with no settings of its own is pushed.
+    /// The remote to which git would push a branch that has no settings of its own.
     fn default_remote(&self) -> Option<&RemoteView> {
-        // No branch can be named HEAD.
+        // No branch can be named HEAD, so no branch's settings apply.
         destination(self.repo, self.remotes, "HEAD")
     }
 }

@@ -1,18 +1,19 @@
-//! Where the commits behind each tip are kept. All tips of a repository share the same walks.
+//! Works out whether the commits of each branch are merged into the base, pushed to a remote, or
+//! only in this clone. History is walked once for all the branches of a repository.
 
 use super::report::{State, Tag};
 use crate::git::{self, IdSet, ObjectId, ObjectKind, Repo};
 use crate::revision::{AllRemotes, RemoteBase, RemoteState, RemoteView};
 
 #[derive(Clone)]
-pub struct Custody {
+pub struct TipStatus {
     pub state: State,
     pub commits_only_here: usize,
     /// Why the state is unknown.
     pub doubt: Option<String>,
 }
 
-impl Custody {
+impl TipStatus {
     fn of(state: State) -> Self {
         Self {
             state,
@@ -29,33 +30,34 @@ impl Custody {
     }
 }
 
-pub struct Keepers<'a> {
+pub struct KnownCopies<'a> {
     repo: &'a Repo,
     remotes: &'a AllRemotes,
     base: Option<ObjectId>,
     /// The commits that the remotes are known to have.
-    held: Vec<ObjectId>,
-    /// Where their branches were, before they moved to commits that were never fetched.
-    once_held: Vec<ObjectId>,
+    on_remotes: Vec<ObjectId>,
+    /// The last fetched tips of remote branches that have since moved to commits we do not have.
+    formerly_on_remotes: Vec<ObjectId>,
 }
 
-/// The commits behind some tips that each kind of keeper lacks.
+/// Of the commits reachable from some tips, those that the base lacks and those that the remotes
+/// lack.
 struct Walks {
     off_base: IdSet,
     off_remotes: IdSet,
 }
 
-impl<'a> Keepers<'a> {
+impl<'a> KnownCopies<'a> {
     pub fn new(repo: &'a Repo, remotes: &'a AllRemotes, base: Option<&RemoteBase<'_>>) -> Self {
         let base = base.map(|base| base.commit);
-        let (mut held, mut once_held) = (Vec::from_iter(base), Vec::new());
+        let (mut on_remotes, mut formerly_on_remotes) = (Vec::from_iter(base), Vec::new());
         for remote in &remotes.views {
-            held.extend(remote.tips.tags.values().chain(&remote.tips.others));
+            on_remotes.extend(remote.tips.tags.values().chain(&remote.tips.others));
             for (branch, id) in &remote.tips.branches {
                 if remote.unfetched.contains(branch) {
-                    once_held.push(*id)
+                    formerly_on_remotes.push(*id)
                 } else {
-                    held.push(*id)
+                    on_remotes.push(*id)
                 }
             }
         }
@@ -63,26 +65,26 @@ impl<'a> Keepers<'a> {
             repo,
             remotes,
             base,
-            held,
-            once_held,
+            on_remotes,
+            formerly_on_remotes,
         }
     }
 
     /// The commits that the remotes are known to have.
-    pub fn held(&self) -> &[ObjectId] {
-        &self.held
+    pub fn on_remotes(&self) -> &[ObjectId] {
+        &self.on_remotes
     }
 
-    pub fn custodies(&self, tips: &[ObjectId]) -> Vec<Custody> {
+    pub fn statuses(&self, tips: &[ObjectId]) -> Vec<TipStatus> {
         match (self.walk(tips), tips) {
             (Ok(walks), _) => {
-                let each = tips.iter().map(|tip| self.custody(*tip, &walks));
-                each.map(|found| found.unwrap_or_else(Custody::unknown))
+                let each = tips.iter().map(|tip| self.tip_status(*tip, &walks));
+                each.map(|found| found.unwrap_or_else(TipStatus::unknown))
                     .collect()
             }
-            (Err(error), [_]) => vec![Custody::unknown(error)],
+            (Err(error), [_]) => vec![TipStatus::unknown(error)],
             // One damaged branch must not hide the others.
-            (Err(_), _) => tips.chunks(1).flat_map(|tip| self.custodies(tip)).collect(),
+            (Err(_), _) => tips.chunks(1).flat_map(|tip| self.statuses(tip)).collect(),
         }
     }
 
@@ -93,20 +95,23 @@ impl<'a> Keepers<'a> {
         };
         Ok(Walks {
             off_base,
-            off_remotes: self.repo.history().reachable_only_from(tips, &self.held)?,
+            off_remotes: self
+                .repo
+                .history()
+                .reachable_only_from(tips, &self.on_remotes)?,
         })
     }
 
-    fn custody(&self, tip: ObjectId, walks: &Walks) -> git::Result<Custody> {
+    fn tip_status(&self, tip: ObjectId, walks: &Walks) -> git::Result<TipStatus> {
         let repo = self.repo;
         let is_integrated = self.base.map_or(Ok(false), |base| {
             repo.merges()
                 .is_integrated_among(base, tip, &walks.off_base)
         });
         if matches!(is_integrated, Ok(true)) {
-            return Ok(Custody::of(State::Integrated));
+            return Ok(TipStatus::of(State::Integrated));
         } else if !walks.off_remotes.contains(&tip) {
-            return Ok(Custody::of(State::Pushed));
+            return Ok(TipStatus::of(State::Pushed));
         }
         is_integrated?;
         let is_untracked = |remote: &RemoteView| {
@@ -116,19 +121,23 @@ impl<'a> Keepers<'a> {
         };
         if self.remotes.views.iter().any(is_untracked) {
             let doubt = "this bare clone keeps no record of its remote; use --freshness probe";
-            return Ok(Custody::unknown(doubt));
-        } else if repo.history().is_reachable(tip, &self.once_held)? {
+            return Ok(TipStatus::unknown(doubt));
+        } else if repo
+            .history()
+            .is_reachable(tip, &self.formerly_on_remotes)?
+        {
             let doubt = "the remote's branch has moved since it held this; fetch, and look again";
-            return Ok(Custody::unknown(doubt));
+            return Ok(TipStatus::unknown(doubt));
         }
         let own = repo.history().range_within(&[tip], &walks.off_remotes)?;
-        Ok(Custody {
+        Ok(TipStatus {
             commits_only_here: own.commits.len(),
-            ..Custody::of(State::OnlyHere)
+            ..TipStatus::of(State::OnlyHere)
         })
     }
 
-    /// Only a remote can say which tags it has. Unasked, a tag counts if it alone keeps a commit.
+    /// The tags that no remote is known to have. Git keeps no record of a remote's tags, so if the
+    /// remotes were not asked, this lists only tags on commits that no branch or remote contains.
     pub fn unsaved_tags(&self, branches: &[ObjectId]) -> git::Result<Vec<Tag>> {
         let remotes = &self.remotes.views;
         let is_known = remotes.iter().all(|r| r.state == RemoteState::Confirmed);
@@ -145,7 +154,7 @@ impl<'a> Keepers<'a> {
             }
         }
         if !is_known && !tags.is_empty() {
-            let kept = [&self.held, branches].concat();
+            let kept = [&self.on_remotes, branches].concat();
             let alone = self.repo.history().reachable_only_from(&commits, &kept)?;
             tags.retain(|(_, id)| alone.contains(id));
         }

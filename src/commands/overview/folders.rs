@@ -24,7 +24,10 @@ impl OverviewRequest {
         let (mut frozen, mut protection) = (Vec::new(), None);
         if let Some((policy, start)) = policy(request, &here, top)? {
             frozen = policy.frozen_folders(&start, |_| false);
-            protection = request.policy_file.is_some().then(|| policy.repository.clone());
+            protection = request
+                .policy_file
+                .is_some()
+                .then(|| policy.repository.clone());
             if named.is_empty() {
                 folders = named_folders(&policy, &start, &frozen);
             }
@@ -74,7 +77,8 @@ fn policy(
 ) -> Result<Option<(Arc<Policy>, PathBuf)>, Error> {
     let mut nearby = [Some(here), top].into_iter().flatten();
     let nearby = nearby.find(|folder| folder.join(FILE_NAME).exists());
-    let Some(file) = (request.policy_file.clone()).or(nearby.map(|folder| folder.join(FILE_NAME))) else {
+    let Some(file) = (request.policy_file.clone()).or(nearby.map(|folder| folder.join(FILE_NAME)))
+    else {
         return Ok(None);
     };
     let policy = engine::policy_on_disk(&file.to_string_lossy(), &file)?;

@@ -1,4 +1,5 @@
-//! The Git LFS objects that exist only here. A pushed commit holds only a pointer to its object.
+//! Finds the Git LFS objects that exist only in this clone. A pushed commit contains only a
+//! pointer, so its object can still be missing from the remote.
 
 use std::collections::{BTreeSet, HashMap};
 use std::time::Duration;

@@ -1,4 +1,5 @@
-//! `overview`: what exists only here, and what is safe to delete, in every repository below a folder.
+//! `overview`: reports, for every repository below a folder, which work exists only there and which
+//! branches and worktrees are safe to delete.
 
 mod advice;
 mod branches;
@@ -32,11 +33,12 @@ pub struct OverviewRequest {
     /// The folders to search. Symbolic links are resolved in these and in `frozen`.
     pub folders: Vec<PathBuf>,
     pub frozen: Vec<PathBuf>,
-    /// What the caller's own policy protects, beside each repository's.
+    /// The settings of the policy given by `--policy`. The branches that it protects are protected
+    /// in every repository, in addition to those in the repository's own policy.
     pub protection: Option<policy::Repository>,
     pub base: Option<String>,
     pub asks_remotes: bool,
-    /// For each folder, repository and remote.
+    /// How long to wait for each folder, repository and remote.
     pub timeout: Duration,
     pub now: jiff::Timestamp,
 }
@@ -47,22 +49,22 @@ impl OverviewRequest {
     }
 }
 
-pub fn look(question: OverviewRequest) -> Overview {
-    let question = Arc::new(question);
-    let found = search::below(&question);
-    let (at_once, patience, freshness_mode) = if question.asks_remotes {
-        (PROBES_AT_ONCE, question.timeout * 2, Freshness::Probe)
+pub fn look(request: OverviewRequest) -> Overview {
+    let request = Arc::new(request);
+    let found = search::below(&request);
+    let (at_once, time_limit, freshness_mode) = if request.asks_remotes {
+        (PROBES_AT_ONCE, request.timeout * 2, Freshness::Probe)
     } else {
-        (parallel::cores(), question.timeout, Freshness::Cached)
+        (parallel::cores(), request.timeout, Freshness::Cached)
     };
     let tops: Vec<_> = found.clones.iter().map(|one| one.top.clone()).collect();
-    let asked = question.clone();
-    let answers = deadline::map(found.clones, at_once, patience, move |clone| {
+    let asked = request.clone();
+    let answers = deadline::map(found.clones, at_once, time_limit, move |clone| {
         repository::read(&clone, &asked)
     });
     let silent = |top: &Path| {
         let problem = format!(
-            "it gave no answer in {patience:?}; look for a dead mount or a FIFO among git's files, or raise --timeout"
+            "it gave no answer in {time_limit:?}; look for a dead mount or a FIFO among git's files, or raise --timeout"
         );
         Repository::unreadable(top, &problem)
     };
@@ -85,7 +87,7 @@ pub fn look(question: OverviewRequest) -> Overview {
     };
     Overview {
         schema: report::SCHEMA,
-        observed_at: question.now.to_string(),
+        observed_at: request.now.to_string(),
         freshness_mode,
         status: worst(|one| one.status),
         convergence_status: worst(|one| one.convergence_status),
@@ -95,7 +97,8 @@ pub fn look(question: OverviewRequest) -> Overview {
     }
 }
 
-/// A bare repository that the others push to is where their work is saved, and has nowhere to go.
+/// Marks each bare repository that is a remote of another one. Work is saved by pushing it there,
+/// so its commits are not reported as unsaved.
 fn mark_destinations(repositories: &mut [Repository]) {
     let places = repositories.iter().flat_map(|one| one.places.clone());
     let places: Vec<_> = places.collect();

@@ -1,4 +1,4 @@
-//! Notes and the other refs that `git push` leaves behind unless it is told their names.
+//! Finds unsaved notes, and the other refs that `git push` sends only when it is given their names.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

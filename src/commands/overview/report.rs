@@ -1,4 +1,5 @@
-//! The overview as data. Text and JSON are both written from it.
+//! The result of `overview`, from which both the text and the JSON are written. The comments on
+//! these types are also the descriptions in its JSON Schema.
 
 use std::path::Path;
 
@@ -241,7 +242,7 @@ impl Repository {
         self.status != Verdict::Block && self.convergence_status == Verdict::Block
     }
 
-    pub fn give_verdicts(&mut self) {
+    pub fn set_verdicts(&mut self) {
         let states = || {
             let branches = self.branches.iter().map(|branch| branch.state);
             let heads = self.worktrees.iter().filter_map(|one| one.state);

@@ -1,8 +1,9 @@
-//! One repository: its branches, worktrees and stashes, and which of them can go.
+//! Examines one repository: lists its branches, worktrees and stashes, and decides which branches
+//! and worktrees are safe to delete.
 
 use std::io::ErrorKind;
 
-use super::branches::Keepers;
+use super::branches::KnownCopies;
 use super::report::{Branch, Repository, State};
 use super::search::RepositoryPlace;
 use super::worktrees::{self, ExaminedWorktree};
@@ -16,18 +17,19 @@ use crate::revision::{AllRemotes, RemoteBase, RemoteState};
 use crate::secrets::redact;
 use crate::support::files;
 
-pub fn read(location: &RepositoryPlace, question: &OverviewRequest) -> Repository {
-    let read = worktrees::open(&location.top).and_then(|repo| examine(&repo, location, question));
+pub fn read(location: &RepositoryPlace, request: &OverviewRequest) -> Repository {
+    let read = worktrees::open(&location.top).and_then(|repo| examine(&repo, location, request));
     read.unwrap_or_else(|error| Repository::unreadable(&location.top, &error.to_string()))
 }
 
-/// What the policies that have a say in a repository protect.
+/// The policies whose protected branches apply to a repository.
 #[derive(Default)]
 struct ProtectedBranches {
     policies: Vec<policy::Repository>,
-    /// A mistake in one of them hides what it protects.
+    /// One of the policies cannot be read, so it is not known which branches it protects.
     is_partial: bool,
-    /// A partial clone lacks one of them, or the tree that would hold it. That is no damage.
+    /// This partial clone has not fetched a policy, or the tree that would contain it. That is not
+    /// reported as damage.
     is_unfetched: bool,
 }
 
@@ -68,36 +70,36 @@ impl ProtectedBranches {
 fn examine(
     repo: &Repo,
     location: &RepositoryPlace,
-    question: &OverviewRequest,
+    request: &OverviewRequest,
 ) -> git::Result<Repository> {
     let mut report = Repository::at(&location.top);
     let mut protection = ProtectedBranches::of_checkout(repo)?;
     let own = protection.policies.first().cloned().unwrap_or_default();
-    let probe = question.asks_remotes.then_some(question.timeout);
+    let probe = request.asks_remotes.then_some(request.timeout);
     let remotes = AllRemotes::of(repo, &own, probe)?;
-    let base = remotes.base(&own, question.base.as_deref());
+    let base = remotes.base(&own, request.base.as_deref());
     if let Some(base) = &base {
         // The checkout may be older than the policy, or have loosened it.
         protection.is_partial |= protection.add_committed(repo, base.commit).is_err();
     }
-    protection.policies.extend(question.protection.clone());
-    describe_remotes(&mut report, repo, &remotes, base.as_ref(), question);
+    protection.policies.extend(request.protection.clone());
+    describe_remotes(&mut report, repo, &remotes, base.as_ref(), request);
 
-    let mut checkouts = worktrees::all(repo, location, question)?;
+    let mut checkouts = worktrees::all(repo, location, request)?;
     let branches = repo.refs().refs_under("refs/heads/")?;
     let mut tips: Vec<_> = branches.iter().map(|(_, id)| *id).collect();
     let detached = checkouts.iter().filter(|one| one.report.branch.is_none());
     tips.extend(detached.filter_map(|one| one.head));
-    let keepers = Keepers::new(repo, &remotes, base.as_ref());
-    let custodies = keepers.custodies(&tips);
+    let copies = KnownCopies::new(repo, &remotes, base.as_ref());
+    let statuses = copies.statuses(&tips);
     for one in &mut checkouts {
         if let Some(at) = tips.iter().position(|tip| Some(*tip) == one.head) {
-            one.report.state = Some(custodies[at].state);
-            one.report.commits_only_here = custodies[at].commits_only_here;
+            one.report.state = Some(statuses[at].state);
+            one.report.commits_only_here = statuses[at].commits_only_here;
         }
     }
 
-    let hindrance = if protection.is_partial {
+    let reason_to_keep_all = if protection.is_partial {
         let problem = format!("{FILE_NAME} cannot be read, so any branch may be protected");
         report.problems.push(problem.clone());
         Some(problem)
@@ -113,26 +115,26 @@ fn examine(
     };
     let base_commit = base.as_ref().map(|base| base.commit);
     // The tips of work that the base lacks. The earlier commits of a squashed branch are not needed.
-    let unintegrated = tips.iter().zip(&custodies);
-    let unintegrated = unintegrated.filter(|(_, custody)| custody.state != State::Integrated);
+    let unintegrated = tips.iter().zip(&statuses);
+    let unintegrated = unintegrated.filter(|(_, tip_status)| tip_status.state != State::Integrated);
     let mut needed: Vec<_> = unintegrated.map(|(tip, _)| *tip).collect();
-    for ((name, id), custody) in branches.into_iter().zip(custodies) {
+    for ((name, id), tip_status) in branches.into_iter().zip(statuses) {
         let is_base = base.as_ref().is_some_and(|base| base.branch == name);
         let mut branch = Branch {
             commit: id.to_string(),
-            state: match custody.state {
+            state: match tip_status.state {
                 State::Integrated if is_base => State::Pushed,
                 state => state,
             },
-            commits_only_here: custody.commits_only_here,
+            commits_only_here: tip_status.commits_only_here,
             protected: is_base || remotes.protects(&protection.policies, &name),
             safe_to_delete: false,
-            reason: custody.doubt.as_deref().map(redact),
+            reason: tip_status.doubt.as_deref().map(redact),
             name,
         };
         if let (State::Integrated, Some(base)) = (branch.state, base_commit) {
-            branch.reason =
-                (hindrance.clone()).or_else(|| obstacle(repo, &branch, id, base, &mut checkouts));
+            branch.reason = (reason_to_keep_all.clone())
+                .or_else(|| obstacle(repo, &branch, id, base, &mut checkouts));
             branch.safe_to_delete = branch.reason.is_none();
         }
         report.branches.push(branch);
@@ -140,11 +142,11 @@ fn examine(
     for one in &mut checkouts {
         one.report.safe_to_delete = match &one.report.branch {
             Some(name) => (report.branches.iter()).any(|b| b.name == *name && b.safe_to_delete),
-            None if hindrance.is_none() && one.report.state == Some(State::Integrated) => {
+            None if reason_to_keep_all.is_none() && one.report.state == Some(State::Integrated) => {
                 if let Some(base) = base_commit {
                     one.keep_if_unstarted(base);
                 }
-                one.look_closer();
+                one.examine_hidden_content();
                 one.obstacle.is_none()
             }
             None => false,
@@ -155,11 +157,11 @@ fn examine(
         report.problems.extend(one.problem.as_deref().map(redact));
     }
 
-    match keepers.unsaved_tags(&tips) {
+    match copies.unsaved_tags(&tips) {
         Ok(tags) => report.tags = tags,
         Err(error) => report.problems.push(redact(&format!("the tags: {error}"))),
     }
-    match stashes::all(repo, keepers.held()) {
+    match stashes::all(repo, copies.on_remotes()) {
         Ok(stashes) => report.stashes = stashes,
         Err(error) => report
             .problems
@@ -167,20 +169,20 @@ fn examine(
     }
     let mut other_refs = refs::all(repo)?;
     other_refs.extend(checkouts.iter().flat_map(|one| one.own_refs.clone()));
-    let kept = [keepers.held(), &tips].concat();
-    match refs::unsaved(repo, &other_refs, &kept, &remotes, question.timeout) {
+    let kept = [copies.on_remotes(), &tips].concat();
+    match refs::unsaved(repo, &other_refs, &kept, &remotes, request.timeout) {
         Ok(refs) => report.refs = refs,
         Err(error) => report
             .problems
             .push(redact(&format!("the other refs: {error}"))),
     }
-    if question.asks_remotes {
-        needed.extend(keepers.held());
+    if request.asks_remotes {
+        needed.extend(copies.on_remotes());
         needed.extend(repo.local_state().stashes()?.into_iter().map(|(id, _)| id));
         for (_, id) in other_refs {
             needed.extend(repo.store().local_commit(id)?);
         }
-        match lfs::only_here(repo, &remotes, &needed, question.timeout) {
+        match lfs::only_here(repo, &remotes, &needed, request.timeout) {
             Ok(objects) => report.lfs_objects = objects,
             Err(error) => report.problems.push(redact(&format!("Git LFS: {error}"))),
         }
@@ -188,7 +190,7 @@ fn examine(
     let advice = advice::of(repo, &location.top, &remotes, &report, &checkouts);
     (report.commands, report.commands_left_out) = (advice.commands, advice.left_out);
     report.worktrees = checkouts.into_iter().map(|one| one.report).collect();
-    report.give_verdicts();
+    report.set_verdicts();
     // A push URL is often made invalid on purpose, so its silence matters only if work seems unsaved.
     if report.has_work_only_here() {
         for remote in &remotes.silent_push_targets {
@@ -196,12 +198,12 @@ fn examine(
                 format!("the push URL of {remote} did not answer, and may have this work");
             report.problems.push(redact(&problem));
         }
-        report.give_verdicts();
+        report.set_verdicts();
     }
     Ok(report)
 }
 
-/// Why an integrated branch must stay.
+/// The reason, if any, why a branch must not be deleted although the base contains its work.
 fn obstacle(
     repo: &Repo,
     branch: &Branch,
@@ -226,7 +228,7 @@ fn obstacle(
         .iter_mut()
         .filter(|one| is_on_it(one))
         .find_map(|one| {
-            one.look_closer();
+            one.examine_hidden_content();
             Some(format!("its worktree {}", one.obstacle.as_ref()?))
         })
 }
@@ -236,7 +238,7 @@ fn describe_remotes(
     repo: &Repo,
     remotes: &AllRemotes,
     base: Option<&RemoteBase<'_>>,
-    question: &OverviewRequest,
+    request: &OverviewRequest,
 ) {
     report.base = base.map(RemoteBase::label);
     report.places = remotes.places.clone();
@@ -247,12 +249,12 @@ fn describe_remotes(
             report.problems.push(redact(&problem));
         }
     }
-    if let (None, Some(named), false) = (base, &question.base, remotes.views.is_empty()) {
+    if let (None, Some(named), false) = (base, &request.base, remotes.views.is_empty()) {
         let problem = format!("no remote is known to have the base {named}");
         report.problems.push(redact(&problem));
     }
     let remote = remotes.home().or(remotes.views.first());
     let fetched = remote.and_then(|remote| repo.local_state().last_fetch(&remote.name));
     let fetched = fetched.and_then(|time| jiff::Timestamp::try_from(time).ok());
-    report.last_fetch_age_seconds = fetched.map(|then| question.now.duration_since(then).as_secs());
+    report.last_fetch_age_seconds = fetched.map(|then| request.now.duration_since(then).as_secs());
 }

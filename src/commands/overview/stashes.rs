@@ -1,4 +1,4 @@
-//! The stashes, and whether a remote has them.
+//! Lists the stashes: whether a remote has them, and which ignored files and secrets they contain.
 
 use std::collections::BTreeSet;
 
@@ -6,12 +6,12 @@ use super::report::{Stash, State};
 use crate::git::{self, BString, ObjectId, Repo};
 use crate::secrets::{self, MAX_SEARCHED_BYTES, redact};
 
-/// `held` are the commits that the remotes have.
-pub fn all(repo: &Repo, held: &[ObjectId]) -> git::Result<Vec<Stash>> {
+/// `on_remotes` lists the commits that the remotes have.
+pub fn all(repo: &Repo, on_remotes: &[ObjectId]) -> git::Result<Vec<Stash>> {
     let stashes = repo.local_state().stashes()?;
     let ids = Vec::from_iter(stashes.iter().map(|(id, _)| *id));
     // A stash is never counted as integrated, because a merge would overlook its untracked files.
-    let unpushed = repo.history().reachable_only_from(&ids, held)?;
+    let unpushed = repo.history().reachable_only_from(&ids, on_remotes)?;
     let mut all = Vec::new();
     for (at, (id, message)) in stashes.into_iter().enumerate() {
         let is_only_here = unpushed.contains(&id);

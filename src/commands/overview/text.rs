@@ -1,4 +1,5 @@
-//! The overview for a person: a line a repository, detail where it is needed, then the commands.
+//! Renders the overview as text: one line for each repository, details where they are needed, and
+//! then the suggested commands.
 
 use std::path::Path;
 
@@ -30,7 +31,7 @@ const HEADINGS: [(Purpose, &str); 6] = [
     ),
 ];
 
-/// Paths below `here` are shown from there.
+/// Paths below the folder `here` are shown relative to it.
 pub fn render(overview: &Overview, here: &Path) -> String {
     let all = &overview.repositories;
     let near = |path: &str| match Path::new(path).strip_prefix(here) {
@@ -58,7 +59,7 @@ pub fn render(overview: &Overview, here: &Path) -> String {
         lines.extend(details.iter().map(|line| format!("      {}", plain(line))));
     }
     let notes = shared_notes(overview, &near);
-    lines.extend((!notes.is_empty() && all.iter().any(is_eventful)).then(String::new));
+    lines.extend((!notes.is_empty() && all.iter().any(needs_attention)).then(String::new));
     lines.extend(notes);
     for (purpose, heading) in HEADINGS {
         let commands = all.iter().flat_map(|one| &one.commands);
@@ -75,7 +76,7 @@ pub fn render(overview: &Overview, here: &Path) -> String {
     lines.join("\n") + "\n"
 }
 
-fn is_eventful(one: &Repository) -> bool {
+fn needs_attention(one: &Repository) -> bool {
     one.status.max(one.convergence_status) > Verdict::Pass || !one.commands.is_empty()
 }
 

@@ -1,4 +1,5 @@
-//! Tells work that has not begun from work that is finished. The base contains both.
+//! Tells a new branch with no commits yet from a branch whose work has been merged. The base
+//! contains the tips of both, but only the merged one should be offered for deletion.
 
 use crate::git::{self, ObjectId, Repo};
 

@@ -1,4 +1,4 @@
-//! What each worktree holds, and what stands in the way of removing it.
+//! Examines each worktree of a repository for unsaved work, and for other reasons not to remove it.
 
 use std::path::{Path, PathBuf};
 
@@ -22,7 +22,7 @@ pub struct ExaminedWorktree {
     pub branches: Option<Vec<String>>,
     /// Its refs under `refs/worktree/`, by their full names.
     pub own_refs: Vec<(String, ObjectId)>,
-    /// Why it must stay, as words that follow "its worktree".
+    /// Why it must not be removed. The text completes a sentence that starts with "its worktree".
     pub obstacle: Option<String>,
     pub problem: Option<String>,
 }
@@ -30,13 +30,13 @@ pub struct ExaminedWorktree {
 pub fn all(
     repo: &Repo,
     location: &RepositoryPlace,
-    question: &OverviewRequest,
+    request: &OverviewRequest,
 ) -> git::Result<Vec<ExaminedWorktree>> {
     let mut all = Vec::new();
     if repo.worktree().is_some() {
         let mut main = ExaminedWorktree::at(&location.top);
         main.report.main = true;
-        main.attempt(|main| main.read(repo, question));
+        main.attempt(|main| main.read(repo, request));
         main.keep("is the main one; switch to another branch first");
         all.push(main);
     }
@@ -46,14 +46,14 @@ pub fn all(
         if linked.is_locked {
             one.keep("is locked");
         }
-        one.attempt(|one| one.read_linked(repo, &linked.git_dir, question));
+        one.attempt(|one| one.read_linked(repo, &linked.git_dir, request));
         all.push(one);
     }
     for folder in &location.linked {
         if !all.iter().any(|one| one.folder == *folder) {
             let mut stray = ExaminedWorktree::at(folder);
             stray.keep("was moved or copied without git");
-            stray.attempt(|stray| stray.read(&open(folder)?, question));
+            stray.attempt(|stray| stray.read(&open(folder)?, request));
             all.push(stray);
         }
     }
@@ -107,10 +107,10 @@ impl ExaminedWorktree {
         &mut self,
         main: &Repo,
         git_dir: &Path,
-        question: &OverviewRequest,
+        request: &OverviewRequest,
     ) -> git::Result<()> {
         let is_gone = || matches!(self.folder.join(".git").try_exists(), Ok(false));
-        if question.is_frozen(&self.folder) {
+        if request.is_frozen(&self.folder) {
             self.keep("belongs to a frozen owner");
         } else if is_gone() {
             self.report.prunable = !self.report.locked && !self.folder.exists();
@@ -119,7 +119,7 @@ impl ExaminedWorktree {
             let opened = open(&self.folder);
             let is_own = |repo: &&Repo| paths::real(repo.git_dir()).is_ok_and(|d| d == git_dir);
             if let Some(repo) = opened.as_ref().ok().filter(is_own) {
-                return self.read(repo, question);
+                return self.read(repo, request);
             }
             self.keep("has been replaced by another repository");
             self.read_head(&main.local_state().open_linked(git_dir)?)?;
@@ -147,9 +147,9 @@ impl ExaminedWorktree {
         Ok(())
     }
 
-    fn read(&mut self, repo: &Repo, question: &OverviewRequest) -> git::Result<()> {
+    fn read(&mut self, repo: &Repo, request: &OverviewRequest) -> git::Result<()> {
         self.read_head(repo)?;
-        let status = repo.working_tree().unsaved(self.head, question.timeout)?;
+        let status = repo.working_tree().unsaved(self.head, request.timeout)?;
         let paths = status.paths();
         if !paths.is_empty() {
             self.keep("has unsaved work");
@@ -166,8 +166,9 @@ impl ExaminedWorktree {
         }
     }
 
-    /// The costly part, for a worktree that nothing else keeps: what `git status` never shows.
-    pub fn look_closer(&mut self) {
+    /// Looks for what `git status` does not show: submodules, nested repositories and ignored
+    /// files. This is slow, so it is done only for a worktree that otherwise seems safe to remove.
+    pub fn examine_hidden_content(&mut self) {
         if self.obstacle.is_some() {
             return;
         }

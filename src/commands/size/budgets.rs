@@ -1,4 +1,4 @@
-//! How much of each budget one commit uses, measured as the gate does at release.
+//! Measures how much of each budget one commit uses, in the same way as the gate does at release.
 
 use super::report::BudgetUse;
 use crate::checks::kinds::budget::{Limit, Sum};
@@ -7,7 +7,7 @@ use crate::git::{self, ObjectId, Totals};
 use crate::model::limit::LimitKey;
 use crate::policy::{Budget, Patterns};
 
-/// `tree` is the history of the commit's tree alone.
+/// `tree` is a scan of the commit's tree only, without its ancestors.
 pub(super) fn measure(
     budget: &Budget,
     graph: &Graph,
@@ -19,7 +19,7 @@ pub(super) fn measure(
     let history = limits_history.then(|| graph.history(&[commit]));
     let history = history.transpose()?.filter(|found| found.gaps().is_empty());
     let tree = Some(tree).filter(|tree| tree.gaps().is_empty());
-    // This needs no listing, so it holds for a tree of billions of files too.
+    // These totals need no list of the files, so they work even for a tree of billions of them.
     let whole = tree
         .map(|tree| tree.checkout.with_links())
         .map(|(files, bytes)| Totals { files, bytes });
@@ -62,7 +62,7 @@ pub(super) fn measure(
 #[derive(Clone, Copy, Default)]
 struct PartUse {
     totals: Totals,
-    /// Of the files whose limit this part sets.
+    /// The size of the largest file whose `max_file_size` comes from this part of the budget.
     largest: u64,
 }
 

@@ -11,10 +11,11 @@ const WIDTH: f64 = 1040.0;
 /// The top and the height of each of the two plots.
 const TOTALS: (f64, f64) = (26.0, 170.0);
 const ADDITIONS: (f64, f64) = (234.0, 90.0);
-/// A longer time without commits is drawn this long, so that one wrong date cannot flatten the rest.
+/// A longer time without commits is drawn as this many months, so that one commit with a wrong date
+/// cannot squeeze the rest of the chart.
 const MAX_GAP_MONTHS: i32 = 36;
 
-/// What a month added, and the total at its end.
+/// Returns the bytes that a month added, and the total at its end.
 pub(super) type Measure = fn(&Month) -> (u64, u64);
 
 pub(super) fn draw(months: &[Month], measure: Measure) -> String {
@@ -69,7 +70,7 @@ pub(super) fn draw(months: &[Month], measure: Measure) -> String {
     svg + "</svg>\n"
 }
 
-/// Draws a plot's title and grid, and returns the height at which a value lies.
+/// Draws a plot's title and grid, and returns a function that maps a value to its y coordinate.
 fn axis(
     svg: &mut String,
     title: &str,
@@ -108,7 +109,7 @@ fn round_up(size: u64) -> u64 {
     sizes.find(|round| *round >= size).unwrap_or(u64::MAX)
 }
 
-/// Names the years of a long history and the months of a short one, as far as there is room.
+/// Labels the time axis with years for a long history, or months for a short one, where they fit.
 fn dates(svg: &mut String, months: &[(f64, &Month)], step: f64) {
     let by_year = step < WIDTH / 36.0;
     let (mut free_from, mut last_year) = (0.0, None);

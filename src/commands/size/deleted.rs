@@ -1,4 +1,5 @@
-//! What only deleted files hold, and the command that would take it out of history.
+//! Measures the space that deleted files still take up in history, and builds the `git filter-repo`
+//! command that would remove them.
 
 use serde::Serialize;
 
@@ -17,13 +18,14 @@ const MAX_PATHS_IN_COMMAND: usize = 10;
 pub(super) struct Deleted {
     #[serde(flatten)]
     pub total: Sum,
-    /// Files, and folders that went as a whole.
+    /// The largest deleted files, and folders that were deleted as a whole.
     pub heaviest: Vec<HeavyPath>,
     pub clean_up: Option<String>,
 }
 
-/// A rewrite changes every branch, so a file that any of them still has is not deleted.
-pub(super) fn living_tips(repo: &Repo, measured: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
+/// The commits whose files count as still in use. Rewriting history changes every branch, so a file
+/// counts as deleted only when none of them has it.
+pub(super) fn current_tips(repo: &Repo, measured: &[ObjectId]) -> git::Result<Vec<ObjectId>> {
     let mut tips = measured.to_vec();
     tips.extend(repo.refs().find_ref("HEAD")?);
     tips.extend(repo.refs().find_ref("refs/stash")?);
@@ -37,25 +39,25 @@ pub(super) fn measure(
     repo: &Repo,
     graph: &Graph,
     history: &History<'_>,
-    living_tips: &[ObjectId],
+    current_tips: &[ObjectId],
     ranking: Ranking,
 ) -> git::Result<Deleted> {
     let mut commits = Vec::new();
-    for tip in living_tips {
+    for tip in current_tips {
         commits.extend(repo.store().local_commit(*tip)?);
     }
     let mut trees = repo.trees_to_scan(&commits)?;
     trees.sort_unstable();
     trees.dedup();
-    let living = graph.history_of_trees(&trees)?;
+    let current = graph.history_of_trees(&trees)?;
 
     let paths = &history.paths;
-    let mut is_kept = history.paths_held_by(&living);
-    // The earlier versions of a file that was moved are that file's history.
+    let mut is_kept = history.paths_held_by(&current);
+    // The old path of a moved file is kept too, because the file's earlier versions are there.
     for blob in history
         .every_blob
         .iter()
-        .filter(|blob| living.holds(**blob))
+        .filter(|blob| current.holds(**blob))
     {
         is_kept[blob.path as usize] = true;
     }
@@ -74,8 +76,9 @@ pub(super) fn measure(
     let heaviest = weights.heaviest_among(is_topmost, ranking);
     Ok(Deleted {
         total: weights.total().into(),
-        // Where objects are missing, so may be the proof that a file lives on.
-        clean_up: if history.gaps().is_empty() && living.gaps().is_empty() {
+        // No command is suggested if objects are missing, because they might show that a file is
+        // still in use.
+        clean_up: if history.gaps().is_empty() && current.gaps().is_empty() {
             clean_up(repo, &trees, &heaviest)?
         } else {
             None
@@ -86,12 +89,13 @@ pub(super) fn measure(
 
 fn clean_up(repo: &Repo, trees: &[ObjectId], gone: &[HeavyPath]) -> git::Result<Option<String>> {
     let mut options = String::new();
-    let spellable = gone.iter().filter(|gone| gone.location.path_hex.is_none());
-    let spellable = spellable.filter_map(|gone| gone.location.path.as_deref());
-    let spellable =
-        spellable.filter(|path| !path.contains(is_unprintable) && redact(path) == *path);
-    'paths: for path in spellable.take(MAX_PATHS_IN_COMMAND) {
-        // The command takes a name for both a file and a folder.
+    let printable = gone.iter().filter(|gone| gone.location.path_hex.is_none());
+    let printable = printable.filter_map(|gone| gone.location.path.as_deref());
+    let printable =
+        printable.filter(|path| !path.contains(is_unprintable) && redact(path) == *path);
+    'paths: for path in printable.take(MAX_PATHS_IN_COMMAND) {
+        // `--path` matches both a file and a folder of that name, so skip a name that exists as
+        // either.
         for tree in trees {
             if repo.store().lookup(*tree, path.as_bytes())?.is_some() {
                 continue 'paths;

@@ -1,10 +1,10 @@
-//! The report as one page, with no script and nothing to load.
+//! Renders the size report as one HTML page, which has no script and loads nothing.
 
 use super::chart::{self, Measure};
 use super::markup::escape;
 use super::range::RangeReport;
-use super::report::{BudgetUse, Obstacle};
-use super::rows::{CLEAN_UP_ADVICE, Column, RowGroup, counted, shown};
+use super::report::{BudgetUse, SizeFinding};
+use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use super::{Report, treemap};
 use crate::support::text::bytes;
 
@@ -52,7 +52,7 @@ fn page(repository: &str, subject: &str, body: &[String]) -> String {
     )
 }
 
-fn findings(findings: &[Obstacle]) -> String {
+fn findings(findings: &[SizeFinding]) -> String {
     let notices = findings.iter().map(|finding| {
         let (message, next) = (escape(&finding.message), escape(&finding.next));
         let code = &finding.code;
@@ -109,7 +109,8 @@ fn budgets(report: &Report) -> String {
     format!("<section>\n<h2>{title}</h2>\n{rows}</section>\n")
 }
 
-/// Both pictures, by both measures. Two radio buttons and the style sheet choose between them.
+/// The treemap and the growth chart, each by uncompressed size and by size on disk. Two radio
+/// buttons and the style sheet choose which version is visible.
 fn pictures(report: &Report) -> String {
     if report.objects.blob.bytes == 0 {
         return String::new();
@@ -137,12 +138,12 @@ fn pictures(report: &Report) -> String {
     )
 }
 
-fn pair(left: &RowGroup, right: &RowGroup) -> String {
+fn pair(left: &Table, right: &Table) -> String {
     let (left, right) = (section(left), section(right));
     format!("<div class=\"pair\">\n{left}{right}</div>\n")
 }
 
-fn section(content: &RowGroup) -> String {
+fn section(content: &Table) -> String {
     if content.rows.is_empty() {
         return String::new();
     }
@@ -153,7 +154,7 @@ fn section(content: &RowGroup) -> String {
     )
 }
 
-fn table(table: &RowGroup) -> String {
+fn table(table: &Table) -> String {
     let row = |tag: &str, cells: Vec<&str>| {
         let cells = cells.iter().zip(table.columns).map(|(cell, (_, column))| {
             let class = match column {

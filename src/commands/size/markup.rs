@@ -2,7 +2,8 @@
 
 use crate::support::text::plain;
 
-/// Safe in an element and in a quoted attribute, and on a terminal that the page is printed to.
+/// Escapes text for use in an element or a quoted attribute. Control characters are escaped too, in
+/// case the page is printed to a terminal.
 pub(super) fn escape(text: &str) -> String {
     let mut safe = String::with_capacity(text.len());
     for c in plain(text).chars() {

@@ -1,4 +1,5 @@
-//! Where the weight of a repository is.
+//! `size`: measures which files, folders and months take up the space in a repository, both in the
+//! current tree and in history.
 
 mod budgets;
 mod chart;
@@ -24,11 +25,11 @@ use crate::checks::{Draft, ShellLocation};
 use crate::git::scan::{History, Paths, Weight};
 use crate::git::{self, ObjectId, Repo};
 use crate::support::progress::Progress;
-use report::{HeavyPath, LargeBlob, Location, Month, Objects, Obstacle, Stored, Tree};
+use report::{HeavyPath, LargeBlob, Location, Month, Objects, SizeFinding, Stored, Tree};
 use weights::Weights;
 
 pub struct SizeRequest<'a> {
-    /// With none, every ref counts.
+    /// The revisions to measure. If this is empty, all refs are measured.
     pub revisions: &'a [String],
     /// The policy, or why it cannot be read.
     pub policy: Result<&'a Policy, &'a [Draft]>,
@@ -54,7 +55,7 @@ impl Ranking {
     }
 }
 
-/// Where the walk starts, and the commits whose trees count as the present.
+/// The objects at which the walk starts, and the commits whose trees count as the current ones.
 struct Roots {
     objects: Vec<ObjectId>,
     tips: Vec<(String, ObjectId)>,
@@ -87,13 +88,13 @@ fn roots(repo: &Repo, revisions: &[String]) -> git::Result<Roots> {
     Ok(Roots { objects, tips })
 }
 
-pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
-    let roots = roots(repo, question.revisions)?;
+pub fn measure(repo: &Repo, request: &SizeRequest<'_>) -> git::Result<Report> {
+    let roots = roots(repo, request.revisions)?;
     let tips = Vec::from_iter(roots.tips.iter().map(|(_, commit)| *commit));
-    let living_tips = deleted::living_tips(repo, &tips)?;
-    let starts = [&roots.objects[..], &living_tips].concat();
-    let graph = repo.scan(&starts, question.progress)?;
-    let _activity = question.progress.begin("walking history");
+    let current_tips = deleted::current_tips(repo, &tips)?;
+    let starts = [&roots.objects[..], &current_tips].concat();
+    let graph = repo.scan(&starts, request.progress)?;
+    let _activity = request.progress.begin("walking history");
     let history = graph.history(&roots.objects)?;
     let trees = repo.trees_to_scan(&tips)?;
     let present = graph.history_of_trees(&trees)?;
@@ -106,22 +107,22 @@ pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
     let mut findings: Vec<_> = history
         .gaps()
         .iter()
-        .map(|gap| Obstacle::of_error(gap, question.reader))
+        .map(|gap| SizeFinding::of_error(gap, request.reader))
         .collect();
     let complete = findings.is_empty();
-    let budgets = match (question.policy, roots.tips.first()) {
+    let budgets = match (request.policy, roots.tips.first()) {
         (Ok(policy), Some((_, tip))) => budgets::measure(&policy.budget, &graph, *tip, first)?,
         (Ok(_), None) => Vec::new(),
         (Err(faults), _) => {
             findings.extend(
                 faults
                     .iter()
-                    .map(|fault| Obstacle::of(fault, question.reader)),
+                    .map(|fault| SizeFinding::of(fault, request.reader)),
             );
             Vec::new()
         }
     };
-    let ranking = question.ranking;
+    let ranking = request.ranking;
     let weights = Weights::of_blobs(&history, history.every_blob.iter().copied(), &present);
     let (heaviest_folders, largest_files) = break_down(first, ranking);
     let largest = Ranking {
@@ -135,7 +136,7 @@ pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
         complete,
         findings,
         repository: name_of(repo),
-        revisions: question.revisions.to_vec(),
+        revisions: request.revisions.to_vec(),
         roots: roots.objects.len(),
         objects: Objects {
             blob: history.blobs.into(),
@@ -157,7 +158,7 @@ pub fn measure(repo: &Repo, question: &SizeRequest<'_>) -> git::Result<Report> {
         largest_blobs: largest_blobs(&history, &present, ranking),
         heaviest_paths: weights.heaviest(false, ranking),
         heaviest_folders: weights.heaviest(true, ranking),
-        deleted: deleted::measure(repo, &graph, &history, &living_tips, ranking)?,
+        deleted: deleted::measure(repo, &graph, &history, &current_tips, ranking)?,
         growth: growth(&history),
         maxima: report::Maxima::of(&history, largest_blobs(&history, &present, largest).pop()),
         maps: [|w: &Weight| w.bytes, |w: &Weight| w.disk_bytes].map(|by| weights.map(by)),
@@ -169,7 +170,7 @@ fn name_of(repo: &Repo) -> String {
     name.to_string_lossy().into_owned()
 }
 
-/// The folders and the files of one tree, where they are now.
+/// The largest folders and the largest files of one tree, at their paths in that tree.
 fn break_down(tree: &History<'_>, ranking: Ranking) -> (Vec<HeavyPath>, Vec<HeavyPath>) {
     let listed = tree.weigh_files();
     let weights = match &listed {

@@ -1,10 +1,10 @@
-//! What a range adds: the blobs that its tip reaches and its base does not.
+//! Measures what a range adds: the blobs that are reachable from its tip but not from its base.
 
 use serde::Serialize;
 
 use super::SizeRequest;
-use super::report::{self, HeavyPath, Obstacle, Sum};
-use super::rows::{RowGroup, counted, heaviest, shown};
+use super::report::{self, HeavyPath, SizeFinding, Sum};
+use super::rows::{Table, counted, heaviest, shown};
 use super::weights::Weights;
 use crate::git::{self, Repo};
 use crate::model::vocabulary::Verdict;
@@ -15,7 +15,7 @@ pub struct RangeReport {
     schema: &'static str,
     pub status: Verdict,
     pub(super) complete: bool,
-    pub(super) findings: Vec<Obstacle>,
+    pub(super) findings: Vec<SizeFinding>,
     #[serde(skip)]
     pub(super) repository: String,
     base: String,
@@ -26,8 +26,8 @@ pub struct RangeReport {
     files: Vec<HeavyPath>,
 }
 
-pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Result<RangeReport> {
-    let revisions = match question.revisions {
+pub fn measure(repo: &Repo, base: &str, request: &SizeRequest<'_>) -> git::Result<RangeReport> {
+    let revisions = match request.revisions {
         [] => vec!["HEAD".to_owned()],
         given => given.to_vec(),
     };
@@ -36,8 +36,8 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
     let (tips, base_commit) = (tips.collect::<git::Result<Vec<_>>>()?, commit(base)?);
     let trees = repo.trees_to_scan(&tips)?;
 
-    let graph = repo.scan(&[&tips[..], &[base_commit]].concat(), question.progress)?;
-    let _activity = question.progress.begin("walking history");
+    let graph = repo.scan(&[&tips[..], &[base_commit]].concat(), request.progress)?;
+    let _activity = request.progress.begin("walking history");
     let (history, known) = (graph.history(&tips)?, graph.history(&[base_commit])?);
     let new = history
         .every_blob
@@ -47,7 +47,7 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
     let gaps = Some(history.gaps()).filter(|gaps| !gaps.is_empty());
     let gaps = gaps.unwrap_or_else(|| known.gaps());
     let findings =
-        Vec::from_iter((gaps.iter()).map(|gap| Obstacle::of_error(gap, question.reader)));
+        Vec::from_iter((gaps.iter()).map(|gap| SizeFinding::of_error(gap, request.reader)));
     Ok(RangeReport {
         schema: "closeout.size.range.v1",
         status: report::health(&findings),
@@ -58,8 +58,8 @@ pub fn measure(repo: &Repo, base: &str, question: &SizeRequest<'_>) -> git::Resu
         revisions,
         commits: repo.history().range(&tips, &[base_commit])?.commits.len() as u64,
         added: weights.total().into(),
-        folders: weights.heaviest(true, question.ranking),
-        files: weights.heaviest(false, question.ranking),
+        folders: weights.heaviest(true, request.ranking),
+        files: weights.heaviest(false, request.ranking),
     })
 }
 
@@ -77,7 +77,7 @@ impl RangeReport {
         )
     }
 
-    pub(super) fn tables(&self) -> [RowGroup; 2] {
+    pub(super) fn tables(&self) -> [Table; 2] {
         [
             heaviest("By folder", &self.folders, "/"),
             heaviest("By file", &self.files, ""),

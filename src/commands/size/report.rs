@@ -17,11 +17,11 @@ pub(super) const SCHEMA: &str = "closeout.size.v1";
 #[derive(Serialize)]
 pub struct Report {
     pub(super) schema: &'static str,
-    /// Health, as in a receipt.
+    /// The health verdict, as in a receipt.
     pub status: Verdict,
-    /// If not, the figures are lower bounds.
+    /// Whether all of history could be read. If not, the figures are lower bounds.
     pub(super) complete: bool,
-    pub(super) findings: Vec<Obstacle>,
+    pub(super) findings: Vec<SizeFinding>,
     #[serde(skip)]
     pub(super) repository: String,
     pub(super) revisions: Vec<String>,
@@ -42,13 +42,14 @@ pub struct Report {
     pub(super) maps: [Region; 2],
 }
 
-/// Stands in for a report when nothing could be measured. It has no figure to mistake for zero.
+/// Replaces the report when nothing could be measured. It has no figures, so that a program cannot
+/// read the failure as a size of zero.
 #[derive(Serialize)]
 pub struct Unmeasured {
     schema: &'static str,
     status: Verdict,
     complete: bool,
-    findings: [Obstacle; 1],
+    findings: [SizeFinding; 1],
 }
 
 impl Unmeasured {
@@ -57,20 +58,20 @@ impl Unmeasured {
             schema: SCHEMA,
             status: Verdict::Block,
             complete: false,
-            findings: [Obstacle::of_error(error, reader)],
+            findings: [SizeFinding::of_error(error, reader)],
         }
     }
 }
 
 #[derive(Serialize)]
-pub(super) struct Obstacle {
+pub(super) struct SizeFinding {
     pub code: String,
     pub health: Verdict,
     pub message: String,
     pub next: String,
 }
 
-impl Obstacle {
+impl SizeFinding {
     pub fn of(draft: &Draft, reader: &ShellLocation) -> Self {
         Self {
             code: draft.code.to_string(),
@@ -93,7 +94,7 @@ impl Obstacle {
     }
 }
 
-pub(super) fn health(findings: &[Obstacle]) -> Verdict {
+pub(super) fn health(findings: &[SizeFinding]) -> Verdict {
     let worst = findings.iter().map(|finding| finding.health).max();
     worst.unwrap_or(Verdict::Pass)
 }
@@ -156,7 +157,7 @@ pub(super) struct Tree {
 pub(super) struct BudgetUse {
     pub limit: LimitKey,
     pub paths: Option<Vec<String>>,
-    /// `None` if it cannot be told.
+    /// This is `None` if the use could not be measured.
     pub used: Option<u64>,
     pub allowed: u64,
 }

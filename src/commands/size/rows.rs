@@ -1,4 +1,4 @@
-//! The report as tables of words, which the text and the page both show.
+//! Turns the size report into tables of strings, which the text and HTML formats both show.
 
 use super::report::{BudgetUse, HeavyPath, Location, Maximum, Month, Report, Sum};
 use crate::support::text::redact_and_shorten;
@@ -7,10 +7,10 @@ use crate::support::text::{self, bytes};
 /// Longer paths are cut, except in JSON.
 const MAX_PATH_CHARS: usize = 200;
 
-pub(super) struct RowGroup {
+pub(super) struct Table {
     pub title: String,
     pub columns: &'static [(&'static str, Column)],
-    /// The cells may hold users' text.
+    /// The cells may contain users' text, which is not escaped yet.
     pub rows: Vec<Vec<String>>,
 }
 
@@ -23,7 +23,7 @@ pub(super) enum Column {
 
 use Column::{Code, Number, Words};
 
-/// "1,234,567".
+/// Writes a number with separators, such as "1,234,567".
 pub(super) fn grouped(number: u64) -> String {
     let digits = number.to_string();
     let groups = digits.as_bytes().rchunks(3).rev();
@@ -37,7 +37,7 @@ pub(super) fn counted(number: u64, noun: &str) -> String {
     format!("{} {noun}{plural}", grouped(number))
 }
 
-/// A user's text, with no secret in it and of a length that can be shown.
+/// Masks the secrets in a user's text, and shortens it for display.
 pub(super) fn shown(name: &str) -> String {
     redact_and_shorten(name, MAX_PATH_CHARS)
 }
@@ -91,7 +91,7 @@ impl BudgetUse {
 }
 
 impl Report {
-    /// What was measured: "all 12 refs".
+    /// Names what was measured, such as "12 refs".
     pub(super) fn subject(&self) -> String {
         match (&self.revisions[..], self.roots) {
             ([], 0) => "an empty repository".to_owned(),
@@ -100,7 +100,7 @@ impl Report {
         }
     }
 
-    pub(super) fn objects_table(&self) -> RowGroup {
+    pub(super) fn objects_table(&self) -> Table {
         let row = |name: &str, sum: Sum| {
             let (size, on_disk) = (bytes(sum.bytes), bytes(sum.disk_bytes));
             vec![name.to_owned(), grouped(sum.count), size, on_disk]
@@ -117,7 +117,7 @@ impl Report {
             let (count, on_disk) = (grouped(stored.count), bytes(stored.disk_bytes));
             rows.push(vec!["all stored".into(), count, "-".into(), on_disk]);
         }
-        RowGroup {
+        Table {
             title: "Reachable objects".to_owned(),
             columns: &[
                 ("kind", Words),
@@ -129,10 +129,10 @@ impl Report {
         }
     }
 
-    pub(super) fn budgets_table(&self) -> RowGroup {
+    pub(super) fn budgets_table(&self) -> Table {
         let row = |budget: &BudgetUse| [&budget.figures()[..], &[budget.name()]].concat();
         let revision = self.tree.as_ref().map_or("", |tree| &tree.revision);
-        RowGroup {
+        Table {
             title: format!("Budgets at {}", shown(revision)),
             columns: &[
                 ("used", Number),
@@ -144,7 +144,7 @@ impl Report {
         }
     }
 
-    pub(super) fn blobs_table(&self) -> RowGroup {
+    pub(super) fn blobs_table(&self) -> Table {
         let rows = self.largest_blobs.iter().map(|blob| {
             vec![
                 bytes(blob.bytes),
@@ -155,7 +155,7 @@ impl Report {
                 path(&blob.location),
             ]
         });
-        RowGroup {
+        Table {
             title: "Largest blobs".to_owned(),
             columns: &[
                 ("size", Number),
@@ -169,17 +169,17 @@ impl Report {
         }
     }
 
-    pub(super) fn paths_table(&self) -> RowGroup {
+    pub(super) fn paths_table(&self) -> Table {
         heaviest("Heaviest paths, over all history", &self.heaviest_paths, "")
     }
 
-    pub(super) fn folders_table(&self) -> RowGroup {
+    pub(super) fn folders_table(&self) -> Table {
         let title = "Heaviest folders, over all history";
         heaviest(title, &self.heaviest_folders, "/")
     }
 
-    /// The tree's folders, and its files.
-    pub(super) fn tree_tables(&self) -> [RowGroup; 2] {
+    /// The tables of the current tree's largest folders and largest files.
+    pub(super) fn tree_tables(&self) -> [Table; 2] {
         let (folders, files) = (self.tree.as_ref()).map_or((&[][..], &[][..]), |tree| {
             (&tree.heaviest_folders[..], &tree.largest_files[..])
         });
@@ -189,7 +189,7 @@ impl Report {
         ]
     }
 
-    pub(super) fn deleted_table(&self) -> RowGroup {
+    pub(super) fn deleted_table(&self) -> Table {
         let total = self.deleted.total;
         let (size, on_disk) = (bytes(total.bytes), bytes(total.disk_bytes));
         let title = format!("Only deleted files hold {size}, {on_disk} on disk");
@@ -197,7 +197,7 @@ impl Report {
     }
 
     /// The last `months` months in which there was a commit.
-    pub(super) fn growth_table(&self, months: usize) -> RowGroup {
+    pub(super) fn growth_table(&self, months: usize) -> Table {
         let row = |month: &Month| {
             vec![
                 month.month.clone(),
@@ -208,7 +208,7 @@ impl Report {
             ]
         };
         let skipped = self.growth.len().saturating_sub(months);
-        RowGroup {
+        Table {
             title: match skipped {
                 0 => "Growth by month".to_owned(),
                 _ => format!(
@@ -227,7 +227,7 @@ impl Report {
         }
     }
 
-    pub(super) fn maxima_table(&self) -> RowGroup {
+    pub(super) fn maxima_table(&self) -> Table {
         let m = &self.maxima;
         let row = |name: &str, maximum: &Maximum, amount: fn(u64) -> String| {
             let place = maximum.location.path.as_deref().map(shown);
@@ -250,7 +250,7 @@ impl Report {
             row("most links", &m.checkout_links, grouped),
             row("most submodules", &m.checkout_submodules, grouped),
         ];
-        RowGroup {
+        Table {
             title: "Maxima".to_owned(),
             columns: &[
                 ("measure", Words),
@@ -266,19 +266,19 @@ impl Report {
 pub(super) const CLEAN_UP_ADVICE: &str = "To take them out of history, run this in a fresh clone. \
     It rewrites commits and tags, so everyone must clone again:";
 
-fn weighed(title: String, paths: &[HeavyPath], suffix: &str) -> RowGroup {
+fn weighed(title: String, paths: &[HeavyPath], suffix: &str) -> Table {
     let row = |heavy: &HeavyPath| {
         let (size, on_disk) = (bytes(heavy.bytes), bytes(heavy.disk_bytes));
         vec![size, on_disk, path(&heavy.location) + suffix]
     };
-    RowGroup {
+    Table {
         title,
         columns: &[("size", Number), ("on disk", Number), ("path", Code)],
         rows: paths.iter().map(row).collect(),
     }
 }
 
-pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> RowGroup {
+pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> Table {
     let row = |heavy: &HeavyPath| {
         vec![
             bytes(heavy.bytes),
@@ -288,7 +288,7 @@ pub(super) fn heaviest(title: &str, paths: &[HeavyPath], suffix: &str) -> RowGro
             path(&heavy.location) + suffix,
         ]
     };
-    RowGroup {
+    Table {
         title: title.to_owned(),
         columns: &[
             ("size", Number),

@@ -35,7 +35,7 @@ pub fn run(
     let subject = (revisions.first().cloned()).map_or(Subject::Worktree, Subject::Revision);
     let policy =
         engine::setting_of(&by_hand::run(request.clone(), &subject)).map(|setting| setting.policy);
-    let question = SizeRequest {
+    let size_request = SizeRequest {
         revisions,
         policy: policy.as_deref().map_err(Vec::as_slice),
         ranking,
@@ -43,8 +43,10 @@ pub fn run(
         progress: &request.progress,
     };
     let measure = |repo: &Repo| match base {
-        Some(base) => range::measure(repo, base, &question).map(|range| Measured::Range(range.into())),
-        None => super::measure(repo, &question).map(|report| Measured::Whole(report.into())),
+        Some(base) => {
+            range::measure(repo, base, &size_request).map(|range| Measured::Range(range.into()))
+        }
+        None => super::measure(repo, &size_request).map(|report| Measured::Whole(report.into())),
     };
     // While the objects are being read, a ref can move and `git gc` can delete what it pointed to.
     // So a missing object gets a second attempt, with the refs read again.

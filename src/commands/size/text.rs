@@ -1,11 +1,11 @@
-//! The report for a terminal.
+//! Renders the size report as text for a terminal.
 
 use anstyle::Style;
 
 use super::Report;
 use super::range::RangeReport;
-use super::report::Obstacle;
-use super::rows::{CLEAN_UP_ADVICE, Column, RowGroup, counted, shown};
+use super::report::SizeFinding;
+use super::rows::{CLEAN_UP_ADVICE, Column, Table, counted, shown};
 use crate::support::text::{bytes, plain};
 
 const MONTHS: usize = 12;
@@ -40,7 +40,7 @@ pub fn render_range(addition: &RangeReport) -> String {
     sections.join("\n")
 }
 
-fn tables(all: &[RowGroup]) -> impl Iterator<Item = String> {
+fn tables(all: &[Table]) -> impl Iterator<Item = String> {
     all.iter().filter(|table| !table.rows.is_empty()).map(table)
 }
 
@@ -64,7 +64,7 @@ fn head(report: &Report) -> String {
     with_findings(lines, &report.findings)
 }
 
-fn with_findings(mut lines: Vec<String>, findings: &[Obstacle]) -> String {
+fn with_findings(mut lines: Vec<String>, findings: &[SizeFinding]) -> String {
     for finding in findings {
         let (health, code) = (finding.health.to_string(), &finding.code);
         lines.push(String::new());
@@ -74,7 +74,7 @@ fn with_findings(mut lines: Vec<String>, findings: &[Obstacle]) -> String {
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
-fn table(table: &RowGroup) -> String {
+fn table(table: &Table) -> String {
     let names = table.columns.iter().map(|(name, _)| (*name).to_owned());
     let mut rows: Vec<Vec<_>> = vec![names.collect()];
     let safe = |row: &Vec<String>| row.iter().map(|cell| plain(cell)).collect();

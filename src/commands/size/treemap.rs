@@ -7,10 +7,11 @@ use super::rows::{counted, shown};
 use super::weights::Region;
 use crate::support::text::bytes;
 
-/// The map's size in pixels at the page's full width. It is written in per cent, so it scales.
+/// The map's size in pixels at the page's full width. Positions are written as percentages of it,
+/// so the map scales.
 const WIDTH: f64 = 1120.0;
 const HEIGHT: f64 = 600.0;
-/// A folder's title, and the frame around its content.
+/// The height of a folder's title and the width of the frame around its content, in pixels.
 const TITLE: f64 = 19.0;
 const FRAME: f64 = 2.0;
 const HUES: [u16; 8] = [212, 158, 36, 268, 188, 330, 96, 12];
@@ -35,7 +36,7 @@ pub(super) fn draw(root: &Region) -> String {
     html + "</div>\n"
 }
 
-/// Draws what a folder holds. Each top folder has a hue, and the top files share one.
+/// Draws a folder's content. Each top-level folder gets its own hue, and top-level files share one.
 fn fill(html: &mut String, folder: &Region, prefix: &str, space: Rect, hue: Option<u16>) {
     let mut sizes: Vec<_> = folder.parts.iter().map(|part| part.size).collect();
     let rest = (sizes.iter()).fold(folder.size, |rest, size| rest.saturating_sub(*size));

@@ -1,4 +1,4 @@
-//! What each path and folder weighs.
+//! Adds up the sizes of blobs by file and by folder, for the rankings and the treemap.
 
 use std::cmp::Reverse;
 
@@ -6,7 +6,8 @@ use super::report::{HeavyPath, Location};
 use super::{Ranking, first_by};
 use crate::git::scan::{Blob, History, PathId, Paths, Weight};
 
-/// A treemap has no room for parts smaller than one in this many, or deeper than this.
+/// A treemap omits what is smaller than 1/`SMALLEST_SHARE` of the total, or deeper than
+/// `MAX_LEVELS`.
 const SMALLEST_SHARE: u64 = 2500;
 const MAX_LEVELS: usize = 12;
 
@@ -23,9 +24,9 @@ pub(super) struct Region {
     pub is_folder: bool,
     pub in_tree: bool,
     pub weight: Weight,
-    /// The part of the weight by which the map is drawn.
+    /// The size that decides the region's area: either uncompressed or on disk.
     pub size: u64,
-    /// Those large enough to draw, the largest first.
+    /// The files and folders inside it that are large enough to draw, the largest first.
     pub parts: Vec<Region>,
 }
 

@@ -1,4 +1,4 @@
-//! How much of each budget is used, as bars.
+//! Draws a table of bars that show how much of each budget is used.
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -41,7 +41,11 @@ fn row(budget: &Use, place: Option<&String>) -> String {
     name.extend(paths.map(|paths| format!(" under {paths}")));
     name.extend(place.map(|place| format!(" of {}", code(place))));
     let amount = |number: u64| {
-        if budget.limit.counts_files() { number.to_string() } else { text::bytes(number) }
+        if budget.limit.counts_files() {
+            number.to_string()
+        } else {
+            text::bytes(number)
+        }
     };
     let (used, allowed) = (u128::from(budget.used), u128::from(budget.allowed.max(1)));
     let filled = (used * BAR_WIDTH / allowed).min(BAR_WIDTH);

@@ -1,4 +1,4 @@
-//! A release's receipt as a checklist. A box is ticked only for what a check really confirmed.
+//! Renders a release's receipt as a checklist. A box is ticked only if a check confirmed its claim.
 
 use super::escape::{code, prose};
 use crate::model::codes::Code;
@@ -16,8 +16,8 @@ const PUSHED: &[Code] = &[
     Code::RemoteMismatch,
 ];
 const INTEGRATED: &[Code] = &[Code::NotIntegrated, Code::BaseUnknown];
-/// These come from the budget check, but say nothing of the budget.
-const UPKEEP: &[Code] = &[Code::ExceptionExpired, Code::ExceptionUnused];
+/// The budget check reports these codes, but they do not mean that a budget is exceeded.
+const ABOUT_EXCEPTIONS: &[Code] = &[Code::ExceptionExpired, Code::ExceptionUnused];
 
 pub fn items(receipt: &Receipt) -> Vec<String> {
     let mut items = Vec::new();
@@ -30,7 +30,7 @@ pub fn items(receipt: &Receipt) -> Vec<String> {
         items.push(about("The worktree is clean", CLEAN));
     }
     let listed = [CLEAN, PUSHED, INTEGRATED].concat();
-    let is_over = |f: &Finding| !is_about(UPKEEP, f);
+    let is_over = |f: &Finding| !is_about(ABOUT_EXCEPTIONS, f);
     items.extend([
         about("The remote, if there is one, confirms the commit", PUSHED),
         about("Integrated into the base or a protected branch", INTEGRATED),
@@ -67,7 +67,8 @@ pub fn items(receipt: &Receipt) -> Vec<String> {
     items
 }
 
-/// A claim that the checks of one kind make, unless they found a code that `refutes` it.
+/// The item for a claim that the checks of one kind confirm, unless they have a finding that
+/// `refutes` it.
 fn git_item(
     receipt: &Receipt,
     kind: SpecialKind,

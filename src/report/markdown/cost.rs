@@ -1,4 +1,4 @@
-//! What a change adds, in a few lines.
+//! Summarises how much a change adds to history, and in which folders and files.
 
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use crate::support::text::{bytes, count, shorten};
 
 const MAX_PATH_CHARS: usize = 100;
 
-/// Empty unless the receipt is about one change that adds something.
+/// Returns an empty string unless the receipt is about one change that adds something.
 pub fn lines(receipt: &Receipt) -> String {
     let mut own = (receipt.checks_of(SpecialKind::Budget)).filter(|check| check.id == check.kind);
     let cost = own.find_map(|check| Cost::deserialize(check.facts.get(FACT)?).ok());

@@ -14,7 +14,7 @@ fn one_line(text: &str) -> String {
     shorten(&plain(&redact(text)), MAX_CHARACTERS).into_owned()
 }
 
-/// A sentence. It is safe anywhere but at the start of a line.
+/// Escapes a sentence. The result is safe anywhere except at the start of a line.
 pub fn prose(text: &str) -> String {
     let line = one_line(text);
     let (mut done, mut rest) = (String::new(), line.as_str());
@@ -49,19 +49,19 @@ fn words(line: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// A name or a command.
+/// Formats a name or a command as inline code.
 pub fn code(text: &str) -> String {
     span(&one_line(text))
 }
 
-/// Lines in a fence that none of them can close.
+/// Puts lines into a code block whose fence is longer than any run of backticks in them.
 pub fn fenced(language: &str, lines: &[String]) -> String {
     let runs = lines.iter().flat_map(|line| line.split(|c| c != '`'));
     let fence = "`".repeat(runs.map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}{language}\n{}\n{fence}", lines.join("\n"))
 }
 
-/// One line for [`fenced`].
+/// Prepares one line for [`fenced`].
 pub fn verbatim(line: &str) -> String {
     one_line(&line.replace('\t', "    "))
 }
@@ -92,7 +92,7 @@ fn span(text: &str) -> String {
     if !text.is_empty() && !text.contains(['`', '|', '<', '>', '@']) {
         return format!("`{text}`");
     }
-    // Entities hold in a table's cell too, where a code span does not protect `|`.
+    // HTML entities also work in a table's cell, where a code span does not protect `|`.
     let mut html = "<code>".to_owned();
     for c in text.chars() {
         if c.is_ascii_punctuation() && !"-/,=".contains(c) {
@@ -101,7 +101,8 @@ fn span(text: &str) -> String {
             html.push(c);
         }
         if c == '@' {
-            // Splits the text, which would otherwise be linked as a mail address.
+            // An empty comment splits the text, which would otherwise be linked as an email
+            // address.
             html += "<!---->";
         }
     }

@@ -16,12 +16,12 @@ use crate::model::receipt::{Finding, Receipt, TargetReport, WriteMode};
 use crate::model::vocabulary::{Named, Stage, Verdict};
 use crate::support::text::{count, plain, shorten};
 
-/// Leaves room for a note within GitHub's 65,535 bytes for a comment or a check run's summary.
+/// GitHub allows 65,535 bytes in a comment or a check run's summary. This leaves room for a note.
 pub const COMMENT_BYTES: usize = 60_000;
 /// The title, headings and footer together are smaller than this.
 const FIXED_BYTES: usize = 16_000;
-const FINDINGS_A_TURN: usize = 20;
-const STEPS_AN_OWNER: usize = 5;
+const FINDINGS_PER_TURN: usize = 20;
+const STEPS_PER_OWNER: usize = 5;
 
 /// Lines whose number is known, so that those past a limit need not be rendered.
 trait Lines: IntoIterator<Item = String, IntoIter: ExactSizeIterator> {}
@@ -31,8 +31,8 @@ pub fn render(receipt: &Receipt) -> String {
     document(receipt, Question::ALL, COMMENT_BYTES)
 }
 
-/// A section for each of `questions`, and what they rest on. What does not fit in `limit` bytes
-/// is counted.
+/// Renders a section for each of `questions`, and the evidence. What does not fit in `limit` bytes
+/// is left out, and a line says how much is missing.
 pub fn document(receipt: &Receipt, questions: &[Question], limit: usize) -> String {
     // Each question gets three shares, the evidence three, the plan two, and the seven other lists one each.
     let share = limit.saturating_sub(FIXED_BYTES) / (3 * questions.len() + 12);
@@ -176,7 +176,7 @@ fn answer(receipt: &Receipt, question: Question, limit: usize) -> String {
         Question::Health => "Health",
         Question::Convergence => "Convergence",
     };
-    let findings = question.findings(receipt, FINDINGS_A_TURN);
+    let findings = question.findings(receipt, FINDINGS_PER_TURN);
     let body = if findings.is_empty() {
         "No findings.".to_owned()
     } else {
@@ -232,8 +232,8 @@ fn next_steps(receipt: &Receipt, questions: &[Question]) -> Vec<String> {
     for (owner, findings) in owners {
         let owner = code(owner);
         let step = |f: &&Finding| format!("- {owner}, for {}: {}", code(&f.code), prose(&f.next));
-        lines.extend(findings.iter().take(STEPS_AN_OWNER).map(step));
-        if let Some(more @ 1..) = findings.len().checked_sub(STEPS_AN_OWNER) {
+        lines.extend(findings.iter().take(STEPS_PER_OWNER).map(step));
+        if let Some(more @ 1..) = findings.len().checked_sub(STEPS_PER_OWNER) {
             lines.push(format!("- {owner} has {}", count(more, "more step")));
         }
     }
