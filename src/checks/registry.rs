@@ -1,5 +1,7 @@
-//! Every kind of check. One file and one row add a kind: the row gives its name, and its type the
-//! keys, the schema and the run.
+//! The list of every kind of check, and the traits that a kind implements.
+//!
+//! A new kind takes one file and one row at the end of this file. The row gives the kind's name in
+//! a policy. Its type gives everything else, and the compiler asks for each property.
 
 use super::kinds::{
     admission, artifact, budget, github, hook, mirror, readback, recorded, supply, task,
@@ -7,27 +9,42 @@ use super::kinds::{
 };
 use super::{Answer, Context, GitContext};
 use crate::policy::reader::Table;
-use crate::policy::{self, Kinds, Needs, Source};
+use crate::policy::{self, Keys, Kinds, Needs, Source};
 
 pub type Policy = policy::Policy<Kind>;
 pub type Check = policy::Check<Kind>;
 
-/// A kind of evidence. Such checks run side by side.
+/// A kind of check that looks at evidence, such as a record, a file or a URL. These checks run in
+/// parallel.
 pub trait CheckKind: Sized {
-    /// Reads the kind's own keys. A mistake is reported to the table.
+    /// Each of the kind's own keys, and how to tell whether a change to it loosens the policy.
+    const KEYS: Keys;
+
+    /// Reads the kind's own keys, and reports any mistake in them to `table`.
     fn read(table: &Table<'_>) -> Option<Self>;
 
-    fn needs(&self) -> Needs<'_> {
-        Needs::default()
-    }
+    fn needs(&self) -> Needs<'_>;
+
+    /// Whether a server's hook may run the check. It may only if the check reads nothing but the
+    /// repository: it must not run a command, open a path or request a URL.
+    fn may_run_on_server(&self) -> bool;
+
+    /// Whether the hook that runs when a coding agent stops may run the check. It may only if the
+    /// answer can be read from the local disk at once.
+    fn may_run_at_agent_stop(&self) -> bool;
 
     fn run(&self, context: &Context<'_>) -> Answer;
 }
 
-/// A kind that judges the target itself. Such checks share what is known of it, on one thread.
+/// A kind of check that looks at the Git target itself. These checks run on one thread, so that
+/// they can share what they learn about the target.
 pub trait GitKind: Default {
+    /// Each of the kind's own keys, and how to tell whether a change to it loosens the policy.
+    const KEYS: Keys;
+
     fn read(table: &Table<'_>) -> Option<Self>;
 
+    /// The folder of the repository to check, if it is not the target's.
     fn other_repository(&self) -> Option<&str>;
 
     fn run(&self, context: &GitContext<'_>) -> Answer;
@@ -67,12 +84,18 @@ macro_rules! registry {
                 }
             }
 
+            fn keys(&self) -> Keys {
+                match self {
+                    $(Self::$git(_) => <$git_keys>::KEYS,)+
+                    $(Self::$kind(_) => <$keys>::KEYS,)+
+                }
+            }
+
             fn needs(&self) -> Needs<'_> {
                 match self {
                     $(Self::$git(keys) => Needs {
-                        source: Source::Git,
                         other_repository: keys.other_repository(),
-                        ..Needs::default()
+                        ..Needs::of(Source::Git)
                     },)+
                     $(Self::$kind(keys) => keys.needs(),)+
                 }
@@ -80,7 +103,24 @@ macro_rules! registry {
         }
 
         impl Kind {
-            /// `None` for a kind of evidence.
+            /// See [`CheckKind::may_run_on_server`].
+            pub fn may_run_on_server(&self) -> bool {
+                match self {
+                    $(Self::$git(keys) => keys.other_repository().is_none(),)+
+                    $(Self::$kind(keys) => keys.may_run_on_server(),)+
+                }
+            }
+
+            /// See [`CheckKind::may_run_at_agent_stop`]. This is about evidence only, so it is
+            /// false for a [`GitKind`].
+            pub fn may_run_at_agent_stop(&self) -> bool {
+                match self {
+                    $(Self::$kind(keys) => keys.may_run_at_agent_stop(),)+
+                    _ => false,
+                }
+            }
+
+            /// Runs a [`GitKind`], and returns `None` for any other kind.
             pub fn run_on_target(&self, context: &GitContext<'_>) -> Option<Answer> {
                 match self {
                     $(Self::$git(keys) => Some(keys.run(context)),)+
@@ -88,13 +128,19 @@ macro_rules! registry {
                 }
             }
 
-            /// `None` for a kind about Git.
+            /// Runs a [`CheckKind`], and returns `None` for any other kind.
             pub fn run(&self, context: &Context<'_>) -> Option<Answer> {
                 match self {
                     $(Self::$kind(keys) => Some(keys.run(context)),)+
                     _ => None,
                 }
             }
+        }
+
+        #[test]
+        fn every_kind_declares_the_keys_of_its_schema() {
+            $(tests::assert_declares_its_keys::<$git_keys>(<$git_keys>::KEYS);)+
+            $(tests::assert_declares_its_keys::<$keys>(<$keys>::KEYS);)+
         }
     };
 }
@@ -122,5 +168,22 @@ registry! {
         Mirror "mirror": mirror::Mirror,
         Task "task": task::Task,
         ToolFailures "tool_failures": tool_failures::ToolFailures,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    pub fn assert_declares_its_keys<T: schemars::JsonSchema>(declared: super::Keys) {
+        let schema = schemars::schema_for!(T);
+        let properties = schema.get("properties").and_then(|all| all.as_object());
+        let in_schema = properties.into_iter().flat_map(|all| all.keys());
+        assert_eq!(
+            BTreeSet::from_iter(declared.iter().map(|(key, _)| *key)),
+            BTreeSet::from_iter(in_schema.map(String::as_str)),
+            "`KEYS` of {} differs from its fields",
+            T::schema_name()
+        );
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use crate::checks::kinds::{recorded, task};
+use crate::checks::kinds::task;
 use crate::checks::{Check, Kind, Policy};
 use crate::model::request::{Request, Scope};
 use crate::model::vocabulary::Stage;
@@ -140,7 +140,8 @@ impl Plan {
             .retain(|check| check.source() != Source::Clone || !check.required.is_empty());
         loop {
             let is_kept = |id: &String| self.checks.iter().any(|check| check.id == *id);
-            let stays = |check: &Check| is_contained(check) && check.needs.iter().all(is_kept);
+            let stays =
+                |check: &Check| check.kind.may_run_on_server() && check.needs.iter().all(is_kept);
             let Some(position) = self.checks.iter().position(|check| !stays(check)) else {
                 return;
             };
@@ -201,18 +202,6 @@ impl Plan {
             frozen_not_selected: ids(&|check| policy.is_frozen(&check.owner)),
             checks: selected.into_iter().cloned().collect(),
         })
-    }
-}
-
-/// A kind that is not named here may run a command, open a path or ask a URL.
-fn is_contained(check: &Check) -> bool {
-    match &check.kind {
-        Kind::Admission(_) | Kind::Budget(_) => check.is_about_target(),
-        Kind::Version(_) => true,
-        // An unsigned record stays in its clone, and a server could not tell who wrote it.
-        _ => recorded::declared(check)
-            .and_then(|declared| declared.signers)
-            .is_some_and(|signers| signers.are_in_repository()),
     }
 }
 

@@ -34,8 +34,7 @@ pub struct Worktree {
 
 /// Whether the hook can have this check's answer at once, from this disk.
 fn is_at_hand(check: &Check) -> bool {
-    matches!(check.source(), Source::Stored | Source::OtherChecks)
-        || matches!(check.kind, Kind::File(_))
+    check.kind.may_run_at_agent_stop()
 }
 
 impl Worktree {

@@ -1,4 +1,5 @@
-//! What the policy and the engine need to know of a kind of check. The kinds themselves are above.
+//! What the policy and the engine need to know about a kind of check. The kinds themselves are in
+//! `checks/kinds/`, which this folder cannot import.
 
 use super::reader::Table;
 
@@ -6,57 +7,98 @@ use super::reader::Table;
 pub trait Kinds: Clone + 'static {
     const NAMES: &'static [&'static str];
 
-    /// Those of the checks that exist without being declared, under the kind's own name.
+    /// The kinds of the checks that exist without being declared. Each such check is named after
+    /// its kind.
     fn built_in() -> Vec<Self>;
 
     fn read(name: &str, table: &Table<'_>) -> Option<Self>;
 
     fn name(&self) -> &'static str;
 
+    fn keys(&self) -> Keys;
+
     fn needs(&self) -> Needs<'_>;
 }
 
-#[derive(Default)]
+/// The keys of a kind of check, each with the way to compare two of its values.
+pub type Keys = &'static [(&'static str, Comparison)];
+
+/// Which changes to a key are harmless. Every other change loosens the policy.
+#[derive(Clone, Copy)]
+pub enum Comparison {
+    /// No change is harmless. Choose this when in doubt.
+    Exact,
+    /// A command. It may be written in another way that gives the same arguments.
+    Command,
+    /// An extra condition, which may be added.
+    Condition,
+    /// An expected HTTP status. One from 200 to 299 may be added, as the default accepts all those.
+    HttpStatus,
+    /// A maximum age, which may be added or lowered.
+    MaxAge,
+    /// A maximum size, which may be added or lowered.
+    MaxSize,
+    /// Patterns for the files that a result depends on, by default all. They may be removed or widened.
+    Inputs,
+    /// Patterns for the files that are skipped. They may be removed or narrowed.
+    Exclusions,
+    /// Patterns for the files that must not exist. They may be added or widened.
+    ForbiddenPaths,
+    /// A list of things that must exist. It may be added, or gain items.
+    RequiredItems,
+    /// A table of values that must match. It may be added, or gain entries.
+    RequiredEntries,
+    /// A list of the only things that are accepted. It may be added, or lose all items but one.
+    AllowedItems,
+    /// A choice whose default is the most lenient. It may be added, or changed to this value.
+    Strictest(&'static str),
+}
+
+/// What the engine must know about a check to plan its run.
 pub struct Needs<'a> {
     pub source: Source,
-    /// The folder of another repository to judge, as written.
+    /// The folder of another repository to check, as the policy writes it.
     pub other_repository: Option<&'a str>,
-    /// A command that running the check starts, and that so needs trust.
+    /// A command that the check starts, which the user must therefore trust.
     pub command: Option<&'a [String]>,
-    /// The checks whose outcomes it reads.
+    /// The ids of the checks whose outcomes this check reads.
     pub outcomes_of: Vec<&'a String>,
-    /// `--item` narrows it.
+    /// Whether `--item` narrows the check.
     pub takes_item: bool,
 }
 
 impl<'a> Needs<'a> {
+    /// The needs of a check that only looks at `source`.
     pub fn of(source: Source) -> Self {
         Self {
             source,
-            ..Self::default()
+            other_repository: None,
+            command: None,
+            outcomes_of: Vec::new(),
+            takes_item: false,
         }
     }
 
+    /// The needs of a check that runs `command` to see a live fact.
     pub fn to_run(command: &'a [String]) -> Self {
         Self {
             command: Some(command),
-            ..Self::default()
+            ..Self::of(Source::Live)
         }
     }
 }
 
 /// What a check looks at.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Source {
-    /// The target itself. It bears on convergence at every stage, without being `required`.
+    /// The target itself. Such a check affects convergence at every stage, even if not `required`.
     Git,
     /// How this clone is set up.
     Clone,
     /// A fact as it is now.
-    #[default]
     Live,
     /// Something that was saved earlier.
     Stored,
-    /// Any other check's outcome, so it runs last.
+    /// The outcomes of any other checks. Such a check runs last.
     OtherChecks,
 }

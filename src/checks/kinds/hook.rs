@@ -10,7 +10,7 @@ use crate::hook::{Event, shim};
 use crate::model::codes::Code;
 use crate::model::receipt::Vacancy;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
-use crate::policy::{Needs, Source};
+use crate::policy::{Keys, Needs, Source};
 use crate::support::files;
 use crate::support::text::shell_word;
 
@@ -19,15 +19,22 @@ use crate::support::text::shell_word;
 pub struct Hook {}
 
 impl CheckKind for Hook {
+    const KEYS: Keys = &[];
+
     fn read(_: &Table<'_>) -> Option<Self> {
         Some(Self {})
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs {
-            source: Source::Clone,
-            ..Needs::default()
-        }
+        Needs::of(Source::Clone)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

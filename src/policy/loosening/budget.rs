@@ -58,30 +58,33 @@ fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 2] {
     .map(|(key, list)| (key, list.as_ref().map(|list| &list.value)))
 }
 
+/// Compares the limits on totals in `then` with the lowest that the `wider` new scopes set.
 fn totals(then: &Limits, wider: &[&Limits], place: &str, found: &mut Loosenings) {
-    let all = |limits: &Limits| {
-        let size = |limit: &Option<Located<Size>>| limit.as_ref().map(|limit| limit.value.0);
-        [
-            ("max_tree_size", size(&limits.max_tree_size)),
-            ("max_growth", size(&limits.max_growth)),
-            ("max_history_size", size(&limits.max_history_size)),
-            (
-                "max_files",
-                limits.max_files.as_ref().map(|limit| limit.value),
-            ),
-        ]
-    };
-    for (at, (key, was)) in all(then).into_iter().enumerate() {
-        let how = match (was, wider.iter().filter_map(|now| all(now)[at].1).min()) {
-            (Some(_), None) => "is removed".to_owned(),
-            (Some(was), Some(is)) if is > was && key == "max_files" => {
-                format!("is raised from {was} to {is}")
-            }
-            (Some(was), Some(is)) if is > was => raised(was, is),
-            _ => continue,
+    let mut compare =
+        |key: &str, limit: fn(&Limits) -> Option<u64>, describe: fn(u64, u64) -> String| {
+            let how = match (limit(then), wider.iter().filter_map(|now| limit(now)).min()) {
+                (Some(_), None) => "is removed".to_owned(),
+                (Some(was), Some(is)) if is > was => describe(was, is),
+                _ => return,
+            };
+            found.add(format!("budget.{key}{place}"), how);
         };
-        found.add(format!("budget.{key}{place}"), how);
-    }
+    compare("max_tree_size", |set| bytes(&set.max_tree_size), raised);
+    compare("max_growth", |set| bytes(&set.max_growth), raised);
+    compare(
+        "max_history_size",
+        |set| bytes(&set.max_history_size),
+        raised,
+    );
+    compare(
+        "max_files",
+        |set| set.max_files.as_ref().map(|limit| limit.value),
+        |was, is| format!("is raised from {was} to {is}"),
+    );
+}
+
+fn bytes(limit: &Option<Located<Size>>) -> Option<u64> {
+    limit.as_ref().map(|limit| limit.value.0)
 }
 
 /// The last scope that matches sets a file's limit, so both policies are asked about made-up paths.

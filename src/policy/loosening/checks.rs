@@ -49,7 +49,7 @@ pub fn compare<K: Kinds>(
                     format!("is changed from {was} to {is}"),
                 );
             }
-            _ => written.compare(&format!("{name}."), &COMMON_KEYS, found),
+            _ => written.compare_keys(&format!("{name}."), now.kind.keys(), &COMMON_KEYS, found),
         }
     }
 }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use toml::de::{DeTable, DeValue};
 
 use super::{Loosenings, coverage};
-use crate::policy::Patterns;
 use crate::policy::reader::FromValue;
 use crate::policy::values::{Arguments, Period, Size};
+use crate::policy::{Comparison, Keys, Patterns};
 
 /// One table in the old policy and in the new.
 #[derive(Clone, Copy)]
@@ -30,8 +30,20 @@ impl<'a> Pair<'a> {
         self.0[1].is_some()
     }
 
-    /// Judges every key but those that are `compared` elsewhere.
+    /// Reports any change to a key as a loosening, except for the keys in `compared`, which the
+    /// caller has compared itself.
     pub fn compare(self, prefix: &str, compared: &[&str], found: &mut Loosenings) {
+        self.compare_keys(prefix, &[], compared, found);
+    }
+
+    /// Like [`Self::compare`], but allows the changes that `declared` says are harmless.
+    pub fn compare_keys(
+        self,
+        prefix: &str,
+        declared: Keys,
+        compared: &[&str],
+        found: &mut Loosenings,
+    ) {
         let keys = self.0.into_iter().flatten().flat_map(|table| table.keys());
         for key in BTreeSet::<&str>::from_iter(keys.map(|key| key.get_ref().as_ref())) {
             let [old, new] = self.values(key);
@@ -39,61 +51,86 @@ impl<'a> Pair<'a> {
             if is_unchanged || compared.contains(&key) {
                 continue;
             }
-            if let Some(how) = loosening(key, old, new) {
+            let declaration = declared.iter().find(|(name, _)| *name == key);
+            let comparison = declaration.map_or(Comparison::Exact, |(_, comparison)| *comparison);
+            if let Some(how) = loosening(comparison, old, new) {
                 found.add(format!("{prefix}{key}"), how);
             }
         }
     }
 }
 
-fn loosening(key: &str, old: Option<&DeValue<'_>>, new: Option<&DeValue<'_>>) -> Option<String> {
-    fn both<T: FromValue>(old: &DeValue<'_>, new: &DeValue<'_>) -> Option<(T, T)> {
-        T::from_value(old).ok().zip(T::from_value(new).ok())
+/// Describes how a change to a key loosens the policy. Returns `None` if the change is harmless.
+fn loosening(
+    comparison: Comparison,
+    old: Option<&DeValue<'_>>,
+    new: Option<&DeValue<'_>>,
+) -> Option<String> {
+    match (old, new) {
+        (None, None) => None,
+        (None, Some(new)) => added(comparison, new),
+        (Some(_), None) if matches!(comparison, Comparison::Inputs | Comparison::Exclusions) => {
+            None
+        }
+        (Some(old), None) => Some(format!("is removed; it was {}", show(old))),
+        (Some(old), Some(new)) => changed(comparison, old, new),
     }
-    let (old, new) = match (key, old, new) {
-        (_, None, None) | ("inputs" | "exclude", _, None) => return None,
-        ("inputs", None, Some(new)) => {
+}
+
+fn added(comparison: Comparison, new: &DeValue<'_>) -> Option<String> {
+    let is_harmless = match comparison {
+        Comparison::Inputs => {
             let inputs = Patterns::from_value(new).ok()?;
             return (!coverage::covers(Some(&inputs), None))
                 .then(|| format!("is narrowed from every file to {}", show(new)));
         }
-        // Each of these adds a condition.
-        (
-            "max_age" | "junit" | "contains" | "json" | "same_as" | "assets" | "signers" | "by"
-            | "max_size" | "require" | "forbid" | "checksums",
-            None,
-            _,
-        ) => return None,
-        ("status", None, Some(new)) if u64::from_value(new).is_ok_and(|code| code / 100 == 2) => {
-            return None;
-        }
-        (_, None, Some(new)) => return Some(format!("is set to {}", show(new))),
-        (_, Some(old), None) => return Some(format!("is removed; it was {}", show(old))),
-        (_, Some(old), Some(new)) => (old, new),
+        Comparison::HttpStatus => u64::from_value(new).is_ok_and(|code| code / 100 == 2),
+        Comparison::Exact | Comparison::Command | Comparison::Exclusions => false,
+        Comparison::Condition
+        | Comparison::MaxAge
+        | Comparison::MaxSize
+        | Comparison::ForbiddenPaths
+        | Comparison::RequiredItems
+        | Comparison::RequiredEntries
+        | Comparison::AllowedItems
+        | Comparison::Strictest(_) => true,
     };
+    (!is_harmless).then(|| format!("is set to {}", show(new)))
+}
+
+fn changed(comparison: Comparison, old: &DeValue<'_>, new: &DeValue<'_>) -> Option<String> {
+    fn both<T: FromValue>(old: &DeValue<'_>, new: &DeValue<'_>) -> Option<(T, T)> {
+        T::from_value(old).ok().zip(T::from_value(new).ok())
+    }
     let within = |few, all| items(few).all(|one| items(all).any(|other| is_same(one, other)));
-    let (verb, is_harmless) = match key {
-        "inputs" if let Some((then, now)) = both::<Patterns>(old, new) => {
+    let (verb, is_harmless) = match comparison {
+        Comparison::Inputs if let Some((then, now)) = both::<Patterns>(old, new) => {
             let lost = coverage::lost_paths(&then, &now);
             return (!lost.is_empty()).then(|| coverage::no_longer(&lost));
         }
-        "exclude" if let Some((then, now)) = both::<Patterns>(old, new) => {
+        Comparison::Exclusions if let Some((then, now)) = both::<Patterns>(old, new) => {
             ("widened", coverage::covers(Some(&then), Some(&now)))
         }
-        "max_age" if let Some((then, now)) = both::<Period>(old, new) => {
+        Comparison::MaxAge if let Some((then, now)) = both::<Period>(old, new) => {
             ("raised", now.0 <= then.0)
         }
-        "max_size" if let Some((then, now)) = both::<Size>(old, new) => ("raised", now.0 <= then.0),
-        "forbid" if let Some((then, now)) = both::<Patterns>(old, new) => {
+        Comparison::MaxSize if let Some((then, now)) = both::<Size>(old, new) => {
+            ("raised", now.0 <= then.0)
+        }
+        Comparison::ForbiddenPaths if let Some((then, now)) = both::<Patterns>(old, new) => {
             ("changed", coverage::covers(Some(&now), Some(&then)))
         }
-        "run" if let Some((then, now)) = both::<Arguments>(old, new) => ("changed", then == now),
-        "json" if let Some((then, now)) = old.as_table().zip(new.as_table()) => {
+        Comparison::Command if let Some((then, now)) = both::<Arguments>(old, new) => {
+            ("changed", then == now)
+        }
+        Comparison::RequiredEntries
+            if let Some((then, now)) = old.as_table().zip(new.as_table()) =>
+        {
             ("changed", is_part_of(then, now))
         }
-        "assets" | "require" => ("changed", within(old, new)),
-        "signers" => ("changed", items(new).next().is_some() && within(new, old)),
-        "by" => ("changed", new.as_str() == Some("person")),
+        Comparison::RequiredItems => ("changed", within(old, new)),
+        Comparison::AllowedItems => ("changed", items(new).next().is_some() && within(new, old)),
+        Comparison::Strictest(value) => ("changed", new.as_str() == Some(value)),
         _ => ("changed", false),
     };
     (!is_harmless).then(|| format!("is {verb} from {} to {}", show(old), show(new)))

@@ -15,6 +15,7 @@ use crate::checks::pass::{self, Row, row};
 use crate::checks::rules::{case, links, markers, names, secrets, submodules};
 use crate::checks::{Answer, GitContext, GitKind};
 use crate::policy::reader::Table;
+use crate::policy::{Comparison, Keys};
 
 pub(in crate::checks) const CHANGE_RULES: &[Row] = &[
     row::<secrets::Credentials>(),
@@ -36,6 +37,8 @@ pub struct Admission {
 }
 
 impl GitKind for Admission {
+    const KEYS: Keys = &[("path", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         Some(Self {
             path: table.get("path"),

@@ -25,6 +25,7 @@ use crate::model::vocabulary::Stage;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::{OneOrMore, Size};
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::secrets;
 use crate::support::{files, text};
 
@@ -49,6 +50,14 @@ pub struct Artifact {
 }
 
 impl CheckKind for Artifact {
+    const KEYS: Keys = &[
+        ("path", Comparison::Exact),
+        ("max_size", Comparison::MaxSize),
+        ("require", Comparison::RequiredItems),
+        ("forbid", Comparison::ForbiddenPaths),
+        ("checksums", Comparison::Condition),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Files, &["path"]);
         let (max_size, checksums) = (
@@ -70,6 +79,18 @@ impl CheckKind for Artifact {
             forbid,
             checksums,
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

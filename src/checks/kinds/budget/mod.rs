@@ -18,6 +18,7 @@ use crate::checks::rules::{forbidden, generated, ignored, lfs, lfs_objects, move
 use crate::checks::{Answer, GitContext, GitKind};
 use crate::model::vocabulary::Stage;
 use crate::policy::reader::Table;
+use crate::policy::{Comparison, Keys};
 
 pub(in crate::checks) const CHANGE_RULES: &[Row] = &[
     row::<generated::Generated>(),
@@ -38,6 +39,8 @@ pub struct Budget {
 }
 
 impl GitKind for Budget {
+    const KEYS: Keys = &[("path", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         Some(Self {
             path: table.get("path"),

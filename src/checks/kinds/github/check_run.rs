@@ -5,6 +5,7 @@ use crate::checks::{Answer, CheckKind, Context};
 use crate::forge::{Error, RunProgress};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::policy::{Comparison, Keys, Needs, Source};
 
 /// A check run or a commit status that must have succeeded for this commit.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -13,9 +14,23 @@ pub struct CheckRun {
 }
 
 impl CheckKind for CheckRun {
+    const KEYS: Keys = &[("name", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["name"]);
         table.require("name", "\"test\"").map(|name| Self { name })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

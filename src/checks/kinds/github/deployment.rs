@@ -5,6 +5,7 @@ use crate::checks::{Answer, CheckKind, Context};
 use crate::forge::{Deployed, RunProgress, is_commit};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::policy::{Comparison, Keys, Needs, Source};
 
 /// Each one costs a request.
 const MAX_LATER_DEPLOYMENTS: usize = 20;
@@ -16,11 +17,25 @@ pub struct Deployment {
 }
 
 impl CheckKind for Deployment {
+    const KEYS: Keys = &[("environment", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["environment"]);
         table
             .require("environment", "\"production\"")
             .map(|environment| Self { environment })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -6,6 +6,7 @@ use crate::forge::is_commit;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::support::text::count;
 
 /// A published release of this commit.
@@ -20,6 +21,11 @@ pub struct Release {
 }
 
 impl CheckKind for Release {
+    const KEYS: Keys = &[
+        ("tag", Comparison::Exact),
+        ("assets", Comparison::RequiredItems),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["tag"]);
         table.doubt(Syntax::Names, &["assets"]);
@@ -27,6 +33,18 @@ impl CheckKind for Release {
             tag: table.get("tag").unwrap_or_else(|| "{tag}".to_owned()),
             assets: table.get("assets").unwrap_or_default(),
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -74,7 +74,7 @@ impl<T: Ord> Sample<T> {
 
 /// Files, links and empty folders each count as one.
 #[derive(Debug, Default)]
-pub struct Comparison {
+pub struct Differences {
     /// The files and links of the original.
     pub files: u64,
     pub missing: Sample<PathBuf>,
@@ -101,7 +101,7 @@ struct Walker<'a> {
     exclude: &'a Patterns,
     grace: Option<Grace<'a>>,
     buffers: [Vec<u8>; 2],
-    found: Comparison,
+    found: Differences,
 }
 
 pub fn compare(
@@ -109,13 +109,13 @@ pub fn compare(
     exclude: &Patterns,
     grace: Option<Grace<'_>>,
     progress: impl Fn(u64),
-) -> Comparison {
+) -> Differences {
     let walker = |_| Walker {
         tops,
         exclude,
         grace,
         buffers: [vec![0; BUFFER_BYTES], vec![0; BUFFER_BYTES]],
-        found: Comparison::default(),
+        found: Differences::default(),
     };
     let mut walkers: Vec<_> = (0..parallel::cores()).map(walker).collect();
     let mut jobs = vec![FilePair::Folder(PathBuf::new(), [true; 2])];
@@ -126,7 +126,7 @@ pub fn compare(
         jobs.extend(more.into_iter().flatten());
         progress(walkers.iter().map(|walker| walker.found.files).sum());
     }
-    let mut all = Comparison::default();
+    let mut all = Differences::default();
     for Walker { found, .. } in walkers {
         all.files += found.files;
         all.recent += found.recent;

@@ -11,13 +11,13 @@ use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft, Stop};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
-use crate::policy::Patterns;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::{OneOrMore, Period};
+use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::secrets::redact;
 use crate::support::text;
-use compare::{COPY, Comparison, Grace, ORIGINAL, Sample};
+use compare::{COPY, Differences, Grace, ORIGINAL, Sample};
 use disk::Unreadable;
 
 const MAX_FOLDERS: usize = 100;
@@ -37,6 +37,13 @@ pub struct Mirror {
 }
 
 impl CheckKind for Mirror {
+    const KEYS: Keys = &[
+        ("source", Comparison::Exact),
+        ("copies", Comparison::Exact),
+        ("exclude", Comparison::Exclusions),
+        ("grace", Comparison::Exact),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["source", "copies"]);
         let source = table.require("source", "\"~/photos\"");
@@ -49,6 +56,18 @@ impl CheckKind for Mirror {
             copies: copies?,
             exclude,
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -85,7 +104,7 @@ impl CheckKind for Mirror {
                     (Outcome::Fail, _) => format!("{copy} has drifted"),
                     _ => format!("{copy} is unknown"),
                 });
-                let count = |of: fn(&Comparison) -> u64| found.as_ref().map(of);
+                let count = |of: fn(&Differences) -> u64| found.as_ref().map(of);
                 copies.push(json!({
                 "path": redact(copy),
                 "follows": redact(original),
@@ -160,7 +179,7 @@ impl<'a> Chain<'a> {
         }
     }
 
-    fn compare(&mut self, context: &Context<'_>, name: &'a str) -> Stop<Comparison> {
+    fn compare(&mut self, context: &Context<'_>, name: &'a str) -> Stop<Differences> {
         let copy = mounted_folder(context, self.keys, name);
         if let Ok(copy) = &copy {
             if let Some((twin, _)) = self.earlier.iter().find(|(_, real)| real == copy) {
@@ -178,7 +197,7 @@ impl<'a> Chain<'a> {
         compare_pair(context, self.keys, [self.original, name], &tops, grace)
     }
 
-    fn advance(&mut self, copy: &'a str, outcome: Outcome, found: Option<&Comparison>) {
+    fn advance(&mut self, copy: &'a str, outcome: Outcome, found: Option<&Differences>) {
         let is_sound = outcome == Outcome::Pass;
         self.broken = self.broken.or((!is_sound).then_some(copy));
         let is_whole = is_sound && found.is_some_and(|found| found.recent == 0);
@@ -208,7 +227,7 @@ fn compare_pair(
     names: [&str; 2],
     [original, copy]: &[PathBuf; 2],
     grace: Option<Grace<'_>>,
-) -> Stop<Comparison> {
+) -> Stop<Differences> {
     let activity = context.request.progress.begin(names[COPY]);
     let found = compare::compare([original, copy], &keys.exclude, grace, |files| {
         activity.update(format!("{}: {}", names[COPY], text::count(files, "file")));
@@ -238,7 +257,7 @@ fn advice(copy: &str, broken: Option<&str>, later: Option<&String>) -> String {
     }
 }
 
-fn report(found: &Comparison, names: [&str; 2], next: String, answer: &mut Answer) -> Outcome {
+fn report(found: &Differences, names: [&str; 2], next: String, answer: &mut Answer) -> Outcome {
     for (side, top) in found.unreadable.iter().zip(names) {
         let mut drafts: Vec<_> = side.examples.iter().map(|one| one.draft(top)).collect();
         if let more @ 1.. = side.count - drafts.len() as u64 {
@@ -261,7 +280,7 @@ fn report(found: &Comparison, names: [&str; 2], next: String, answer: &mut Answe
     outcome
 }
 
-fn drift(found: &Comparison, [original, copy]: [&str; 2], next: String) -> Option<Draft> {
+fn drift(found: &Differences, [original, copy]: [&str; 2], next: String) -> Option<Draft> {
     let mut kinds = vec![
         ("missing", &found.missing),
         ("changed", &found.changed),

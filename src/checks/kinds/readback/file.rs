@@ -10,6 +10,7 @@ use crate::git;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::support::{files, text};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -25,6 +26,12 @@ pub struct File {
 }
 
 impl CheckKind for File {
+    const KEYS: Keys = &[
+        ("path", Comparison::Exact),
+        ("contains", Comparison::Condition),
+        ("same_as", Comparison::Condition),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["path", "contains", "same_as"]);
         let (contains, same_as) = (table.get("contains"), table.get("same_as"));
@@ -34,6 +41,18 @@ impl CheckKind for File {
             contains,
             same_as,
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        true
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

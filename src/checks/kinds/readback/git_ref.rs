@@ -6,6 +6,7 @@ use crate::git;
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::policy::{Comparison, Keys, Needs, Source};
 
 /// A branch or tag of the home remote that must point at the target.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -15,11 +16,25 @@ pub struct GitRef {
 }
 
 impl CheckKind for GitRef {
+    const KEYS: Keys = &[("ref", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["ref"]);
         table
             .require("ref", "\"refs/tags/{tag}\"")
             .map(|name| Self { name })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

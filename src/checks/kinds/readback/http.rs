@@ -12,6 +12,7 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::secrets;
 use crate::support::net;
 
@@ -33,6 +34,13 @@ pub struct Http {
 }
 
 impl CheckKind for Http {
+    const KEYS: Keys = &[
+        ("url", Comparison::Exact),
+        ("status", Comparison::HttpStatus),
+        ("contains", Comparison::Condition),
+        ("json", Comparison::RequiredEntries),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["url", "contains"]);
         let (status, contains) = (table.get("status"), table.get("contains"));
@@ -57,6 +65,18 @@ impl CheckKind for Http {
             contains,
             json,
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

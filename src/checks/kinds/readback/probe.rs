@@ -7,10 +7,10 @@ use super::{failure, timed_out, too_much_output};
 use crate::checks::trust;
 use crate::checks::{Answer, CheckKind, Context, Draft, Step, Stop};
 use crate::model::codes::Code;
-use crate::policy::Needs;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::Arguments;
+use crate::policy::{Comparison, Keys, Needs};
 use crate::support::process::{self, Error, Finished};
 use crate::support::text::{command_line, decode_lossy};
 
@@ -23,6 +23,11 @@ pub struct Command {
 }
 
 impl CheckKind for Command {
+    const KEYS: Keys = &[
+        ("run", Comparison::Command),
+        ("contains", Comparison::Condition),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["contains"]);
         let contains = table.get("contains");
@@ -32,6 +37,14 @@ impl CheckKind for Command {
 
     fn needs(&self) -> Needs<'_> {
         Needs::to_run(&self.run.0)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -8,9 +8,9 @@ use super::probe;
 use crate::checks::{Answer, CheckKind, Context, Draft};
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Named, Outcome};
-use crate::policy::Needs;
 use crate::policy::reader::{Table, check_name};
 use crate::policy::values::Arguments;
+use crate::policy::{Comparison, Keys, Needs};
 use crate::support::text::redact_and_shorten;
 use crate::support::text::{command_line, decode, plain};
 
@@ -93,6 +93,8 @@ pub struct Provider {
 }
 
 impl CheckKind for Provider {
+    const KEYS: Keys = &[("run", Comparison::Command)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table
             .require("run", "[\"./check-ports\"]")
@@ -101,6 +103,14 @@ impl CheckKind for Provider {
 
     fn needs(&self) -> Needs<'_> {
         Needs::to_run(&self.run.0)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

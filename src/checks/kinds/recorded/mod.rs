@@ -18,7 +18,7 @@ use crate::model::vocabulary::{Effect, Named, Outcome};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::{Arguments, OneOrMore, Period};
-use crate::policy::{Needs, Patterns, Source};
+use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::records::{
     CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, NotInputs, Record, Signers,
 };
@@ -41,6 +41,14 @@ pub struct Recorded {
 }
 
 impl CheckKind for Recorded {
+    const KEYS: Keys = &[
+        ("run", Comparison::Command),
+        ("inputs", Comparison::Inputs),
+        ("max_age", Comparison::MaxAge),
+        ("junit", Comparison::Condition),
+        ("signers", Comparison::AllowedItems),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Files, &["junit"]);
         let (inputs, max_age, junit) = (
@@ -61,6 +69,17 @@ impl CheckKind for Recorded {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of(Source::Stored)
+    }
+
+    /// An unsigned record stays in its clone, and a server could not tell who wrote it.
+    fn may_run_on_server(&self) -> bool {
+        self.signers
+            .as_ref()
+            .is_some_and(Signers::are_in_repository)
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        true
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
@@ -119,6 +138,13 @@ pub enum Attester {
 impl Named for Attester {}
 
 impl CheckKind for Attested {
+    const KEYS: Keys = &[
+        ("inputs", Comparison::Inputs),
+        ("max_age", Comparison::MaxAge),
+        ("signers", Comparison::AllowedItems),
+        ("by", Comparison::Strictest("person")),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         Some(Self {
             inputs: table.get("inputs"),
@@ -130,6 +156,17 @@ impl CheckKind for Attested {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of(Source::Stored)
+    }
+
+    /// An unsigned record stays in its clone, and a server could not tell who wrote it.
+    fn may_run_on_server(&self) -> bool {
+        self.signers
+            .as_ref()
+            .is_some_and(Signers::are_in_repository)
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        true
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

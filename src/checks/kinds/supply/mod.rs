@@ -28,7 +28,7 @@ use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
-use crate::policy::{Needs, Patterns};
+use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::secrets::redact;
 use crate::support::{parallel, text};
 use coverage::Coverage;
@@ -63,6 +63,14 @@ pub struct Supply {
 }
 
 impl CheckKind for Supply {
+    const KEYS: Keys = &[
+        ("source", Comparison::Exact),
+        ("installed", Comparison::Exact),
+        ("coverage", Comparison::Exact),
+        ("pending", Comparison::Exact),
+        ("exclude", Comparison::Exclusions),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["source", "installed"]);
         let source = table.require("source", "\"skills\"");
@@ -82,8 +90,16 @@ impl CheckKind for Supply {
         Needs {
             outcomes_of: self.coverage.0.iter().map(|(_, id)| id).collect(),
             takes_item: true,
-            ..Needs::default()
+            ..Needs::of(Source::Live)
         }
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -17,7 +17,7 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::{Outcome, Stage};
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::suspect::Syntax;
-use crate::policy::{Needs, Source};
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::support::{files, paths, text};
 use crate::tasks::task_state::{ClaimStatus, TaskState, Work};
 use crate::tasks::{ParsedTask, TaskFile};
@@ -41,6 +41,8 @@ pub struct Task {
 }
 
 impl CheckKind for Task {
+    const KEYS: Keys = &[("path", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Text, &["path"]);
         let path = table.require("path", "\"TASK.toml\"")?;
@@ -49,6 +51,14 @@ impl CheckKind for Task {
 
     fn needs(&self) -> Needs<'_> {
         Needs::of(Source::OtherChecks)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        true
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -14,10 +14,10 @@ use crate::model::attempt::Attempt;
 use crate::model::codes::Code;
 use crate::model::receipt::{Observation, Vacancy};
 use crate::model::vocabulary::{Effect, Outcome};
-use crate::policy::Patterns;
 use crate::policy::reader::{Refusal, Table};
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
+use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::support::text;
 
 const NEWEST_ERRORS_SHOWN: usize = 5;
@@ -44,6 +44,15 @@ pub struct ToolFailures {
 }
 
 impl CheckKind for ToolFailures {
+    const KEYS: Keys = &[
+        ("logs", Comparison::Exact),
+        ("records", Comparison::Exact),
+        ("workflow", Comparison::Exact),
+        ("threshold", Comparison::Exact),
+        ("thresholds", Comparison::Exact),
+        ("window", Comparison::Exact),
+    ];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         table.doubt(Syntax::Files, &["logs"]);
         let window = table.get("window");
@@ -77,6 +86,18 @@ impl CheckKind for ToolFailures {
             table.refuse("logs", refusal);
         }
         Some(check)
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        false
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {

@@ -15,6 +15,7 @@ use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
+use crate::policy::{Comparison, Keys, Needs, Source};
 use crate::support::placeholders::version_of;
 use crate::support::text::redact_and_shorten;
 use crate::support::{files, text};
@@ -30,11 +31,25 @@ pub struct Version {
 }
 
 impl CheckKind for Version {
+    const KEYS: Keys = &[("paths", Comparison::Exact)];
+
     fn read(table: &Table<'_>) -> Option<Self> {
         let paths = table.get_in("paths", Some(Syntax::Files));
         Some(Self {
             paths: paths.unwrap_or_default(),
         })
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs::of(Source::Live)
+    }
+
+    fn may_run_on_server(&self) -> bool {
+        true
+    }
+
+    fn may_run_at_agent_stop(&self) -> bool {
+        false
     }
 
     fn run(&self, context: &Context<'_>) -> Answer {
