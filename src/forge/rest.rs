@@ -57,7 +57,7 @@ pub struct Connection {
     root: Url,
     token: Option<String>,
     octocrab: octocrab::Octocrab,
-    runtime: net::Runtime,
+    http: net::Client,
 }
 
 /// One caller's use of a connection, with a deadline of its own.
@@ -90,12 +90,8 @@ impl Connection {
                 format!("the {name} token holds a space or a character that no token has");
             return Err(Error::Setup(message));
         }
-        let http = net::client_builder(MAX_REQUEST_TIME)
-            .redirect(reqwest::redirect::Policy::none())
-            // Nothing drives the runtime between requests, so an idle socket would close unseen.
-            .pool_max_idle_per_host(0)
-            .build()
-            .map_err(|error| Error::Setup(net::root_cause(&error)))?;
+        let http = net::Client::new(reqwest::redirect::Policy::none())
+            .map_err(|error| Error::Setup(error.to_string()))?;
         let root = root_url(root).ok_or_else(|| {
             let name = service.url_variable;
             Error::Setup(format!("{name} must be an http(s) URL without credentials"))
@@ -106,16 +102,14 @@ impl Connection {
         if let Some(token) = &token {
             builder = builder.personal_token(token.clone());
         }
-        let runtime = net::Runtime::new().map_err(unreachable)?;
-        // octocrab starts a task as it is built.
         let octocrab =
-            runtime.block_on(async { builder.build_with_reqwest(http).map_err(unreachable) })?;
+            http.wrap(|client| builder.build_with_reqwest(client).map_err(unreachable))?;
         Ok(Self {
             service,
             root,
             token,
             octocrab,
-            runtime,
+            http,
         })
     }
 
@@ -138,7 +132,13 @@ impl Connection {
         crate::support::text::redact_and_shorten(&message, 200)
     }
 
-    async fn send(&self, method: &Method, url: &Url, body: Option<&Value>) -> Result<Response> {
+    fn send(
+        &self,
+        method: &Method,
+        url: &Url,
+        body: Option<&Value>,
+        timeout: Duration,
+    ) -> Result<Response> {
         let mut request = http::Request::builder()
             .method(method)
             .uri(url.as_str())
@@ -152,16 +152,28 @@ impl Connection {
             .octocrab
             .build_request(request, body.as_ref())
             .map_err(unreachable)?;
-        let response = self.octocrab.execute(request).await.map_err(unreachable)?;
-        let mut response = reqwest::Response::from(response.map(reqwest::Body::wrap));
-        let body = net::read_body(&mut response, MAX_BODY).await;
+        let sending = async {
+            match self.octocrab.execute(request).await {
+                Ok(response) => Ok(response.map(reqwest::Body::wrap).into()),
+                Err(error) => Err(net::Error::Transport(net::root_cause(&error))),
+            }
+        };
+        let response = self.http.send_with(sending, timeout)?;
         let too_large = || Error::TooLarge(text::bytes(MAX_BODY));
-        let body = body.map_err(unreachable)?.ok_or_else(too_large)?;
         Ok(Response {
             status: response.status().as_u16(),
-            headers: std::mem::take(response.headers_mut()),
-            body,
+            headers: response.headers().clone(),
+            body: response.body(MAX_BODY)?.ok_or_else(too_large)?,
         })
+    }
+}
+
+impl From<net::Error> for Error {
+    fn from(error: net::Error) -> Self {
+        match error {
+            net::Error::Timeout => Self::Timeout,
+            other => unreachable(other),
+        }
     }
 }
 
@@ -334,9 +346,7 @@ impl Client<'_> {
         if time.is_zero() {
             return Err(Error::Timeout);
         }
-        let work =
-            async { tokio::time::timeout(time, self.connection.send(method, url, body)).await };
-        (self.connection.runtime.block_on(work)).unwrap_or(Err(Error::Timeout))
+        self.connection.send(method, url, body, time)
     }
 }
 

@@ -7,7 +7,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use gix::url::Scheme;
-use reqwest::{RequestBuilder, StatusCode, Url, redirect};
+use reqwest::{Method, RequestBuilder, StatusCode, Url, redirect};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -33,17 +33,11 @@ pub enum Unanswered {
     #[error("its LFS store cannot be read: {0}")]
     Folder(std::io::Error),
     #[error("its LFS server did not answer: {0}")]
-    Silent(String),
+    Silent(#[from] net::Error),
     #[error("its LFS server answered {0}")]
     Status(u16),
     #[error("its LFS server's reply does not say which objects it has")]
     Reply,
-}
-
-impl From<reqwest::Error> for Unanswered {
-    fn from(error: reqwest::Error) -> Self {
-        Self::Silent(net::root_cause(&error.without_url()))
-    }
 }
 
 /// As `git-lfs-authenticate` prints it.
@@ -109,8 +103,7 @@ impl Lfs<'_> {
             }
             _ => return Err(Unanswered::Address),
         };
-        let runtime = net::Runtime::new().map_err(|error| Unanswered::Silent(error.to_string()))?;
-        runtime.block_on(self.ask_server(server, pointers))
+        self.ask_server(server, pointers)
     }
 
     fn named_lfs_url(&self, remote: &str, commit: ObjectId) -> Option<String> {
@@ -153,7 +146,7 @@ impl Lfs<'_> {
         serde_json::from_slice(&output_of(command, String::new())?).ok()
     }
 
-    async fn ask_server(
+    fn ask_server(
         &self,
         server: Server,
         pointers: &[&LfsPointer],
@@ -168,8 +161,7 @@ impl Lfs<'_> {
                 attempt.stop()
             }
         };
-        let client = net::client_builder(BOUNDS.timeout);
-        let client = client.redirect(redirect::Policy::custom(stays)).build()?;
+        let client = net::Client::new(redirect::Policy::custom(stays))?;
         let mut headers = server.header;
         // A CI checkout leaves its token here.
         let mut bare = url.clone();
@@ -198,21 +190,25 @@ impl Lfs<'_> {
                     Some((user, password)) => {
                         let mut url = bare.clone();
                         let _ = url.set_username("");
-                        client.post(url).basic_auth(user, Some(password))
+                        client
+                            .request(Method::POST, url)
+                            .basic_auth(user, Some(password))
                     }
                     None => (headers.iter())
-                        .fold(client.post(url.clone()), |all, (k, v)| all.header(k, v)),
+                        .fold(client.request(Method::POST, url.clone()), |all, (k, v)| {
+                            all.header(k, v)
+                        }),
                 };
                 let request = request.header("accept", MEDIA_TYPE);
                 request
                     .header("content-type", MEDIA_TYPE)
                     .body(body.to_string())
             };
-            let mut reply = send(request(&login)).await;
+            let mut reply = send(&client, request(&login));
             if matches!(reply, Err(Unanswered::Status(401))) && login.is_none() {
                 login = self.stored_login(&bare);
                 if login.is_some() {
-                    reply = send(request(&login)).await;
+                    reply = send(&client, request(&login));
                 }
             }
             held.extend(held_in(&reply?, batch)?);
@@ -241,12 +237,12 @@ pub(in crate::git) fn output_of(mut command: Command, input: String) -> Option<V
     finished.status.success().then_some(finished.stdout)
 }
 
-async fn send(request: RequestBuilder) -> Result<BatchReply, Unanswered> {
-    let mut response = request.send().await?;
+fn send(client: &net::Client, request: RequestBuilder) -> Result<BatchReply, Unanswered> {
+    let response = client.send(request, BOUNDS.timeout)?;
     if response.status() != StatusCode::OK {
         return Err(Unanswered::Status(response.status().as_u16()));
     }
-    let body = net::read_body(&mut response, BOUNDS.max_output).await?;
+    let body = response.body(BOUNDS.max_output)?;
     serde_json::from_slice(&body.ok_or(Unanswered::Reply)?).map_err(|_| Unanswered::Reply)
 }
 

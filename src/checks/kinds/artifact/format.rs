@@ -1,20 +1,30 @@
-//! Tells a file's format by its first bytes.
+//! Recognises archives and compressed files, by their first bytes or by their names.
 
+use infer::archive;
+
+/// The size of a tar header, which is as much of a file as [`Format::of`] needs.
 pub const BLOCK: usize = 512;
 
-const UNSUPPORTED: [(&[u8], &str); 12] = [
-    (b"\xfd7zXZ\0", "xz"),
-    (b"\x5d\0\0\x80\0", "lzma"),
-    (b"\x28\xb5\x2f\xfd", "zstd"),
-    (b"\x04\x22\x4d\x18", "lz4"),
-    (b"LZIP\x01", "lzip"),
-    (b"\x1f\x9d\x90", "compress"),
-    (b"7z\xbc\xaf\x27\x1c", "7z"),
-    (b"Rar!\x1a\x07", "rar"),
-    (b"!<arch>\ndebian-binary", "deb"),
-    (b"\xed\xab\xee\xdb", "rpm"),
-    (b"xar!\0", "xar"),
-    (b"MSCF\0\0\0\0", "cab"),
+/// The formats that closeout recognises but cannot unpack.
+const UNSUPPORTED: [(infer::Matcher, &str); 13] = [
+    (archive::is_xz, "xz"),
+    (archive::is_zst, "zstd"),
+    (archive::is_lz4, "lz4"),
+    (archive::is_7z, "7z"),
+    (archive::is_rar, "rar"),
+    (archive::is_deb, "deb"),
+    (archive::is_rpm, "rpm"),
+    // `infer` does not know these two.
+    (|start| start.starts_with(b"\x5d\0\0\x80\0"), "lzma"),
+    (|start| start.starts_with(b"xar!\0"), "xar"),
+    // For these, `infer` compares so few bytes that an ordinary file could match.
+    (
+        |start| matches!(start, [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..]),
+        "bzip2",
+    ),
+    (|start| start.starts_with(b"LZIP\x01"), "lzip"),
+    (|start| start.starts_with(b"\x1f\x9d\x90"), "compress"),
+    (|start| start.starts_with(b"MSCF\0\0\0\0"), "cab"),
 ];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -28,21 +38,20 @@ pub enum Format {
 
 impl Format {
     pub fn of(start: &[u8]) -> Self {
-        match start {
-            _ if is_tar_header(start) => Self::Tar,
-            [0x1f, 0x8b, 8, ..] => Self::Gzip,
-            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] | [b'P', b'K', 7, 8, ..] => Self::Zip,
-            [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => Self::Unsupported("bzip2"),
-            _ => {
-                let known = UNSUPPORTED
-                    .iter()
-                    .find(|(magic, _)| start.starts_with(magic));
-                known.map_or(Self::Plain, |(_, name)| Self::Unsupported(name))
-            }
+        if is_tar_header(start) {
+            Self::Tar
+        } else if archive::is_gz(start) {
+            Self::Gzip
+        } else if archive::is_zip(start) {
+            Self::Zip
+        } else {
+            let known = UNSUPPORTED.iter().find(|(matches, _)| matches(start));
+            known.map_or(Self::Plain, |(_, name)| Self::Unsupported(name))
         }
     }
 
-    /// What the name promises. An error page that was saved as `app.zip` must not pass as a plain file.
+    /// The format that a file's extension promises. An error page that was saved as `app.zip` must
+    /// not pass as a plain file.
     pub fn named(name: &str) -> Self {
         match name
             .rsplit_once('.')
@@ -61,7 +70,7 @@ impl Format {
     }
 }
 
-/// The oldest tars have no magic word, but all have a checksum.
+/// The oldest tar files have no magic word, so `infer` misses them. Every tar header has a checksum.
 fn is_tar_header(start: &[u8]) -> bool {
     let Some(block) = start.get(..BLOCK) else {
         return false;
@@ -72,4 +81,23 @@ fn is_tar_header(start: &[u8]) -> bool {
     &block[257..263] == b"ustar\0"
         || &block[257..265] == b"ustar  \0"
         || stored.is_some() && stored == header.cksum().ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Format;
+
+    #[test]
+    fn zstd_is_recognised_after_the_skippable_frame_that_pzstd_writes() {
+        let start = b"\x50\x2a\x4d\x18\x04\0\0\0size\x28\xb5\x2f\xfd";
+        assert!(Format::of(start) == Format::Unsupported("zstd"));
+    }
+
+    #[test]
+    fn text_that_resembles_a_magic_number_is_plain() {
+        let mustard = format!("{}mustard{}", " ".repeat(256), " ".repeat(300));
+        for text in ["BZh is a prefix", "LZIP notes", "MSCF notes", &mustard] {
+            assert!(Format::of(text.as_bytes()) == Format::Plain, "{text}");
+        }
+    }
 }

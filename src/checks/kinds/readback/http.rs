@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use reqwest::{Url, redirect};
+use reqwest::{Method, Url, redirect};
 use serde_json::Value;
 
 use super::expected::Expected;
 use super::{failure, timed_out, too_much_output};
-use crate::checks::{Answer, CheckKind, Context, Draft, Stop};
+use crate::checks::{Answer, CheckKind, Context, Stop};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Outcome;
 use crate::policy::reader::Table;
@@ -95,12 +95,8 @@ impl CheckKind for Http {
             context.need_network()?;
             answer.was_not_invoked = false;
             let mut redirect = None;
-            let seen = net::Runtime::new()
-                .map_err(|error| cannot_ask(context, &error))
-                .and_then(|runtime| {
-                    runtime.block_on(get(context, self, &url, &shown, &mut redirect))
-                })
-                .and_then(|(status, body)| {
+            let seen =
+                get(context, self, &url, &shown, &mut redirect).and_then(|(status, body)| {
                     answer.fact("status", status);
                     self.compare(context, &body, &shown)?;
                     Ok(format!("answered {status} as expected"))
@@ -188,7 +184,7 @@ struct Redirect {
 }
 
 impl Redirect {
-    fn of(asked: &str, response: &reqwest::Response) -> Option<Self> {
+    fn of(asked: &str, response: &net::Response<'_>) -> Option<Self> {
         let (mut asked, reached) = (Url::parse(asked).ok()?, response.url());
         let offered = (response.headers().get("location"))
             .filter(|_| response.status().is_redirection())
@@ -222,7 +218,7 @@ fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
 }
 
 /// The status, once it is known to be the right one, and the body if anything is asked of it.
-async fn get(
+fn get(
     context: &Context<'_>,
     keys: &Http,
     url: &str,
@@ -232,31 +228,27 @@ async fn get(
     let expects_redirect = keys
         .status
         .is_some_and(|status| (300..400).contains(&status));
-    let client = net::client_builder(context.check.timeout.0)
-        .redirect(if expects_redirect {
-            redirect::Policy::none()
-        } else {
-            redirect::Policy::limited(10)
-        })
-        .referer(false)
-        .build()
-        .map_err(|error| cannot_ask(context, &error))?;
-    let no_answer = |error: reqwest::Error| match error {
-        _ if error.is_timeout() => timed_out(context, shown),
-        _ if error.is_builder() => cannot_ask(context, &error.without_url()),
-        _ => failure(
-            context,
-            format!(
-                "{shown} did not answer: {}",
-                net::root_cause(&error.without_url())
-            ),
+    let redirects = if expects_redirect {
+        redirect::Policy::none()
+    } else {
+        redirect::Policy::limited(10)
+    };
+    let no_answer = |error| match error {
+        net::Error::Timeout => timed_out(context, shown),
+        net::Error::Transport(cause) => {
+            failure(context, format!("{shown} did not answer: {cause}"))
+        }
+        net::Error::Setup(cause) => context.stop(
+            Code::ProviderFailed,
+            format!("the request could not be made: {cause}"),
+            "check the `url`, the proxy variables and the system's certificates",
         ),
     };
-    let mut response = client
-        .get(url)
-        .header("cache-control", "no-cache")
-        .send()
-        .await
+    let client = net::Client::new(redirects).map_err(no_answer)?;
+    let request = client.request(Method::GET, url);
+    let request = request.header("cache-control", "no-cache");
+    let response = client
+        .send(request, context.check.timeout.0)
         .map_err(no_answer)?;
     *redirected = Redirect::of(url, &response);
     let status = response.status().as_u16();
@@ -274,7 +266,7 @@ async fn get(
     if keys.contains.is_none() && keys.json.is_empty() {
         return Ok((status, Vec::new()));
     }
-    let body = net::read_body(&mut response, context.check.max_output.0).await;
+    let body = response.body(context.check.max_output.0);
     match body.map_err(no_answer)? {
         Some(body) => Ok((status, body)),
         None => Err(too_much_output(context, shown)),
@@ -285,10 +277,4 @@ async fn get(
 fn is_equal(found: &Value, expected: &Value) -> bool {
     found == expected
         || (found.is_f64() || expected.is_f64()) && found.as_f64() == expected.as_f64()
-}
-
-fn cannot_ask(context: &Context<'_>, error: &(dyn std::error::Error + 'static)) -> Box<Draft> {
-    let what = format!("the request could not be made: {}", net::root_cause(error));
-    let next = "check the `url`, the proxy variables and the system's certificates";
-    context.stop(Code::ProviderFailed, what, next)
 }
