@@ -1,12 +1,11 @@
 //! GitLab's API for the notes of merge request 7 in project 42, on loopback and under a prefix.
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use serde_json::{Value, json};
 
-use crate::actions::fake::{Request, Response};
 use crate::support::Cmd;
+use crate::support::http::{Request, Response, Server};
 
 pub const TOKEN: &str = "fake-access-token";
 /// It has the scope `read_api`.
@@ -31,19 +30,10 @@ pub struct GitLab(Arc<Mutex<State>>);
 
 impl GitLab {
     pub fn start() -> Self {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        let state = Arc::new(Mutex::new(State {
-            url: format!("http://{}{PREFIX}", listener.local_addr().unwrap()),
-            ..State::default()
-        }));
+        let state = Arc::<Mutex<State>>::default();
         let shared = state.clone();
-        std::thread::spawn(move || {
-            for stream in listener.incoming().map_while(Result::ok) {
-                if let Some(request) = Request::read(&stream) {
-                    shared.lock().unwrap().answer(&request).write(&stream);
-                }
-            }
-        });
+        let server = Server::start(move |request| shared.lock().unwrap().answer(request));
+        state.lock().unwrap().url = server.url() + PREFIX;
         Self(state)
     }
 

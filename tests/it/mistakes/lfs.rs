@@ -1,11 +1,9 @@
 //! Git LFS pointers that would not become files.
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
-
 use serde_json::json;
 
 use super::push;
+use crate::support::http::{Response, Server};
 use crate::support::{Repo, Run, skip};
 
 const STRAY: &str = "lfs_pointer_stray";
@@ -37,26 +35,14 @@ fn release(repo: &Repo) -> Run {
 
 /// A loopback LFS server that wants a password, and then always gives this reply.
 fn serve(status: u16, reply: String) -> String {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let url = format!("http://{}/store", listener.local_addr().unwrap());
-    std::thread::spawn(move || {
-        for stream in listener.incoming().flatten() {
-            let mut reader = BufReader::new(&stream);
-            let lines = reader.by_ref().lines().map_while(Result::ok);
-            let head = Vec::from_iter(lines.take_while(|line| !line.is_empty()));
-            let field = |name| head.iter().find_map(|line| line.strip_prefix(name));
-            let mut body = vec![0; field("content-length: ").unwrap().parse().unwrap()];
-            reader.read_exact(&mut body).unwrap();
-            assert!(head[0].starts_with("POST /store/objects/batch "));
-            let is_known = matches!(field("authorization: "), Some("Basic YTpi" | "Ticket"));
-            let (status, length) = (if is_known { status } else { 401 }, reply.len());
-            let _ = write!(
-                &stream,
-                "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {length}\r\n\r\n{reply}"
-            );
-        }
+    let server = Server::start(move |request| {
+        assert_eq!(request.method, "POST");
+        assert_eq!(request.target, "/store/objects/batch");
+        let login = request.headers.get("authorization").map(String::as_str);
+        let is_known = matches!(login, Some("Basic YTpi" | "Ticket"));
+        Response::bytes(if is_known { status } else { 401 }, reply.as_str())
     });
-    url
+    server.url() + "/store"
 }
 
 #[test]

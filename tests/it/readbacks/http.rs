@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 
-use super::server::{Server, response};
 use super::{ask, assert_outcome, with_check};
+use crate::support::http::{Reply, Response, Server};
 use crate::support::{CLOSEOUT, Repo, Run};
 
 fn with_url(url: &str, keys: &str) -> Repo {
@@ -22,11 +22,11 @@ fn ask_with(repo: &Repo, variable: &str, value: &str) -> Run {
 
 #[test]
 fn the_answer_must_name_this_commit() {
-    let server = Server::start(|head| {
-        let path = head.split([' ', '/']).nth(2).unwrap();
-        response(
-            "200 OK",
-            &format!(r#"{{"build": {{"commit": "{path}", "up": true, "n": 1.0}}}}"#),
+    let server = Server::start(|request| {
+        let path = request.path.trim_start_matches('/');
+        Response::bytes(
+            200,
+            format!(r#"{{"build": {{"commit": "{path}", "up": true, "n": 1.0}}}}"#),
         )
     });
     let json = "json = { '/build/commit' = '{commit}', '/build/up' = true, '/build/n' = 1 }";
@@ -44,12 +44,12 @@ fn the_answer_must_name_this_commit() {
 
 #[test]
 fn a_wrong_answer_fails_and_is_not_forwarded() {
-    for (head, keys) in [
-        ("503 Down", ""),
-        ("200 OK", "status = 204"),
-        ("200 OK", "json = { '/a' = 1 }"),
+    for (status, keys) in [
+        (503, ""),
+        (200, "status = 204"),
+        (200, "json = { '/a' = 1 }"),
     ] {
-        let server = Server::start(move |_| response(head, "RAW-BODY"));
+        let server = Server::start(move |_| Response::bytes(status, "RAW-BODY"));
         let run = ask(&with_url(&server.url(), keys));
         assert_outcome(&run, "fail", &["evidence_failed"]);
         run.never_says("RAW-BODY").has_verdicts("warn", "block");
@@ -71,11 +71,11 @@ fn a_refused_connection_fails_and_shows_no_credentials() {
 
 #[test]
 fn redirects_are_followed_unless_one_is_expected() {
-    let server = Server::start(|head| {
-        if head.starts_with("GET /old") {
-            response("301 Moved\r\nlocation: /new", "")
+    let server = Server::start(|request| {
+        if request.path == "/old" {
+            Response::bytes(301, "").header("Location", "/new")
         } else {
-            response("200 OK", "here")
+            Response::bytes(200, "here")
         }
     });
     for (keys, codes) in [
@@ -93,10 +93,10 @@ fn redirects_are_followed_unless_one_is_expected() {
 
 #[test]
 fn a_login_page_is_named_without_its_query_and_a_slash_is_no_other_path() {
-    let server = Server::start(|head| match head.split(' ').nth(1).unwrap() {
-        "/app" => response("302 Found\r\nlocation: /login;id=PRIVATE?state=PRIVATE", ""),
-        "/docs" => response("301 Moved\r\nlocation: /docs/", ""),
-        _ => response("200 OK", "Sign in"),
+    let server = Server::start(|request| match request.target.as_str() {
+        "/app" => Response::bytes(302, "").header("Location", "/login;id=PRIVATE?state=PRIVATE"),
+        "/docs" => Response::bytes(301, "").header("Location", "/docs/"),
+        _ => Response::bytes(200, "Sign in"),
     });
     let at = |path: &str, keys| ask(&with_url(&format!("{}{path}", server.url()), keys));
     at("/app", "")
@@ -116,7 +116,7 @@ fn a_short_value_that_differs_is_shown_and_no_other() {
     let body = serde_json::json!({
         "v": "1.1.0", "n": 3, "long": "PRIVATE".repeat(20), "all": {"a": "PRIVATE"}, "password": "PRIVATE", "t": token,
     });
-    let server = Server::start(move |_| response("200 OK", &body.to_string()));
+    let server = Server::start(move |_| Response::bytes(200, body.to_string()));
     for (name, shown) in [
         ("v", "1.1.0"),
         ("n", "it is 3"),
@@ -139,13 +139,13 @@ fn a_short_value_that_differs_is_shown_and_no_other() {
 
 #[test]
 fn a_request_is_bounded_in_time_and_size() {
-    let silent = Server::start(|_| String::new());
+    let silent = Server::start(|_| Reply::Hang);
     assert_outcome(
         &ask(&with_url(&silent.url(), "timeout = '200ms'")),
         "block",
         &["provider_timeout"],
     );
-    let flooding = Server::start(|_| response("200 OK", &"x".repeat(262_145)));
+    let flooding = Server::start(|_| Response::bytes(200, "x".repeat(262_145)));
     assert_outcome(
         &ask(&with_url(&flooding.url(), "contains = 'x'")),
         "block",
@@ -155,7 +155,7 @@ fn a_request_is_bounded_in_time_and_size() {
 
 #[test]
 fn offline_it_is_unknown_and_says_how_to_settle_it() {
-    let server = Server::start(|_| response("200 OK", ""));
+    let server = Server::start(|_| Response::bytes(200, ""));
     let repo = with_url(&server.url(), "");
     let run = repo.gate("--check it");
     assert_outcome(&run, "unknown", &["evidence_missing"]);
@@ -169,15 +169,15 @@ fn offline_it_is_unknown_and_says_how_to_settle_it() {
 
 #[test]
 fn the_github_token_is_not_sent_to_a_site() {
-    let server = Server::start(|_| response("200 OK", ""));
+    let server = Server::start(|_| Response::bytes(200, ""));
     ask_with(&with_url(&server.url(), ""), "GITHUB_TOKEN", "token-value").exits(0);
-    assert!(!server.requests()[0].contains("token-value"));
+    assert!(!format!("{:?}", server.requests()[0]).contains("token-value"));
 }
 
 #[test]
 fn a_proxy_variable_is_honoured() {
-    let site = Server::start(|_| response("200 OK", "direct"));
-    let proxy = Server::start(|_| response("200 OK", "proxied"));
+    let site = Server::start(|_| Response::bytes(200, "direct"));
+    let proxy = Server::start(|_| Response::bytes(200, "proxied"));
     let repo = with_url(&site.url(), "contains = 'proxied'");
     assert_outcome(&ask_with(&repo, "http_proxy", &proxy.url()), "pass", &[]);
     assert!(site.requests().is_empty());
@@ -207,7 +207,7 @@ fn certificates_are_verified_against_the_systems_store() {
                 stream,
             )
         },
-        |_| response("200 OK", "secure"),
+        |_| Response::bytes(200, "secure"),
     );
 
     let repo = with_url(

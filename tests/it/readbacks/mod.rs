@@ -5,7 +5,6 @@ mod http;
 mod layers;
 mod probes;
 mod providers;
-mod server;
 mod story;
 mod trust;
 

@@ -4,16 +4,16 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::json;
 
-use super::server::{Server, response};
 use crate::support::Repo;
+use crate::support::http::{Response, Server};
 
 #[test]
 fn the_build_passed_and_the_site_is_down() {
     let deployed = Arc::new(Mutex::new(None::<String>));
     let served = deployed.clone();
     let site = Server::start(move |_| match &*served.lock().unwrap() {
-        Some(commit) => response("200 OK", commit),
-        None => response("503 Down", ""),
+        Some(commit) => Response::bytes(200, commit.as_str()),
+        None => Response::bytes(503, ""),
     });
     let repo = Repo::published();
     repo.commit_policy(&format!(

@@ -1,6 +1,7 @@
 //! The harness. A [`Repo`] lives in a sealed sandbox; running something in it gives a [`Run`].
 
 mod command;
+pub mod http;
 mod repo;
 mod run;
 mod sandbox;

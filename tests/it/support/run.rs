@@ -1,8 +1,19 @@
 //! What a process did. Every assertion here shows the whole transcript when it fails.
 
 use std::fmt;
+use std::sync::LazyLock;
 
 use serde_json::Value;
+
+use super::{CLOSEOUT, Repo};
+
+/// Every finding code, as `closeout explain` lists them.
+static CODES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    let folder = Repo::plain_folder();
+    let run = folder.command(CLOSEOUT).args("explain --format json").run();
+    let rows = run.exits(0).list("codes").iter();
+    rows.map(|row| text(&row["code"]).to_owned()).collect()
+});
 
 pub struct Run {
     pub(super) command: String,
@@ -35,13 +46,13 @@ impl Run {
 
     #[track_caller]
     pub fn has(&self, code: &str) -> &Self {
-        assert!(self.codes().contains(&code), "expected {code}\n{self}");
+        assert!(!self.findings(code).is_empty(), "expected {code}\n{self}");
         self
     }
 
     #[track_caller]
     pub fn lacks(&self, code: &str) -> &Self {
-        let found = self.codes().contains(&code);
+        let found = !self.findings(code).is_empty();
         assert!(!found, "did not expect {code}\n{self}");
         self
     }
@@ -49,6 +60,9 @@ impl Run {
     /// The findings have these codes and no others.
     #[track_caller]
     pub fn has_only(&self, codes: &[&str]) -> &Self {
+        for code in codes {
+            self.assert_is_code(code);
+        }
         let mut expected = codes.to_vec();
         expected.sort_unstable();
         assert_eq!(self.codes(), expected, "wrong codes\n{self}");
@@ -133,6 +147,7 @@ impl Run {
 
     #[track_caller]
     pub fn findings(&self, code: &str) -> Vec<&Value> {
+        self.assert_is_code(code);
         let findings = self.list("findings").iter();
         findings.filter(|finding| finding["code"] == code).collect()
     }
@@ -140,6 +155,7 @@ impl Run {
     /// The one finding with this code.
     #[track_caller]
     pub fn finding(&self, code: &str) -> &Value {
+        self.assert_is_code(code);
         self.only("findings", "code", code)
     }
 
@@ -169,6 +185,16 @@ impl Run {
         found[0]
     }
 
+    /// Rejects a misspelt code, which no run could report and so every run would lack.
+    ///
+    /// A provider's own code is accepted in a run that reports it. To assert that one is absent,
+    /// use [`Self::has_only`] or [`Self::codes`].
+    #[track_caller]
+    fn assert_is_code(&self, code: &str) {
+        let is_code = self.codes().contains(&code) || CODES.iter().any(|known| known == code);
+        assert!(is_code, "`{code}` is not a finding code\n{self}");
+    }
+
     fn mentions(&self, text: &str) -> bool {
         self.stdout.contains(text) || self.stderr.contains(text)
     }
@@ -187,4 +213,11 @@ impl fmt::Display for Run {
         }
         write!(f, "--- stderr\n{}", self.stderr)
     }
+}
+
+#[test]
+#[should_panic(expected = "`file_too_big` is not a finding code")]
+fn a_misspelt_code_fails_the_test() {
+    let run = Repo::topic().gate("--stage push");
+    run.lacks("file_too_large").lacks("file_too_big");
 }

@@ -3,17 +3,15 @@
 //! Its API has a path prefix, as GitHub Enterprise Server's does. Give it answers with
 //! [`GitHub::serve`], and point a command at it with [`GitHub::connect`].
 
-mod http;
 mod writes;
 
-use std::io::Read;
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex, MutexGuard};
 
-pub use http::{Request, Response};
 use serde_json::Value;
 
 use crate::support::Cmd;
+pub use crate::support::http::Response;
+use crate::support::http::{Reply, Request, Server};
 
 pub const TOKEN: &str = "fake-token-for-tests";
 pub const REPOSITORY: &str = "acme/app";
@@ -44,18 +42,10 @@ pub struct GitHub(Arc<Mutex<State>>);
 
 impl GitHub {
     pub fn start() -> Self {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
-        let state = Arc::new(Mutex::new(State {
-            url: format!("http://{}", listener.local_addr().unwrap()),
-            ..State::default()
-        }));
+        let state = Arc::<Mutex<State>>::default();
         let shared = state.clone();
-        std::thread::spawn(move || {
-            for stream in listener.incoming().map_while(Result::ok) {
-                let state = shared.clone();
-                std::thread::spawn(move || handle(&state, &stream));
-            }
-        });
+        let server = Server::start(move |request| shared.lock().unwrap().reply(request.clone()));
+        state.lock().unwrap().url = server.url();
         Self(state)
     }
 
@@ -91,41 +81,32 @@ impl GitHub {
         self.state().faults.push((request.to_owned(), times, fault));
     }
 
+    /// Every request so far, with the API's prefix removed from its path.
     pub fn requests(&self) -> Vec<Request> {
         self.state().requests.clone()
     }
 }
 
-fn handle(state: &Mutex<State>, mut stream: &TcpStream) {
-    let Some(mut request) = Request::read(stream) else {
-        return;
-    };
-    let is_api = request.path.starts_with(PREFIX);
-    if is_api {
-        request.path.drain(..PREFIX.len());
-    }
-    let mut state = state.lock().unwrap();
-    state.requests.push(request.clone());
-    let response = match state.take_fault(&request) {
-        Some(Fault::Answer(response)) => response,
-        Some(Fault::LostAnswer) => {
-            state.answer(&request);
-            Response::bytes(502, "<html>Bad Gateway</html>")
-        }
-        Some(Fault::Hang) => {
-            drop(state);
-            let _ = stream.read_to_end(&mut Vec::new());
-            return;
-        }
-        Some(Fault::Disconnect) => return,
-        None if is_api => state.answer(&request),
-        None => Response::error(404, "Not Found"),
-    };
-    drop(state);
-    response.write(stream);
-}
-
 impl State {
+    fn reply(&mut self, mut request: Request) -> Reply {
+        let is_api = request.path.starts_with(PREFIX);
+        if is_api {
+            request.path.drain(..PREFIX.len());
+        }
+        self.requests.push(request.clone());
+        match self.take_fault(&request) {
+            Some(Fault::Answer(response)) => response.into(),
+            Some(Fault::LostAnswer) => {
+                self.answer(&request);
+                Response::bytes(502, "<html>Bad Gateway</html>").into()
+            }
+            Some(Fault::Hang) => Reply::Hang,
+            Some(Fault::Disconnect) => Reply::Disconnect,
+            None if is_api => self.answer(&request).into(),
+            None => Response::error(404, "Not Found").into(),
+        }
+    }
+
     fn take_fault(&mut self, request: &Request) -> Option<Fault> {
         let line = format!("{} {}", request.method, request.path);
         let mut faults = self.faults.iter_mut();

@@ -1,18 +1,84 @@
-//! Just enough HTTP/1.1: one request a connection.
+//! The HTTP server on loopback that every fake service uses. It speaks just enough HTTP/1.1, with
+//! one request on each connection.
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpStream;
+use std::net::{Ipv4Addr, TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
+
+pub struct Server {
+    pub port: u16,
+    requests: Arc<Mutex<Vec<Request>>>,
+}
+
+/// What the server does with a request.
+pub enum Reply {
+    Send(Response),
+    /// Keeps the connection open, without a response, until the client gives up.
+    Hang,
+    /// Closes the connection without a response.
+    Disconnect,
+}
+
+impl From<Response> for Reply {
+    fn from(response: Response) -> Self {
+        Self::Send(response)
+    }
+}
+
+impl Server {
+    pub fn start<R: Into<Reply>>(answer: impl Fn(&Request) -> R + Send + Sync + 'static) -> Self {
+        Self::over(|stream| stream, answer)
+    }
+
+    /// Like [`Self::start`], but passes each connection through `wrap`, which can add TLS.
+    pub fn over<S: Read + Write + Send + 'static, R: Into<Reply>>(
+        wrap: impl Fn(TcpStream) -> S + Send + 'static,
+        answer: impl Fn(&Request) -> R + Send + Sync + 'static,
+    ) -> Self {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let port = listener.local_addr().unwrap().port();
+        let requests = Arc::<Mutex<Vec<Request>>>::default();
+        let seen = requests.clone();
+        let serve = Arc::new(move |mut stream: S| {
+            let Some(request) = Request::read(&mut stream) else {
+                return;
+            };
+            seen.lock().unwrap().push(request.clone());
+            match answer(&request).into() {
+                Reply::Send(response) => response.write(&mut stream),
+                Reply::Hang => drop(stream.read_to_end(&mut Vec::new())),
+                Reply::Disconnect => {}
+            }
+        });
+        std::thread::spawn(move || {
+            for stream in listener.incoming().map_while(Result::ok) {
+                let (serve, stream) = (serve.clone(), wrap(stream));
+                std::thread::spawn(move || serve(stream));
+            }
+        });
+        Self { port, requests }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}", self.port)
+    }
+
+    /// Every request so far, oldest first.
+    pub fn requests(&self) -> Vec<Request> {
+        self.requests.lock().unwrap().clone()
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Request {
     pub method: String,
-    /// Decoded, and without the API's prefix.
+    /// The path, percent-decoded.
     pub path: String,
     pub query: BTreeMap<String, String>,
-    /// By names in lower case.
+    /// The headers, with their names in lower case.
     pub headers: BTreeMap<String, String>,
     pub body: Value,
     /// The path and the query as they were sent.
@@ -27,7 +93,7 @@ pub struct Response {
 }
 
 impl Request {
-    pub fn read(stream: &TcpStream) -> Option<Self> {
+    fn read(stream: impl Read) -> Option<Self> {
         let mut reader = BufReader::new(stream);
         let mut lines = reader.by_ref().lines().map_while(Result::ok);
         let first = lines.next()?;
@@ -72,7 +138,7 @@ impl Response {
         Self::json(status, &json!({ "message": message }))
     }
 
-    /// The hourly limit, with an hour to go.
+    /// GitHub's response when the hourly rate limit is used up, with an hour to go.
     pub fn rate_limited() -> Self {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs();
         Self::error(403, "API rate limit exceeded")
@@ -85,7 +151,7 @@ impl Response {
         self
     }
 
-    pub fn write(&self, mut stream: &TcpStream) {
+    fn write(&self, mut stream: impl Write) {
         let mut head = format!("HTTP/1.1 {} Fake\r\nConnection: close\r\n", self.status);
         for (name, value) in &self.headers {
             head += &format!("{name}: {value}\r\n");
@@ -97,11 +163,6 @@ impl Response {
 }
 
 fn decode(text: &str) -> String {
-    let mut parts = text.split('%');
-    let mut bytes = parts.next().unwrap().as_bytes().to_vec();
-    for part in parts {
-        bytes.push(u8::from_str_radix(&part[..2], 16).unwrap());
-        bytes.extend(&part.as_bytes()[2..]);
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    let decoded = percent_encoding::percent_decode_str(text);
+    decoded.decode_utf8_lossy().into_owned()
 }
