@@ -1,9 +1,8 @@
 //! Broken repositories and malformed input: each has its own message, and none passes.
 
 use std::fs;
-use std::os::unix::fs::chown;
 
-use crate::support::{PRE_PUSH, Repo, Run, skip};
+use crate::support::{PRE_PUSH, Repo, Run};
 
 /// Health blocks with this code, whose finding holds `word` and a next step.
 #[track_caller]
@@ -57,8 +56,13 @@ fn an_empty_repository() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn dubious_ownership() {
+    use std::os::unix::fs::chown;
+
+    use crate::support::skip;
+
     const ANOTHER_USER: u32 = 54321;
     let repo = Repo::local();
     for folder in [".", ".git"] {

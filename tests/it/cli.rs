@@ -158,6 +158,7 @@ fn text_gives_the_verdicts_and_then_value_limit_place_and_next_step() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn a_file_name_cannot_send_escape_codes_to_the_terminal() {
     let repo = Repo::topic_with_policy("[budget]\nforbid = ['*.log']");
     repo.commit_file("\x1b[2J.log", "a");
@@ -219,6 +220,7 @@ fn explain_works_anywhere_and_suggests_a_code() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs /dev/null")]
 fn a_report_that_cannot_be_written_is_an_error_and_a_block_keeps_its_status() {
     let repo = Repo::topic();
     repo.write("../receipt.json", repo.gate("").stdout);

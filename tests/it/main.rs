@@ -7,18 +7,23 @@
 
 mod support;
 
+mod actions;
 mod active_tree;
 mod agents;
 mod audit;
+mod bad_input;
 mod base;
+mod cli;
 mod credentials;
 mod destination;
 mod exceptions;
 mod fail_closed;
+mod failures;
 mod file_size;
 mod flags;
 mod freshness;
 mod fuzzed;
+mod gitlab;
 mod imports;
 mod incomplete_history;
 mod init;
@@ -26,41 +31,40 @@ mod launcher;
 mod many_patterns;
 mod many_refs;
 mod markers;
+mod masking;
+mod merges;
+mod mistakes;
 mod policy;
 mod properties;
 mod protection;
 mod push;
+mod readbacks;
+mod releases;
 mod remotes;
 mod required_hook;
 mod schemas;
 mod scope;
 mod secrets;
 mod size;
+mod staged;
 mod targets;
 mod totals;
 mod upstream;
 mod weakening;
 mod windows;
+mod worktree;
+mod zero_write;
 
-// These need links, modes, signals, FIFOs, scripts as programs, or names that Windows refuses.
-#[cfg(unix)]
-mod actions;
+// These rely on Unix paths, links, modes, signals, FIFOs or scripts as programs. Where only a few
+// tests of a module do, mark those with `#[cfg_attr(windows, ignore = "why")]` instead.
 #[cfg(unix)]
 mod agreement;
 #[cfg(unix)]
 mod any_ci;
 #[cfg(unix)]
-mod bad_input;
-#[cfg(unix)]
-mod cli;
-#[cfg(unix)]
 mod dirt;
-#[cfg(unix)]
-mod failures;
 #[cfg(target_os = "linux")]
 mod gitea;
-#[cfg(unix)]
-mod gitlab;
 #[cfg(unix)]
 mod install;
 #[cfg(unix)]
@@ -75,12 +79,6 @@ mod managers;
 #[cfg(unix)]
 mod manual;
 #[cfg(unix)]
-mod masking;
-#[cfg(unix)]
-mod merges;
-#[cfg(unix)]
-mod mistakes;
-#[cfg(unix)]
 mod next_steps;
 #[cfg(unix)]
 mod overview;
@@ -91,13 +89,9 @@ mod packs;
 #[cfg(unix)]
 mod plan;
 #[cfg(unix)]
-mod readbacks;
-#[cfg(unix)]
 mod records;
 #[cfg(unix)]
 mod released;
-#[cfg(unix)]
-mod releases;
 #[cfg(unix)]
 mod safe_defaults;
 #[cfg(unix)]
@@ -107,10 +101,4 @@ mod signed;
 #[cfg(unix)]
 mod snapshots;
 #[cfg(unix)]
-mod staged;
-#[cfg(unix)]
 mod unusual;
-#[cfg(unix)]
-mod worktree;
-#[cfg(unix)]
-mod zero_write;

@@ -77,6 +77,7 @@ fn nothing_that_ci_publishes_has_a_token() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn overview_leaves_out_the_commands_that_would_name_a_token() {
     let repo = with_tokens_in_names();
     repo.git("branch plain");

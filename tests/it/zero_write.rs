@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 use crate::support::Repo;
 
 fn touch(repo: &Repo, path: &str) {
-    let file = File::open(repo.path(path)).unwrap();
+    let file = File::options().write(true).open(repo.path(path)).unwrap();
     file.set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(1_000_000))
         .unwrap();
 }

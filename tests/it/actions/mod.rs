@@ -3,6 +3,7 @@
 pub mod fake;
 pub mod job;
 
+#[cfg(unix)]
 mod action;
 mod check_runs;
 mod events;
@@ -10,5 +11,6 @@ mod formats;
 mod matrix;
 mod policy;
 mod readbacks;
+#[cfg(unix)]
 mod release;
 mod without_token;

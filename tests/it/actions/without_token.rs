@@ -80,6 +80,7 @@ fn a_flood_of_one_code_is_counted_and_hides_no_other() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn names_and_subjects_stay_text() {
     let names = [
         "a\n::error::b.log",

@@ -61,6 +61,7 @@ fn only_its_own_note_is_edited_on_whichever_page() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn users_text_stays_text_and_a_flood_is_cut() {
     let (repo, gitlab) = (Repo::topic_with_policy(STRICT), GitLab::start());
     repo.write("!1 %v1 ~bug @all\n/merge", oversized("named"));

@@ -58,6 +58,7 @@ fn of_code<'a>(entries: &'a [Value], code: &str) -> Vec<&'a Value> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn every_finding_is_an_entry_whose_fingerprint_outlasts_a_rewrite() {
     let repo = Repo::topic_with_policy(STRICT);
     let markers = ["<", "=", ">"].map(|mark| mark.repeat(7));
@@ -137,6 +138,7 @@ fn run_template(pipeline: &Pipeline, depth: u32, name: &str) -> (i32, String, Ve
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn the_templates_jobs_each_give_their_own_verdict_with_no_token() {
     let repo = loosening();
     let fork = Pipeline::in_fork(&repo);

@@ -78,6 +78,7 @@ fn work_that_the_base_wrote_over_is_integrated_and_still_conflicts() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs file modes")]
 fn a_mode_or_a_binary_that_the_base_lacks_is_not_integrated() {
     let repo = Repo::topic();
     repo.commit_file("a.bin", "\0one");

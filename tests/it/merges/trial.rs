@@ -101,6 +101,7 @@ fn a_submodule_merges_when_one_pin_follows_the_other() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn a_result_that_the_repository_already_holds_is_not_touched() {
     let repo = Repo::topic();
     repo.inherit("a.txt", text("a"));
@@ -139,6 +140,7 @@ fn gate_with_git_that(repo: &Repo, script: &str) -> Run {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn a_large_binary_is_not_copied_to_find_its_conflict() {
     let repo = Repo::topic();
     repo.inherit("a.bin", filler("first", 5 * MIB));
@@ -166,6 +168,7 @@ fn a_large_binary_is_read_where_it_may_have_been_renamed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn a_merge_that_cannot_be_tried_is_no_pass() {
     let repo = edited_and_renamed();
     let run = gate_with_git_that(&repo, "exit 128");
@@ -176,6 +179,7 @@ fn a_merge_that_cannot_be_tried_is_no_pass() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn a_git_too_old_to_merge_trees_is_done_without() {
     let repo = edited_and_renamed();
     gate_with_git_that(&repo, "exit 129")

@@ -14,8 +14,8 @@ fn names_that_differ_only_in_normalisation_block() {
     push(&repo).is_clean();
 }
 
-#[cfg(unix)]
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn names_that_windows_cannot_hold_warn() {
     let repo = Repo::topic();
     repo.inherit("con/old", "old");

@@ -92,6 +92,7 @@ fn the_step_takes_it_out_of_every_commit_and_leaves_it_on_disk() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn its_files_raise_nothing_else_unless_it_is_let_through() {
     let others = [
         "file_too_large",

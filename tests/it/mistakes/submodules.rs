@@ -72,6 +72,7 @@ fn a_release_asks_the_remote_of_a_submodule_that_is_not_checked_out() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "overwrites a file that git hides on Windows")]
 fn a_submodules_clone_that_cannot_be_opened_is_no_pass() {
     let (repo, library) = with_submodule();
     library.commit_file("new.txt", "new");

@@ -29,6 +29,7 @@ fn same_as_compares_with_the_target() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_fifo_or_an_unset_variable_is_no_pass() {
     let repo = with_check("kind = 'file'\npath = '../pipe'\ncontains = 'x'");
     repo.command("mkfifo").args("../pipe").run().exits(0);

@@ -184,6 +184,7 @@ fn a_proxy_variable_is_honoured() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs SSL_CERT_FILE")]
 #[expect(deprecated, reason = "the server uses ring, as the program does")]
 fn certificates_are_verified_against_the_systems_store() {
     let keys = Repo::plain_folder();

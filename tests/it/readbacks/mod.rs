@@ -3,7 +3,9 @@
 mod files_and_refs;
 mod http;
 mod layers;
+#[cfg(unix)]
 mod probes;
+#[cfg(unix)]
 mod providers;
 mod story;
 mod trust;

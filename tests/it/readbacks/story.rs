@@ -48,6 +48,7 @@ fn the_build_passed_and_the_site_is_down() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn the_release_template_asks_for_each_layer_until_it_is_there() {
     let repo = Repo::published();
     repo.closeout("init --template release").exits(0);

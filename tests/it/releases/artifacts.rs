@@ -16,6 +16,7 @@ fn token() -> String {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn archives_from_tar_and_git_are_judged_below_their_top_folder() {
     for pack in [
         "tar -cf dist/a.tar app-1.2.0",
@@ -57,6 +58,7 @@ fn a_pattern_may_name_the_top_folder() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn a_crate_from_cargo_has_its_version_compared_and_its_hash_in_the_receipt() {
     for (version, outcome) in [("1.2.0", "pass"), ("1.1.0", "fail")] {
         let manifest =
@@ -177,6 +179,7 @@ fn a_folder_that_the_pattern_matches_is_never_passed_over() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix tools")]
 fn the_sums_must_cover_every_artifact() {
     let repo = with_keys("checksums = 'dist/SUMS'");
     repo.write("dist/a b", "a");
