@@ -1,4 +1,5 @@
-//! What a check of evidence may read. Such checks run side by side, so this is shared by threads.
+//! What a check of evidence may read, and helpers for writing its findings. These checks run in
+//! parallel, so everything here can be shared between threads.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -21,16 +22,16 @@ use crate::support::text::{shell_path, shell_word};
 pub struct Revision {
     pub commit: ObjectId,
     pub base: Option<ObjectId>,
-    /// The merge of a proposed change that its host has made. It need not be in this checkout.
+    /// The test merge that the forge made for a pull request. It need not exist in this checkout.
     pub merge_commit: Option<ObjectId>,
     pub branch: Option<String>,
-    /// The full name of the target's ref, and then of the refs that are judged beside it.
+    /// The full name of the target's ref, followed by those of the refs that are checked with it.
     pub names: Vec<String>,
-    /// The target is the worktree as it is now, uncommitted work included.
+    /// Whether the target is the worktree as it is now, including uncommitted work.
     pub is_worktree: bool,
     /// The home remote's name.
     pub home: Option<String>,
-    /// If this repository is receiving the target, what the names of its refs start with.
+    /// The prefix of this repository's ref names, if it is a server that is receiving the target.
     pub receiving_namespace: Option<String>,
 }
 
@@ -42,20 +43,21 @@ pub struct Context<'a> {
     pub folder: &'a Path,
     /// The owners of the selected checks.
     pub owners: &'a BTreeSet<String>,
-    /// The policy's commands may run without an approval.
+    /// Whether the policy's commands may run without the user's approval.
     pub trusts_commands: bool,
     pub forge: Option<&'a Arc<dyn Forge>>,
     pub reader: &'a ShellLocation,
     pub shared_repo: Result<&'a SharedRepo, &'a git::Error>,
     pub target: Result<&'a Revision, &'a git::Error>,
-    /// The selected checks that have answered. Those that this one awaits are among them.
+    /// The reports of the selected checks that have finished. They include every selected check
+    /// that this one waits for.
     pub earlier: &'a BTreeMap<String, CheckReport>,
 }
 
-/// Lets a check stop early with `?`. The finding then is its whole answer.
+/// Lets a check stop early with `?`. The error is the finding that ends the check.
 pub type Stop<T> = Result<T, Box<Draft>>;
 
-/// Ends a check for want of evidence.
+/// A finding that ends a check because evidence is missing.
 pub fn missing(message: impl Into<String>, next: impl Into<Step>) -> Box<Draft> {
     Draft::new(Code::EvidenceMissing, message, next).into()
 }
@@ -67,7 +69,7 @@ impl From<git::Error> for Box<Draft> {
 }
 
 impl Context<'_> {
-    /// The target's repository, for this thread.
+    /// Opens the target's repository for use on this thread.
     pub fn repo(&self) -> git::Result<Repo> {
         self.shared_repo.map_err(Clone::clone)?.open()
     }
@@ -88,7 +90,7 @@ impl Context<'_> {
         }
     }
 
-    /// Stops a check that cannot do without the tag.
+    /// Returns the target's tag, or stops the check if there is no single such tag.
     pub fn need_tag(&self) -> Stop<String> {
         self.tag()?.ok_or_else(|| {
             let message = format!(
@@ -115,7 +117,8 @@ impl Context<'_> {
         }
     }
 
-    /// A path of the policy. Messages show it as written, since a variable may hold a secret.
+    /// Resolves a path that the policy gives. Messages show the path as it is written, because a
+    /// variable in it may contain a secret.
     pub fn path(&self, written: &str) -> Stop<PathBuf> {
         paths::resolve(&self.expand(written)?, self.folder).map_err(|unset| {
             let message = format!("{written} cannot be found: {unset}");
@@ -123,12 +126,12 @@ impl Context<'_> {
         })
     }
 
-    /// A finding that ends this check, and that opens with its id.
+    /// A finding that ends this check. Its message starts with the check's id.
     pub fn stop(&self, code: Code, what: impl Display, next: impl Into<Step>) -> Box<Draft> {
         Draft::new(code, format!("{}: {what}", self.check.id), next).into()
     }
 
-    /// Stops a check that would use the network in a run that may not.
+    /// Stops the check if this run may not use the network.
     pub fn need_network(&self) -> Stop<()> {
         if self.request.freshness != Freshness::Cached {
             return Ok(());
@@ -166,7 +169,7 @@ impl Context<'_> {
         Step::default().closeout(command.trim_end())
     }
 
-    /// The run's `--policy` and `--evidence-dir`, each after a space.
+    /// The run's `--policy` and `--evidence-dir` flags, each with a leading space.
     pub fn path_flags(&self, is_for_other_worktree: bool) -> String {
         let request = self.request;
         self.path_flag(
@@ -189,7 +192,8 @@ impl Context<'_> {
         let Some(path) = path else {
             return String::new();
         };
-        // A relative path holds only if the command starts where this run did.
+        // A relative path works only if the suggested command starts in the same folder as this
+        // run.
         let starts_here = !is_for_other_worktree
             && !matches!(self.reader, ShellLocation::Outside(_))
             && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
@@ -198,7 +202,7 @@ impl Context<'_> {
         format!(" {flag} {}", shell_path(path))
     }
 
-    /// `--target`, after a space, unless the target is the worktree.
+    /// The `--target` flag with a leading space, or nothing if the target is the worktree.
     pub fn target_flag(&self) -> String {
         let Some(revision) = self.target.ok().filter(|revision| !revision.is_worktree) else {
             return String::new();
@@ -220,8 +224,8 @@ impl Context<'_> {
         (tip.ok()? == Some(revision.commit)).then_some(branch)
     }
 
-    /// Runs the body of a check that looks at `source` now. The body adds findings to the answer,
-    /// and returns a few words on what it saw.
+    /// Runs the body of a check, and records that it looked at `source` just now. The body adds
+    /// findings to the answer, and returns a short summary of what it saw.
     pub fn observe(
         &self,
         source: impl Into<String>,

@@ -1,5 +1,6 @@
-//! Which of a policy's commands the user has approved. A stranger's clone or branch brings its
-//! own policy, but never the git configuration in which approvals are kept.
+//! Keeps track of which of a policy's commands the user has approved. Approvals are stored in the
+//! clone's git configuration, because a stranger's repository or branch can bring its own policy
+//! but cannot bring that.
 
 use sha2::{Digest, Sha256};
 
@@ -8,7 +9,8 @@ use crate::support::text;
 
 const CONFIG_KEY: &str = "closeout.trusted";
 
-/// Covers the arguments as the policy writes them, and not the files that they name.
+/// Hashes the arguments as the policy writes them. The contents of the files that they name are not
+/// included.
 fn digest(arguments: &[String]) -> String {
     let mut digest = Sha256::new();
     for argument in arguments {
@@ -21,7 +23,7 @@ pub fn is_approved(repo: &Repo, arguments: &[String]) -> bool {
     repo.config_values(CONFIG_KEY).contains(&digest(arguments))
 }
 
-/// Earlier approvals stay, since other branches may still carry those commands.
+/// Adds an approval. Earlier ones stay, because other branches may still use those commands.
 pub fn approve(repo: &Repo, arguments: &[String]) -> git::Result<()> {
     repo.add_local_config(CONFIG_KEY, &digest(arguments))
 }

@@ -1,4 +1,5 @@
-//! The one comment on a pull request, which GitHub and Gitea keep alike.
+//! Creates or updates closeout's single comment on a pull request. GitHub and Gitea have the same
+//! API for it.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -37,7 +38,7 @@ pub fn keep(repository: &RepositoryApi<'_>, number: u64, marker: &str, text: &st
     match find()? {
         Some(Comment { id, .. }) => {
             let route = repository.route("issues/comments").segment(id);
-            // Replacing a body twice does no harm.
+            // An update can safely be repeated, so there is no need to look whether it took effect.
             client.write_once(|| client.patch(&route, &body), || Ok(None))?
         }
         None => client.write_once(|| client.post(&comments, &body), find)?,
@@ -45,7 +46,8 @@ pub fn keep(repository: &RepositoryApi<'_>, number: u64, marker: &str, text: &st
     Ok(())
 }
 
-/// Anyone can paste the marker, and could then edit the verdicts in their own comment.
+/// Whether a bot or the token's user wrote the comment. The marker alone is not enough: anyone
+/// could paste it, and then edit the verdicts in their own comment.
 fn is_own(client: &Client<'_>, comment: &Comment) -> bool {
     let is_token_holder = |user: &Commenter| {
         let holder = client.get::<Commenter>(&ApiPath::new("user"));

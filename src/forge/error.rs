@@ -1,21 +1,22 @@
-//! The ways in which a request to a forge fails. No message holds a URL or a token.
+//! The ways in which a request to a forge can fail. No message contains a URL or a token.
 
 use crate::support::text;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
-/// [`Service::explain`] puts it into words.
+/// Why a request failed. [`Service::explain`] turns it into a message.
 #[derive(Clone, Debug)]
 pub enum Error {
     Setup(String),
     Unsupported,
     Unreachable(String),
     Timeout,
-    /// For this many seconds.
+    /// The rate limit is used up for this many seconds.
     RateLimited(u64),
-    /// A forge says the same of what is absent and of what the caller may not see.
+    /// Status 404, which a forge returns both for what does not exist and for what the caller may
+    /// not see.
     NotFound,
-    /// 401 or 403.
+    /// Status 401 or 403, with the forge's message.
     Refused(u16, String),
     /// Any other status below 500.
     Rejected(u16, String),
@@ -25,13 +26,14 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the same request may work in a moment. A write that fails so may have taken effect.
+    /// Whether the same request may succeed in a moment. A write that fails in this way may still
+    /// have taken effect.
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Unreachable(_) | Self::Timeout | Self::Outage(_))
     }
 }
 
-/// What a forge calls things.
+/// The names that differ between forges, for use in requests and messages.
 pub struct Service {
     pub name: &'static str,
     pub url_variable: &'static str,
@@ -68,7 +70,7 @@ impl Service {
         }
     }
 
-    /// What a person can do about it.
+    /// What the user can do about the error.
     pub fn next_step(&self, error: &Error) -> String {
         let (name, token) = (self.name, self.token_variable);
         match error {

@@ -1,5 +1,5 @@
-//! The services that host repositories, each behind [`Forge`]. An adapter reads no variable: an
-//! origin hands it its settings.
+//! The services that host repositories: GitHub, GitLab and Gitea, each behind the [`Forge`] trait.
+//! Nothing here reads environment variables. The code in `origins/` passes the settings in.
 
 mod comment;
 mod error;
@@ -21,7 +21,8 @@ use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
 use crate::report::annotation::Annotation;
 
-/// One a run, shared by its threads. It costs nothing until a project is opened.
+/// A hosting service. A run has one, which its threads share. It does not connect until a project
+/// is opened.
 pub trait Forge: Send + Sync {
     fn service(&self) -> &'static Service;
 
@@ -33,17 +34,18 @@ pub trait Forge: Send + Sync {
     /// The path of the project whose pipeline is running.
     fn own_path(&self) -> Result<String>;
 
-    /// All that is then asked of the project, with its retries and waits, ends within `time`.
+    /// Opens a project. All later requests to it, with their retries and waits, end within `time`.
     fn open(&self, path: &str, time: Duration) -> Result<Box<dyn Project + '_>>;
 }
 
-/// A repository as its forge knows it. Every forge publishes, and each answers what it can.
+/// A repository on a forge. Every forge can publish results. A query that a forge does not support
+/// returns [`Error::Unsupported`].
 pub trait Project {
-    /// Takes from `annotations` those that reviewers now see, even when it fails.
+    /// Posts a verdict. Removes from `annotations` those that were posted, even if it then fails.
     fn post_verdict(&self, post: &VerdictPost<'_>, annotations: &mut Vec<Annotation>)
     -> Result<()>;
 
-    /// Whether a posted verdict lists its findings. If not, the job's log keeps them all.
+    /// Whether a posted verdict lists its findings. If not, they are all printed in the job's log.
     fn verdict_lists_findings(&self) -> bool {
         true
     }
@@ -55,8 +57,8 @@ pub trait Project {
         Err(Error::Unsupported)
     }
 
-    /// The runs of this name that no later one has replaced. `None` if the forge does not have the
-    /// commit.
+    /// The check runs with this name that no later run has replaced. Returns `None` if the forge
+    /// does not have the commit.
     fn check_runs(&self, _commit: ObjectId, _name: &str) -> Result<Option<Vec<CheckRun>>> {
         Err(Error::Unsupported)
     }
@@ -94,18 +96,18 @@ pub enum RunProgress {
     Pending,
     Succeeded,
     Failed,
-    /// It ended, and says nothing of the commit.
+    /// The run ended without passing or failing, for example because it was skipped.
     Inconclusive,
 }
 
 pub struct State {
     pub progress: RunProgress,
-    /// The forge's own word for it.
+    /// The forge's own name for the state.
     pub word: String,
 }
 
 pub struct CheckRun {
-    /// Ids grow with time.
+    /// A later one has a higher id.
     pub id: u64,
     pub state: State,
 }
@@ -126,32 +128,33 @@ impl CheckRun {
 pub struct Release {
     pub is_draft: bool,
     pub is_prerelease: bool,
-    /// The names of those that are uploaded in full.
+    /// The names of the assets that are fully uploaded.
     pub assets: Vec<String>,
 }
 
 pub enum Deployed {
     Commit(ObjectId),
-    /// Later than the deployment with this id.
+    /// The deployments after the one with this id.
     After(u64),
 }
 
 #[derive(serde::Deserialize)]
 pub struct Deployment {
-    /// Ids grow with time.
+    /// A later one has a higher id.
     pub id: u64,
     pub sha: String,
     pub environment: String,
-    /// A deployment replaces only those of its own task.
+    /// A deployment replaces only earlier ones with the same task.
     pub task: Option<String>,
 }
 
 pub struct JobQuery<'a> {
     pub workflow: &'a str,
     pub branch: &'a str,
-    /// Tells a fork's branch from ours of the same name.
+    /// The target's commit, which tells a fork's branch from one of the same name in this
+    /// repository.
     pub commit: ObjectId,
-    /// How many jobs are enough.
+    /// No further runs are requested once this many jobs have been found.
     pub window: u64,
 }
 

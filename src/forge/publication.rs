@@ -14,26 +14,27 @@ use crate::support::text;
 pub struct Venue {
     pub commit: Option<ObjectId>,
     pub pull_request: Option<u64>,
-    /// The commit is proposed, or on another branch than the default one.
+    /// Whether the commit is in a pull request, or on a branch other than the default one.
     pub is_topic: bool,
 }
 
 pub struct Publication<'a> {
     pub receipt: &'a Receipt,
     pub venue: Venue,
-    /// The answers to annotate.
+    /// The verdicts whose findings are annotated.
     pub questions: &'a [Question],
     /// What the run was narrowed to, if it was.
     pub scope: Option<String>,
-    /// Whether convergence blocks on what the scope leaves out, and so speaks for the whole.
+    /// Whether convergence blocks on the checks that the scope leaves out. If so, its verdict
+    /// counts as that of a full run.
     pub gaps_block: bool,
     pub check_runs: bool,
     pub comment: bool,
-    /// For all requests together.
+    /// The time limit for all requests together.
     pub time: Duration,
 }
 
-/// One verdict, under the name that a branch's rule can require.
+/// One verdict, with the check name that a branch protection rule can require.
 pub struct VerdictPost<'a> {
     pub receipt: &'a Receipt,
     pub question: Question,
@@ -41,10 +42,10 @@ pub struct VerdictPost<'a> {
     pub commit: ObjectId,
 }
 
-/// What did not reach the forge, and is left for the job's own log.
+/// What was not posted to the forge, and must be printed in the job's log instead.
 pub struct Unposted {
     pub annotations: Vec<(Question, Vec<Annotation>)>,
-    /// Why not.
+    /// Messages that say why something was not posted.
     pub notes: Vec<(Effect, String)>,
 }
 
@@ -121,7 +122,9 @@ impl Publication<'_> {
         project.keep_comment(pull_request, &marker, &markdown::render(self.receipt))
     }
 
-    /// Only a run that asks all that a pull request is asked gets the name that a rule requires.
+    /// The check name for a verdict. A partial run, or a run on a topic branch at another stage
+    /// than merge, posts under a different name, so that it cannot satisfy a branch protection
+    /// rule.
     fn name(&self, question: Question) -> String {
         let stage = self.receipt.stage;
         let stage =

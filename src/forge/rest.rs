@@ -1,7 +1,8 @@
-//! A blocking client for a forge's REST API, bounded in time and size.
+//! A client for a forge's REST API. It adds paging, retries, redirects and rate limits to
+//! [`net::Client`].
 //!
-//! octocrab's typed models reject answers that the API allows, so callers bring small structs of
-//! their own.
+//! octocrab's typed models reject some responses that the API allows, so callers deserialise into
+//! small structs of their own.
 
 use std::fmt::Display;
 use std::time::{Duration, Instant};
@@ -38,7 +39,7 @@ impl ApiPath {
         }
     }
 
-    /// Adds one part to the path. It may be any text.
+    /// Adds one segment to the path. It is percent-encoded, so it may be any text.
     pub fn segment(mut self, part: impl Display) -> Self {
         self.path = format!("{}/{}", self.path, text::percent_encode(part.to_string()));
         self
@@ -51,7 +52,7 @@ impl ApiPath {
     }
 }
 
-/// The one octocrab client of a run. It sends the token as a bearer's.
+/// The connection to a forge, which a whole run shares. It sends the token as a bearer token.
 pub struct Connection {
     service: &'static Service,
     root: Url,
@@ -73,7 +74,7 @@ struct Response {
     body: Vec<u8>,
 }
 
-/// An API's root, if it is one that a token may be sent to.
+/// Parses an API's root URL. It must use HTTP or HTTPS and contain no credentials.
 pub fn root_url(given: &str) -> Option<Url> {
     let url = Url::parse(&format!("{}/", given.trim_end_matches('/')));
     url.ok()
@@ -119,7 +120,7 @@ impl Connection {
         Client {
             connection: self,
             deadline: Instant::now() + time,
-            // Half, so that one hang leaves time to try again.
+            // One request gets at most half of the time, so that one that hangs can be retried.
             request_time: MAX_REQUEST_TIME.min(time / 2),
         }
     }
@@ -182,8 +183,8 @@ impl Client<'_> {
         parse(&self.read(self.url(route)?)?.body)
     }
 
-    /// Every item of a list. `key` names the array, where the API wraps it in an object.
-    /// A list of over 5,000 items is an error, never a shorter list.
+    /// Gets every item of a list. `key` names the array, if the API wraps it in an object. A list
+    /// of over 5,000 items is an error, and is never cut short.
     pub fn get_all<T: DeserializeOwned>(
         &self,
         route: &ApiPath,
@@ -229,22 +230,23 @@ impl Client<'_> {
         Err(Error::TooLarge(text::count(MAX_PAGES, "page")))
     }
 
-    /// Sent once: see [`Client::write_once`].
+    /// Sends a POST request, which is not retried after a failure. See [`Client::write_once`].
     pub fn post<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::POST, self.url(route)?, Some(body))?.body)
     }
 
-    /// Sent once, like [`Client::post`].
+    /// Like [`Client::post`], with another method.
     pub fn patch<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::PATCH, self.url(route)?, Some(body))?.body)
     }
 
-    /// Sent once, like [`Client::post`].
+    /// Like [`Client::post`], with another method.
     pub fn put<T: DeserializeOwned>(&self, route: &ApiPath, body: &Value) -> Result<T> {
         parse(&self.call(Method::PUT, self.url(route)?, Some(body))?.body)
     }
 
-    /// Makes a write take effect once. When its answer is lost, `look` tells whether it did.
+    /// Retries a write so that it takes effect only once. After a transient failure, `look` finds
+    /// out whether the write took effect.
     pub fn write_once<T>(
         &self,
         write: impl Fn() -> Result<T>,
@@ -265,7 +267,7 @@ impl Client<'_> {
         }
     }
 
-    /// Waits, unless that would use up this client's time.
+    /// Sleeps and returns true, unless that would use up this client's time.
     fn pause(&self, time: Duration) -> bool {
         let fits = time < self.time_left();
         if fits {
@@ -286,7 +288,8 @@ impl Client<'_> {
         Ok(url)
     }
 
-    /// Every request's address passes through here, so the token goes to the API's origin alone.
+    /// Resolves a URL against the API's root, and refuses any other origin. Every request's URL
+    /// comes from here, so the token is sent nowhere else.
     fn own_url(&self, reference: &str) -> Result<Url> {
         let root = &self.connection.root;
         let url = root.join(reference).ok();
@@ -308,7 +311,8 @@ impl Client<'_> {
         }
     }
 
-    /// Follows redirects and waits out short rate limits. In neither case did the forge act.
+    /// Sends a request, follows redirects and waits out short rate limits. Resending is safe in
+    /// both cases, because the forge has not acted.
     fn call(&self, method: Method, mut url: Url, body: Option<&Value>) -> Result<Response> {
         let (mut redirects, mut waits) = (0, 0);
         loop {
@@ -372,7 +376,7 @@ impl Response {
         parts.join(": ")
     }
 
-    /// How many seconds the forge asks for, if this answer is a rate limit.
+    /// How many seconds the forge asks the client to wait, if this response is a rate limit.
     fn rate_limit_wait(&self) -> Option<u64> {
         if !matches!(self.status, 403 | 429) {
             return None;
@@ -394,7 +398,7 @@ fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
     serde_json::from_slice(body).map_err(malformed)
 }
 
-/// serde's own message may quote the answer, which is forwarded nowhere.
+/// Describes a parse error without serde's own message, which may quote the response.
 fn malformed(error: serde_json::Error) -> Error {
     let problem = if error.is_data() {
         "a field is missing or of another type"

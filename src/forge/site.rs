@@ -8,7 +8,7 @@ use super::rest::{ApiPath, Client, Connection};
 use super::{Error, Result, Service};
 use crate::git::Place;
 
-/// As they were given. A wrong one is an error only once it is needed.
+/// The settings as they were given. An invalid one causes an error only when it is needed.
 pub struct Settings {
     pub api_url: Option<String>,
     pub server_url: Option<String>,
@@ -54,13 +54,15 @@ impl Site {
 }
 
 impl RepositoryApi<'_> {
-    /// `path` must hold no user's text: see [`Route::segment`].
+    /// The API path of something in this repository. `path` is not escaped, so add any user's text
+    /// with [`ApiPath::segment`].
     pub fn route(&self, path: &str) -> ApiPath {
         ApiPath::new(format!("repos/{}/{path}", self.slug).trim_end_matches('/'))
     }
 }
 
-/// The `owner/name` of a place, if it is on this host. Its path may start with `folder`.
+/// The `owner/name` of the repository at `place`, if it is on this host. A leading `folder` in its
+/// path is ignored.
 pub fn slug_at(place: &Place, host: &str, folder: &str) -> Option<String> {
     let (_, path) = place.host_and_path()?;
     let there = Place::of_identity(&format!("{host}/{path}"), Path::new(""));
@@ -69,7 +71,7 @@ pub fn slug_at(place: &Place, host: &str, folder: &str) -> Option<String> {
     (is_slug(slug) && place.is_same(&there)).then(|| slug.to_owned())
 }
 
-/// Whether this is `owner/name`, and so safe in a route.
+/// Whether this has the form `owner/name`, and so needs no escaping in an API path.
 fn is_slug(path: &str) -> bool {
     let is_name = |part: &str| {
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);

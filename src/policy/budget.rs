@@ -1,4 +1,4 @@
-//! The `[budget]` table.
+//! Reads the `[budget]` table, and finds the limits that apply to a path.
 
 use schemars::JsonSchema;
 
@@ -78,7 +78,7 @@ impl Budget {
             && self.scopes.is_empty()
     }
 
-    /// The limits that hold at a path, each with its position among the [`Self::parts`].
+    /// The sets of limits that apply to a path, each with its position among the [`Self::parts`].
     pub fn parts_at(&self, path: &[u8]) -> impl DoubleEndedIterator<Item = (usize, &Limits)> {
         let candidates = self.index.candidates(path).into_iter();
         let scopes = candidates.filter(|at| self.scopes[*at].paths.matches(path));
@@ -92,7 +92,7 @@ impl Budget {
         scoped.unwrap_or(&DEFAULT_MAX_FILE_SIZE)
     }
 
-    /// The limit of a file for which no scope sets one.
+    /// The size limit for a file to which no scope gives one.
     pub fn general_file_limit(&self) -> &Located<Size> {
         (self.limits.max_file_size.as_ref()).unwrap_or(&DEFAULT_MAX_FILE_SIZE)
     }

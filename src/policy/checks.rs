@@ -18,7 +18,8 @@ const MAX_CHECKS: usize = 500;
 
 /// One question, and who answers for it.
 #[derive(Clone, Debug, JsonSchema)]
-// A wrong `kind`, or a mistake in its keys, matches no kind and so leaves `kind` unevaluated.
+// `unevaluatedProperties` also rejects a wrong `kind` or a mistake in a kind's keys, because no
+// kind then matches and `kind` stays unevaluated.
 #[schemars(extend(
     "unevaluatedProperties" = false,
     "if" = {"not": {"required": ["kind"]}},
@@ -57,7 +58,7 @@ pub struct Check<K> {
     /// For each command or request. The default is 262,144 bytes.
     #[schemars(with = "Option<Size>")]
     pub max_output: Size,
-    /// Where it is declared in the policy.
+    /// The line of the policy on which the check is declared.
     #[schemars(skip)]
     pub line: Option<usize>,
 }
@@ -92,7 +93,7 @@ impl<K: Kinds> Check<K> {
         self.source() == Source::Git
     }
 
-    /// As opposed to another repository.
+    /// Whether the check is about the target's repository, and not about another one.
     pub fn is_about_target(&self) -> bool {
         self.kind.needs().other_repository.is_none()
     }
@@ -213,7 +214,8 @@ pub(super) fn built_in<K: Kinds>() -> Vec<Check<K>> {
 pub(super) fn read_all<K: Kinds>(root: &Table<'_>) -> Vec<Check<K>> {
     let mut checks = built_in();
     let undeclared = checks.len();
-    // A check with a mistake of its own still exists for those that name it.
+    // Remember the checks that have mistakes, so that a reference to one is not also reported as
+    // unknown.
     let mut broken = Vec::new();
     let read = |id, table: &Table<'_>| {
         let check = Check::read(id, table);
@@ -239,7 +241,8 @@ pub(super) fn read_all<K: Kinds>(root: &Table<'_>) -> Vec<Check<K>> {
     checks
 }
 
-/// Checks that name one that does not exist, one of the wrong kind, or in the end themselves.
+/// Finds the checks that refer to a check that does not exist or is of the wrong kind, and those
+/// that are part of a cycle.
 fn reference_problems<'c, K: Kinds>(
     checks: &'c [Check<K>],
     broken: &'c [&str],

@@ -1,4 +1,4 @@
-//! The `[documents.ID]` tables.
+//! Reads the `[documents.ID]` tables, which declare the documents that `closeout context` lists.
 
 use super::reader::{Table, check_name};
 use crate::model::vocabulary::Named;

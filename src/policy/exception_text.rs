@@ -1,4 +1,4 @@
-//! Writes an exception as it stands in a policy.
+//! Writes an `[[exception]]` table as TOML, ready to be added to a policy.
 
 use super::suspect::literal_pattern;
 use crate::model::codes::Code;
@@ -17,7 +17,8 @@ pub fn exception_text(code: Code, paths: &[String], reason: &str, exit_condition
     )
 }
 
-/// JSON's strings are TOML's basic strings, except that TOML also wants DEL escaped.
+/// Quotes text as a TOML basic string. That is a JSON string, except that TOML also needs DEL
+/// escaped.
 pub fn toml_string(text: &str) -> String {
     serde_json::Value::from(text)
         .to_string()

@@ -1,4 +1,5 @@
-//! A policy as it was found, valid or not, and what an invalid one still says of its repository.
+//! A policy file that may be invalid. Which refs are protected and whether the repository is
+//! private are still read from an invalid one, where possible.
 
 use std::io;
 use std::sync::Arc;
@@ -9,13 +10,14 @@ use crate::model::vocabulary::Visibility;
 use crate::support::text;
 
 pub struct PolicyFile<K> {
-    /// Empty if the file cannot be read.
+    /// The file's text, or an empty string if it cannot be read.
     pub text: String,
     pub policy: Result<Arc<Policy<K>>, Flaw>,
     pub safeguards: Safeguards,
 }
 
-/// What a policy says of protection and visibility. `None` if a mistake hides that.
+/// The policy's `[repository]` table, for its protected refs and visibility. It is `None` if a
+/// mistake in the file makes those unknown.
 #[derive(Clone)]
 pub struct Safeguards(pub Option<Arc<Repository>>);
 
@@ -57,7 +59,8 @@ impl Safeguards {
     }
 }
 
-/// Reads `[repository]` past mistakes elsewhere, and past keys of a later version.
+/// Reads `[repository]` from an invalid policy, ignoring mistakes in other tables and keys from a
+/// later version.
 fn salvage(bytes: &[u8], text: &str) -> Option<Repository> {
     let read_known_keys = |table: &Table<'_>| {
         table.accept_all_keys();
@@ -68,7 +71,8 @@ fn salvage(bytes: &[u8], text: &str) -> Option<Repository> {
         root.table("repository", read_known_keys)
     });
     let found = read.ok().flatten().unwrap_or_default();
-    // A misspelt key or table must not read as an absent one.
+    // If the text mentions a setting that was not found, its key or table may be misspelt. The
+    // setting is then unknown, and not absent.
     let text = text.to_lowercase();
     let mentions = |word: &str| {
         let mut lines = text.lines().map(str::trim_start);

@@ -1,4 +1,4 @@
-//! Where the repositories of frozen owners are.
+//! Finds the repositories that belong to frozen owners, so that they can be left unopened.
 
 use std::path::{Path, PathBuf};
 
@@ -6,8 +6,8 @@ use super::{Kinds, Policy};
 use crate::support::{paths, repositories};
 
 impl<K: Kinds> Policy<K> {
-    /// The real places of the folders that frozen owners' checks name, less those of the owners
-    /// that `is_thawed` picks. None of them is opened. `start` is the policy's folder.
+    /// The canonical paths of the folders that frozen owners' checks name, except for owners for
+    /// which `is_thawed` is true. No repository is opened. `start` is the policy's folder.
     pub fn frozen_folders(&self, start: &Path, is_thawed: impl Fn(&str) -> bool) -> Vec<PathBuf> {
         let checks = self.checks.iter();
         let frozen = checks.filter(|one| self.is_frozen(&one.owner) && !is_thawed(&one.owner));

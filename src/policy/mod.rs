@@ -1,4 +1,4 @@
-//! The policy: from TOML to checked values that remember their lines.
+//! Parses the policy's TOML into validated values that remember their line numbers.
 //!
 //! The types have the shape of the file, so that its JSON Schema can be derived from them.
 
@@ -77,10 +77,10 @@ pub struct Policy<K> {
     pub checks: Vec<Check<K>>,
     #[schemars(with = "BTreeMap<String, documents::Document>")]
     pub documents: Vec<documents::Document>,
-    /// What is valid, but probably not what was meant.
+    /// Warnings about values that are valid, but probably not what was meant.
     #[schemars(skip)]
     pub suspicions: Vec<Problem>,
-    /// The file that it was read from. Empty for the defaults.
+    /// The content of the policy file. It is empty for the defaults.
     #[schemars(skip)]
     pub source: Arc<[u8]>,
     /// It is a server's, and nothing in a repository excuses what it finds.
@@ -115,7 +115,7 @@ pub struct Owner {
 }
 
 impl<K: Kinds> Policy<K> {
-    /// What holds when there is no policy file.
+    /// The policy that applies when there is no policy file.
     pub fn defaults() -> Self {
         Self {
             name: FILE_NAME.to_owned(),
@@ -133,8 +133,8 @@ impl<K: Kinds> Policy<K> {
         }
     }
 
-    /// The defaults, for a ref that this policy's rules are not about but that is in the same
-    /// repository, with the same remotes and readers.
+    /// The default policy with this policy's `[repository]` table. It is for a ref in the same
+    /// repository to which this policy's rules do not apply.
     pub fn without_rules(&self) -> Self {
         Self {
             repository: self.repository.clone(),
@@ -186,7 +186,7 @@ impl<K: Kinds> Policy<K> {
         self.checks.iter().find(|check| check.id == id)
     }
 
-    /// Adds all that these checks need, and all that those do.
+    /// Adds to `ids` every check that they need, directly or indirectly.
     pub fn add_prerequisites(&self, ids: &mut Vec<String>) {
         let mut next = 0;
         while let Some(id) = ids.get(next) {
@@ -209,6 +209,7 @@ impl<K: Kinds> Policy<K> {
     }
 }
 
+/// The table that has a key of this name, for the hint about a misplaced key.
 fn home_of(key: &str) -> Option<&'static str> {
     static HOMES: LazyLock<[(&str, Schema); 2]> = LazyLock::new(|| {
         [

@@ -1,7 +1,7 @@
 //! Reads a TOML file that a person wrote, and collects every mistake with its place and a hint.
 //!
-//! serde stops at the first error, so tables are read key by key. A key that nobody asked for is
-//! unknown, and the keys that were asked for are the valid names.
+//! serde stops at the first error, so tables are read key by key instead. The keys that the code
+//! asks a table for are its valid keys, and any other key is reported as unknown.
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
@@ -14,11 +14,11 @@ use super::suspect::{self, Syntax};
 use crate::support::text;
 
 pub const MAX_FILE_BYTES: u64 = 1 << 20;
-/// Past this many, more errors only hide the first ones.
+/// At most this many errors are reported, since more would only hide the first ones.
 const MAX_PROBLEMS: usize = 100;
 
 pub type Value<'a> = Spanned<DeValue<'a>>;
-/// Names the table that a key belongs in.
+/// A function that names the table in which a key belongs.
 type HomeOf = fn(&str) -> Option<&'static str>;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,12 +58,13 @@ impl Refusal {
 
 /// A type that one TOML value can be read as.
 pub trait FromValue: Sized {
-    /// How its text is read, if that is more than as it stands.
+    /// The syntax of the value's text, if it is more than plain text. It decides which likely
+    /// mistakes are looked for.
     const SYNTAX: Option<Syntax> = None;
 
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal>;
 
-    /// Learns the line that it was read from.
+    /// Tells the value which line it was read from.
     fn set_line(&mut self, _line: usize) {}
 }
 
@@ -123,7 +124,8 @@ pub fn read<T>(bytes: &[u8], read_root: impl FnOnce(&Table<'_>) -> T) -> Result<
     let value = Table::visit(&file, root.get_ref(), String::new(), 0, read_root);
     let mut problems = file.problems.take();
 
-    // What the parser salvaged from a broken line is noise, and so is each echo on that line.
+    // On a line with a syntax error, report only the first such error. Other problems on that line
+    // are side effects of it.
     let line_of = |error: &toml::de::Error| file.line_of(offset_of(error));
     syntax_errors.sort_by_cached_key(line_of);
     syntax_errors.dedup_by_key(|error| line_of(error));
@@ -150,7 +152,7 @@ fn offset_of(error: &toml::de::Error) -> usize {
 
 struct SourceText<'a> {
     text: &'a str,
-    /// Of every line but the first.
+    /// The offset at which each line starts, except for the first line.
     line_starts: Vec<usize>,
     problems: RefCell<Vec<Problem>>,
     suspicions: RefCell<Vec<Problem>>,
@@ -215,7 +217,7 @@ impl SourceText<'_> {
 pub struct Table<'a> {
     file: &'a SourceText<'a>,
     entries: &'a DeTable<'a>,
-    /// The dotted name, empty at the top.
+    /// The table's dotted name, which is empty for the top level.
     name: String,
     offset: usize,
     asked: RefCell<Vec<Cow<'a, str>>>,
@@ -252,7 +254,7 @@ impl<'a> Table<'a> {
             .filter(|key| valid.binary_search(key.get_ref()).is_err());
         for key in unknown.take(MAX_PROBLEMS) {
             let name = text::shorten(key.get_ref(), 60);
-            let message = format!("unknown key `{name}` {}", self.whereabouts());
+            let message = format!("unknown key `{name}` {}", self.location());
             let mut hint = text::suggest(&name, &valid);
             if let Some(home) = self.file.home_of.get()(&name) {
                 hint = format!("move it under [{home}]; if it is meant for here, {hint}");
@@ -261,12 +263,13 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// A line that is added at either end of a file lands in whichever table is open there.
+    /// Lets the error for an unknown key suggest the table where the key belongs. A line that is
+    /// appended to a file easily ends up in the wrong table.
     pub fn send_stray_keys(&self, home_of: HomeOf) {
         self.file.home_of.set(home_of);
     }
 
-    fn whereabouts(&self) -> String {
+    fn location(&self) -> String {
         match self.name.as_str() {
             "" => "at the top level".to_owned(),
             name => format!("in [{name}]"),
@@ -319,7 +322,7 @@ impl<'a> Table<'a> {
             .get(key)
             .map_or(self.offset, |v| v.span().start);
         let key = text::shorten(key, 60);
-        let message = format!("`{key}` {} {}", self.whereabouts(), refusal.reason);
+        let message = format!("`{key}` {} {}", self.location(), refusal.reason);
         self.report(offset, message, refusal.hint);
     }
 
@@ -332,11 +335,11 @@ impl<'a> Table<'a> {
         self.get_in(key, T::SYNTAX)
     }
 
-    /// The same, for a key whose syntax is not that of its type.
+    /// Like [`Self::get`], for a key whose syntax differs from that of its type.
     pub fn get_in<T: FromValue>(&self, key: &'a str, syntax: Option<Syntax>) -> Option<T> {
         let value = self.value(key)?;
         if let Some(syntax) = syntax {
-            self.doubt(syntax, &[key]);
+            self.warn_if_suspect(syntax, &[key]);
         }
         let mut read = T::from_value(value.get_ref())
             .map_err(|refusal| self.refuse(key, refusal))
@@ -345,8 +348,9 @@ impl<'a> Table<'a> {
         Some(read)
     }
 
-    /// Notes what is valid in these keys, but cannot mean in this syntax what it seems to.
-    pub fn doubt(&self, syntax: Syntax, keys: &[&str]) {
+    /// Records a warning for each value of these keys that is valid, but probably does not mean in
+    /// this syntax what its author intended.
+    pub fn warn_if_suspect(&self, syntax: Syntax, keys: &[&str]) {
         let is_disabled = (self.entries.get("enabled"))
             .is_some_and(|value| matches!(bool::from_value(value.get_ref()), Ok(false)));
         let mut suspicions = self.file.suspicions.borrow_mut();
@@ -358,11 +362,8 @@ impl<'a> Table<'a> {
                     continue;
                 };
                 for Refusal { reason, hint } in suspect::doubts(syntax, text, &earlier) {
-                    let message = format!(
-                        "`{}` {} {reason}",
-                        text::shorten(key, 60),
-                        self.whereabouts()
-                    );
+                    let message =
+                        format!("`{}` {} {reason}", text::shorten(key, 60), self.location());
                     suspicions.push(self.file.problem(item.span().start, message, hint));
                 }
                 earlier.push(text);
@@ -370,7 +371,8 @@ impl<'a> Table<'a> {
         }
     }
 
-    /// All that has been doubted in the file so far, in its order.
+    /// Takes the warnings about suspicious values that were recorded so far, in the order of the
+    /// file.
     pub fn suspicions(&self) -> Vec<Problem> {
         let mut suspicions = self.file.suspicions.take();
         suspicions.sort();
@@ -458,7 +460,7 @@ impl<'a> Table<'a> {
     }
 }
 
-/// A list's items. One may stand without brackets.
+/// A list's items. A single item may be written without brackets.
 fn items<'a>(value: &'a Value<'a>) -> &'a [Value<'a>] {
     match value.get_ref().as_array() {
         Some(items) => items,
@@ -466,7 +468,8 @@ fn items<'a>(value: &'a Value<'a>) -> &'a [Value<'a>] {
     }
 }
 
-/// Names appear in flags, file names and check-run titles, so they are kept plain.
+/// Validates a name, such as a check's or an owner's. Names appear in flags, file names and the
+/// titles of check runs, so only a few characters are allowed.
 pub fn check_name(name: &str) -> Result<(), Refusal> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-.".contains(c);
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_');

@@ -56,7 +56,7 @@ impl Exception {
         self.expires.is_some_and(|last_day| today > last_day)
     }
 
-    /// Whether it is for this code and path, whatever the date.
+    /// Whether the exception covers this code and path, whether or not it has expired.
     pub fn is_for(&self, code: Code, path: Option<&[u8]>) -> bool {
         let covers_code = self.code == code
             || self.code == Code::PublicExposureConflict && code == Code::VisibilityUnknown;
@@ -65,7 +65,7 @@ impl Exception {
     }
 }
 
-/// A policy's exceptions, for asking about many paths.
+/// An index of a policy's exceptions, for looking up many paths quickly.
 pub struct Exceptions<'a> {
     all: &'a [Exception],
     index: PatternIndex,
@@ -77,7 +77,7 @@ impl<'a> Exceptions<'a> {
         Self { all, index }
     }
 
-    /// Those that may be for a path, in order and with their positions.
+    /// The exceptions that may cover a path, in order and with their positions.
     pub fn near(&self, path: Option<&[u8]>) -> impl Iterator<Item = (usize, &'a Exception)> {
         let candidates = self.index.candidates(path.unwrap_or_default());
         candidates.into_iter().map(|at| (at, &self.all[at]))

@@ -1,4 +1,5 @@
-//! Single values, in the spellings that people use. What is ambiguous is refused, never guessed.
+//! Parses single values of a policy, such as sizes and dates, in the ways that people write them.
+//! An ambiguous value is refused, never guessed.
 
 use std::borrow::Cow;
 use std::time::Duration;
@@ -61,7 +62,7 @@ impl<T: Named> FromValue for T {
     }
 }
 
-/// A list. One item may stand without brackets.
+/// Reads a list. A single item may be written without brackets.
 impl<T: FromValue> FromValue for Vec<T> {
     fn from_value(value: &DeValue<'_>) -> Result<Self, Refusal> {
         match value.as_array() {

@@ -1,4 +1,4 @@
-//! Gitea, and Forgejo, which has the same API.
+//! The adapter for Gitea, and for Forgejo, which has the same API.
 
 mod project;
 
@@ -11,7 +11,7 @@ use super::{Error, Forge, Project, Result, Service, rest};
 use crate::git::Place;
 use crate::model::vocabulary::Visibility;
 
-/// How the API's address ends. GitHub's never does.
+/// The end of the URL of Gitea's API. GitHub's URL never ends like this.
 pub const API_PATH: &str = "/api/v1";
 
 pub const GITEA: Service = Service {
@@ -31,7 +31,7 @@ pub const FORGEJO: Service = Service {
 
 pub struct Gitea {
     site: Site,
-    /// The workflow run that this is a step of.
+    /// The id of the workflow run that closeout is running in.
     run_id: Option<u64>,
 }
 
@@ -58,7 +58,7 @@ impl Forge for Gitea {
 
     fn path_at(&self, place: &Place) -> Option<String> {
         let root = rest::root_url(self.api_url().ok()?)?;
-        // A server may lie in a folder of its host, which its SSH addresses leave out.
+        // A server may be installed under a subpath, which its SSH URLs leave out.
         let folder = root.path().trim_matches('/').to_lowercase();
         let folder = folder.trim_end_matches(API_PATH.trim_start_matches('/'));
         site::slug_at(place, root.host_str()?, folder)
@@ -77,8 +77,8 @@ impl Forge for Gitea {
     }
 }
 
-/// Of a repository as an event or the API describes it. One that is not private is still hidden
-/// from the public when its owner is.
+/// The visibility of a repository, from its JSON in an event or an API response. A repository that
+/// is not private is still hidden from the public if its owner is.
 pub fn visibility(repository: &Value) -> Option<Visibility> {
     let owner = repository["owner"]["visibility"].as_str();
     Some(match (repository["private"].as_bool()?, owner) {

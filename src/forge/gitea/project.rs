@@ -1,4 +1,4 @@
-//! The product's questions, as Gitea's routes and answers. Commit statuses stand for check runs.
+//! Implements [`Project`] with Gitea's REST API. Commit statuses take the place of check runs.
 
 use std::cell::OnceCell;
 
@@ -12,7 +12,7 @@ use crate::git::ObjectId;
 use crate::model::vocabulary::{Verdict, Visibility};
 use crate::report::annotation::Annotation;
 
-/// The most that a server gives, unless its administrator says otherwise.
+/// The largest page that a server returns by default.
 const PAGE_SIZE: usize = 50;
 
 pub struct GiteaProject<'a> {
@@ -23,7 +23,7 @@ pub struct GiteaProject<'a> {
 
 #[derive(Deserialize)]
 struct GiteaStatus {
-    /// It grows with each status of the commit.
+    /// A later status of the commit has a higher id.
     id: u64,
     context: String,
     status: String,
@@ -43,7 +43,8 @@ impl<'a> GiteaProject<'a> {
         }
     }
 
-    /// Where the job's log is. Only the server knows: a runner may reach it at an inner address.
+    /// The URL of the job's log. The server is asked for it, because a runner may know the server
+    /// only by an internal address.
     fn run_page(&self) -> Option<&str> {
         let ask = || {
             let route = self.repository.route("actions/runs").segment(self.run_id?);
@@ -90,11 +91,13 @@ impl Project for GiteaProject<'_> {
     fn check_runs(&self, commit: ObjectId, name: &str) -> Result<Option<Vec<CheckRun>>> {
         let client = &self.repository.client;
         let route = self.repository.route(&format!("commits/{commit}/statuses"));
-        // This order is the oldest first, so that a status posted meanwhile moves none to another page.
+        // This sorts the oldest first, so that a status that is posted meanwhile does not move
+        // others to another page.
         let route = route
             .query("sort", "highestindex")
             .query("limit", PAGE_SIZE);
-        // The links between pages hold the public address, which need not be the one in use.
+        // Ask for pages by number, because the `Link` header has the server's public address, which
+        // may not be the one in use.
         let statuses: Vec<GiteaStatus> = match client.get_numbered(&route) {
             Err(Error::NotFound) => {
                 client.get::<IgnoredAny>(&self.repository.route(""))?;

@@ -1,4 +1,4 @@
-//! What was reported on a commit under one name: check runs, and a commit status.
+//! Reads the check runs and the commit status that have a given name on a commit.
 
 use std::cmp::Reverse;
 
@@ -36,7 +36,8 @@ pub fn runs_route(repository: &RepositoryApi<'_>, commit: ObjectId, name: &str) 
     route.query("check_name", name).query("filter", "all")
 }
 
-/// A run replaces only those of its own suite: another suite may be another workflow.
+/// The newest run with this name in each check suite. A run does not replace those of another
+/// suite, which may be another workflow.
 pub fn newest_runs(
     repository: &RepositoryApi<'_>,
     commit: ObjectId,
@@ -48,7 +49,7 @@ pub fn newest_runs(
         runs => runs?,
     };
     runs.retain(|run| run.name == name && is_commit(&run.head_sha, commit));
-    // Ids grow with time, and a run that is still queued has no date.
+    // Sort by id, which grows with time, because a run that is still queued has no date.
     runs.sort_by_key(|run| (run.check_suite, Reverse(run.id)));
     runs.dedup_by_key(|run| run.check_suite);
     Ok(Some(runs.into_iter().map(check_run).collect()))
@@ -61,7 +62,7 @@ pub fn status(
 ) -> Result<Option<CheckRun>> {
     let route = repository.route(&format!("commits/{commit}/status"));
     let mut statuses: Vec<CommitStatus> = repository.client.get_all(&route, Some("statuses"))?;
-    // Contexts ignore case.
+    // GitHub ignores case in the names of statuses.
     statuses.retain(|status| status.context.to_lowercase() == name.to_lowercase());
     let newest = statuses.into_iter().max_by_key(|status| status.id);
     Ok(newest.map(|status| CheckRun::of_status(status.id, status.state)))

@@ -1,4 +1,4 @@
-//! The attempts at a workflow's jobs on one branch.
+//! Lists the attempts at a workflow's jobs on one branch, for the `tool_failures` check.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,8 @@ use crate::forge::site::RepositoryApi;
 use crate::forge::{JobQuery, Result, is_commit};
 use crate::model::attempt::{Attempt, Ending};
 
-/// Each run costs a request, out of as few as 1,000 an hour.
+/// At most this many runs are read. Each costs a request, and a token may have as few as 1,000 an
+/// hour.
 const MAX_RUNS: usize = 30;
 
 #[derive(Deserialize)]
@@ -49,7 +50,8 @@ pub fn list(repository: &RepositoryApi<'_>, query: &JobQuery<'_>) -> Result<Vec<
     }
     dated.sort_by_key(|(order, _)| *order);
     let mut attempts: Vec<_> = dated.into_iter().map(|(_, attempt)| attempt).collect();
-    // That the workflow starts is worth a place in the window only after it did not.
+    // A successful start of the workflow is listed only after a failed one. Otherwise it would only
+    // take up room in the window.
     let mut has_failed_to_start = false;
     attempts.retain(|attempt| {
         let is_start = attempt.tool == workflow;
@@ -59,7 +61,7 @@ pub fn list(repository: &RepositoryApi<'_>, query: &JobQuery<'_>) -> Result<Vec<
     Ok(attempts)
 }
 
-/// The newest runs, the last to be active first.
+/// The branch's newest runs, with the most recently updated first.
 fn runs(
     repository: &RepositoryApi<'_>,
     workflow: &str,
@@ -83,8 +85,9 @@ fn runs(
     Ok(runs)
 }
 
-/// GitHub selects by name alone, so a fork's `main` is listed with ours. The branch is a fork's
-/// only if the target has run from there and not from here.
+/// For each run, whether it is on the target's branch. GitHub filters by name alone, so it lists a
+/// fork's `main` together with ours. The target's branch is taken to be a fork's only if its commit
+/// has run from that fork and not from this repository.
 fn of_this_branch(query: &JobQuery<'_>, runs: &[WorkflowRun]) -> impl Iterator<Item = bool> {
     let is_home = |run: &WorkflowRun| run.head_repository == run.repository;
     let of_target = runs
@@ -117,7 +120,7 @@ fn attempts_of(
         };
         ((run.updated_at, run.id, 0), attempt)
     });
-    // A re-run of some jobs lists the others again, with their old times.
+    // A re-run of some jobs lists the others again with their old times, so drop those duplicates.
     let mut seen = HashSet::new();
     jobs.sort_by_key(|job| job.run_attempt);
     jobs.retain(|job| {
@@ -137,7 +140,7 @@ fn attempts_of(
     start.into_iter().chain(finished).collect()
 }
 
-/// None for what is still running, or never ran.
+/// How a job ended, or `None` if it is still running or was skipped.
 fn ending_of(conclusion: Option<&str>) -> Option<Ending> {
     match conclusion? {
         "success" => Some(Ending::Success),

@@ -1,4 +1,4 @@
-//! GitHub and GitHub Enterprise Server.
+//! The adapter for GitHub and GitHub Enterprise Server.
 
 mod checks;
 mod jobs;
@@ -39,7 +39,8 @@ impl GitHub {
             None => rest::root_url(self.api_url())?,
         };
         Some(match url.host_str()? {
-            // A tunnel or a proxy on this machine says nothing of what is behind it.
+            // A loopback address is a tunnel or a proxy, and does not reveal the real host, so
+            // assume github.com.
             "localhost" | "127.0.0.1" | "[::1]" => "github.com".to_owned(),
             host => host.strip_prefix("api.").unwrap_or(host).to_owned(),
         })

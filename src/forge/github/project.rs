@@ -1,4 +1,4 @@
-//! The product's questions, as GitHub's routes and answers.
+//! Implements [`Project`] with GitHub's REST API.
 
 use serde::Deserialize;
 
@@ -91,7 +91,8 @@ impl Project for GitHubProject<'_> {
             .client
             .get(&self.0.route("releases/tags").segment(tag))
         {
-            // A draft is never found by its tag. The list also tells a repository that is out of sight.
+            // GitHub does not find a draft by its tag, so search the list. That request also fails
+            // if the token cannot see the repository.
             Err(Error::NotFound) => {
                 let is_enough =
                     |seen: &[ListedRelease]| seen.len() >= 300 || seen.iter().any(is_wanted);
@@ -140,7 +141,7 @@ impl Project for GitHubProject<'_> {
             Deployed::Commit(commit) => is_commit(&deployment.sha, commit),
             Deployed::After(id) => deployment.id > id,
         });
-        // Environments' names ignore case.
+        // GitHub ignores case in the names of environments.
         found.retain(|found| found.environment.to_lowercase() == environment.to_lowercase());
         Ok(found)
     }

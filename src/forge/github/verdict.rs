@@ -1,4 +1,4 @@
-//! One verdict as a check run.
+//! Posts one verdict, with its annotations, as a GitHub check run.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -13,8 +13,9 @@ use crate::report::annotation::Annotation;
 use crate::report::markdown;
 use crate::support::text::count;
 
-const ANNOTATIONS_A_REQUEST: usize = 50;
-/// Two full runs then take 40 requests, half of what GitHub allows in a minute.
+const ANNOTATIONS_PER_REQUEST: usize = 50;
+/// With this limit, two check runs take at most 40 requests, which is half of what GitHub allows in
+/// a minute.
 const MAX_ANNOTATIONS: usize = 1000;
 
 #[derive(Deserialize)]
@@ -38,7 +39,7 @@ pub fn post(
     post: &VerdictPost<'_>,
     annotations: &mut Vec<Annotation>,
 ) -> Result<()> {
-    // The API wants a file. A finding about none is in the summary.
+    // An annotation needs a file. A finding without one appears only in the summary.
     let on_files: Vec<_> = annotations.iter().filter(|a| a.path.is_some()).collect();
     let all: Vec<_> = (on_files.iter().take(MAX_ANNOTATIONS).map(|a| encode(a))).collect();
     let limit = markdown::COMMENT_BYTES;
@@ -50,7 +51,7 @@ pub fn post(
     let output =
         |batch: &[Value]| json!({"title": title, "summary": summary, "annotations": batch});
 
-    let mut batches = all.chunks(ANNOTATIONS_A_REQUEST);
+    let mut batches = all.chunks(ANNOTATIONS_PER_REQUEST);
     let first = batches.next().unwrap_or_default();
     let id = create(repository, post, output(first))?;
     let mut sent = first.len();
@@ -67,7 +68,7 @@ pub fn post(
     result
 }
 
-/// The run is complete from the start, so that a later failure leaves none pending.
+/// Creates the check run as already completed, so that a later failure cannot leave it pending.
 fn create(repository: &RepositoryApi<'_>, post: &VerdictPost<'_>, output: Value) -> Result<u64> {
     let client = &repository.client;
     let conclusion = match post.question.verdict(post.receipt) {
@@ -76,7 +77,7 @@ fn create(repository: &RepositoryApi<'_>, post: &VerdictPost<'_>, output: Value)
         Verdict::Block => "failure",
         Verdict::NotApplicable => "skipped",
     };
-    // Tells this run from an earlier one of the same name.
+    // This random id tells the new run from an earlier one with the same name.
     let mark = format!("closeout-{:016x}", RandomState::new().hash_one(&post.name));
     let body = json!({
         "name": post.name, "head_sha": post.commit.to_string(), "external_id": mark,
@@ -93,7 +94,7 @@ fn create(repository: &RepositoryApi<'_>, post: &VerdictPost<'_>, output: Value)
     Ok(client.write_once(write, look)?.id)
 }
 
-/// An update appends its annotations, after which the run has `total`.
+/// Adds a batch of annotations to a check run. `total` is how many the run has afterwards.
 fn append(repository: &RepositoryApi<'_>, id: u64, output: Value, total: usize) -> Result<()> {
     let client = &repository.client;
     let route = repository.route("check-runs").segment(id);

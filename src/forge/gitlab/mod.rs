@@ -1,4 +1,5 @@
-//! GitLab. A verdict there is a job's own status, so all that is posted is one note.
+//! The adapter for GitLab. There a job's own status is the verdict, so only a note on the merge
+//! request is posted.
 
 mod notes;
 
@@ -19,11 +20,12 @@ const SERVICE: Service = Service {
     comment_permission: "scope: api",
 };
 
-/// As they were given. A wrong one is an error only once it is needed.
+/// The settings as they were given. An invalid one causes an error only when it is needed.
 pub struct Settings {
     pub api_url: Option<String>,
     pub token: Option<String>,
-    /// Known only to be told apart from `token`, and never sent.
+    /// The CI job's own token. It is never sent, and is only used to notice that `token` was set to
+    /// it.
     pub job_token: Option<String>,
     /// The id of the project that has the merge request, or else the pipeline.
     pub project: Option<String>,
@@ -54,7 +56,7 @@ impl GitLab {
                            set it to an access token with the scope `api`";
             return Err(Error::Setup(message.to_owned()));
         }
-        // No default, which would send another server's token to gitlab.com.
+        // The URL has no default, because that could send another server's token to gitlab.com.
         Connection::new(
             &SERVICE,
             api_url.as_deref().unwrap_or_default(),
@@ -72,7 +74,7 @@ impl Forge for GitLab {
         self.settings.token.is_some()
     }
 
-    /// Only the pipeline's own project is ever opened.
+    /// Always returns `None`, because only the pipeline's own project is ever opened.
     fn path_at(&self, _place: &Place) -> Option<String> {
         None
     }

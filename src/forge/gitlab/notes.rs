@@ -1,4 +1,4 @@
-//! The one note on a merge request.
+//! Creates or updates closeout's single note on a merge request.
 
 use serde::Deserialize;
 use serde_json::json;
@@ -33,15 +33,18 @@ impl Project for GitLabProject<'_> {
         let client = &self.client;
         let project = ApiPath::new("projects").segment(&self.project);
         let notes = (project.segment("merge_requests").segment(merge_request)).segment("notes");
-        // A line that starts with a slash is a quick action, run with the token's rights.
+        // GitLab runs a line that starts with a slash as a quick action, with the token's rights,
+        // so such lines are indented.
         let body = json!({"body": format!("{marker}{text}").replace("\n/", "\n /")});
-        // Anyone can paste the marker, and could then edit the verdicts in their own note.
+        // The note must be by the token's user. Anyone could paste the marker, and then edit the
+        // verdicts in their own note.
         let holder = Some(client.get::<Author>(&ApiPath::new("user"))?);
         let is_own = |note: &MergeRequestNote| {
             note.author == holder && note.body.as_ref().is_some_and(|b| b.starts_with(marker))
         };
         let find = || {
-            // The note is usually among the first, and jobs that raced agree on the oldest.
+            // Search from the oldest note. Ours is usually among the first, and if two jobs each
+            // created one, later jobs all update the same one.
             let oldest_first = notes.clone().query("sort", "asc");
             let seen = client.get_until(&oldest_first, None, |seen| seen.iter().any(is_own))?;
             Ok(seen.into_iter().find(is_own))
@@ -49,7 +52,8 @@ impl Project for GitLabProject<'_> {
         match find()? {
             Some(MergeRequestNote { id, .. }) => {
                 let note = notes.clone().segment(id);
-                // Replacing a body twice does no harm.
+                // An update can safely be repeated, so there is no need to look whether it took
+                // effect.
                 client.write_once(|| client.put(&note, &body), || Ok(None))?
             }
             None => client.write_once(|| client.post(&notes, &body), find)?,

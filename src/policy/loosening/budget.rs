@@ -1,4 +1,5 @@
-//! Limits that are raised or gone, and paths that are no longer forbidden.
+//! Finds loosenings in `[budget]`: limits that were raised or removed, and paths that are no longer
+//! forbidden.
 
 use std::collections::BTreeSet;
 
@@ -8,9 +9,9 @@ use crate::policy::budget::{Budget, Limits};
 use crate::policy::{Located, Patterns, Size};
 use crate::support::text;
 
-/// Stands for a wildcard in a made-up path.
+/// The name that replaces a wildcard in an example path.
 const ANY_NAME: &str = "any~name";
-/// Scopes can overlap in pairs, and the pairs of a very long list are not all tried.
+/// Each pair of scopes is tried for an overlap, up to this many pairs.
 const MAX_OVERLAPS: usize = 10_000;
 
 const COMPARED: [&str; 8] = [
@@ -49,7 +50,7 @@ pub fn compare(old: &Budget, new: &Budget, written: Pair<'_>, found: &mut Loosen
     written.compare("budget.", &COMPARED, found);
 }
 
-/// The milder list comes first.
+/// The two lists of forbidden paths. The stricter one comes last, since it can replace the other.
 fn forbidden(limits: &Limits) -> [(&'static str, Option<&Patterns>); 2] {
     [
         ("forbid", &limits.forbid),
@@ -87,7 +88,8 @@ fn bytes(limit: &Option<Located<Size>>) -> Option<u64> {
     limit.as_ref().map(|limit| limit.value.0)
 }
 
-/// The last scope that matches sets a file's limit, so both policies are asked about made-up paths.
+/// Compares the limits on file size. The last matching scope sets a file's limit, so scopes cannot
+/// be compared one by one. Instead, both policies are asked for the limits of example paths.
 fn file_limits(old: &Budget, new: &Budget, found: &mut Loosenings) {
     let general = [old, new].map(|budget| budget.general_file_limit().value.0);
     if general[1] > general[0] {
@@ -109,14 +111,14 @@ fn file_limits(old: &Budget, new: &Budget, found: &mut Loosenings) {
     let overlaps = examples.iter().flat_map(|(_, folder)| {
         (examples.iter()).map(move |(pattern, path)| (*pattern, format!("{folder}/{path}")))
     });
-    // One changed scope is told of once, under the first pattern that shows it.
-    let (mut told, mut named) = (BTreeSet::new(), BTreeSet::new());
+    // Report each changed scope once, under the first pattern that reveals the change.
+    let (mut reported, mut named) = (BTreeSet::new(), BTreeSet::new());
     for (pattern, path) in alone.chain(overlaps.take(MAX_OVERLAPS)) {
         let [was, is] = [old, new].map(|budget| budget.file_limit(path.as_bytes()));
         let sizes = [was.value.0, is.value.0];
         if sizes[1] > sizes[0]
             && sizes != general
-            && told.insert((was.line, is.line))
+            && reported.insert((was.line, is.line))
             && named.insert(pattern)
         {
             let subject = format!("budget.max_file_size for {}", text::shorten(pattern, 120));

@@ -1,10 +1,10 @@
-//! Checks that are gone, or that ask less.
+//! Finds loosenings in `[checks]`: checks that were removed, or that became less strict.
 
 use super::Loosenings;
 use super::keys::Pair;
 use crate::policy::{Check, Kinds, Policy};
 
-/// The keys that every check has. Of these, `owner` and `layer` bear on no verdict by themselves.
+/// The keys that every check has. A change to `owner` or `layer` alone affects no verdict.
 const COMMON_KEYS: [&str; 10] = [
     "kind",
     "owner",
@@ -24,7 +24,7 @@ pub fn compare<K: Kinds>(
     written: Pair<'_>,
     found: &mut Loosenings,
 ) {
-    // A check that never ran asked nothing.
+    // A check that was skipped before cannot become less strict.
     for then in old.checks.iter().filter(|check| check.skip.is_none()) {
         let (name, written) = (format!("checks.{}", then.id), written.table(&then.id));
         let Some(now) = new.check(&then.id) else {
@@ -60,7 +60,7 @@ fn common_keys<K: Kinds>(then: &Check<K>, now: &Check<K>, name: &str, found: &mu
         let lost = Vec::from_iter(lost.map(ToString::to_string));
         (!lost.is_empty()).then(|| lost.join(", "))
     }
-    // A check about Git bears on convergence whether or not it is required.
+    // A check about Git affects convergence whether or not it is required.
     if let Some(stages) = lost(&then.required, &now.required).filter(|_| !now.is_about_git()) {
         found.add(name, format!("is no longer required at {stages}"));
     }

@@ -1,11 +1,11 @@
-//! Whether one list of patterns is sure to match all that another does.
+//! Decides whether one list of patterns is certain to match everything that another list matches.
 
 use crate::policy::Patterns;
 use crate::support::text;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '\\'];
 
-/// `None` matches everything.
+/// Whether `wide` matches every path that `narrow` does. `None` matches everything.
 pub fn covers(wide: Option<&Patterns>, narrow: Option<&Patterns>) -> bool {
     match (wide, narrow) {
         (None, _) => true,
@@ -40,7 +40,8 @@ pub fn lost_refs<'a>(old: &'a Patterns, new: &'a Patterns) -> Vec<&'a str> {
     })
 }
 
-/// `is_implied` says whether `new` matches all of a pattern that it does not list.
+/// The patterns of `old` that `new` may not cover, and the exclusions that `new` adds. `is_implied`
+/// says whether `new` covers a pattern that it does not list.
 fn lost<'a>(
     old: &'a Patterns,
     new: &'a Patterns,

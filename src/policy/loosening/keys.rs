@@ -1,4 +1,5 @@
-//! Compares tables as they are written, so that a key with no rule of its own is never overlooked.
+//! Compares two TOML tables key by key, as they are written. A change to a key that declares no
+//! [`Comparison`] counts as a loosening, so no key can be overlooked.
 
 use std::collections::BTreeSet;
 
@@ -136,7 +137,7 @@ fn changed(comparison: Comparison, old: &DeValue<'_>, new: &DeValue<'_>) -> Opti
     (!is_harmless).then(|| format!("is {verb} from {} to {}", show(old), show(new)))
 }
 
-/// A list's items. One may stand without brackets.
+/// A list's items. A single item may be written without brackets.
 fn items<'a, 'i>(value: &'a DeValue<'i>) -> impl Iterator<Item = &'a DeValue<'i>> {
     let list = value.as_array();
     let listed = list.into_iter().flatten().map(|item| item.get_ref());

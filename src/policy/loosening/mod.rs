@@ -1,4 +1,5 @@
-//! Where one policy asks less than another. What cannot be shown to be harmless counts.
+//! Compares two versions of a policy, and lists the ways in which the new one is less strict. A
+//! change counts as a loosening unless it is known to be harmless.
 
 mod budget;
 mod checks;
@@ -13,9 +14,9 @@ use super::{Exception, Kinds, Policy, Repository};
 use crate::model::vocabulary::{Named, Stage, Visibility};
 use crate::support::text;
 
-/// One way in which a policy asks less.
+/// One way in which a policy became less strict.
 pub struct Loosening {
-    /// What is loosened, whatever its values.
+    /// What was loosened, such as a key's name. It does not include the old and new values.
     pub subject: String,
     pub how: String,
 }
@@ -50,7 +51,8 @@ fn raised(was: u64, is: u64) -> String {
     format!("is raised from {was} to {is}")
 }
 
-/// `base_branch` is the base of a policy that declares none.
+/// Lists the ways in which `new` is less strict than `old`. `base_branch` is the base to assume if
+/// the policy declares none.
 pub fn between<K: Kinds>(
     old: &Policy<K>,
     new: &Policy<K>,
@@ -92,7 +94,7 @@ fn exceptions(old: &[Exception], new: &[Exception], found: &mut Loosenings) {
         let earlier = old.iter().filter(|earlier| {
             earlier.code == one.code && coverage::covers(earlier.paths.as_ref(), one.paths.as_ref())
         });
-        // No date is the latest of all.
+        // An exception without a date never expires.
         let end = |exception: &Exception| exception.expires.unwrap_or(jiff::civil::Date::MAX);
         let how = match (earlier.map(end).max(), one.expires) {
             (Some(last), _) if last >= end(one) => continue,
@@ -121,7 +123,8 @@ fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Loosenings) {
     }
 }
 
-/// Where the base is, only the repository can tell, so `base` and `remote` are the caller's.
+/// Compares the `[repository]` tables. The caller compares `base` and `remote`, because that needs
+/// the repository's refs.
 fn repository(
     old: &Repository,
     new: &Repository,
@@ -136,7 +139,8 @@ fn repository(
         ),
         _ => {}
     }
-    // A repository that is not public may keep a chosen password in a file of settings.
+    // This is a loosening because a repository that is not public may have a password in a settings
+    // file.
     if let (Some(Visibility::Public), Some(now)) = (old.visibility, new.visibility)
         && now != Visibility::Public
     {

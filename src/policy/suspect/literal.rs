@@ -1,4 +1,4 @@
-//! Writes a pattern for one path, in a way that raises no doubt.
+//! Writes a pattern that matches one path, and that is not itself reported as suspicious.
 
 use super::{Syntax, doubts};
 
@@ -8,7 +8,8 @@ pub fn literal_pattern(path: &str) -> String {
     if doubts(Syntax::Paths, &plain, &[]).is_empty() {
         return plain;
     }
-    // The name looks like a mistake, and the backslashes say that it is none.
+    // The name looks like a mistaken pattern. Escaping its punctuation shows that it is meant
+    // literally.
     escaped(path, |c| !c.is_alphanumeric() && !"/._-".contains(c))
 }
 
@@ -22,7 +23,8 @@ fn escaped(path: &str, is_special: fn(char) -> bool) -> String {
     let mut pattern = String::from("/");
     for c in path.chars() {
         match c {
-            // Neither has a spelling that survives in a line of patterns.
+            // A line break or a backslash cannot be written reliably in a pattern, so match any
+            // character there.
             '\n' | '\r' | '\\' => pattern.push('?'),
             char::REPLACEMENT_CHARACTER => pattern.push('*'),
             _ if is_special(c) => pattern.extend(['\\', c]),

@@ -1,4 +1,5 @@
-//! Values that are valid, but cannot mean what they seem to.
+//! Finds values in a policy that are valid but probably mistakes, such as a regular expression
+//! where a glob is expected. They are reported as `policy_suspect`.
 
 mod literal;
 mod patterns;
@@ -9,7 +10,7 @@ pub use literal::{literal_path, literal_pattern};
 use super::reader::Refusal;
 use crate::support::text;
 
-/// Nobody writes a longer pattern by hand, and looking into one would take long.
+/// Longer patterns are not examined. Nobody writes one by hand, and examining it would be slow.
 const MAX_PATTERN_BYTES: usize = 1000;
 
 /// How a key's text is read.
@@ -17,7 +18,7 @@ const MAX_PATTERN_BYTES: usize = 1000;
 pub enum Syntax {
     /// gitignore patterns.
     Paths,
-    /// The same, for the names of refs.
+    /// gitignore patterns that are matched against the names of refs.
     Refs,
     /// A path on disk, with wildcards and placeholders.
     Files,
@@ -29,7 +30,7 @@ pub enum Syntax {
     Command,
 }
 
-/// What is amiss with `text`. `earlier` are the items before it in its list.
+/// The likely mistakes in `text`. `earlier` are the items before it in its list.
 pub fn doubts(syntax: Syntax, text: &str, earlier: &[&str]) -> Vec<Refusal> {
     let mut doubts = match syntax {
         Syntax::Paths | Syntax::Refs => Vec::new(),
@@ -57,7 +58,7 @@ pub fn doubts(syntax: Syntax, text: &str, earlier: &[&str]) -> Vec<Refusal> {
     doubts
 }
 
-/// As TOML, with what cannot be seen spelt out.
+/// Quotes text as a TOML string, with invisible characters escaped.
 fn quoted(text: &str) -> String {
     let spell = |c: char| match c {
         '"' | '\\' => format!("\\{c}"),

@@ -1,6 +1,7 @@
-//! Recognises a pattern that was written in another syntax, or damaged by pasting, and respells it.
+//! Recognises a pattern that was written in another syntax, or damaged by pasting, and suggests a
+//! corrected one.
 //!
-//! A sign after a backslash is always taken as meant.
+//! A character after a backslash is always taken to be intended.
 
 use super::Syntax;
 use crate::support::placeholders::{self, Placeholder};
@@ -9,7 +10,7 @@ const MAX_SPELLINGS: usize = 32;
 const MAX_ROUNDS: usize = 200;
 const CURLY_QUOTES: [char; 7] = ['“', '”', '‘', '’', '„', '«', '»'];
 
-/// What was meant, if the text has this mistake.
+/// A function that returns the intended patterns, if the text has one particular mistake.
 type Correction = fn(&str, Syntax) -> Option<Vec<String>>;
 
 const MISTAKES: [(&str, Correction); 11] = [
@@ -35,10 +36,11 @@ const MISTAKES: [(&str, Correction); 11] = [
     ("which does not follow the folders as it reads", folders),
 ];
 
-/// The first mistake in `written`, and the patterns that are left when all are mended.
+/// Describes the first mistake in `written`, and returns the patterns that result from fixing all
+/// of them.
 pub fn respell(written: &str, syntax: Syntax) -> Option<(&'static str, Vec<String>)> {
-    let mend = |text: &str| {
-        // gitignore syntax drops these itself.
+    let fix = |text: &str| {
+        // Surrounding whitespace is dropped from a gitignore pattern anyway, so it is no mistake.
         let text = match syntax {
             Syntax::Paths | Syntax::Refs if !text.ends_with("\\ ") => text
                 .trim_start()
@@ -46,17 +48,17 @@ pub fn respell(written: &str, syntax: Syntax) -> Option<(&'static str, Vec<Strin
                 .trim_end_matches(' '),
             _ => text,
         };
-        let mut mended = MISTAKES
+        let mut fixed = MISTAKES
             .iter()
-            .filter_map(|(why, mend)| Some((*why, mend(text, syntax)?)));
-        mended.find(|(_, meant)| meant[..] != [text])
+            .filter_map(|(why, fix)| Some((*why, fix(text, syntax)?)));
+        fixed.find(|(_, meant)| meant[..] != [text])
     };
-    let (why, mut meant) = mend(written)?;
+    let (why, mut meant) = fix(written)?;
     let mut at = 0;
     for _ in 0..MAX_ROUNDS {
         meant.retain(|text| !text.is_empty());
         meant.truncate(MAX_SPELLINGS);
-        match meant.get(at).map(|text| mend(text)) {
+        match meant.get(at).map(|text| fix(text)) {
             Some(Some((_, better))) => drop(meant.splice(at..=at, better)),
             Some(None) => at += 1,
             None => break,
@@ -76,8 +78,8 @@ fn is_zero_width(c: char) -> bool {
     )
 }
 
-/// The characters that no backslash protects, with their places.
-fn bare(text: &str) -> impl Iterator<Item = (usize, char)> {
+/// The characters that are not escaped by a backslash, with their offsets.
+fn unescaped(text: &str) -> impl Iterator<Item = (usize, char)> {
     let mut is_escaped = false;
     text.char_indices().filter(move |(_, c)| {
         let was_escaped = is_escaped;
@@ -86,8 +88,8 @@ fn bare(text: &str) -> impl Iterator<Item = (usize, char)> {
     })
 }
 
-fn find_bare(text: &str, sign: char) -> Option<usize> {
-    bare(text).find(|(_, c)| *c == sign).map(|(at, _)| at)
+fn find_unescaped(text: &str, sign: char) -> Option<usize> {
+    unescaped(text).find(|(_, c)| *c == sign).map(|(at, _)| at)
 }
 
 fn one(text: impl Into<String>) -> Option<Vec<String>> {
@@ -95,9 +97,9 @@ fn one(text: impl Into<String>) -> Option<Vec<String>> {
 }
 
 fn invisible(text: &str, _: Syntax) -> Option<Vec<String>> {
-    let (at, c) = bare(text).find(|(at, c)| {
+    let (at, c) = unescaped(text).find(|(at, c)| {
         let is_inside = *at > 0 && at + c.len_utf8() < text.len();
-        // Names of screenshots and Japanese names really hold these.
+        // These two spaces really occur in the names of screenshots and in Japanese names.
         is_invisible(*c) && !(is_inside && matches!(c, '\u{202f}' | '\u{3000}'))
     })?;
     let space = if is_zero_width(c) { "" } else { " " };
@@ -127,7 +129,8 @@ fn regex(text: &str, syntax: Syntax) -> Option<Vec<String>> {
         || text.contains(".+\\.")
         || text.ends_with("/.+")
         || text.contains("]+")
-        // No part of a ref's name starts with a dot.
+        // No component of a ref's name starts with a dot, so `.*` there must be a regular
+        // expression.
         || syntax == Syntax::Refs && (text.starts_with(".*") || text.contains("/.*") || text.contains("-.*"));
     if !is_regex {
         return None;
@@ -147,9 +150,11 @@ fn regex(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     one(start.to_owned() + &parts.collect::<Vec<_>>().join("."))
 }
 
-/// `{a,b}`, `(a|b)`, a shell's `@(a|b)`, and `[one,two]`.
+/// Expands alternatives that are written as `{a,b}`, `(a|b)`, a shell's `@(a|b)` or `[one,two]`.
 fn alternatives(text: &str, _: Syntax) -> Option<Vec<String>> {
-    let openers: Vec<_> = bare(text).filter(|(_, c)| "{([".contains(*c)).collect();
+    let openers: Vec<_> = unescaped(text)
+        .filter(|(_, c)| "{([".contains(*c))
+        .collect();
     openers.into_iter().rev().find_map(|(at, opener)| {
         let (closer, separators) = match opener {
             '{' => ('}', &[',', '|'][..]),
@@ -191,7 +196,7 @@ fn has_extension(text: &str) -> bool {
     })
 }
 
-/// It could hardly be one word of a name.
+/// Whether the text looks like a complete pattern, and not like one word of a file name.
 fn is_whole_pattern(text: &str) -> bool {
     ["*.", "**/", "!"]
         .iter()
@@ -201,10 +206,10 @@ fn is_whole_pattern(text: &str) -> bool {
         || text.contains("/*.")
 }
 
-/// The parts between separators that are outside brackets.
+/// Splits the text at the separators that are outside square brackets.
 fn split<'t>(text: &'t str, separators: &str) -> Vec<&'t str> {
     let (mut parts, mut start, mut is_in_class) = (Vec::new(), 0, false);
-    for (at, c) in bare(text) {
+    for (at, c) in unescaped(text) {
         is_in_class = c == '[' || is_in_class && c != ']';
         if !is_in_class && separators.contains(c) {
             parts.push(text[start..at].trim());
@@ -223,7 +228,8 @@ fn list(text: &str, syntax: Syntax) -> Option<Vec<String>> {
         let is_one_name = match syntax {
             Syntax::Refs => false,
             _ if stands_alone(&first) || last.is_empty() || last.starts_with("*.") => false,
-            // As in `*,v`, `Smith, John/` and `hello, world.txt`.
+            // Some real names contain a comma, such as `*,v`, `Smith, John/` and `hello,
+            // world.txt`.
             _ => {
                 first == "*"
                     || has_extension(last)
@@ -275,16 +281,17 @@ fn spaces(text: &str, syntax: Syntax) -> Option<Vec<String>> {
 fn open_bracket(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     let mut rest = text;
     loop {
-        let at = find_bare(rest, '[').filter(|_| syntax != Syntax::Names)?;
+        let at = find_unescaped(rest, '[').filter(|_| syntax != Syntax::Names)?;
         let class = &rest[at + 1..];
         // A class's first member may be `]`.
         let members = class.strip_prefix(['!', '^']).unwrap_or(class);
         let members = members.strip_prefix(']').unwrap_or(members);
-        match find_bare(members, ']') {
+        match find_unescaped(members, ']') {
             Some(end) => rest = &members[end + 1..],
             None => {
                 let before = &text[..text.len() - class.len() - 1];
-                // After `*.` it is a slip. Anywhere else it may be part of a name.
+                // After `*.` the bracket is a typo. Anywhere else it may be part of a name, so it
+                // is escaped.
                 let bracket = if before.ends_with("*.") || syntax != Syntax::Paths {
                     ""
                 } else {
@@ -296,7 +303,7 @@ fn open_bracket(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     }
 }
 
-/// A folder of a web framework's routes, such as `app/[slug]/`.
+/// Escapes the brackets in the name of a web framework's route folder, such as `app/[slug]/`.
 fn bracketed_name(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     let is_name = |part: &str| {
         let inner = part
@@ -347,7 +354,7 @@ fn folders(text: &str, syntax: Syntax) -> Option<Vec<String>> {
     if let Some(rest) = path.strip_prefix("../").or(path.strip_prefix("~/")) {
         path = rest.to_owned();
     }
-    // Windows' separator, which here would protect the star or nothing.
+    // Replace a Windows path separator, which a pattern would read as an escape.
     if !path.contains('/') && path.starts_with(char::is_alphanumeric) {
         path = path.replace("\\*.", "/*.").replace("\\**", "/**");
     }

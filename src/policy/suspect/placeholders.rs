@@ -1,4 +1,5 @@
-//! Finds a `{placeholder}` that closeout does not fill in, among braces that belong to others.
+//! Finds a `{placeholder}` that closeout does not know, without reporting braces that are another
+//! program's syntax.
 
 use crate::policy::reader::Refusal;
 use crate::support::placeholders::{NAMES, Placeholder};
@@ -63,7 +64,8 @@ const USE_BRACES: [&str; 24] = [
 ];
 const STATEMENTS: [&str; 5] = ["print", "next", "exit", "getline", "nextfile"];
 
-/// `arguments` are those before `text`, if it is one of a command's.
+/// Reports the unknown placeholders in `text`. If it is an argument of a command, `arguments` are
+/// those before it.
 pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
     let names = NAMES;
     let doubt = |(at, _)| {
@@ -95,8 +97,9 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
             return None;
         }
         let name = name.to_lowercase().replace(['-', ' '], "_");
-        let slip = names.into_iter().find(|known| {
-            // One letter turns `tag` into too many other words.
+        let typo_of = names.into_iter().find(|known| {
+            // Too many ordinary words differ from `tag` by one letter, so only its likely typos
+            // count.
             let is_near = strsim::damerau_levenshtein(known, &name) <= 1;
             **known == name
                 || is_near && (known.len() > 3 || name.starts_with("tag") || name == "tga")
@@ -111,13 +114,13 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
                         .any(|text| names_a_user_of_braces(text))
             })
         };
-        if slip.is_none() && (written.trim().contains(' ') || is_script()) {
+        if typo_of.is_none() && (written.trim().contains(' ') || is_script()) {
             return None;
         }
         let synonym = SYNONYMS
             .iter()
             .find(|(_, others)| others.contains(&name.as_str()));
-        let hint = match slip.or(synonym.map(|(known, _)| known.name())) {
+        let hint = match typo_of.or(synonym.map(|(known, _)| known.name())) {
             Some(known) => format!("write {{{known}}}"),
             None => {
                 "write {commit}, {short_commit}, {tag} or {version}, or the value itself".to_owned()
@@ -132,7 +135,8 @@ pub fn unknown(text: &str, arguments: Option<&[&str]>) -> Vec<Refusal> {
     braces.filter_map(doubt).take(MAX_DOUBTS).collect()
 }
 
-/// `${HOME}`, curl's `%{http_code}`, git's `@{upstream}` and `^{tree}`, a regex's `\p{Lu}`.
+/// Whether a brace after this text is another program's syntax: `${HOME}`, curl's `%{http_code}`,
+/// git's `@{upstream}` and `^{tree}`, or a regex's `\p{Lu}`.
 fn belongs_to_another(before: &str) -> bool {
     let before_word = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
     before.ends_with(['$', '%', '@', '^', '#'])

@@ -8,7 +8,7 @@ use crate::support::Cmd;
 use crate::support::http::{Request, Response, Server};
 
 pub const TOKEN: &str = "fake-access-token";
-/// It has the scope `read_api`.
+/// A token that has only the scope `read_api`.
 pub const READ_TOKEN: &str = "fake-read-token";
 pub const OWN_USER: u64 = 5;
 const PREFIX: &str = "/gitlab/api/v4";
@@ -117,7 +117,8 @@ impl State {
         if !(1..=MAX_NOTE_CHARACTERS).contains(&body.chars().count()) {
             return Response::error(400, "400 Bad request - Note is blank or too long");
         }
-        // GitLab spares some blocks, and which ones depends on its version.
+        // GitLab ignores quick actions in some blocks, depending on its version. The fake ignores
+        // none.
         let actions = body.lines().filter(|line| line.starts_with('/'));
         self.quick_actions.extend(actions.map(str::to_owned));
         self.notes

@@ -43,7 +43,8 @@ pub fn seeds(count: u64) -> std::ops::Range<u64> {
     from.parse().unwrap()..to.parse().unwrap()
 }
 
-/// Says that this machine cannot run a test. CI forbids that, so a skip cannot go unseen.
+/// Reports that this machine cannot run a test. With `CLOSEOUT_TEST_NO_SKIP` set, as in CI, the
+/// test fails instead.
 #[track_caller]
 pub fn skip(reason: &str) {
     let forbidden = std::env::var_os("CLOSEOUT_TEST_NO_SKIP").is_some();

@@ -161,7 +161,8 @@ impl Repo {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         let mut file = File::create(path).unwrap();
         file.write_all(content.as_ref()).unwrap();
-        // A file as young as the index is hashed again by every status, which is slow.
+        // Give the file an old time. One that is as new as the index is hashed again by every
+        // status, which is slow.
         let time = UNIX_EPOCH + Duration::from_secs(self.sandbox.tick());
         file.set_modified(time).unwrap();
     }
@@ -333,7 +334,7 @@ impl Repo {
         Run { receipt, ..run }
     }
 
-    /// Judges the current branch at all three stages, asking the remote.
+    /// Runs the gate on the current branch at all three stages, asking the remote.
     #[track_caller]
     pub fn at_each_stage(&self) -> Stages {
         Stages {

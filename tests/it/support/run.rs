@@ -1,4 +1,5 @@
-//! What a process did. Every assertion here shows the whole transcript when it fails.
+//! The output and exit status of a process, with assertions on them. A failed assertion prints the
+//! whole transcript.
 
 use std::fmt;
 use std::sync::LazyLock;
@@ -31,7 +32,7 @@ impl Run {
         self
     }
 
-    /// Stdout or stderr holds `text`.
+    /// Asserts that stdout or stderr contains `text`.
     #[track_caller]
     pub fn says(&self, text: &str) -> &Self {
         assert!(self.mentions(text), "expected {text:?}\n{self}");

@@ -1,4 +1,4 @@
-//! A temporary folder and an environment that owe nothing to the machine or its user.
+//! A temporary folder and an environment that do not depend on the machine or its user.
 
 use std::cell::Cell;
 use std::ffi::OsStr;
@@ -101,7 +101,8 @@ impl Sandbox {
     }
 }
 
-/// On Windows that is `C:/a/b`, which can also stand in a URL, in TOML and in a shell's text.
+/// A path as git prints it. On Windows that is `C:/a/b`, which also works in a URL, in TOML and in
+/// a shell command.
 fn as_git_spells(path: &Path) -> PathBuf {
     match path.to_str().filter(|_| cfg!(windows)) {
         Some(text) => text.trim_start_matches(r"\\?\").replace('\\', "/").into(),

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use walkdir::WalkDir;
 
-/// Every name under a folder. A folder's own time betrays a file that came and went.
+/// Every path under a folder. Folders are included, because their modification times reveal a file
+/// that was created and deleted again.
 pub struct Snapshot {
     root: PathBuf,
     entries: BTreeMap<PathBuf, Entry>,

@@ -9,7 +9,9 @@ use zip::result::ZipError;
 
 use super::contents::Contents;
 use super::format::{BLOCK, Format};
-use super::limits::{Allowance, Expanding, Fault, Gauge, Gauged, MAX_INNER_ZIP_BYTES, MAX_NESTING};
+use super::limits::{
+    Allowance, ByteCounter, CountingReader, Expanding, Fault, MAX_INNER_ZIP_BYTES, MAX_NESTING,
+};
 
 pub fn read(
     name: &str,
@@ -23,13 +25,15 @@ pub fn read(
     let mut walk = ArchiveWalk { limits, contents };
     let place = Nesting { name, depth: 0 };
     match (Format::of(&start), Format::named(name)) {
-        // A zip may follow a script that starts it.
+        // A zip file may have a launcher script before it, so its name counts as well as its first
+        // bytes.
         (Format::Zip, _) | (Format::Plain, Format::Zip) => walk.zip(place, file),
         _ => walk.stream(place, &mut file, 0),
     }
 }
 
-/// The artifact itself at depth 0, or else an entry under its whole path.
+/// The file that is being read: the artifact itself at depth 0, or else an entry with its full
+/// path.
 #[derive(Clone, Copy)]
 struct Nesting<'a> {
     name: &'a str,
@@ -54,7 +58,8 @@ struct ArchiveWalk<'a> {
 }
 
 impl ArchiveWalk<'_> {
-    /// `gzips` is how many layers of gzip have been taken off this very file.
+    /// Reads one file, and unpacks it if it is an archive. `gzips` is how many layers of gzip have
+    /// already been removed from it.
     fn stream(
         &mut self,
         place: Nesting<'_>,
@@ -127,19 +132,19 @@ impl ArchiveWalk<'_> {
         let depth = archive.depth + 1;
         self.contents.add_entry(&name, depth)?;
         self.stream(Nesting { name: &name, depth }, content, 0)?;
-        // Checksums are compared only at the end of a stream.
+        // Read the entry to its end, because only then is its checksum verified.
         io::copy(content, &mut io::sink())?;
         Ok(())
     }
 
     fn tar(&mut self, place: Nesting<'_>, stream: &mut dyn Read) -> Result<(), Fault> {
         self.enter(place)?;
-        let gauge = Gauge::default();
-        let mut archive = tar::Archive::new(Gauged(stream, &gauge));
+        let counter = ByteCounter::default();
+        let mut archive = tar::Archive::new(CountingReader(stream, &counter));
         // Entries may follow an end marker, and some programs unpack those too.
         archive.set_ignore_zeros(true);
         let (mut entries, mut end) = (archive.entries()?, 0);
-        while let Some(entry) = gauge.while_in_headers(|| entries.next())? {
+        while let Some(entry) = counter.while_in_headers(|| entries.next())? {
             let mut entry = entry?;
             self.limits.count_entries(1)?;
             self.limits.have_room_for(entry.size())?;
@@ -151,10 +156,11 @@ impl ArchiveWalk<'_> {
             } else {
                 self.entry(place, &name, &mut entry)?;
             }
-            end = gauge.passed().next_multiple_of(BLOCK as u64);
+            end = counter.passed().next_multiple_of(BLOCK as u64);
         }
-        // A tar that was cut between two entries reads well up to there.
-        if gauge.passed() >= end + BLOCK as u64 {
+        // A tar file that was cut between two entries reads without an error, so look for its end
+        // marker.
+        if counter.passed() >= end + BLOCK as u64 {
             Ok(())
         } else {
             Err(Fault::Damaged("it has no end marker".to_owned()))
@@ -163,9 +169,9 @@ impl ArchiveWalk<'_> {
 
     fn zip(&mut self, place: Nesting<'_>, file: impl Read + Seek) -> Result<(), Fault> {
         self.enter(place)?;
-        let gauge = Gauge::default();
+        let counter = ByteCounter::default();
         let mut archive =
-            gauge.while_in_headers(|| zip::ZipArchive::new(Gauged(file, &gauge)))??;
+            counter.while_in_headers(|| zip::ZipArchive::new(CountingReader(file, &counter)))??;
         self.limits.count_entries(archive.len())?;
         let announced = archive.decompressed_size().unwrap_or_default();
         self.limits

@@ -1,4 +1,5 @@
-//! What is kept of an artifact while it streams by: names, manifests and the places of secrets.
+//! Collects what the check needs while an artifact is read: the names of its entries, its
+//! manifests, and where it has secrets.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io::Read;
@@ -12,7 +13,8 @@ use crate::git::ByteSlice;
 use crate::secrets::{self, Exposure, Form};
 use crate::support::files;
 
-/// A large file is searched in pieces, which overlap by more than any secret is long.
+/// A large file is searched in pieces. They overlap by more than the length of any secret, so that
+/// none is split.
 const PIECE_BYTES: usize = secrets::MAX_SEARCHED_BYTES as usize;
 const OVERLAP_BYTES: usize = 32 << 10;
 const MIN_TOKEN_BYTES: usize = 20;
@@ -34,7 +36,7 @@ const VERSION_HOLDERS: [&str; 12] = [
 ];
 
 pub struct Member {
-    /// An archive inside the artifact reads as a folder.
+    /// The entry's path. An archive inside the artifact appears as a folder.
     pub path: String,
     pub is_nested: bool,
 }
@@ -42,12 +44,12 @@ pub struct Member {
 #[derive(Default)]
 pub struct Contents {
     pub is_archive: bool,
-    /// Without folders.
+    /// Every entry except folders.
     pub entries: Vec<Member>,
-    /// The first few, each as a place and a kind.
+    /// Descriptions of the first few secrets, each with its kind and place.
     pub secrets: Vec<String>,
     pub secret_count: usize,
-    /// `None` for one that is too large.
+    /// The content of each manifest by its path, or `None` if it is too large.
     manifests: BTreeMap<String, Option<Vec<u8>>>,
     name_bytes: u64,
     manifest_bytes: u64,
@@ -58,7 +60,7 @@ impl Contents {
         if path.len() > MAX_NAME_BYTES {
             return Err(Fault::NameTooLong);
         }
-        charge(&mut self.name_bytes, path.len())?;
+        add_to_index_size(&mut self.name_bytes, path.len())?;
         self.entries.push(Member {
             path: path.to_owned(),
             is_nested: depth > 1,
@@ -80,7 +82,7 @@ impl Contents {
         let length = stream
             .take(MAX_MANIFEST_BYTES + 1)
             .read_to_end(&mut start)?;
-        charge(&mut self.manifest_bytes, length)?;
+        add_to_index_size(&mut self.manifest_bytes, length)?;
         self.search(path, &mut start.as_slice().chain(stream), limits)?;
         self.manifests.insert(
             path.to_owned(),
@@ -125,7 +127,8 @@ impl Contents {
         }
     }
 
-    /// The artifact's own version, under paths from `top`. What a build wrote beats the sources.
+    /// Reads the artifact's versions, with paths relative to `top`. Metadata that a build wrote
+    /// takes precedence over source manifests.
     pub fn versions(
         &self,
         file_name: &str,
@@ -149,7 +152,8 @@ impl Contents {
             self.own_pom(file_name)
                 .and_then(|path| path.strip_prefix(files.1)),
         );
-        // A crate or an npm package may carry the manifests of bindings that are versioned apart.
+        // A crate or an npm package may include manifests of bindings that have their own versions,
+        // so only its main manifest is read.
         let own = match files.1 {
             _ if file_name.ends_with(".crate") => Some("Cargo.toml"),
             "package/" => Some("package.json"),
@@ -166,7 +170,8 @@ impl Contents {
         built.into_iter().map(read).collect()
     }
 
-    /// A jar also holds the properties of each dependency that was merged into it.
+    /// Finds a jar's own `pom.properties`, among those of the dependencies that were merged into
+    /// it.
     fn own_pom(&self, file_name: &str) -> Option<&str> {
         let poms = self.manifests.keys().filter_map(|path| {
             let folder = path
@@ -192,12 +197,13 @@ impl Contents {
     }
 }
 
-/// A build can bake a token into a program. Keys are left out: cryptographic libraries carry test keys.
+/// Searches the strings in a binary for tokens that a build compiled in. Private keys are skipped,
+/// because cryptographic libraries contain test keys.
 fn compiled_tokens(content: &[u8]) -> impl Iterator<Item = Exposure> {
     const PADDING: [u8; 4096] = [0; 4096];
     let (mut strings, mut run_start) = (Vec::new(), 0);
     let binary = memchr::memchr(0, content).map_or(&[][..], |_| content);
-    // Bombs are mostly zeros, and of a block of those one is enough.
+    // Decompression bombs are mostly zeros, so a block of zeros is read as a single one.
     let blocks = binary.chunks(PADDING.len());
     for byte in blocks.flat_map(|block| if block == PADDING { &block[..1] } else { block }) {
         if (b' '..=b'~').contains(byte) {
@@ -222,7 +228,7 @@ fn may_hold_version(path: &str) -> bool {
         || VERSION_HOLDERS.contains(&name) && folders <= 4
 }
 
-fn charge(held: &mut u64, more: usize) -> Result<(), Fault> {
+fn add_to_index_size(held: &mut u64, more: usize) -> Result<(), Fault> {
     *held += more as u64;
     (*held <= MAX_INDEX_BYTES)
         .then_some(())

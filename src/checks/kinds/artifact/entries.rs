@@ -1,4 +1,5 @@
-//! `require` and `forbid`. Where all entries lie in one folder, a pattern may name it or leave it out.
+//! Matches an archive's entries against the keys `require` and `forbid`. If all entries are in one
+//! top folder, a pattern may include that folder or leave it out.
 
 use super::contents::Member;
 use crate::checks::{Context, Stop};
@@ -12,7 +13,7 @@ use crate::support::placeholders::as_wildcards;
 pub fn read(table: &Table<'_>, key: &'static str) -> Vec<String> {
     let written: Vec<String> = table.get(key).unwrap_or_default();
     let starred: Vec<_> = written.iter().map(|text| as_wildcards(text)).collect();
-    table.doubt(
+    table.warn_if_suspect(
         if starred == written {
             Syntax::Paths
         } else {
@@ -37,7 +38,8 @@ pub fn read(table: &Table<'_>, key: &'static str) -> Vec<String> {
     written
 }
 
-/// The one folder that holds everything, with its slash. What macOS adds beside it does not count.
+/// The folder that contains every entry, with a trailing slash. The metadata files that macOS adds
+/// are ignored.
 pub fn top_folder(entries: &[Member]) -> Option<&str> {
     let own = entries
         .iter()
@@ -80,10 +82,11 @@ impl Rules {
         self.require.is_empty() && self.forbid.is_empty()
     }
 
-    /// The required patterns that no entry of the artifact's own matches.
+    /// The required patterns that match no entry. Entries of nested archives do not count.
     pub fn lacking(&self, entries: &[Member], top: Option<&str>) -> Vec<String> {
         let lacks = |written: &&String| {
-            // `app` asks for the program in the folder `app/`, and not for that folder.
+            // The pattern `app` asks for a file in the top folder `app/`, and not for that folder
+            // itself.
             let patterns = compile(
                 std::slice::from_ref(written),
                 top.filter(|_| written.contains('/')),
@@ -111,7 +114,8 @@ fn below<'a>(entry: &'a Member, top: Option<&str>) -> &'a [u8] {
         .as_bytes()
 }
 
-/// Patterns for paths below `top`. One that starts with that folder also stands without it.
+/// Compiles patterns for paths relative to `top`. A pattern that starts with that folder is also
+/// added without it.
 fn compile(written: &[String], top: Option<&str>) -> Patterns {
     let without_top = |text: &String| {
         let top = top?.trim_end_matches('/');
@@ -135,7 +139,8 @@ fn compile(written: &[String], top: Option<&str>) -> Patterns {
     let both = written
         .iter()
         .flat_map(|text| [Some(text.clone()), without_top(text)]);
-    // `Rules::new` has accepted each, and the end of a valid pattern is valid.
+    // This cannot fail: `Rules::new` has validated each pattern, and one stays valid without its
+    // first folder.
     Patterns::new(&Vec::from_iter(both.flatten()))
         .or_else(|_| Patterns::new(written))
         .unwrap_or_default()

@@ -1,4 +1,4 @@
-//! How much of one artifact is read, and why reading it may stop.
+//! The limits on how much of one artifact is read, and the errors that stop the reading.
 
 use std::cell::Cell;
 use std::io::{self, Read, Seek};
@@ -6,14 +6,15 @@ use std::time::Instant;
 
 use crate::support::text::bytes;
 
-/// All that decompression gives, at every depth together.
+/// The limit on decompressed bytes, summed over all nested archives.
 pub const MAX_EXPANDED_BYTES: u64 = 1 << 30;
 pub const MAX_ENTRIES: usize = 100_000;
-/// Archives within archives, the outermost included.
+/// How deeply archives may be nested, counting the outermost.
 pub const MAX_NESTING: usize = 4;
-/// A zip is read from its end, so one inside another archive is held in memory.
+/// A zip file is read from its end, so one inside another archive must be loaded into memory.
 pub const MAX_INNER_ZIP_BYTES: u64 = 256 << 20;
-/// For names, for an archive's headers, and for manifests: each is held in memory.
+/// The limit for each of three things that are kept in memory: entry names, an archive's headers,
+/// and manifests.
 pub const MAX_INDEX_BYTES: u64 = 32 << 20;
 pub const MAX_NAME_BYTES: usize = 4096;
 
@@ -59,10 +60,12 @@ impl Fault {
     }
 }
 
-/// A fault travels through the readers as an I/O error.
+/// The archive readers can return only I/O errors, so a `Fault` is wrapped in one and recovered
+/// here.
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
-        // The tar reader's own words quote the bytes that it stumbled on, which may be a secret.
+        // Do not pass on the tar reader's message. It quotes the bytes that it could not parse,
+        // which may be a secret.
         error.downcast().unwrap_or_else(|error| {
             Self::Damaged(match error.kind() {
                 io::ErrorKind::UnexpectedEof => "it ends too early".to_owned(),
@@ -88,7 +91,8 @@ impl Allowance {
         }
     }
 
-    /// Refuses what an archive announces, before any of it is read.
+    /// Fails if `size` more bytes would exceed the limit, so that a declared size is refused before
+    /// anything is read.
     pub fn have_room_for(&self, size: u64) -> Result<(), Fault> {
         if self.expanded.get().saturating_add(size) > MAX_EXPANDED_BYTES {
             Err(Fault::TooLarge)
@@ -119,7 +123,8 @@ impl Allowance {
     }
 }
 
-/// Charges what a decompressor really gives, whatever was announced.
+/// Counts the bytes that a decompressor really produces against the limit, whatever size the
+/// archive declared.
 pub struct Expanding<'a, R>(pub R, pub &'a Allowance);
 
 impl<R: Read> Read for Expanding<'_, R> {
@@ -133,14 +138,15 @@ impl<R: Read> Read for Expanding<'_, R> {
     }
 }
 
-/// Keeps an archive's reader from loading headers without end.
+/// Counts the bytes that an archive's reader consumes, so that it cannot load headers without
+/// limit.
 #[derive(Default)]
-pub struct Gauge {
+pub struct ByteCounter {
     passed: Cell<u64>,
     stop_at: Cell<Option<u64>>,
 }
 
-impl Gauge {
+impl ByteCounter {
     pub fn passed(&self) -> u64 {
         self.passed.get()
     }
@@ -156,9 +162,9 @@ impl Gauge {
     }
 }
 
-pub struct Gauged<'a, R>(pub R, pub &'a Gauge);
+pub struct CountingReader<'a, R>(pub R, pub &'a ByteCounter);
 
-impl<R: Read> Read for Gauged<'_, R> {
+impl<R: Read> Read for CountingReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self
             .1
@@ -174,7 +180,7 @@ impl<R: Read> Read for Gauged<'_, R> {
     }
 }
 
-impl<R: Seek> Seek for Gauged<'_, R> {
+impl<R: Seek> Seek for CountingReader<'_, R> {
     fn seek(&mut self, to: io::SeekFrom) -> io::Result<u64> {
         self.0.seek(to)
     }

@@ -59,7 +59,7 @@ impl CheckKind for Artifact {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Files, &["path"]);
+        table.warn_if_suspect(Syntax::Files, &["path"]);
         let (max_size, checksums) = (
             table.get("max_size"),
             table.get_in("checksums", Some(Syntax::Text)),
@@ -131,7 +131,8 @@ impl CheckKind for Artifact {
             if let Some(sums) = sums {
                 sums.compare(context, &digests, answer)?;
             }
-            // The last finding ends the check, so that no summary claims a pass.
+            // Return the last finding as the error, so that a check with findings gets no summary
+            // that reads as a pass.
             match answer.drafts.pop() {
                 Some(draft) => Err(draft.into()),
                 None => Ok(format!(
@@ -190,7 +191,7 @@ impl Inspection<'_> {
             &Allowance::new(self.deadline),
             &mut contents,
         );
-        // What was seen before a fault is so all the same.
+        // Report the secrets that were found, even if the archive could not be read to its end.
         if contents.secret_count > 0 {
             let places = examples(&contents.secrets, contents.secret_count);
             fail(
@@ -230,7 +231,8 @@ impl Inspection<'_> {
         }
 
         let readings = contents.versions(file.name(), top);
-        // Before a release, a build need not have a tag.
+        // Before the release stage a build need not have a tag, and then there is no version to
+        // compare with.
         if readings.is_empty()
             || context.request.stage != Stage::Release && context.tag()?.is_none()
         {

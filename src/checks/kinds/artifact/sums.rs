@@ -1,4 +1,5 @@
-//! A file of checksums, as `sha256sum`, `shasum`, BSD's `sha256` and OpenSSL write it.
+//! Compares artifacts with a file of checksums, as `sha256sum`, `shasum`, BSD's `sha256` and
+//! OpenSSL write it.
 
 use std::path::{Path, PathBuf};
 
@@ -17,7 +18,7 @@ pub struct Sums {
 struct SumLine<'a> {
     number: usize,
     digest: &'a str,
-    /// Empty where the file holds a sum alone.
+    /// The file's name, or an empty string if the line has only a checksum.
     name: String,
 }
 
@@ -65,7 +66,8 @@ impl Sums {
             let is_at = |line: &SumLine<'_>, path: &Path| {
                 folders.iter().any(|folder| folder.join(&line.name) == path)
             };
-            // A line with another folder counts by its last name, unless it is another artifact's.
+            // If no line has the artifact's path, a line with its file name counts, unless that
+            // line has another artifact's path.
             let mut own: Vec<_> = named
                 .clone()
                 .filter(|line| is_at(line, &file.path))

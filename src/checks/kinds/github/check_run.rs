@@ -1,4 +1,5 @@
-//! `github_check`: the check runs and the commit status of a name succeeded on this commit.
+//! The `github_check` check: did the check runs and the commit status with this name succeed on
+//! this commit?
 
 use super::{Inquiry, word};
 use crate::checks::{Answer, CheckKind, Context};
@@ -17,7 +18,7 @@ impl CheckKind for CheckRun {
     const KEYS: Keys = &[("name", Comparison::Exact)];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["name"]);
+        table.warn_if_suspect(Syntax::Text, &["name"]);
         table.require("name", "\"test\"").map(|name| Self { name })
     }
 
@@ -46,7 +47,8 @@ impl CheckKind for CheckRun {
             let status =
                 github.ask(
                     |project| match project.commit_status(github.commit, &name) {
-                        // Statuses take a permission of their own, which a token for check runs may lack.
+                        // Reading statuses needs a separate permission, which a token that can read
+                        // check runs may lack.
                         Err(Error::NotFound | Error::Refused(403, _)) => Ok(None),
                         status => status.map(Some),
                     },
@@ -94,7 +96,8 @@ impl CheckKind for CheckRun {
     }
 }
 
-/// Among checks of one name, the heaviest decides. One that was skipped says nothing of the others.
+/// Among checks with the same name, the one with the highest weight decides. A skipped one ranks
+/// lowest, because it says nothing about the others.
 fn weight(progress: RunProgress) -> u8 {
     match progress {
         RunProgress::Inconclusive => 0,

@@ -1,4 +1,5 @@
-//! `github_deployment`: this commit was deployed to an environment, and nothing has replaced it.
+//! The `github_deployment` check: was this commit deployed to an environment, with nothing
+//! replacing it since?
 
 use super::{Inquiry, short, word};
 use crate::checks::{Answer, CheckKind, Context};
@@ -7,7 +8,7 @@ use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::{Comparison, Keys, Needs, Source};
 
-/// Each one costs a request.
+/// At most this many later deployments are looked at, because each one costs a request.
 const MAX_LATER_DEPLOYMENTS: usize = 20;
 
 /// A successful deployment of this commit.
@@ -20,7 +21,7 @@ impl CheckKind for Deployment {
     const KEYS: Keys = &[("environment", Comparison::Exact)];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["environment"]);
+        table.warn_if_suspect(Syntax::Text, &["environment"]);
         table
             .require("environment", "\"production\"")
             .map(|environment| Self { environment })

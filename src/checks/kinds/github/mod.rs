@@ -1,4 +1,4 @@
-//! The read-backs that ask GitHub: a check run, a release and a deployment.
+//! The checks that ask GitHub about a check run, a release or a deployment, and what they share.
 
 pub mod check_run;
 pub mod deployment;
@@ -11,7 +11,7 @@ use crate::git::{self, ObjectId, Place, Repo};
 use crate::model::codes::Code;
 use crate::support::text;
 
-/// One check's questions to GitHub about the target's commit.
+/// Makes one check's requests to GitHub about the target's commit.
 struct Inquiry<'a> {
     context: &'a Context<'a>,
     service: &'static Service,
@@ -29,7 +29,7 @@ impl<'a> Inquiry<'a> {
         let project = project.map_err(|error| unable(context, service, &error))?;
         if !forge.has_token() {
             let message = format!("{} cannot ask without a token", context.check.id);
-            // Each forge that answers these checks takes this one.
+            // Every forge that supports these checks accepts this variable.
             return Err(unknown(context, message, "set GITHUB_TOKEN"));
         }
         Ok(Self {
@@ -100,7 +100,8 @@ pub fn path_of_remote(forge: &dyn Forge, repo: &Repo, name: &str) -> Option<Stri
     remote.fetch_places.iter().find_map(|at| forge.path_at(at))
 }
 
-/// Not being able to ask says nothing of the answer.
+/// The finding for a request that failed. The outcome is unknown, since the failure says nothing
+/// about the commit.
 fn unable(context: &Context<'_>, service: &Service, error: &Error) -> Box<Draft> {
     let message = format!(
         "{} got no answer. {}",
@@ -118,7 +119,7 @@ fn then_rerun(context: &Context<'_>, first: &str) -> Step {
     Step::say(format!("{first}, then: ")).append(context.rerun(""))
 }
 
-/// A state or an id from GitHub's answer, cut to the length of one.
+/// Shortens a state that GitHub sent, so that an overlong one cannot flood a message.
 fn word(text: &str) -> String {
     text::shorten(text, 24).into_owned()
 }

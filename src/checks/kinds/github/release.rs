@@ -1,4 +1,5 @@
-//! `github_release`: a published release, whose tag is this commit, has its assets.
+//! The `github_release` check: is there a published release whose tag points at this commit, with
+//! all of its assets?
 
 use super::{Inquiry, short};
 use crate::checks::{Answer, CheckKind, Context, Stop};
@@ -27,8 +28,8 @@ impl CheckKind for Release {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["tag"]);
-        table.doubt(Syntax::Names, &["assets"]);
+        table.warn_if_suspect(Syntax::Text, &["tag"]);
+        table.warn_if_suspect(Syntax::Names, &["assets"]);
         Some(Self {
             tag: table.get("tag").unwrap_or_else(|| "{tag}".to_owned()),
             assets: table.get("assets").unwrap_or_default(),
@@ -61,7 +62,8 @@ impl CheckKind for Release {
                 let message = format!("the release {tag} is still a draft");
                 return Err(github.failed(message, "publish it"));
             }
-            // The release's own `target_commitish` may be a branch, which has moved on since.
+            // Resolve the tag, because the release's `target_commitish` may be a branch that has
+            // moved since.
             let tagged = github.ask(|project| project.tagged_commit(&tag))?;
             if !is_commit(&tagged, github.commit) {
                 let (tagged, commit) = (short(&tagged), github.short_commit());
@@ -86,7 +88,7 @@ impl CheckKind for Release {
     }
 }
 
-/// `*` matches any text, and everything else itself.
+/// Whether an asset's name matches a pattern in which `*` is the only wildcard.
 fn matches(pattern: &str, name: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern == name;

@@ -1,4 +1,5 @@
-//! Walks two trees in step, on several threads, and compares contents through fixed buffers.
+//! Compares two folders on several threads. Files are read through buffers of a fixed size, so
+//! large files need no more memory.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
@@ -14,14 +15,15 @@ pub const ORIGINAL: usize = 0;
 pub const COPY: usize = 1;
 
 const BUFFER_BYTES: usize = 128 << 10;
-const FILES_A_JOB: usize = 128;
-/// Bounds the names that are held at once.
-const JOBS_A_ROUND: usize = 256;
+const FILES_PER_JOB: usize = 128;
+/// Limits how many file names are in memory at once.
+const JOBS_PER_ROUND: usize = 256;
 const MAX_EXAMPLES: usize = 10;
-/// FAT keeps a file's time only this exactly.
+/// The FAT file system stores modification times only to this precision.
 const TIME_STEP: Duration = Duration::from_secs(2);
 
-/// Excuses what the source gained or changed too recently for a backup to have it.
+/// The grace period: a file that was added or changed in the source this recently need not be in a
+/// backup yet.
 #[derive(Clone, Copy)]
 pub struct Grace<'a> {
     pub source: &'a Path,
@@ -29,7 +31,8 @@ pub struct Grace<'a> {
 }
 
 impl Grace<'_> {
-    /// A copy that was written after the change has had its chance.
+    /// Whether the file changed within the grace period. A copy that was written after the change
+    /// is not excused, since it should have the change.
     fn covers(&self, path: &Path, copy: &Path) -> bool {
         let time_in = |top: &Path| top.join(path).symlink_metadata()?.modified();
         time_in(self.source).is_ok_and(|changed| {
@@ -43,7 +46,8 @@ impl Grace<'_> {
     }
 }
 
-/// A count, with the examples that sort first, so that they do not depend on the threads.
+/// A count with some examples. The examples are those that sort first, so they do not depend on the
+/// order in which threads finish.
 #[derive(Debug)]
 pub struct Sample<T> {
     pub count: u64,
@@ -72,24 +76,25 @@ impl<T: Ord> Sample<T> {
     }
 }
 
-/// Files, links and empty folders each count as one.
+/// How a copy differs from its original. A file, a link and an empty folder each count as one.
 #[derive(Debug, Default)]
 pub struct Differences {
-    /// The files and links of the original.
+    /// How many files and links the original has.
     pub files: u64,
     pub missing: Sample<PathBuf>,
     pub changed: Sample<PathBuf>,
     pub extra: Sample<PathBuf>,
-    /// Missing or changed, but within the grace.
+    /// How many files are missing or changed, but within the grace period.
     pub recent: u64,
-    /// For each side. Nothing at or below such a path is counted as a difference.
+    /// The paths that could not be read, for each side. Nothing at or below them is counted as a
+    /// difference.
     pub unreadable: [Sample<Unreadable>; 2],
 }
 
-/// What one name is on each side.
-type Forms = [Option<FileKind>; 2];
+/// The kind of file that a name is on each side, if it exists there.
+type FileKinds = [Option<FileKind>; 2];
 
-enum FilePair {
+enum Job {
     /// A folder, and the sides that have it.
     Folder(PathBuf, [bool; 2]),
     /// Some of a folder's files, which both sides have.
@@ -118,9 +123,9 @@ pub fn compare(
         found: Differences::default(),
     };
     let mut walkers: Vec<_> = (0..parallel::cores()).map(walker).collect();
-    let mut jobs = vec![FilePair::Folder(PathBuf::new(), [true; 2])];
+    let mut jobs = vec![Job::Folder(PathBuf::new(), [true; 2])];
     while !jobs.is_empty() {
-        let round = jobs.split_off(jobs.len().saturating_sub(JOBS_A_ROUND));
+        let round = jobs.split_off(jobs.len().saturating_sub(JOBS_PER_ROUND));
         let busy = walkers.iter_mut().take(round.len());
         let more = parallel::map(busy, round, |walker, job| walker.run(job));
         jobs.extend(more.into_iter().flatten());
@@ -141,11 +146,11 @@ pub fn compare(
 }
 
 impl Walker<'_> {
-    /// Returns the jobs that this one has uncovered.
-    fn run(&mut self, job: FilePair) -> Vec<FilePair> {
+    /// Runs one job, and returns the further jobs that it found.
+    fn run(&mut self, job: Job) -> Vec<Job> {
         match job {
-            FilePair::Folder(folder, sides) => self.folder(&folder, sides).unwrap_or_default(),
-            FilePair::Files(folder, names) => {
+            Job::Folder(folder, sides) => self.folder(&folder, sides).unwrap_or_default(),
+            Job::Files(folder, names) => {
                 for path in names.iter().map(|name| folder.join(name)) {
                     if self.have_same_content(&path) == Some(false) && !self.excuse(&path) {
                         self.found.changed.add(path);
@@ -162,8 +167,8 @@ impl Walker<'_> {
         result.map_err(keep).ok()
     }
 
-    fn folder(&mut self, folder: &Path, sides: [bool; 2]) -> Option<Vec<FilePair>> {
-        let mut entries: BTreeMap<OsString, Forms> = BTreeMap::new();
+    fn folder(&mut self, folder: &Path, sides: [bool; 2]) -> Option<Vec<Job>> {
+        let mut entries: BTreeMap<OsString, FileKinds> = BTreeMap::new();
         for side in [ORIGINAL, COPY].into_iter().filter(|side| sides[*side]) {
             for (name, form) in self.read(side, folder, disk::list(self.tops[side], folder))? {
                 entries.entry(name).or_default()[side] = Some(form);
@@ -189,14 +194,14 @@ impl Walker<'_> {
         }
         let mut files = files.into_iter().peekable();
         while files.peek().is_some() {
-            let some = files.by_ref().take(FILES_A_JOB).collect();
-            jobs.push(FilePair::Files(folder.to_owned(), some));
+            let some = files.by_ref().take(FILES_PER_JOB).collect();
+            jobs.push(Job::Files(folder.to_owned(), some));
         }
         Some(jobs)
     }
 
-    /// Anything but a file on both sides.
-    fn entry(&mut self, path: PathBuf, forms: Forms) -> Option<FilePair> {
+    /// Compares a name that is not a regular file on both sides.
+    fn entry(&mut self, path: PathBuf, forms: FileKinds) -> Option<Job> {
         let texts = [ORIGINAL, COPY].map(|side| {
             let text = match forms[side] {
                 Some(FileKind::Link) => disk::link_text(self.tops[side], &path).map(Some),
@@ -219,7 +224,7 @@ impl Walker<'_> {
         }
         folders
             .contains(&true)
-            .then_some(FilePair::Folder(path, folders))
+            .then_some(Job::Folder(path, folders))
     }
 
     fn excuse(&mut self, path: &Path) -> bool {
@@ -273,7 +278,7 @@ mod tests {
             fs::write(top.join("folder/inner"), "a").unwrap();
             fs::write(top.join("file"), "a").unwrap();
         }
-        // Progress is first told once the top folder has been listed.
+        // Progress is first reported after the top folder has been listed.
         let found = compare(tops, &Patterns::default(), None, |_| {
             let _ = fs::remove_dir_all(tops[ORIGINAL].join("folder"));
             let _ = fs::remove_file(tops[ORIGINAL].join("file"));

@@ -11,7 +11,7 @@ use crate::model::codes::Code;
 use crate::policy::Patterns;
 
 const MAX_DEPTH: usize = 256;
-/// Linux gives up on a path after as many.
+/// Linux also gives up on a path after this many links.
 const MAX_LINK_HOPS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +53,7 @@ impl Unreadable {
         Self { path, reason }
     }
 
-    /// The finding, for the tree that the policy calls `top`.
+    /// The finding for this path. `top` is the folder as the policy writes it.
     pub fn draft(&self, top: &str) -> Draft {
         let path = below(top, &self.path);
         let message = format!("{path} cannot be compared: {}", self.reason);
@@ -66,13 +66,14 @@ impl Unreadable {
     }
 }
 
-/// A relative path as patterns and Git spell it.
+/// A relative path with forward slashes, as patterns and Git write it.
 pub fn slashed(path: &Path) -> BString {
     let names: Vec<_> = path.iter().map(|name| name.as_encoded_bytes()).collect();
     names.join(&b'/').into()
 }
 
-/// A path under a folder as the policy writes it, since a variable in that may hold a secret.
+/// Joins `path` to a folder as the policy writes it. The folder is not expanded, because a variable
+/// in it may contain a secret.
 pub fn below(top: &str, path: &Path) -> BString {
     if path == Path::new("") {
         return top.into();
@@ -86,7 +87,7 @@ pub fn matches(patterns: &Patterns, path: &Path, form: FileKind) -> bool {
     !patterns.is_empty() && patterns.matching(&slashed(path), is_folder).is_some()
 }
 
-/// The entries of the folder at `path` under `top`, by name.
+/// The entries of the folder at `path` under `top`, sorted by name.
 pub fn list(top: &Path, path: &Path) -> io::Result<Vec<(OsString, FileKind)>> {
     if path.iter().count() > MAX_DEPTH {
         let reason = format!("it lies more than {MAX_DEPTH} folders deep");
@@ -115,7 +116,8 @@ pub fn link_text(top: &Path, path: &Path) -> io::Result<PathBuf> {
     }
 }
 
-/// Resolves a path name by name, and stops where it would leave the tree.
+/// Whether the link at `path` is part of a loop. It is resolved one component at a time, and never
+/// followed out of `top`.
 fn is_loop(top: &Path, path: &Path) -> bool {
     let mut path = path.to_owned();
     'hops: for _ in 0..=MAX_LINK_HOPS {

@@ -1,4 +1,4 @@
-//! The `mirror` check: does each backup follow the one before it, deletions included?
+//! The `mirror` check: does each backup contain the same files as the one before it, and no others?
 
 mod compare;
 pub mod disk;
@@ -45,7 +45,7 @@ impl CheckKind for Mirror {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["source", "copies"]);
+        table.warn_if_suspect(Syntax::Text, &["source", "copies"]);
         let source = table.require("source", "\"~/photos\"");
         let copies = folders(table, "copies", "[\"/mnt/backup/photos\"]");
         let exclude = table.get("exclude").unwrap_or_default();
@@ -123,7 +123,7 @@ impl CheckKind for Mirror {
     }
 }
 
-/// A key that names at least one folder, since with none the check could not fail.
+/// Reads a list of folders. It must not be empty, because the check could then never fail.
 pub(in crate::checks) fn folders(
     table: &Table<'_>,
     key: &'static str,
@@ -137,15 +137,15 @@ pub(in crate::checks) fn folders(
     Some(folders)
 }
 
-/// The real place of a folder that the policy names, if it can be listed. On Windows it keeps its
-/// `\\?\`, without which a file below it called `nul` or `a.` could not be read.
+/// The canonical path of a folder that the policy names, if the folder can be listed. On Windows
+/// the path keeps its `\\?\` prefix, without which a file called `nul` or `a.` could not be read.
 pub fn readable_folder(context: &Context<'_>, written: &str) -> Stop<PathBuf> {
     let folder = context.path(written)?.canonicalize();
     let listable = folder.and_then(|folder| folder.read_dir().map(|_| folder));
     listable.map_err(|error| Unreadable::new(Path::new(""), &error).draft(written).into())
 }
 
-/// An empty source looks the same as a disk that is not mounted.
+/// The finding for an empty folder, which cannot be told from a disk that is not mounted.
 pub fn empty_source(written: &str) -> Draft {
     let empty = Unreadable {
         path: PathBuf::new(),
@@ -154,16 +154,17 @@ pub fn empty_source(written: &str) -> Draft {
     empty.draft(written)
 }
 
-/// The way down the list of copies. Only a copy that is whole is a measure for the next.
+/// The state while the copies are compared in order. A copy is compared with the previous one only
+/// if that is complete or the source is offline. Otherwise it is compared with the source.
 struct Chain<'a> {
     keys: &'a Mirror,
-    /// `None` when it is offline.
+    /// The source's canonical path, or `None` if it is offline.
     source: Option<PathBuf>,
     /// What the next copy is compared with.
     original: &'a str,
-    /// The first place that is not known to be whole.
+    /// The first folder that is not known to be complete.
     broken: Option<&'a str>,
-    /// The real place of the source and of each copy so far.
+    /// The name and canonical path of the source and of each copy so far.
     earlier: Vec<(&'a str, PathBuf)>,
 }
 
@@ -209,7 +210,7 @@ impl<'a> Chain<'a> {
     }
 }
 
-/// The same as [`readable_folder`], unless it holds only what an empty disk or mount point does.
+/// Like [`readable_folder`], but refuses a folder that looks like an empty disk or mount point.
 fn mounted_folder(context: &Context<'_>, keys: &Mirror, written: &str) -> Stop<PathBuf> {
     let folder = readable_folder(context, written)?;
     let is_idle = |(name, form): &(std::ffi::OsString, disk::FileKind)| {
@@ -233,7 +234,7 @@ fn compare_pair(
         activity.update(format!("{}: {}", names[COPY], text::count(files, "file")));
     });
     if found.files == 0 {
-        // All that it holds may be a `lost+found` that only root can list.
+        // The folder may contain only a `lost+found` that only root can list. If so, report that.
         let mut causes = found.unreadable[ORIGINAL].examples.iter();
         let cause = causes.next().map(|one| one.draft(names[ORIGINAL]));
         return Err(cause
@@ -243,7 +244,8 @@ fn compare_pair(
     Ok(found)
 }
 
-/// Copying an incomplete backup onwards, deletions included, would spoil the next one too.
+/// The next step for a copy that differs. Earlier copies must be fixed first, because syncing from
+/// an incomplete backup would delete files from the next one too.
 fn advice(copy: &str, broken: Option<&str>, later: Option<&String>) -> String {
     let again = "look at these paths, then run the backup again, deletions included";
     match (broken, later) {
@@ -297,7 +299,8 @@ fn drift(found: &Differences, [original, copy]: [&str; 2], next: String) -> Opti
         format!("{copy} does not follow {original}: {counts}"),
         next,
     );
-    // An exception for one example must not excuse the rest.
+    // Name a file only if it is the sole difference, so that an exception for it cannot cover the
+    // others.
     draft = match kinds[..] {
         [(_, Sample { count: 1, .. })] => draft.path(disk::below(copy, first)),
         _ => draft.path(copy),

@@ -1,4 +1,5 @@
-//! The text of a `contains`, in which a tag or a version matches only as a whole.
+//! Searches for the text of a `contains` key. A tag or a version in it matches only as a whole, so
+//! `1.6.0` does not match `1.6.0-rc1`.
 
 use std::fmt;
 
@@ -7,7 +8,8 @@ use memchr::memmem::Finder;
 use crate::checks::{Context, Stop};
 use crate::support::placeholders::{Placeholder, VERSION};
 
-/// After a hyphen any word makes a pre-release, but for these, which go on to name a download.
+/// A word after a version and a hyphen marks a pre-release, unless it is one of these, which are
+/// part of a download's name.
 const PLATFORMS: &[&str] = &[
     "aarch",
     "all",
@@ -34,7 +36,8 @@ const PLATFORMS: &[&str] = &[
     "windows",
     "x",
 ];
-/// After a full stop or an underscore only these do. Any other word is a file's ending.
+/// After a version and a dot or an underscore, only these words mark another version. Any other
+/// word is taken as a file extension.
 const STAGES: &[&str] = &[
     "a", "alpha", "b", "beta", "c", "cr", "dev", "m", "nightly", "post", "pre", "preview", "rc",
     "snapshot", "x",
@@ -43,7 +46,7 @@ const STAGES: &[&str] = &[
 pub struct Expected {
     text: String,
     starts_with_version: bool,
-    /// Where a version ends, if nothing but a separator follows it.
+    /// The offset in `text` at which a version ends, if at most a separator follows it.
     version_end: Option<usize>,
 }
 
@@ -55,7 +58,7 @@ impl Expected {
     fn filled(written: &str, text: String) -> Self {
         let tag = Placeholder::Tag.written();
         let body = written.trim_end_matches(['.', '-']);
-        // Fewer than three numbers, as in "Python 3.1", may be meant as a start.
+        // A version with fewer than three numbers, as in "Python 3.1", may be meant as a prefix.
         let is_spelt_out = |word: Option<&str>| {
             let parts = word.unwrap_or_default().split('.');
             parts
@@ -81,7 +84,11 @@ impl Expected {
         while let Some(found) = content.get(from..).and_then(|rest| finder.find(rest)) {
             let (before, rest) = content.split_at(from + found);
             let starts_late = self.starts_with_version && leads_into(before, rest);
-            if !starts_late && !self.version_end.is_some_and(|end| goes_on(&rest[end..])) {
+            if !starts_late
+                && !self
+                    .version_end
+                    .is_some_and(|end| continues_version(&rest[end..]))
+            {
                 return true;
             }
             from += found + 1;
@@ -100,15 +107,15 @@ impl fmt::Display for Expected {
 fn leads_into(before: &[u8], found: &[u8]) -> bool {
     match (before, found.first().is_some_and(u8::is_ascii_digit)) {
         ([.., b'0'..=b'9'] | [.., b'0'..=b'9', b'.'], true) => true,
-        // The `m` that ends a terminal's colour code is no letter of a word.
+        // The `m` that ends a terminal's colour code is not part of a word.
         ([.., b'0'..=b'9' | b'[', b'm'], false) => false,
         ([.., last], false) => last.is_ascii_alphanumeric(),
         _ => false,
     }
 }
 
-/// Whether the text after a version makes another version of it.
-fn goes_on(after: &[u8]) -> bool {
+/// Whether the text after a version continues it, which makes it a different version.
+fn continues_version(after: &[u8]) -> bool {
     let [separator, rest @ ..] = after else {
         return false;
     };

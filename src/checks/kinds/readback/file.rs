@@ -1,4 +1,4 @@
-//! The `file` check: is this file there, and what it should be?
+//! The `file` check: does this file exist, with the expected content?
 
 use std::io;
 use std::path::{Component, Path};
@@ -33,7 +33,7 @@ impl CheckKind for File {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["path", "contains", "same_as"]);
+        table.warn_if_suspect(Syntax::Text, &["path", "contains", "same_as"]);
         let (contains, same_as) = (table.get("contains"), table.get("same_as"));
         let path = table.require("path", "\"CHANGELOG.md\"")?;
         Some(Self {
@@ -106,8 +106,8 @@ impl CheckKind for File {
     }
 }
 
-/// When the target is a commit, a path in the worktree means that commit's file. Only what git
-/// ignores, such as the output of a build, is read from the disk.
+/// Reads a path in the worktree from the target's commit, if the target is a commit. Returns `None`
+/// where the disk should be read instead, as for a build's output that git ignores.
 fn as_committed(
     context: &Context<'_>,
     path: &Path,

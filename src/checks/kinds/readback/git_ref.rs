@@ -19,7 +19,7 @@ impl CheckKind for GitRef {
     const KEYS: Keys = &[("ref", Comparison::Exact)];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["ref"]);
+        table.warn_if_suspect(Syntax::Text, &["ref"]);
         table
             .require("ref", "\"refs/tags/{tag}\"")
             .map(|name| Self { name })

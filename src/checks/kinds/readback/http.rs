@@ -42,7 +42,7 @@ impl CheckKind for Http {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["url", "contains"]);
+        table.warn_if_suspect(Syntax::Text, &["url", "contains"]);
         let (status, contains) = (table.get("status"), table.get("contains"));
         if status.is_some_and(|status| !(100..600).contains(&status)) {
             table.refuse_as("status", "is not an HTTP status", "write one like 200");
@@ -81,7 +81,7 @@ impl CheckKind for Http {
 
     fn run(&self, context: &Context<'_>) -> Answer {
         let url = context.expand(&self.url);
-        // A query often carries a key.
+        // Do not show the query, which often contains a key.
         let address = url
             .as_ref()
             .unwrap_or(&self.url)
@@ -101,7 +101,11 @@ impl CheckKind for Http {
                     self.compare(context, &body, &shown)?;
                     Ok(format!("answered {status} as expected"))
                 });
-            let Some(Redirect { to, is_astray }) = redirect else {
+            let Some(Redirect {
+                to,
+                is_to_other_path,
+            }) = redirect
+            else {
                 return seen;
             };
             answer.fact("redirected_to", to.as_str());
@@ -109,7 +113,7 @@ impl CheckKind for Http {
                 draft.message += &format!(" (redirected to {to})");
                 draft
             })?;
-            if is_astray {
+            if is_to_other_path {
                 let what = format!("{shown} was redirected to another path: {to}");
                 let next = "point `url` at the page that is meant";
                 answer.add(*context.stop(Code::EvidenceRedirected, what, next));
@@ -151,7 +155,8 @@ impl Http {
     }
 }
 
-/// A value is quoted only if it is short, single and no secret.
+/// Describes a JSON value for a message. It is quoted only if it is a short scalar that does not
+/// look like a secret.
 fn describe(pointer: &str, found: Option<&Value>) -> String {
     const PRIVATE: [&str; 7] = [
         "token",
@@ -177,10 +182,10 @@ fn describe(pointer: &str, found: Option<&Value>) -> String {
 }
 
 struct Redirect {
-    /// Without credentials, query or session parameters.
+    /// The redirect's target, without credentials, query or session parameters.
     to: String,
-    /// It was followed, and to another path.
-    is_astray: bool,
+    /// Whether the redirect was followed and led to a different path.
+    is_to_other_path: bool,
 }
 
 impl Redirect {
@@ -197,13 +202,14 @@ impl Redirect {
         let address = format!("{}{path}", to.origin().ascii_serialization());
         Some(Self {
             to: crate::support::text::redact_and_shorten(&address, MAX_SHOWN_ADDRESS),
-            is_astray: asked.path().trim_end_matches('/') != reached.path().trim_end_matches('/'),
+            is_to_other_path: asked.path().trim_end_matches('/')
+                != reached.path().trim_end_matches('/'),
         })
     }
 }
 
 fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
-    table.doubt(Syntax::Text, &table.keys());
+    table.warn_if_suspect(Syntax::Text, &table.keys());
     let pointers = table.keys().into_iter().filter_map(|pointer| {
         if !pointer.is_empty() && !pointer.starts_with('/') {
             table.refuse_as(
@@ -217,7 +223,8 @@ fn read_pointers(table: &Table<'_>) -> BTreeMap<String, Value> {
     pointers.collect()
 }
 
-/// The status, once it is known to be the right one, and the body if anything is asked of it.
+/// Sends the request, and stops the check if the status is wrong. The body is read only if the
+/// check looks at it.
 fn get(
     context: &Context<'_>,
     keys: &Http,
@@ -273,7 +280,7 @@ fn get(
     }
 }
 
-/// JSON does not tell `1` from `1.0`.
+/// Compares JSON values, and treats `1` and `1.0` as equal.
 fn is_equal(found: &Value, expected: &Value) -> bool {
     found == expected
         || (found.is_f64() || expected.is_f64()) && found.as_f64() == expected.as_f64()

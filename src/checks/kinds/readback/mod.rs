@@ -1,5 +1,6 @@
-//! Checks that look at a live fact now. What a source printed or sent stays out of findings, but
-//! for where a request was redirected and a short value that it was asked for.
+//! Checks that look at a live fact, such as a file, a URL or a command's result. Findings do not
+//! quote what a command printed or a server sent, except for the target of a redirect and a short
+//! value that the check asked for.
 
 mod expected;
 pub mod file;
@@ -11,7 +12,7 @@ pub mod provider;
 use crate::checks::{Context, Draft, Step};
 use crate::model::codes::Code;
 
-/// The check looked, and what it saw is wrong.
+/// The finding for a check that got a result, but not the expected one.
 fn failure(context: &Context<'_>, what: impl std::fmt::Display) -> Box<Draft> {
     let next = Step::say("mend that, then check again: ").append(context.rerun(""));
     context.stop(Code::EvidenceFailed, what, next)

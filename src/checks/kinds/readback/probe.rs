@@ -1,4 +1,5 @@
-//! Runs one of the policy's commands, if it is trusted, and the `command` check that is just that.
+//! The `command` check, and the code that runs one of the policy's commands if it is trusted. The
+//! `provider` check uses that code too.
 
 use std::path::Path;
 
@@ -29,7 +30,7 @@ impl CheckKind for Command {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["contains"]);
+        table.warn_if_suspect(Syntax::Text, &["contains"]);
         let contains = table.get("contains");
         let run = table.require("run", "[\"app\", \"--version\"]")?;
         Some(Self { run, contains })
@@ -107,7 +108,8 @@ pub(super) fn run(
     }
     let arguments = context.expand_command(written)?;
     let program = arguments.first().map_or("", String::as_str);
-    // A policy that is kept elsewhere can bring its programs with it.
+    // A program that lies next to the policy runs in the policy's folder, so that a policy outside
+    // the repository can bring its own programs.
     let beside_policy = Path::new(program).components().count() > 1
         && process::program_in(context.folder, Path::new(program)).exists();
     let folder = repo

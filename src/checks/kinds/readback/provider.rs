@@ -1,4 +1,5 @@
-//! Asks an owner's own program, and holds its reply to the contract.
+//! The `provider` check. It runs a program that the policy names, validates its JSON reply, and
+//! reports the findings in it.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -146,7 +147,8 @@ impl CheckKind for Provider {
     }
 }
 
-/// The parser's own messages quote the input, so only its position is passed on.
+/// Parses a provider's reply. An error gives only a position, because the parser's own messages
+/// quote the input.
 fn parse(output: &[u8]) -> Result<Reply, String> {
     let text = &decode(output).map_err(|error| format!("is not UTF-8 or UTF-16: {error}"))?;
     let place =
@@ -193,7 +195,7 @@ fn accept(context: &Context<'_>, reply: Reply, answer: &mut Answer) {
         Health::Warn => Effect::Warn,
         Health::Block => Effect::Block,
     });
-    // No exception may soften a health block, whatever the outcome.
+    // Use a code that cannot be excepted when health blocks, whatever the outcome.
     let code = if health == Effect::Block {
         Code::ProviderFailed
     } else {

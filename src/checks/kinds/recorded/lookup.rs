@@ -1,9 +1,9 @@
-//! Finds the record that decides for a target.
+//! Finds the record that decides a check's outcome for a target.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
-use super::shelves::{Opened, Shelves};
+use super::candidates::{Candidates, Opened};
 use crate::checks::context::missing;
 use crate::checks::{Context, Stop};
 use crate::git::worktree::content::Selection;
@@ -13,7 +13,8 @@ use crate::records::{
     Record,
 };
 
-/// Trying more records than this costs about as much as hashing the tree.
+/// A record can vouch for a tree's content, which saves hashing the tree. Trying more records than
+/// this costs about as much as the hashing.
 const ANCHORS_TRIED: usize = 4;
 
 pub struct Decision {
@@ -23,8 +24,8 @@ pub struct Decision {
     pub validity: Validity,
 }
 
-/// A record, with where it is from.
-pub struct Held {
+/// A record, with who signed it and the remote that it was fetched from.
+pub struct FoundRecord {
     pub record: Record,
     pub signer: Option<String>,
     pub remote: Option<String>,
@@ -33,9 +34,9 @@ pub struct Held {
 pub enum Validity {
     NoInputs,
     Missing,
-    /// It is history, for the reason given.
-    Outdated(Held, &'static str),
-    Current(Held),
+    /// The record no longer counts, for the reason given.
+    Outdated(FoundRecord, &'static str),
+    Current(FoundRecord),
     Untrusted {
         why: Distrust,
         remote: Option<String>,
@@ -47,13 +48,14 @@ pub enum Validity {
 }
 
 impl Validity {
-    /// Of a pull request's head and test merge, the higher decides.
+    /// A pull request's head and its test merge are both looked up. The result with the higher
+    /// weight decides.
     fn weight(&self) -> u8 {
         match self {
             Self::NoInputs | Self::Missing | Self::Outdated(..) => 0,
             Self::Untrusted { .. } => 1,
-            Self::Current(held) if held.record.is_pass() => 2,
-            Self::Current(held) if held.record.result == Conclusion::Inconclusive => 3,
+            Self::Current(stored) if stored.record.is_pass() => 2,
+            Self::Current(stored) if stored.record.result == Conclusion::Inconclusive => 3,
             Self::Current(_) => 4,
             Self::Damaged { .. } => 5,
         }
@@ -67,7 +69,7 @@ pub struct Lookup<'a> {
     tag: Option<&'a str>,
     not_inputs: NotInputs<'a>,
     selection: Selection,
-    pub shelves: Shelves,
+    pub candidates: Candidates,
 }
 
 impl<'a> Lookup<'a> {
@@ -85,7 +87,7 @@ impl<'a> Lookup<'a> {
             tag,
             selection: check.selection(repo, &not_inputs, InputRule::Present),
             not_inputs,
-            shelves: Shelves::new(context, repo, check)?,
+            candidates: Candidates::new(context, repo, check)?,
         })
     }
 
@@ -102,7 +104,7 @@ impl<'a> Lookup<'a> {
             }
         }
         if matches!(found.validity, Validity::Missing) {
-            found.validity = self.history(&self.binding(found.commit)?);
+            found.validity = self.newest_outdated(&self.binding(found.commit)?);
         }
         Ok(found)
     }
@@ -112,57 +114,59 @@ impl<'a> Lookup<'a> {
         Ok(self.find(commit, false)?.validity)
     }
 
-    /// The newest run here on the content that was found, if it did not pass and does not count
-    /// for want of a trusted signature. A later record that counts settles the matter.
+    /// Returns the newest local record on this content that is not trusted, if that run did not
+    /// pass. A later trusted record overrides it.
     pub fn untrusted_failure(&self, found: &Decision) -> Stop<Option<(Record, Distrust)>> {
         let (binding, content) = (self.binding(found.commit)?, found.content.to_string());
-        let entries = self.shelves.entries.iter();
+        let entries = self.candidates.entries.iter();
         let mut entries = entries.filter(|entry| entry.is_about(&binding, &content));
-        let is_refused = |entry: &&Entry| matches!(*self.shelves.open(entry), Opened::Refused(..));
+        let is_untrusted =
+            |entry: &&Entry| matches!(*self.candidates.open(entry), Opened::Untrusted(..));
         let mut local = entries.clone().filter(|entry| entry.is_local());
         // Checking signatures is slow, and most content has no failure to report.
         if local.clone().all(Entry::is_pass) {
             return Ok(None);
         }
-        let Some(newest) = local.find(is_refused) else {
+        let Some(newest) = local.find(is_untrusted) else {
             return Ok(None);
         };
-        let Opened::Refused(record, why) = &*self.shelves.open(newest) else {
+        let Opened::Untrusted(record, why) = &*self.candidates.open(newest) else {
             return Ok(None);
         };
-        let is_settled = record.is_pass()
+        let is_overridden = record.is_pass()
             || entries.any(|entry| {
                 entry.time > newest.time
                     && !record.supersedes.contains(&entry.time)
-                    && matches!(*self.shelves.open(entry), Opened::Admitted(..))
+                    && matches!(*self.candidates.open(entry), Opened::Trusted(..))
             });
-        Ok((!is_settled).then(|| (record.clone(), why.clone())))
+        Ok((!is_overridden).then(|| (record.clone(), why.clone())))
     }
 
-    /// The newest record, when none is about this content.
-    fn history(&self, binding: &str) -> Validity {
-        let entries = &self.shelves.entries;
+    /// Finds the newest record on other content, to report as outdated when there is none on this
+    /// content.
+    fn newest_outdated(&self, binding: &str) -> Validity {
+        let entries = &self.candidates.entries;
         let alike = entries.iter().filter(|entry| entry.has_binding(binding));
         let alike = alike.map(|entry| (entry, "has other inputs now"));
         let any =
             (entries.iter()).map(|entry| (entry, "has another command, `inputs` or `junit` now"));
         for (entry, why) in alike.chain(any) {
-            match &*self.shelves.open(entry) {
-                Opened::Admitted(record, signer) => {
-                    return Validity::Outdated(held(entry, record, signer), why);
+            match &*self.candidates.open(entry) {
+                Opened::Trusted(record, signer) => {
+                    return Validity::Outdated(stored(entry, record, signer), why);
                 }
-                Opened::Damaged(why) if self.is_taken_on_trust(entry) => {
+                Opened::Damaged(why) if self.needs_no_signature(entry) => {
                     return damaged(entry, why);
                 }
-                Opened::Damaged(_) | Opened::Refused(..) => {}
+                Opened::Damaged(_) | Opened::Untrusted(..) => {}
             }
         }
         Validity::Missing
     }
 
-    /// It is this clone's own, and needs no signature.
-    fn is_taken_on_trust(&self, entry: &Entry) -> bool {
-        entry.remote().is_none() && self.shelves.keyring.is_none()
+    /// Whether the record was made in this clone and the check asks for no signature.
+    fn needs_no_signature(&self, entry: &Entry) -> bool {
+        entry.remote().is_none() && self.candidates.keyring.is_none()
     }
 
     fn binding(&self, commit: ObjectId) -> Stop<String> {
@@ -186,7 +190,7 @@ impl<'a> Lookup<'a> {
         } else {
             (self.content_of(commit, &binding)?, BTreeSet::new())
         };
-        let validity = match self.about(&binding, content) {
+        let validity = match self.newest_on(&binding, content) {
             _ if content.is_empty_tree() => Validity::NoInputs,
             Validity::Missing => self.under_earlier_rule(commit, is_worktree, &binding)?,
             validity => validity,
@@ -199,7 +203,9 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    /// Task files were once inputs, which only asked more. Scripts were not, which asked too little.
+    /// Looks for a record that an earlier release made, when inputs were selected differently. Task
+    /// files used to be inputs; that was stricter, so such a record still counts. The script that
+    /// `run` names used not to be one; that was too lenient, so such a record is outdated.
     fn under_earlier_rule(
         &self,
         commit: ObjectId,
@@ -207,7 +213,7 @@ impl<'a> Lookup<'a> {
         binding: &str,
     ) -> git::Result<Validity> {
         let oldest = self
-            .shelves
+            .candidates
             .entries
             .iter()
             .rfind(|entry| entry.has_binding(binding));
@@ -222,12 +228,12 @@ impl<'a> Lookup<'a> {
             } else {
                 (self.repo.store()).digest(self.repo.history().tree_of(commit)?, &selection)?
             };
-            Ok(self.about(binding, content))
+            Ok(self.newest_on(binding, content))
         };
         Ok(match under(InputRule::WithTaskFiles)? {
             Validity::Missing => match under(InputRule::PatternsOnly)? {
-                Validity::Current(held) | Validity::Outdated(held, _) => Validity::Outdated(
-                    held,
+                Validity::Current(stored) | Validity::Outdated(stored, _) => Validity::Outdated(
+                    stored,
                     "was recorded before the script that `run` names counted as an input",
                 ),
                 _ => Validity::Missing,
@@ -236,14 +242,15 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    /// The newest record that counts. One that does not count speaks only if none does.
-    fn about(&self, binding: &str, content: ObjectId) -> Validity {
+    /// Finds the newest trusted record on this content. An untrusted record is reported only when
+    /// there is no trusted one.
+    fn newest_on(&self, binding: &str, content: ObjectId) -> Validity {
         let content = content.to_string();
-        let entries = self.shelves.entries.iter();
+        let entries = self.candidates.entries.iter();
         let entries = entries.filter(|entry| entry.is_about(binding, &content));
         let mut superseded = Vec::new();
         for entry in entries.clone().filter(|entry| entry.supersedes_some()) {
-            if let Opened::Admitted(record, _) = &*self.shelves.open(entry) {
+            if let Opened::Trusted(record, _) = &*self.candidates.open(entry) {
                 superseded.extend_from_slice(&record.supersedes);
             }
         }
@@ -253,26 +260,27 @@ impl<'a> Lookup<'a> {
                 why,
                 remote: entry.remote().map(str::to_owned),
             };
-            let passed_over = match &*self.shelves.open(entry) {
-                Opened::Admitted(record, _) | Opened::Refused(record, _)
+            let passed_over = match &*self.candidates.open(entry) {
+                Opened::Trusted(record, _) | Opened::Untrusted(record, _)
                     if record.binding != binding
                         || record.content != content
                         || self.check.run.is_none() != (record.result == Conclusion::Attested) =>
                 {
                     continue;
                 }
-                Opened::Admitted(record, signer) => {
-                    let validity = self.by_age(held(entry, record, signer));
-                    if !self.is_ahead(record) || !record.is_pass() || self.is_taken_on_trust(entry)
+                Opened::Trusted(record, signer) => {
+                    let validity = self.by_age(stored(entry, record, signer));
+                    if !self.is_ahead(record) || !record.is_pass() || self.needs_no_signature(entry)
                     {
                         return validity;
                     }
                     validity
                 }
-                Opened::Refused(_, why) => untrusted(why.clone()),
-                // Here it may stand for a failure that did not fit on the disk.
+                Opened::Untrusted(_, why) => untrusted(why.clone()),
+                // A damaged local record may be a failure that did not fit on the disk, so it is
+                // not skipped.
                 Opened::Damaged(why)
-                    if self.is_taken_on_trust(entry)
+                    if self.needs_no_signature(entry)
                         || entry.remote().is_none() && !entry.is_pass() =>
                 {
                     return damaged(entry, why);
@@ -284,14 +292,15 @@ impl<'a> Lookup<'a> {
         otherwise.unwrap_or(Validity::Missing)
     }
 
-    /// A record can say which content a tree has, so only one that counts is asked.
+    /// The digest of a commit's inputs. It is taken from a record where one can vouch for it, and
+    /// only a trusted record may do so.
     fn content_of(&self, commit: ObjectId, binding: &str) -> git::Result<ObjectId> {
         let (store, tree) = (self.repo.store(), self.repo.history().tree_of(commit)?);
         let mut contents = HashSet::new();
-        let alike = (self.shelves.entries.iter())
+        let alike = (self.candidates.entries.iter())
             .filter(|entry| entry.has_binding(binding) && contents.insert(entry.content()));
         let known = alike.take(ANCHORS_TRIED).find_map(|entry| {
-            let Opened::Admitted(record, _) = &*self.shelves.open(entry) else {
+            let Opened::Trusted(record, _) = &*self.candidates.open(entry) else {
                 return None;
             };
             let holds = record.binding == binding
@@ -308,25 +317,25 @@ impl<'a> Lookup<'a> {
         age.as_secs() < -CLOCK_SKEW_SECONDS
     }
 
-    fn by_age(&self, held: Held) -> Validity {
-        let age = (self.context.request.now).duration_since(held.record.recorded_at);
-        if self.is_ahead(&held.record) {
-            Validity::Outdated(held, "was recorded by a clock that is ahead of this one")
+    fn by_age(&self, stored: FoundRecord) -> Validity {
+        let age = (self.context.request.now).duration_since(stored.record.recorded_at);
+        if self.is_ahead(&stored.record) {
+            Validity::Outdated(stored, "was recorded by a clock that is ahead of this one")
         } else if age.is_positive()
             && self
                 .check
                 .max_age
                 .is_some_and(|limit| age.unsigned_abs() > limit)
         {
-            Validity::Outdated(held, "is older than its `max_age`")
+            Validity::Outdated(stored, "is older than its `max_age`")
         } else {
-            Validity::Current(held)
+            Validity::Current(stored)
         }
     }
 }
 
-fn held(entry: &Entry, record: &Record, signer: &Option<String>) -> Held {
-    Held {
+fn stored(entry: &Entry, record: &Record, signer: &Option<String>) -> FoundRecord {
+    FoundRecord {
         record: record.clone(),
         signer: signer.clone(),
         remote: entry.remote().map(str::to_owned),

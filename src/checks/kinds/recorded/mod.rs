@@ -1,8 +1,9 @@
-//! The `recorded` and `attested` checks: what the newest record says of the target's content.
+//! The `recorded` and `attested` checks. Each finds the newest record that was made on the target's
+//! content, and reports its result.
 
+mod candidates;
 mod lookup;
 mod reduction;
-mod shelves;
 
 use std::path::Path;
 
@@ -24,7 +25,7 @@ use crate::records::{
 };
 use crate::secrets::redact;
 use crate::support::text::{self, shell_word};
-use lookup::{Decision, Held, Lookup, Validity};
+use lookup::{Decision, FoundRecord, Lookup, Validity};
 
 /// A command whose newest record on this content must have passed.
 #[derive(Clone, Debug, schemars::JsonSchema)]
@@ -50,7 +51,7 @@ impl CheckKind for Recorded {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Files, &["junit"]);
+        table.warn_if_suspect(Syntax::Files, &["junit"]);
         let (inputs, max_age, junit) = (
             table.get("inputs"),
             table.get("max_age"),
@@ -188,7 +189,7 @@ impl Attested {
     }
 }
 
-/// What a record of this check is bound to, if it keeps records.
+/// What the policy declares about this check's records, or `None` if its kind keeps no records.
 pub fn declared(check: &Check) -> Option<Declared<'_>> {
     match &check.kind {
         Kind::Recorded(keys) => Some(keys.declared(&check.id)),
@@ -197,7 +198,8 @@ pub fn declared(check: &Check) -> Option<Declared<'_>> {
     }
 }
 
-/// The reports that the policy's commands write, its task files, and the records themselves.
+/// The files that never count as a check's inputs: the reports that the policy's commands write,
+/// its task files, and the records themselves.
 pub fn not_inputs<'a>(policy: &'a Policy, evidence_dir: Option<&'a Path>) -> NotInputs<'a> {
     let reports = policy
         .checks
@@ -235,26 +237,27 @@ fn look_up(
     } else {
         None
     };
-    let settle = || settling_command(context, &repo, check, tag.as_deref());
+    let record_again = || record_again_step(context, &repo, check, tag.as_deref());
     let lookup = Lookup::new(context, &repo, check, tag.as_deref())?;
     let found = lookup.decide()?;
     answer.fact("content", found.content.to_string());
     if !found.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(found.filters_run.clone()));
     }
-    // A failure or a damaged record that counts says more than one that does not.
+    // Look for an untrusted failure only where no trusted record already reports a failure or
+    // damage.
     let outcome_without_failure = match &found.validity {
-        Validity::Current(held) if held.record.is_pass() => Some(Outcome::Pass),
+        Validity::Current(stored) if stored.record.is_pass() => Some(Outcome::Pass),
         Validity::Untrusted { .. } | Validity::Outdated(..) => Some(Outcome::Unknown),
         _ => None,
     };
     if outcome_without_failure.is_some()
         && let Some((record, why)) = lookup.untrusted_failure(&found)?
     {
-        answer.add(untrusted_failure(id, &record, &why, settle()));
+        answer.add(untrusted_failure(id, &record, &why, record_again()));
         answer.outcome = outcome_without_failure;
     }
-    let (held, why) = match &found.validity {
+    let (stored, why) = match &found.validity {
         Validity::NoInputs => {
             let message =
                 format!("the inputs of {id} match no file, so no {noun} can be about them");
@@ -262,14 +265,14 @@ fn look_up(
         }
         Validity::Missing => {
             seen.summary = Some("none yet".to_owned());
-            answer.settle = Some(settle());
-            return Err(missing(format!("{id} has no {noun}"), settle()));
+            answer.settle = Some(record_again());
+            return Err(missing(format!("{id} has no {noun}"), record_again()));
         }
         Validity::Damaged { file, why } => {
             let draft = Draft::new(
                 Code::ProviderInvalidOutput,
                 format!("the newest {noun} of {id} is damaged: {why}"),
-                settle(),
+                record_again(),
             );
             return Err(draft.detail(format!("It is {}.", file.display())).into());
         }
@@ -285,20 +288,20 @@ fn look_up(
                 _ if check.signers.is_none() => Step::default(),
                 _ => Step::say("as one of its `signers`, with user.signingKey set, run: "),
             };
-            let next = next.append(settle());
+            let next = next.append(record_again());
             (seen.summary, answer.settle) = (Some(format!("it {why}")), Some(next.clone()));
             let flaws = lookup
-                .shelves
+                .candidates
                 .keyring
                 .iter()
                 .flat_map(|keyring| &keyring.flaws);
             let draft = Draft::new(Code::EvidenceUntrusted, message, next);
             return Err(flaws.take(3).fold(draft, Draft::detail).into());
         }
-        Validity::Current(held) => (held, None),
-        Validity::Outdated(held, why) => (held, Some(why)),
+        Validity::Current(stored) => (stored, None),
+        Validity::Outdated(stored, why) => (stored, Some(why)),
     };
-    let record = &held.record;
+    let record = &stored.record;
 
     let age = context
         .request
@@ -309,7 +312,7 @@ fn look_up(
         "{}, {}{}",
         record.headline(),
         text::ago(age),
-        provenance(held)
+        provenance(stored)
     );
     seen.commit = record.commit().map(|commit| commit.to_string());
     seen.observed_at = Some(record.recorded_at);
@@ -318,7 +321,7 @@ fn look_up(
     } else {
         age
     });
-    add_facts(answer, held);
+    add_facts(answer, stored);
     if let Some(why) = why {
         let summary = match record.result {
             Conclusion::Inconclusive => format!("last run {history}"),
@@ -327,7 +330,7 @@ fn look_up(
         let mut draft = Draft::new(
             Code::EvidenceStale,
             format!("{id} {why}; {summary}"),
-            settle(),
+            record_again(),
         );
         if !record.untracked.is_empty() && found.content != record.content.as_str() {
             let files = record.untracked.join(", ");
@@ -336,11 +339,11 @@ fn look_up(
                 text::shorten(&files, 500)
             ));
         }
-        (seen.summary, answer.settle) = (Some(summary), Some(settle()));
+        (seen.summary, answer.settle) = (Some(summary), Some(record_again()));
         return Err(draft.into());
     }
 
-    name_the_side(context, &found, record, answer, seen);
+    report_head_or_merge(context, &found, record, answer, seen);
     seen.summary = Some(match &record.statement {
         Some(statement) => format!("{history}: {}", text::shorten(statement, 200)),
         None => history,
@@ -353,7 +356,8 @@ fn look_up(
         Conclusion::Passed | Conclusion::Attested => {
             let draft = match reduction::find(context, &repo, &lookup, &found, record) {
                 Ok(draft) => draft,
-                // Not knowing weighs as much as the finding that it may hide.
+                // The policy blocks on `tests_reduced`, so a failure to compare the tests must
+                // block too.
                 Err(fault) if context.policy.blocks_on(Code::TestsReduced) => {
                     answer.outcome = None;
                     return Err(fault.at_least(Effect::Block).into());
@@ -373,23 +377,24 @@ fn look_up(
                     .failing_tests()
                     .map(|names| format!("; failing: {names}")),
             );
-            message += &provenance(held);
+            message += &provenance(stored);
             Err(Draft::new(
                 Code::EvidenceFailed,
                 message,
-                Step::say("mend it, then: ").append(settle()),
+                Step::say("mend it, then: ").append(record_again()),
             )
             .into())
         }
         Conclusion::Inconclusive => {
-            answer.settle = Some(settle());
+            answer.settle = Some(record_again());
             let message = format!("the newest run of {id} proves nothing: {reason}");
-            Err(missing(message, settle()))
+            Err(missing(message, record_again()))
         }
     }
 }
 
-/// Anyone could have written such a record, so it only warns.
+/// The finding for a failed run whose record is not trusted. Anyone could have written that record,
+/// so the finding only warns.
 fn untrusted_failure(id: &str, record: &Record, why: &Distrust, record_again: Step) -> Draft {
     let reason = record.reason.as_deref().unwrap_or("no reason was kept");
     let mut message = format!(
@@ -403,21 +408,21 @@ fn untrusted_failure(id: &str, record: &Record, why: &Distrust, record_again: St
         .at_most(Effect::Warn)
 }
 
-/// Who signed a record and where it was fetched from, each after a comma.
-fn provenance(held: &Held) -> String {
-    let signer = held
+/// Describes who signed a record and where it was fetched from. Each part starts with a comma.
+fn provenance(stored: &FoundRecord) -> String {
+    let signer = stored
         .signer
         .as_ref()
         .map(|name| format!(", signed by {name}"));
-    let remote = held.remote.as_ref().map(|remote| match signer {
+    let remote = stored.remote.as_ref().map(|remote| match signer {
         Some(_) => format!(", fetched from {remote}"),
         None => format!(", fetched from {remote} with no signature checked"),
     });
     signer.into_iter().chain(remote).collect()
 }
 
-fn add_facts(answer: &mut Answer, held: &Held) {
-    let (record, tests) = (&held.record, held.record.tests);
+fn add_facts(answer: &mut Answer, stored: &FoundRecord) {
+    let (record, tests) = (&stored.record, stored.record.tests);
     let names = |names: &[String]| {
         let shown = names.iter().map(|name| redact(name));
         (!names.is_empty()).then(|| Vec::from_iter(shown)).into()
@@ -435,8 +440,8 @@ fn add_facts(answer: &mut Answer, held: &Held) {
         ("agent", masked(&record.agent)),
         ("failing_tests", names(&record.failing)),
         ("skipped_tests", names(&record.skipping)),
-        ("signed_by", masked(&held.signer)),
-        ("fetched_from", masked(&held.remote)),
+        ("signed_by", masked(&stored.signer)),
+        ("fetched_from", masked(&stored.remote)),
     ];
     for (name, value) in facts.into_iter().filter(|(_, value)| !value.is_null()) {
         answer.fact(name, value);
@@ -445,7 +450,7 @@ fn add_facts(answer: &mut Answer, held: &Held) {
 }
 
 /// On a pull request, says whether the record is of the head or of the test merge.
-fn name_the_side(
+fn report_head_or_merge(
     context: &Context<'_>,
     found: &Decision,
     record: &Record,
@@ -455,7 +460,8 @@ fn name_the_side(
     let Some(merge) = context.target.ok().and_then(|target| target.merge_commit) else {
         return;
     };
-    // Where both hold the same inputs, it is of the one that was checked out.
+    // If the head and the test merge have the same inputs, name the one that was checked out for
+    // the run.
     let (fact, words) = if found.commit == merge || record.commit() == Some(merge) {
         ("merge_commit", "merge commit")
     } else {
@@ -465,7 +471,8 @@ fn name_the_side(
     seen.source += &format!(" of the {words}");
 }
 
-fn settling_command(
+/// The step that records this check again on the target.
+fn record_again_step(
     context: &Context<'_>,
     repo: &Repo,
     check: &Declared<'_>,
@@ -488,7 +495,8 @@ fn settling_command(
         command += " --attest \"what was seen\"";
     }
     let mut record = Step::default().closeout(command);
-    // A signed record is made on someone's machine, and this reader looks from another.
+    // The gate runs on another machine than the one where the record is signed, so the record must
+    // also be pushed.
     if check.signers.is_some() && !context.request.steps_apply_here {
         record = record.closeout("evidence push");
     }

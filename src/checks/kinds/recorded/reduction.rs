@@ -1,4 +1,4 @@
-//! Whether a record ran fewer tests than the same check did on the base's content.
+//! Reports a run that has fewer tests, or more skipped tests, than the same check had on the base.
 
 use super::lookup::{Decision, Lookup, Validity};
 use crate::checks::{Context, Draft, Stop};
@@ -16,16 +16,17 @@ pub fn find(
 ) -> Stop<Option<Draft>> {
     let is_other = |entry: &_| !record.is_described_by(entry);
     let base = context.revision()?.base;
-    let base = base.filter(|_| lookup.shelves.entries.iter().any(is_other));
+    let base = base.filter(|_| lookup.candidates.entries.iter().any(is_other));
     let (Some(now), Some(base)) = (record.tests, base) else {
         return Ok(None);
     };
-    // Tests that the base has gained since the fork were not removed by this change.
+    // Compare with the merge base, because this change did not remove the tests that the base
+    // gained later.
     let Some(fork) = repo.history().merge_base(found.commit, base)? else {
         return Ok(None);
     };
     let before = match lookup.validity_at(fork)? {
-        Validity::Current(held) | Validity::Outdated(held, _) => held.record.tests,
+        Validity::Current(stored) | Validity::Outdated(stored, _) => stored.record.tests,
         Validity::Damaged { file, why } => {
             let what = format!(
                 "its tests cannot be compared with the base's, whose record is damaged: {why}"

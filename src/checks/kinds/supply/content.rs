@@ -1,4 +1,4 @@
-//! What one item holds on disk, in the source or in an install.
+//! Reads and hashes the files of one item, in the source or in an install.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,19 +17,20 @@ pub struct Leaf {
     pub on_disk: PathBuf,
 }
 
-/// By path from the item's top. An item that is one file has the empty path.
+/// An item's files and links, by their paths within it. An item that is a single file has the empty
+/// path.
 pub type Content = BTreeMap<BString, Leaf>;
 
 pub struct ItemReader<'a> {
-    /// The item's name, with which patterns and findings start.
+    /// The item's name. Paths in patterns and in findings start with it.
     pub name: &'a Path,
     pub exclude: &'a Patterns,
     pub hasher: Hasher,
 }
 
 impl ItemReader<'_> {
-    /// Reads the item at `top`. A link within it that leads to the same part of `source`, as GNU
-    /// Stow makes them, stands for that part. No other link is followed.
+    /// Reads the item at `top`. A link that points at the same path in `source`, as GNU Stow makes
+    /// them, is read as what it points at. No other link is followed.
     pub fn read(&self, top: &Path, source: Option<&Path>) -> Result<Content, Unreadable> {
         let mut content = Content::new();
         let form = form_at(top).map_err(|error| Unreadable::new(self.name, &error))?;
@@ -84,7 +85,8 @@ fn form_at(path: &Path) -> io::Result<FileKind> {
     Ok(FileKind::of(path.symlink_metadata()?.file_type()))
 }
 
-/// Joining an empty path would add a slash, which only a folder may have.
+/// Joins two paths. Unlike `Path::join`, it adds no trailing slash for an empty `path`, which would
+/// be wrong for a file.
 fn within(top: &Path, path: &Path) -> PathBuf {
     top.components().chain(path.components()).collect()
 }

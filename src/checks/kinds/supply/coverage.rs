@@ -1,4 +1,4 @@
-//! The key `coverage`: the checks that show a supply's items at work.
+//! The key `coverage` of a `supply` check, which names the checks that show that its items work.
 
 use std::borrow::Cow;
 use std::ffi::OsString;
@@ -7,7 +7,7 @@ use std::path::Path;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use toml::de::DeValue;
 
-use super::bears;
+use super::contains_word;
 use crate::checks::Context;
 use crate::checks::kinds::mirror::disk;
 use crate::checks::kinds::recorded;
@@ -18,7 +18,7 @@ use crate::support::text;
 
 const ASPECTS: [&str; 3] = ["current", "fresh_task", "e2e"];
 
-/// Each name under which coverage is reported, with a check that answers for it.
+/// Pairs of a name under which coverage is reported and the id of a check that provides it.
 #[derive(Clone, Debug, Default)]
 pub struct Coverage(pub Vec<(String, String)>);
 
@@ -50,7 +50,7 @@ impl FromValue for Coverage {
 pub type Outcomes = Vec<(String, Outcome)>;
 
 impl Coverage {
-    /// For each of `names`, which are all the items in `source`.
+    /// Returns the outcomes for each of `names`, which are all the items in `source`.
     pub fn of_items(
         &self,
         context: &Context<'_>,
@@ -73,7 +73,8 @@ impl Coverage {
                 }
             }
         }
-        // An aspect is asked of every item. A listed check is not, unless the item has no other.
+        // A named aspect such as `e2e` applies to every item, so it is unknown where no check
+        // covers it. A check in a plain list is unknown only for an item that no check covers.
         for outcomes in &mut all {
             let is_uncovered = outcomes.is_empty();
             for (aspect, id) in &self.0 {
@@ -108,7 +109,8 @@ fn answers(
         _ => true,
     };
     let about: Vec<_> = names.iter().map(is_about).collect();
-    // A person tries one thing at a time, so among several only the statement tells which.
+    // A person tries one item at a time. An attestation whose inputs include several items
+    // therefore counts only for those that its statement names.
     let must_be_named = declared.run.is_none() && about.iter().filter(|is| **is).count() > 1;
     let statement = report.and_then(|report| report.remarks.statement.as_deref());
     let is_named = |name: &OsString| names_item(statement.unwrap_or_default(), name);
@@ -122,10 +124,10 @@ fn answers(
     each.collect()
 }
 
-/// `pdf-forms` does not name `pdf`.
+/// Whether the statement names the item as a whole word. `pdf-forms` does not name `pdf`.
 fn names_item(statement: &str, name: &OsString) -> bool {
     let joined = |text: &str| text.replace(['-', '_'], "0");
-    bears(
+    contains_word(
         joined(statement).as_bytes(),
         joined(&name.to_string_lossy()).as_bytes(),
     )

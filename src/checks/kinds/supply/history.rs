@@ -10,11 +10,11 @@ use crate::git::{self, BString, ByteSlice, EntryKind, LfsPointer, ObjectId, Repo
 use crate::support::files;
 use crate::support::files::sha256_of;
 
-/// Larger files are not text whose line ends Git has converted.
+/// A file larger than this is assumed not to be text whose line endings Git has converted.
 const MAX_TEXT_BYTES: u64 = 16 << 20;
 
 pub enum Provenance {
-    /// A commit that holds this version, and whether the source is still the same.
+    /// A commit that has this version, and whether the source is still at this version.
     Commit(ObjectId, bool),
     NoVersionMatches,
     NeverCommitted,
@@ -30,9 +30,11 @@ pub struct VersionSearch<'a> {
 }
 
 impl VersionSearch<'_> {
-    /// `differences` are those between the copy and the source as it is now.
+    /// Searches the source's history for the copy's version. `differences` are the paths at which
+    /// the copy differs from the source as it is now.
     pub fn origin(&self, differences: &[&BString]) -> git::Result<Provenance> {
-        // Running an item leaves caches beside it, on either side, which no commit holds.
+        // Skip ignored files. Running an item can leave caches in the source or in the copy, and no
+        // commit has those.
         let paths: Vec<_> = self.copy.keys().chain(self.source.keys()).collect();
         let in_repo: Vec<_> = paths.iter().map(|path| joined(&self.path, path)).collect();
         let answers = paths
@@ -65,7 +67,8 @@ impl VersionSearch<'_> {
         ignored: &HashSet<&BString>,
         differences: &[&BString],
     ) -> git::Result<bool> {
-        // A submodule's files are in another history, so they must be as the source has them.
+        // A submodule's files are not in this history, so they must equal the source's current
+        // ones.
         let in_submodule = |path: &BString| {
             let rest = |top: &BString| path.strip_prefix(top.as_slice());
             let mut rests = version.submodules.iter().filter_map(rest);
@@ -94,7 +97,8 @@ impl VersionSearch<'_> {
         Ok(is_any_compared)
     }
 
-    /// Whether a checkout, through Git LFS or with CRLF line ends, makes this file of that blob.
+    /// Whether checking out `blob` would give this file, through Git LFS or by converting line
+    /// endings to CRLF.
     fn is_checkout_of(&self, path: &BString, leaf: &Leaf, blob: ObjectId) -> git::Result<bool> {
         if leaf.is_link {
             return Ok(false);

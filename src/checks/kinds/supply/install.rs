@@ -1,4 +1,4 @@
-//! Judges one item in one of the folders where it is to be installed.
+//! Checks one item in one of the folders where it should be installed.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -17,13 +17,13 @@ use crate::support::text;
 const MAX_EXAMPLES: usize = 10;
 
 /// An install with nothing wrong.
-pub struct Sound {
+pub struct IntactInstall {
     pub is_current: bool,
-    /// For a copy that differs from the source, a commit that holds its version.
+    /// If the copy differs from the source, a commit that has the copy's version.
     pub commit: Option<ObjectId>,
 }
 
-const CURRENT: Sound = Sound {
+const CURRENT: IntactInstall = IntactInstall {
     is_current: true,
     commit: None,
 };
@@ -33,13 +33,13 @@ pub struct Install<'a> {
     pub pending: &'a Patterns,
     pub name: &'a Path,
     pub source_folder: &'a Path,
-    /// The folder of installs, as written and on disk.
+    /// The folder that the item is installed in, as the policy writes it.
     pub written: &'a str,
     pub folder: &'a Path,
 }
 
 impl Install<'_> {
-    pub fn judge(&self) -> Stop<Sound> {
+    pub fn check(&self) -> Stop<IntactInstall> {
         let source = self.source_folder.join(self.name).canonicalize();
         let source = source.map_err(|e| Unreadable::new(self.name, &e).draft(&self.keys.source))?;
         let installed = self.resolve()?;
@@ -90,7 +90,7 @@ impl Install<'_> {
         let draft = match origin {
             Ok(Provenance::Commit(commit, is_current)) => {
                 let commit = Some(commit);
-                return Ok(Sound { is_current, commit });
+                return Ok(IntactInstall { is_current, commit });
             }
             Ok(Provenance::NoVersionMatches) => {
                 self.drift("matches no committed version of its source")
@@ -111,7 +111,7 @@ impl Install<'_> {
             .into())
     }
 
-    /// Where the install really is, through any links.
+    /// The install's canonical path, with all links resolved.
     fn resolve(&self) -> Stop<PathBuf> {
         use io::ErrorKind::{NotADirectory, NotFound, PermissionDenied};
         let path = self.folder.join(self.name);

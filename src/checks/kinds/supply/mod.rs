@@ -1,7 +1,7 @@
 //! The `supply` check: are the things in a source folder properly installed?
 //!
-//! Whether an install is sound, whether it is current, and whether anything has shown it at work
-//! are three answers. None stands in for another.
+//! Each item gets three separate answers: whether its install is intact, whether it is up to date,
+//! and whether any check has shown that it works.
 
 mod content;
 mod coverage;
@@ -32,7 +32,7 @@ use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::secrets::redact;
 use crate::support::{parallel, text};
 use coverage::Coverage;
-use install::{Install, Sound};
+use install::{Install, IntactInstall};
 
 const DEFAULT_PENDING: [&str; 3] = ["*.pending", "*.partial", "*.tmp"];
 const MAX_ITEMS: usize = 10_000;
@@ -42,7 +42,8 @@ const MAX_NAMED: usize = 10;
 struct InstallFolder<'a> {
     written: &'a str,
     folder: PathBuf,
-    /// What unfinished installs left at its top, each with the item whose name it bears.
+    /// The files that unfinished installs left in this folder, each with the item whose name it
+    /// contains.
     leftovers: Vec<(BString, Option<&'a OsString>)>,
 }
 
@@ -72,7 +73,7 @@ impl CheckKind for Supply {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["source", "installed"]);
+        table.warn_if_suspect(Syntax::Text, &["source", "installed"]);
         let source = table.require("source", "\"skills\"");
         let installed = folders(table, "installed", "\"~/.claude/skills\"");
         let coverage = table.get("coverage").unwrap_or_default();
@@ -116,7 +117,7 @@ impl CheckKind for Supply {
                 .map(|written| InstallFolder::read(context, written, pending, &names))
                 .collect();
 
-            let judge = |name: &OsString, destination: &Stop<InstallFolder<'_>>| {
+            let check_install = |name: &OsString, destination: &Stop<InstallFolder<'_>>| {
                 let destination = destination.as_ref().map_err(Clone::clone)?;
                 let install = Install {
                     keys: self,
@@ -130,14 +131,14 @@ impl CheckKind for Supply {
                     Some(leftovers) => {
                         Err(install.drift("is half installed").detail(leftovers).into())
                     }
-                    None => install.judge(),
+                    None => install.check(),
                 }
             };
             let workers = vec![(); parallel::cores().min(selected.len())];
             let verdicts = parallel::map(workers, &selected, |(), name| {
                 destinations
                     .iter()
-                    .map(|to| judge(name, to))
+                    .map(|to| check_install(name, to))
                     .collect::<Vec<_>>()
             });
 
@@ -151,7 +152,8 @@ impl CheckKind for Supply {
                 let drafts = installs.into_iter().filter_map(Result::err);
                 drafts.for_each(|draft| answer.add_once(*draft));
             }
-            // A folder such as `~` holds other programs' `*.tmp`, which the default must not blame.
+            // Leftovers that belong to no item are reported only if the policy sets `pending`. The
+            // default patterns would match other programs' `*.tmp` files in a folder such as `~`.
             if self.pending.is_some() && context.request.item.is_none() {
                 answer.drafts.extend(
                     destinations
@@ -170,7 +172,8 @@ impl CheckKind for Supply {
                 .filter(|_| context.request.item.is_none())
             {
                 let found = orphans::find(self, &source_folder, to.written, &to.folder);
-                // An orphan only warns, and so does a failure to look for them.
+                // An install whose source was deleted only warns, and so does a failure to look for
+                // such installs.
                 let warn = |fault: Box<Draft>| answer.add_once(fault.at_most(Effect::Warn));
                 for name in found.map_err(warn).unwrap_or_default() {
                     answer.add(orphans::draft(self, to.written, Path::new(&name)));
@@ -218,7 +221,7 @@ fn select<'a>(
     let Some(wanted) = &context.request.item else {
         return Ok(names.iter().collect());
     };
-    // A shell's completion adds the slash.
+    // Ignore the trailing slash that a shell's completion adds.
     let wanted = wanted.trim_end_matches(['/', '\\']);
     answer.fact("item", redact(wanted));
     let found = names.iter().find(|name| *name == wanted).ok_or_else(|| {
@@ -250,10 +253,10 @@ impl<'a> InstallFolder<'a> {
             .filter(is_leftover)
             .map(|(leftover, _)| {
                 let leftover = BString::from(leftover.as_encoded_bytes());
-                let bearers = names
+                let matching = names
                     .iter()
-                    .filter(|name| bears(&leftover, name.as_encoded_bytes()));
-                let item = bearers.max_by_key(|name| name.len());
+                    .filter(|name| contains_word(&leftover, name.as_encoded_bytes()));
+                let item = matching.max_by_key(|name| name.len());
                 (leftover, item)
             });
         Ok(Self {
@@ -263,7 +266,7 @@ impl<'a> InstallFolder<'a> {
         })
     }
 
-    /// A line that lists what an install of this item left, or of no item.
+    /// A line that lists the leftovers of this item, or with `None` those that belong to no item.
     fn left_by(&self, item: Option<&OsString>) -> Option<String> {
         let own = self.leftovers.iter().filter(|(_, owner)| *owner == item);
         let own: Vec<_> = own.map(|(leftover, _)| leftover).collect();
@@ -281,8 +284,8 @@ impl<'a> InstallFolder<'a> {
     }
 }
 
-/// Whether `leftover` holds `name` as a whole word, as `.pdf.tmp` holds `pdf`.
-fn bears(leftover: &[u8], name: &[u8]) -> bool {
+/// Whether `leftover` contains `name` as a whole word, as `.pdf.tmp` contains `pdf`.
+fn contains_word(leftover: &[u8], name: &[u8]) -> bool {
     leftover.find_iter(name).any(|at| {
         let neighbours = [leftover[..at].last(), leftover.get(at + name.len())];
         !neighbours
@@ -292,7 +295,8 @@ fn bears(leftover: &[u8], name: &[u8]) -> bool {
     })
 }
 
-/// Debug escapes keep two names apart that are not UTF-8.
+/// An item's name for the report. A name that is not UTF-8 is escaped, so that two such names stay
+/// distinct.
 fn shown(name: &OsString) -> String {
     name.to_str().map_or_else(|| format!("{name:?}"), redact)
 }
@@ -314,15 +318,16 @@ impl ItemFacts {
 
 fn item_facts(
     keys: &Supply,
-    installs: &[Stop<Sound>],
+    installs: &[Stop<IntactInstall>],
     coverage: &[(String, Outcome)],
 ) -> ItemFacts {
-    let health = |install: &Stop<Sound>| match install {
+    let health = |install: &Stop<IntactInstall>| match install {
         Ok(_) => Outcome::Pass,
         Err(draft) if draft.code == Code::SupplyDrift => Outcome::Fail,
         Err(_) => Outcome::Unknown,
     };
-    let is_current = |install: &Stop<Sound>| install.as_ref().is_ok_and(|sound| sound.is_current);
+    let is_current =
+        |install: &Stop<IntactInstall>| install.as_ref().is_ok_and(|sound| sound.is_current);
     let each = installs
         .iter()
         .zip(&keys.installed)

@@ -1,4 +1,5 @@
-//! Installs whose source has been deleted. Other entries beside them are someone else's.
+//! Finds items that are still installed although their source was deleted. Other entries in the
+//! same folder are not reported, since they may come from elsewhere.
 
 use std::collections::BTreeSet;
 use std::ffi::OsString;
@@ -12,8 +13,8 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::files;
 
-/// The entries of `folder` that link to where an item was, or bear the name that one had.
-/// `written` is that folder as the policy spells it.
+/// The entries of `folder` that link to where an item used to be, or that have a former item's
+/// name. `written` is that folder as the policy writes it.
 pub fn find(keys: &Supply, source: &Path, written: &str, folder: &Path) -> Stop<Vec<OsString>> {
     let top = Path::new("");
     let mut entries = match disk::list(folder, top) {
@@ -38,7 +39,7 @@ pub fn find(keys: &Supply, source: &Path, written: &str, folder: &Path) -> Stop<
         parent.is_some_and(|parent| parent == source)
     };
     entries.retain(|(name, form)| match form {
-        // A link that leads somewhere is an install from there.
+        // A link whose target exists was installed from there, so only a dangling link counts.
         FileKind::Link => !folder.join(name).exists() && links_into_source(name),
         _ => former.iter().any(|old| *old == name.as_encoded_bytes()),
     });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Task, settle};
+use super::{Task, next_step};
 use crate::checks::{Answer, Check, Context, Draft, Policy};
 use crate::model::codes::Code;
 use crate::model::receipt::{CheckReport, Vacancy};
@@ -12,7 +12,7 @@ use crate::support::text;
 use crate::tasks::Entry;
 use crate::tasks::task_state::{Claim, ClaimStatus, Evidence, Work};
 
-/// Why a named check has no answer in this run that a claim could rest on.
+/// Why a check that a claim names has no result in this run that could confirm the claim.
 #[derive(Clone, Copy)]
 pub enum Gap<'a> {
     NoSuchCheck,
@@ -21,7 +21,7 @@ pub enum Gap<'a> {
     NotSelected,
     OneItemOnly,
     Vacant(Vacancy),
-    /// The record passes, and this live check of the same fact gave no answer.
+    /// The record passes, but this live check, which confirms the record, gave no result.
     Unconfirmed(&'a CheckReport),
 }
 
@@ -43,7 +43,7 @@ impl Gap<'_> {
     }
 }
 
-/// These checks, the live ones that confirm them, and all that any of those need.
+/// Adds to `ids` the live checks that confirm them, and every check that any of those waits for.
 pub fn with_supporting_checks(policy: &Policy, mut ids: BTreeSet<String>) -> BTreeSet<String> {
     let mut pending = Vec::from_iter(ids.iter().filter_map(|id| policy.check(id)));
     while let Some(check) = pending.pop() {
@@ -78,7 +78,8 @@ pub fn report_of<'a>(
     }
     let mut live =
         confirming(context.policy, &check.id).filter_map(|live| context.earlier.get(&live.id));
-    // The gate leaves it to `required` whether a live check must answer.
+    // A live check without a result matters only for a file that the caller named. In a policy's
+    // task check, `required` decides whether the live check must have one.
     let silent = live.find(|live| {
         task.given.is_some() && matches!(live.outcome, Outcome::Unknown | Outcome::Block)
     });
@@ -115,7 +116,7 @@ pub fn work(context: &Context<'_>, task: &Task, entry: &Entry) -> Work {
 }
 
 /// Adds a finding unless the claim is confirmed.
-pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Answer) -> Claim {
+pub fn check(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Answer) -> Claim {
     let work = work(context, task, entry);
     let status = work.status();
     let (code, what, next) = match status {
@@ -123,12 +124,12 @@ pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
         ClaimStatus::Contradicted => (
             Code::ClaimContradicted,
             "its evidence fails",
-            settle::contradicted(context, &work),
+            next_step::contradicted(context, &work),
         ),
         ClaimStatus::Unverified => (
             Code::ClaimUnverified,
             "nothing confirms that now",
-            settle::unverified(context, task, &work).into(),
+            next_step::unverified(context, task, &work).into(),
         ),
     };
     let (file, line, result) = (
@@ -142,7 +143,8 @@ pub fn judge(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
     for evidence in &open {
         draft = draft.detail(text::plain(&evidence.to_string()));
     }
-    // The hook never asks the network, so no step could get such a claim past it.
+    // The hook never uses the network, so nothing could clear a claim that needs it. Such a claim
+    // only warns there.
     let is_offline = |one: &&Evidence| {
         report_of(context, task, &one.check).is_ok_and(|report| report.remarks.awaits_network)
     };

@@ -1,4 +1,5 @@
-//! Guards the user's words: the goal, the corrections and what is authorised.
+//! Reports changes to what the user said in a task file: the goal, the corrections and what is
+//! authorised.
 
 use std::collections::HashSet;
 
@@ -12,11 +13,11 @@ use crate::tasks::Direction;
 use crate::tasks::task_state::TaskState;
 
 const MAX_DIFF_CHARS: usize = 8000;
-/// How far back the branch's own commits are read.
+/// At most this many of the branch's own commits are read.
 const MAX_COMMITS: usize = 1000;
 const MAX_QUOTES: usize = 10;
 
-/// The file as one commit has it.
+/// The task file as it is in one commit.
 struct CommittedTask {
     commit: ObjectId,
     direction: Direction,
@@ -79,7 +80,8 @@ pub fn compare(
     }
 }
 
-/// The file where the branch left the base, and then each new text of it on the branch.
+/// The versions of the task file, oldest first: the one at the merge base, then each different one
+/// on the branch.
 fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedTask>> {
     let repo = &tracked.repo;
     let own = (target
@@ -111,7 +113,8 @@ fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedT
         let content = tracked.in_commit(commit)?.and_then(Result::ok);
         let content = content.filter(|content| seen.insert(content.clone()));
         let direction = content.and_then(|content| Direction::read(&content));
-        // Filling in the template changes nobody's words.
+        // Skip a version that still has the template's goal, because filling that in is not a
+        // change of goal.
         let direction =
             direction.filter(|one| placeholder.as_ref().is_none_or(|it| it.goal != one.goal));
         versions.extend(direction.map(|direction| CommittedTask { commit, direction }));
@@ -119,7 +122,8 @@ fn versions(tracked: &TaskPath, target: &Revision) -> git::Result<Vec<CommittedT
     Ok(versions)
 }
 
-/// A change that came with a correction is shown as a note, since anyone can write a correction.
+/// Reports a changed goal. If it changed together with a new correction, it is still reported as a
+/// note, because anyone can write a correction.
 fn changed_goal<'a>(
     name: &str,
     first: &'a CommittedTask,
@@ -180,7 +184,7 @@ fn quoting(draft: Draft, sign: char, texts: &[&String]) -> Draft {
     })
 }
 
-/// Wrapping a text anew does not change it.
+/// Splits a text into words, so that wrapping it differently does not count as a change.
 fn words(text: &str) -> Vec<&str> {
     text.split_whitespace().collect()
 }

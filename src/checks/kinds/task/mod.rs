@@ -1,8 +1,8 @@
-//! The `task` check: holds a hand-over file's claims against what the checks say now.
+//! The `task` check. It compares the claims in a task file with what the other checks report now.
 
 mod claims;
 mod goal;
-mod settle;
+mod next_step;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -22,7 +22,8 @@ use crate::support::{files, paths, text};
 use crate::tasks::task_state::{ClaimStatus, TaskState, Work};
 use crate::tasks::{ParsedTask, TaskFile};
 
-/// More secrets than this in one file tell the reader nothing new.
+/// At most this many secrets are reported for one file, since more would tell the reader nothing
+/// new.
 const MAX_SECRETS: usize = 20;
 
 /// The task file's place in the target's repository.
@@ -35,7 +36,7 @@ struct TaskPath {
 #[derive(Clone, Debug, schemars::JsonSchema)]
 pub struct Task {
     pub path: String,
-    /// The caller named this file, so it is read as it is on disk.
+    /// The file that the caller named, if any. It is read from the disk, and not from a commit.
     #[schemars(skip)]
     pub given: Option<PathBuf>,
 }
@@ -44,7 +45,7 @@ impl CheckKind for Task {
     const KEYS: Keys = &[("path", Comparison::Exact)];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Text, &["path"]);
+        table.warn_if_suspect(Syntax::Text, &["path"]);
         let path = table.require("path", "\"TASK.toml\"")?;
         Some(Self { path, given: None })
     }
@@ -91,14 +92,15 @@ impl CheckKind for Task {
                 return Ok("not a valid task file".to_owned());
             }
         };
-        let claims = (task.done.iter()).map(|entry| claims::judge(context, self, entry, answer));
+        let claims = (task.done.iter()).map(|entry| claims::check(context, self, entry, answer));
         let remaining = (task.remaining.iter()).map(|entry| claims::work(context, self, entry));
         let mut state = TaskState {
             claims: claims.collect(),
             remaining: remaining.collect(),
             ..TaskState::unjudged(task.direction)
         };
-        // What follows only warns, which must not fail a required check.
+        // The findings below only warn, and must not fail a required check, so the outcome is set
+        // first.
         answer.outcome = answer.drafts.is_empty().then_some(Outcome::Pass);
         goal::compare(context, name, tracked.as_ref(), &mut state, answer);
         if context.request.stage == Stage::Release {
@@ -133,8 +135,8 @@ impl Task {
         }
     }
 
-    /// The checks that a commit's copy names for its claims. One that cannot be read names none,
-    /// and its own check says why.
+    /// The ids of the checks that the claims name as evidence, in the commit's copy of the task
+    /// file. A file that cannot be read gives no ids, and the `task` check then reports why.
     pub fn claimed_evidence(&self, repo: &Repo, commit: ObjectId, folder: &Path) -> Vec<String> {
         let task = paths::resolve(&self.path, folder).ok().and_then(|file| {
             let committed = TaskPath::path_in(repo, &file).and_then(|path| {
@@ -170,8 +172,8 @@ fn work_remaining(name: &str, remaining: &[Work]) -> Option<Draft> {
     )
 }
 
-/// A commit is judged by its own copy. The one on disk serves for the worktree, for `resume`, and
-/// where the commit has none.
+/// Reads the task file from the target's commit. The file on disk is read instead for the worktree,
+/// for `resume`, and if the commit does not have one.
 fn content(
     context: &Context<'_>,
     file: &Path,

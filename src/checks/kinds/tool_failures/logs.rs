@@ -1,4 +1,4 @@
-//! The source `logs`.
+//! Counts tool failures in the agents' logs that the key `logs` names.
 
 use std::path::{Component, Path};
 
@@ -8,7 +8,8 @@ use crate::checks::{Answer, Context, Draft, Stop};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 
-/// Adds the logs' findings, and says how many results they hold if any could be read.
+/// Adds the findings for the logs. Returns how many results they contain, or `None` if no log could
+/// be read.
 pub fn count(
     context: &Context<'_>,
     logs: &[String],
@@ -60,11 +61,11 @@ fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<LogFile, Unread
     let path = context.path(written)?;
     Ok(match (path.metadata(), sources::split_pattern(written)) {
         (Err(_), Some((folder, pattern))) => {
-            // Joining nothing to an empty folder would name no folder at all.
+            // The folder may be an empty path, and joining `.` makes that the current folder.
             let start = context.path(folder)?.join(".");
             sources::matching(&start, folder, &context.expand(&pattern)?)
         }
-        // A gate must not wait for a pipe.
+        // Refuse a special file, because reading a pipe could block forever.
         (Ok(found), _) if !found.is_file() && !found.is_dir() => {
             vec![Err(Unread::not_a_file(written))]
         }
@@ -72,7 +73,7 @@ fn find(context: &Context<'_>, written: &str) -> Stop<Vec<Result<LogFile, Unread
     })
 }
 
-/// A log's name, if an annotation can point at it.
+/// A log's path, if it is a plain relative path that an annotation can point at.
 fn in_repository(label: &str) -> Option<&str> {
     let label = label.strip_prefix("./").unwrap_or(label);
     let is_below = (Path::new(label).components()).all(|c| matches!(c, Component::Normal(_)));

@@ -1,4 +1,5 @@
-//! The `tool_failures` check: one rule over three sources, each counted apart.
+//! The `tool_failures` check. It reports a tool that keeps failing in agents' logs, in recorded
+//! runs or in a workflow's jobs. Each of these sources is counted separately.
 
 mod logs;
 mod records;
@@ -54,7 +55,7 @@ impl CheckKind for ToolFailures {
     ];
 
     fn read(table: &Table<'_>) -> Option<Self> {
-        table.doubt(Syntax::Files, &["logs"]);
+        table.warn_if_suspect(Syntax::Files, &["logs"]);
         let window = table.get("window");
         let reach = window.unwrap_or(FailureLimits::default().window);
         let thresholds = table.table("thresholds", |tools| {
@@ -177,14 +178,14 @@ fn refusal_of(log: &str) -> Option<Refusal> {
         .map(Refusal::from)
 }
 
-/// Results that come from no log, oldest first.
+/// Results from records or from a workflow, oldest first.
 struct AttemptSeries {
-    /// Opens a sentence, as in "In ci.yml on main".
+    /// Where the results are from, as the start of a sentence, such as "In ci.yml on main".
     title: String,
     attempts: Vec<Attempt>,
 }
 
-/// Adds a history's findings, and says how many results it holds.
+/// Adds the findings for a series of results, and returns how many results it has.
 fn count_series(
     history: Stop<AttemptSeries>,
     limits: &FailureLimits,
@@ -215,7 +216,8 @@ fn draft_of(finding: &RepeatedFailure, whereabouts: &[String]) -> Draft {
     .evidence("failures", evidence.failures)
     .evidence("threshold", evidence.threshold)
     .evidence("threshold_source", evidence.threshold_source.to_string());
-    // A line break in a name would start a line of its own.
+    // Escape control characters, so that a line break in a name cannot start a new line of the
+    // report.
     let lines = whereabouts.iter().map(|line| text::plain(line));
     lines
         .fold(draft, Draft::detail)

@@ -1,4 +1,5 @@
-//! The source `records`: each recorded check is a tool, and each of its runs a result.
+//! Counts failures in the runs that `closeout record` kept. Each recorded check is treated as a
+//! tool, and each of its runs as a result.
 
 use super::AttemptSeries;
 use crate::checks::context::missing;
@@ -15,7 +16,8 @@ pub(super) fn history(context: &Context<'_>) -> Stop<AttemptSeries> {
             "check the permissions of their folder, or --evidence-dir",
         )
     })?;
-    // A check that has left the policy can never run again, so it could never recover.
+    // Skip checks that are no longer in the policy. They cannot run again, so they could never
+    // recover.
     attempts.retain(|run| context.policy.check(&run.tool).is_some());
     if attempts.is_empty() {
         let message = format!("{} has no recorded runs to count", context.check.id);

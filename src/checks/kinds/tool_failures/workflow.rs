@@ -1,4 +1,5 @@
-//! The source `workflow`: each job is a tool, and each attempt at it a result.
+//! Counts failures in a GitHub workflow. Each job is treated as a tool, and each attempt at it as a
+//! result.
 
 use super::AttemptSeries;
 use crate::checks::context::missing;

@@ -1,4 +1,4 @@
-//! `Cargo.toml`, whose package may take its version from the workspace.
+//! Reads the version from `Cargo.toml`. A package may inherit it from its workspace.
 
 use super::manifest::{Files, Manifest, VersionOutcome};
 

@@ -1,6 +1,7 @@
-//! Whether two spellings name one version.
+//! Decides whether two spellings, such as `1.2.0rc1` and `1.2.0-rc.1`, name the same version.
 
-/// PEP 440's spellings, each before any that it starts with, and what they mean.
+/// The words that PEP 440 allows after the numbers, each with its normal form. A word comes before
+/// any that is a prefix of it.
 const STAGES: [(&str, &str); 12] = [
     ("alpha", "a"),
     ("a", "a"),
@@ -24,14 +25,16 @@ pub fn is_same(declared: &str, tagged: &str, is_python: bool) -> bool {
         || is_python
             && python_stages(declared.stage)
                 .is_some_and(|own| Some(own) == python_stages(tagged.stage));
-    // Semantic versioning ignores a build's name. To Python it makes a version of its own.
+    // Semantic versioning ignores the part after `+`. In Python, that part makes a different
+    // version.
     let is_same_build = declared.build == tagged.build
         || !is_python && (declared.build.is_empty() || tagged.build.is_empty());
     declared.numbers == tagged.numbers && is_same_stage && is_same_build
 }
 
 struct Parts<'a> {
-    /// Without leading zeros, and without the zeros that end `1.2.0`.
+    /// The numbers, without leading zeros and without trailing zero parts, so that `1.2.0` equals
+    /// `1.2`.
     numbers: Vec<&'a str>,
     stage: &'a str,
     build: &'a str,
@@ -58,7 +61,8 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// `-rc.1` and `RC1` both give `[("rc", 1)]`. `None` for what PEP 440 does not allow.
+/// Normalises the part after the numbers: `-rc.1` and `RC1` both give `[("rc", 1)]`. Returns `None`
+/// for what PEP 440 does not allow.
 fn python_stages(written: &str) -> Option<Vec<(&'static str, u64)>> {
     let written = written.to_ascii_lowercase();
     if let Some(number) = written.strip_prefix('-').and_then(|rest| rest.parse().ok()) {

@@ -8,7 +8,7 @@ use crate::support::text;
 
 pub const MAX_MANIFEST_BYTES: u64 = 4 << 20;
 
-/// Those that are read without being named.
+/// The manifests that are read when the policy names none.
 pub const NAMES: [&str; 9] = [
     "Cargo.toml",
     "package.json",
@@ -22,17 +22,17 @@ pub const NAMES: [&str; 9] = [
 ];
 
 pub trait Files {
-    /// `None` if there is no such file. The error says why it cannot be read.
+    /// Reads a file. Returns `None` if there is no such file, and the reason if it cannot be read.
     fn read(&self, path: &str) -> Option<Result<Vec<u8>, String>>;
 }
 
-/// A version, and the place where it is spelt out.
+/// A version, and the file and line where it is written.
 #[derive(Clone, PartialEq)]
 pub struct DeclaredVersion {
     pub path: String,
     pub line: usize,
     pub version: String,
-    /// Python spells one version in several ways.
+    /// Whether the version follows Python's rules, which allow several spellings of it.
     pub is_python: bool,
 }
 
@@ -50,7 +50,8 @@ impl UnreadableVersion {
     }
 }
 
-/// `None` for a file that is absent or that declares no version, such as one of settings only.
+/// The result of reading a manifest. It is `Ok(None)` if the file is absent or declares no version,
+/// such as a file with only settings.
 pub type VersionOutcome = Result<Option<DeclaredVersion>, UnreadableVersion>;
 
 pub fn at_top(files: &dyn Files) -> Vec<Result<DeclaredVersion, UnreadableVersion>> {
@@ -79,7 +80,7 @@ pub fn read(files: &dyn Files, path: &str) -> VersionOutcome {
 
 pub(super) struct Manifest {
     pub path: String,
-    /// With no byte-order mark, and with `\n` between lines.
+    /// The file's text, with no byte-order mark and with `\n` between lines.
     pub text: String,
 }
 
@@ -89,14 +90,16 @@ impl Manifest {
             .read(path)
             .transpose()
             .map_err(|why| UnreadableVersion::new(path, why))?;
-        // An author's name in another encoding does not hide the version.
+        // Decode lossily, so that an author's name in another encoding does not make the version
+        // unreadable.
         Ok(bytes.map(|bytes| Self {
             path: path.to_owned(),
             text: text::decode_lossy(&bytes),
         }))
     }
 
-    /// The file at a path from this one's folder. Nothing is above the top.
+    /// Opens a file by its path from this manifest's folder. A path that leaves the top folder
+    /// finds nothing.
     pub fn beside(
         &self,
         files: &dyn Files,
@@ -115,7 +118,8 @@ impl Manifest {
         Self::open(files, &parts.join("/"))
     }
 
-    /// The ways up from this file's folder to the top, nearest first: ``, `../`, `../../`.
+    /// The relative paths from this file's folder to itself and each folder above it: the empty
+    /// path, `../`, `../../` and so on.
     pub fn ways_up(&self) -> impl Iterator<Item = String> {
         (0..=self.path.matches('/').count()).map(|steps| "../".repeat(steps))
     }
@@ -177,7 +181,7 @@ impl<'a> Toml<'a> {
         self.get(dotted)?.get_ref().as_str()
     }
 
-    /// One text, or those of a list.
+    /// The strings at a key, whose value is either one string or a list.
     pub fn texts(&self, dotted: &str) -> Vec<&str> {
         let items = self
             .get(dotted)

@@ -1,4 +1,5 @@
-//! `pom.xml`, whose version may be its parent's, or be made of properties such as `${revision}`.
+//! Reads the version from `pom.xml`. It may be inherited from the parent, or be made of properties
+//! such as `${revision}`.
 
 use std::collections::HashMap;
 
@@ -10,11 +11,11 @@ use super::manifest::{Files, Manifest, UnreadableVersion, VersionOutcome};
 const MAX_PARENTS: usize = 20;
 const MAX_SUBSTITUTIONS: usize = 50;
 const MAX_VALUE_BYTES: usize = 1000;
-/// As deep as `project/properties/revision`.
+/// Elements are kept down to this depth, which is that of `project/properties/revision`.
 const DEPTH: usize = 3;
 
 struct Pom {
-    /// By paths such as `project/parent/version`.
+    /// The text of each element, by a path such as `project/parent/version`.
     values: HashMap<String, PomValue>,
 }
 
@@ -55,7 +56,7 @@ pub fn read(files: &dyn Files, file: &Manifest) -> VersionOutcome {
         let value = properties.get(name).ok_or_else(unset)?;
         let starts_with_it = before.is_empty();
         version.text = format!("{before}{}{after}", value.text);
-        // The line to edit is the one with the version's first digits.
+        // Report the line that has the version's first digits, since that is the one to edit.
         is_placed |= !starts_with_it;
         if !is_placed {
             (version.path, version.line) = (value.path.clone(), value.line);
@@ -66,7 +67,8 @@ pub fn read(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     Ok(Some(declared))
 }
 
-/// The command line's beat the project's own, and those beat its parents'.
+/// Collects Maven's properties. Those in `.mvn/maven.config` override the project's own, which
+/// override its parents'.
 fn properties(
     files: &dyn Files,
     file: &Manifest,

@@ -64,7 +64,7 @@ impl CheckKind for Version {
             let mut found: Vec<DeclaredVersion> = Vec::new();
             for reading in self.readings(context, &target)? {
                 match reading {
-                    // The members of a workspace share one line.
+                    // The members of a workspace inherit one version, which is reported only once.
                     Ok(declared) if found.contains(&declared) => {}
                     Ok(declared) => found.push(declared),
                     Err(UnreadableVersion { path, why }) => {
@@ -93,7 +93,8 @@ impl CheckKind for Version {
                 serde_json::json!({"path": declared.path, "line": declared.line, "version": shown(declared)})
             });
             answer.fact("manifests", Vec::from_iter(listed));
-            // The last finding ends the check, so that no summary claims a pass.
+            // Return the last finding as the error, so that a check with findings gets no summary
+            // that reads as a pass.
             match answer.drafts.pop() {
                 Some(draft) => Err(draft.into()),
                 None => Ok(format!("{} in {}", version_of(&tag), text::count(found.len(), "manifest"))),
@@ -194,7 +195,7 @@ impl Files for TargetFiles {
             .worktree()
             .filter(|_| self.is_worktree)
             .map(|root| root.join(path));
-        // A sparse checkout lacks files that the commit has.
+        // Fall back to the commit, because a sparse checkout lacks some of its files.
         let content = match on_disk.filter(|file| file.exists()) {
             Some(file) => files::read_bounded(&file, MAX_MANIFEST_BYTES),
             None => match self

@@ -1,4 +1,5 @@
-//! Manifests that hold the version under one key at the top, or hold nothing else.
+//! Reads the version from JSON, YAML and properties files, where it is a top-level key, and from
+//! files that contain only a version.
 
 use std::collections::HashMap;
 
@@ -14,7 +15,8 @@ pub fn json(file: &Manifest) -> VersionOutcome {
         return Ok(None);
     };
     let version: String = serde_json::from_str(raw).unwrap_or_default();
-    // The usual way to write a package that only holds a project's tools.
+    // A private package at 0.0.0 usually only lists a project's tools, so it has no version to
+    // compare.
     if version == "0.0.0"
         && fields
             .get("private")
@@ -26,7 +28,8 @@ pub fn json(file: &Manifest) -> VersionOutcome {
     file.declares(file.line_at(offset), &version).map(Some)
 }
 
-/// Only a key of the outermost mapping counts: a chart's dependencies have versions too.
+/// Reads the top-level `version` key. Nested ones do not count, because a Helm chart's dependencies
+/// have versions too.
 pub fn yaml(file: &Manifest) -> VersionOutcome {
     let is_content = |line: &str| {
         !line.trim().is_empty()
@@ -53,7 +56,7 @@ pub fn yaml(file: &Manifest) -> VersionOutcome {
             "" | ">" | ">-" | "|" | "|-" => lines.next().unwrap_or((number, "")),
             value => (number, value),
         };
-        // An anchor or a type may stand before the value.
+        // Skip a YAML anchor or tag before the value.
         let words = uncommented(value).split_whitespace();
         let value: Vec<_> = words
             .skip_while(|word| word.starts_with(['&', '!']))
@@ -78,7 +81,7 @@ pub fn properties(file: &Manifest) -> VersionOutcome {
         .transpose()
 }
 
-/// A file such as `VERSION`.
+/// Reads a file that contains only the version, such as `VERSION`.
 pub fn lone(file: &Manifest) -> Result<DeclaredVersion, UnreadableVersion> {
     let mut lines = (1..).zip(file.text.lines().map(str::trim));
     let mut next = || lines.find(|(_, line)| !line.is_empty() && !line.starts_with('#'));

@@ -1,4 +1,5 @@
-//! Python's manifests. A dynamic version is followed to the file that spells it out; nothing runs.
+//! Reads the version from Python's manifests. A dynamic version is followed to the file where it is
+//! written. No Python code is run.
 
 use super::manifest::{DeclaredVersion, Files, Manifest, Toml, UnreadableVersion, VersionOutcome};
 use super::{cargo, plain};
@@ -21,7 +22,7 @@ pub fn project(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     Ok(Some(of_python(declared)))
 }
 
-/// A version in the file then only stands in for the real one.
+/// Whether a plugin takes the version from Git. A version in the file is then only a placeholder.
 fn is_from_git(toml: &Toml<'_>) -> bool {
     let switch = toml.get("tool.poetry-dynamic-versioning.enable");
     switch.and_then(|value| value.get_ref().as_bool()) == Some(true)
@@ -70,7 +71,7 @@ fn dynamic(files: &dyn Files, file: &Manifest, toml: &Toml<'_>) -> VersionOutcom
     }
 }
 
-/// `attribute` is like `app.__version__`.
+/// Reads the version from a module's attribute, such as `app.__version__`.
 fn in_module(files: &dyn Files, file: &Manifest, attribute: &str) -> VersionOutcome {
     let (module, name) = attribute.trim().rsplit_once('.').unwrap_or(("", attribute));
     let module = module.replace('.', "/");
@@ -84,7 +85,8 @@ fn in_module(files: &dyn Files, file: &Manifest, attribute: &str) -> VersionOutc
     Ok(None)
 }
 
-/// The one text that is assigned to `name`, or else to one of the usual names.
+/// Reads the string that a Python file assigns to `name`, or by default to one of the usual names.
+/// There must be exactly one assignment.
 pub fn source(file: &Manifest, name: Option<&str>) -> Result<DeclaredVersion, UnreadableVersion> {
     let names = name.map_or(vec!["__version__", "VERSION", "version"], |name| vec![name]);
     for name in names {
@@ -134,7 +136,7 @@ pub fn setup_cfg(files: &dyn Files, file: &Manifest) -> VersionOutcome {
     Ok(Some(of_python(declared.ok_or_else(|| computed(file))?)))
 }
 
-/// What a build wrote into a wheel or a source distribution.
+/// Reads the version from the metadata that a build wrote into a wheel or a source distribution.
 pub fn metadata(file: &Manifest) -> VersionOutcome {
     let mut headers = (1..)
         .zip(file.text.lines())

@@ -19,7 +19,7 @@ const PREFIX: &str = "/api/v3";
 
 #[derive(Clone, Debug)]
 pub enum Fault {
-    /// Answers so, and does nothing.
+    /// Sends this response, and does not act on the request.
     Answer(Response),
     /// Does what was asked, and then answers 502.
     LostAnswer,
@@ -76,7 +76,7 @@ impl GitHub {
         self.state().canned.push((route.to_owned(), body));
     }
 
-    /// Spoils the next `times` requests whose `METHOD /path` starts with `request`.
+    /// Applies `fault` to the next `times` requests whose `METHOD /path` starts with `request`.
     pub fn fail(&self, request: &str, times: usize, fault: Fault) {
         self.state().faults.push((request.to_owned(), times, fault));
     }

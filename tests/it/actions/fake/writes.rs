@@ -1,4 +1,4 @@
-//! Check runs and comments, which the fake keeps and holds to GitHub's limits.
+//! The fake's check runs and comments. It stores them, and enforces GitHub's limits on them.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,4 @@
-//! A check's records, its own and fetched ones, and which of them count.
+//! Lists a check's records, both local and fetched, and decides which of them are trusted.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -10,22 +10,22 @@ use crate::model::codes::Code;
 use crate::records::{self, Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
 
 pub enum Opened {
-    /// With who signed it, if the check asks.
-    Admitted(Record, Option<String>),
-    Refused(Record, Distrust),
+    /// A trusted record, with its signer if the check asks for signatures.
+    Trusted(Record, Option<String>),
+    Untrusted(Record, Distrust),
     Damaged(String),
 }
 
-pub struct Shelves {
-    /// Newest first.
+pub struct Candidates {
+    /// The records, newest first.
     pub entries: Vec<Entry>,
     pub keyring: Option<Keyring>,
     needs_person: bool,
-    /// Checking a signature is the dear part of a look-up.
+    /// The records that were already opened. They are kept because checking a signature is slow.
     opened: RefCell<HashMap<std::path::PathBuf, Rc<Opened>>>,
 }
 
-impl Shelves {
+impl Candidates {
     pub fn new(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> Stop<Self> {
         let entries = match context
             .target
@@ -47,29 +47,30 @@ impl Shelves {
     pub fn open(&self, entry: &Entry) -> Rc<Opened> {
         let mut opened = self.opened.borrow_mut();
         let known = opened.entry(entry.path());
-        known.or_insert_with(|| Rc::new(self.judge(entry))).clone()
+        known.or_insert_with(|| Rc::new(self.verify(entry))).clone()
     }
 
-    fn judge(&self, entry: &Entry) -> Opened {
+    fn verify(&self, entry: &Entry) -> Opened {
         let record = match entry.read() {
             Ok(record) => record,
             Err(why) => return Opened::Damaged(why),
         };
-        // Names give the order, and an old pass must not return under a new one.
+        // Records are ordered by the time in their names, so renaming an old pass must not make it
+        // the newest.
         if (self.keyring.is_some() || entry.remote().is_some()) && !entry.is_dated_as(&record) {
             let why = Distrust::Altered("its name gives another time".to_owned());
-            return Opened::Refused(record, why);
+            return Opened::Untrusted(record, why);
         }
         let signer = self
             .keyring
             .as_ref()
             .map(|keyring| keyring.signer_of(&record));
         match (signer.transpose(), record.agent.clone()) {
-            (Err(distrust), _) => Opened::Refused(record, distrust),
+            (Err(distrust), _) => Opened::Untrusted(record, distrust),
             (_, Some(agent)) if self.needs_person => {
-                Opened::Refused(record, Distrust::Agent(agent))
+                Opened::Untrusted(record, Distrust::Agent(agent))
             }
-            (Ok(signer), _) => Opened::Admitted(record, signer),
+            (Ok(signer), _) => Opened::Trusted(record, signer),
         }
     }
 }
@@ -92,7 +93,8 @@ fn entries_on_disk(context: &Context<'_>, repo: &Repo, check: &Declared<'_>) -> 
 
 fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyring> {
     let revision = context.revision()?;
-    // Where the gate enforces, far from its reader, a change does not choose its own signers.
+    // Where the gate enforces the policy, the signers come from the base, so that a change cannot
+    // choose its own.
     let is_enforced = !context.request.steps_apply_here;
     let keyring = if is_enforced {
         signers.keyring(repo, revision.base.or(Some(revision.commit)))?

@@ -1,4 +1,5 @@
-//! The next step that settles a claim, and not merely one of its checks.
+//! Writes the next step for a claim that is not confirmed. The step covers the whole claim, and not
+//! just one of its checks.
 
 use std::collections::BTreeSet;
 
@@ -49,7 +50,7 @@ pub fn unverified(context: &Context<'_>, task: &Task, work: &Work) -> String {
     Vec::from_iter(needs.words.into_iter().chain(commands)).join("; ")
 }
 
-/// What it takes for some checks to answer.
+/// What the user must do so that some checks give a result.
 #[derive(Default)]
 struct Remedies {
     words: Vec<String>,
@@ -113,7 +114,8 @@ impl Remedies {
     }
 }
 
-/// The command that judges the claims again, online or with these checks named.
+/// The command that checks the claims again, with the network if `goes_online`, and with the checks
+/// in `ids` selected.
 fn again(
     context: &Context<'_>,
     task: &Task,
