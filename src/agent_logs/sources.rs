@@ -2,10 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use super::Unread;
 use crate::policy::Patterns;
+use crate::support::glob::{Found, Search, Unreadable, WILDCARDS};
 use crate::support::paths;
 
 const MAX_LOGS: usize = 50_000;
@@ -31,7 +30,7 @@ pub struct LogFile {
 
 /// Splits a pattern into the folder before its first wildcard, and a gitignore pattern for that.
 pub fn split_pattern(written: &str) -> Option<(&str, String)> {
-    let wildcard = written.find(['*', '?', '['])?;
+    let wildcard = written.find(WILDCARDS)?;
     let (folder, pattern) = paths::split_at_wildcard(written, wildcard);
     let anchor = if folder.is_empty() { "" } else { "/" };
     Some((folder, format!("{anchor}{pattern}")))
@@ -63,69 +62,62 @@ pub fn matching(folder: &Path, label: &str, pattern: &str) -> Vec<Result<LogFile
 
 /// Oldest first, so that a session that goes on in another file is read in order.
 fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<LogFile, Unread>> {
-    let relative = |path: &Path| {
-        let below = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
-        below.replace(std::path::MAIN_SEPARATOR, "/")
-    };
-    let label_of = |path: &Path| match relative(path) {
-        below if label.is_empty() || below.is_empty() || label.ends_with(['/', '\\']) => {
-            format!("{label}{below}")
+    let label_of = |relative: &str| {
+        if label.is_empty() || relative.is_empty() || label.ends_with(['/', '\\']) {
+            format!("{label}{relative}")
+        } else {
+            format!("{label}/{relative}")
         }
-        below => format!("{label}/{below}"),
     };
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let search = Search {
+        includes_contents: true,
+        ..Search::default()
+    };
+    let glob = patterns.map_or_else(String::new, as_glob);
     let mut found = Vec::new();
-    let is_worth_a_look = |entry: &DirEntry| match patterns {
-        _ if entry.depth() == 0 => true,
-        _ if entry.file_name() == ".git" => false,
-        Some(patterns) if entry.file_type().is_dir() && entry.depth() >= reach(patterns) => {
-            (patterns.matching(relative(entry.path()).as_bytes(), true)).is_some()
-        }
-        _ => true,
-    };
-    for entry in entries.filter_entry(is_worth_a_look) {
-        let entry = match entry {
-            Ok(entry) if entry.depth() > MAX_DEPTH || found.len() == MAX_LOGS => {
-                let reason = format!(
-                    "it holds more than the limit of {MAX_LOGS} logs or {MAX_DEPTH} levels"
-                );
-                found.push((None, Err(Unread::new(label, reason, "name less of it"))));
-                break;
-            }
+    for result in search.find(folder, &glob) {
+        let Found { path, relative } = match result {
             Ok(entry) => entry,
-            Err(error) => {
-                let label = label_of(error.path().unwrap_or(folder));
-                let error = error.into_io_error();
-                found.extend(error.map(|error| (None, Err(Unread::of_io(&label, &error)))));
+            Err(Unreadable { folder, cause }) => {
+                found.push((
+                    None,
+                    Err(Unread::of_io(&label_of(&folder.relative), &cause)),
+                ));
                 continue;
             }
         };
-        let path = entry.path();
-        let Some(origin) = origin_of(&relative(path), patterns).filter(|_| !path.is_dir()) else {
+        if relative.split('/').count() > MAX_DEPTH || found.len() >= MAX_LOGS {
+            let reason =
+                format!("it holds more than the limit of {MAX_LOGS} logs or {MAX_DEPTH} levels");
+            found.push((None, Err(Unread::new(label, reason, "name less of it"))));
+            break;
+        }
+        let Some(origin) = origin_of(&relative, patterns).filter(|_| !path.is_dir()) else {
             continue;
         };
-        let source = match path.metadata() {
-            Ok(metadata) if !metadata.is_file() => Err(Unread::not_a_file(&label_of(path))),
+        let (metadata, label) = (path.metadata(), label_of(&relative));
+        let source = match &metadata {
+            Ok(metadata) if !metadata.is_file() => Err(Unread::not_a_file(&label)),
             _ => Ok(LogFile {
-                path: path.to_owned(),
-                label: label_of(path),
+                path,
+                label,
                 origin,
             }),
         };
-        found.push((path.metadata().and_then(|m| m.modified()).ok(), source));
+        found.push((metadata.and_then(|m| m.modified()).ok(), source));
     }
     found.sort_by_key(|(modified, _)| *modified);
     found.into_iter().map(|(_, source)| source).collect()
 }
 
-/// The depth past which a pattern can match nothing new.
-fn reach(patterns: &Patterns) -> usize {
+/// Converts a gitignore pattern to a glob. Without a slash, such a pattern matches at any depth.
+fn as_glob(patterns: &Patterns) -> String {
     let written = patterns.written().concat();
-    let pattern = written.trim_end_matches('/');
-    if pattern.contains('/') && !pattern.contains("**") {
-        pattern.trim_start_matches('/').split('/').count()
+    let pattern = written.trim().trim_end_matches('/');
+    if pattern.contains('/') {
+        pattern.to_owned()
     } else {
-        usize::MAX
+        format!("**/{pattern}")
     }
 }
 

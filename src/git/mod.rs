@@ -1,8 +1,16 @@
-//! The only door to a repository.
+//! All access to Git repositories.
 //!
-//! Nothing here writes, except [`Repo::fetch`], [`Repo::set_local_config`] and the calls in [`lfs`].
-//! Smudge filters, merge drivers, replace refs and lazy fetches are off, because each either writes or changes what a
-//! push would really send.
+//! Only `write.rs` changes a repository or a remote. It fetches, edits the local configuration,
+//! commits and pushes the records, and has Git LFS write its hooks and upload its objects. The other
+//! files here only read. Where git has to write in order to answer, as in a trial merge, it works in
+//! a temporary repository.
+//!
+//! closeout's own files are not Git data, and are written by the code that owns them: hook scripts
+//! by `hook`, records under `.git/closeout` by `records`, and starter files and agents' settings by
+//! the commands that set them up.
+//!
+//! Smudge filters, merge drivers, replace refs and lazy fetches are turned off, because each of them
+//! either writes or hides what a push would really send.
 
 mod command;
 mod error;
@@ -16,6 +24,7 @@ pub mod scan;
 mod signing;
 mod subjects;
 pub mod worktree;
+mod write;
 
 pub use error::{Error, Result};
 pub use gix::ObjectId;
@@ -36,7 +45,7 @@ pub use remote::url::Place;
 pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
-pub use worktree::on_disk::link_blob;
+pub use worktree::scan::link_blob;
 
 /// An id as people read it.
 pub fn short(id: ObjectId) -> String {

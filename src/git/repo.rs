@@ -204,21 +204,6 @@ impl Repo {
         values.iter().map(ToString::to_string).collect()
     }
 
-    /// Writes or removes one key in the repository's own configuration.
-    pub fn set_local_config(&self, key: &str, value: Option<&str>) -> Result<()> {
-        match value {
-            Some(value) => self.run_git(&["config", "--local", "--replace-all", key, value])?,
-            None if self.config(key).is_none() => return Ok(()),
-            None => self.run_git(&["config", "--local", "--unset-all", key])?,
-        };
-        Ok(())
-    }
-
-    pub fn add_local_config(&self, key: &str, value: &str) -> Result<()> {
-        self.run_git(&["config", "--local", "--add", key, value])
-            .map(drop)
-    }
-
     /// Whether `git commit` may run a hook that `--no-verify` skips, from a file or the configuration.
     pub fn has_commit_hooks(&self) -> Result<bool> {
         let folder = self.hooks_dir()?;

@@ -60,8 +60,11 @@ impl Repo {
             (Some(key), _) => key,
             (None, Some(line)) => {
                 let name = "gpg.ssh.defaultKeyCommand";
-                let keys = output_of(name, &mut process::command(&words(&line), self.root()))?;
-                let none = || SigningError::Program(name.to_owned(), "it gave no key".to_owned());
+                let failed = |cause: String| SigningError::Program(name.to_owned(), cause);
+                // git splits this setting into words itself, and starts no shell.
+                let words = shell_words::split(&line).map_err(|error| failed(error.to_string()))?;
+                let keys = output_of(name, &mut process::command(&words, self.root()))?;
+                let none = || failed("it gave no key".to_owned());
                 keys.lines()
                     .next()
                     .and_then(Key::literal)
@@ -116,24 +119,4 @@ fn output_of(name: &str, command: &mut Command) -> Result<String, SigningError> 
         output.status.to_string(),
     );
     Err(failed(stderr.trim().lines().next_back().unwrap_or(&status)))
-}
-
-/// git splits this setting at spaces, minding quotes and backslashes, and starts no shell.
-fn words(line: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
-    let mut chars = line.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            _ if quote.is_none() && c.is_whitespace() => words.extend(word.take()),
-            '"' | '\'' if quote.is_none() => {
-                quote = Some(c);
-                word.get_or_insert_default();
-            }
-            _ if quote == Some(c) => quote = None,
-            '\\' if quote != Some('\'') => word.get_or_insert_default().extend(chars.next()),
-            _ => word.get_or_insert_default().push(c),
-        }
-    }
-    words.extend(word);
-    words
 }

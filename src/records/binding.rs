@@ -7,10 +7,11 @@ use super::entry::SUFFIX;
 use super::reports::Reports;
 use super::scripts;
 use super::signers::Signers;
-use crate::git::worktree::content::{Glob, Selection};
+use crate::git::worktree::content::Selection;
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::policy::Patterns;
 use crate::support::files::TEMPORARY_PREFIX;
+use crate::support::glob::Glob;
 use crate::support::placeholders::{self, Placeholder};
 use crate::support::text;
 

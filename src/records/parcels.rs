@@ -68,8 +68,14 @@ pub fn dropped_records(
     }
     if let Some(new) = new {
         // Most pushes only add files, and then no record has to be opened.
-        let kept = BTreeSet::from_iter(repo.remotes().shelf(new, MAX_LISTED)?.files);
-        if (repo.remotes().shelf(old, MAX_LISTED)?.files.iter()).all(|file| kept.contains(file)) {
+        let kept = BTreeSet::from_iter(repo.remotes().evidence_commit(new, MAX_LISTED)?.files);
+        if (repo
+            .remotes()
+            .evidence_commit(old, MAX_LISTED)?
+            .files
+            .iter())
+        .all(|file| kept.contains(file))
+        {
             return Ok(Some(0));
         }
     }
@@ -104,16 +110,16 @@ pub(super) fn remove_damaged(store: &mut Parcels) {
 /// Whether a pushed ref is a store of records and nothing else, each small and free of secrets.
 fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
     let is_sound = || {
-        let shelf = repo.remotes().shelf(tip, MAX_LISTED).ok()?;
+        let evidence = repo.remotes().evidence_commit(tip, MAX_LISTED).ok()?;
         let mut sizes = BTreeMap::new();
-        for (check, name, blob) in &shelf.files {
+        for (check, name, blob) in &evidence.files {
             *sizes.entry(check).or_insert(0) += 1;
             let (entry, bytes) = open(repo, check, name, *blob).ok()?.ok()?;
             vet(check, &entry, &bytes).ok()?;
         }
         let is_bounded = sizes.len() <= MAX_CHECKS && sizes.values().all(|n| *n <= 2 * KEPT_RUNS);
-        let header = shelf.lone_commit.filter(|text| !has_secret(text));
-        Some(is_bounded && header.is_some() && shelf.strays.is_empty())
+        let header = evidence.lone_commit.filter(|text| !has_secret(text));
+        Some(is_bounded && header.is_some() && evidence.strays.is_empty())
     };
     reference.starts_with(PREFIX) && is_sound() == Some(true)
 }
@@ -124,7 +130,7 @@ pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<
         return Ok(Vec::new());
     };
     let mut entries = Vec::new();
-    for (folder, name, blob) in repo.remotes().shelf(tip, MAX_LISTED)?.files {
+    for (folder, name, blob) in repo.remotes().evidence_commit(tip, MAX_LISTED)?.files {
         if folder != check {
             continue;
         }
@@ -203,14 +209,17 @@ pub(super) fn parcels_in(
     tip: ObjectId,
     left_out: &mut Vec<String>,
 ) -> git::Result<Parcels> {
-    let (shelf, mut parcels) = (repo.remotes().shelf(tip, MAX_LISTED)?, Parcels::new());
+    let (evidence, mut parcels) = (
+        repo.remotes().evidence_commit(tip, MAX_LISTED)?,
+        Parcels::new(),
+    );
     left_out.extend(
-        shelf
+        evidence
             .strays
             .iter()
             .map(|path| complaint(path, "it is not a record")),
     );
-    for (check, name, blob) in shelf.files {
+    for (check, name, blob) in evidence.files {
         let mut complain = |why: &str| left_out.push(complaint(&format!("{check}/{name}"), why));
         match open(repo, &check, &name, blob)? {
             Ok((entry, bytes)) => {

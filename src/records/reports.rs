@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::junit::{self, Tally};
-use crate::git::worktree::content::Glob;
+use crate::support::glob::Search;
 use crate::support::{files, paths, placeholders};
 
 const MAX_REPORT_BYTES: u64 = 256 << 20;
-const MAX_FOLDER_DEPTH: usize = 64;
 /// The coarsest file systems keep times to two seconds.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
@@ -32,8 +31,10 @@ impl Reports {
     pub fn new(written: &str, root: &Path) -> Result<Self, paths::Unset> {
         // The report of another commit is no more an input than that of this one.
         let path = placeholders::as_wildcards(written);
-        let (start, pattern) = match path.find('*') {
-            Some(star) => paths::split_at_wildcard(&path, star),
+        // A `[` alone does not make a pattern. It may be part of a folder's name, and before the
+        // command has run there may be no file to tell by.
+        let (start, pattern) = match path.find(['*', '?']) {
+            Some(wildcard) => paths::split_at_wildcard(&path, wildcard),
             None => (&path[..], String::new()),
         };
         Ok(Self {
@@ -69,25 +70,10 @@ impl Reports {
         if self.pattern.is_empty() {
             return vec![Ok(self.start.clone())];
         }
-        let glob = Glob::new(b"", &self.pattern);
-        let below_start = |path: &Path| {
-            let names = path.strip_prefix(&self.start).unwrap_or(path).iter();
-            gix::bstr::join("/", names.map(|name| name.as_encoded_bytes()))
-        };
-        let depth = if self.pattern.contains("**") {
-            MAX_FOLDER_DEPTH
-        } else {
-            self.pattern.split('/').count()
-        };
-        let walk = walkdir::WalkDir::new(&self.start).max_depth(depth);
-        let entries = (walk.into_iter()).filter_entry(|entry| entry.file_name() != ".git");
-        let candidates = entries.filter_map(|entry| match entry {
-            Ok(entry) => (glob.matches(&below_start(entry.path()))).then(|| Ok(entry.into_path())),
-            Err(error) => {
-                let folder = error.path().unwrap_or(&self.start).to_owned();
-                let cause = error.into_io_error()?;
-                (glob.may_match_below(&below_start(&folder))).then_some(Err((folder, cause)))
-            }
+        let results = Search::default().find(&self.start, &self.pattern);
+        let candidates = results.map(|result| match result {
+            Ok(found) => Ok(found.path),
+            Err(unreadable) => Err((unreadable.folder.path, unreadable.cause)),
         });
         candidates.collect()
     }

@@ -2,6 +2,7 @@
 
 pub mod deadline;
 pub mod files;
+pub mod glob;
 pub mod net;
 pub mod parallel;
 pub mod paths;

@@ -78,8 +78,9 @@ pub fn real_or_same(path: &Path) -> PathBuf {
     real(path).unwrap_or_else(|_| path.to_owned())
 }
 
-/// Takes off the `\\?\` that Windows puts before a resolved path, and that neither git nor a
-/// batch file can work in. It stays where the path would name another file without it.
+/// Removes the `\\?\` prefix that Windows gives a resolved path, because neither git nor a batch
+/// file can work in such a path. The prefix stays if the path would name another file without it.
+/// Unlike the `dunce` crate, this also handles paths on network shares.
 pub fn ordinary(path: &Path) -> PathBuf {
     let text = path.to_str().filter(|_| cfg!(windows));
     let shorter = text.and_then(|text| match text.strip_prefix(r"\\?\UNC\") {

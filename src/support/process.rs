@@ -73,7 +73,7 @@ pub fn command(arguments: &[String], folder: &Path) -> Command {
     let program = if program.components().count() > 1 {
         program_in(folder, program)
     } else {
-        on_windows_path(program).unwrap_or_else(|| program.to_owned())
+        windows_program(program).unwrap_or_else(|| program.to_owned())
     };
     let mut command = Command::new(program);
     command.args(arguments.iter().skip(1)).current_dir(folder);
@@ -85,28 +85,23 @@ pub fn command(arguments: &[String], folder: &Path) -> Command {
 /// shell script of the very name lies beside it.
 pub fn program_in(folder: &Path, program: &Path) -> PathBuf {
     let written = folder.join(program);
-    with_windows_ending(&written).unwrap_or(written)
+    let absolute = std::path::absolute(&written).ok();
+    (absolute.and_then(|path| windows_program(&path))).unwrap_or(written)
 }
 
-/// `npm` and its like are batch files, which Windows does not find by their bare names.
-fn on_windows_path(name: &Path) -> Option<PathBuf> {
-    let folders = std::env::var_os("PATH").filter(|_| cfg!(windows))?;
-    std::env::split_paths(&folders)
-        .filter(|folder| folder.is_absolute())
-        .find_map(|folder| with_windows_ending(&folder.join(name)))
-}
-
-/// Tries the endings of `PATHEXT` in their order, but for those that only a shell can start.
-fn with_windows_ending(program: &Path) -> Option<PathBuf> {
-    const STARTABLE: &str = ".com;.exe;.bat;.cmd";
+/// Finds a program on Windows, by its path or in `PATH`, with an extension from `PATHEXT`.
+/// Programs such as `npm` are batch files, which Windows does not find by their bare names.
+fn windows_program(program: &Path) -> Option<PathBuf> {
     if !cfg!(windows) {
         return None;
     }
-    let endings = std::env::var("PATHEXT").unwrap_or_else(|_| STARTABLE.to_owned());
-    (endings.to_lowercase().split(';'))
-        .filter(|ending| STARTABLE.split(';').any(|known| known == *ending))
-        .map(|ending| program.with_added_extension(ending.trim_start_matches('.')))
-        .find(|file| file.is_file())
+    // Only a shell can start the other kinds of file that `PATHEXT` lists.
+    let is_startable = |extension: &std::ffi::OsStr| {
+        (["com", "exe", "bat", "cmd"].iter()).any(|known| extension.eq_ignore_ascii_case(known))
+    };
+    // A relative folder in `PATH` could lead to a program inside the repository being checked.
+    let mut files = which::which_all_global(program).ok()?;
+    files.find(|file| file.is_absolute() && file.extension().is_some_and(is_startable))
 }
 
 #[derive(Clone, Copy)]

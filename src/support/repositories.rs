@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use gix::bstr::ByteSlice;
-use gix::glob::wildmatch;
-
+use super::files::is_absent;
+use super::glob::{Search, WILDCARDS};
 use super::paths::{self, Unset};
 
 /// How many folders `**` stands for at most.
@@ -32,7 +31,7 @@ pub fn named_by(
     is_closed: &dyn Fn(&Path) -> bool,
 ) -> Result<Vec<NamedFolder>, Unset> {
     let whole = paths::resolve(written, start)?;
-    let wildcard = written.find(['*', '?', '[']).filter(|_| !whole.exists());
+    let wildcard = written.find(WILDCARDS).filter(|_| !whole.exists());
     let Some(wildcard) = wildcard else {
         return Ok(vec![NamedFolder {
             shown: written.to_owned(),
@@ -41,64 +40,38 @@ pub fn named_by(
         }]);
     };
     let (fixed, rest) = paths::split_at_wildcard(written, wildcard);
-    let mut found = vec![NamedFolder {
-        shown: fixed.to_owned(),
-        folder: paths::resolve(fixed, start)?,
-        is_match: true,
-    }];
-    for part in rest.split('/') {
-        let pattern = paths::resolve(part, Path::new(""))?;
-        let pattern = pattern.as_os_str().as_encoded_bytes();
-        found.retain(|one| part.is_empty() || !is_closed(&one.folder));
-        found = match part {
-            "" => found,
-            "**" => with_all_below(found, is_closed),
-            _ => found.iter().flat_map(|one| one.below(pattern)).collect(),
+    let pattern = paths::resolve(&rest, Path::new(""))?;
+    let pattern = pattern.to_string_lossy();
+    let search = Search {
+        is_closed,
+        descends: &|folder, depth| {
+            depth < MAX_DEPTH
+                && !folder.ends_with("node_modules")
+                && !folder.is_symlink()
+                && !is_repository(folder)
+        },
+        ..Search::default()
+    };
+    // A folder that cannot be listed may be a repository, or contain one. It is kept, so that the
+    // attempt to open it reports the problem.
+    let is_wanted = |folder: &Path| {
+        folder.is_dir()
+            && (is_closed(folder) || is_repository(folder) || folder.read_dir().is_err())
+    };
+    let mut found = Vec::new();
+    for result in search.find(&paths::resolve(fixed, start)?, &pattern) {
+        let folder = match result {
+            Ok(folder) if is_wanted(&folder.path) => folder,
+            Err(unreadable) if !is_absent(&unreadable.cause) => unreadable.folder,
+            _ => continue,
         };
+        found.push(NamedFolder {
+            shown: format!("{fixed}{}", folder.relative),
+            folder: folder.path,
+            is_match: true,
+        });
     }
-    // What cannot be listed may be a repository, and is reported when it is opened.
-    found.retain(|NamedFolder { folder, .. }| {
-        is_closed(folder) || is_repository(folder) || folder.read_dir().is_err()
-    });
     found.sort_by(|a, b| a.shown.cmp(&b.shown));
     found.dedup_by(|a, b| a.shown == b.shown);
     Ok(found)
-}
-
-fn with_all_below(
-    mut level: Vec<NamedFolder>,
-    is_closed: &dyn Fn(&Path) -> bool,
-) -> Vec<NamedFolder> {
-    let mut all = level.clone();
-    for _ in 0..MAX_DEPTH {
-        level = level.iter().flat_map(|one| one.below(b"*")).collect();
-        level.retain(|one| !one.folder.ends_with("node_modules"));
-        all.extend(level.iter().cloned());
-        level.retain(|NamedFolder { folder, .. }| {
-            !is_closed(folder) && !folder.is_symlink() && !is_repository(folder)
-        });
-    }
-    all
-}
-
-impl NamedFolder {
-    /// As in a shell, a wildcard does not match a leading dot.
-    fn below(&self, pattern: &[u8]) -> Vec<Self> {
-        let entries = self.folder.read_dir().into_iter().flatten().flatten();
-        let matching = entries.filter(|entry| {
-            let name = entry.file_name();
-            let name = name.as_encoded_bytes();
-            (pattern.starts_with(b".") || !name.starts_with(b"."))
-                && wildmatch(pattern.as_bstr(), name.as_bstr(), wildmatch::Mode::empty())
-                && entry.path().is_dir()
-        });
-        let is_open = self.shown.is_empty() || self.shown.ends_with(std::path::is_separator);
-        let slash = if is_open { "" } else { "/" };
-        let named = matching.map(|entry| Self {
-            shown: format!("{}{slash}{}", self.shown, entry.file_name().display()),
-            folder: entry.path(),
-            is_match: true,
-        });
-        named.collect()
-    }
 }

@@ -183,8 +183,5 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
 
 /// The shim falls back on a program of the same name in `PATH`.
 fn is_on_path(gate: &Path) -> bool {
-    let (Some(name), Some(path)) = (gate.file_name(), std::env::var_os("PATH")) else {
-        return false;
-    };
-    std::env::split_paths(&path).any(|folder| shim::is_executable(&folder.join(name)))
+    (gate.file_name()).is_some_and(|name| which::which(name).is_ok())
 }

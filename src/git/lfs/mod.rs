@@ -3,12 +3,11 @@
 pub mod pointer;
 pub mod remote;
 
-use std::ffi::OsString;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use super::{ByteSlice, ObjectId, Result};
+pub use super::write::pre_push;
+use super::{ByteSlice, ObjectId};
 use crate::git::subjects::Lfs;
 use crate::support::files;
 
@@ -69,36 +68,9 @@ impl Lfs<'_> {
             has_rules: attributes.any(|file| file.lines().any(is_rule)),
         }
     }
-
-    /// Has LFS write its hooks into `folder`, which is not the repository's.
-    pub fn write_lfs_hooks(&self, folder: &Path) -> Result<()> {
-        let setting = format!("core.hooksPath={}", folder.display());
-        self.run_git(&["-c", &setting, "lfs", "update"]).map(drop)
-    }
 }
 
 /// Whether git would find the program. In a hook, `PATH` includes git's own folder.
 pub fn is_installed() -> bool {
-    let name = format!("git-lfs{}", std::env::consts::EXE_SUFFIX);
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path).any(|folder| folder.join(&name).is_file())
-}
-
-/// Does what LFS's own pre-push hook does, in the environment that git gave the hook. LFS explains
-/// a failure itself.
-pub fn pre_push(remote_and_url: &[OsString], input: &[u8]) -> io::Result<bool> {
-    let mut child = Command::new("git")
-        .args(["lfs", "pre-push"])
-        .args(remote_and_url)
-        .stdin(Stdio::piped())
-        // stdout belongs to `git push --porcelain`, or to a receipt.
-        .stdout(io::stderr())
-        .spawn()?;
-    let sent = child.stdin.take().map(|mut pipe| pipe.write_all(input));
-    let succeeded = child.wait()?.success();
-    match sent {
-        // Told to skip the push, LFS reads nothing.
-        Some(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
-        _ => Ok(succeeded),
-    }
+    which::which("git-lfs").is_ok()
 }

@@ -1,6 +1,6 @@
 //! Remotes: how they are configured, what they were last seen to hold, and what they hold now.
 
-pub mod shelf;
+pub mod evidence_commit;
 pub mod tracking;
 pub mod upstream;
 pub mod url;
@@ -12,8 +12,6 @@ use gix::remote::Direction;
 
 use super::{ObjectId, Place, Result};
 use crate::git::subjects::Remotes;
-
-const FETCH_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Debug)]
 pub struct Remote {
@@ -120,50 +118,5 @@ impl Remotes<'_> {
             }
         }
         Ok(tips)
-    }
-
-    /// Fetches these refspecs and nothing else, whatever the remote is configured to fetch.
-    pub fn fetch(
-        &self,
-        remote: &str,
-        refspecs: &[String],
-        depth: Depth,
-        interactive: bool,
-    ) -> Result<()> {
-        let depth = match depth {
-            Depth::Unchanged => None,
-            Depth::TipsOnly => Some("--depth=1".to_owned()),
-            Depth::Deeper(commits) => Some(format!("--deepen={commits}")),
-        };
-        self.fetch_with(depth.as_deref(), remote, refspecs, interactive)
-    }
-
-    /// Fetches all that one ref leads to, even into a partial clone, and writes no ref.
-    pub fn fetch_objects(&self, remote: &str, name: &str, interactive: bool) -> Result<()> {
-        self.fetch_with(Some("--no-filter"), remote, &[name.to_owned()], interactive)
-    }
-
-    fn fetch_with(
-        &self,
-        option: Option<&str>,
-        remote: &str,
-        refspecs: &[String],
-        interactive: bool,
-    ) -> Result<()> {
-        let mut arguments = vec![
-            "fetch",
-            "--quiet",
-            "--refmap=",
-            "--no-tags",
-            "--no-prune",
-            "--no-recurse-submodules",
-            "--no-write-fetch-head",
-            "--no-auto-maintenance",
-        ];
-        arguments.extend(option);
-        arguments.extend(["--", remote]);
-        arguments.extend(refspecs.iter().map(String::as_str));
-        self.run_git_online(&arguments, interactive, FETCH_TIMEOUT)
-            .map(drop)
     }
 }

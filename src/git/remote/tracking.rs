@@ -2,8 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use gix::refspec::Instruction;
+use gix::refspec::instruction::Fetch;
+use gix::refspec::parse::Operation;
+
 use crate::git::subjects::Remotes;
-use crate::git::{ObjectId, Result, Tips};
+use crate::git::{BStr, ByteSlice, ObjectId, Result, Tips};
 
 /// Refs that local work moves. A refspec may write them too, but they prove nothing of a remote.
 const LOCAL_NAMESPACES: [&str; 4] = ["refs/heads/", "refs/tags/", "refs/notes/", "refs/stash"];
@@ -19,11 +23,13 @@ impl Refspecs {
     pub fn new(written: &[String]) -> Self {
         let (mut mappings, mut excluded) = (Vec::new(), Vec::new());
         for spec in written {
-            let spec = spec.trim_start_matches('+');
-            match (spec.strip_prefix('^'), spec.split_once(':')) {
-                (Some(source), _) => excluded.push(full_name(source)),
-                (None, Some((source, destination))) if !destination.is_empty() => {
-                    mappings.push((full_name(source), full_name(destination)));
+            let name = |side: &BStr| full_name(&side.to_str_lossy());
+            // git refuses to fetch with an invalid refspec, so such a refspec maps nothing.
+            let parsed = gix::refspec::parse(spec.as_str().into(), Operation::Fetch);
+            match parsed.map(|spec| spec.instruction()) {
+                Ok(Instruction::Fetch(Fetch::Exclude { src })) => excluded.push(name(src)),
+                Ok(Instruction::Fetch(Fetch::AndUpdate { src, dst, .. })) => {
+                    mappings.push((name(src), name(dst)));
                 }
                 _ => {}
             }

@@ -14,7 +14,10 @@ pub struct Place {
 }
 
 impl Place {
-    /// Reads any URL that git takes. A relative path starts at `root`.
+    /// Parses any URL that git accepts. A relative path starts at `root`.
+    ///
+    /// gix's parser is too strict for this. It rejects a URL with a space or a bare `%`, and finds no
+    /// host in `helper::https://host/path`.
     pub fn of_url(url: &str, root: &Path) -> Self {
         let url = url.trim();
         let (scheme, address) = url.split_once("://").unwrap_or(("", url));
@@ -130,6 +133,8 @@ mod tests {
             "git://github.com/acme/app",
             "git@github-work:acme/app",
             "git@github.com-work:acme/app",
+            "https://user:100%@github.com/acme/app",
+            "gcrypt::https://github.com/acme/app",
         ] {
             assert!(is_acme_app(url), "{url}");
         }

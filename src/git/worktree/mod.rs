@@ -2,8 +2,8 @@
 
 pub mod content;
 pub mod filters;
-pub mod holdings;
-pub mod on_disk;
+pub mod local_state;
 pub mod pending;
+pub mod scan;
 pub mod special_files;
 pub mod status;

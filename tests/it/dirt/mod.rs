@@ -52,3 +52,24 @@ fn recorded_content(repo: &Repo) -> String {
     let content = run.check("unit")["facts"]["content"].as_str();
     content.unwrap_or_else(|| panic!("{run}")).to_owned()
 }
+
+#[test]
+fn staged_changes_of_every_kind_are_counted_as_git_counts_them() {
+    let repo = Repo::published();
+    repo.commit_file("a/b/c", "c");
+    repo.commit_file("d", "d");
+    repo.commit_file("e", "e");
+    for script in [
+        // An old tree gives its files a mode that git no longer writes.
+        "t=$(git cat-file tree HEAD^{tree} | perl -0777pe 's/100644/100664/g' \
+         | git hash-object -w -t tree --literally --stdin) \
+         && git update-ref HEAD $(git commit-tree -p HEAD -m old $t)",
+        "git rm -qr a && echo a >a && git add a",
+        "git rm -q d && mkdir d && echo f >d/f && git add d",
+        "chmod +x e && git add e",
+        "echo n >n && git add -N n",
+    ] {
+        repo.shell(script).exits(0);
+        agrees_with_git(&repo, script);
+    }
+}

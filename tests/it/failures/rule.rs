@@ -108,6 +108,20 @@ fn a_named_session_goes_on_across_files_and_an_unnamed_one_does_not() {
 }
 
 #[test]
+fn logs_in_a_linked_folder_are_read_once() {
+    let folder = Repo::plain_folder();
+    folder.write("elsewhere/1.jsonl", plain("a", "xxxx"));
+    folder
+        .shell("mkdir logs && ln -s ../elsewhere logs/a && ln -s a logs/b && ln -s . logs/c")
+        .exits(0);
+    for paths in ["logs", "logs/*/?.jsonl", "logs/**"] {
+        let run = folder.closeout(format!("failures --format json {paths}"));
+        assert_eq!(counts(run.exits(0)), ["a 4"]);
+        assert_eq!(run.list("logs").len(), 1);
+    }
+}
+
+#[test]
 fn sessions_closed_to_save_memory_are_still_judged() {
     let name = "s".repeat(250);
     let of = |n| format!("{{\"tool\":\"a\",\"error\":true,\"session\":\"{n}{name}\"}}\n");

@@ -162,6 +162,16 @@ fn a_pattern_gives_each_repository_a_row_and_passes_over_the_frozen() {
 }
 
 #[test]
+fn a_pattern_matches_a_repository_whose_name_starts_with_a_dot() {
+    let repo = Repo::published();
+    repo.clone_origin("code/a", "");
+    repo.clone_origin("code/.dotfiles", "").write("unsaved", "");
+    let run = desk(&repo, &judging(&[("all", "admission", "../code/*")])).gate("");
+    let finding = run.exits(1).finding("dirty_worktree");
+    assert_eq!(finding["repository"], "../code/.dotfiles");
+}
+
+#[test]
 fn all_worktrees_reaches_into_another_repository() {
     let repo = Repo::published();
     repo.add_worktree("side").write("unsaved", "");

@@ -82,6 +82,20 @@ fn a_pattern_sums_the_reports_of_this_run() {
     has_outcome(&repo, "--target HEAD", "pass");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_report_behind_a_link_is_counted_once() {
+    let script = format!(
+        "mkdir -p out/a ../built; ln -s a out/latest; ln -s ../../built out/b; \
+         for m in a b; do echo \"{PASSING}\" >out/$m/TEST-$m.xml; done"
+    );
+    for pattern in ["out/*/TEST-*.xml", "out/**/*.xml", "out/?/TEST-?.xml"] {
+        let repo = project(&script, &format!("junit = '{pattern}'"));
+        repo.write(".git/info/exclude", "out\n");
+        repo.closeout("record unit").exits(0).says("passed 4/0");
+    }
+}
+
 #[test]
 fn a_pattern_for_reports_hides_no_tracked_source() {
     let repo = project(&format!("echo \"{PASSING}\" >run.xml"), "junit = '*.xml'");

@@ -178,6 +178,16 @@ fn a_folder_that_the_pattern_matches_is_never_passed_over() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_searched_too() {
+    let repo = tagged("kind = 'artifact'\npath = 'dist/**'", &[]);
+    repo.write("dist/index.html", "hello");
+    repo.write("../assets/app.js", token());
+    repo.shell("ln -s ../../assets dist/assets").exits(0);
+    judge(&repo, "fail").says("dist/assets/app.js");
+}
+
 #[test]
 #[cfg_attr(windows, ignore = "needs Unix tools")]
 fn the_sums_must_cover_every_artifact() {

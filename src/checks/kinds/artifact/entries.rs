@@ -3,11 +3,11 @@
 
 use super::contents::Member;
 use crate::checks::{Context, Stop};
-use crate::git::worktree::content::Glob;
 use crate::model::codes::Code;
 use crate::policy::Patterns;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
+use crate::support::glob::Glob;
 use crate::support::placeholders::as_wildcards;
 
 pub fn read(table: &Table<'_>, key: &'static str) -> Vec<String> {

@@ -1,15 +1,13 @@
 //! Finds the files that an artifact check's `path` names.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::checks::{Answer, Context, Step, Stop};
-use crate::git::worktree::content::Glob;
 use crate::model::codes::Code;
-use crate::support::paths;
+use crate::support::glob::{Found, Search, WILDCARDS};
+use crate::support::{files, paths};
 
 const MAX_ARTIFACTS: usize = 1000;
-const MAX_FOLDER_DEPTH: usize = 64;
 
 pub struct ArtifactFile {
     pub path: PathBuf,
@@ -56,7 +54,7 @@ pub fn all(
 
 fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<ArtifactFile>> {
     let unknown = |what: String, next: &str| context.stop(Code::EvidenceMissing, what, next);
-    let Some(wild) = pattern.find(['*', '?', '[']) else {
+    let Some(wild) = pattern.find(WILDCARDS) else {
         let (path, shown) = (context.path(pattern)?, pattern.to_owned());
         if path.is_dir() {
             let next = format!(
@@ -70,45 +68,26 @@ fn matching(context: &Context<'_>, pattern: &str) -> Stop<Vec<ArtifactFile>> {
         ));
     };
     let (written, rest) = paths::split_at_wildcard(pattern, wild);
-    let (start, glob) = (context.path(written)?, Glob::new(b"", &rest));
-    let depth = if rest.contains("**") {
-        MAX_FOLDER_DEPTH
-    } else {
-        rest.split('/').count()
+    let search = Search {
+        // Artifacts are usually uploaded by a shell command, whose wildcards skip dot files.
+        skips_dot_files: !rest.starts_with('.') && !rest.contains("/."),
+        ..Search::default()
     };
-    // As in a shell, which is what uploads them, a wildcard leaves out names that start with a dot.
-    let takes_hidden = rest.starts_with('.') || rest.contains("/.");
-    let walk = walkdir::WalkDir::new(&start)
-        .max_depth(depth)
-        .follow_links(!rest.contains("**"));
-    let entries = walk.into_iter().filter_entry(|entry| {
-        entry.depth() == 0
-            || takes_hidden
-            || !entry.file_name().as_encoded_bytes().starts_with(b".")
-    });
     let mut found = Vec::new();
-    for entry in entries {
-        let path = match entry {
-            Ok(entry) => entry.into_path(),
-            Err(error) => match (error.path(), error.io_error().map(std::io::Error::kind)) {
-                // A link to nothing counts if its name matches.
-                (Some(path), Some(ErrorKind::NotFound)) if error.depth() > 0 => path.to_owned(),
-                (_, Some(ErrorKind::NotFound) | None) => continue,
-                (_, Some(kind)) => {
-                    let what = format!("a folder of {pattern} cannot be read: {kind}");
-                    return Err(unknown(
-                        what,
-                        "mend its permissions, or narrow the check's `path`",
-                    ));
-                }
-            },
+    for result in search.find(&context.path(written)?, &rest) {
+        let Found { path, relative } = match result {
+            Ok(found) => found,
+            Err(unreadable) if files::is_absent(&unreadable.cause) => continue,
+            Err(unreadable) => {
+                let kind = unreadable.cause.kind();
+                return Err(unknown(
+                    format!("a folder of {pattern} cannot be read: {kind}"),
+                    "mend its permissions, or narrow the check's `path`",
+                ));
+            }
         };
-        let names = path.strip_prefix(&start).unwrap_or(&path).iter();
-        let below = Vec::from_iter(names.map(|name| name.to_string_lossy())).join("/");
-        let shown = format!("{written}{below}");
-        if below.is_empty() || !glob.matches(below.as_bytes()) {
-            continue;
-        } else if !path.is_dir() {
+        let shown = format!("{written}{relative}");
+        if !path.is_dir() {
             found.push(ArtifactFile { path, shown });
         } else if !rest.ends_with("**") && !rest.ends_with("**/*") {
             let next = format!(

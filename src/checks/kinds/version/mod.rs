@@ -9,13 +9,13 @@ mod python;
 
 use self::manifest::{DeclaredVersion, Files, MAX_MANIFEST_BYTES, UnreadableVersion};
 use crate::checks::{Answer, CheckKind, Context, Step, Stop};
-use crate::git::worktree::content::Glob;
 use crate::git::{ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
 use crate::policy::values::OneOrMore;
 use crate::policy::{Comparison, Keys, Needs, Source};
+use crate::support::glob::Glob;
 use crate::support::placeholders::version_of;
 use crate::support::text::redact_and_shorten;
 use crate::support::{files, text};

@@ -5,10 +5,10 @@
 
 pub(in crate::git) mod blobs;
 mod digest;
-mod scan;
+mod inputs;
 mod selection;
 mod worktree;
 
 pub use digest::Anchor;
-pub use selection::{Glob, Selection};
+pub use selection::Selection;
 pub use worktree::Content;

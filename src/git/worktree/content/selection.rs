@@ -1,76 +1,29 @@
 //! Which paths are inputs, and which folders can be taken or left without a look inside.
 
-use gix::glob::wildmatch;
-
-use crate::git::{BString, ByteSlice};
+use crate::support::glob::Glob;
 use crate::support::patterns::Patterns;
 
-/// A pattern for whole paths from the root, in which only `**` crosses a slash.
-#[derive(Clone, Debug)]
-pub struct Glob(BString);
-
-impl Glob {
-    /// The path `literal`, followed by the pattern `wild`. Either may be empty.
-    pub fn new(literal: &[u8], wild: &str) -> Self {
-        let mut text = BString::default();
-        for byte in literal {
-            text.extend(b"*?[\\".contains(byte).then_some(b'\\'));
-            text.push(*byte);
-        }
-        text.extend((!literal.is_empty() && !wild.is_empty()).then_some(b'/'));
-        text.extend(wild.bytes());
-        Self(text)
-    }
-
-    pub fn matches(&self, path: &[u8]) -> bool {
-        is_match(&self.0, path)
-    }
-
-    /// Errs towards yes.
-    pub fn may_match_below(&self, folder: &[u8]) -> bool {
-        let mut parts = self.0.split_str("/");
-        for name in folder.split_str("/").filter(|name| !name.is_empty()) {
-            match parts.next() {
-                // A class or an escape may hold the slash that this part was cut at.
-                Some(part) if part.contains_str("**") || part.find_byteset(b"[\\").is_some() => {
-                    return true;
-                }
-                Some(part) if is_match(part, name) => {}
-                _ => return false,
-            }
-        }
-        parts.next().is_some()
-    }
-
-    /// Where a line of gitignore syntax can match. `None` for one that only takes files away.
-    fn reach_of(written: &str) -> Option<Self> {
-        let line = written.trim_start();
-        let line = line
-            .strip_prefix('.')
-            .filter(|rest| rest.starts_with('/'))
-            .unwrap_or(line);
-        let is_anchored = line.trim_end().trim_end_matches('/').contains('/');
-        let text = if is_anchored {
-            line.trim_matches('/')
-        } else {
-            ANYWHERE
-        };
-        (!line.starts_with('!')).then(|| Self(text.into()))
-    }
+/// Converts a line of gitignore syntax to a glob that says in which folders it can match.
+/// Returns `None` for a negated line, which only removes files.
+fn reach_of(written: &str) -> Option<Glob> {
+    let line = written.trim_start();
+    let line = line
+        .strip_prefix('.')
+        .filter(|rest| rest.starts_with('/'))
+        .unwrap_or(line);
+    let is_anchored = line.trim_end().trim_end_matches('/').contains('/');
+    let text = if is_anchored {
+        line.trim_matches('/')
+    } else {
+        ANYWHERE
+    };
+    (!line.starts_with('!')).then(|| Glob::new(b"", text))
 }
 
 const ANYWHERE: &str = "**/*";
 
 fn any_matches(globs: &[Glob], path: &[u8]) -> bool {
     globs.iter().any(|glob| glob.matches(path))
-}
-
-fn is_match(pattern: &[u8], path: &[u8]) -> bool {
-    wildmatch(
-        pattern.as_bstr(),
-        path.as_bstr(),
-        wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
-    )
 }
 
 /// How much of a folder is input.
@@ -99,7 +52,7 @@ impl Selection {
         let written = patterns.map(Patterns::written).unwrap_or_default();
         Self {
             patterns: patterns.cloned(),
-            reach: written.into_iter().filter_map(Glob::reach_of).collect(),
+            reach: written.into_iter().filter_map(reach_of).collect(),
             outputs: Vec::new(),
             scratch: Vec::new(),
             scripts: Vec::new(),
@@ -148,15 +101,14 @@ impl Selection {
         };
         let (mut idle, mut is_any_used) = (Vec::new(), false);
         for written in patterns.written() {
-            let (Some(reach), Ok(alone)) = (
-                Glob::reach_of(written),
-                Patterns::new(&[written.to_owned()]),
-            ) else {
+            let (Some(reach), Ok(alone)) =
+                (reach_of(written), Patterns::new(&[written.to_owned()]))
+            else {
                 continue;
             };
             let is_used = paths.clone().any(|(path, is_submodule)| {
                 alone.matching(path, is_submodule).is_some()
-                    || (is_submodule && !reach.0.starts_with(b"**") && reach.may_match_below(path))
+                    || (is_submodule && !reach.is_unanchored() && reach.may_match_below(path))
             });
             is_any_used |= is_used;
             idle.extend((!is_used).then(|| written.to_owned()));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::digest::{Anchor, DigestTrees};
-use super::scan::{self, Input};
+use super::inputs::{self, Input};
 use super::selection::Selection;
 use crate::git::objects::encode::tree_of_files;
 use crate::git::subjects::WorkingTree;
@@ -96,7 +96,7 @@ impl WorkingTree<'_> {
         selection: &Selection,
         with_untracked: bool,
     ) -> Result<Content> {
-        let (files, filters_run) = scan::inputs(self, selection, with_untracked)?;
+        let (files, filters_run) = inputs::list(self, selection, with_untracked)?;
         let mut trees = DigestTrees::default();
         let nodes: Vec<_> = files
             .iter()

@@ -164,7 +164,8 @@ impl Filters {
                 })
                 .collect(),
             FilterProgram::Process(text) => {
-                let requests = protocol::requests(&files);
+                let requests = protocol::requests(&files)
+                    .map_err(|error| format!("could not be asked: {error}"))?;
                 let finished = self.finish(self.shell(text.as_bytes())?, requests, files.len())?;
                 let mut replies = protocol::Replies(&finished.stdout);
                 match replies.can_clean() {

@@ -1,39 +1,38 @@
 //! git's protocol for a long-running filter. All requests are written at once, so that the filter
 //! can be run like any other bounded command.
 
+use std::io;
+
+use gix::protocol::transport::packetline::PacketLineRef;
+use gix::protocol::transport::packetline::blocking_io::encode;
+use gix::protocol::transport::packetline::decode::{self, Stream};
+
 use crate::git::{BStr, ByteSlice};
 
-const FLUSH: &[u8] = b"0000";
-const HEADER_BYTES: usize = 4;
 const MAX_PACKET_DATA_BYTES: usize = 65_516;
 
-/// The greeting, and a request to clean each file.
-pub fn requests(files: &[(&BStr, Vec<u8>)]) -> Vec<u8> {
+/// Encodes the handshake, followed by a request to clean each file.
+pub fn requests(files: &[(&BStr, Vec<u8>)]) -> io::Result<Vec<u8>> {
     let mut stream = Vec::new();
-    let mut list = |packets: &mut dyn Iterator<Item = &[u8]>| {
-        for packet in packets {
-            stream.extend(format!("{:04x}", HEADER_BYTES + packet.len()).bytes());
-            stream.extend_from_slice(packet);
-        }
-        stream.extend_from_slice(FLUSH);
-    };
-    list(
-        &mut ["git-filter-client\n", "version=2\n"]
-            .map(str::as_bytes)
-            .into_iter(),
-    );
-    // Some filters insist on being offered both.
-    list(
-        &mut ["capability=clean\n", "capability=smudge\n"]
-            .map(str::as_bytes)
-            .into_iter(),
-    );
+    write_list(&mut stream, ["git-filter-client\n", "version=2\n"])?;
+    // Some filters fail unless they are offered both capabilities.
+    write_list(&mut stream, ["capability=clean\n", "capability=smudge\n"])?;
     for (path, content) in files {
         let name = [b"pathname=", path.as_bytes(), b"\n"].concat();
-        list(&mut [b"command=clean\n", &name[..]].into_iter());
-        list(&mut content.chunks(MAX_PACKET_DATA_BYTES));
+        write_list(&mut stream, [b"command=clean\n", &name[..]])?;
+        write_list(&mut stream, content.chunks(MAX_PACKET_DATA_BYTES))?;
     }
-    stream
+    Ok(stream)
+}
+
+fn write_list(
+    stream: &mut Vec<u8>,
+    packets: impl IntoIterator<Item = impl AsRef<[u8]>>,
+) -> io::Result<()> {
+    for packet in packets {
+        encode::data_to_write(packet.as_ref(), &mut *stream)?;
+    }
+    encode::flush_to_write(stream).map(drop)
 }
 
 /// What a filter wrote, and has not been read yet.
@@ -67,15 +66,19 @@ impl<'a> Replies<'a> {
     fn list(&mut self) -> Option<Vec<&'a [u8]>> {
         let mut packets = Vec::new();
         loop {
-            let (header, rest) = self.0.split_at_checked(HEADER_BYTES)?;
-            if header == FLUSH {
-                self.0 = rest;
-                return Some(packets);
+            let Ok(Stream::Complete {
+                line,
+                bytes_consumed,
+            }) = decode::streaming(self.0)
+            else {
+                return None;
+            };
+            self.0 = &self.0[bytes_consumed..];
+            match line {
+                PacketLineRef::Data(packet) => packets.push(packet),
+                PacketLineRef::Flush => return Some(packets),
+                _ => return None,
             }
-            let length = usize::from_str_radix(header.to_str().ok()?, 16).ok()?;
-            let (packet, rest) = rest.split_at_checked(length.checked_sub(HEADER_BYTES)?)?;
-            packets.push(packet);
-            self.0 = rest;
         }
     }
 }

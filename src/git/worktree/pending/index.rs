@@ -24,7 +24,7 @@ impl WorkingTree<'_> {
 }
 
 /// A path that is still in conflict counts as our side has it.
-pub(super) fn files_in(index: &gix::index::State) -> NodesByPath {
+pub(in crate::git::worktree) fn files_in(index: &gix::index::State) -> NodesByPath {
     let entries = index.entries().iter().filter(|entry| {
         matches!(entry.stage(), Stage::Unconflicted | Stage::Ours)
             && !entry.flags.intersects(Flags::INTENT_TO_ADD | Flags::REMOVE)

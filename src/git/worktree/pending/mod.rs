@@ -1,7 +1,7 @@
 //! The commit that could be made of the index or of the worktree. It can be read like any other,
 //! but lives in memory only.
 
-mod index;
+pub(super) mod index;
 mod worktree;
 
 use std::collections::BTreeMap;
@@ -56,7 +56,7 @@ impl Store {
         Ok(id)
     }
 
-    fn tree_in_memory(&self, files: &NodesByPath) -> Result<ObjectId> {
+    pub(super) fn tree_in_memory(&self, files: &NodesByPath) -> Result<ObjectId> {
         let files = files.iter().map(|(path, node)| (path.as_slice(), *node));
         let mut insert_in_memory = |data| self.insert_one_in_memory(ObjectKind::Tree, data);
         tree_of_files(&Vec::from_iter(files), &mut insert_in_memory)

@@ -9,7 +9,7 @@ use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
 use crate::git::worktree::content::blobs::{Blobs, unreadable};
 use crate::git::worktree::filters::Filters;
-use crate::git::worktree::on_disk::{FileSystem, link_blob};
+use crate::git::worktree::scan::{OnDisk, Scanner, link_blob, nested_repository};
 use crate::git::worktree::status::view::View;
 use crate::git::{
     BStr, ByteSlice, EntryKind, LfsPointer, Node, ObjectId, ObjectKind, Repo, Result,
@@ -39,7 +39,7 @@ impl WorkingTree<'_> {
             repo: self,
             index: view.index(),
             blobs: Blobs::new(self, &view, &filters)?,
-            file_system: FileSystem::of(self)?,
+            scanner: Scanner::new(self)?,
         };
         let mut files = files_in(view.index());
         let changed = (status.modified.iter()).chain(status.unsettled.values().flatten());
@@ -59,28 +59,23 @@ struct WorktreeFiles<'a> {
     repo: &'a Repo,
     index: &'a gix::index::State,
     blobs: Blobs<'a>,
-    file_system: FileSystem,
+    scanner: Scanner,
 }
 
 impl WorktreeFiles<'_> {
     fn node_at(&mut self, path: &BStr, staged: Option<Node>) -> Result<Option<Node>> {
-        let (root, store) = (self.repo.root(), self.repo.store());
-        let file = root.join(path.to_path_lossy());
-        // git does not look through a link that has taken a folder's place.
-        let mut folders = file.ancestors().skip(1).take_while(|up| *up != root);
-        if staged.is_some() && folders.any(Path::is_symlink) {
-            return Ok(None);
-        }
-        let metadata = match gix::index::fs::Metadata::from_path_no_follow(&file) {
-            Err(error) if files::is_absent(&error) => return Ok(None),
-            metadata => metadata.map_err(unreadable(path))?,
-        };
-        if metadata.is_dir() {
-            return submodule_in(&file);
-        }
-        let staged_kind = staged.map(|node| node.kind);
-        let Some(kind) = self.file_system.kind_of(&metadata, staged_kind) else {
-            return Ok(None);
+        let store = self.repo.store();
+        let (file, kind, metadata) = match self.scanner.look(path, staged.map(|node| node.kind))? {
+            OnDisk::File {
+                file,
+                kind,
+                metadata,
+            } => (file, kind, metadata),
+            OnDisk::Absent | OnDisk::Special => return Ok(None),
+            OnDisk::Folder(folder) => {
+                let kind = EntryKind::Submodule;
+                return Ok(nested_repository(&folder)?.map(|(_, id)| Node { kind, id }));
+            }
         };
         let id = if metadata.is_symlink() {
             let target = std::fs::read_link(&file).map_err(unreadable(path))?;
@@ -134,13 +129,4 @@ impl WorktreeFiles<'_> {
         }
         Ok(id)
     }
-}
-
-/// git adds a repository in the worktree as the commit that it has checked out.
-fn submodule_in(folder: &Path) -> Result<Option<Node>> {
-    if !folder.join(".git").exists() {
-        return Ok(None);
-    }
-    let kind = EntryKind::Submodule;
-    Ok((Repo::open(folder)?.refs().find_ref("HEAD")?).map(|id| Node { kind, id }))
 }

@@ -19,6 +19,7 @@ use gix::status::plumbing::index_as_worktree_with_renames::{Entry, VisitEntry};
 
 use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
+use crate::git::worktree::scan;
 use crate::git::{BStr, BString, ObjectId, Result};
 use crate::model::vocabulary::Named;
 use view::View;
@@ -150,7 +151,7 @@ impl WorkingTree<'_> {
         let view = View::of(self)?;
         Ok(Status {
             staged: self.staged(view.stored_index(), self.history().tree_of(head)?)?,
-            ..Seen::walk(&view, &view.index_to_walk(), false)?.status
+            ..Seen::walk(&view, &view.index_to_walk())?.status
         })
     }
 
@@ -169,13 +170,27 @@ impl WorkingTree<'_> {
         with_untracked: bool,
     ) -> Result<Status> {
         let index = view.index_to_walk();
-        let seen = Seen::walk(view, &index, with_untracked)?;
+        // Listing the folders and checking the tracked files both wait for the disk, so they overlap.
+        let (seen, untracked) = std::thread::scope(|scope| {
+            let listing = with_untracked.then(|| {
+                let (gix, index) = (view.gix.clone(), &index);
+                scope.spawn(move || scan::untracked(&gix, index))
+            });
+            let seen = Seen::walk(view, &index);
+            let untracked = listing.map_or(Ok(Vec::new()), |thread| {
+                thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            });
+            (seen, untracked)
+        });
+        let seen = seen?;
         let mut status = seen.status;
-        let untracked = seen.untracked.iter();
-        status.untracked = untracked
-            .map(|path| outermost_untracked(&index, path))
-            .collect();
-        status.untracked_files = seen.untracked;
+        for (path, is_repository) in untracked? {
+            status.resists_stash |= is_repository;
+            status.untracked.insert(outermost_untracked(&index, &path));
+            status.untracked_files.push(path);
+        }
         let stored = view.stored_index();
         status.staged = match head {
             Some(head) => self.staged(stored, self.history().tree_of(head)?)?,
@@ -200,18 +215,15 @@ fn outermost_untracked(index: &gix::index::State, path: &[u8]) -> BString {
 #[derive(Default)]
 struct Seen<'index> {
     status: Status,
-    untracked: Vec<BString>,
     /// Files of which only the content can tell whether they have changed.
     touched: Vec<(&'index BStr, ObjectId)>,
 }
 
 impl<'index> Seen<'index> {
-    fn walk(view: &View, index: &'index gix::index::State, with_untracked: bool) -> Result<Self> {
+    fn walk(view: &View, index: &'index gix::index::State) -> Result<Self> {
         let mut seen = Self::default();
-        let walk = view.gix.dirwalk_options().reading("the configuration")?;
-        let walk = walk.emit_untracked(gix::dir::walk::EmissionMode::Matching);
         let options = gix::status::index_worktree::Options {
-            dirwalk_options: with_untracked.then_some(walk),
+            dirwalk_options: None,
             // Starting threads costs more than looking at a few files.
             thread_limit: (index.entries().len() < 1000).then_some(1),
             ..Default::default()
@@ -253,11 +265,6 @@ impl<'index> VisitEntry<'index> for Seen<'index> {
                     }),
                 ..
             } => self.touched.push((rela_path, entry.id)),
-            Entry::DirectoryContents { entry, .. } => {
-                let is_repository = entry.disk_kind == Some(gix::dir::entry::Kind::Repository);
-                self.status.resists_stash |= is_repository;
-                self.untracked.push(path);
-            }
             other => {
                 self.status.resists_stash |= matches!(
                     other,

@@ -1,21 +1,15 @@
-//! How the index differs from a commit.
+//! Finds the staged changes, by comparing the tree that the index would make with a commit's tree.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gix::index::entry::Flags;
+use gix::index::entry::Stage;
 
-use super::view::kind_of;
-use crate::git::objects::tree::{self, EntryKind, Node};
 use crate::git::subjects::WorkingTree;
-use crate::git::{BString, ByteSlice, ObjectId, Result};
-
-/// Past this many paths, a folder that differs stands for its files.
-const MAX_LISTED: usize = 100_000;
-
-/// A path, and what the commit and the index have there. A folder's path ends with a slash.
-type Difference = (BString, [Option<Node>; 2]);
+use crate::git::worktree::pending::index::files_in;
+use crate::git::{BString, ObjectId, Repo, Result};
 
 impl WorkingTree<'_> {
+    /// The paths at which `index` differs from `head_tree`, and those that are in conflict.
     pub(super) fn staged(
         &self,
         index: &gix::index::State,
@@ -25,61 +19,30 @@ impl WorkingTree<'_> {
         if cached.is_some_and(|tree| tree.id == head_tree) {
             return Ok(BTreeSet::new());
         }
-        let head = self.store().snapshot(head_tree);
-        let mut differences = Vec::new();
-        for entry in index.entries() {
-            let (path, id, kind) = (entry.path(index), entry.id, kind_of(entry.mode));
-            // A sparse index holds a whole folder as one entry.
-            let name = path.strip_suffix(b"/").unwrap_or(path);
-            let is_alike = |old: &Node| is_folder(old) == (kind == EntryKind::Folder);
-            let (old, new) = (head.get(name)?.filter(is_alike), Some(Node { kind, id }));
-            if old != new && !entry.flags.contains(Flags::INTENT_TO_ADD) {
-                differences.push((path.to_owned(), [old, new]));
-            }
-        }
-        let mut folders = vec![BString::default()];
-        while let Some(folder) = folders.pop() {
-            for (name, node) in head.list(&folder)?.iter() {
-                let path = below(&folder, name, node);
-                if index.entry_range(path.as_bstr()).is_some() {
-                } else if is_folder(node) && index.prefixed_entries(path.as_bstr()).is_some() {
-                    folders.push(path);
-                } else {
-                    differences.push((path, [Some(*node), None]));
-                }
-            }
-        }
-        self.files_of(differences)
+        // The index's trees go into a separate store. In the shared one, they would hide from
+        // other checks that a tree with the same id is missing from the repository.
+        let scratch = Repo::from_gix(self.gix.clone(), Default::default(), Default::default())?;
+        let store = if scratch.store().has(head_tree) {
+            scratch.store()
+        } else {
+            // The commit exists only in the shared store's memory, or else this read fails.
+            self.store().tree(head_tree)?;
+            self.store()
+        };
+        let index_tree = store.tree_in_memory(&files_in(index))?;
+        let only_in = |tree, other| -> Result<BTreeMap<_, _>> {
+            let changes = store.changes(tree, &[other])?.list.into_iter();
+            Ok(changes.map(|one| (one.path, (one.kind, one.id))).collect())
+        };
+        let new = only_in(index_tree, head_tree)?;
+        let old = only_in(head_tree, index_tree)?;
+        // An old tree may give a file the mode 100664, which the index turns into 100644. That
+        // file is on both sides, but has not changed.
+        let paths = new.keys().chain(old.keys());
+        let changed = paths.filter(|path| new.get(*path) != old.get(*path));
+        let conflicts = (index.entries().iter())
+            .filter(|entry| entry.stage() != Stage::Unconflicted)
+            .map(|entry| entry.path(index).to_owned());
+        Ok(changed.cloned().chain(conflicts).collect())
     }
-
-    fn files_of(&self, mut differences: Vec<Difference>) -> Result<BTreeSet<BString>> {
-        let (mut files, mut listed) = (BTreeSet::new(), 0);
-        while let Some((path, sides)) = differences.pop() {
-            if !path.ends_with(b"/") || listed > MAX_LISTED {
-                files.insert(path);
-                continue;
-            }
-            let mut inside: BTreeMap<BString, [Option<Node>; 2]> = BTreeMap::new();
-            for (side, folder) in sides.iter().enumerate() {
-                let Some(folder) = folder else { continue };
-                for entry in tree::entries(folder.id, &self.store().tree(folder.id)?) {
-                    let entry = entry?;
-                    let node = entry.node();
-                    inside.entry(below(&path, entry.name(), &node)).or_default()[side] = Some(node);
-                }
-            }
-            listed += inside.len();
-            differences.extend(inside.into_iter().filter(|(_, [old, new])| old != new));
-        }
-        Ok(files)
-    }
-}
-
-fn is_folder(node: &Node) -> bool {
-    node.kind == EntryKind::Folder
-}
-
-fn below(folder: &[u8], name: &[u8], node: &Node) -> BString {
-    let slash: &[u8] = if is_folder(node) { b"/" } else { b"" };
-    [folder, name, slash].concat().into()
 }

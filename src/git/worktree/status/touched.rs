@@ -1,7 +1,6 @@
 //! Compares the content of files whose times have changed with what is staged.
 
 use std::collections::BTreeSet;
-use std::path::Path;
 use std::time::Duration;
 
 use gix::index::entry::Flags;
@@ -9,8 +8,9 @@ use gix::index::entry::Flags;
 use super::Status;
 use super::view::View;
 use crate::git::subjects::WorkingTree;
-use crate::git::worktree::content::blobs::{Blobs, unreadable};
+use crate::git::worktree::content::blobs::Blobs;
 use crate::git::worktree::filters::{Filter, Filters};
+use crate::git::worktree::scan::{OnDisk, Scanner};
 use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Result};
 use crate::support::parallel;
 
@@ -28,6 +28,7 @@ impl WorkingTree<'_> {
         let view = View::of(self)?;
         let filters = Filters::of(self, Duration::ZERO);
         let mut blobs = Blobs::new(self, &view, &filters)?;
+        let mut scanner = Scanner::new(self)?;
         for path in paths.iter().map(|path| path.as_bstr()) {
             let entry = view.index().entry_by_path(path);
             let is_watched =
@@ -43,7 +44,7 @@ impl WorkingTree<'_> {
                         .is_ok_and(|blob| blob == content)
                 })
             };
-            let look = look(&mut blobs, self.root(), path, entry.id);
+            let look = look(&mut scanner, &mut blobs, path, entry.id);
             if !matches!(look, Ok(Look::IsChanged(false))) && !has_same_bytes() {
                 return Ok(false);
             }
@@ -73,15 +74,16 @@ impl WorkingTree<'_> {
         if touched.is_empty() {
             return Ok(());
         }
-        let root = self.root();
+        let scanner = Scanner::new(self)?;
         let filters = Filters::of(self, timeout);
         let mut blobs = Blobs::new(self, view, &filters)?;
         let threads = parallel::cores().min(touched.len().div_ceil(FILES_A_THREAD));
         let batches = touched.chunks(FILES_A_THREAD);
         let looks = parallel::map(vec![blobs.clone(); threads], batches, |blobs, batch| {
+            let mut scanner = scanner.clone();
             let looks = batch
                 .iter()
-                .map(|(path, staged)| look(blobs, root, path, *staged));
+                .map(|(path, staged)| look(&mut scanner, blobs, path, *staged));
             looks.collect::<Vec<_>>()
         });
 
@@ -113,13 +115,17 @@ impl WorkingTree<'_> {
     }
 }
 
-fn look<'a>(blobs: &mut Blobs<'a>, root: &Path, path: &BStr, staged: ObjectId) -> Result<Look<'a>> {
-    let file = root.join(path.to_path_lossy());
-    let metadata = file.symlink_metadata().map_err(unreadable(path))?;
+fn look<'a>(
+    scanner: &mut Scanner,
+    blobs: &mut Blobs<'a>,
+    path: &BStr,
+    staged: ObjectId,
+) -> Result<Look<'a>> {
+    let OnDisk::File { file, metadata, .. } = scanner.look(path, None)? else {
+        return Ok(Look::IsChanged(true));
+    };
     let id = if metadata.is_symlink() {
         blobs.of_link(path, &file)?
-    } else if !metadata.is_file() {
-        return Ok(Look::IsChanged(true));
     } else if let Some(filter) = blobs.filter_of(path)? {
         return Ok(Look::Needs(filter));
     } else {

@@ -1,12 +1,8 @@
 //! All that would go with a worktree's folder, which is more than `git status` shows.
 
 use std::fs::Metadata;
-use std::io::ErrorKind;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use gix::dir::entry;
-use gix::dir::walk::{EmissionMode, delegate::Collect};
 use gix::index::State;
 use gix::index::entry::{Flags, Mode};
 
@@ -14,7 +10,9 @@ use super::Status;
 use super::view::View;
 use crate::git::error::Reading;
 use crate::git::subjects::WorkingTree;
+use crate::git::worktree::scan;
 use crate::git::{BStr, BString, ByteSlice, ObjectId, Result};
+use crate::support::files;
 
 impl WorkingTree<'_> {
     /// The status, with the edits that `assume-unchanged` and `skip-worktree` hide.
@@ -50,9 +48,7 @@ impl WorkingTree<'_> {
             let path = entry.path(index);
             let about = self.root().join(path.to_path_lossy()).symlink_metadata();
             // A file that is absent has no edit to lose, but one that cannot be looked at may.
-            let is_absent = (about.as_ref()).is_err_and(|error| {
-                matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
-            });
+            let is_absent = about.as_ref().is_err_and(files::is_absent);
             (!is_absent).then(|| (path, entry.id, about.ok()))
         })
     }
@@ -60,16 +56,7 @@ impl WorkingTree<'_> {
     /// The ignored files. A folder that a rule names stands for all in it.
     pub fn ignored(&self) -> Result<Vec<BString>> {
         let view = View::of(self)?;
-        let options = view.gix.dirwalk_options().reading("the configuration")?;
-        let options = options.emit_ignored(Some(EmissionMode::Matching));
-        let (mut found, is_interrupted) = (Collect::default(), AtomicBool::new(false));
-        let index = view.index_to_walk();
-        view.gix
-            .dirwalk(&index, None::<&BStr>, &is_interrupted, options, &mut found)
-            .reading("the worktree")?;
-        let entries = found.into_entries_by_path().into_iter();
-        let ignored = entries.filter(|(one, _)| matches!(one.status, entry::Status::Ignored(_)));
-        Ok(ignored.map(|(one, _)| one.rela_path).collect())
+        scan::ignored(&view.gix, &view.index_to_walk())
     }
 
     /// Whether a submodule has files here, or a repository that this worktree alone keeps.

@@ -1,24 +1,22 @@
 //! Lists the inputs in a worktree: what `git add --all` would stage of them.
 
 use std::cell::LazyCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::Duration;
 
-use gix::dir::entry::{Kind, Status};
 use gix::index::entry::{Flags, Stage, Stat, stat};
 
-use super::blobs::{Blobs, unreadable};
+use super::blobs::Blobs;
 use super::selection::Selection;
 use crate::git::error::Reading;
-use crate::git::objects::limits::check_depth;
-use crate::git::objects::tree::{self, Node};
 use crate::git::worktree::filters::{Filter, Filters};
-use crate::git::worktree::on_disk::FileSystem;
+use crate::git::worktree::scan::{self, OnDisk, Scanner};
 use crate::git::worktree::status;
 use crate::git::worktree::status::view::{View, kind_of, may_be_unchanged};
-use crate::git::{BStr, BString, ByteSlice, EntryKind, ObjectId, Repo, Result};
-use crate::support::files::is_absent;
+use crate::git::{
+    BStr, BString, ByteSlice, EntryKind, Error, MAX_REPEATED_PATHS, Node, ObjectId, Repo, Result,
+};
 
 pub(super) struct Input {
     pub node: Node,
@@ -30,7 +28,7 @@ pub(super) struct Input {
 }
 
 /// The inputs, and the names of the clean filters that were run to tell them.
-pub(super) fn inputs(
+pub(super) fn list(
     repo: &Repo,
     selection: &Selection,
     with_untracked: bool,
@@ -43,12 +41,11 @@ pub(super) fn inputs(
         selection,
         view: &view,
         blobs: Blobs::new(repo, &view, &filters)?,
-        file_system: FileSystem::of(repo)?,
+        scanner: Scanner::new(repo)?,
         stat_options: stat::Options {
             use_nsec: true,
             ..repo.gix.stat_options().reading("the configuration")?
         },
-        real_folders: HashMap::new(),
         files: BTreeMap::new(),
         touched: Vec::new(),
         filters_run: BTreeSet::new(),
@@ -78,9 +75,8 @@ struct Scan<'a> {
     selection: &'a Selection,
     view: &'a View,
     blobs: Blobs<'a>,
-    file_system: FileSystem,
+    scanner: Scanner,
     stat_options: stat::Options,
-    real_folders: HashMap<Vec<u8>, bool>,
     files: BTreeMap<BString, Input>,
     /// Files under a filter that may be as they were staged, each with its staged blob.
     touched: Vec<(&'a Filter, BString, ObjectId)>,
@@ -146,24 +142,21 @@ impl<'a> Scan<'a> {
 
     /// A sparse index holds a whole folder as one entry, named with a slash.
     fn sparse_folder(&mut self, folder: &BStr, id: ObjectId) -> Result<()> {
-        let mut folders = vec![(folder.to_vec(), id, 0)];
-        while let Some((folder, id, depth)) = folders.pop() {
-            check_depth(id, depth)?;
-            for entry in tree::entries(id, &self.repo.store().tree(id)?) {
-                let entry = entry?;
-                let (kind, id, path) = (entry.kind(), entry.id(), [&folder, entry.name()].concat());
-                if kind == EntryKind::Folder {
-                    folders.push(([&path[..], b"/"].concat(), id, depth + 1));
-                    continue;
-                }
-                let staged = Staged {
-                    node: Node { kind, id },
-                    stat: None,
-                    size: 0,
-                    is_sparse: true,
-                };
-                self.add(path.as_bstr(), Some(staged), kind == EntryKind::Submodule)?;
-            }
+        let files = self.repo.store().changes(id, &[])?;
+        if files.is_abridged {
+            let cause = format!("it repeats more than {MAX_REPEATED_PATHS} paths");
+            return Err(Error::PastLimit { id, cause });
+        }
+        for file in files.list {
+            let (kind, id) = (file.kind, file.id);
+            let staged = Staged {
+                node: Node { kind, id },
+                stat: None,
+                size: 0,
+                is_sparse: true,
+            };
+            let path = [folder.as_bytes(), &file.path].concat();
+            self.add(path.as_bstr(), Some(staged), kind == EntryKind::Submodule)?;
         }
         Ok(())
     }
@@ -198,23 +191,7 @@ impl<'a> Scan<'a> {
             let paths = status.untracked_files.iter();
             return Ok(paths.map(|path| (path.clone(), is_folder(path))).collect());
         }
-        let gix = &self.view.gix;
-        let options = gix.dirwalk_options().reading("the configuration")?;
-        let options = options.emit_untracked(gix::dir::walk::EmissionMode::Matching);
-        let mut found = gix::dir::walk::delegate::Collect::default();
-        gix.dirwalk(
-            &self.view.index_to_walk(),
-            None::<&BStr>,
-            &false.into(),
-            options,
-            &mut found,
-        )
-        .reading("the worktree")?;
-        let entries = found.unorded_entries.into_iter().map(|(entry, _)| entry);
-        let untracked = entries.filter(|entry| entry.status == Status::Untracked);
-        Ok(untracked
-            .map(|entry| (entry.rela_path, entry.disk_kind == Some(Kind::Repository)))
-            .collect())
+        scan::untracked(&self.view.gix, &self.view.index_to_walk())
     }
 
     fn add(&mut self, path: &BStr, staged: Option<Staged>, is_submodule: bool) -> Result<()> {
@@ -251,56 +228,33 @@ impl<'a> Scan<'a> {
         self.filters_run.extend(ran);
     }
 
-    /// git does not look through a link that has taken a folder's place.
-    fn is_in_real_folder(&mut self, path: &[u8]) -> bool {
-        let root = self.repo.root();
-        memchr::memchr_iter(b'/', path).all(|end| {
-            let folder = &path[..end];
-            if let Some(is_real) = self.real_folders.get(folder) {
-                return *is_real;
-            }
-            let is_real = match root.join(folder.to_path_lossy()).symlink_metadata() {
-                Ok(metadata) => metadata.is_dir(),
-                Err(error) => !is_absent(&error),
-            };
-            self.real_folders.insert(folder.to_vec(), is_real);
-            is_real
-        })
-    }
-
     fn look_at(&mut self, path: &BStr, staged: Option<Staged>) -> Result<Option<Input>> {
         let input = |node| Input::of(node, staged.is_none());
-        let file = self.repo.root().join(path.to_path_lossy());
-        let metadata = self
-            .is_in_real_folder(path)
-            .then(|| gix::index::fs::Metadata::from_path_no_follow(&file));
-        let metadata = match metadata {
-            Some(Ok(metadata)) => metadata,
-            Some(Err(error)) if !is_absent(&error) => return Err(unreadable(path)(error)),
-            _ => {
-                return Ok(staged
-                    .filter(|staged| staged.is_sparse)
-                    .map(|staged| input(staged.node)));
-            }
-        };
-        if metadata.is_dir() {
-            let gitlink = staged
-                .map(|staged| staged.node)
-                .filter(|node| node.kind == EntryKind::Submodule);
-            let found = self.submodule(&file)?;
-            let found = found.map(|(id, is_uncommittable)| Input {
-                is_uncommittable,
-                ..input(Node {
-                    kind: EntryKind::Submodule,
-                    id,
-                })
-            });
-            return Ok(found.or(gitlink.map(input)));
-        }
-        let staged_kind = staged.map(|staged| staged.node.kind);
-        let Some(kind) = self.file_system.kind_of(&metadata, staged_kind) else {
-            return Ok(None);
-        };
+        let staged_node = staged.map(|staged| staged.node);
+        let (file, kind, metadata) =
+            match self.scanner.look(path, staged_node.map(|node| node.kind))? {
+                OnDisk::File {
+                    file,
+                    kind,
+                    metadata,
+                } => (file, kind, metadata),
+                OnDisk::Special => return Ok(None),
+                OnDisk::Absent => {
+                    let sparse = staged.filter(|staged| staged.is_sparse);
+                    return Ok(sparse.map(|staged| input(staged.node)));
+                }
+                OnDisk::Folder(folder) => {
+                    let kind = EntryKind::Submodule;
+                    let checked_out =
+                        self.submodule(&folder)?
+                            .map(|(id, is_uncommittable)| Input {
+                                is_uncommittable,
+                                ..input(Node { kind, id })
+                            });
+                    let gitlink = staged_node.filter(|node| node.kind == kind);
+                    return Ok(checked_out.or(gitlink.map(input)));
+                }
+            };
         let stat = Stat::from_fs(&metadata).unwrap_or_default();
         let is_unchanged = |staged: &Staged| {
             staged.node.kind == kind
@@ -335,11 +289,7 @@ impl<'a> Scan<'a> {
     /// commit, their own digest stands in, so that what ran is never credited to the commit.
     /// `ignore = dirty` quiets `git status`, but the command still reads those files.
     fn submodule(&mut self, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
-        if !folder.join(".git").exists() {
-            return Ok(None);
-        }
-        let submodule = Repo::open(folder)?;
-        let Some(head) = submodule.refs().find_ref("HEAD")? else {
+        let Some((submodule, head)) = scan::nested_repository(folder)? else {
             return Ok(None);
         };
         let content = submodule

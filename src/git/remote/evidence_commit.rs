@@ -4,7 +4,6 @@
 
 use std::time::Duration;
 
-use crate::git::command::failure;
 use crate::git::objects::tree::entries;
 use crate::git::subjects::Remotes;
 use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind, Result};
@@ -14,7 +13,7 @@ const MAX_COMMIT_BYTES: u64 = 1 << 10;
 const MAX_TREE_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
-pub struct Shelf {
+pub struct EvidenceCommit {
     /// The commit's own text, if it is short and has no parent.
     pub lone_commit: Option<String>,
     /// Each with its folder and its name.
@@ -25,16 +24,16 @@ pub struct Shelf {
 
 impl Remotes<'_> {
     /// What `tip` holds, up to `limit` entries.
-    pub fn shelf(&self, tip: ObjectId, limit: usize) -> Result<Shelf> {
-        let (store, mut shelf) = (self.store(), Shelf::default());
+    pub fn evidence_commit(&self, tip: ObjectId, limit: usize) -> Result<EvidenceCommit> {
+        let (store, mut commit) = (self.store(), EvidenceCommit::default());
         if store.peel(tip)? != (tip, ObjectKind::Commit) {
-            shelf.strays.push(tip.to_string());
-            return Ok(shelf);
+            commit.strays.push(tip.to_string());
+            return Ok(commit);
         }
         if store.size(tip)? <= MAX_COMMIT_BYTES && self.history().recorded_parents(tip)?.is_empty()
         {
             let text = store.read(tip, ObjectKind::Commit)?;
-            shelf.lone_commit = Some(text.to_str_lossy().into_owned());
+            commit.lone_commit = Some(text.to_str_lossy().into_owned());
         }
         let root = self.history().tree_of(tip)?;
         let mut seen = 0;
@@ -46,88 +45,28 @@ impl Remotes<'_> {
                 && seen < limit
                 && store.size(id)? <= MAX_TREE_BYTES;
             if !is_listable {
-                shelf.strays.push(folder_name.into_owned());
+                commit.strays.push(folder_name.into_owned());
                 continue;
             }
             let data = store.tree(id)?;
             for file in entries(id, &data) {
                 seen += 1;
                 let (Ok(file), true) = (file, seen <= limit) else {
-                    shelf.strays.push(folder_name.to_string());
+                    commit.strays.push(folder_name.to_string());
                     break;
                 };
                 let name = file.name().to_str_lossy().into_owned();
                 match file.kind() {
-                    EntryKind::File => shelf.files.push((folder_name.to_string(), name, file.id())),
-                    _ => shelf.strays.push(format!("{folder_name}/{name}")),
+                    EntryKind::File => {
+                        commit
+                            .files
+                            .push((folder_name.to_string(), name, file.id()))
+                    }
+                    _ => commit.strays.push(format!("{folder_name}/{name}")),
                 }
             }
         }
-        Ok(shelf)
-    }
-
-    pub fn write_blobs(&self, contents: &[&[u8]]) -> Result<Vec<ObjectId>> {
-        let arguments = ["hash-object", "-w", "--no-filters", "--stdin-paths"];
-        let folder = tempfile::tempdir().map_err(|error| failure(&arguments, error))?;
-        let mut paths = Vec::new();
-        for (number, content) in contents.iter().enumerate() {
-            let path = folder.path().join(number.to_string());
-            std::fs::write(&path, content).map_err(|error| failure(&arguments, error))?;
-            paths.extend([path.as_os_str().as_encoded_bytes(), b"\n"].concat());
-        }
-        self.ids_from_git(&arguments, paths, contents.len())
-    }
-
-    /// No name may need quoting, and no folder be empty.
-    pub fn commit_folders(
-        &self,
-        folders: &[(&str, Vec<(&str, ObjectId)>)],
-        message: &str,
-    ) -> Result<ObjectId> {
-        let mut listings = String::new();
-        for (_, files) in folders {
-            listings.extend(
-                files
-                    .iter()
-                    .map(|(name, id)| format!("100644 blob {id}\t{name}\n")),
-            );
-            listings.push('\n');
-        }
-        let trees = self.ids_from_git(&["mktree", "--batch"], listings.into(), folders.len())?;
-        let top = folders.iter().zip(trees);
-        let top: String = top
-            .map(|((name, _), id)| format!("040000 tree {id}\t{name}\n"))
-            .collect();
-        let root = self.ids_from_git(&["mktree"], top.into(), 1)?[0];
-        // A CI job often has no identity.
-        let person = self
-            .run_git(&["var", "GIT_COMMITTER_IDENT"])
-            .unwrap_or_else(|_| {
-                let now = jiff::Timestamp::now().as_second();
-                format!("closeout <closeout@localhost> {now} +0000")
-            });
-        let person = person.trim_end();
-        let commit = format!("tree {root}\nauthor {person}\ncommitter {person}\n\n{message}\n");
-        let arguments = ["hash-object", "-w", "-t", "commit", "--stdin"];
-        Ok(self.ids_from_git(&arguments, commit.into(), 1)?[0])
-    }
-
-    fn ids_from_git(
-        &self,
-        arguments: &[&str],
-        input: Vec<u8>,
-        count: usize,
-    ) -> Result<Vec<ObjectId>> {
-        let output = self.feed_git(arguments, input, TIMEOUT)?;
-        let ids: Vec<_> = output
-            .lines()
-            .filter_map(|line| line.parse().ok())
-            .collect();
-        if ids.len() == count {
-            Ok(ids)
-        } else {
-            Err(failure(arguments, "it did not name every object"))
-        }
+        Ok(commit)
     }
 
     /// Where a push to `remote` goes. Its own name serves if it is fetched from there too.
@@ -179,29 +118,5 @@ impl Remotes<'_> {
             .filter(|(_, name)| is_wanted(name))
             .filter_map(|(id, name)| Some((name.to_owned(), id.parse().ok()?)))
             .collect())
-    }
-
-    /// Sets a remote's ref, provided that it is still at `old`.
-    pub fn swap_remote_ref(
-        &self,
-        remote: &str,
-        name: &str,
-        old: Option<ObjectId>,
-        new: ObjectId,
-        interactive: bool,
-    ) -> Result<()> {
-        let old = old.map(|id| id.to_string()).unwrap_or_default();
-        let arguments = [
-            "push",
-            "--quiet",
-            "--no-follow-tags",
-            "--recurse-submodules=no",
-            &format!("--force-with-lease={name}:{old}"),
-            "--",
-            remote,
-            &format!("{new}:{name}"),
-        ];
-        self.run_git_online(&arguments, interactive, TIMEOUT)
-            .map(drop)
     }
 }
