@@ -13,22 +13,23 @@ const LOG_ENDINGS: [&str; 4] = [".jsonl", ".ndjson", ".jsonl.zst", ".jsonl.gz"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Discovery {
-    /// Named in full, so it must be a log.
+    /// The user named this file, so it must be a log.
     Named,
-    /// Found in a folder or by a pattern. It may still be empty.
+    /// The file was found in a folder or by a pattern. It may still be empty.
     Found,
-    /// A `.json` file in a folder. Few of those are traces.
+    /// A `.json` file that was found in a folder. Most such files are not logs.
     Guessed,
 }
 
 pub struct LogFile {
     pub path: PathBuf,
-    /// As the user wrote it, with what was found below that.
+    /// The path for messages: what the user wrote, followed by the part that the search found.
     pub label: String,
     pub origin: Discovery,
 }
 
-/// Splits a pattern into the folder before its first wildcard, and a gitignore pattern for that.
+/// Splits a pattern into the folder before its first wildcard, and a gitignore pattern that is
+/// relative to that folder.
 pub fn split_pattern(written: &str) -> Option<(&str, String)> {
     let wildcard = written.find(WILDCARDS)?;
     let (folder, pattern) = paths::split_at_wildcard(written, wildcard);
@@ -60,7 +61,8 @@ pub fn matching(folder: &Path, label: &str, pattern: &str) -> Vec<Result<LogFile
     }
 }
 
-/// Oldest first, so that a session that goes on in another file is read in order.
+/// Finds the logs below `folder`. They are returned oldest first, so that a session that continues
+/// in another file is read in order.
 fn walk(folder: &Path, label: &str, patterns: Option<&Patterns>) -> Vec<Result<LogFile, Unread>> {
     let label_of = |relative: &str| {
         if label.is_empty() || relative.is_empty() || label.ends_with(['/', '\\']) {

@@ -1,4 +1,5 @@
-//! Starts the git program, for the network and for what gix cannot read.
+//! Runs the git program, which is needed for the network, for writes and for whatever gix cannot
+//! read.
 
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
@@ -16,7 +17,7 @@ pub(super) const NO_PROMPTS: [(&str, &str); 3] = [
     ("SSH_ASKPASS_REQUIRE", "never"),
 ];
 
-/// git, in `folder`, set up so that reading writes nothing.
+/// Prepares a git command in `folder`, with settings that keep a read from writing anything.
 pub(super) fn git_in(folder: &Path) -> Command {
     let mut command = Command::new("git");
     clear_repository_variables(&mut command);
@@ -39,7 +40,8 @@ impl Repo {
         command
     }
 
-    /// The output of a local git command, or `None` when it exits with 1, which means "no such".
+    /// Runs a local git command and returns its output. Returns `None` for exit status 1, which git
+    /// uses for "not found".
     pub(super) fn ask_git(&self, arguments: &[&str]) -> Result<Option<String>> {
         match self.git(arguments).output() {
             Ok(output) if output.status.code() == Some(1) => Ok(None),
@@ -53,7 +55,8 @@ impl Repo {
         stdout_of(arguments, output.map_err(|e| failure(arguments, e))?)
     }
 
-    /// Talks to a remote. Without a person at the terminal, it cannot prompt and has a deadline.
+    /// Runs a git command that contacts a remote. Unless the run is interactive, prompts are turned
+    /// off and `timeout` applies.
     pub(super) fn run_git_online(
         &self,
         arguments: &[&str],
@@ -68,7 +71,7 @@ impl Repo {
         run_bounded(command, arguments, Vec::new(), timeout)
     }
 
-    /// Runs a local git command on this input.
+    /// Runs a local git command with `input` on its stdin.
     pub(super) fn feed_git(
         &self,
         arguments: &[&str],
@@ -106,7 +109,7 @@ pub(super) fn stdout_of(arguments: &[&str], output: Output) -> Result<String> {
     let stderr = String::from_utf8_lossy(&output.stderr);
     let mut lines = stderr.lines().map(str::trim);
     let fatal = lines.clone().find_map(|line| line.strip_prefix("fatal: "));
-    // A push names its destination first, and the reason after.
+    // A failed push prints its destination on the first line, and the reason on a later one.
     let fatal = fatal.or_else(|| {
         lines
             .clone()

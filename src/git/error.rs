@@ -1,4 +1,4 @@
-//! The ways in which reading a repository fails.
+//! The errors that can occur while working with a repository.
 
 use std::path::PathBuf;
 
@@ -46,14 +46,14 @@ impl Error {
     }
 }
 
-/// An error of gix with its causes, on one line.
+/// Formats a gix error and its causes as one line.
 pub(super) fn causes(error: &gix::Error) -> String {
     let mut causes: Vec<String> = error.iter_errors().map(ToString::to_string).collect();
     causes.dedup();
     causes.join(": ")
 }
 
-/// Names what was being read when gix failed.
+/// Converts a gix error into one that says what was being read.
 pub(super) trait Reading<T> {
     fn reading(self, what: &str) -> Result<T>;
 }

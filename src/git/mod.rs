@@ -47,12 +47,13 @@ pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
 pub use worktree::scan::link_blob;
 
-/// An id as people read it.
+/// Abbreviates an object id for use in a message.
 pub fn short(id: ObjectId) -> String {
     id.to_hex_with_len(7).to_string()
 }
 
-/// An id for a command, long enough to stay unique in a large repository.
+/// Abbreviates an object id for use in a command. The result is long enough to stay unique in a
+/// large repository.
 pub fn long_id(id: ObjectId) -> String {
     id.to_hex_with_len(12).to_string()
 }

@@ -1,4 +1,5 @@
-//! Opens a repository so that reading it has no side effects, and answers where its parts are.
+//! Opens a repository with settings that keep reading free of side effects, and finds its folders,
+//! configuration and hooks.
 
 use std::path::{Path, PathBuf};
 
@@ -12,9 +13,9 @@ use super::objects::store::InMemory;
 use super::{ByteSlice, Error, Result, Store};
 
 const OVERRIDES: [&str; 3] = [
-    // A push sends the original objects, whatever replaces them here.
+    // A push sends the original objects, even if replace refs stand in for them here.
     "core.useReplaceRefs=false",
-    // The algorithm of git's own merges.
+    // git uses this algorithm for its own merges.
     "diff.algorithm=histogram",
     // git does not verify the index's checksum on reading either.
     "index.skipHash=true",
@@ -27,7 +28,7 @@ pub struct Repo {
     store: Store,
 }
 
-/// A repository on its way to other threads.
+/// A handle that can be sent to another thread, which opens its own [`Repo`] from it.
 pub struct SharedRepo(gix::ThreadSafeRepository, InMemory, Quarantine);
 
 impl SharedRepo {
@@ -42,9 +43,9 @@ impl Repo {
         Self::discover_with(|options| options)
     }
 
-    /// The repository whose server-side hook this is. Its refs have their whole names, whatever
-    /// `GIT_NAMESPACE` says. Several users may push to it, and git asks nothing of the owner of a
-    /// repository that `GIT_DIR` names.
+    /// Opens the repository whose server-side hook is running. Refs keep their full names, whatever
+    /// `GIT_NAMESPACE` says. Several users may push to one repository, so, like git, this does not
+    /// check the owner of a repository that `GIT_DIR` names.
     pub fn receiving() -> Result<Self> {
         let mut repo = Self::discover_with(|options| match std::env::var_os("GIT_DIR") {
             Some(_) => options.with_trust(Trust::Full),
@@ -63,10 +64,11 @@ impl Repo {
         Self::from_gix(gix, InMemory::default(), quarantine)
     }
 
-    /// The repository at exactly this folder.
+    /// Opens the repository in `folder`, without searching the folders above it.
     pub fn open(folder: &Path) -> Result<Self> {
         let gix = Self::open_with(folder, |mut options| {
-            // These describe the repository whose hook is running, not this one.
+            // These variables describe the repository whose hook is running, not the one being
+            // opened.
             let redirections = ["GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_SHALLOW_FILE"];
             if redirections
                 .iter()
@@ -86,7 +88,7 @@ impl Repo {
         let options = || gix::open::Options::default().config_overrides(OVERRIDES);
         let mut gix = open(options()).map_err(|error| opening_error(folder, &error))?;
         if gix.git_dir_trust() != Trust::Full {
-            // git decides, since it also knows of `git -c safe.directory` and of sudo.
+            // Let git decide, because it also knows about `git -c safe.directory` and sudo.
             let root = gix.workdir().unwrap_or(gix.git_dir());
             let verdict = git_in(root).args(["rev-parse", "--git-dir"]).output();
             if !verdict.is_ok_and(|output| output.status.success()) {
@@ -112,7 +114,7 @@ impl Repo {
         })
     }
 
-    /// The same repository as it is now, after a fetch.
+    /// Opens the repository again with empty caches, so that the results of a fetch are visible.
     pub fn reopen(&self) -> Result<Self> {
         let Store {
             in_memory,
@@ -131,7 +133,7 @@ impl Repo {
         .concat()
     }
 
-    /// What another thread needs to open this repository cheaply.
+    /// Returns a handle from which another thread can open this repository cheaply.
     pub fn share(&self) -> SharedRepo {
         let Store {
             in_memory,
@@ -191,7 +193,8 @@ impl Repo {
         Some(value.to_str_lossy().into_owned())
     }
 
-    /// A count as git writes it, such as `512m`. The inner `None` is for any other value.
+    /// Reads a number in git's notation, such as `512m`. Returns `None` if the key is not set, and
+    /// `Some(None)` if its value is negative or not a number.
     pub fn config_number(&self, key: &str) -> Option<Option<u64>> {
         self.config(key)?;
         let number = self.gix.config_snapshot().integer(key);
@@ -219,7 +222,8 @@ impl Repo {
 
     /// The folder in which git looks for hooks, as git itself gives it.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
-        // git is asked for a file, because it shows an empty core.hooksPath as `./` and uses `/`.
+        // Ask for the path of one hook and not of the folder. git prints an empty core.hooksPath as
+        // `./`, but then looks for hooks in `/`.
         let answer = self.run_git(&["rev-parse", "--git-path", "hooks/pre-push"])?;
         if answer.contains(char::REPLACEMENT_CHARACTER) && self.config("core.hooksPath").is_some() {
             return Err(Error::Unreadable {
@@ -233,7 +237,7 @@ impl Repo {
         Ok(hook.parent().unwrap_or(&hook).components().collect())
     }
 
-    /// Where the `core.hooksPath` that counts is set, if it is.
+    /// Finds where the effective value of `core.hooksPath` is set. Returns `None` if it is not set.
     pub fn hooks_path_origin(&self) -> Result<Option<Origin>> {
         let question = [
             "config",
@@ -258,7 +262,7 @@ impl Repo {
     }
 }
 
-/// Where a setting of git's comes from.
+/// Where a Git setting comes from.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Origin {
     /// This file, which is the repository's configuration or is included by it.

@@ -1,4 +1,4 @@
-//! Signs with the SSH key that git would sign a commit with, through the same program.
+//! Signs data with the SSH key and the program that git would use to sign a commit.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -28,7 +28,7 @@ pub struct SigningKey {
 
 enum Key {
     File(PathBuf),
-    /// An agent holds its other half.
+    /// A public key whose private key is in an SSH agent.
     Public(String),
 }
 
@@ -52,7 +52,7 @@ impl Repo {
         };
         let configured = setting("user.signingKey").and_then(|value| {
             let file = self.root().join(path(&value));
-            // Under another format, it may well be the id of an OpenPGP key.
+            // Unless `gpg.format` is `ssh`, the value may be the id of an OpenPGP key.
             let is_ssh = file.is_file() || setting("gpg.format").as_deref() == Some("ssh");
             Key::literal(&value).or(is_ssh.then_some(Key::File(file)))
         });
@@ -82,7 +82,8 @@ impl Repo {
 }
 
 impl SigningKey {
-    /// The armored signature. The arguments are git's, which other signing programs expect.
+    /// Signs `payload` and returns the armored signature. The program gets the same arguments that
+    /// git passes, because replacements for ssh-keygen expect them.
     pub fn sign(&self, namespace: &str, payload: &[u8]) -> Result<String, SigningError> {
         let failed =
             |error: io::Error| SigningError::Program(self.program.clone(), error.to_string());

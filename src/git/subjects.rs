@@ -1,6 +1,7 @@
-//! Divides what can be asked of a repository by subject, as in `repo.history().range(..)`.
+//! Groups the methods of a repository by subject, as in `repo.history().range(..)`.
 //!
-//! Each subject's methods stand in its own folder. They reach the rest of the repository through `Deref`.
+//! Each subject is a thin wrapper around [`Repo`], to which it dereferences. Its methods are
+//! defined in the subject's own folder, except those that write, which are in `write.rs`.
 
 use super::Repo;
 
@@ -42,6 +43,6 @@ subjects! {
     submodules: Submodules,
     /// The index and the files on disk.
     working_tree: WorkingTree,
-    /// What only this clone keeps: linked worktrees, stashes and Git LFS objects.
+    /// State that exists only in this clone: linked worktrees, stashes and Git LFS objects.
     local_state: LocalState,
 }

@@ -48,7 +48,8 @@ impl Remotes<'_> {
         self.fetch_with(depth.as_deref(), remote, refspecs, interactive)
     }
 
-    /// Fetches all that one ref leads to, even into a partial clone, and writes no ref.
+    /// Fetches every object that the remote's ref `name` reaches, even into a partial clone. No
+    /// local ref is written.
     pub fn fetch_objects(&self, remote: &str, name: &str, interactive: bool) -> Result<()> {
         self.fetch_with(Some("--no-filter"), remote, &[name.to_owned()], interactive)
     }
@@ -89,7 +90,8 @@ impl Remotes<'_> {
         self.ids_from_git(&arguments, paths, contents.len())
     }
 
-    /// No name may need quoting, and no folder be empty.
+    /// Writes a commit without parents that contains these folders of blobs. No name may need
+    /// quoting, and no folder may be empty.
     pub fn commit_folders(
         &self,
         folders: &[(&str, Vec<(&str, ObjectId)>)],
@@ -110,7 +112,7 @@ impl Remotes<'_> {
             .map(|((name, _), id)| format!("040000 tree {id}\t{name}\n"))
             .collect();
         let root = self.ids_from_git(&["mktree"], top.into(), 1)?[0];
-        // A CI job often has no identity.
+        // A CI job often has no committer identity configured.
         let person = self
             .run_git(&["var", "GIT_COMMITTER_IDENT"])
             .unwrap_or_else(|_| {
@@ -141,7 +143,7 @@ impl Remotes<'_> {
         }
     }
 
-    /// Sets a remote's ref, provided that it is still at `old`.
+    /// Pushes `new` to a remote's ref, provided that the ref still points at `old`.
     pub fn swap_remote_ref(
         &self,
         remote: &str,
@@ -167,27 +169,28 @@ impl Remotes<'_> {
 }
 
 impl Lfs<'_> {
-    /// Has LFS write its hooks into `folder`, which is not the repository's.
+    /// Has Git LFS write its hook scripts into `folder`, which is not the repository's hooks
+    /// folder.
     pub fn write_lfs_hooks(&self, folder: &Path) -> Result<()> {
         let setting = format!("core.hooksPath={}", folder.display());
         self.run_git(&["-c", &setting, "lfs", "update"]).map(drop)
     }
 }
 
-/// Does what LFS's own pre-push hook does, in the environment that git gave the hook. LFS explains
-/// a failure itself.
+/// Uploads LFS objects as Git LFS's own pre-push hook does, in the environment that git gave the
+/// hook. Returns whether it succeeded. Git LFS prints its own error messages.
 pub fn pre_push(remote_and_url: &[OsString], input: &[u8]) -> io::Result<bool> {
     let mut child = Command::new("git")
         .args(["lfs", "pre-push"])
         .args(remote_and_url)
         .stdin(Stdio::piped())
-        // stdout belongs to `git push --porcelain`, or to a receipt.
+        // Our stdout is reserved for the output of `git push --porcelain`, or for a receipt.
         .stdout(io::stderr())
         .spawn()?;
     let sent = child.stdin.take().map(|mut pipe| pipe.write_all(input));
     let succeeded = child.wait()?.success();
     match sent {
-        // Told to skip the push, LFS reads nothing.
+        // If Git LFS is configured to skip the push, it exits without reading its input.
         Some(Err(error)) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => Ok(succeeded),
     }

@@ -10,15 +10,15 @@ use crate::support::glob::Search;
 use crate::support::{files, paths, placeholders};
 
 const MAX_REPORT_BYTES: u64 = 256 << 20;
-/// The coarsest file systems keep times to two seconds.
+/// The coarsest file systems store times in steps of two seconds.
 const CLOCK_STEP: Duration = Duration::from_secs(2);
 
-/// The value of `junit`: one file, or with `*`, several.
+/// A check's `junit` setting, which is either one file or a pattern.
 pub(super) struct Reports {
     written: String,
-    /// The file, or the folder that the first `*` is in.
+    /// The file, or the folder before the first wildcard.
     pub start: PathBuf,
-    /// The rest of the path. Empty for one file.
+    /// The rest of the pattern. It is empty if `junit` names one file.
     pub pattern: String,
 }
 
@@ -29,7 +29,8 @@ type Stamps = BTreeMap<PathBuf, (SystemTime, u64)>;
 
 impl Reports {
     pub fn new(written: &str, root: &Path) -> Result<Self, paths::Unset> {
-        // The report of another commit is no more an input than that of this one.
+        // Placeholders become wildcards, so that the reports of other commits are not treated as
+        // inputs either.
         let path = placeholders::as_wildcards(written);
         // A `[` alone does not make a pattern. It may be part of a folder's name, and before the
         // command has run there may be no file to tell by.
@@ -48,7 +49,7 @@ impl Reports {
         Before(SystemTime::now(), self.find().0)
     }
 
-    /// The reports, and the first path that may be or hold one but cannot be read.
+    /// Returns the reports, and the first unreadable path that could be a report or contain one.
     fn find(&self) -> (Stamps, Option<(PathBuf, io::Error)>) {
         let (mut found, mut unreadable) = (Stamps::new(), None);
         for candidate in self.candidates() {
@@ -65,7 +66,7 @@ impl Reports {
         (found, unreadable)
     }
 
-    /// The paths that `junit` matches, and the folders that may hold more but cannot be listed.
+    /// The paths that `junit` matches, and an error for each folder that could not be searched.
     fn candidates(&self) -> Vec<Result<PathBuf, (PathBuf, io::Error)>> {
         if self.pattern.is_empty() {
             return vec![Ok(self.start.clone())];
@@ -120,7 +121,7 @@ impl Reports {
     }
 }
 
-/// The time and size of a file. Anything else has none.
+/// The modification time and size of a regular file, or `None` for anything else.
 fn stamp(path: &Path) -> io::Result<Option<(SystemTime, u64)>> {
     let metadata = path.metadata()?;
     let stamp = (metadata.modified()?, metadata.len());

@@ -1,4 +1,4 @@
-//! Bounded reads and all-or-nothing writes of single files.
+//! Reads files with a limit on their size, and writes them atomically.
 
 use std::fs::File;
 use std::io::{self, BufRead, Read, Write};
@@ -10,7 +10,8 @@ use crate::support::text;
 
 pub const TEMPORARY_PREFIX: &str = ".closeout-tmp-";
 
-/// Reads a regular file of at most `limit` bytes. A FIFO or a device is refused unopened.
+/// Reads a regular file of at most `limit` bytes. A FIFO or a device is rejected without being
+/// opened.
 pub fn read_bounded(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     regular_size(path.metadata()?)?;
     read_stream(std::fs::File::open(path)?, limit)
@@ -31,7 +32,8 @@ pub fn too_large(limit: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, reason)
 }
 
-/// Whether the path is not there, or a file has taken the place of a folder above it.
+/// Whether an error means that the path does not exist. That includes a path whose parent is a
+/// file.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(
         error.kind(),
@@ -39,7 +41,7 @@ pub fn is_absent(error: &io::Error) -> bool {
     )
 }
 
-/// The names in a folder. One that is not there has none.
+/// Lists the names in a folder. A missing folder gives an empty list.
 pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     match std::fs::read_dir(folder) {
         Ok(entries) => entries
@@ -50,7 +52,7 @@ pub fn names_in(folder: &Path) -> io::Result<Vec<String>> {
     }
 }
 
-/// A complete file beside `path`, under a temporary name. The caller moves it into place, so a
+/// Writes `content` to a temporary file next to `path`. The caller renames it into place, so a
 /// crash or a full disk leaves either the old file or the new one.
 pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().filter(|parent| *parent != Path::new(""));
@@ -66,10 +68,10 @@ pub fn staged(path: &Path, content: &[u8], unix_mode: u32) -> io::Result<tempfil
     Ok(file)
 }
 
-/// Opens what was listed as a regular file, and gives its size.
+/// Opens a file that was earlier seen to be a regular file, and returns it with its size.
 pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let mut options = File::options();
-    // A FIFO that has taken the file's place since would otherwise wait for a writer.
+    // If a FIFO has replaced the file in the meantime, a blocking open would wait for a writer.
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK);
     let file = options.read(true).open(path)?;
@@ -82,7 +84,8 @@ fn regular_size(metadata: std::fs::Metadata) -> io::Result<u64> {
     size.ok_or_else(|| io::Error::other("it is not a regular file"))
 }
 
-/// The size and hash of a regular file of at most `limit` bytes. Anything else is refused unread.
+/// The size and SHA-256 hash of a regular file of at most `limit` bytes. Anything else is rejected
+/// without being read.
 pub fn sha256_of(path: &Path, limit: u64) -> io::Result<(u64, String)> {
     regular_size(path.metadata()?)?;
     let (file, size) = open_regular(path)?;

@@ -1,4 +1,5 @@
-//! What knows nothing of gates: files, patterns, processes, HTTP and text.
+//! General helpers for files, patterns, processes, HTTP and text. Nothing here is specific to
+//! closeout.
 
 pub mod deadline;
 pub mod files;

@@ -1,4 +1,5 @@
-//! Where a path leads: one that a policy writes, with `~` and variables, or one through links.
+//! Resolves paths: expands `~` and environment variables in those from a policy, and follows
+//! symbolic links.
 
 use std::ffi::OsString;
 use std::io;
@@ -37,7 +38,8 @@ pub fn resolve(written: &str, folder: &Path) -> Result<PathBuf, Unset> {
     Ok(folder.join(path))
 }
 
-/// Git Bash sets `HOME`, and the other shells of Windows do not. A policy is read alike in all.
+/// Reads an environment variable. On Windows, only Git Bash sets `HOME`, so it falls back to the
+/// home folder and a policy means the same in every shell.
 fn variable(name: &str) -> Option<OsString> {
     let home = || std::env::home_dir().filter(|_| cfg!(windows) && name == "HOME");
     let value = std::env::var_os(name).filter(|value| !value.is_empty());
@@ -62,7 +64,8 @@ fn leading_variable(text: &str) -> Option<(&str, &str)> {
     Some((name, inner[end..].strip_prefix(closing)?))
 }
 
-/// The folder before the wildcard at offset `at`, and the pattern below it, with forward slashes.
+/// Splits a pattern into the folder before the wildcard at offset `at`, and the rest. The rest is
+/// returned with forward slashes.
 pub fn split_at_wildcard(written: &str, at: usize) -> (&str, String) {
     let slash = written[..at].rfind(std::path::is_separator);
     let (folder, pattern) = written.split_at(slash.map_or(0, |slash| slash + 1));

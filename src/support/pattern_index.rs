@@ -1,26 +1,27 @@
 //! Finds the few patterns among thousands that can match a path.
 //!
-//! Each pattern is filed under its rarest piece of plain text, which every path that it matches
-//! must hold.
+//! Each pattern is indexed by its rarest piece of literal text, which every path that it matches
+//! must contain.
 
 use std::collections::{BTreeSet, HashMap};
 
 use gix::bstr::ByteSlice;
 
-/// So few patterns are quicker tried than looked up.
+/// With this many patterns or fewer, trying them all is faster than using an index.
 const FEW: usize = 8;
-/// A piece is kept as one number.
+/// A piece is short enough to be stored as one `u64`.
 const MAX_PIECE_BYTES: usize = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct PatternIndex {
     by_piece: HashMap<u64, Vec<usize>>,
     piece_lengths: BTreeSet<usize>,
-    unfiled: Vec<usize>,
+    unindexed: Vec<usize>,
 }
 
 impl PatternIndex {
-    /// Each pattern comes with the number by which it is to be found.
+    /// Builds the index. Each pattern comes with the number that [`Self::candidates`] returns for
+    /// it.
     pub(super) fn new(patterns: &[(usize, &[u8])]) -> Self {
         let mut index = Self::default();
         let pieces = |pattern| pieces(pattern).filter(|_| patterns.len() > FEW);
@@ -35,15 +36,16 @@ impl PatternIndex {
                     index.by_piece.entry(key(piece)).or_default().push(*number);
                     index.piece_lengths.insert(piece.len());
                 }
-                None => index.unfiled.push(*number),
+                None => index.unindexed.push(*number),
             }
         }
         index
     }
 
-    /// In rising order, every number whose pattern may match the path or a folder above it.
+    /// Returns, in ascending order, the numbers of the patterns that may match the path or one of
+    /// its parent folders.
     pub fn candidates(&self, path: &[u8]) -> Vec<usize> {
-        let mut numbers = self.unfiled.clone();
+        let mut numbers = self.unindexed.clone();
         for piece in self
             .piece_lengths
             .iter()
@@ -64,7 +66,7 @@ fn key(piece: &[u8]) -> u64 {
 }
 
 fn pieces(pattern: &[u8]) -> impl Iterator<Item = &[u8]> {
-    // Whatever the brackets mean, no class starts before the first or ends after the last.
+    // Every character class lies between the first `[` and the last `]`, so that part is skipped.
     let outside_classes = match pattern.split_once_str("[") {
         Some((before, rest)) => [
             before,
@@ -73,7 +75,7 @@ fn pieces(pattern: &[u8]) -> impl Iterator<Item = &[u8]> {
         None => [pattern, &[]],
     };
     let runs = (outside_classes.into_iter()).flat_map(|part| part.split(|b| b"*?\\".contains(b)));
-    // The slash of `**/` need not be in the path.
+    // `**/` can match nothing at all, so its slash need not appear in the path.
     runs.map(|run| run.strip_prefix(b"/").unwrap_or(run))
         .flat_map(|run| run.windows(run.len().clamp(1, MAX_PIECE_BYTES)))
 }

@@ -1,4 +1,4 @@
-//! Path patterns, in gitignore syntax.
+//! Matches paths and ref names against lists of patterns in gitignore syntax.
 
 use std::borrow::Cow;
 
@@ -9,7 +9,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 
 use super::pattern_index::PatternIndex;
 
-/// Why a text is no pattern.
+/// Why a string is not a valid pattern.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("holds several patterns in one text")]
@@ -29,8 +29,8 @@ impl Error {
     }
 }
 
-/// A list of patterns in which, as in `.gitignore`, the last match decides, and a matched folder
-/// takes everything below it.
+/// A list of patterns. As in `.gitignore`, the last match decides, and a pattern that matches a
+/// folder also matches everything inside it.
 #[derive(Clone, Debug, Default)]
 pub struct Patterns {
     patterns: Vec<(Pattern, String)>,
@@ -60,7 +60,8 @@ impl Patterns {
         Ok(Self { patterns, index })
     }
 
-    /// An index of many lists, by their positions. One that is absent may match any path.
+    /// Builds one index over many lists, which identifies each list by its position. A list that is
+    /// `None` may match any path.
     pub fn index_of<'a>(lists: impl Iterator<Item = Option<&'a Self>>) -> PatternIndex {
         let mut texts = Vec::new();
         for (position, list) in lists.enumerate() {

@@ -1,4 +1,4 @@
-//! The `{placeholders}` of a policy's texts.
+//! Expands placeholders such as `{commit}` and `{tag}` in a policy's strings.
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Placeholder {
@@ -23,11 +23,11 @@ impl Placeholder {
     }
 }
 
-/// Made from the tag, so it has no value of its own to ask for.
+/// `{version}` is derived from the tag, so it is not a [`Placeholder`] with a value of its own.
 pub const VERSION: &str = "{version}";
 pub const NAMES: [&str; 4] = ["commit", "short_commit", "tag", "version"];
 
-/// Fills them in. `value_of` is asked only for those that the text holds.
+/// Expands the placeholders in `text`. `value_of` is called only for those that occur in it.
 pub fn expand<E>(
     text: &str,
     value_of: impl Fn(Placeholder) -> Result<String, E>,
@@ -35,7 +35,8 @@ pub fn expand<E>(
     fill(text, true, &value_of)
 }
 
-/// The same for a command, in which `{version}` may be a filter of jq's.
+/// Expands the placeholders in a command's arguments, except a `{version}` that is part of a jq
+/// filter.
 pub fn expand_command<E>(
     words: &[String],
     value_of: impl Fn(Placeholder) -> Result<String, E>,
@@ -51,7 +52,7 @@ fn fill<E>(
     value_of: &impl Fn(Placeholder) -> Result<String, E>,
 ) -> Result<String, E> {
     let mut text = text.to_owned();
-    // The shell's `${version}`, rpm's `%{version}` and a template's `{{version}}` are theirs.
+    // Leave alone the shell's `${version}`, rpm's `%{version}` and a template's `{{version}}`.
     let places = text.rmatch_indices(VERSION).map(|(at, _)| at);
     let own = places.filter(|at| with_version && !text[..*at].ends_with(['$', '%', '{']));
     let own: Vec<_> = own.collect();
@@ -71,7 +72,8 @@ fn fill<E>(
     })
 }
 
-/// In `jq '{version}'` and `jq '.a | {version}'` the braces make an object.
+/// Whether `word` is a jq filter, such as `{version}` or `.a | {version}`, in which the braces
+/// build an object.
 fn is_jq_filter(earlier: &[String], word: &str) -> bool {
     let Some((before, _)) = word.split_once(VERSION) else {
         return false;
@@ -87,7 +89,8 @@ fn is_jq_filter(earlier: &[String], word: &str) -> bool {
         && (start.is_empty() || start.ends_with(['|', '(', '[', '\'']))
 }
 
-/// A tag without its prefix, such as `v`, `cli/v`, `pkg@` or `app-`. A tag with no number has none.
+/// Removes a tag's prefix, such as `v`, `cli/v`, `pkg@` or `app-`. A tag without a number is
+/// returned as it is.
 pub fn version_of(tag: &str) -> &str {
     let name = tag.rsplit(['/', '@']).next().unwrap_or(tag);
     let after_number = |text: &str| text.chars().find(|c| !c.is_ascii_digit());
@@ -97,7 +100,8 @@ pub fn version_of(tag: &str) -> &str {
         let number = word.strip_prefix(['v', 'V']).unwrap_or(word);
         let is_number = number.starts_with(|c: char| c.is_ascii_digit())
             && !after_number(number).is_some_and(char::is_alphabetic);
-        // The 2 of `app-2-v1.0` is part of the name; a year is not.
+        // In `app-2-v1.0`, the 2 is part of the name. A number with four digits, such as a year,
+        // does start a version.
         let is_sure = at == 0
             || number != word
             || after_number(number) == Some('.')
@@ -118,7 +122,7 @@ pub fn version_of(tag: &str) -> &str {
         .unwrap_or(tag)
 }
 
-/// With a `*` for each.
+/// Replaces each placeholder in `text` with `*`.
 pub fn as_wildcards(text: &str) -> String {
     let Ok(text) = expand::<std::convert::Infallible>(text, |_| Ok("*".to_owned()));
     text

@@ -1,4 +1,4 @@
-//! The one runner for child processes that must end: no shell, no terminal, bounded time and output.
+//! Runs child processes without a shell or a terminal, and with limits on their time and output.
 
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,8 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 const POLL: Duration = Duration::from_millis(10);
 const INTERRUPTED_STATUS: i32 = 130;
 
-/// What `git rev-parse --local-env-vars` lists, less the settings given with `git -c`.
+/// The variables that `git rev-parse --local-env-vars` lists, except those that carry `git -c`
+/// settings.
 const REPOSITORY_VARIABLES: &[&str] = &[
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_CONFIG",
@@ -36,7 +37,7 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 #[derive(Clone, Copy, Debug)]
 pub struct Bounds {
     pub timeout: Duration,
-    /// Bytes of stdout and stderr together.
+    /// The limit on stdout and stderr together, in bytes.
     pub max_output: u64,
 }
 
@@ -66,8 +67,8 @@ pub fn clear_repository_variables(command: &mut Command) {
     }
 }
 
-/// One of the policy's commands, ready to start in `folder`. A relative program is looked for
-/// there too, which not every system does by itself.
+/// Prepares a command to run in `folder`. A relative program path is resolved against that folder
+/// too, which not every system does by itself.
 pub fn command(arguments: &[String], folder: &Path) -> Command {
     let program = Path::new(arguments.first().map_or("", String::as_str));
     let program = if program.components().count() > 1 {
@@ -81,8 +82,8 @@ pub fn command(arguments: &[String], folder: &Path) -> Command {
     command
 }
 
-/// The file that the path `program` starts. On Windows `./gradlew` is `gradlew.bat`, although a
-/// shell script of the very name lies beside it.
+/// The file that the path `program` runs. On Windows, `./gradlew` means `gradlew.bat`, even though
+/// a shell script named `gradlew` is next to it.
 pub fn program_in(folder: &Path, program: &Path) -> PathBuf {
     let written = folder.join(program);
     let absolute = std::path::absolute(&written).ok();
@@ -110,7 +111,7 @@ enum Stream {
     Stderr,
 }
 
-/// Runs `command` with `input` on its stdin. Whatever it started is ended with it.
+/// Runs `command` with `input` on its stdin. Any processes that it started are killed when it ends.
 pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finished, Error> {
     command
         .stdin(Stdio::piped())
@@ -137,7 +138,7 @@ pub fn run(mut command: Command, input: Vec<u8>, bounds: Bounds) -> Result<Finis
                 let closed = closed_or_silent == mpsc::RecvTimeoutError::Disconnected;
                 silent_polls += usize::from(exited.is_some());
                 match exited {
-                    // A daemon that left the group can hold the pipes open for ever.
+                    // A daemon that has left the process group can keep the pipes open forever.
                     Some(status) if closed || silent_polls > 100 => {
                         return Ok(Finished {
                             status,
@@ -191,7 +192,7 @@ fn forward(
     });
 }
 
-/// A child and everything that it starts, ended together when this is dropped.
+/// A child process and its descendants, which are all killed when this is dropped.
 struct Group {
     child: Box<dyn ChildWrapper>,
 }
@@ -200,7 +201,7 @@ impl Group {
     fn spawn(command: Command) -> io::Result<Self> {
         end_groups_on_interrupt();
         let mut command = CommandWrap::from(command);
-        // A session has no controlling terminal, so nothing in it can wait at a prompt.
+        // A new session has no controlling terminal, so nothing in it can wait at a prompt.
         #[cfg(unix)]
         command.wrap(process_wrap::std::ProcessSession);
         #[cfg(windows)]
@@ -216,7 +217,8 @@ impl Group {
         Ok(Self { child })
     }
 
-    /// A job on Windows has no status until its last process ends, which a daemon never does.
+    /// The exit status of the child itself. On Windows, a job has no status until its last process
+    /// ends, which may never happen if that is a daemon.
     fn status_of_first(&mut self) -> io::Result<Option<ExitStatus>> {
         if cfg!(windows) {
             self.child.inner_mut().try_wait()
@@ -236,7 +238,8 @@ impl Drop for Group {
     }
 }
 
-/// Ctrl-C does not reach another session, so it is passed on here.
+/// Ctrl-C does not reach processes in another session, so this installs a handler that kills them
+/// before exiting.
 fn end_groups_on_interrupt() {
     static HANDLER: Once = Once::new();
     HANDLER.call_once(|| {

@@ -1,4 +1,4 @@
-//! Tells a repository by its files, and finds those that a path with wildcards names.
+//! Recognises a repository by its files, and finds the repositories that a pattern matches.
 
 use std::path::{Path, PathBuf};
 
@@ -6,7 +6,7 @@ use super::files::is_absent;
 use super::glob::{Search, WILDCARDS};
 use super::paths::{self, Unset};
 
-/// How many folders `**` stands for at most.
+/// The most folders that `**` matches.
 const MAX_DEPTH: usize = 8;
 
 pub fn is_repository(folder: &Path) -> bool {
@@ -23,8 +23,8 @@ pub struct NamedFolder {
     pub is_match: bool,
 }
 
-/// The one folder of a plain path, or the repositories that a pattern matches, in order.
-/// `is_closed` tells the folders that must not be looked into. They are given as they are.
+/// Returns the folder that a plain path names, or the sorted repositories that a pattern matches. A
+/// folder for which `is_closed` is true is never looked into, and is returned if its path matches.
 pub fn named_by(
     written: &str,
     start: &Path,

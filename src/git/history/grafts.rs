@@ -1,7 +1,7 @@
-//! Grafts: parents that only this clone gives a commit.
+//! Reads grafts, which give a commit different parents in this clone only.
 //!
-//! History is read without them. But unlike replace refs they steer what a push packs, so a parent
-//! that a graft adds is sent with all its history.
+//! closeout ignores grafts when it reads history. Unlike replace refs, however, they affect what a
+//! push packs: a parent that a graft adds is sent with all of its history.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::support::files;
 const MAX_FILE_BYTES: u64 = 64 << 20;
 
 impl CommitGraph<'_> {
-    /// `tips`, and the grafted parents that a push of them would bring along.
+    /// Returns `tips`, plus the grafted parents that a push of those tips would also send.
     pub fn with_grafted_parents(
         &self,
         tips: &[ObjectId],

@@ -16,7 +16,8 @@ use super::error::Reading;
 use super::{ByteSlice, EntryKind, Error, IdMap, IdSet, ObjectId, ObjectKind, Repo, Result, short};
 use crate::git::subjects::CommitGraph;
 
-/// Commits walked past the apparent end of a range, in case clocks were wrong. git uses five too.
+/// How many commits are walked past the apparent end of a range, in case commit dates are wrong.
+/// git uses the same number.
 const CLOCK_SKEW_SLACK: usize = 5;
 
 #[derive(Debug)]
@@ -24,7 +25,7 @@ pub struct Commit {
     pub tree: ObjectId,
     pub parents: Vec<ObjectId>,
     pub time: i64,
-    /// It has parents, but a shallow clone ends here.
+    /// The commit has parents, but they are beyond the boundary of this shallow clone.
     pub is_cut_off: bool,
 }
 
@@ -49,10 +50,10 @@ impl CommitCache {
     }
 }
 
-/// The commits that some tips reach and the hidden commits do not.
+/// The commits that are reachable from some tips but not from the hidden commits.
 #[derive(Clone, Debug, Default)]
 pub struct Range {
-    /// Parents before their children.
+    /// The commits, with parents listed before their children.
     pub commits: Vec<ObjectId>,
     /// The parents of those commits that are outside the range.
     pub boundary: Vec<ObjectId>,
@@ -61,7 +62,7 @@ pub struct Range {
 }
 
 impl Range {
-    /// Fails when the range may go on beyond what this clone holds.
+    /// Fails if the range may continue beyond the boundary of a shallow clone.
     pub fn complete(self) -> Result<Self> {
         match self.cut_off_at {
             Some(id) => Err(Error::Shallow(short(id))),
@@ -120,7 +121,7 @@ impl CommitGraph<'_> {
                     time = signature.seconds();
                     break;
                 }
-                // Old histories hold malformed names and dates, which git walks past.
+                // Old histories contain malformed names and dates, which git tolerates too.
                 _ => break,
             }
         }
@@ -146,7 +147,8 @@ impl CommitGraph<'_> {
         Ok(self.commit_from_object(id)?.parents)
     }
 
-    /// A commit that someone else named, and that a narrow checkout may lack.
+    /// Checks that a commit which was named from outside is present, since a shallow or
+    /// single-branch checkout may lack it. `role` describes the commit in the error.
     pub fn require_commit(&self, id: ObjectId, role: &str) -> Result<ObjectId> {
         if self.store().has(id) {
             Ok(id)
@@ -162,13 +164,14 @@ impl CommitGraph<'_> {
         Ok(self.commit(commit)?.tree)
     }
 
-    /// A commit that cannot be read is not known to be one.
+    /// Whether a commit has several parents. Returns false if it cannot be read.
     pub fn is_merge(&self, id: ObjectId) -> bool {
         self.commit(id).is_ok_and(|commit| commit.parents.len() > 1)
     }
 
-    /// A file's content in a commit, if it is there. A link to a file in the same commit is
-    /// followed once. The inner error is for a file that exists but will not be read.
+    /// Reads a file from a commit, or returns `None` if it is not there. One symbolic link within
+    /// the commit is followed. The inner error means that the path exists, but is too large or is
+    /// not a regular file.
     pub fn committed_file(
         &self,
         commit: ObjectId,
@@ -215,8 +218,9 @@ impl CommitGraph<'_> {
         self.range_within(tips, &members)
     }
 
-    /// The range of `tips` among `members`, which [`Self::reachable_only_from`] gave for these
-    /// tips or more. One walk can so serve every ref of a push.
+    /// Computes the range of `tips` from `members`, which is the result of
+    /// [`Self::reachable_only_from`] for these tips or a superset of them. This lets all the refs
+    /// of a push share one walk.
     pub fn range_within(&self, tips: &[ObjectId], members: &IdSet) -> Result<Range> {
         let mut range = Range::default();
         self.extend_range(&mut range, &mut IdSet::default(), tips, members)?;
@@ -252,7 +256,8 @@ impl CommitGraph<'_> {
         Ok(())
     }
 
-    /// Walks newest first from both sets, until nothing hidden can reach a listed commit.
+    /// Finds the commits that are reachable from `tips` but not from `hidden`. It walks from both
+    /// sets, newest first, until no hidden commit can reach a listed one.
     pub fn reachable_only_from(&self, tips: &[ObjectId], hidden: &[ObjectId]) -> Result<IdSet> {
         let mut walk = RangeWalk::default();
         if tips.iter().all(|tip| hidden.contains(tip)) {
@@ -292,7 +297,7 @@ impl CommitGraph<'_> {
         Ok(!tips.is_empty() && self.reachable_only_from(&[commit], tips)?.is_empty())
     }
 
-    /// The best common ancestor, or `None` when this clone holds none.
+    /// The best common ancestor, or `None` if this clone has none.
     pub fn merge_base(&self, one: ObjectId, other: ObjectId) -> Result<Option<ObjectId>> {
         if let Some(known) = self.history.merge_bases.borrow().get(&[one, other]) {
             return Ok(*known);
@@ -320,7 +325,7 @@ impl CommitGraph<'_> {
             let best = self.reachable_only_from(&bases, &parents)?;
             bases.retain(|id| best.contains(id));
         }
-        // The order of the walk settles a tie, as it does in git.
+        // If two bases have the same date, the order of the walk decides, as it does in git.
         let mut dated = Vec::new();
         for (position, id) in bases.into_iter().enumerate() {
             dated.push((self.commit(id)?.time, Reverse(position), id));

@@ -1,4 +1,4 @@
-//! What the reflogs tell of how HEAD and the branches came to be where they are.
+//! Uses the reflogs to find out how HEAD and the branches got to where they are.
 
 use crate::git::subjects::Refs;
 use crate::git::{ObjectId, Result};
@@ -18,7 +18,7 @@ impl Refs<'_> {
         Ok(last.starts_with("commit"))
     }
 
-    /// Whether the reflog shows that `branch` once held `commit`.
+    /// Whether the reflog shows that `branch` once contained `commit`.
     pub fn once_held(&self, branch: &str, commit: ObjectId) -> Result<bool> {
         let name = format!("refs/heads/{branch}");
         let listed = self.run_git(&["rev-list", "--walk-reflogs", &name, "--"])?;

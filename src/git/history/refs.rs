@@ -6,10 +6,11 @@ use crate::git::error::Reading;
 use crate::git::subjects::Refs;
 use crate::git::{Error, ObjectId, Result};
 
-/// The ref that a name stands for, in the order of gitrevisions(7).
+/// The prefixes that are tried to expand a short ref name, in the order given by gitrevisions(7).
 const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
 const LISTING_FORMAT: &str = "--format=%(objectname) %(refname) %(symref)";
-/// Past this, git is asked for every ref, since a command line has its limits.
+/// With more names than this, git is asked to list every ref, so that the command line does not get
+/// too long.
 const MAX_NAMED_TO_GIT: usize = 100;
 
 impl Refs<'_> {
@@ -53,7 +54,8 @@ impl Refs<'_> {
         Ok((name, None))
     }
 
-    /// For each full name, the ref at the end of any symbolic ones, and its object.
+    /// Follows symbolic refs from each full name, and returns the final ref's name and the object
+    /// that it points at.
     pub fn follow_refs(&self, names: &[String]) -> Result<Vec<(String, Option<ObjectId>)>> {
         if !self.uses_reftable() {
             return names.iter().map(|name| self.follow_ref(name)).collect();
@@ -77,11 +79,11 @@ impl Refs<'_> {
         Ok(names.iter().map(follow).collect())
     }
 
-    /// The refs under `prefix`, which ends in a slash, by the rest of their names.
-    /// Symbolic refs are left out.
+    /// Lists the refs under `prefix`, which must end in a slash. The names are returned without the
+    /// prefix. Symbolic refs are left out.
     pub fn refs_under(&self, prefix: &str) -> Result<Vec<(String, ObjectId)>> {
-        // `git gc` can pack a loose ref between its being listed and its being read.
-        // That fails the listing, or leaves the ref out of it.
+        // `git gc` can pack a loose ref after it is listed and before it is read. The listing then
+        // fails or omits the ref, so it is repeated if `packed-refs` has changed.
         let packed = || {
             let file = self.gix.refs.packed_refs_path().metadata().ok()?;
             Some((file.len(), file.modified().ok()))
@@ -96,7 +98,7 @@ impl Refs<'_> {
         self.list_refs(prefix)
     }
 
-    /// What those refs point at.
+    /// The objects that the refs under `prefix` point at.
     pub fn tips_under(&self, prefix: &str) -> Result<Vec<ObjectId>> {
         let refs = self.refs_under(prefix)?;
         Ok(refs.into_iter().map(|(_, id)| id).collect())
@@ -127,7 +129,8 @@ impl Refs<'_> {
             .collect())
     }
 
-    /// The only tag that leads to `commit`, or else the only one of several that `names` holds.
+    /// Finds the tag that points at `commit`. If there are several, exactly one of them must be in
+    /// `names`, or else the result is `None`.
     pub fn tag_at(&self, commit: ObjectId, names: &[String]) -> Result<Option<String>> {
         let (mut tags, mut damage) = (Vec::new(), None);
         for (name, id) in self.refs_under("refs/tags/")? {
@@ -136,7 +139,7 @@ impl Refs<'_> {
                 Err(error) => damage = Some(error),
             }
         }
-        // The tag that cannot be read may be the very one that names the commit.
+        // The unreadable tag could be the one that points at the commit.
         if let Some(error) = damage.filter(|_| tags.is_empty()) {
             return Err(error);
         }

@@ -1,4 +1,4 @@
-//! The versions that a file or folder has had, to tell which of them a copy was made from.
+//! Lists the past versions of a file or folder, in order to find the one that a copy was made from.
 
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap, VecDeque};
 use std::io::{self, Read};
@@ -9,7 +9,7 @@ use crate::git::objects::tree::{Node, entries};
 use crate::git::subjects::CommitGraph;
 use crate::git::{BString, EntryKind, Error, IdSet, ObjectId, Repo, Result};
 
-/// Names content as a repository does.
+/// Computes blob ids with a repository's hash algorithm.
 #[derive(Clone, Copy)]
 pub struct Hasher(gix::hash::Kind);
 
@@ -27,17 +27,18 @@ impl Hasher {
     }
 }
 
-/// A file or folder as one commit holds it.
+/// A file or folder as it is in one commit.
 pub struct Version {
     pub commit: ObjectId,
-    /// Its files and links, from its own top. A single file has the empty path.
+    /// The files and links, by their paths inside the folder. The version of a single file has one
+    /// entry, with an empty path.
     pub files: BTreeMap<BString, (EntryKind, ObjectId)>,
     pub submodules: Vec<BString>,
 }
 
 impl CommitGraph<'_> {
-    /// Shows `visit` each distinct version of `path` on any branch or tag, newest first, until it
-    /// breaks off with a value.
+    /// Calls `visit` with each distinct version of `path` on any branch or tag, newest first, until
+    /// it returns `Break`.
     pub fn visit_versions<T>(
         &self,
         path: &[u8],
@@ -75,7 +76,7 @@ impl CommitGraph<'_> {
         cut_off_at.map_or(Ok(None), |id| Err(Error::Shallow(crate::git::short(id))))
     }
 
-    /// The names that a folder has held in the last commits behind HEAD.
+    /// Every name that has been in `folder` in the recent history of HEAD.
     pub fn names_once_in(&self, folder: &[u8]) -> Result<BTreeSet<BString>> {
         const MAX_COMMITS: usize = 10_000;
         let (mut reached, mut versions) = (IdSet::default(), IdSet::default());

@@ -1,10 +1,9 @@
-//! Whether a repository uses Git LFS, and the two things that LFS is asked to do.
+//! Detects whether a repository uses Git LFS, and whether Git LFS is installed.
 
 pub mod pointer;
 pub mod remote;
 
 use std::io;
-use std::path::Path;
 
 pub use super::write::pre_push;
 use super::{ByteSlice, ObjectId};
@@ -14,29 +13,32 @@ use crate::support::files;
 const ATTRIBUTES: &str = ".gitattributes";
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
-/// The signs of LFS in a repository in which it has run.
+/// The evidence that a repository uses LFS.
 #[derive(Default)]
 pub struct Signs {
     pub has_objects: bool,
-    /// The attributes at the top send some path through LFS.
+    /// The top-level `.gitattributes` sends some path through LFS.
     pub has_rules: bool,
     pub has_filter: bool,
 }
 
 impl Signs {
-    /// Merely asking LFS a question leaves its folder behind, so that alone proves nothing.
+    /// Even a read-only `git lfs` command creates `.git/lfs`, so that folder alone does not show
+    /// that LFS is in use.
     pub fn is_in_use(&self) -> bool {
         self.has_objects || self.has_rules
     }
 
-    /// A repository that has given LFS up still holds its old objects.
+    /// A repository that has stopped using LFS still has its old objects, so objects count only if
+    /// the filter is configured too.
     pub fn is_set_up(&self) -> bool {
         self.has_rules || self.has_objects && self.has_filter
     }
 }
 
 impl Lfs<'_> {
-    /// Rules are looked for in the worktree and in `tips`.
+    /// Looks for evidence of LFS. `.gitattributes` is read from the worktree and from each of
+    /// `tips`.
     pub fn lfs_signs(&self, tips: impl IntoIterator<Item = ObjectId>) -> Signs {
         let own_store = self.common_dir().join("lfs");
         if !own_store.exists() && self.config("lfs.repositoryformatversion").is_none() {
@@ -70,7 +72,7 @@ impl Lfs<'_> {
     }
 }
 
-/// Whether git would find the program. In a hook, `PATH` includes git's own folder.
+/// Whether git would find `git-lfs`. In a hook, `PATH` includes git's own folder of programs.
 pub fn is_installed() -> bool {
     which::which("git-lfs").is_ok()
 }

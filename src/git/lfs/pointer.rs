@@ -1,8 +1,8 @@
-//! Git LFS pointers.
+//! Parses and formats Git LFS pointers, the small blobs that are committed in place of large files.
 
 use crate::git::{ByteSlice, ObjectId, Result, Store};
 
-/// What Git LFS stores in place of a file.
+/// The hash and size of a file that is stored in Git LFS.
 #[derive(Debug, PartialEq, Eq)]
 pub struct LfsPointer {
     pub sha256: String,

@@ -25,7 +25,8 @@ const BOUNDS: Bounds = Bounds {
     max_output: 8 << 20,
 };
 
-/// Why there is no answer. It never holds a URL, which may carry a password.
+/// Why the LFS store could not be asked. No variant contains a URL, because a URL may include a
+/// password.
 #[derive(Debug, thiserror::Error)]
 pub enum Unanswered {
     #[error("its LFS address is not one that can be asked")]
@@ -40,7 +41,7 @@ pub enum Unanswered {
     Reply,
 }
 
-/// As `git-lfs-authenticate` prints it.
+/// An LFS server's address and request headers, in the format that `git-lfs-authenticate` prints.
 #[derive(Deserialize)]
 struct Server {
     href: String,
@@ -67,7 +68,8 @@ struct BatchRefusal {
 }
 
 impl Lfs<'_> {
-    /// The digests of those objects that the remote has. `commit` may name the store in `.lfsconfig`.
+    /// Returns the SHA-256 hashes of those `pointers` whose objects the remote has. The store's
+    /// address may come from the `.lfsconfig` in `commit`.
     pub fn lfs_objects_at(
         &self,
         remote: &str,
@@ -163,7 +165,7 @@ impl Lfs<'_> {
         };
         let client = net::Client::new(redirect::Policy::custom(stays))?;
         let mut headers = server.header;
-        // A CI checkout leaves its token here.
+        // A CI checkout stores its token in `http.extraHeader`.
         let mut bare = url.clone();
         let _ = bare.set_password(None);
         let extra = self.ask_git(&[
@@ -177,7 +179,7 @@ impl Lfs<'_> {
         {
             headers.insert(name.to_owned(), value.trim().to_owned());
         }
-        let (mut held, mut login) = (HashSet::new(), None);
+        let (mut present, mut login) = (HashSet::new(), None);
         for batch in pointers.chunks(BATCH) {
             let objects = Vec::from_iter(
                 batch
@@ -211,9 +213,9 @@ impl Lfs<'_> {
                     reply = send(&client, request(&login));
                 }
             }
-            held.extend(held_in(&reply?, batch)?);
+            present.extend(present_in(&reply?, batch)?);
         }
-        Ok(held)
+        Ok(present)
     }
 
     fn stored_login(&self, url: &Url) -> Option<(String, String)> {
@@ -230,7 +232,7 @@ impl Lfs<'_> {
     }
 }
 
-/// What a command prints if it succeeds in time, with nobody to answer a prompt.
+/// Runs a command with prompts turned off, and returns its output if it succeeds in time.
 pub(in crate::git) fn output_of(mut command: Command, input: String) -> Option<Vec<u8>> {
     command.envs(NO_PROMPTS);
     let finished = process::run(command, input.into_bytes(), BOUNDS).ok()?;
@@ -246,9 +248,10 @@ fn send(client: &net::Client, request: RequestBuilder) -> Result<BatchReply, Una
     serde_json::from_slice(&body.ok_or(Unanswered::Reply)?).map_err(|_| Unanswered::Reply)
 }
 
-/// An object of which the reply says nothing is neither there nor missing.
-fn held_in(reply: &BatchReply, asked: &[&LfsPointer]) -> Result<Vec<String>, Unanswered> {
-    let mut held = Vec::new();
+/// Returns the objects that the server has. It is an error if the reply leaves one out, because
+/// that object is then neither known to be there nor known to be missing.
+fn present_in(reply: &BatchReply, asked: &[&LfsPointer]) -> Result<Vec<String>, Unanswered> {
+    let mut present = Vec::new();
     for pointer in asked {
         let object = reply.objects.iter().find(|one| one.oid == pointer.sha256);
         let object = object.ok_or(Unanswered::Reply)?;
@@ -256,19 +259,19 @@ fn held_in(reply: &BatchReply, asked: &[&LfsPointer]) -> Result<Vec<String>, Una
             (Some(BatchRefusal { code: 404 | 410 }), _) => {}
             (Some(BatchRefusal { code }), _) => return Err(Unanswered::Status(*code)),
             (None, Some(actions)) if actions.contains_key("download") => {
-                held.push(object.oid.clone())
+                present.push(object.oid.clone())
             }
             (None, _) => return Err(Unanswered::Reply),
         }
     }
-    Ok(held)
+    Ok(present)
 }
 
 fn in_folder(remote: &Path, pointers: &[&LfsPointer]) -> Result<HashSet<String>, Unanswered> {
     let repo = Repo::open(remote).or_else(|_| Repo::open(&remote.with_added_extension("git")));
     let store = repo.map_err(|_| Unanswered::Folder(ErrorKind::NotFound.into()))?;
     let store = store.common_dir().join("lfs/objects");
-    let mut held = HashSet::new();
+    let mut present = HashSet::new();
     for LfsPointer { sha256, size } in pointers {
         let shard = |range| sha256.get(range).unwrap_or_default();
         match store
@@ -277,10 +280,10 @@ fn in_folder(remote: &Path, pointers: &[&LfsPointer]) -> Result<HashSet<String>,
             .join(sha256)
             .metadata()
         {
-            Ok(file) => held.extend((file.len() == *size).then(|| sha256.clone())),
+            Ok(file) => present.extend((file.len() == *size).then(|| sha256.clone())),
             Err(error) if error.kind() == ErrorKind::NotFound => {}
             Err(error) => return Err(Unanswered::Folder(error)),
         }
     }
-    Ok(held)
+    Ok(present)
 }

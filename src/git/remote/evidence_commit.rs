@@ -1,6 +1,7 @@
-//! A commit that stands alone and holds folders of files, and the ref on a remote that names it.
+//! Reads the commit in which records are shared, and looks up its ref on a remote. The commit has
+//! no parents, and contains one folder of files for each check.
 //!
-//! No local ref is made, so nothing that lists or pushes this clone's refs meets it.
+//! No local ref points at the commit, so commands that list or push this clone's refs never see it.
 
 use std::time::Duration;
 
@@ -14,16 +15,16 @@ const MAX_TREE_BYTES: u64 = 16 << 20;
 
 #[derive(Default)]
 pub struct EvidenceCommit {
-    /// The commit's own text, if it is short and has no parent.
+    /// The raw commit object, if it is short and has no parent.
     pub lone_commit: Option<String>,
-    /// Each with its folder and its name.
+    /// The folder, name and blob of each file.
     pub files: Vec<(String, String, ObjectId)>,
-    /// The paths of whatever else it holds.
+    /// The paths of all other entries, which do not belong in such a commit.
     pub strays: Vec<String>,
 }
 
 impl Remotes<'_> {
-    /// What `tip` holds, up to `limit` entries.
+    /// Lists the contents of `tip`, up to `limit` files.
     pub fn evidence_commit(&self, tip: ObjectId, limit: usize) -> Result<EvidenceCommit> {
         let (store, mut commit) = (self.store(), EvidenceCommit::default());
         if store.peel(tip)? != (tip, ObjectKind::Commit) {
@@ -69,7 +70,8 @@ impl Remotes<'_> {
         Ok(commit)
     }
 
-    /// Where a push to `remote` goes. Its own name serves if it is fetched from there too.
+    /// The URLs that a push to `remote` goes to. If that is just the URL that it fetches from, the
+    /// remote's name is returned instead.
     pub fn push_urls(&self, remote: &str) -> Result<Vec<String>> {
         if !self.all().iter().any(|known| known.name == remote) {
             return Ok(vec![remote.to_owned()]);

@@ -1,4 +1,5 @@
-//! Remotes: how they are configured, what they were last seen to hold, and what they hold now.
+//! Reads how remotes are configured, which refs they had at the last fetch, and which they have
+//! now.
 
 pub mod evidence_commit;
 pub mod tracking;
@@ -16,9 +17,9 @@ use crate::git::subjects::Remotes;
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub name: String,
-    /// Where it fetches from, as configured and as `insteadOf` rewrites that.
+    /// The fetch URL, both as it is configured and as `insteadOf` rewrites it.
     pub fetch_places: Vec<Place>,
-    /// Where it pushes to, if `pushurl` sets that apart.
+    /// The push URLs, if `pushurl` is set.
     pub push_places: Vec<Place>,
 }
 
@@ -36,11 +37,14 @@ impl Remote {
 #[derive(Clone, Debug, Default)]
 pub struct Tips {
     pub branches: BTreeMap<String, ObjectId>,
-    /// Peeled. Only the remote itself can tell which tags it has.
+    /// The peeled tags. They are only known after asking the remote, since git does not track a
+    /// remote's tags.
     pub tags: BTreeMap<String, ObjectId>,
-    /// The commits of its other refs that are tracked here, such as pull requests.
+    /// The commits of the remote's other refs that are tracked here, such as those of pull
+    /// requests.
     pub others: Vec<ObjectId>,
-    /// Branches that no refspec names. Nothing keeps them up to date, so they serve only as a base.
+    /// Remote-tracking branches that no refspec covers. No fetch keeps them up to date, so they are
+    /// only used as a base.
     pub fetched_by_hand: BTreeMap<String, ObjectId>,
     pub default_branch: Option<String>,
 }
@@ -50,7 +54,7 @@ pub struct Tips {
 pub enum Depth {
     Unchanged,
     TipsOnly,
-    /// This many commits beyond where the clone ends now.
+    /// Fetches this many commits beyond the current shallow boundary.
     Deeper(u32),
 }
 
@@ -65,7 +69,7 @@ impl Remotes<'_> {
         let rewritten = self.gix.find_remote(name).ok();
         let places = |key: &str, direction: Direction| {
             let mut urls = self.config_values(&format!("remote.{name}.{key}"));
-            // Further `url` values are only pushed to.
+            // git fetches only from the first `url`. It uses any others only for pushing.
             let used = if direction == Direction::Fetch {
                 1
             } else {
@@ -97,7 +101,7 @@ impl Remotes<'_> {
             && self.config(&format!("remote.{name}.pushurl")).is_none()
     }
 
-    /// What the remote says. This reads from the network and writes nothing.
+    /// Asks the remote for its branches and tags. This uses the network, and writes nothing.
     pub fn live_tips(&self, remote: &str, interactive: bool, timeout: Duration) -> Result<Tips> {
         let patterns = ["HEAD", "refs/heads/*", "refs/tags/*"];
         let arguments = [&["ls-remote", "--symref", "--", remote][..], &patterns].concat();
@@ -112,7 +116,8 @@ impl Remotes<'_> {
                 if let Some(branch) = name.strip_prefix("refs/heads/") {
                     tips.branches.insert(branch.to_owned(), id);
                 } else if let Some(tag) = name.strip_prefix("refs/tags/") {
-                    // The peeled line follows its tag's own.
+                    // An annotated tag's peeled id comes on the next line, and replaces the tag's
+                    // own id.
                     tips.tags.insert(tag.trim_end_matches("^{}").to_owned(), id);
                 }
             }

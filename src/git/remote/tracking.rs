@@ -1,4 +1,4 @@
-//! Which refs here track which refs of a remote. Only its fetch refspecs say so.
+//! Maps a remote's refs to their remote-tracking refs and back, using the remote's fetch refspecs.
 
 use std::collections::BTreeMap;
 
@@ -9,12 +9,13 @@ use gix::refspec::parse::Operation;
 use crate::git::subjects::Remotes;
 use crate::git::{BStr, ByteSlice, ObjectId, Result, Tips};
 
-/// Refs that local work moves. A refspec may write them too, but they prove nothing of a remote.
+/// Local work moves these refs. Even if a refspec writes to them too, they do not show what the
+/// remote has.
 const LOCAL_NAMESPACES: [&str; 4] = ["refs/heads/", "refs/tags/", "refs/notes/", "refs/stash"];
 
 /// One remote's fetch or push refspecs.
 pub(in crate::git) struct Refspecs {
-    /// Source and destination, by their full names.
+    /// The full names of each refspec's source and destination.
     mappings: Vec<(String, String)>,
     excluded: Vec<String>,
 }
@@ -47,7 +48,8 @@ impl Refspecs {
         mappings.find_map(|(from, to)| translate(source, from, to))
     }
 
-    /// The source of a destination, and how much of that name its refspec spells out.
+    /// Maps a destination back to its source. The number is the length of the refspec's destination
+    /// without its `*`, so it is larger for a more specific refspec.
     fn source_of(&self, destination: &str) -> Option<(usize, String)> {
         let sources = self.mappings.iter().filter_map(|(from, to)| {
             let literal = to.len() - usize::from(to.contains('*'));
@@ -56,7 +58,7 @@ impl Refspecs {
         sources.max().filter(|(_, source)| !self.excludes(source))
     }
 
-    /// The folders of refs that hold every destination, none inside another.
+    /// The ref prefixes that cover every destination. None of them is inside another.
     fn folders(&self) -> Vec<&str> {
         let fixed_starts = self.mappings.iter().filter_map(|(_, to)| {
             let start = to.split('*').next()?;
@@ -80,7 +82,8 @@ fn full_name(name: &str) -> String {
     }
 }
 
-/// `to`, with what `*` matches in `from` in place of its own `*`.
+/// If `name` matches the pattern `from`, returns `to` with its `*` replaced by the text that the
+/// `*` in `from` matched.
 fn translate(name: &str, from: &str, to: &str) -> Option<String> {
     match from.split_once('*') {
         Some((start, end)) => {
@@ -100,25 +103,29 @@ impl Remotes<'_> {
         specs
     }
 
-    /// The ref in which a plain fetch or a push keeps a remote's branch, if there is one.
+    /// The remote-tracking ref that a plain fetch or push updates for a remote's branch, if there
+    /// is one.
     pub fn configured_tracking_ref(&self, remote: &str, branch: &str) -> Option<String> {
         self.fetch_refspecs(remote)
             .destination_of(&format!("refs/heads/{branch}"))
     }
 
-    /// That ref, or else the one that people fetch the branch into by hand.
+    /// The configured remote-tracking ref, or else the conventional name that people use when they
+    /// fetch the branch by hand.
     pub fn tracking_ref(&self, remote: &str, branch: &str) -> String {
         self.configured_tracking_ref(remote, branch)
             .unwrap_or_else(|| format!("refs/remotes/{remote}/{branch}"))
     }
 
-    /// What the remote-tracking refs say.
+    /// Reads the remote's branches from the remote-tracking refs, without using the network.
     pub fn cached_tips(&self, remote: &str) -> Result<Tips> {
         let specs = self.fetch_refspecs(remote);
-        let rivals = self.rival_refspecs(remote);
-        let is_rivals = |name: &str, claim: usize| {
-            let mut claims = rivals.iter().filter_map(|specs| specs.source_of(name));
-            claims.any(|(rival, _)| rival >= claim)
+        let other_remotes = self.other_remotes_refspecs(remote);
+        let belongs_to_other_remote = |name: &str, specificity: usize| {
+            let mut sources = other_remotes
+                .iter()
+                .filter_map(|specs| specs.source_of(name));
+            sources.any(|(other, _)| other >= specificity)
         };
         let usual = format!("refs/remotes/{remote}/");
         let mut folders = specs.folders();
@@ -133,12 +140,12 @@ impl Remotes<'_> {
                 let name = format!("{folder}{rest}");
                 match (specs.source_of(&name), name.strip_prefix(&usual)) {
                     (_, Some("HEAD")) => {}
-                    (Some((claim, _)), _) if is_rivals(&name, claim) => {}
+                    (Some((specificity, _)), _) if belongs_to_other_remote(&name, specificity) => {}
                     (Some((_, source)), _) => match source.strip_prefix("refs/heads/") {
                         Some(branch) => branches.push((branch.to_owned(), id)),
                         None => tips.others.extend(self.store().local_commit(id)?),
                     },
-                    (None, Some(branch)) if !is_rivals(&name, 0) => {
+                    (None, Some(branch)) if !belongs_to_other_remote(&name, 0) => {
                         let is_kept_elsewhere = specs.destination_of(&full_name(branch)).is_some();
                         let by_hand = (!is_kept_elsewhere).then(|| (branch.to_owned(), id));
                         tips.fetched_by_hand.extend(by_hand);
@@ -160,8 +167,9 @@ impl Remotes<'_> {
         Ok(tips)
     }
 
-    /// The refspecs of remotes at other places, which may write among this one's refs.
-    fn rival_refspecs(&self, remote: &str) -> Vec<Refspecs> {
+    /// The fetch refspecs of remotes with other URLs. Their destinations may overlap with this
+    /// remote's.
+    fn other_remotes_refspecs(&self, remote: &str) -> Vec<Refspecs> {
         let url_of = |name: &str| self.config(&format!("remote.{name}.url"));
         let names = self.gix.remote_names();
         let others = names.iter().map(ToString::to_string);

@@ -1,4 +1,5 @@
-//! Where git would pull a branch from and push it to, and whose work a remote's branch holds.
+//! Works out where git would pull a branch from and push it to, and who wrote the commits on a
+//! remote's branch.
 
 use super::tracking::Refspecs;
 use crate::git::subjects::Remotes;
@@ -24,7 +25,8 @@ impl Remotes<'_> {
         })
     }
 
-    /// The remote or URL that `branch` tracks. `.` is this repository, and so no remote.
+    /// The remote or URL that `branch` tracks. The value `.` means this repository, so it gives
+    /// `None`.
     pub fn tracked_remote(&self, branch: &str) -> Option<String> {
         self.config(&format!("branch.{branch}.remote"))
             .filter(|remote| remote != ".")

@@ -7,7 +7,7 @@ use crate::support::paths;
 /// A repository's address, without scheme, user, port, `.git` or case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
-    /// Empty for a local path.
+    /// The host name, which is empty for a local path.
     host: String,
     path: String,
     is_ssh: bool,
@@ -28,7 +28,8 @@ impl Place {
             ("", Some((host, path))) => Self::remote(host, path, true),
             ("" | "file", _) => {
                 let path = root.join(from_drive(address));
-                // git tries the suffix only second: `app` and `app.git` can lie side by side.
+                // git tries the path without `.git` first, and `app` and `app.git` can be different
+                // repositories in one folder.
                 let suffixed = || paths::real(Path::new(&format!("{}.git", path.display())));
                 let path = match paths::real(&path).or_else(|_| suffixed()) {
                     Ok(real) if !real.ends_with(".git") => real.to_string_lossy().into_owned(),
@@ -49,7 +50,7 @@ impl Place {
         }
     }
 
-    /// Reads a policy's `identity`: a URL, or just `host/path`.
+    /// Parses a policy's `identity`, which is either a URL or just `host/path`.
     pub fn of_identity(identity: &str, root: &Path) -> Self {
         match identity.trim().split_once('/') {
             Some((host, path)) if !host.contains(':') && !host.trim_matches('.').is_empty() => {
@@ -87,7 +88,8 @@ impl Place {
             && (self.host == other.host || self.is_alias_of(other) || other.is_alias_of(self))
     }
 
-    /// People with two accounts reach `github.com` as `github-work` or `github.com-work`.
+    /// Whether this host looks like an SSH alias of the other. People with two accounts reach
+    /// `github.com` as `github-work` or `github.com-work`.
     fn is_alias_of(&self, other: &Self) -> bool {
         let name = other.host.split('.').next().unwrap_or_default();
         let rest = self.host.strip_prefix(&other.host);
@@ -100,7 +102,7 @@ impl Place {
     }
 }
 
-/// `file:///C:/app` has a slash before the drive.
+/// Removes the slash that comes before the drive letter in `file:///C:/app`.
 fn from_drive(address: &str) -> &str {
     match address.as_bytes() {
         [b'/', _, b':', ..] if cfg!(windows) => &address[1..],

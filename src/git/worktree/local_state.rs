@@ -1,5 +1,5 @@
-//! What a clone keeps beside its branches: linked worktrees, stashes, reflogs, other refs, Git LFS
-//! objects, and the trace of a fetch.
+//! Reads the state that exists only in one clone: linked worktrees, stashes, reflogs, Git LFS
+//! objects and the time of the last fetch.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,7 +24,7 @@ const BRANCHES_IN_USE: [&str; 4] = [
     "BISECT_START",
 ];
 
-/// A linked worktree as its repository knows it. Its folder need not be there.
+/// A linked worktree that is registered in the repository. Its folder may no longer exist.
 pub struct Linked {
     pub folder: PathBuf,
     pub git_dir: PathBuf,
@@ -45,7 +45,8 @@ impl LocalState<'_> {
         .collect()
     }
 
-    /// The repository as a linked worktree sees it, without a look at that worktree's folder.
+    /// Opens the repository from the point of view of a linked worktree, without accessing that
+    /// worktree's folder.
     pub fn open_linked(&self, git_dir: &Path) -> Result<Repo> {
         let what = format!("the worktree in {}", git_dir.display());
         let mut all = self.gix.worktrees().reading(&what)?.into_iter();
@@ -59,7 +60,7 @@ impl LocalState<'_> {
         )
     }
 
-    /// The branches that the operation under way in this worktree depends on.
+    /// The branches that a rebase or bisection in progress in this worktree depends on.
     pub fn branches_in_use(&self) -> Result<Vec<String>> {
         let mut names = Vec::new();
         for file in BRANCHES_IN_USE {
@@ -82,7 +83,8 @@ impl LocalState<'_> {
         Ok(stashes)
     }
 
-    /// Where an existing ref has pointed, with the message of each move, newest first.
+    /// The reflog of an existing ref: each id that it has pointed at, with the entry's message,
+    /// newest first.
     pub fn reflog(&self, name: &str) -> Result<Vec<(ObjectId, String)>> {
         let log = if self.refs().uses_reftable() {
             let format = "--format=- %H -%x09%gs";

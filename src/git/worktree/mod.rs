@@ -1,4 +1,5 @@
-//! Reads what a clone has beside its commits: the index, the files on disk and the other worktrees.
+//! Reads the parts of a clone that are not commits: the index, the files on disk and the other
+//! worktrees.
 
 pub mod content;
 pub mod filters;

@@ -1,4 +1,5 @@
-//! Opens the repositories that a policy or a search names, without waiting on a special file.
+//! Opens a repository that a policy names or a search found, without blocking on a special file
+//! such as a FIFO.
 
 use std::path::{Path, PathBuf};
 
@@ -17,8 +18,8 @@ const OPENED_FIRST: [&str; 9] = [
 ];
 
 impl Repo {
-    /// Opening a FIFO waits for a writer, in gix as in git. This looks at the files that both
-    /// open first.
+    /// Fails if one of the files that gix and git open first is a special file. Both would
+    /// otherwise block on a FIFO until something writes to it.
     pub fn refuse_special_files(folder: &Path) -> Result<()> {
         let is_special = |path: &PathBuf| {
             path.metadata()
@@ -33,7 +34,8 @@ impl Repo {
         })
     }
 
-    /// The nearest worktree that holds `path`, which has no links in it, and the path within that.
+    /// Opens the innermost worktree that contains `path`, and returns it with the path relative to
+    /// its root. `path` must not contain symbolic links.
     pub fn around(path: &Path) -> Result<Option<(Self, PathBuf)>> {
         let Some(top) = path.ancestors().find(|top| top.join(".git").exists()) else {
             return Ok(None);

@@ -11,7 +11,7 @@ const MAX_ARTIFACTS: usize = 1000;
 
 pub struct ArtifactFile {
     pub path: PathBuf,
-    /// With the pattern's start as it is written, since a variable may hold a secret.
+    /// The path for messages. Variables in it are not expanded, because they may contain secrets.
     pub shown: String,
 }
 
@@ -24,7 +24,8 @@ impl ArtifactFile {
     }
 }
 
-/// A pattern that matches nothing is a finding. The file of sums is no artifact.
+/// Finds the files that `patterns` match, except the checksum file `sums`. A pattern that matches
+/// nothing is reported as a finding.
 pub fn all(
     context: &Context<'_>,
     patterns: &[String],

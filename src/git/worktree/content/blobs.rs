@@ -1,4 +1,4 @@
-//! The id that `git add` would give a file.
+//! Computes the blob id that `git add` would give a file, without writing the blob.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -33,7 +33,7 @@ pub(in crate::git) struct Blobs<'a> {
 
 /// What a file's attributes ask for, beyond line endings and `ident`.
 #[derive(Clone, Copy)]
-struct Treatment<'a> {
+struct Conversions<'a> {
     filter: Option<&'a Filter>,
     is_lfs: bool,
     is_encoded: bool,
@@ -59,7 +59,7 @@ impl<'a> Blobs<'a> {
         })
     }
 
-    fn treatment(&mut self, path: &BStr) -> Result<Treatment<'a>> {
+    fn conversions(&mut self, path: &BStr) -> Result<Conversions<'a>> {
         let attributes = self.attributes.at_entry(path, None, &self.objects);
         let attributes = attributes.map_err(unreadable(path))?;
         attributes.matching_attributes(&mut self.wanted);
@@ -69,22 +69,23 @@ impl<'a> Blobs<'a> {
             _ => None,
         };
         let filter = name.as_deref().and_then(|name| self.filters.named(name));
-        Ok(Treatment {
+        Ok(Conversions {
             filter,
             is_lfs: filter.map_or(name.as_deref() == Some("lfs"), Filter::is_lfs),
             is_encoded: states.next().is_some_and(|s| s != StateRef::Unspecified),
         })
     }
 
-    /// The filter that git would pass the file through first. LFS's is imitated, and so is none.
+    /// The clean filter that git would run on the file. This is `None` for Git LFS, whose pointers
+    /// are computed here instead.
     pub fn filter_of(&mut self, path: &BStr) -> Result<Option<&'a Filter>> {
-        let treatment = self.treatment(path)?;
-        Ok(treatment.filter.filter(|_| !treatment.is_lfs))
+        let conversions = self.conversions(path)?;
+        Ok(conversions.filter.filter(|_| !conversions.is_lfs))
     }
 
     /// Whether `git add` would store a pointer in the file's place.
     pub fn goes_to_lfs(&mut self, path: &BStr) -> Result<bool> {
-        Ok(self.treatment(path)?.filter.is_some_and(Filter::is_lfs))
+        Ok(self.conversions(path)?.filter.is_some_and(Filter::is_lfs))
     }
 
     pub fn of_link(&self, path: &BStr, file: &Path) -> Result<ObjectId> {
@@ -92,16 +93,17 @@ impl<'a> Blobs<'a> {
         self.store.id_of(ObjectKind::Blob, &link_blob(&target))
     }
 
-    /// `file` is the regular file at `path`, and `staged` is its blob in the index. No filter runs.
+    /// Hashes `file`, the regular file at `path`, without running a filter. `staged` is its blob in
+    /// the index.
     pub fn of(&mut self, path: &BStr, file: &Path, staged: Option<ObjectId>) -> Result<ObjectId> {
-        let treatment = self.treatment(path)?;
-        let is_active = treatment.filter.is_some();
-        if treatment.is_lfs
+        let conversions = self.conversions(path)?;
+        let is_active = conversions.filter.is_some();
+        if conversions.is_lfs
             && let Some(id) = lfs_blob(&self.store, path, file, staged, is_active)?
         {
             return Ok(id);
         }
-        if treatment.is_encoded {
+        if conversions.is_encoded {
             let content = std::fs::read(file).map_err(unreadable(path))?;
             return self.of_content(path, &content, staged);
         }
@@ -110,7 +112,7 @@ impl<'a> Blobs<'a> {
         self.convert(path, source, size, staged)
     }
 
-    /// The same for content that is in memory, such as a filter's output.
+    /// Hashes content that is already in memory, such as a filter's output.
     pub fn of_content(
         &mut self,
         path: &BStr,
@@ -118,12 +120,12 @@ impl<'a> Blobs<'a> {
         staged: Option<ObjectId>,
     ) -> Result<ObjectId> {
         let own = self.convert(path, content, content.len() as u64, staged);
-        let treatment = self.treatment(path)?;
-        if !treatment.is_encoded || own.as_ref().is_ok_and(|id| Some(*id) == staged) {
+        let conversions = self.conversions(path)?;
+        if !conversions.is_encoded || own.as_ref().is_ok_and(|id| Some(*id) == staged) {
             return own;
         }
-        // Only git knows the encodings that its iconv does.
-        self.filters.hash_without(treatment.filter, path, content)
+        // Ask git, because its iconv may support encodings that gix does not.
+        self.filters.hash_without(conversions.filter, path, content)
     }
 
     fn convert(
@@ -163,7 +165,7 @@ impl<'a> Blobs<'a> {
     }
 }
 
-/// The pointer that stands for a file, or `None` where git stores the file itself.
+/// The id of the LFS pointer for a file, or `None` if git would store the file itself.
 fn lfs_blob(
     store: &Store,
     path: &BStr,

@@ -1,4 +1,5 @@
-//! Narrows a tree to the inputs, and hashes what is left.
+//! Hashes the part of a tree that belongs to a check's inputs. The hashes are stored in records, so
+//! the way in which they are computed must not change.
 
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -9,14 +10,16 @@ use crate::git::objects::limits::{MAX_HASHED_ENTRIES, check_depth};
 use crate::git::objects::tree::{self, Entry};
 use crate::git::{EntryKind, Error, IdMap, ObjectId, ObjectKind, Result, Store};
 
-/// Modes that git never uses. They keep a list of differences from reading as content.
+/// git never uses these modes, so a tree that lists differences cannot have the same id as a tree
+/// of real content.
 const REMOVED: &str = "0";
 const DIFFERENCES: &str = "1";
 
-/// Some inputs, described by how they differ from those of a committed tree.
+/// Identifies a set of inputs by how they differ from the inputs in a committed tree.
 ///
-/// A pattern such as `*.rs` can match anywhere, so its digest takes a walk of the whole tree.
-/// Testing a commit against an anchor enters only the folders that have changed.
+/// A pattern such as `*.rs` can match anywhere, so computing its digest walks the whole tree.
+/// Comparing a commit with an anchor is faster, because it enters only the folders that have
+/// changed.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Anchor {
     pub tree: ObjectId,
@@ -24,14 +27,15 @@ pub struct Anchor {
 }
 
 impl Anchor {
-    /// The inputs were those of the tree itself.
+    /// Whether the inputs were exactly those in the tree.
     pub fn is_exact(&self) -> bool {
         self.difference.is_empty_tree()
     }
 }
 
 impl Store {
-    /// The digest of the inputs in the tree `root`. With none, it is the empty tree.
+    /// The digest of the inputs in the tree `root`. If there are none, it is the id of the empty
+    /// tree.
     pub fn digest(&self, root: ObjectId, selection: &Selection) -> Result<ObjectId> {
         if selection.share_of(b"") == FolderShare::Whole {
             return Ok(root);
@@ -45,7 +49,8 @@ impl Store {
         .root(None, root)
     }
 
-    /// Whether `root` holds the anchored inputs. Without the anchor's tree, that cannot be told.
+    /// Whether the tree `root` has the inputs that `anchor` identifies. Returns false if the
+    /// anchor's tree is not in this repository.
     pub fn holds(&self, root: ObjectId, selection: &Selection, anchor: Anchor) -> bool {
         self.has(anchor.tree)
             && self
@@ -73,7 +78,7 @@ struct DigestWalk<'a> {
     store: &'a Store,
     selection: &'a Selection,
     unwritten: &'a DigestTrees,
-    /// The mode under which a folder that is only partly input is listed.
+    /// The mode that is written for a folder of which only some files are inputs.
     partial_mode: &'static str,
     path: Vec<u8>,
     entries_seen: usize,
@@ -113,7 +118,8 @@ impl<'a> DigestWalk<'a> {
         })
     }
 
-    /// The id of a tree of the inputs that differ between two folders, if any do.
+    /// Hashes a tree that lists the inputs which differ between two folders. Returns `None` if none
+    /// differ.
     fn folder(
         &mut self,
         old: Option<ObjectId>,
@@ -160,7 +166,8 @@ impl<'a> DigestWalk<'a> {
         ))
     }
 
-    /// Adds one name to `kept`, if its inputs differ. Either both sides are folders, or neither.
+    /// Appends one entry to `kept` if its inputs differ. If both sides exist, either both are
+    /// folders or neither is.
     fn entry(
         &mut self,
         old: Option<Entry<'_>>,

@@ -1,4 +1,4 @@
-//! Lists the inputs in a worktree: what `git add --all` would stage of them.
+//! Lists a check's input files in a worktree, with the ids that `git add --all` would give them.
 
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,14 +20,15 @@ use crate::git::{
 
 pub(super) struct Input {
     pub node: Node,
-    /// Tells that a file was written, even if with its old content.
+    /// The modification time and inode. They reveal that a file was written, even if its content is
+    /// the same.
     pub written: Option<(stat::Time, u32)>,
     pub is_untracked: bool,
-    /// No commit can be expected to hold this id.
+    /// Whether a commit of the worktree would probably have a different id at this path.
     pub is_uncommittable: bool,
 }
 
-/// The inputs, and the names of the clean filters that were run to tell them.
+/// Returns the inputs, and the names of the clean filters that were run to hash them.
 pub(super) fn list(
     repo: &Repo,
     selection: &Selection,
@@ -36,7 +37,7 @@ pub(super) fn list(
     let view = View::of(repo)?;
     let filters = Filters::of(repo, Duration::MAX);
 
-    let mut scan = Scan {
+    let mut scan = InputCollector {
         repo,
         selection,
         view: &view,
@@ -58,19 +59,19 @@ pub(super) fn list(
     Ok((scan.files, scan.filters_run))
 }
 
-/// What the index says of a path.
+/// A path's entry in the index.
 #[derive(Clone, Copy)]
 struct Staged {
     node: Node,
-    /// The file had this stat when it held `node`, if that can be relied on.
+    /// The file's stat data when it was staged, if a match reliably means that it is unchanged.
     stat: Option<Stat>,
-    /// The file's size then. 0 if it is not known.
+    /// The file's size when it was staged, or 0 if that is not known.
     size: u32,
-    /// A sparse checkout leaves it out, so its absence is no deletion.
+    /// The file is outside the sparse checkout, so its absence from disk is not a deletion.
     is_sparse: bool,
 }
 
-struct Scan<'a> {
+struct InputCollector<'a> {
     repo: &'a Repo,
     selection: &'a Selection,
     view: &'a View,
@@ -78,7 +79,7 @@ struct Scan<'a> {
     scanner: Scanner,
     stat_options: stat::Options,
     files: BTreeMap<BString, Input>,
-    /// Files under a filter that may be as they were staged, each with its staged blob.
+    /// Files that have a clean filter and may be unchanged, each with its staged blob.
     touched: Vec<(&'a Filter, BString, ObjectId)>,
     filters_run: BTreeSet<String>,
 }
@@ -94,7 +95,7 @@ impl Input {
     }
 }
 
-impl<'a> Scan<'a> {
+impl<'a> InputCollector<'a> {
     fn known_status(&self) -> Option<&'a status::Status> {
         self.repo.store().in_memory.status.get()
     }
@@ -106,7 +107,8 @@ impl<'a> Scan<'a> {
             let is_reliable = entry.stage() == Stage::Unconflicted
                 && !entry.flags.contains(Flags::INTENT_TO_ADD)
                 && !entry.stat.is_racy(index.timestamp(), self.stat_options)
-                // git zeroes the size of an entry that it caught changing within one clock tick.
+                // git sets an entry's size to zero if the file changed in the same clock tick as
+                // the index.
                 && (entry.stat.size != 0 || entry.id.is_empty_blob());
             let staged = Staged {
                 node: Node { kind, id: entry.id },
@@ -115,14 +117,14 @@ impl<'a> Scan<'a> {
                 is_sparse: entry.flags.contains(Flags::SKIP_WORKTREE),
             };
             let path = entry.path(index);
-            let is_vouched_for = |status: &status::Status| {
+            let is_known_unchanged = |status: &status::Status| {
                 !(entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
                     && !status.modified.contains(path)
                     && !status.unsettled.values().any(|paths| paths.contains(path))
             };
             match kind {
                 EntryKind::File | EntryKind::Executable
-                    if is_reliable && self.known_status().is_some_and(is_vouched_for) =>
+                    if is_reliable && self.known_status().is_some_and(is_known_unchanged) =>
                 {
                     if self.selection.has_file(path) {
                         self.files
@@ -140,7 +142,8 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    /// A sparse index holds a whole folder as one entry, named with a slash.
+    /// Adds the files of a folder that a sparse index stores as one entry. `folder` ends in a
+    /// slash.
     fn sparse_folder(&mut self, folder: &BStr, id: ObjectId) -> Result<()> {
         let files = self.repo.store().changes(id, &[])?;
         if files.is_abridged {
@@ -165,7 +168,8 @@ impl<'a> Scan<'a> {
         let repo = self.repo;
         let worktrees = LazyCell::new(|| repo.worktrees().unwrap_or_default());
         for (path, is_repository) in self.untracked_paths()? {
-            // Coding agents keep their own worktrees below the top, and no commit will hold one.
+            // Coding agents create linked worktrees inside the main one, and those are never
+            // committed.
             let folder = || gix::path::realpath(repo.root().join(path.to_path_lossy()));
             if is_repository && folder().is_ok_and(|folder| worktrees.contains(&folder)) {
                 continue;
@@ -177,7 +181,7 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    /// Each with whether it is a repository.
+    /// Lists the untracked paths, each with whether it is a nested repository.
     fn untracked_paths(&self) -> Result<Vec<(BString, bool)>> {
         if let Some(status) = self.known_status() {
             let is_folder = |path: &BString| {
@@ -212,7 +216,8 @@ impl<'a> Scan<'a> {
         Ok(())
     }
 
-    /// Runs the filters that `git status` would. Where one fails, the unfiltered content stands.
+    /// Runs the clean filters that `git status` would run. If one fails, the file keeps the id of
+    /// its unfiltered content.
     fn filter_touched(&mut self, filters: &Filters) {
         let touched = std::mem::take(&mut self.touched);
         let ran = filters.clean(&touched, |(_, path, staged), content| {
@@ -285,9 +290,10 @@ impl<'a> Scan<'a> {
         }))
     }
 
-    /// The commit that is checked out in `folder`. Where its tracked files differ from that
-    /// commit, their own digest stands in, so that what ran is never credited to the commit.
-    /// `ignore = dirty` quiets `git status`, but the command still reads those files.
+    /// Returns the commit that is checked out in `folder`, and whether its tracked files have
+    /// changes. If they do, their digest is returned in place of the commit, so that a result is
+    /// never attributed to code that did not run. `ignore = dirty` is not honoured, because the
+    /// check's command still reads those files.
     fn submodule(&mut self, folder: &Path) -> Result<Option<(ObjectId, bool)>> {
         let Some((submodule, head)) = scan::nested_repository(folder)? else {
             return Ok(None);

@@ -1,7 +1,7 @@
-//! The content of a worktree or a commit, as git would store it.
+//! Computes a digest of a check's input files, in a worktree or in a commit.
 //!
-//! The digest of some inputs is the id that a tree of those files alone would have. A worktree and
-//! the commit that is later made from it therefore agree, and nothing has to be written.
+//! The digest is the id that a tree containing only those files would have. A worktree and a commit
+//! that is later made from it therefore have the same digest, and nothing has to be written.
 
 pub(in crate::git) mod blobs;
 mod digest;

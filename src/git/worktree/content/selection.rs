@@ -1,4 +1,5 @@
-//! Which paths are inputs, and which folders can be taken or left without a look inside.
+//! Decides which paths are inputs of a check, and which folders can be included or skipped as a
+//! whole.
 
 use crate::support::glob::Glob;
 use crate::support::patterns::Patterns;
@@ -26,7 +27,7 @@ fn any_matches(globs: &[Glob], path: &[u8]) -> bool {
     globs.iter().any(|glob| glob.matches(path))
 }
 
-/// How much of a folder is input.
+/// How many of a folder's files are inputs.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum FolderShare {
     Nothing,
@@ -69,13 +70,14 @@ impl Selection {
             && !any_matches(&self.outputs, path)
     }
 
-    /// Whether this file is no input while it is untracked.
+    /// Whether this file counts as an input only if it is tracked.
     pub(super) fn needs_tracking(&self, path: &[u8]) -> bool {
         any_matches(&self.scratch, path)
             || any_matches(&self.scripts, path) && !self.names(path, false)
     }
 
-    /// A submodule's files are not in this repository, so it counts if any of them could.
+    /// Whether a submodule is an input. Its files are not in this repository, so it is one if any
+    /// file inside it could match.
     pub(super) fn has_submodule(&self, path: &[u8]) -> bool {
         self.share_of(path) != FolderShare::Nothing
     }
@@ -90,7 +92,7 @@ impl Selection {
         }
     }
 
-    /// The patterns that name none of these paths, and whether any other pattern is left.
+    /// Returns the patterns that match none of `paths`, and whether any pattern matches something.
     /// Each path comes with whether it is a submodule.
     pub(super) fn idle_patterns<'p>(
         &self,

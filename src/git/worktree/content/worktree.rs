@@ -1,4 +1,4 @@
-//! The inputs in a worktree, and their digest.
+//! Takes a snapshot of a check's inputs in a worktree, and compares two such snapshots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -23,9 +23,9 @@ pub struct Content {
 #[derive(Default)]
 pub struct Drift {
     pub created: Vec<BString>,
-    /// Removed files too.
+    /// Files that were modified or removed.
     pub changed: Vec<BString>,
-    /// Written, though their content is as before.
+    /// Files that were written again with the same content.
     pub rewritten: Vec<BString>,
 }
 

@@ -1,6 +1,8 @@
-//! The programs that git's configuration names for files: kept off, or run as git would run them.
+//! Runs clean filters as git would, and turns off the other external programs that git's
+//! configuration names for files.
 //!
-//! gix can run filters too, but with no deadline, and it takes a failure for "no change needed".
+//! gix can run filters too, but it has no timeout, and it treats a failed filter as one that
+//! changed nothing.
 
 mod protocol;
 
@@ -14,14 +16,14 @@ use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Repo, Result};
 use crate::support::process::{self, Bounds, Finished};
 use crate::support::text::redact_and_shorten;
 
-/// A filter has this long, and more for each file and each MiB that it is given.
-const PATIENCE: Duration = Duration::from_secs(10);
-const PATIENCE_A_FILE: Duration = Duration::from_millis(200);
-const PATIENCE_A_MIB: Duration = Duration::from_secs(1);
-/// What a `process` filter is given at once, since all of it is held in memory.
+/// The base timeout of a filter. It is extended for each file and each MiB of input.
+const BASE_TIMEOUT: Duration = Duration::from_secs(10);
+const TIMEOUT_PER_FILE: Duration = Duration::from_millis(200);
+const TIMEOUT_PER_MIB: Duration = Duration::from_secs(1);
+/// The most that a `process` filter is given at once, because a whole batch is kept in memory.
 const BATCH_FILES: usize = 200;
 const BATCH_BYTES: usize = 64 << 20;
-/// How much more than it was given a filter may write.
+/// The number of bytes that a filter may write beyond twice the size of its input.
 const MAX_GROWTH_BYTES: u64 = 1 << 30;
 
 pub(in crate::git) struct Filter {
@@ -31,15 +33,16 @@ pub(in crate::git) struct Filter {
 }
 
 enum FilterProgram {
-    /// Started for each file.
+    /// A `clean` command, which is started once for each file.
     Clean(String),
-    /// Started once for many files.
+    /// A `process` command, which is started once for many files.
     Process(String),
     Missing,
 }
 
 impl Filter {
-    /// LFS's filter stores each file that it is shown, so it never runs, under whatever name.
+    /// Whether this is the Git LFS filter, under any name. It is never run, because it writes every
+    /// file that it cleans to the LFS store.
     pub fn is_lfs(&self) -> bool {
         let runs_lfs = |text: &str| text.contains("git-lfs") || text.contains("git lfs ");
         self.name == "lfs"
@@ -47,10 +50,11 @@ impl Filter {
     }
 }
 
-/// A file's content after its filter, or why there is none.
+/// A file's content after filtering, or the reason why filtering failed.
 pub(in crate::git) type Cleaned = std::result::Result<Vec<u8>, String>;
 
-/// The clean filters of the user's configuration. Attributes can only choose among them.
+/// The clean filters that git's configuration defines. Attributes can select one of them, but
+/// cannot define one.
 pub(in crate::git) struct Filters {
     filters: Vec<Filter>,
     root: PathBuf,
@@ -68,7 +72,7 @@ impl Filters {
         let filter = |name: String| {
             let key = |key| format!("filter.{name}.{key}");
             let is_required = config.boolean(key("required").as_str()) == Some(true);
-            // Even an empty `process` takes the place of `clean`.
+            // `process` overrides `clean`, even if it is empty.
             let program = match (repo.config(&key("process")), repo.config(&key("clean"))) {
                 (Some(text), _) if !text.is_empty() => FilterProgram::Process(text),
                 (None, Some(text)) if !text.is_empty() => FilterProgram::Clean(text),
@@ -107,7 +111,7 @@ impl Filters {
         let mut started = BTreeSet::new();
         for files in by_filter.into_values() {
             let filter = files[0].0;
-            let blame = |what: String| format!("the filter {} {what}", filter.name);
+            let with_filter_name = |what: String| format!("the filter {} {what}", filter.name);
             let most = match filter.program {
                 FilterProgram::Process(_) => BATCH_FILES,
                 _ => 1,
@@ -134,17 +138,19 @@ impl Filters {
                 }
                 match self.run(filter, contents) {
                     Ok(results) => (batch.into_iter().zip(results))
-                        .for_each(|(file, result)| take(file, result.map_err(blame))),
-                    // Nobody waits twice for a filter that hangs.
+                        .for_each(|(file, result)| take(file, result.map_err(with_filter_name))),
+                    // The filter as a whole failed, perhaps by timing out, so it is not run for the
+                    // remaining files.
                     Err(what) => (batch.into_iter().chain(&mut files))
-                        .for_each(|file| take(file, Err(blame(what.clone())))),
+                        .for_each(|file| take(file, Err(with_filter_name(what.clone())))),
                 }
             }
         }
         started
     }
 
-    /// One result for each file, or what is wrong with the filter as a whole.
+    /// Runs the filter, and returns one result for each file. An error means that the filter as a
+    /// whole failed.
     fn run(
         &self,
         filter: &Filter,
@@ -188,15 +194,15 @@ impl Filters {
         let command = Command::try_from(prepared.with_shell());
         let mut command = command.map_err(|error| format!("could not be started: {error}"))?;
         process::clear_repository_variables(&mut command);
-        // A filter may ask git, which must find this repository and leave its index alone.
+        // A filter may run git, which must find this repository and must not refresh its index.
         command
             .current_dir(&self.root)
             .env("GIT_OPTIONAL_LOCKS", "0");
-        self.aim(&mut command);
+        self.set_repository(&mut command);
         Ok(command)
     }
 
-    fn aim(&self, command: &mut Command) {
+    fn set_repository(&self, command: &mut Command) {
         if !self.root.join(".git").exists() {
             command
                 .env("GIT_DIR", &self.git_dir)
@@ -210,17 +216,18 @@ impl Filters {
         input: Vec<u8>,
         files: usize,
     ) -> std::result::Result<Finished, String> {
-        let patience = PATIENCE
-            + PATIENCE_A_FILE * files.saturating_sub(1) as u32
-            + PATIENCE_A_MIB * (input.len() >> 20) as u32;
+        let allowed = BASE_TIMEOUT
+            + TIMEOUT_PER_FILE * files.saturating_sub(1) as u32
+            + TIMEOUT_PER_MIB * (input.len() >> 20) as u32;
         let bounds = Bounds {
-            timeout: patience.min(self.timeout),
+            timeout: allowed.min(self.timeout),
             max_output: 2 * input.len() as u64 + MAX_GROWTH_BYTES,
         };
         process::run(command, input, bounds).map_err(|error| error.to_string())
     }
 
-    /// The id that git gives `content` at `path`, with every conversion but its filter.
+    /// Asks git for the blob id of `content` at `path`, with every conversion applied except
+    /// `filter`.
     pub fn hash_without(
         &self,
         filter: Option<&Filter>,
@@ -228,7 +235,7 @@ impl Filters {
         content: &[u8],
     ) -> Result<ObjectId> {
         let mut git = git_in(&self.root);
-        self.aim(&mut git);
+        self.set_repository(&mut git);
         if let Some(Filter { name, .. }) = filter {
             for setting in ["clean=", "process=", "required=false"] {
                 git.args(["-c", &format!("filter.{name}.{setting}")]);
@@ -249,7 +256,7 @@ impl Filters {
     }
 }
 
-/// The text of a `clean` command, in which `%f` is the path and `%%` a percent sign.
+/// Expands a `clean` command: `%f` becomes the quoted path, and `%%` a percent sign.
 fn with_path(text: &str, path: &BStr) -> Vec<u8> {
     let quoted = [b"'", &path.replace("'", r"'\''")[..], b"'"].concat();
     let parts = text
@@ -259,7 +266,8 @@ fn with_path(text: &str, path: &BStr) -> Vec<u8> {
 }
 
 impl Repo {
-    /// The repository without its filters and drivers. Git LFS, for one, writes when it runs.
+    /// Returns the repository with its filters and its merge and diff drivers removed from the
+    /// configuration. Some of them, such as Git LFS, write files when they run.
     pub(in crate::git) fn without_external_programs(&self) -> gix::Result<gix::Repository> {
         let mut repo = self.gix.clone();
         let mut config = repo.config_snapshot_mut();

@@ -1,5 +1,5 @@
-//! git's protocol for a long-running filter. All requests are written at once, so that the filter
-//! can be run like any other bounded command.
+//! Speaks git's protocol for long-running filters. All requests are written at once, so that the
+//! filter can be run like any other command with a timeout.
 
 use std::io;
 
@@ -35,11 +35,12 @@ fn write_list(
     encode::flush_to_write(stream).map(drop)
 }
 
-/// What a filter wrote, and has not been read yet.
+/// The part of a filter's output that has not been parsed yet.
 pub struct Replies<'a>(pub &'a [u8]);
 
 impl<'a> Replies<'a> {
-    /// Reads the greeting. `None` if it is none.
+    /// Reads the handshake, and returns whether the filter can clean. Returns `None` if the
+    /// handshake is invalid.
     pub fn can_clean(&mut self) -> Option<bool> {
         let has = |list: &[&[u8]], line: &str| list.iter().any(|own| own.trim() == line.as_bytes());
         let greeting = self.list()?;
@@ -47,7 +48,7 @@ impl<'a> Replies<'a> {
         Some(has(&self.list()?, "capability=clean"))
     }
 
-    /// Reads the answer for the next file. `None` unless it succeeded.
+    /// Reads the cleaned content of the next file. Returns `None` if the filter failed on it.
     pub fn content(&mut self) -> Option<Vec<u8>> {
         self.succeeded(false)?;
         let content = self.list()?.concat();
@@ -55,14 +56,15 @@ impl<'a> Replies<'a> {
         Some(content)
     }
 
-    /// Reads a status. A list that gives none leaves it as it `was`.
+    /// Reads a status list, and returns `Some` for success. If the list has no status, the earlier
+    /// status `was` still applies.
     fn succeeded(&mut self, was: bool) -> Option<()> {
         let mut lines = self.list()?.into_iter().rev();
         let status = lines.find_map(|line| line.trim().strip_prefix(b"status="));
         status.map_or(was, |word| word == b"success").then_some(())
     }
 
-    /// The packets up to the next flush.
+    /// Reads the packets up to the next flush packet.
     fn list(&mut self) -> Option<Vec<&'a [u8]>> {
         let mut packets = Vec::new();
         loop {

@@ -1,5 +1,5 @@
-//! The commit that could be made of the index or of the worktree. It can be read like any other,
-//! but lives in memory only.
+//! Builds the commit that would be made from the index or the worktree. It can be read like any
+//! other commit, but exists only in memory.
 
 pub(super) mod index;
 mod worktree;
@@ -12,7 +12,8 @@ use crate::git::objects::encode::tree_of_files;
 use crate::git::subjects::WorkingTree;
 use crate::git::{BString, Node, ObjectId, ObjectKind, Result, Store};
 
-/// Files by path, which is git's order. A sparse index names a whole folder, with a slash.
+/// Files sorted by path, which is git's order. A path that ends in a slash is a whole folder from a
+/// sparse index.
 type NodesByPath = BTreeMap<BString, Node>;
 
 impl WorkingTree<'_> {
@@ -30,7 +31,7 @@ impl WorkingTree<'_> {
         Ok(parents)
     }
 
-    /// A commit of `tree` that is dated just after its parents.
+    /// Creates an in-memory commit of `tree`, dated one second after its newest parent.
     pub fn commit_in_memory(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<ObjectId> {
         let (mut text, mut time) = (format!("tree {tree}\n"), 0);
         for parent in parents {

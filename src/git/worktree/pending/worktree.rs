@@ -1,4 +1,5 @@
-//! What `git add --all` and `git commit` would make of the worktree.
+//! Builds, in memory, the commit that `git add --all` and `git commit` would make from the
+//! worktree.
 
 use std::fs::File;
 use std::path::Path;
@@ -16,24 +17,25 @@ use crate::git::{
 };
 use crate::support::files;
 
-const TIME_FOR_A_FILTER: Duration = Duration::from_secs(10);
-/// Converting line endings loads a file whole, so a larger one counts as it is on disk.
+const FILTER_TIMEOUT: Duration = Duration::from_secs(10);
+/// Converting line endings loads the whole file into memory, so a larger file is used unconverted.
 const MAX_CONVERTED_BYTES: u64 = 16 << 20;
 
 impl WorkingTree<'_> {
-    /// `None` when nothing differs from HEAD. Files stay on disk until a rule asks for them.
+    /// Builds the commit, or returns `None` if nothing differs from HEAD. File contents are not
+    /// kept in memory, but read from disk when a rule needs them.
     pub fn commit_of_worktree(&self) -> Result<Option<ObjectId>> {
         let parents = self.next_parents()?;
         let head = match parents.first() {
             Some(head) => *head,
             None => self.commit_in_memory(ObjectId::empty_tree(self.store().hash()), &[])?,
         };
-        let status = self.status(head, TIME_FOR_A_FILTER)?;
+        let status = self.status(head, FILTER_TIMEOUT)?;
         let status = self.store().in_memory.status.get_or_init(|| status);
         if status.paths().is_empty() && status.unsettled.is_empty() {
             return Ok(None);
         }
-        let (view, filters) = (View::of(self)?, Filters::of(self, TIME_FOR_A_FILTER));
+        let (view, filters) = (View::of(self)?, Filters::of(self, FILTER_TIMEOUT));
 
         let mut disk = WorktreeFiles {
             repo: self,
@@ -81,7 +83,8 @@ impl WorktreeFiles<'_> {
             let target = std::fs::read_link(&file).map_err(unreadable(path))?;
             store.insert_one_in_memory(ObjectKind::Blob, link_blob(&target))?
         } else if self.blobs.filter_of(path)?.is_some() {
-            // A filter may encrypt or strip it, so what is on disk says nothing of the commit.
+            // A clean filter may encrypt or strip the file, so the content on disk does not show
+            // what would be committed.
             return Ok(staged);
         } else {
             let staged = staged.filter(|node| node.kind.is_blob());
@@ -121,7 +124,8 @@ impl WorktreeFiles<'_> {
             )
             .reading(&path.to_str_lossy())?
         } else {
-            // It is no tracked file that was moved, so any id of its own will do.
+            // No tracked file has this size, so this is not a moved file. Any unique id will do,
+            // which saves hashing a large file.
             store.id_of(ObjectKind::Tag, path)?
         };
         if !store.has(id) {

@@ -1,4 +1,4 @@
-//! What a worktree holds beyond its HEAD: what `git status` says, without refreshing the index.
+//! Computes what `git status` reports, without refreshing the index on disk.
 
 mod staged;
 mod submodules;
@@ -24,22 +24,23 @@ use crate::git::{BStr, BString, ObjectId, Result};
 use crate::model::vocabulary::Named;
 use view::View;
 
-/// The fact of a check that lists the clean filters which it ran.
+/// The name of the fact under which a check lists the clean filters that it ran.
 pub const FILTERS_FACT: &str = "filters_run";
 
 #[derive(Debug, Default)]
 pub struct Status {
     pub staged: BTreeSet<BString>,
     pub modified: BTreeSet<BString>,
-    /// A folder that is wholly untracked stands for its files.
+    /// The untracked paths. A folder with no tracked files is listed instead of its contents.
     pub untracked: BTreeSet<BString>,
-    /// The same, file by file.
+    /// Every untracked file, including those inside untracked folders.
     pub untracked_files: Vec<BString>,
-    /// Files that may or may not have changed, by the reason why that is not known.
+    /// Files that could not be compared with the index, grouped by the reason.
     pub unsettled: BTreeMap<String, BTreeSet<BString>>,
     /// The names of the clean filters that were started.
     pub filters_run: BTreeSet<String>,
-    /// `git stash` would refuse, or leave some of it: a conflict, `add -N`, or another repository.
+    /// Whether `git stash` would fail or leave changes behind, because of a conflict, `git add -N`
+    /// or a nested repository.
     pub resists_stash: bool,
 }
 
@@ -50,7 +51,7 @@ impl Status {
     }
 }
 
-/// A git command that waits to be continued or aborted.
+/// A git operation that is waiting to be continued or aborted.
 #[derive(
     Clone,
     Copy,
@@ -93,7 +94,8 @@ impl WorkingTree<'_> {
             Some(InProgress::Revert | InProgress::RevertSequence) => Some(Operation::Revert),
             None if is_picking("CHERRY_PICK_HEAD")? => Some(Operation::CherryPick),
             None if is_picking("REVERT_HEAD")? => Some(Operation::Revert),
-            // Between two commits of a series, only the list of the rest is left.
+            // Between two commits of a cherry-pick or revert series, only the todo list shows that
+            // it is in progress.
             None => match std::fs::read(self.git_dir().join("sequencer/todo")) {
                 Ok(rest) if rest.starts_with(b"revert") => Some(Operation::Revert),
                 Ok(_) => Some(Operation::CherryPick),
@@ -115,7 +117,7 @@ impl WorkingTree<'_> {
             .is_ok_and(|found| found.is_excluded()))
     }
 
-    /// For each path of a file, whether it is ignored here and not tracked.
+    /// For each file path, whether it is both untracked and ignored in this worktree.
     pub fn would_ignore(&self, paths: &[BString]) -> Result<Vec<bool>> {
         let index = self.gix.index_or_empty().reading("the index")?;
         let repo = self.with_rule_files()?;
@@ -138,12 +140,14 @@ impl WorkingTree<'_> {
         config.boolean("status.showUntrackedFiles") == Some(false)
     }
 
-    /// How the index and the files differ from `head`. No filter runs for longer than `timeout`.
+    /// Compares the index and the files on disk with `head`. No filter runs for longer than
+    /// `timeout`.
     pub fn status(&self, head: ObjectId, timeout: Duration) -> Result<Status> {
         self.status_of(head, timeout, true)
     }
 
-    /// The changes to tracked files that show without reading one, and so without any filter.
+    /// Finds the changes to tracked files that can be seen without reading their content. No filter
+    /// runs.
     pub fn plain_changes(&self, head: ObjectId) -> Result<Status> {
         if self.worktree().is_none() {
             return Ok(Status::default());
@@ -151,7 +155,7 @@ impl WorkingTree<'_> {
         let view = View::of(self)?;
         Ok(Status {
             staged: self.staged(view.stored_index(), self.history().tree_of(head)?)?,
-            ..Seen::walk(&view, &view.index_to_walk())?.status
+            ..TrackedChanges::walk(&view, &view.index_to_walk())?.status
         })
     }
 
@@ -176,7 +180,7 @@ impl WorkingTree<'_> {
                 let (gix, index) = (view.gix.clone(), &index);
                 scope.spawn(move || scan::untracked(&gix, index))
             });
-            let seen = Seen::walk(view, &index);
+            let seen = TrackedChanges::walk(view, &index);
             let untracked = listing.map_or(Ok(Vec::new()), |thread| {
                 thread
                     .join()
@@ -198,14 +202,15 @@ impl WorkingTree<'_> {
                 .map(|entry| entry.path(stored).to_owned())
                 .collect(),
         };
-        self.settle_touched(view, &seen.touched, timeout, &mut status)?;
+        self.compare_touched(view, &seen.touched, timeout, &mut status)?;
         self.add_submodules(view.index(), timeout, with_untracked, &mut status)?;
         Ok(status)
     }
 }
 
-/// The first folder on the way to `path` that holds nothing tracked, or else the path. gix would
-/// take a folder for untracked when its tracked files are not on disk.
+/// Returns the outermost parent folder of `path` that contains no tracked file, or else the path
+/// itself. gix can group files like this too, but it treats a folder as untracked when its tracked
+/// files are missing from disk.
 fn outermost_untracked(index: &gix::index::State, path: &[u8]) -> BString {
     let mut ends = memchr::memchr_iter(b'/', path);
     let end = ends.find(|end| index.prefixed_entries(path[..=*end].into()).is_none());
@@ -213,18 +218,18 @@ fn outermost_untracked(index: &gix::index::State, path: &[u8]) -> BString {
 }
 
 #[derive(Default)]
-struct Seen<'index> {
+struct TrackedChanges<'index> {
     status: Status,
-    /// Files of which only the content can tell whether they have changed.
+    /// Files whose timestamps differ from the index, so that their content has to be compared.
     touched: Vec<(&'index BStr, ObjectId)>,
 }
 
-impl<'index> Seen<'index> {
+impl<'index> TrackedChanges<'index> {
     fn walk(view: &View, index: &'index gix::index::State) -> Result<Self> {
         let mut seen = Self::default();
         let options = gix::status::index_worktree::Options {
             dirwalk_options: None,
-            // Starting threads costs more than looking at a few files.
+            // For a small index, starting threads takes longer than checking the files.
             thread_limit: (index.entries().len() < 1000).then_some(1),
             ..Default::default()
         };
@@ -244,7 +249,7 @@ impl<'index> Seen<'index> {
     }
 }
 
-impl<'index> VisitEntry<'index> for Seen<'index> {
+impl<'index> VisitEntry<'index> for TrackedChanges<'index> {
     type ContentChange = SizeHint;
     type SubmoduleStatus = ();
 
@@ -285,7 +290,7 @@ enum SizeHint {
     Inconclusive,
 }
 
-/// Keeps gix from reading any file, and so from running any filter.
+/// Compares files by size only, so that gix never reads one and never runs a filter.
 #[derive(Clone)]
 struct BySize;
 
@@ -307,7 +312,7 @@ impl CompareBlobs for BySize {
     }
 }
 
-/// gix would open each submodule with its filters on, so they are looked at separately.
+/// gix would open each submodule with its filters turned on, so submodules are checked separately.
 #[derive(Clone)]
 struct SkipSubmodules;
 

@@ -1,4 +1,4 @@
-//! Which submodules count as changed.
+//! Decides which submodules `git status` would report as changed.
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -10,7 +10,8 @@ use super::Status;
 use crate::git::subjects::WorkingTree;
 use crate::git::{BStr, BString, ByteSlice, Repo, Result};
 
-/// How much of each submodule's state the user has asked git to overlook.
+/// The settings `submodule.<name>.ignore` and `diff.ignoreSubmodules`, which say what git ignores
+/// in each submodule.
 struct IgnoreRules {
     by_path: HashMap<BString, Ignore>,
     general: Option<Ignore>,

@@ -1,4 +1,4 @@
-//! Compares the content of files whose times have changed with what is staged.
+//! Compares a file's content with the index when its timestamp has changed.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -14,16 +14,16 @@ use crate::git::worktree::scan::{OnDisk, Scanner};
 use crate::git::{BStr, BString, ByteSlice, Error, ObjectId, Result};
 use crate::support::parallel;
 
-const FILES_A_THREAD: usize = 100;
+const FILES_PER_THREAD: usize = 100;
 
-enum Look<'a> {
+enum Comparison<'a> {
     IsChanged(bool),
     Needs(&'a Filter),
 }
 
 impl WorkingTree<'_> {
-    /// Whether these files are on disk just as they are staged, and `git add` would notice an edit.
-    /// No filter runs, so a file that needs one counts only if its very bytes are staged.
+    /// Whether these files on disk match the index, and `git add` would notice an edit to them. No
+    /// filter runs, so a file that has one matches only if its bytes equal the staged blob.
     pub fn are_as_staged(&self, paths: &BTreeSet<&[u8]>) -> Result<bool> {
         let view = View::of(self)?;
         let filters = Filters::of(self, Duration::ZERO);
@@ -45,7 +45,7 @@ impl WorkingTree<'_> {
                 })
             };
             let look = look(&mut scanner, &mut blobs, path, entry.id);
-            if !matches!(look, Ok(Look::IsChanged(false))) && !has_same_bytes() {
+            if !matches!(look, Ok(Comparison::IsChanged(false))) && !has_same_bytes() {
                 return Ok(false);
             }
         }
@@ -64,7 +64,7 @@ impl WorkingTree<'_> {
         Ok(self.is_sparse() || entries.any(|entry| entry.flags.contains(Flags::SKIP_WORKTREE)))
     }
 
-    pub(super) fn settle_touched(
+    pub(super) fn compare_touched(
         &self,
         view: &View,
         touched: &[(&BStr, ObjectId)],
@@ -77,8 +77,8 @@ impl WorkingTree<'_> {
         let scanner = Scanner::new(self)?;
         let filters = Filters::of(self, timeout);
         let mut blobs = Blobs::new(self, view, &filters)?;
-        let threads = parallel::cores().min(touched.len().div_ceil(FILES_A_THREAD));
-        let batches = touched.chunks(FILES_A_THREAD);
+        let threads = parallel::cores().min(touched.len().div_ceil(FILES_PER_THREAD));
+        let batches = touched.chunks(FILES_PER_THREAD);
         let looks = parallel::map(vec![blobs.clone(); threads], batches, |blobs, batch| {
             let mut scanner = scanner.clone();
             let looks = batch
@@ -87,7 +87,7 @@ impl WorkingTree<'_> {
             looks.collect::<Vec<_>>()
         });
 
-        let mut settle =
+        let mut record =
             |path: BString, is_changed: std::result::Result<bool, String>| match is_changed {
                 Ok(false) => {}
                 Ok(true) => drop(status.modified.insert(path)),
@@ -97,9 +97,9 @@ impl WorkingTree<'_> {
         for (&(path, staged), look) in touched.iter().zip(looks.into_iter().flatten()) {
             let path = path.to_owned();
             match look {
-                Ok(Look::Needs(filter)) => filtered.push((filter, path, staged)),
-                Ok(Look::IsChanged(is_changed)) => settle(path, Ok(is_changed)),
-                Err(error) => settle(path, Err(reason(error))),
+                Ok(Comparison::Needs(filter)) => filtered.push((filter, path, staged)),
+                Ok(Comparison::IsChanged(is_changed)) => record(path, Ok(is_changed)),
+                Err(error) => record(path, Err(reason(error))),
             }
         }
         let started = filters.clean(&filtered, |(_, path, staged), content| {
@@ -108,7 +108,7 @@ impl WorkingTree<'_> {
                     .of_content(path.as_bstr(), &content, Some(*staged))
                     .map_err(reason)
             });
-            settle(path.clone(), id.map(|id| id != *staged));
+            record(path.clone(), id.map(|id| id != *staged));
         });
         status.filters_run.extend(started);
         Ok(())
@@ -120,21 +120,22 @@ fn look<'a>(
     blobs: &mut Blobs<'a>,
     path: &BStr,
     staged: ObjectId,
-) -> Result<Look<'a>> {
+) -> Result<Comparison<'a>> {
     let OnDisk::File { file, metadata, .. } = scanner.look(path, None)? else {
-        return Ok(Look::IsChanged(true));
+        return Ok(Comparison::IsChanged(true));
     };
     let id = if metadata.is_symlink() {
         blobs.of_link(path, &file)?
     } else if let Some(filter) = blobs.filter_of(path)? {
-        return Ok(Look::Needs(filter));
+        return Ok(Comparison::Needs(filter));
     } else {
         blobs.of(path, &file, Some(staged))?
     };
-    Ok(Look::IsChanged(id != staged))
+    Ok(Comparison::IsChanged(id != staged))
 }
 
-/// Without the file's name, so that one cause is one reason.
+/// Describes an error without the file's name, so that files that fail for the same cause are
+/// grouped together.
 fn reason(error: Error) -> String {
     match error {
         Error::Unreadable { cause, .. } => format!("it cannot be read: {cause}"),

@@ -1,4 +1,5 @@
-//! All that would go with a worktree's folder, which is more than `git status` shows.
+//! Finds everything that would be lost if a worktree's folder were deleted, which is more than
+//! `git status` shows.
 
 use std::fs::Metadata;
 use std::time::Duration;
@@ -22,11 +23,12 @@ impl WorkingTree<'_> {
         let mut status = self.status_in(&view, head, timeout, true)?;
         let hidden = self.hidden_in(view.index()).map(|(path, id, _)| (path, id));
         let hidden: Vec<_> = hidden.collect();
-        self.settle_touched(&view, &hidden, timeout, &mut status)?;
+        self.compare_touched(&view, &hidden, timeout, &mut status)?;
         Ok(status)
     }
 
-    /// A text that changes when a file is saved whose edits `git status` does not show.
+    /// Returns a fingerprint that changes whenever a file marked `assume-unchanged` or
+    /// `skip-worktree` is saved.
     pub fn stamp_of_hidden_files(&self) -> Result<String> {
         let index = self.gix.index_or_empty().reading("the index")?;
         let stamp = |(path, _, about): (_, _, Option<Metadata>)| {
@@ -47,19 +49,21 @@ impl WorkingTree<'_> {
         hidden.filter_map(|entry| {
             let path = entry.path(index);
             let about = self.root().join(path.to_path_lossy()).symlink_metadata();
-            // A file that is absent has no edit to lose, but one that cannot be looked at may.
+            // A missing file has no edits to lose, but an unreadable file might.
             let is_absent = about.as_ref().is_err_and(files::is_absent);
             (!is_absent).then(|| (path, entry.id, about.ok()))
         })
     }
 
-    /// The ignored files. A folder that a rule names stands for all in it.
+    /// Lists the ignored files. A folder that an ignore rule matches is listed without its
+    /// contents.
     pub fn ignored(&self) -> Result<Vec<BString>> {
         let view = View::of(self)?;
         scan::ignored(&view.gix, &view.index_to_walk())
     }
 
-    /// Whether a submodule has files here, or a repository that this worktree alone keeps.
+    /// Whether a submodule has files in this worktree, or a repository inside this worktree's git
+    /// directory.
     pub fn keeps_submodules(&self) -> Result<bool> {
         let index = self.gix.index_or_empty().reading("the index")?;
         let mut links = index.entries().iter().filter(|e| e.mode == Mode::COMMIT);

@@ -1,4 +1,5 @@
-//! The index and the rule files as git sees them once it has loaded them, which gix does not.
+//! Loads the index and the ignore and attributes files, with the adjustments that git makes on
+//! loading them and gix does not.
 
 use std::borrow::Cow;
 
@@ -16,7 +17,7 @@ const NO_FILE: &str = if cfg!(windows) { "NUL" } else { "/dev/null" };
 pub struct View {
     pub gix: gix::Repository,
     stored: gix::worktree::Index,
-    /// Most indices need no correction, and so no copy.
+    /// A copy of the index with the adjustments. Most indexes need none, and are not copied.
     corrected: Option<State>,
 }
 
@@ -29,7 +30,7 @@ impl View {
             corrected: None,
         };
         view.notice_files_outside_the_cone(repo)?;
-        view.distrust_smudged_entries();
+        view.clear_racy_entries();
         Ok(view)
     }
 
@@ -41,40 +42,49 @@ impl View {
         &self.stored
     }
 
-    /// The index for a walk of the worktree. gix does not enter a folder whose entries are all
-    /// skipped, though new files may be in it, so they are marked in a way that only spares them.
+    /// The index to use for walking the worktree. gix does not enter a folder whose entries are all
+    /// marked as skipped, although it may contain new files. Such entries get the fsmonitor flag
+    /// instead, which only stops gix from comparing them.
     pub fn index_to_walk(&self) -> Cow<'_, State> {
         const SKIPPED: Flags = Flags::SKIP_WORKTREE.union(Flags::ASSUME_VALID);
-        const SPARED: Flags = Flags::FSMONITOR_VALID;
+        const NOT_COMPARED: Flags = Flags::FSMONITOR_VALID;
         let mut index = Cow::Borrowed(self.index());
         if !index.entries().iter().any(|e| e.flags.intersects(SKIPPED)) {
             return index;
         }
         let state = index.to_mut();
-        let (mut stand_ins, mut follows_rules) = (Vec::new(), false);
+        let (mut placeholders, mut follows_rules) = (Vec::new(), false);
         for (entry, path) in state.entries_mut_with_paths() {
-            // gix reads no rules from an entry that is executable, and enters no sparse folder.
+            // gix does not read ignore rules from an executable entry, and does not enter a sparse
+            // folder.
             if entry.flags.intersects(SKIPPED)
                 && matches!(entry.mode, Mode::DIR | Mode::FILE_EXECUTABLE)
             {
                 entry.mode = Mode::FILE;
             }
-            // An ignore file is read from the index only if it keeps its mark.
+            // gix reads a `.gitignore` from the index only if the entry keeps its skip-worktree
+            // flag.
             let rules_folder = (path.strip_suffix(b".gitignore"))
                 .filter(|folder| folder.is_empty() || folder.ends_with(b"/"))
                 .filter(|_| entry.flags.contains(Flags::SKIP_WORKTREE));
             if let Some(folder) = rules_folder {
-                // A folder may hold nothing else, and then needs an entry without the mark.
-                stand_ins.extend(follows_rules.then(|| ([folder, b".git"].concat(), entry.id)));
+                // If the folder contains nothing else, it needs an extra entry without the flag.
+                placeholders.extend(follows_rules.then(|| ([folder, b".git"].concat(), entry.id)));
             } else if entry.flags.intersects(SKIPPED) {
-                entry.flags = (entry.flags - SKIPPED) | SPARED;
+                entry.flags = (entry.flags - SKIPPED) | NOT_COMPARED;
             }
             follows_rules = rules_folder.is_some();
         }
-        for (path, id) in &stand_ins {
-            state.dangerously_push_entry(Stat::default(), *id, SPARED, Mode::FILE, path.as_bstr());
+        for (path, id) in &placeholders {
+            state.dangerously_push_entry(
+                Stat::default(),
+                *id,
+                NOT_COMPARED,
+                Mode::FILE,
+                path.as_bstr(),
+            );
         }
-        if !stand_ins.is_empty() {
+        if !placeholders.is_empty() {
             state.sort_entries();
         }
         index
@@ -85,7 +95,8 @@ impl View {
             .get_or_insert_with(|| State::clone(&self.stored))
     }
 
-    /// In a sparse checkout, a file that is on disk counts, whatever the patterns say.
+    /// In a sparse checkout, git checks every file that exists on disk, even if the sparse patterns
+    /// exclude it.
     fn notice_files_outside_the_cone(&mut self, repo: &Repo) -> Result<()> {
         let config = repo.gix.config_snapshot();
         let is_on = |key: &str| config.boolean(key) == Some(true);
@@ -111,7 +122,7 @@ impl View {
                     .remove(Flags::SKIP_WORKTREE);
             }
         }
-        // A sparse index holds a whole folder as one entry. Those that are on disk are opened.
+        // A sparse index stores a whole folder as one entry. Expand the folders that exist on disk.
         while let Some((folder, id, depth)) = folders.pop() {
             check_depth(id, depth)?;
             for entry in tree::entries(id, &repo.store().tree(id)?) {
@@ -144,9 +155,10 @@ impl View {
         Ok(())
     }
 
-    /// git zeroes the size of an entry that it caught changing within one clock tick. To gix, that
-    /// would match a file that was emptied.
-    fn distrust_smudged_entries(&mut self) {
+    /// git sets an entry's size to zero if the file changed in the same clock tick as the index.
+    /// gix would think that such an entry matches a file that was emptied, so its stat data is
+    /// cleared.
+    fn clear_racy_entries(&mut self) {
         let is_smudged = |entry: &gix::index::Entry| {
             entry.stat.size == 0
                 && entry.stat.mtime.secs != 0
@@ -162,7 +174,8 @@ impl View {
     }
 }
 
-/// Tells which paths exist. Asked in order, it looks for a missing folder only once.
+/// Checks which paths exist on disk. If the paths come in sorted order, a missing folder is looked
+/// up only once.
 struct Disk<'a> {
     repo: &'a Repo,
     absent_folder: Option<Vec<u8>>,
@@ -185,8 +198,8 @@ impl Disk<'_> {
 }
 
 impl WorkingTree<'_> {
-    /// The repository with the user's own ignore and attributes files where git finds them: an
-    /// empty setting names none, and a relative one starts at the top of the worktree.
+    /// Returns the repository with `core.excludesFile` and `core.attributesFile` interpreted as git
+    /// does: an empty value means no file, and a relative path starts at the root of the worktree.
     pub(in crate::git) fn with_rule_files(&self) -> Result<gix::Repository> {
         let mut repo = self.gix.clone();
         for key in ["core.excludesFile", "core.attributesFile"] {
@@ -210,9 +223,11 @@ impl WorkingTree<'_> {
     }
 }
 
-/// Like git, this takes another size for a change, unless the index does not know the size.
+/// Whether a file of this size could match its index entry. Like git, this treats a different size
+/// as a change, unless the index does not record the size.
 pub fn may_be_unchanged(staged_size: u32, size: u64) -> bool {
-    // The index keeps the low 32 bits, and newer versions of git write 2 GiB where those are 0.
+    // The index stores only the low 32 bits of a size. If those are all zero, newer versions of git
+    // store 2 GiB instead.
     let low_bits = size as u32;
     staged_size == 0 || staged_size == low_bits || (low_bits == 0 && size > 0)
 }
