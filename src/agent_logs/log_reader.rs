@@ -1,4 +1,5 @@
-//! Reads any number of logs into one set of windows, and notes each that could not be read.
+//! Reads any number of logs into one set of session windows, and lists those that could not be
+//! read.
 
 use std::collections::HashSet;
 use std::fs::File;
@@ -32,7 +33,7 @@ pub struct Unread {
     pub path: String,
     pub reason: String,
     pub next: String,
-    /// There is no log, as opposed to one that cannot be understood.
+    /// True if there is no log, and false if there is one that cannot be understood.
     #[serde(skip)]
     pub is_absent: bool,
 }
@@ -89,7 +90,7 @@ impl ErrorCounts {
         self.logs.iter().map(|log| log.results).sum()
     }
 
-    /// Whose errors a finding is about, and where they are: a line for each log.
+    /// Describes a finding's session and the lines of its errors, in one sentence for each log.
     pub fn whereabouts(&self, finding: &RepeatedFailure) -> Vec<String> {
         let lead = finding.whose().map_or("In".to_owned(), |w| w + ", in");
         let logs = finding.lines_by_log().into_iter();
@@ -122,7 +123,7 @@ impl ErrorCounts {
 
 pub struct LogReader {
     pub(super) windows: SessionWindows,
-    /// For a transcript's lines that name no session.
+    /// The session to use for lines of a Claude Code transcript that name none.
     pub(super) default_session: String,
     logs: Vec<Log>,
     unread: Vec<Unread>,
@@ -140,7 +141,7 @@ impl LogReader {
         }
     }
 
-    /// Reads what one path or pattern names. That must be at least one log.
+    /// Reads the files that one path or pattern names. It is an error if none of them is a log.
     pub fn read_all(&mut self, written: &str, sources: Vec<Result<LogFile, Unread>>) {
         let mut has_answer = false;
         for source in sources {
@@ -162,7 +163,8 @@ impl LogReader {
         self.unread.extend(unread);
     }
 
-    /// Counts results that come from no log, oldest first. A finding's lines index them.
+    /// Counts results that come from somewhere other than a log, oldest first. A finding's line
+    /// numbers are then indexes into `attempts`.
     pub fn add_attempts(&mut self, attempts: &[Attempt]) {
         self.windows.begin_log(self.logs.len());
         self.windows.enter(LogFormat::Plain, "", "");
@@ -194,32 +196,33 @@ impl LogReader {
         read
     }
 
-    /// False for a file that was only a candidate, and proved not to be a log.
+    /// Reads one log. Returns false for a file that was found by searching and turned out not to be
+    /// a log.
     fn read(&mut self, label: &str, stream: impl Read, origin: Discovery) -> Result<bool, Unread> {
         self.windows.begin_log(self.logs.len());
         let before = self.windows.results;
-        let (shape, outcome) = formats::read(stream, &mut self.windows, &self.default_session);
+        let (summary, outcome) = formats::read(stream, &mut self.windows, &self.default_session);
         let results = self.windows.results - before;
-        if shape.format.is_some() || results > 0 {
+        if summary.format.is_some() || results > 0 {
             self.logs.push(Log {
                 path: redact(label),
-                format: shape.format,
+                format: summary.format,
                 results,
-                damaged_lines: shape.damaged_lines,
-                first_damaged: shape.first_damaged,
+                damaged_lines: summary.damaged_lines,
+                first_damaged: summary.first_damaged,
             });
         }
         match (outcome.err(), origin) {
             (Some(error), _) => Err(Unread::of_io(label, &error)),
-            _ if shape.format.is_some() => Ok(true),
-            _ if shape.is_cut_short => Err(Unread::new(
+            _ if summary.format.is_some() => Ok(true),
+            _ if summary.is_cut_short => Err(Unread::new(
                 label,
                 "the trace is damaged or breaks off",
                 "export it again",
             )),
             (_, Discovery::Guessed) => Ok(false),
-            (_, Discovery::Found) if shape.is_empty => Ok(false),
-            _ if shape.is_empty => Err(Unread::absent(label, "it is empty")),
+            (_, Discovery::Found) if summary.is_empty => Ok(false),
+            _ if summary.is_empty => Err(Unread::absent(label, "it is empty")),
             _ => Err(Unread::new(
                 label,
                 "it is in no known format",

@@ -1,4 +1,5 @@
-//! What is remembered of calls, tools and closed sessions, each in bounded memory.
+//! Tables of the calls, tools and closed sessions that have been seen. Each has a size limit, so
+//! that a log of any length fits in memory.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasherDefault, DefaultHasher, Hash, Hasher};
@@ -9,7 +10,8 @@ const REMEMBERED_CALLS: usize = 100_000;
 const MAX_CLOSED_SESSIONS: usize = 900_000;
 pub const MAX_TOOLS: usize = 10_000;
 
-/// Stands for a session or a call. A log would need billions of them for two to share one.
+/// A hash that identifies a session or a call. A log would need billions of them for two to
+/// collide.
 pub type Digest = u64;
 
 pub fn digest(value: impl Hash) -> Digest {
@@ -18,11 +20,11 @@ pub fn digest(value: impl Hash) -> Digest {
     hasher.finish()
 }
 
-/// Spares a table from hashing a digest again.
+/// A hasher that passes a digest through, so that a table does not hash it again.
 #[derive(Default)]
-pub struct Unhashed(u64);
+pub struct IdentityHasher(u64);
 
-impl Hasher for Unhashed {
+impl Hasher for IdentityHasher {
     fn finish(&self) -> u64 {
         self.0
     }
@@ -36,7 +38,7 @@ impl Hasher for Unhashed {
     }
 }
 
-pub type ByDigest<T> = HashMap<Digest, T, BuildHasherDefault<Unhashed>>;
+pub type ByDigest<T> = HashMap<Digest, T, BuildHasherDefault<IdentityHasher>>;
 
 #[derive(Clone, Copy, Default)]
 pub struct Call {
@@ -81,7 +83,7 @@ impl Tools {
         if name.is_empty() {
             return None;
         }
-        // Most logs have a handful, and comparing is quicker than hashing.
+        // Most logs use only a few tools, and comparing names is quicker than hashing them.
         let among_first = (0..8).zip(&self.names).find(|(_, known)| ***known == *name);
         let known = among_first.map(|(index, _)| Tool(index));
         if let Some(tool) = known.or_else(|| self.by_name.get(name).copied()) {
@@ -102,32 +104,34 @@ impl Tools {
     }
 }
 
-/// The sessions that were closed with errors. One that goes on would be counted in two parts.
+/// The sessions with errors that were closed to save memory. If one of them continues, its errors
+/// are counted in two parts, and the report must say so.
 #[derive(Default)]
-pub struct Closed {
-    sessions: HashSet<Digest, BuildHasherDefault<Unhashed>>,
-    /// Looked up together, so that the waits for so large a table overlap.
+pub struct ClosedSessions {
+    sessions: HashSet<Digest, BuildHasherDefault<IdentityHasher>>,
+    /// Sessions that are still to be looked up. Doing that in batches lets the cache misses in the
+    /// large table overlap.
     heard: Vec<Digest>,
     is_in_doubt: bool,
 }
 
-impl Closed {
-    pub fn hear_from(&mut self, session: Digest) {
+impl ClosedSessions {
+    pub fn note_activity(&mut self, session: Digest) {
         const BATCH: usize = 1024;
         self.heard.push(session);
         if self.heard.len() == BATCH {
-            self.may_have_gone_on();
+            self.may_have_continued();
         }
     }
 
     pub fn add(&mut self, sessions: Vec<Digest>) {
         self.is_in_doubt |= self.sessions.len() + sessions.len() > MAX_CLOSED_SESSIONS;
-        if !self.may_have_gone_on() {
+        if !self.may_have_continued() {
             self.sessions.extend(sessions);
         }
     }
 
-    pub fn may_have_gone_on(&mut self) -> bool {
+    pub fn may_have_continued(&mut self) -> bool {
         let mut heard = self.heard.drain(..);
         self.is_in_doubt = self.is_in_doubt || heard.any(|s| self.sessions.contains(&s));
         self.is_in_doubt

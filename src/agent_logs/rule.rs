@@ -1,4 +1,5 @@
-//! The rule: more errors from one tool than the threshold, among a session's newest results.
+//! Decides whether a tool keeps failing: it has more errors than the threshold among a session's
+//! newest results.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +13,7 @@ use crate::secrets::redact;
 use crate::support::text;
 
 pub const MAX_WINDOW: u64 = 10_000;
-/// Of findings that are recovered, and of those that are not. The rest are only counted.
+/// The most active findings to list, and the most recovered ones. The rest are only counted.
 const MAX_LISTED: usize = 500;
 const MAX_PLACES: usize = 200;
 const PLACES_IN_TEXT: usize = 10;
@@ -74,16 +75,17 @@ impl FailureLimits {
     }
 }
 
-/// More errors of one tool than its threshold, with no recovery between them and no success since.
+/// A run of one tool's errors that exceeds its threshold, with no recovery between them and no
+/// success since.
 pub struct Streak {
-    /// From its first error to its newest, as places in the log's order.
+    /// The positions of the first and the newest error, in the log's order.
     pub span: std::ops::RangeInclusive<i64>,
     /// The newest error is the one that passed the threshold.
     pub is_new: bool,
 }
 
 impl Streak {
-    /// `results` are one tool's, oldest first.
+    /// Finds the current streak in one tool's results, which must be oldest first.
     pub fn among<'a>(
         results: impl Iterator<Item = &'a WindowEntry>,
         threshold: Threshold,
@@ -137,7 +139,7 @@ pub struct RepeatedFailure {
     pub evidence: ToolFailures,
     pub session: Option<String>,
     pub agent: Option<String>,
-    /// The newest errors, oldest first: each one's log, by its number, and its line.
+    /// The index of the log and the line number of each of the newest errors, oldest first.
     pub places: Vec<(u32, u64)>,
     pub successes_since: u64,
     pub recovered: bool,
@@ -188,7 +190,7 @@ fn ran(successes: u64) -> String {
     format!("{} went", text::count(successes, "call"))
 }
 
-/// "line 4", or "lines 4, 9, 12". Of many, the last few.
+/// Writes "line 4" or "lines 4, 9, 12". Of a long list, only the last few are shown.
 pub fn line_list(lines: &[u64]) -> String {
     let left_out = lines.len().saturating_sub(PLACES_IN_TEXT);
     let shown: Vec<_> = lines[left_out..].iter().map(u64::to_string).collect();
@@ -205,7 +207,7 @@ pub struct RepeatedFailures {
     pub active: Vec<RepeatedFailure>,
     pub recovered: Vec<RepeatedFailure>,
     pub omitted: u64,
-    /// Errors whose call, and so whose tool, the log does not hold.
+    /// The number of errors whose tool is unknown, because their call is not in the log.
     pub unattributed_errors: u64,
 }
 
@@ -216,7 +218,7 @@ struct Count {
 }
 
 impl RepeatedFailures {
-    pub fn judge(&mut self, session: &Session, tools: &Tools, limits: &FailureLimits) {
+    pub fn add_session(&mut self, session: &Session, tools: &Tools, limits: &FailureLimits) {
         let mut counts: BTreeMap<Tool, Count> = BTreeMap::new();
         for entry in &session.window {
             match (entry.tool, entry.ending) {
@@ -266,7 +268,7 @@ impl RepeatedFailures {
         }
     }
 
-    /// Those that are not recovered come first.
+    /// All listed findings. Those whose tool has not recovered come first.
     pub fn all(&self) -> impl Iterator<Item = &RepeatedFailure> {
         self.active.iter().chain(&self.recovered)
     }

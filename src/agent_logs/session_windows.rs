@@ -3,17 +3,18 @@
 use std::collections::VecDeque;
 
 use super::formats::LogFormat;
-use super::memory::{ByDigest, Calls, Closed, Digest, MAX_TOOLS, Tool, Tools, digest};
+use super::memory::{ByDigest, Calls, ClosedSessions, Digest, MAX_TOOLS, Tool, Tools, digest};
 use super::rule::{FailureLimits, RepeatedFailures, Streak};
 use crate::model::attempt::Ending;
 
-/// Past this, the sessions that have been silent longest are judged and closed.
+/// When open sessions take more memory than this, those that have been silent longest are checked
+/// and closed.
 const OPEN_SESSION_BYTES: usize = 16 << 20;
 
 pub struct ToolResult<'a> {
     /// Empty if the call has none.
     pub id: &'a str,
-    /// Used unless a call with this id named the tool.
+    /// The tool's name. It is used only if no call with this id named the tool.
     pub tool: &'a str,
     pub ending: Ending,
     pub line: u64,
@@ -21,7 +22,7 @@ pub struct ToolResult<'a> {
 
 pub struct WindowEntry {
     id: Digest,
-    /// Where a log gives no times, the count of results so far.
+    /// The result's time or, if the log gives no times, the number of results so far.
     pub time: i64,
     pub line: u64,
     pub log: u32,
@@ -69,7 +70,7 @@ pub struct SessionWindows {
     /// Boxed, so that the table stays small enough for the processor's cache.
     open: ByDigest<Box<Session>>,
     open_bytes: usize,
-    closed: Closed,
+    closed: ClosedSessions,
     findings: RepeatedFailures,
     pub results: u64,
 }
@@ -87,7 +88,8 @@ impl SessionWindows {
         self.current.format = None;
     }
 
-    /// A session with a name may go on in another log. One without is its log's own.
+    /// Makes this the current session. A named session may continue in another log, while an
+    /// unnamed one ends with its log.
     pub fn enter(&mut self, format: LogFormat, name: &str, agent: &str) {
         let current = &mut self.current;
         if current.format == Some(format) && current.name == name && current.agent == agent {
@@ -147,12 +149,12 @@ impl SessionWindows {
         Streak::among(own.map(|(_, entry)| entry), threshold)
     }
 
-    /// A result that is newer than all before it.
+    /// Adds a result that is newer than all earlier ones.
     pub fn result(&mut self, result: ToolResult<'_>) {
         self.add(result, None);
     }
 
-    /// A result of a log that is not in order of time.
+    /// Adds a result from a log that is not sorted by time.
     pub fn result_at(&mut self, time: i64, result: ToolResult<'_>) {
         self.add(result, Some(time));
     }
@@ -163,7 +165,8 @@ impl SessionWindows {
 
     fn add(&mut self, result: ToolResult<'_>, time: Option<i64>) {
         let (id, ending) = (self.call_digest(result.id), result.ending);
-        // An error whose id has been forgotten is still in the window, if it matters.
+        // If the id of a repeated error has been forgotten, look for it in the window, so that it
+        // does not count twice.
         let mut may_be_listed =
             id.is_some() && ending == Ending::Failure && self.calls.has_forgotten();
         let tool = match id.map(|id| self.calls.entry(id)) {
@@ -201,7 +204,7 @@ impl SessionWindows {
         let session = match self.open.get_mut(&current.digest) {
             Some(session) => session,
             None => {
-                self.closed.hear_from(current.digest);
+                self.closed.note_activity(current.digest);
                 // What comes before a session's first error cannot change a finding.
                 if entry.ending != Ending::Failure && !is_timed {
                     return;
@@ -234,7 +237,8 @@ impl SessionWindows {
         self.open_bytes += session.weight() - weight;
     }
 
-    /// Judges and forgets sessions, and returns those that had errors.
+    /// Applies the rule to the `count` sessions that have been silent longest, and forgets them.
+    /// Returns those that had errors.
     fn close_oldest(&mut self, count: usize) -> Vec<Digest> {
         let mut oldest: Vec<_> = self.open.drain().collect();
         oldest.sort_by_cached_key(|(_, session)| session.last_heard);
@@ -242,7 +246,8 @@ impl SessionWindows {
         let mut with_errors = Vec::new();
         for (digest, session) in oldest {
             self.open_bytes -= session.weight();
-            self.findings.judge(&session, &self.tools, &self.limits);
+            self.findings
+                .add_session(&session, &self.tools, &self.limits);
             if session.window.iter().any(|e| e.ending == Ending::Failure) {
                 with_errors.push(digest);
             }
@@ -250,14 +255,14 @@ impl SessionWindows {
         with_errors
     }
 
-    /// The findings, and why there may be more.
+    /// Returns the findings and, if a limit was reached, the reason why some may be missing.
     pub fn finish(mut self) -> (RepeatedFailures, Option<String>) {
         self.close_oldest(self.open.len());
         let excess = if self.tools.has_overflowed {
             Some(format!("there are more than {MAX_TOOLS} different tools"))
         } else {
             let reason = "there are too many sessions with errors to follow at once";
-            self.closed.may_have_gone_on().then(|| reason.to_owned())
+            self.closed.may_have_continued().then(|| reason.to_owned())
         };
         (self.findings, excess)
     }

@@ -3,7 +3,7 @@
 use super::Error;
 use crate::git::Repo;
 use crate::model::request::Request;
-use crate::records::exchange::{Carried, Exchange};
+use crate::records::exchange::{Exchange, ExchangeSummary};
 use crate::secrets::redact;
 use crate::support::text::plain;
 
@@ -27,7 +27,7 @@ impl Direction {
 pub struct Transfer {
     /// The remote's name or URL, made safe to print.
     pub remote: String,
-    pub records: Carried,
+    pub records: ExchangeSummary,
 }
 
 pub fn transfer(

@@ -1,4 +1,5 @@
-//! What a record is bound to. Recording and looking up both ask here, so that they agree.
+//! Works out what a record is valid for: the check's command and its input files. Recording and
+//! looking up both use this module, so that they agree.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -26,20 +27,21 @@ pub enum Error {
 /// A `recorded` or `attested` check.
 pub struct Declared<'a> {
     pub id: &'a str,
-    /// An attested check has none.
+    /// The command. An attested check has none.
     pub run: Option<&'a [String]>,
     pub max_age: Option<Duration>,
     pub junit: Option<&'a str>,
     pub inputs: Option<&'a Patterns>,
     pub signers: Option<&'a Signers>,
-    /// An agent's attestation does not count.
+    /// If this is set, an attestation by a coding agent does not count.
     pub needs_person: bool,
 }
 
-/// What working under a policy leaves behind, which no check's result depends on.
+/// Files that closeout's workflow itself creates, such as reports and task files. They are left out
+/// of every check's inputs.
 pub struct NotInputs<'a> {
     pub reports: Vec<&'a str>,
-    /// From the root of the worktree.
+    /// Paths relative to the root of the worktree.
     pub task_files: Vec<String>,
     pub evidence_dir: Option<&'a Path>,
 }
@@ -60,19 +62,21 @@ impl<'a> NotInputs<'a> {
     }
 }
 
-/// How the inputs follow from `inputs`. Older records were made by the patterns only.
+/// The rule that turns `inputs` into a set of files. It has changed over time, and stored records
+/// that were made under an older rule must still be found.
 #[derive(Clone, Copy, PartialEq)]
 pub enum InputRule {
-    /// With the scripts that `run` names, and without task files.
+    /// The current rule: it adds the scripts that `run` names, and leaves out task files.
     Present,
     WithTaskFiles,
     PatternsOnly,
 }
 
-/// The question that a record answers, apart from the content.
+/// Identifies a check's id, command, input patterns and report path. If one of them changes,
+/// earlier records no longer apply.
 pub struct Binding {
     pub digest: String,
-    /// With its placeholders filled in.
+    /// The command, with its placeholders filled in.
     pub command: Vec<String>,
 }
 
@@ -95,7 +99,7 @@ impl Declared<'_> {
             }
         };
         let command = placeholders::expand_command(self.run.unwrap_or_default(), value_of)?;
-        // Stored records depend on this very text.
+        // Stored records contain the digest of exactly this text, so its format must not change.
         let question = serde_json::json!([
             self.id,
             command,
@@ -106,7 +110,7 @@ impl Declared<'_> {
         Ok(Binding { digest, command })
     }
 
-    /// The inputs, less what recording leaves behind: records, and reports.
+    /// Selects the check's input files, without the records and reports that recording writes.
     pub fn selection(&self, repo: &Repo, not_inputs: &NotInputs<'_>, rule: InputRule) -> Selection {
         let NotInputs {
             reports,
@@ -120,7 +124,7 @@ impl Declared<'_> {
             selection.scripts.extend(scripts.iter().map(literal));
         }
         if rule == InputRule::Present {
-            // A check that names a task file is about that file.
+            // A task file stays an input if the check names it explicitly.
             let patterns = self.inputs.map(Patterns::written).unwrap_or_default();
             let is_named = |path: &&String| {
                 let is_it = |pattern: &&str| {
@@ -159,7 +163,8 @@ impl Declared<'_> {
     }
 }
 
-/// `path`, which need not exist, as git would name it, if it is below `root`.
+/// The name that git would give `path`, or `None` if it is not below `root`. The path need not
+/// exist.
 fn path_within(root: &Path, path: &Path) -> Option<Vec<u8>> {
     let real = |path: &Path| -> Option<PathBuf> {
         gix::path::realpath(std::path::absolute(path).ok()?).ok()

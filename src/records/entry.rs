@@ -1,4 +1,5 @@
-//! A record's file, and what its name says without its being opened.
+//! A record's file name. It contains the time, the result and the start of two digests, so that a
+//! look-up can skip most files without opening them.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -15,7 +16,7 @@ pub(super) const MISNAMED: &str = "it does not agree with its name";
 /// Ends the name of a record that supersedes others, so that a look-up knows to open it.
 const SUPERSEDING: &str = "-after";
 const MAX_RECORD_BYTES: u64 = 1 << 20;
-/// How much of a digest a name holds. The file has all of it.
+/// The number of a digest's digits that go into a file name. The file contains the whole digest.
 const NAME_DIGITS: usize = 16;
 
 /// A record, as its name describes it: `MICROSECONDS-BINDING-CONTENT-RESULT-UNIQUE.record.json`.
@@ -25,7 +26,7 @@ pub struct Entry {
     pub time: Timestamp,
     pub(super) result: Conclusion,
     pub(super) folder: Option<Folder>,
-    /// Its content, if it is in a commit and so in no folder.
+    /// The file's content, for a record that was read from a commit instead of a folder.
     pub(super) bytes: Option<Arc<[u8]>>,
 }
 
@@ -56,7 +57,7 @@ impl Entry {
         self.folder.as_ref()?.remote.as_deref()
     }
 
-    /// Whether it is in this clone's own folder, as opposed to fetched or pushed here.
+    /// Whether the record was made in this clone, and not fetched or pushed here.
     pub fn is_local(&self) -> bool {
         (self.folder.as_ref()).is_some_and(|folder| folder.remote.is_none())
     }
@@ -84,7 +85,7 @@ impl Entry {
         matches!(self.result, Conclusion::Passed | Conclusion::Attested)
     }
 
-    /// Nothing follows the result but the digits that make the name unique.
+    /// Whether the name ends as closeout writes it, with only a few hex digits after the result.
     pub(super) fn has_usual_name(&self) -> bool {
         let stem = self
             .name
@@ -107,7 +108,8 @@ impl Entry {
         self.name.split('-').nth(2).unwrap_or_default()
     }
 
-    /// Whether this run did not pass, on the content on which `earlier` had.
+    /// Whether this run cancels the pass `earlier`: it came later, had the same command and
+    /// content, and did not pass.
     pub(super) fn refutes(&self, earlier: &Self) -> bool {
         earlier.is_pass()
             && !self.is_pass()

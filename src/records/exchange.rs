@@ -1,8 +1,8 @@
-//! Carries records to a remote and back.
+//! Pushes records to a remote, and fetches them.
 //!
-//! The remote holds one commit with no parent, whose tree is a folder of records. A push replaces
-//! it only if nobody else has meanwhile, and otherwise merges again. Records are never edited, so
-//! a merge is a union.
+//! On the remote, one ref points to a commit with no parent, whose tree is a folder of records. A
+//! push replaces that commit only if nobody else has done so meanwhile, and otherwise merges again.
+//! Records are never edited, so a merge is the union of both sides.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -11,15 +11,17 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::folder::{self, Folder};
-use super::parcels::{
-    MAX_ENTRY_BYTES, Parcel, Parcels, REFERENCE, complaint, merge, parcels_in, remove_damaged, trim,
-};
 use super::retention::Quota;
+use super::shared::{
+    MAX_ENTRY_BYTES, REFERENCE, SharedRecord, SharedRecords, left_out_message, merge, records_in,
+    remove_damaged, trim,
+};
 use crate::git::{self, ObjectId, Repo};
 use crate::support::files;
 
 const ATTEMPTS: u64 = 40;
-/// The winner of a race may hold the lock for a moment before the ref moves.
+/// How often to retry a push that is refused although the ref has not moved. A competing push may
+/// have the ref locked for a moment before it moves.
 const REFUSALS_RETRIED: u8 = 2;
 
 #[derive(Debug, thiserror::Error)]
@@ -35,11 +37,11 @@ pub enum Error {
 }
 
 #[derive(Default)]
-pub struct Carried {
+pub struct ExchangeSummary {
     pub new: usize,
-    /// How many the remote holds.
+    /// The number of records on the remote.
     pub held: usize,
-    /// Each names an entry, and says what is wrong with it.
+    /// One message for each file that was left out, with the reason.
     pub left_out: Vec<String>,
 }
 
@@ -50,32 +52,32 @@ pub struct Exchange<'a> {
 }
 
 impl Exchange<'_> {
-    pub fn push(&self, evidence_dir: Option<&Path>) -> Result<Carried, Error> {
+    pub fn push(&self, evidence_dir: Option<&Path>) -> Result<ExchangeSummary, Error> {
         let mut unfit = Vec::new();
-        let own = own_parcels(self.repo, evidence_dir, &mut unfit)?;
-        let mut carried = Carried::default();
+        let own = own_records(self.repo, evidence_dir, &mut unfit)?;
+        let mut summary = ExchangeSummary::default();
         for url in self.repo.remotes().push_urls(self.remote)? {
-            carried = self.push_to(&url, &own)?;
+            summary = self.push_to(&url, &own)?;
         }
-        carried.left_out.extend(unfit);
-        Ok(carried)
+        summary.left_out.extend(unfit);
+        Ok(summary)
     }
 
-    fn push_to(&self, url: &str, own: &Parcels) -> Result<Carried, Error> {
+    fn push_to(&self, url: &str, own: &SharedRecords) -> Result<ExchangeSummary, Error> {
         let (mut refused_at, mut refusals) = (None, 0);
         for attempt in 1..=ATTEMPTS {
-            let mut carried = Carried::default();
-            let (tip, mut store) = self.download(url, &mut carried.left_out)?;
+            let mut summary = ExchangeSummary::default();
+            let (tip, mut store) = self.download(url, &mut summary.left_out)?;
             remove_damaged(&mut store);
-            for (check, parcels) in own {
-                merge(store.entry(check.clone()).or_default(), parcels);
+            for (check, records) in own {
+                merge(store.entry(check.clone()).or_default(), records);
             }
             trim(&mut store);
             let all = || store.values().flat_map(BTreeMap::values);
-            carried.held = all().count();
-            carried.new = all().filter(|parcel| parcel.blob.is_none()).count();
-            if carried.new == 0 {
-                return Ok(carried);
+            summary.held = all().count();
+            summary.new = all().filter(|shared| shared.blob.is_none()).count();
+            if summary.new == 0 {
+                return Ok(summary);
             }
             let commit = self.commit(&store)?;
             match self
@@ -83,8 +85,9 @@ impl Exchange<'_> {
                 .remotes()
                 .swap_remote_ref(url, REFERENCE, tip, commit, self.interactive)
             {
-                Ok(()) => return Ok(carried),
-                // The ref stays where it was, so this is no race.
+                Ok(()) => return Ok(summary),
+                // The ref has not moved between attempts, so the refusal is not caused by a
+                // competing push.
                 Err(error) if refused_at == Some(tip) && refusals >= REFUSALS_RETRIED => {
                     return Err(Error::Refused(error));
                 }
@@ -97,15 +100,15 @@ impl Exchange<'_> {
         Err(Error::Busy)
     }
 
-    fn commit(&self, store: &Parcels) -> git::Result<ObjectId> {
+    fn commit(&self, store: &SharedRecords) -> git::Result<ObjectId> {
         let all = store.values().flat_map(BTreeMap::values);
-        let unwritten = all.filter(|parcel| parcel.blob.is_none());
-        let contents: Vec<_> = unwritten.map(|parcel| &parcel.bytes[..]).collect();
+        let unwritten = all.filter(|shared| shared.blob.is_none());
+        let contents: Vec<_> = unwritten.map(|shared| &shared.bytes[..]).collect();
         let mut written = self.repo.remotes().write_blobs(&contents)?.into_iter();
         let mut folders = Vec::new();
-        for (check, parcels) in store {
-            let files = parcels.iter().filter_map(|(name, parcel)| {
-                Some((name.as_str(), parcel.blob.or_else(|| written.next())?))
+        for (check, records) in store {
+            let files = records.iter().filter_map(|(name, shared)| {
+                Some((name.as_str(), shared.blob.or_else(|| written.next())?))
             });
             folders.push((check.as_str(), files.collect()));
         }
@@ -114,31 +117,32 @@ impl Exchange<'_> {
             .commit_folders(&folders, "Keep closeout's records")
     }
 
-    /// Adds to what was fetched before, so that a remote which is rolled back hides no failure.
-    pub fn fetch(&self) -> Result<Carried, Error> {
-        let mut carried = Carried::default();
-        let (_, mut store) = self.download(self.remote, &mut carried.left_out)?;
+    /// Fetches the remote's records and adds them to those fetched before, so that rolling the
+    /// remote back cannot hide a failure.
+    pub fn fetch(&self) -> Result<ExchangeSummary, Error> {
+        let mut summary = ExchangeSummary::default();
+        let (_, mut store) = self.download(self.remote, &mut summary.left_out)?;
         trim(&mut store);
-        for (check, parcels) in &store {
+        for (check, records) in &store {
             let folder = Folder::fetched_from(self.repo, self.remote, check);
-            carried.held += parcels.values().filter(|one| one.damage.is_none()).count();
-            carried.new += file_away(&folder, parcels).map_err(unusable(folder.path()))?;
+            summary.held += records.values().filter(|one| one.damage.is_none()).count();
+            summary.new += write_fetched(&folder, records).map_err(unusable(folder.path()))?;
         }
-        Ok(carried)
+        Ok(summary)
     }
 
     fn download(
         &self,
         url: &str,
         left_out: &mut Vec<String>,
-    ) -> Result<(Option<ObjectId>, Parcels), Error> {
+    ) -> Result<(Option<ObjectId>, SharedRecords), Error> {
         for _ in 0..ATTEMPTS {
             let Some(tip) = self
                 .repo
                 .remotes()
                 .remote_ref(url, REFERENCE, self.interactive)?
             else {
-                return Ok((None, Parcels::new()));
+                return Ok((None, SharedRecords::new()));
             };
             let fetched = self
                 .repo
@@ -146,7 +150,7 @@ impl Exchange<'_> {
                 .fetch_objects(url, REFERENCE, self.interactive);
             let repo = self.repo.reopen()?;
             if fetched.is_ok() && repo.store().has(tip) {
-                return Ok((Some(tip), parcels_in(&repo, tip, left_out)?));
+                return Ok((Some(tip), records_in(&repo, tip, left_out)?));
             }
             if self
                 .repo
@@ -168,54 +172,55 @@ fn unusable(folder: &Path) -> impl Fn(io::Error) -> Error {
     }
 }
 
-fn own_parcels(
+fn own_records(
     repo: &Repo,
     evidence_dir: Option<&Path>,
     left_out: &mut Vec<String>,
-) -> Result<Parcels, Error> {
-    let (root, mut parcels) = (folder::root(repo, evidence_dir), Parcels::new());
+) -> Result<SharedRecords, Error> {
+    let (root, mut records) = (folder::root(repo, evidence_dir), SharedRecords::new());
     for check in folder::checks_in(&root).map_err(unusable(&root))? {
         let folder = Folder::of(repo, evidence_dir, &check);
         for entry in folder.entries().map_err(unusable(folder.path()))? {
             let bytes = files::read_bounded(&entry.path(), MAX_ENTRY_BYTES);
             let name = entry.name.clone();
             let mut complain =
-                |why: &str| left_out.push(complaint(&format!("{check}/{name}"), why));
-            match bytes.map(|bytes| Parcel::new(&check, entry, bytes, None)) {
-                Ok(Parcel {
+                |why: &str| left_out.push(left_out_message(&format!("{check}/{name}"), why));
+            match bytes.map(|bytes| SharedRecord::new(&check, entry, bytes, None)) {
+                Ok(SharedRecord {
                     damage: Some(why), ..
                 }) => complain(&why),
-                Ok(parcel) => drop(
-                    parcels
+                Ok(shared) => drop(
+                    records
                         .entry(check.clone())
                         .or_default()
-                        .insert(name, parcel),
+                        .insert(name, shared),
                 ),
                 Err(error) => complain(&error.to_string()),
             }
         }
     }
-    Ok(parcels)
+    Ok(records)
 }
 
-/// Gives the number of sound records that were not in the folder before.
-fn file_away(folder: &Folder, parcels: &BTreeMap<String, Parcel>) -> io::Result<usize> {
+/// Writes fetched records into their folder, and returns the number of valid ones that are new.
+fn write_fetched(folder: &Folder, records: &BTreeMap<String, SharedRecord>) -> io::Result<usize> {
     fs::create_dir_all(folder.path())?;
     let mut new = 0;
-    // Failures first, so that a fetch which is cut short leaves no refuted pass on its own.
-    let (passes, others): (Vec<_>, Vec<_>) = parcels.values().partition(|one| one.entry.is_pass());
-    for parcel in others.into_iter().chain(passes) {
-        let path = folder.path().join(&parcel.entry.name);
-        let is_settled = files::read_bounded(&path, MAX_ENTRY_BYTES).is_ok_and(|bytes| {
-            let record = || parcel.entry.parse_record(&bytes).ok();
-            bytes == parcel.bytes
-                || parcel.damage.is_some()
-                || !parcel.share.is_signed()
-                    && Quota::of(&parcel.entry, record().as_ref()).is_signed()
+    // Write failures first, so that an interrupted fetch never leaves a pass without the failure
+    // that cancels it.
+    let (passes, others): (Vec<_>, Vec<_>) = records.values().partition(|one| one.entry.is_pass());
+    for shared in others.into_iter().chain(passes) {
+        let path = folder.path().join(&shared.entry.name);
+        let is_up_to_date = files::read_bounded(&path, MAX_ENTRY_BYTES).is_ok_and(|bytes| {
+            let record = || shared.entry.parse_record(&bytes).ok();
+            bytes == shared.bytes
+                || shared.damage.is_some()
+                || !shared.quota.is_signed()
+                    && Quota::of(&shared.entry, record().as_ref()).is_signed()
         });
-        if !is_settled {
-            files::staged(&path, &parcel.bytes, 0o666)?.persist(&path)?;
-            new += usize::from(parcel.damage.is_none());
+        if !is_up_to_date {
+            files::staged(&path, &shared.bytes, 0o666)?.persist(&path)?;
+            new += usize::from(shared.damage.is_none());
         }
     }
     folder.trim();

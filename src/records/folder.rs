@@ -1,7 +1,7 @@
-//! Where records are kept: a folder for each check, and a file for each run.
+//! Stores records on disk, with a folder for each check and a file for each run.
 //!
-//! A file is written once, under a name that no other run takes. So writers need no lock, and
-//! folders merge by copying. The name says enough to find the one file that a look-up must open.
+//! A file is written once, under a name that no other run uses. So writers need no lock, and two
+//! folders can be merged by copying. A look-up can tell from the names which file to open.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -25,11 +25,11 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 #[derive(Clone)]
 pub struct Folder {
     path: Arc<Path>,
-    /// The remote that they were fetched from.
+    /// The remote that the records were fetched from, if any.
     pub(super) remote: Option<Arc<str>>,
 }
 
-/// Every run that is kept, oldest first. Attestations are not runs.
+/// Every stored run, oldest first. Attestations are left out.
 pub fn history(repo: &Repo, evidence_dir: Option<&Path>) -> io::Result<Vec<Attempt>> {
     let (root, mut runs) = (root(repo, evidence_dir), Vec::new());
     for check in checks_in(&root)? {
@@ -67,7 +67,7 @@ pub(super) fn checks_in(root: &Path) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-/// Newest first. Of two in the same microsecond, a pass counts as the older.
+/// Sorts newest first. Of two records from the same microsecond, a pass counts as the older.
 pub(super) fn sort(entries: &mut [Entry]) {
     entries.sort_by_key(|entry| {
         (
@@ -89,7 +89,8 @@ impl Folder {
         }
     }
 
-    /// Fetched records are kept apart, so that a reader can be told whose they are.
+    /// The folder for records fetched from a remote. They are stored separately, so that a report
+    /// can say where a record came from.
     pub(super) fn fetched_from(repo: &Repo, remote: &str, check: &str) -> Self {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
         let name = secrets::redact(remote).replace(|c| !is_plain(c), "_");
@@ -116,7 +117,8 @@ impl Folder {
         Ok(entries)
     }
 
-    /// Its entries and those fetched for the check, newest first. Of two copies, its own is first.
+    /// This folder's entries and those fetched for the check, newest first. Of two copies of a
+    /// record, the local one comes first.
     pub fn with_fetched(&self, repo: &Repo, check: &str) -> io::Result<Vec<Entry>> {
         let (root, mut entries) = (fetched_root(repo), self.entries()?);
         for remote in checks_in(&root)? {
@@ -130,13 +132,14 @@ impl Folder {
         Ok(entries)
     }
 
-    /// Finds out before a long run whether its record could be kept.
+    /// Checks that the folder is writable, so that a long command is not run in vain.
     pub(super) fn prepare(&self) -> io::Result<()> {
         fs::create_dir_all(&self.path)?;
         files::staged(&self.path.join("trial"), b"\n", 0o666).map(drop)
     }
 
-    /// Dates the record, and notes which of the `known` ones a wrong clock dated later.
+    /// Sets the record's time, and lists the `known` records that it supersedes because a wrong
+    /// clock dated them later.
     pub(super) fn date(record: &mut Record, known: &[Entry]) {
         record.recorded_at = Timestamp::now();
         let postdated = (known.iter())
@@ -155,16 +158,17 @@ impl Folder {
         let written =
             files::staged(&path, text.as_bytes(), 0o666).and_then(|file| Ok(file.persist(&path)?));
         if written.is_err() && !record.is_pass() {
-            self.outrank(&earlier, record, &path);
+            self.cancel_earlier_passes(&earlier, record, &path);
         }
         written?;
         self.prune(&earlier, record);
         Ok(())
     }
 
-    /// Keeps an earlier pass from deciding, when the failure after it could not be written.
-    fn outrank(&self, earlier: &[Entry], failure: &Record, path: &Path) {
-        // An empty file fits on most full disks. Where it does not, the refuted passes must go.
+    /// Stops an earlier pass from counting when the failure after it could not be written.
+    fn cancel_earlier_passes(&self, earlier: &[Entry], failure: &Record, path: &Path) {
+        // An empty file with the failure's name fits on most full disks. If even that fails, delete
+        // the earlier passes.
         if fs::File::create_new(path).is_ok() {
             return;
         }
@@ -176,16 +180,17 @@ impl Folder {
         }
     }
 
-    /// Drops the records that there is no room for.
+    /// Deletes the records that exceed the limit.
     pub(super) fn trim(&self) {
         let entries = self.entries().unwrap_or_default();
         if entries.len() <= KEPT_RUNS {
             return;
         }
-        let share_of = |entry: &Entry| Quota::of(entry, entry.read().ok().as_ref());
-        let shares: Vec<_> = entries.iter().map(share_of).collect();
-        let stays = retention::kept(&Vec::from_iter(entries.iter().zip(&shares)));
-        // Oldest first and without a gap, so that no pass outlasts the failure that followed it.
+        let quota_of = |entry: &Entry| Quota::of(entry, entry.read().ok().as_ref());
+        let quotas: Vec<_> = entries.iter().map(quota_of).collect();
+        let stays = retention::kept(&Vec::from_iter(entries.iter().zip(&quotas)));
+        // Delete oldest first and stop at the first error, so that a pass is never left without the
+        // failure that followed it.
         for (entry, stays) in entries.iter().zip(stays).rev() {
             if !stays && !self.remove(&entry.name) {
                 break;
@@ -200,9 +205,10 @@ impl Folder {
         }
     }
 
-    /// What cannot be removed now is tried again after the next run.
+    /// Deletes outdated records and abandoned temporary files. Whatever cannot be deleted now is
+    /// tried again after the next run.
     fn prune(&self, earlier: &[Entry], newest: &Record) {
-        // One that a wrong clock dated later would outrank the run that really came after it.
+        // A record that a wrong clock dated in the future would take priority over this newer run.
         for entry in earlier {
             let is_signed = || entry.read().is_ok_and(|record| record.signature.is_some());
             if entry.time > newest.recorded_at
@@ -239,7 +245,7 @@ mod tests {
             "result": "failed", "recorded_at": "2027-01-01T00:00:00Z"}"#;
         let failure = serde_json::from_str(failure).unwrap();
         let impossible = folder.path.join("absent/name");
-        folder.outrank(&folder.entries().unwrap(), &failure, &impossible);
+        folder.cancel_earlier_passes(&folder.entries().unwrap(), &failure, &impossible);
         let left = folder.entries().unwrap();
         let times: Vec<_> = left.iter().map(|e| e.time.as_microsecond()).collect();
         assert_eq!(times, [3, 2]);

@@ -1,7 +1,7 @@
 //! Counts the tests in a JUnit report.
 //!
 //! The format has no standard, and tools disagree on what a suite's totals include, so the test
-//! cases themselves are counted. Totals can add failures and take passes away, no more.
+//! cases themselves are counted. The totals can only add failures or reduce the number of passes.
 
 use std::collections::HashMap;
 
@@ -17,7 +17,7 @@ const NAMED_TESTS: usize = 5;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counts {
     pub passed: u64,
-    /// Errors too.
+    /// Tests that failed or ended in an error.
     pub failed: u64,
     pub skipped: u64,
 }
@@ -73,17 +73,19 @@ pub(super) enum Error {
     TooDeep,
 }
 
-/// Of two marks on one test case, the later here decides.
+/// The result of a test case. If a case is marked in two ways, the variant that is listed later
+/// wins.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Case {
     Passed,
     Skipped,
     Failed,
-    /// Node runs it, and reports its failure, which is expected.
+    /// Node runs a todo test and reports its failure, but that failure is expected.
     Todo,
 }
 
-/// What a tool means by writing one test several times. In other reports, names are not unique.
+/// How to combine the attempts of a test that a report lists several times. This applies only to
+/// the tools below: in other reports, two tests may share a name.
 #[derive(Clone, Copy)]
 enum Repeats {
     /// pytest leaves the earlier attempts blank, so that they look like passes.
@@ -114,7 +116,8 @@ struct CaseCounter {
     has_suite: bool,
     is_from_jest: bool,
     repeats: Option<Repeats>,
-    /// The open suite's tests, each with its place, while more attempts may follow.
+    /// The current suite's tests, each with its position. They are counted when the suite ends,
+    /// because more attempts may follow.
     attempts: HashMap<String, (usize, Case)>,
     /// Failures that a suite's totals include, but that fail no test.
     excused: u64,
@@ -176,7 +179,7 @@ impl CaseCounter {
                 ) {
                     self.repeats = Some(Repeats::WorstDecides);
                 }
-                self.settle_attempts();
+                self.count_attempts();
                 Element::Suite {
                     claimed_failures: number("failures").saturating_add(number("errors")),
                     claimed_passes,
@@ -247,7 +250,7 @@ impl CaseCounter {
                 before,
                 excused_before,
             }) => {
-                self.settle_attempts();
+                self.count_attempts();
                 self.repeats
                     .take_if(|repeats| matches!(repeats, Repeats::BestDecides));
                 let counts = &mut self.tally.counts;
@@ -280,7 +283,7 @@ impl CaseCounter {
         }
     }
 
-    fn settle_attempts(&mut self) {
+    fn count_attempts(&mut self) {
         let mut tests = Vec::from_iter(std::mem::take(&mut self.attempts));
         tests.sort_by_key(|(_, (place, _))| *place);
         for (name, (_, case)) in tests {

@@ -1,4 +1,4 @@
-//! One record, as it is stored.
+//! The JSON format of one record, and how it is summarised in a report.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -52,7 +52,8 @@ pub struct Record {
     pub result: Conclusion,
     /// When the command ended.
     pub recorded_at: Timestamp,
-    /// HEAD when the command started. It is shown, and decides nothing.
+    /// HEAD when the command started. It is shown in reports, but does not decide whether the
+    /// record counts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub commit: Option<String>,
     /// That commit's tree, and a digest of how the inputs differed from it.
@@ -61,7 +62,7 @@ pub struct Record {
     /// The first few inputs that git did not track.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub untracked: Vec<String>,
-    /// For a reader: it is shortened, and its secrets are hidden.
+    /// The command, for display. It is shortened, and its secrets are masked.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -97,7 +98,7 @@ pub struct Record {
     pub supersedes: Vec<Timestamp>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signature: Option<String>,
-    /// The text that the signature must be of.
+    /// The text that the signature must cover.
     #[serde(skip)]
     pub(super) payload: String,
 }
@@ -152,7 +153,7 @@ impl Record {
         entry.is_about(&self.binding, &self.content)
     }
 
-    /// "a, b and 3 more".
+    /// The failed tests, as in "a, b and 3 more".
     pub fn failing_tests(&self) -> Option<String> {
         some_of(&self.failing, self.tests?.failed)
     }
@@ -173,7 +174,7 @@ impl Record {
         })
     }
 
-    /// The inputs were not those of its commit.
+    /// Whether the inputs differed from the commit that was checked out.
     fn has_uncommitted_work(&self) -> bool {
         self.anchor().is_some_and(|anchor| !anchor.is_exact())
     }

@@ -1,7 +1,7 @@
-//! Which of a check's records are kept, when there are too many.
+//! Decides which of a check's records to keep when there are too many.
 //!
-//! Each signing key has its share, as have unsigned records and those dated ahead, so that a flood
-//! of one sort does not push out another.
+//! Each signing key has its own quota, as do unsigned records and records dated in the future, so
+//! that a flood of one sort does not push out the others.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -17,13 +17,13 @@ pub(super) const KEPT_RUNS: usize = 200;
 pub(super) enum Quota {
     Signed(String),
     Unsigned,
-    Ahead,
+    FutureDated,
 }
 
 impl Quota {
     pub fn of(entry: &Entry, record: Option<&Record>) -> Self {
         if entry.time.duration_since(Timestamp::now()).as_secs() > CLOCK_SKEW_SECONDS {
-            return Self::Ahead;
+            return Self::FutureDated;
         }
         record
             .filter(|record| entry.is_dated_as(record))
@@ -36,7 +36,7 @@ impl Quota {
     }
 }
 
-/// For each record, whether it stays. No more than twice `KEPT_RUNS` do.
+/// Says for each record whether to keep it. At most twice `KEPT_RUNS` are kept.
 pub(super) fn kept(records: &[(&Entry, &Quota)]) -> Vec<bool> {
     let mut order: Vec<_> = (0..records.len()).collect();
     order.sort_by_key(|at| Reverse((records[*at].0.time, &records[*at].0.name)));
@@ -50,7 +50,7 @@ pub(super) fn kept(records: &[(&Entry, &Quota)]) -> Vec<bool> {
     let mut stays = vec![false; records.len()];
     for at in within {
         stays[*at] = true;
-        // No pass outlasts the failure that followed it.
+        // If a pass is kept, keep the failure that cancels it too.
         let pass = records[*at].0;
         let refutations = beyond
             .iter()
@@ -63,17 +63,18 @@ pub(super) fn kept(records: &[(&Entry, &Quota)]) -> Vec<bool> {
     stays
 }
 
-/// A full store may have dropped failures from before this time, so it takes no pass as old.
-/// Only signed failures bear on a signed pass.
-pub(super) fn horizon(records: &[(&Entry, &Quota)], is_signed: bool) -> Option<Timestamp> {
-    let mut shares: HashMap<&Quota, (usize, Timestamp)> = HashMap::new();
-    for (entry, share) in records.iter().filter(|_| records.len() >= KEPT_RUNS) {
-        let (size, oldest) = shares.entry(*share).or_insert((0, entry.time));
+/// The time up to which a full store may have dropped failures. A pass from that time or earlier
+/// must not be added, because the failure that cancelled it may be gone. For a signed pass, only
+/// signed failures matter.
+pub(super) fn trimmed_until(records: &[(&Entry, &Quota)], is_signed: bool) -> Option<Timestamp> {
+    let mut quotas: HashMap<&Quota, (usize, Timestamp)> = HashMap::new();
+    for (entry, quota) in records.iter().filter(|_| records.len() >= KEPT_RUNS) {
+        let (size, oldest) = quotas.entry(*quota).or_insert((0, entry.time));
         (*size, *oldest) = (*size + 1, entry.time.min(*oldest));
     }
-    let largest = shares.values().map(|(size, _)| *size).max()?;
-    let trimmed = shares.iter().filter(|(share, (size, _))| {
-        size + 1 >= largest && ***share != Quota::Ahead && (share.is_signed() || !is_signed)
+    let largest = quotas.values().map(|(size, _)| *size).max()?;
+    let trimmed = quotas.iter().filter(|(quota, (size, _))| {
+        size + 1 >= largest && ***quota != Quota::FutureDated && (quota.is_signed() || !is_signed)
     });
     trimmed.map(|(_, (_, oldest))| *oldest).max()
 }

@@ -1,8 +1,10 @@
-//! The paths that a command names, of which the tracked files are inputs.
+//! Finds the paths that a command line names. Those that git tracks become inputs of the check, so
+//! that editing a test script invalidates its records.
 
 const MAX_PATHS: usize = 200;
 
-/// From the root of the worktree. A word may be a line of shell, so its parts count too.
+/// The paths that a command may name, relative to the root of the worktree. An argument may be a
+/// whole shell command, so its parts count too.
 pub(super) fn named_by(command: &[String]) -> Vec<String> {
     let is_separator = |c: char| c.is_whitespace() || ";&|()<='\"`".contains(c);
     let (mut paths, mut folder, mut previous) = (Vec::new(), "", "");
@@ -11,7 +13,7 @@ pub(super) fn named_by(command: &[String]) -> Vec<String> {
             .split(is_separator)
             .filter(|part| !part.is_empty())
             .collect();
-        // A name may hold spaces, in quotes or as the whole word.
+        // A file name may contain spaces if it is quoted, or is the whole argument.
         if parts.len() > 1 && !announces_output(previous) {
             paths.extend(from_root("", word));
             let quoted = word.split(['"', '\'']).skip(1).step_by(2);
@@ -44,7 +46,7 @@ fn announces_output(word: &str) -> bool {
     word.ends_with('>') || word == "-o" || word == "tee" || word.starts_with("--out")
 }
 
-/// `None` for a path that leaves the worktree.
+/// Joins and normalises a path. Returns `None` if it leads out of the worktree.
 pub(super) fn from_root(folder: &str, path: &str) -> Option<String> {
     if path.starts_with(['/', '\\']) || folder.starts_with('/') {
         return None;

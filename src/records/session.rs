@@ -1,4 +1,5 @@
-//! Makes one record: notes the inputs, runs the command, and looks at the inputs again.
+//! Makes one record: it hashes the inputs, runs the command, and checks that the inputs did not
+//! change meanwhile.
 
 use std::io;
 use std::path::PathBuf;
@@ -44,7 +45,7 @@ pub enum Error {
     Unsigned(Box<Record>, SigningError),
 }
 
-/// Who attests.
+/// Who makes an attestation.
 pub enum Witness {
     Person(String),
     Agent(String),
@@ -59,7 +60,7 @@ pub struct Session<'a> {
     command: Vec<String>,
     record: Record,
     pub key: Option<SigningKey>,
-    /// What would keep the record from counting as its maker expects.
+    /// Reasons why the record may not count where the user expects it to.
     pub warnings: Vec<String>,
 }
 
@@ -155,7 +156,8 @@ impl<'a> Session<'a> {
         self.keep()
     }
 
-    /// Runs the command on this process's streams. Gives its exit status, if it ran, and the record.
+    /// Runs the command with this process's stdin, stdout and stderr. Returns its exit status, if
+    /// it started, and the record.
     pub fn run(mut self) -> (Option<i32>, Result<Record, Error>) {
         let old_reports = self.reports.as_ref().map(Reports::before_run);
         let started = Instant::now();
@@ -188,8 +190,8 @@ impl<'a> Session<'a> {
         match (self.confirm_inputs(), result) {
             (Ok(()), _) => {}
             (Err(error), Conclusion::Passed) => return (Some(status), Err(error)),
-            // A failure is not held against content that it may not have run on. It is kept,
-            // since it puts an earlier pass in doubt.
+            // The inputs changed, so the command may have failed on other content. Store the run as
+            // inconclusive, which still puts an earlier pass in doubt.
             (Err(error), _) => {
                 let drift = error.to_string();
                 let drift = drift.lines().next().unwrap_or_default();

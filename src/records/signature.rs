@@ -5,10 +5,11 @@ use ssh_key::{PublicKey, SshSig};
 
 use super::record::Record;
 
-/// Our own, so that neither a commit's signature nor a record's can stand in for the other.
+/// Records have their own signature namespace, so that a commit's signature cannot be used for a
+/// record, or the reverse.
 pub const NAMESPACE: &str = "closeout-record";
 
-pub(super) enum Seal {
+pub(super) enum SignatureState {
     Absent,
     Broken,
     Intact(KeyData),
@@ -23,25 +24,25 @@ pub(super) fn payload(json: &str) -> serde_json::Result<String> {
 }
 
 impl Record {
-    pub(super) fn seal(&self) -> Seal {
+    pub(super) fn signature_state(&self) -> SignatureState {
         let Some(armored) = &self.signature else {
-            return Seal::Absent;
+            return SignatureState::Absent;
         };
         let Ok(signature) = SshSig::from_pem(armored) else {
-            return Seal::Broken;
+            return SignatureState::Broken;
         };
         let key = signature.public_key();
         match PublicKey::from(key.clone()).verify(NAMESPACE, self.payload.as_bytes(), &signature) {
-            Ok(()) => Seal::Intact(key.clone()),
-            Err(_) => Seal::Broken,
+            Ok(()) => SignatureState::Intact(key.clone()),
+            Err(_) => SignatureState::Broken,
         }
     }
 
-    /// The fingerprint of the key that signed it, whoever's that is.
+    /// The fingerprint of the key that signed the record, whether or not that key is trusted.
     pub fn signing_key(&self) -> Option<String> {
-        match self.seal() {
-            Seal::Intact(key) => Some(fingerprint(&key)),
-            Seal::Absent | Seal::Broken => None,
+        match self.signature_state() {
+            SignatureState::Intact(key) => Some(fingerprint(&key)),
+            SignatureState::Absent | SignatureState::Broken => None,
         }
     }
 }

@@ -1,4 +1,5 @@
-//! Whose records count: public keys, and files in OpenSSH's allowed-signers format.
+//! Decides whose signed records are trusted. A check lists public keys, or files in OpenSSH's
+//! allowed-signers format.
 
 use std::path::{Component, Path};
 
@@ -9,7 +10,7 @@ use ssh_key::public::KeyData;
 use toml::de::DeValue;
 
 use super::record::Record;
-use super::signature::{NAMESPACE, Seal, fingerprint};
+use super::signature::{NAMESPACE, SignatureState, fingerprint};
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::policy::reader::{FromValue, MAX_FILE_BYTES, Refusal};
 use crate::support::{files, paths, text};
@@ -41,14 +42,14 @@ struct Signer {
     valid_before: Option<Timestamp>,
 }
 
-/// The signers, with their files read.
+/// A check's signers, including those read from its files.
 pub struct Keyring {
     signers: Vec<Signer>,
-    /// What is wrong with the lines that were passed over.
+    /// What is wrong with each line that was skipped.
     pub flaws: Vec<String>,
 }
 
-/// A signer that a file did not list before, or on narrower terms.
+/// A signer that a file did not list before, or listed with more restrictions.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub struct Newcomer {
     pub file: String,
@@ -56,7 +57,7 @@ pub struct Newcomer {
     pub name: String,
 }
 
-/// Why a record does not count. It reads on from "the record".
+/// Why a record is not trusted. Each message completes a sentence that starts with "the record".
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Distrust {
     #[error("is unsigned")]
@@ -105,7 +106,7 @@ impl FromValue for Signers {
 }
 
 impl Signers {
-    /// Whether each of its files is named from the top of the repository, and stays below that.
+    /// Whether every signers file is given by a relative path that stays inside the repository.
     pub fn are_in_repository(&self) -> bool {
         self.files.iter().all(|file| {
             let mut parts = Path::new(file).components();
@@ -114,8 +115,8 @@ impl Signers {
         })
     }
 
-    /// Reads the files as `commit` holds them, or with none, as they are on disk. The inner error
-    /// says why they name no signer.
+    /// Reads the signers files from `commit`, or from disk if that is `None`. The inner error says
+    /// why they name no signer.
     pub fn keyring(
         &self,
         repo: &Repo,
@@ -145,8 +146,8 @@ impl Signers {
         !self.files.is_empty()
     }
 
-    /// The lines of its files, in `commit` or else on disk, that let a record count which would
-    /// not in any of the `earlier` commits. A file that one of those lacks has nothing to lose.
+    /// The signers that the files trust in `commit`, or else on disk, but trusted in none of the
+    /// `earlier` commits. A file that is missing from one of those commits is skipped.
     pub fn newcomers(
         &self,
         repo: &Repo,
@@ -179,7 +180,8 @@ impl Signers {
     }
 }
 
-/// The inner error says why there is no such file to read, in a repository that is sound.
+/// Reads a signers file. The inner error means that the file is missing or unusable, and the outer
+/// one that the repository cannot be read.
 fn read(
     repo: &Repo,
     commit: Option<ObjectId>,
@@ -205,7 +207,8 @@ fn read(
     Ok(content.map_err(|error| unreadable(&error)))
 }
 
-/// No link inside the worktree is followed, since a change could have put it there.
+/// The path relative to `root`, if it is below that. Symlinks inside the worktree are not followed,
+/// because the change under review could have added them.
 fn name_within(root: &Path, path: &Path) -> Option<String> {
     let path = gix::path::normalize(path.into(), root)?;
     let real_root = root.canonicalize().ok();
@@ -277,7 +280,7 @@ impl Signer {
             let value = value.trim_matches('"');
             let time = || moment(value).ok_or("has a time that is not YYYYMMDD[HHMM[SS]][Z]");
             match name.to_ascii_lowercase().as_str() {
-                "namespaces" => signer.allows_records = names_ours(value),
+                "namespaces" => signer.allows_records = allows_our_namespace(value),
                 "valid-after" => signer.valid_after = Some(time()?),
                 "valid-before" => signer.valid_before = Some(time()?),
                 "cert-authority" => return Err("is a certificate authority; list each key itself"),
@@ -301,7 +304,7 @@ impl Signer {
     }
 }
 
-fn names_ours(patterns: &str) -> bool {
+fn allows_our_namespace(patterns: &str) -> bool {
     let is_match = |glob: &str| {
         wildmatch(
             glob.as_bytes().as_bstr(),
@@ -315,7 +318,7 @@ fn names_ours(patterns: &str) -> bool {
     patterns.split(',').any(is_match) && !refused.any(is_match)
 }
 
-/// Always UTC, so that every machine gives one answer.
+/// Parses a time as UTC, so that every machine gives the same answer.
 fn moment(written: &str) -> Option<Timestamp> {
     let digits = written.trim_end_matches(['Z', 'z']);
     let whole = [8, 12, 14]
@@ -327,12 +330,14 @@ fn moment(written: &str) -> Option<Timestamp> {
 }
 
 impl Keyring {
-    /// The name of the signer who vouches for this record.
+    /// The name of the trusted signer who signed this record.
     pub fn signer_of(&self, record: &Record) -> Result<String, Distrust> {
-        let key = match record.seal() {
-            Seal::Absent => return Err(Distrust::Unsigned),
-            Seal::Broken => return Err(Distrust::Altered("its signature does not fit".to_owned())),
-            Seal::Intact(key) => key,
+        let key = match record.signature_state() {
+            SignatureState::Absent => return Err(Distrust::Unsigned),
+            SignatureState::Broken => {
+                return Err(Distrust::Altered("its signature does not fit".to_owned()));
+            }
+            SignatureState::Intact(key) => key,
         };
         let lines = self.signers.iter().filter(|signer| signer.key == key);
         let verdicts = lines.map(|signer| signer.admits(record.recorded_at));

@@ -1,4 +1,5 @@
-//! Tells whether an allowance can be put on a secret's line without damaging the file.
+//! Decides whether a `closeout:allow` comment can be added to a secret's line without breaking the
+//! file.
 
 /// The extensions of languages that let a comment follow code, and in which a value is quoted.
 #[rustfmt::skip]
@@ -7,12 +8,13 @@ const WITH_QUOTED_VALUES: &[&str] = &[
     "json5", "jsonc", "jsx", "kt", "kts", "lua", "m", "mjs", "php", "pl", "ps1", "py", "r", "rb", "rs", "scala", "sql",
     "swift", "tf", "tfvars", "toml", "ts", "tsx",
 ];
-/// The same, where a value may also stand bare after its name.
+/// The extensions of languages with such comments in which a value may also be unquoted.
 const WITH_BARE_VALUES: &[&str] = &["bash", "sh", "yaml", "yml", "zsh"];
 /// A longer line was written by a program, which would drop the comment again.
 const MAX_LINE_BYTES: usize = 1000;
 
-/// `name` is the file's, in lower case, and `at` is where the secret starts in `line`.
+/// Whether a comment can be added to `line`. `name` is the file's name in lower case, and `at` is
+/// where the secret starts in the line.
 pub fn fits(name: &str, line: &[u8], at: usize) -> bool {
     // After a backslash a comment would break the continued line.
     if line.len() > MAX_LINE_BYTES || line.trim_ascii_end().ends_with(b"\\") {
@@ -21,7 +23,7 @@ pub fn fits(name: &str, line: &[u8], at: usize) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let has = |part: &[u8], signs: &[u8]| part.iter().any(|byte| signs.contains(byte));
     let (before, after) = line.split_at(at.min(line.len()));
-    // Without its quotes on the same line, the secret lies inside a text of several lines.
+    // If its quotes are not on the same line, the secret is inside a multi-line string.
     let is_quoted = has(before, b"\"'`") && has(after, b"\"'`");
     let is_in_comment = matches!(before.trim_ascii_start(), [b'#', ..] | [b'/', b'/', ..]);
     if WITH_BARE_VALUES.contains(&extension) {

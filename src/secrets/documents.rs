@@ -1,14 +1,16 @@
-//! Files that tools write with credentials in them, told by their structure.
+//! Finds credentials in files that tools write, such as Terraform state, Docker logins and
+//! kubeconfigs. These files are recognised by their structure.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use memchr::memchr_iter;
 
-use super::placeholders::{is_generated, is_stand_in};
-use super::settings::{is_secret, sighting};
-use super::{Sighting, holds};
+use super::placeholders::{is_generated, is_placeholder};
+use super::settings::{is_secret, secret_match};
+use super::{SecretMatch, contains};
 
-/// Programs and manuals quote such files, and are left out.
+/// Only files with these extensions are searched, because source code and manuals often quote such
+/// documents.
 const DATA_EXTENSIONS: &[&str] = &[
     "",
     "json",
@@ -35,8 +37,8 @@ struct SecretField<'a> {
     value: &'a str,
 }
 
-/// Each secret, with the end of its value.
-pub fn search(path: &str, name: &str, text: &[u8]) -> Vec<(Sighting, usize)> {
+/// Returns each secret with the offset at which its value ends.
+pub fn search(path: &str, name: &str, text: &[u8]) -> Vec<(SecretMatch, usize)> {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     if extension == "key" {
         return Vec::from_iter(rails_key(path, name, text));
@@ -48,29 +50,29 @@ pub fn search(path: &str, name: &str, text: &[u8]) -> Vec<(Sighting, usize)> {
         Vec::from_iter(
             fields(text)
                 .filter(is_one)
-                .map(|field| field.sighting(issuer)),
+                .map(|field| field.secret_match(issuer)),
         )
     };
     let is_config = |field: SecretField<'_>| field.name == "kind" && field.value == "Config";
     if name.contains(".tfstate")
-        || holds(text, "\"terraform_version\"") && holds(text, "\"lineage\"")
+        || contains(text, "\"terraform_version\"") && contains(text, "\"lineage\"")
     {
         terraform_secrets(text)
-    } else if name == ".dockercfg" || holds(text, "\"auths\"") {
+    } else if name == ".dockercfg" || contains(text, "\"auths\"") {
         all("Docker login", is_docker_login)
-    } else if holds(text, "clusters") && holds(text, "users") && fields(text).any(is_config) {
+    } else if contains(text, "clusters") && contains(text, "users") && fields(text).any(is_config) {
         all("kubeconfig", is_cluster_login)
     } else {
         Vec::new()
     }
 }
 
-fn rails_key(path: &str, name: &str, text: &[u8]) -> Option<(Sighting, usize)> {
+fn rails_key(path: &str, name: &str, text: &[u8]) -> Option<(SecretMatch, usize)> {
     let key = str::from_utf8(text.trim_ascii()).ok()?;
     let is_in_place = name == "master.key" || path.contains("config/credentials/");
     let is_key = key.len() == 32 && key.bytes().all(|byte| byte.is_ascii_hexdigit());
-    (is_in_place && is_key && !is_stand_in(key))
-        .then(|| (sighting(0, "Rails master key", key), text.len()))
+    (is_in_place && is_key && !is_placeholder(key))
+        .then(|| (secret_match(0, "Rails master key", key), text.len()))
 }
 
 fn is_docker_login(field: &SecretField<'_>) -> bool {
@@ -80,9 +82,9 @@ fn is_docker_login(field: &SecretField<'_>) -> bool {
             let login = String::from_utf8_lossy(&login);
             login
                 .split_once(':')
-                .is_some_and(|(_, password)| !is_stand_in(password))
+                .is_some_and(|(_, password)| !is_placeholder(password))
         }
-        "password" | "identitytoken" | "registrytoken" => !is_stand_in(field.value),
+        "password" | "identitytoken" | "registrytoken" => !is_placeholder(field.value),
         _ => false,
     }
 }
@@ -93,11 +95,12 @@ fn is_cluster_login(field: &SecretField<'_>) -> bool {
         | "client-secret" => is_generated(field.value),
         name => name == "password",
     };
-    is_one && !is_stand_in(field.value)
+    is_one && !is_placeholder(field.value)
 }
 
-/// One state is one cause, so only its first secret is given, and it stands for them all.
-fn terraform_secrets(text: &[u8]) -> Vec<(Sighting, usize)> {
+/// Returns one secret for a whole Terraform state. It has the first secret's position, and a
+/// fingerprint of them all.
+fn terraform_secrets(text: &[u8]) -> Vec<(SecretMatch, usize)> {
     let (mut secrets, mut output, mut result) = (Vec::new(), None, None);
     for field in fields(text) {
         match (field.name, field.value) {
@@ -111,19 +114,25 @@ fn terraform_secrets(text: &[u8]) -> Vec<(Sighting, usize)> {
             _ => {}
         }
     }
-    secrets.retain(|field| !is_stand_in(field.value));
+    secrets.retain(|field| !is_placeholder(field.value));
     let values = Vec::from_iter(secrets.iter().map(|field| field.value)).join("\n");
     let first = secrets.first();
-    Vec::from_iter(first.map(|field| (sighting(field.at, "Terraform state", &values), field.end)))
+    Vec::from_iter(first.map(|field| {
+        (
+            secret_match(field.at, "Terraform state", &values),
+            field.end,
+        )
+    }))
 }
 
 impl SecretField<'_> {
-    fn sighting(&self, issuer: &'static str) -> (Sighting, usize) {
-        (sighting(self.at, issuer, self.value), self.end)
+    fn secret_match(&self, issuer: &'static str) -> (SecretMatch, usize) {
+        (secret_match(self.at, issuer, self.value), self.end)
     }
 }
 
-/// Read without a parser, so that a file with a fault in it gives up its secrets all the same.
+/// The `name: value` pairs of a file. No parser is used, so that secrets are found even in a file
+/// with a syntax error.
 fn fields(text: &[u8]) -> impl Iterator<Item = SecretField<'_>> {
     memchr_iter(b':', text).filter_map(|colon| {
         let before = text[..colon].trim_ascii_end();

@@ -1,5 +1,5 @@
-//! The shapes of tokens, by issuer. Keys that are meant to be published, such as Stripe's `pk_`
-//! or a Sentry DSN, have no row.
+//! The formats of tokens, by issuer. Keys that are meant to be published, such as Stripe's `pk_` or
+//! a Sentry DSN, are not listed.
 
 use Class::{Alphanumeric, Base32, Base64, Digit, Dotted, Hex, Lower, Upper, Url, Word};
 use Part::{Run, Text};
@@ -7,12 +7,12 @@ use Part::{Run, Text};
 #[derive(Clone, Copy)]
 pub enum Class {
     Digit,
-    /// In lower case.
+    /// Digits and `a` to `f`.
     Hex,
     Base32,
-    /// With digits.
+    /// Lower-case letters and digits.
     Lower,
-    /// With digits.
+    /// Upper-case letters and digits.
     Upper,
     Alphanumeric,
     /// Alphanumeric, and `_`.
@@ -21,11 +21,11 @@ pub enum Class {
     Url,
     /// Alphanumeric, `_`, `-`, `.` and `~`.
     Dotted,
-    /// In either alphabet, with its padding.
+    /// The standard and the URL-safe Base64 alphabets, and the padding `=`.
     Base64,
 }
 
-/// Looking a byte up costs less than testing it.
+/// For each class, which bytes belong to it. A look-up is faster than calling `Class::has`.
 static TABLES: [[bool; 256]; 10] = {
     let classes = [
         Digit,
@@ -73,7 +73,7 @@ impl Class {
 
 pub enum Part {
     Text(&'static str),
-    /// Characters of a class: at least so many, and at most so many.
+    /// Characters of one class, with their minimum and maximum number.
     Run(Class, usize, usize),
 }
 
@@ -81,8 +81,8 @@ pub struct Shape {
     pub issuer: &'static str,
     pub prefixes: &'static [&'static str],
     pub rest: &'static [Part],
-    /// So many characters after the prefix are masked even where the shape is wrong, as it is when
-    /// a token was cut short.
+    /// If at least this many characters follow the prefix, they are masked even when the format is
+    /// wrong, as it is for a token that was cut short.
     pub masked_from: Option<usize>,
 }
 

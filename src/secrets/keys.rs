@@ -1,10 +1,10 @@
-//! Private keys, wherever they stand. A header counts only with a body after it.
+//! Finds private keys in any file. A header counts only if key data follows it.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use memchr::memmem;
 
-use super::{Form, Sighting, holds, placeholders};
+use super::{Form, SecretMatch, contains, placeholders};
 
 /// A 16,384-bit RSA key in PEM form has about 12,600 bytes.
 const MAX_KEY_BYTES: usize = 16 << 10;
@@ -12,21 +12,22 @@ const MAX_KEY_BYTES: usize = 16 << 10;
 const MAX_GAP: usize = 256;
 /// An Ed25519 key in PKCS #8 has 64 characters.
 const SHORTEST_BODY: usize = 60;
-/// With no footer after it, less than this is some other constant near a header.
+/// The shortest body that counts without a footer. Anything shorter is probably another constant
+/// near a header.
 const SHORTEST_OPEN_BODY: usize = 200;
 /// No format wraps its lines shorter than OpenVPN does.
 const SHORTEST_LINE: usize = 32;
 /// `-----BEGIN` in Base64, as Kubernetes stores it.
 const ENCODED_HEADER: &[u8] = b"LS0tLS1CRUdJTi";
 
-pub fn search(text: &[u8]) -> Vec<Sighting> {
+pub fn search(text: &[u8]) -> Vec<SecretMatch> {
     let mut found = Vec::from_iter(armoured(text));
     for at in memmem::find_iter(text, b"Private-Lines: ") {
         let before = &text[at.saturating_sub(MAX_KEY_BYTES / 4)..at];
         if let Some(header) = memmem::rfind(before, b"PuTTY-User-Key-File-")
             && let Some(body) = body(&text[at..], SHORTEST_LINE, SHORTEST_LINE)
         {
-            found.push(Sighting::new(
+            found.push(SecretMatch::new(
                 at - before.len() + header,
                 "PuTTY",
                 Form::PrivateKey,
@@ -44,27 +45,28 @@ pub fn search(text: &[u8]) -> Vec<Sighting> {
             let decoded = STANDARD
                 .decode(&text[at..at + length / 4 * 4])
                 .unwrap_or_default();
-            found.extend(armoured(&decoded).map(|key| Sighting { at, ..key }));
+            found.extend(armoured(&decoded).map(|key| SecretMatch { at, ..key }));
             done = at + length;
         }
     }
     found
 }
 
-fn armoured(text: &[u8]) -> impl Iterator<Item = Sighting> {
+fn armoured(text: &[u8]) -> impl Iterator<Item = SecretMatch> {
     memmem::find_iter(text, b"BEGIN ").filter_map(|at| {
         let (format, rest) = header(text, at)?;
         let body = body(rest, SHORTEST_BODY, SHORTEST_OPEN_BODY).or_else(|| {
-            // A file that is nothing but a key is one even if it is damaged.
+            // A file that contains only a key counts even if the key is damaged.
             let line = rest
                 .trim_ascii_start()
                 .split(|byte| b"\r\n".contains(byte))
                 .next()?;
             let is_data = line.len() >= 4 && line.iter().all(|byte| is_base64(*byte));
-            let is_whole_file = at <= 5 && rest.len() < 2 * MAX_GAP && !holds(rest, "...");
-            (is_whole_file && is_data && !placeholders::has_stand_in(line)).then(|| line.to_vec())
+            let is_whole_file = at <= 5 && rest.len() < 2 * MAX_GAP && !contains(rest, "...");
+            (is_whole_file && is_data && !placeholders::has_placeholder_word(line))
+                .then(|| line.to_vec())
         })?;
-        Some(Sighting::new(at, format, Form::PrivateKey, &body))
+        Some(SecretMatch::new(at, format, Form::PrivateKey, &body))
     })
 }
 
@@ -108,7 +110,7 @@ fn body(text: &[u8], shortest: usize, shortest_open: usize) -> Option<Vec<u8>> {
         }
         let is_data = line.len() >= SHORTEST_LINE
             && line.iter().any(u8::is_ascii_digit)
-            && !holds(&line.to_ascii_lowercase(), "xxxxxxxx");
+            && !contains(&line.to_ascii_lowercase(), "xxxxxxxx");
         gap = if is_data { 0 } else { gap + line.len() + 1 };
         if is_data {
             body.extend(&line);
@@ -117,7 +119,7 @@ fn body(text: &[u8], shortest: usize, shortest_open: usize) -> Option<Vec<u8>> {
         let rest = &text[at.min(text.len())..];
         is_abridged |= rest.starts_with(b"...") || rest.starts_with("…".as_bytes());
         if gap > MAX_GAP || rest.starts_with(b"----") {
-            is_closed = holds(&rest[..rest.len().min(10)], "END");
+            is_closed = contains(&rest[..rest.len().min(10)], "END");
             break;
         }
     }
@@ -130,9 +132,10 @@ fn is_base64(byte: u8) -> bool {
 }
 
 /// A PKCS #12 file that holds a key, and not only certificates.
-pub fn in_key_store(name: &str, content: &[u8]) -> Option<Sighting> {
+pub fn in_key_store(name: &str, content: &[u8]) -> Option<SecretMatch> {
     const VERSION: &[u8] = b"\x02\x01\x03\x30";
-    /// The identifier of a bag, but for its last number: 1 for a key, 2 for an encrypted one.
+    /// The object identifier of a PKCS #12 bag, without its last number. That is 1 for a key, and 2
+    /// for an encrypted key.
     const BAG: &[u8] = b"\x2a\x86\x48\x86\xf7\x0d\x01\x0c\x0a\x01";
     let [0x30, length @ 0x80..=0x84, rest @ ..] = content else {
         return None;
@@ -141,10 +144,10 @@ pub fn in_key_store(name: &str, content: &[u8]) -> Option<Sighting> {
     let is_key = |at: usize| matches!(content.get(at + BAG.len()), Some(1 | 2));
     // Android's tools sign test builds with a key that protects nothing.
     (is_store && name != "debug.keystore" && memmem::find_iter(content, BAG).any(is_key))
-        .then(|| Sighting::new(0, "PKCS #12", Form::PrivateKey, content))
+        .then(|| SecretMatch::new(0, "PKCS #12", Form::PrivateKey, content))
 }
 
-/// Whether the file is there to hold a key, by its name or by how it starts.
+/// Whether the file exists to store a key, according to its name or its start.
 pub fn is_key_file(name: &str, text: &[u8]) -> bool {
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let mut lines = text.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii);
@@ -156,6 +159,6 @@ pub fn is_key_file(name: &str, text: &[u8]) -> bool {
         || first.starts_with(b"-----BEGIN ")
         || first.starts_with(b"PuTTY-User-Key-File-")
         || first.starts_with(b"{")
-            && holds(text, "\"private_key\"")
-            && holds(text, "\"service_account\"")
+            && contains(text, "\"private_key\"")
+            && contains(text, "\"service_account\"")
 }

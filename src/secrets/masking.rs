@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::tokens;
 
-/// The places in `text` that hold a token, or the credentials of a URL, in order.
+/// The ranges of `text` that contain a token or the credentials of a URL, in order.
 pub fn find(text: &str) -> Vec<Range<usize>> {
     let mut found: Vec<_> = tokens::to_mask(text.as_bytes())
         .into_iter()
@@ -22,7 +22,8 @@ pub fn redact(text: &str) -> String {
     replace(text, find(text), "***")
 }
 
-/// The same for a shell command, in which `***` would be a wildcard that matches other names.
+/// Like [`redact`], for a shell command, in which `***` would be a wildcard that matches other
+/// names.
 pub fn redact_command(command: &str) -> String {
     replace(command, find(command), "MASKED")
 }

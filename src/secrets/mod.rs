@@ -23,24 +23,24 @@ pub const MAX_SEARCHED_BYTES: u64 = 64 << 20;
 /// How far Git looks for the zero byte that makes a file binary.
 const SNIFFED_BYTES: usize = 8000;
 
-/// A secret in a file. It never holds the value.
+/// A secret that was found in a file. This type never contains the secret's value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Exposure {
-    /// Counted from 1.
+    /// The line number, counted from 1.
     pub line: usize,
-    /// A binary file has no line to name, or to put an allowance on.
+    /// False for a binary file, which has no line to report or to mark with `closeout:allow`.
     pub is_in_text: bool,
     /// Who issued it, such as `GitLab`, or else its format, such as `OpenSSH`.
     pub issuer: &'static str,
     pub form: Form,
-    /// Its line holds an allowance.
+    /// The line is marked with `closeout:allow` or `gitleaks:allow`.
     pub is_excused: bool,
     /// A comment at the end of its line would leave the file working.
     pub takes_comment: bool,
-    /// The file exists to hold it, as a key file or an environment file does.
+    /// The file exists to store secrets, as a key file or an environment file does.
     pub is_in_credential_file: bool,
-    /// The same for the same secret, wherever it stands. A weak password could be guessed from it,
-    /// so it is never shown.
+    /// A hash of the secret, for recognising it in other places. It is never shown, because a weak
+    /// password could be guessed from it.
     pub fingerprint: u64,
 }
 
@@ -50,7 +50,7 @@ pub enum Form {
     PrivateKey,
     /// A generated value, where a file's format or a setting's name says that a secret stands.
     Credential,
-    /// The same, but a value that a person may have chosen.
+    /// Like `Credential`, but the value looks as if a person chose it.
     Password,
 }
 
@@ -67,14 +67,14 @@ impl Exposure {
 }
 
 /// A secret, at its offset in the text.
-struct Sighting {
+struct SecretMatch {
     at: usize,
     issuer: &'static str,
     form: Form,
     fingerprint: u64,
 }
 
-impl Sighting {
+impl SecretMatch {
     fn new(at: usize, issuer: &'static str, form: Form, value: &[u8]) -> Self {
         let mut hasher = DefaultHasher::new();
         hasher.write(value);
@@ -87,9 +87,9 @@ impl Sighting {
     }
 }
 
-/// Whether a line says that what looks like a secret on it is none.
+/// Whether a line is marked as containing no real secret.
 fn has_allowance(line: &[u8]) -> bool {
-    holds(line, "closeout:allow") || holds(line, "gitleaks:allow")
+    contains(line, "closeout:allow") || contains(line, "gitleaks:allow")
 }
 
 /// The secrets in a file, in order. `path` has `/` between its parts.
@@ -103,14 +103,14 @@ pub fn search(path: &str, content: &[u8]) -> Vec<Exposure> {
     let role = settings::Role::of(&path, name);
     let mut found = keys::search(&text);
     found.extend(tokens::search(name, &text));
-    // What stands on a line with a known token or key is that token or key.
+    // If a setting's value is a token or key that was already found, do not report it twice.
     let mut known = Vec::from_iter(found.iter().map(|one| one.at));
     known.sort_unstable();
     let assigned = settings::search(role, &text).into_iter();
-    for (sighting, end) in assigned.chain(documents::search(&path, name, &text)) {
-        let next = known.get(known.partition_point(|at| *at < sighting.at));
+    for (secret_match, end) in assigned.chain(documents::search(&path, name, &text)) {
+        let next = known.get(known.partition_point(|at| *at < secret_match.at));
         if next.is_none_or(|at| *at >= end) {
-            found.push(sighting);
+            found.push(secret_match);
         }
     }
     let is_key_file = !found.is_empty() && keys::is_key_file(name, &text);
@@ -122,13 +122,13 @@ pub fn search(path: &str, content: &[u8]) -> Vec<Exposure> {
 fn locate(
     name: &str,
     text: &[u8],
-    mut found: Vec<Sighting>,
-    is_at_home: impl Fn(Form) -> bool,
+    mut found: Vec<SecretMatch>,
+    is_in_credential_file: impl Fn(Form) -> bool,
 ) -> Vec<Exposure> {
     found.sort_by_key(|one| one.at);
     let mut line_start = 0;
     let (mut line, mut next_line, mut is_excused) = (1, 0, false);
-    let expose = |one: Sighting| {
+    let expose = |one: SecretMatch| {
         if one.at >= next_line {
             // Lines are numbered as Git numbers them, by line feeds. An allowance also ends at a
             // carriage return, or one would excuse a whole file that has only those.
@@ -147,9 +147,9 @@ fn locate(
             form: one.form,
             is_excused,
             takes_comment: one.form != Form::PrivateKey
-                && !is_at_home(one.form)
+                && !is_in_credential_file(one.form)
                 && comments::fits(name, &text[line_start..next_line - 1], one.at - line_start),
-            is_in_credential_file: is_at_home(one.form),
+            is_in_credential_file: is_in_credential_file(one.form),
             fingerprint: one.fingerprint,
         }
     };
@@ -187,6 +187,6 @@ fn unmarked_encoding(content: &[u8]) -> Option<&'static Encoding> {
     }
 }
 
-fn holds(text: &[u8], part: &str) -> bool {
+fn contains(text: &[u8], part: &str) -> bool {
     memmem::find(text, part.as_bytes()).is_some()
 }

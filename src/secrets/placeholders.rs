@@ -1,6 +1,6 @@
-//! Tells what a person wrote in place of a secret from the secret itself.
+//! Tells placeholders, such as `your-token-here` or `${TOKEN}`, from real secrets.
 
-use super::holds;
+use super::contains;
 
 /// Parts of the tokens that issuers print in their documentation, or build into emulators.
 const DOCUMENTED: &[&str] = &[
@@ -26,7 +26,7 @@ const DOCUMENTED: &[&str] = &[
     "iNValIdinValiDin",
 ];
 
-const STAND_INS: &[&str] = &[
+const PLACEHOLDER_WORDS: &[&str] = &[
     "example",
     "xxxxx",
     "your",
@@ -152,7 +152,7 @@ const BRACKETS: &[(&str, &str)] = &[
     ("__", "__"),
 ];
 
-/// For what follows a token's prefix.
+/// Whether the part of a token after its prefix looks like an example that a person made up.
 pub fn is_made_up_token(body: &[u8]) -> bool {
     let parts = || body.split(|byte| !byte.is_ascii_alphanumeric());
     let longest = parts().max_by_key(|part| part.len()).unwrap_or(body);
@@ -163,8 +163,8 @@ pub fn is_made_up_token(body: &[u8]) -> bool {
             || is_all(u8::is_ascii_digit)
     };
     let lower_case = body.iter().filter(|byte| byte.is_ascii_lowercase()).count();
-    DOCUMENTED.iter().any(|part| holds(body, part))
-        || has_stand_in(body)
+    DOCUMENTED.iter().any(|part| contains(body, part))
+        || has_placeholder_word(body)
         || longest.len() >= 10 && is_predictable(longest)
         || longest.len() >= 20 && is_camel_case(longest)
         || parts().count() > 1 && parts().all(is_word)
@@ -178,10 +178,11 @@ fn is_camel_case(text: &[u8]) -> bool {
         && words.all(|rest| rest.len() >= 2)
 }
 
-/// In mixed case, as in `yOuR`, the letters are chance.
-pub fn has_stand_in(text: &[u8]) -> bool {
+/// Whether the text contains a word such as `example`. In mixed case, as in `yOuR`, the letters are
+/// taken to be random.
+pub fn has_placeholder_word(text: &[u8]) -> bool {
     let lower = text.to_ascii_lowercase();
-    STAND_INS.iter().any(|word| {
+    PLACEHOLDER_WORDS.iter().any(|word| {
         memchr::memmem::find_iter(&lower, word.as_bytes()).any(|at| {
             let written = &text[at..at + word.len()];
             written[1..] == word.as_bytes()[1..] || written.iter().all(u8::is_ascii_uppercase)
@@ -189,7 +190,7 @@ pub fn has_stand_in(text: &[u8]) -> bool {
     })
 }
 
-/// Whether most characters repeat or count on from those before them.
+/// Whether most characters repeat earlier ones or continue a sequence, as in `aaaa` or `abc123`.
 fn is_predictable(text: &[u8]) -> bool {
     let text = text[..text.len().min(64)].to_ascii_lowercase();
     let follows = |at: usize| {
@@ -200,8 +201,8 @@ fn is_predictable(text: &[u8]) -> bool {
     (1..text.len()).filter(|at| follows(*at)).count() * 100 >= text.len() * 65
 }
 
-/// For the value of a setting whose name says that it is a secret.
-pub fn is_stand_in(value: &str) -> bool {
+/// Whether the value of a setting that is named like a secret is only a placeholder.
+pub fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = value.strip_prefix('$').is_some_and(|name| {
         name.bytes()
@@ -215,18 +216,18 @@ pub fn is_stand_in(value: &str) -> bool {
             .split(|c: char| !c.is_ascii_alphabetic())
             .filter(|word| !word.is_empty())
     };
-    let is_spoken = !is_generated(value);
+    let is_chosen = !is_generated(value);
     value.len() < 6
         || is_variable
         || BRACKETS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
         || ["${", "$(", "{{", "...", "…", "***", "changeme", "changeit", "changethis", "change_me", "change-me"].iter().any(|part| lower.contains(part))
         || REFERENCES.iter().any(|start| lower.starts_with(start))
         || DOCUMENTED.iter().any(|part| value.contains(part))
-        // Images' own instructions set this very password, so it is in use.
-        || has_stand_in(value.as_bytes()) && lower != "example"
+        // The instructions of container images set the password `example`, so it is really in use.
+        || has_placeholder_word(value.as_bytes()) && lower != "example"
         || is_predictable(value.as_bytes())
-        || is_spoken && words().any(|word| REQUESTS.contains(&word))
-        || is_spoken && words().next().is_some() && words().all(is_made_of_defaults)
+        || is_chosen && words().any(|word| REQUESTS.contains(&word))
+        || is_chosen && words().next().is_some() && words().all(is_made_of_defaults)
 }
 
 fn is_made_of_defaults(word: &str) -> bool {

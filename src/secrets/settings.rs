@@ -1,9 +1,11 @@
-//! Files of settings and logins, in which a value's name or place says that it is a secret.
+//! Finds secrets in settings files such as `.env` and `.netrc`, where a value's name or position
+//! shows that it is a secret.
 
-use super::placeholders::{is_generated, is_stand_in};
-use super::{Form, Sighting};
+use super::placeholders::{is_generated, is_placeholder};
+use super::{Form, SecretMatch};
 
-/// Parts of a name that make an environment file a template, a program or a ciphertext.
+/// An environment file with one of these words in its name is a template, a program or encrypted,
+/// and is not searched for settings.
 const NOT_ENVS: &[&str] = &[
     "example",
     "examples",
@@ -27,7 +29,8 @@ const NOT_ENVS: &[&str] = &[
     "ts",
     "sops",
 ];
-/// Projects commit these on purpose, with values that are good only on a developer's machine.
+/// Projects commit environment files with these words in their names on purpose, with values that
+/// work only on a developer's machine.
 const SHARED_ENVS: &[&str] = &[
     "development",
     "dev",
@@ -37,7 +40,8 @@ const SHARED_ENVS: &[&str] = &[
     "ci",
     "e2e",
 ];
-/// How the name of a secret ends. `TOKEN_EXPIRY` is about a token, and is none.
+/// The name of a secret setting ends in one of these. Only the end counts, since `TOKEN_EXPIRY` is
+/// not a secret.
 const SECRET_ENDINGS: &[&str] = &[
     "secret",
     "token",
@@ -54,7 +58,7 @@ const SECRET_ENDINGS: &[&str] = &[
     "master_key",
     "key_base",
 ];
-/// These name other things too, so the value must look generated.
+/// Names with these endings are used for other things too, so their value must also look generated.
 const VAGUE_ENDINGS: &[&str] = &["_key", "_auth", "_salt", "_credentials"];
 /// Bundlers copy these variables into the code that browsers get.
 const BROWSER_PREFIXES: &[&str] = &[
@@ -133,13 +137,13 @@ impl Role {
                     || SHARED_ENVS.iter().any(|word| lower.contains(word)))
         };
         secret.filter(|value| {
-            !(is_stand_in(value) || self == Self::SharedEnvironment && is_for_tests(value))
+            !(is_placeholder(value) || self == Self::SharedEnvironment && is_for_tests(value))
         })
     }
 }
 
-/// Each secret at the start of its line, with the line's end.
-pub fn search(role: Option<Role>, text: &[u8]) -> Vec<(Sighting, usize)> {
+/// Returns each secret at the offset of its line's start, with the offset of the line's end.
+pub fn search(role: Option<Role>, text: &[u8]) -> Vec<(SecretMatch, usize)> {
     let Some(role) = role else { return Vec::new() };
     let (mut found, mut at) = (Vec::new(), 0);
     for line in text.split_inclusive(|byte| *byte == b'\n') {
@@ -148,20 +152,20 @@ pub fn search(role: Option<Role>, text: &[u8]) -> Vec<(Sighting, usize)> {
             .filter(|line| !line.starts_with(['#', ';']))
             .and_then(|line| role.secret_on(line))
         {
-            found.push((sighting(at, role.issuer(), value), at + line.len()));
+            found.push((secret_match(at, role.issuer(), value), at + line.len()));
         }
         at += line.len();
     }
     found
 }
 
-pub fn sighting(at: usize, issuer: &'static str, value: &str) -> Sighting {
+pub fn secret_match(at: usize, issuer: &'static str, value: &str) -> SecretMatch {
     let form = if is_generated(value) {
         Form::Credential
     } else {
         Form::Password
     };
-    Sighting::new(at, issuer, form, value.as_bytes())
+    SecretMatch::new(at, issuer, form, value.as_bytes())
 }
 
 fn assigned_secret(line: &str) -> Option<&str> {
@@ -175,11 +179,11 @@ fn assigned_secret(line: &str) -> Option<&str> {
     if value.contains("://") {
         return url_password(value);
     }
-    // A key is judged by its body, which may be on the lines below.
+    // A private key is left to `keys`, because its body may be on the following lines.
     (!value.starts_with("-----") && is_secret(name, value)).then_some(value)
 }
 
-/// Whether a setting of this name, in lower case, holds a secret if it holds this value.
+/// Whether a setting with this lower-case name and this value is a secret.
 pub fn is_secret(name: &str, value: &str) -> bool {
     let ends = |endings: &[&str]| {
         endings
@@ -205,7 +209,8 @@ pub fn is_public(name: &str) -> bool {
         })
 }
 
-/// A password that a person chose for a server on their own machine or network of containers is none.
+/// The password in a URL. One that a person chose for localhost or for a container's host name does
+/// not count.
 fn url_password(url: &str) -> Option<&str> {
     let (login, place) = url.split_once("://")?.1.rsplit_once('@')?;
     let (user, password) = login

@@ -1,10 +1,10 @@
-//! Finds the issuers' tokens in text. Nothing is built at run time: the search leaps over all that
-//! is too short to be a token, and a constant table says which shapes can begin at a word.
+//! Finds tokens of known formats in text. The search skips every word that is too short to be a
+//! token, and a table built at compile time says which formats can start at the others.
 
 use std::ops::Range;
 
 use super::issuers::{AWS, Class, GOOGLE_API, MAILGUN, Part, SHAPES, SHORTEST_TOKEN, Shape};
-use super::{Form, Sighting, holds, placeholders, settings};
+use super::{Form, SecretMatch, contains, placeholders, settings};
 
 /// How much of a token's surroundings is read to tell what it is for.
 const NEARBY_BYTES: usize = 400;
@@ -21,10 +21,11 @@ static IS_IN_TOKEN: [bool; 256] = {
     table
 };
 
-/// The places of a token that are looked up. A word of ordinary text fails at one of them.
+/// The offsets within a word that are looked up in `SHAPES_BY_PROBE`. An ordinary word fails at one
+/// of them.
 const PROBES: [usize; 6] = [0, 1, 2, 4, 9, SHORTEST_TOKEN - 1];
 
-/// For each probe and each ASCII byte there, one bit a shape that allows it.
+/// For each probe and each ASCII byte, a bit set of the rows of `SHAPES` that allow the byte there.
 static SHAPES_BY_PROBE: [[u128; 128]; PROBES.len()] = {
     let (mut table, mut row) = ([[0; 128]; PROBES.len()], 0);
     while row < SHAPES.len() {
@@ -53,7 +54,7 @@ enum Allowed {
     Among(&'static [bool; 256]),
 }
 
-/// What a token may have at this place.
+/// The bytes that a token of this shape may have at the offset `place`.
 const fn allowed_at(shape: &Shape, prefix: &str, place: usize) -> Allowed {
     if place < prefix.len() {
         return Allowed::Byte(prefix.as_bytes()[place]);
@@ -72,13 +73,13 @@ const fn allowed_at(shape: &Shape, prefix: &str, place: usize) -> Allowed {
     Allowed::Among(&IS_IN_TOKEN)
 }
 
-pub fn search(name: &str, text: &[u8]) -> Vec<Sighting> {
+pub fn search(name: &str, text: &[u8]) -> Vec<SecretMatch> {
     let (mut found, mut last_aws_key) = (Vec::new(), None);
     each_word(text, |at| {
         if let Some(secret) = aws_secret(text, at) {
             // A key's id and its secret are one credential.
             if last_aws_key.is_none_or(|id| at - id > NEARBY_BYTES / 2) {
-                found.push(Sighting::new(
+                found.push(SecretMatch::new(
                     secret.start,
                     AWS,
                     Form::Token,
@@ -92,7 +93,7 @@ pub fn search(name: &str, text: &[u8]) -> Vec<Sighting> {
         if !placeholders::is_made_up_token(&text[body.clone()])
             && !is_harmless(shape, name, text, at..body.end)
         {
-            found.push(Sighting::new(
+            found.push(SecretMatch::new(
                 at,
                 shape.issuer,
                 Form::Token,
@@ -105,7 +106,8 @@ pub fn search(name: &str, text: &[u8]) -> Vec<Sighting> {
     found
 }
 
-/// Masking errs on the other side: placeholders and tokens that were cut short go too.
+/// The ranges to mask in output. Unlike [`search`], this includes placeholders and tokens that were
+/// cut short, since masking too much does little harm.
 pub fn to_mask(text: &[u8]) -> Vec<Range<usize>> {
     let mut found = Vec::new();
     each_word(text, |at| {
@@ -140,7 +142,8 @@ fn token_inside_word(text: &[u8], at: usize) -> Option<Range<usize>> {
     })
 }
 
-/// Visits the start of each word at which a token has room. `visit` returns the end of what it took.
+/// Visits the start of each word that is long enough for a token. If `visit` finds a token, it
+/// returns the token's end, and the search continues there.
 fn each_word(text: &[u8], mut visit: impl FnMut(usize) -> Option<usize>) {
     let is_in_token = |byte: &u8| IS_IN_TOKEN[usize::from(*byte)];
     let mut start = 0;
@@ -177,7 +180,7 @@ fn each_word(text: &[u8], mut visit: impl FnMut(usize) -> Option<usize>) {
     }
 }
 
-/// The shapes whose prefix stands at `at`, each with the place where that ends.
+/// The shapes whose prefix occurs at `at`, each with the offset at which the prefix ends.
 fn candidates(text: &[u8], at: usize) -> impl Iterator<Item = (&'static Shape, usize)> {
     let allowing = |(table, place): (&[u128; 128], usize)| {
         text.get(at + place)
@@ -222,7 +225,7 @@ fn length_of(class: Class, text: &[u8], most: usize) -> usize {
         .unwrap_or(text.len())
 }
 
-/// AWS's secret keys have no prefix, so only the name before one tells it.
+/// Finds an AWS secret key by the setting's name before it, since these keys have no prefix.
 fn aws_secret(text: &[u8], at: usize) -> Option<Range<usize>> {
     const NAME: &[u8] = b"aws_secret_access_key";
     let (name, rest) = text[at..].split_at_checked(NAME.len())?;
@@ -240,7 +243,8 @@ fn aws_secret(text: &[u8], at: usize) -> Option<Range<usize>> {
         .then_some(start..start + value.len())
 }
 
-/// In megabytes of an embedded image, a short prefix turns up by chance.
+/// Whether a match is in the middle of Base64 data. In a large embedded image, a short prefix
+/// occurs by chance.
 fn is_amid_data(before: &[u8], after: &[u8]) -> bool {
     let is_encoded = |byte: &&u8| Class::Base64.has(**byte) && **byte != b'=';
     let start = before.len() - before.iter().rev().take_while(is_encoded).count();
@@ -248,10 +252,10 @@ fn is_amid_data(before: &[u8], after: &[u8]) -> bool {
     around.extend(after.iter().take_while(is_encoded));
     around.len() >= 20
         && placeholders::is_generated(&String::from_utf8_lossy(&around))
-        && !holds(before, "://")
+        && !contains(before, "://")
 }
 
-/// Whether what has a token's shape is, where it stands, public by design or something else.
+/// Whether the surroundings of a match show that it is public by design, or is not a token at all.
 fn is_harmless(shape: &Shape, name: &str, text: &[u8], place: Range<usize>) -> bool {
     let from = place.start.saturating_sub(NEARBY_BYTES);
     let nearby = &text[from..text.len().min(place.end + NEARBY_BYTES)];
@@ -262,7 +266,7 @@ fn is_harmless(shape: &Shape, name: &str, text: &[u8], place: Range<usize>) -> b
         .unwrap_or(before);
     let is_near = |words: &[&str]| {
         let nearby = nearby.to_ascii_lowercase();
-        words.iter().any(|word| holds(&nearby, word))
+        words.iter().any(|word| contains(&nearby, word))
     };
     is_amid_data(before, &nearby[place.end - from..])
         || match shape.issuer {

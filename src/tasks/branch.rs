@@ -1,4 +1,5 @@
-//! The state in which the last person left the branch.
+//! Describes the state of the branch for whoever resumes a task: uncommitted files, unpushed
+//! commits and any unfinished Git operation.
 
 use std::time::Duration;
 
@@ -18,16 +19,17 @@ pub struct BranchState {
     pub commit: String,
     /// The git command that waits to be continued or aborted.
     pub operation: Option<String>,
-    /// Paths that differ from HEAD, or may. `None` if the target is no worktree.
+    /// The number of paths that differ from HEAD, or may differ. `None` if the target is not a
+    /// worktree.
     pub uncommitted: Option<usize>,
-    /// Commits that no remote is known to have. `None` with no remote.
+    /// The number of commits that no remote-tracking branch contains. `None` if there is no remote.
     pub unpushed: Option<usize>,
     /// All of this in one line.
     pub summary: String,
 }
 
 impl BranchState {
-    /// It asks no remote.
+    /// Reads the state from the local repository, without contacting a remote.
     pub fn of(candidate: &Candidate) -> git::Result<Self> {
         let repo = &candidate.repo;
         let unborn = || git::Error::BadRevision(candidate.reference.clone());
@@ -75,7 +77,7 @@ impl BranchState {
     }
 }
 
-/// HEAD is detached while its branch is being rebased.
+/// The branch that is being rebased. HEAD does not name it, because it is detached during a rebase.
 fn rebased_branch(repo: &Repo) -> Option<String> {
     ["rebase-merge", "rebase-apply"].iter().find_map(|folder| {
         let name =

@@ -1,18 +1,20 @@
-//! A task's state in few words, for a reader whose room is scarce.
+//! Summarises a task's state briefly, for a coding agent whose context is limited.
 
 use super::task_state::{ClaimStatus, TaskState, Work};
 use crate::support::text::{plain, shorten};
 
-/// An ordinary task stays under this. The user's words come first, and may take it past.
+/// The usual limit on the summary's length, in characters. The user's own words have priority, and
+/// may exceed it.
 const ROOM: usize = 1900;
-/// For the goal, and for each of the two lists of the user's words.
+/// The limit for the goal, for the list of corrections and for the list of authorizations, each.
 const MAX_USERS_CHARS: usize = 2000;
 /// The claims and the remaining work get this much each, however long the user's words are.
 const MIN_LIST_CHARS: usize = 350;
 const MAX_RESULT_CHARS: usize = 120;
 
 impl TaskState {
-    /// Plain text that is safe to print. It says so wherever it leaves something out.
+    /// The summary, as plain text that is safe to print. It says so wherever it leaves something
+    /// out.
     pub fn brief(&self) -> String {
         let direction = &self.direction;
         let mut text = format!("Goal: {}\n", line(&direction.goal, MAX_USERS_CHARS));
@@ -31,7 +33,8 @@ impl TaskState {
         });
         let room = |text: &str| ROOM.saturating_sub(text.chars().count() + branch.chars().count());
 
-        // What is open must not be crowded out by what is settled.
+        // List unconfirmed claims first, so that confirmed ones are dropped if the list is too
+        // long.
         let mut claims = Vec::from_iter(&self.claims);
         claims.sort_by_key(|claim| claim.status == ClaimStatus::Confirmed);
         let claims = claims

@@ -1,15 +1,15 @@
-//! Keeps a task file's tokens and private keys out of everything that is made from it.
+//! Masks the tokens and private keys in a task file, so that no output made from it contains them.
 
 use crate::secrets;
 
-/// A name before `@` in a URL that is this long is taken for a token.
+/// A user name in a URL that is longer than this is treated as a token.
 const LONGEST_USER_NAME: usize = 24;
 
-/// Masks a run of texts. A private key may begin in one of them and go on in the next.
+/// Masks a sequence of texts. A private key may begin in one of them and continue in the next.
 #[derive(Default)]
 pub struct Masker {
     is_in_key: bool,
-    /// The secrets that have begun so far.
+    /// The number of secrets seen so far.
     pub found: usize,
 }
 
@@ -37,8 +37,8 @@ impl Masker {
     }
 }
 
-/// Where the first marker that opens a private key starts and ends. It need not have a line to
-/// itself. Both kinds are sought in one pass, so that many keys cost no more than one.
+/// Where the first header of a private key starts and ends. It need not be on a line of its own.
+/// PEM and PuTTY headers are searched for in one pass, so that the time stays linear.
 fn key_opening(text: &str) -> Option<(usize, usize)> {
     text.match_indices(['-', 'P']).find_map(|(start, _)| {
         if text[start..].starts_with("PuTTY-User-Key-File-") {
@@ -60,7 +60,8 @@ fn armour_end(text: &str, start: usize, opening: &str) -> Option<usize> {
     (label.len() < 40 && label.contains("PRIVATE KEY")).then_some(text.len() - rest.len())
 }
 
-/// `https://name@host` is masked like the rest, but a plain name is nothing to raise an alarm over.
+/// Counts the secrets in a text. The name in `https://name@host` is masked too, but is not counted
+/// as a secret.
 fn count_tokens(text: &str) -> usize {
     let is_secret = |place: &std::ops::Range<usize>| {
         let found = &text[place.clone()];

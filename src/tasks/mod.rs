@@ -1,4 +1,5 @@
-//! What one person leaves for the next: a task file.
+//! Task files. A task file hands work over to the next person or agent: it states the goal, what is
+//! claimed to be done, and what remains.
 
 mod branch;
 mod brief;

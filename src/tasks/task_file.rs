@@ -1,4 +1,5 @@
-//! Reads a task file. Its texts come out masked, so that nothing later can echo a secret.
+//! Reads a task file. Every text in it is masked as it is read, so that later code cannot print a
+//! secret.
 
 use std::cell::Cell;
 
@@ -66,7 +67,7 @@ pub struct Entry {
     pub line: usize,
 }
 
-/// What reading a file gave. An invalid one can hold secrets too.
+/// The result of reading a task file. Secrets are listed even if the file is invalid.
 pub struct ParsedTask {
     pub task: Result<TaskFile, Vec<Problem>>,
     /// The line of each secret, where that is known.
@@ -75,7 +76,7 @@ pub struct ParsedTask {
 
 impl TaskFile {
     pub fn read(bytes: &[u8]) -> ParsedTask {
-        let texts = Texts::default();
+        let texts = MaskedReader::default();
         let mut task = reader::read(bytes, |root| Self {
             version: root.version(VERSION),
             direction: texts.direction(root),
@@ -85,7 +86,7 @@ impl TaskFile {
         // A file saved as UTF-16 without a byte-order mark is invalid, but its secrets still count.
         let text = text::decode_lossy(bytes).replace('\0', "");
         let mut secrets: Vec<_> = lines_with_secrets(&text).into_iter().map(Some).collect();
-        // An escape can hide a token from the search of the lines.
+        // A TOML escape can hide a token from the search of the raw lines.
         if secrets.is_empty() && texts.has_secret.get() {
             secrets.push(None);
         }
@@ -106,23 +107,23 @@ impl TaskFile {
 }
 
 impl Direction {
-    /// Reads these keys of a task file, whatever is wrong with its others.
+    /// Reads only the goal and the related keys of a task file, ignoring errors in its other keys.
     pub fn read(bytes: &[u8]) -> Option<Self> {
         let read = reader::read(bytes, |root| {
             root.accept_all_keys();
-            Texts::default().direction(root)
+            MaskedReader::default().direction(root)
         });
         read.ok()
     }
 }
 
-/// The only way in which text leaves the file.
+/// Reads strings from the file and masks them. All of the file's text must go through this.
 #[derive(Default)]
-struct Texts {
+struct MaskedReader {
     has_secret: Cell<bool>,
 }
 
-impl Texts {
+impl MaskedReader {
     fn masked(&self, texts: impl IntoIterator<Item = String>) -> Vec<String> {
         let mut masker = Masker::default();
         let masked = texts

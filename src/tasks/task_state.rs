@@ -1,4 +1,5 @@
-//! Where a task stands: the facts of a `task` check, and their text for a person.
+//! The state of a task: which claims its checks confirm, and what remains. It is stored in the
+//! facts of a `task` check, and rendered as text here.
 
 use serde::{Deserialize, Serialize};
 
@@ -58,7 +59,7 @@ pub struct Claim {
     pub work: Work,
 }
 
-/// An entry of the file, with what its checks say now.
+/// An entry of the task file, with the current results of its checks.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Work {
     pub result: String,
@@ -71,7 +72,7 @@ pub struct Work {
 pub struct Evidence {
     pub check: String,
     pub outcome: Outcome,
-    /// When the check's source saw it. For a record that is earlier than this run.
+    /// When the result was observed. For a recorded check, that is earlier than this run.
     pub observed_at: Option<jiff::Timestamp>,
     /// Why the check gave no answer of its own.
     pub note: Option<String>,
@@ -93,7 +94,8 @@ impl Work {
         (self.evidence.iter()).filter(|one| one.outcome != Outcome::Pass)
     }
 
-    /// `label` takes `width` columns, whatever escapes it holds.
+    /// The entry's lines of text. `width` is the visible width of `label`, which may contain colour
+    /// codes.
     fn lines(&self, label: &str, width: usize) -> Vec<String> {
         let date = self.date.map(|day| format!(" (written {day})"));
         let result = self.result.clone() + &date.unwrap_or_default();
@@ -119,7 +121,7 @@ impl std::fmt::Display for Evidence {
 }
 
 impl TaskState {
-    /// The user's words, before anything has been judged.
+    /// A state with only the goal and the user's instructions, for when no check has run.
     pub fn unjudged(direction: Direction) -> Self {
         Self {
             direction,

@@ -311,3 +311,15 @@ fn init_writes_odd_names_so_that_they_are_not_suspect() {
     repo.commit("Add the policy");
     repo.gate("").is_clean();
 }
+
+#[test]
+fn utf16_needs_a_byte_order_mark() {
+    let repo = Repo::local();
+    let wide = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+    repo.write(".closeout.toml", wide("version = 1 # é\r\n"));
+    let run = repo.gate("");
+    run.exits(3).has("policy_invalid");
+    run.says("UTF-16 without a byte-order mark");
+    repo.write(".closeout.toml", wide("\u{feff}version = 1 # é\r\n"));
+    repo.gate("").never_says("policy_invalid");
+}

@@ -1,5 +1,5 @@
-//! What the hook remembers of a session between its calls. It is kept outside every repository,
-//! and losing it never holds an agent.
+//! Stores what the hook remembers about a session between its calls. The notes are kept outside the
+//! repository, and losing them never blocks an agent.
 
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
@@ -21,13 +21,13 @@ pub struct Notes {
     pub folder: Option<PathBuf>,
 }
 
-/// One note, which no other call of the hook can open meanwhile.
+/// One note. Its file is locked, so that other calls of the hook wait for it.
 pub struct Note<T> {
     pub value: T,
     file: File,
 }
 
-/// A short name for these parts, which tells nothing of them.
+/// A short hash of these parts, for use as a name that does not reveal them.
 pub fn digest(parts: &[&[u8]]) -> String {
     let mut digest = Sha256::new();
     for part in parts {
@@ -38,7 +38,7 @@ pub fn digest(parts: &[&[u8]]) -> String {
 }
 
 impl Notes {
-    /// A note that is new or damaged holds the default.
+    /// Opens and locks a note. A new or damaged note has the default value.
     pub fn open<T: DeserializeOwned + Default>(&self, key: &[&[u8]]) -> io::Result<Note<T>> {
         let path = self.path(key)?;
         if !path.exists() {
@@ -49,14 +49,16 @@ impl Notes {
         if !file.metadata()?.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        // Without locks, as on some shares, two calls at once at worst both speak.
+        // Some network file systems have no locks. At worst, two simultaneous calls then both
+        // reply.
         let _ = file.lock();
         let content = files::read_stream(&file, MAX_NOTE_BYTES).unwrap_or_default();
         let value = serde_json::from_slice(&content).unwrap_or_default();
         Ok(Note { value, file })
     }
 
-    /// Where the worktree holds the user's home, a note would be a change of its own.
+    /// Stops using notes if their folder is inside the worktree and not ignored, as when the home
+    /// folder is a repository. A note would then show up as an uncommitted change.
     pub fn keep_out_of(&mut self, repo: &Repo) {
         let real = |path: &Path| gix::path::realpath(std::path::absolute(path).ok()?).ok();
         self.folder.take_if(|folder| {
@@ -81,7 +83,7 @@ impl Notes {
         self.folder.as_ref().ok_or_else(lack)
     }
 
-    /// At the limit, the older half goes.
+    /// Creates the folder, and deletes the older half of the notes if there are too many.
     fn make_room(&self) -> io::Result<()> {
         let folder = self.folder()?;
         fs::create_dir_all(folder)?;

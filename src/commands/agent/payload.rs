@@ -32,9 +32,9 @@ pub enum Error {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Event {
     Start,
-    /// The session goes on, with its memory compacted.
+    /// The session continues after its context was compacted.
     Compacted,
-    /// Its memory is about to be compacted, and no event will say when that is done.
+    /// The context is about to be compacted, and no event will say when that is done.
     Compacting,
     Prompt,
     Tool,

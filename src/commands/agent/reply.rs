@@ -1,11 +1,11 @@
-//! What the hook answers, in the JSON that each runtime takes.
+//! The hook's reply, and the JSON in which each runtime expects it.
 
 use serde_json::{Value, json};
 
 pub enum Reply {
     /// Text for the model.
     Context(String),
-    /// The agent must go on, for this reason.
+    /// The agent may not stop yet, for this reason.
     Hold(String),
     /// Text for the person. The agent stops.
     Tell(String),
@@ -16,13 +16,14 @@ pub enum Dialect {
     /// Claude Code, Codex and Gemini CLI.
     Nested,
     Copilot,
-    /// Copilot on Claude Code's settings, whose payloads look like Gemini CLI's.
+    /// Gemini CLI, or Copilot running the hooks in Claude Code's settings. Their payloads look
+    /// alike, so the reply has the fields of both.
     Either,
     Cursor,
 }
 
 impl Reply {
-    /// `None` where the runtime has no field for it.
+    /// The reply as JSON, or `None` if the runtime has no field for this kind of reply.
     pub fn json(&self, dialect: Dialect, event: &str) -> Option<Value> {
         let nested = |text| json!({"hookEventName": event, "additionalContext": text});
         Some(match (self, dialect) {

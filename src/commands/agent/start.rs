@@ -1,4 +1,5 @@
-//! At a start, and after a compaction: the task from its own sources, and not from a summary.
+//! Tells the agent its task when a session starts and after its context is compacted. The text
+//! comes from the task file and the checks, so that the agent need not rely on its own summary.
 
 use std::io;
 
@@ -13,7 +14,7 @@ use crate::revision::Candidate;
 use crate::tasks::task_state::TaskState;
 use crate::tasks::{BranchState, Direction};
 
-/// Notes that the session's next event must bring the brief.
+/// Remembers that the reply to the session's next event must repeat the task.
 pub fn mark_brief_pending(session: &str, notes: &Notes) -> io::Result<()> {
     notes.open::<()>(&pending_brief_key(session)).map(drop)
 }
@@ -26,7 +27,7 @@ fn pending_brief_key(session: &str) -> [&[u8]; 2] {
     [b"brief", session.as_bytes()]
 }
 
-/// `None` where there is no task.
+/// A summary of the worktree's tasks, or `None` if it has none.
 pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
     if worktree.tasks.is_empty() {
         return Ok(None);
@@ -36,7 +37,7 @@ pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
         .map(|run| engine::run(&run))
         .transpose()?;
     let mut tasks = Vec::from_iter(receipt.iter().flat_map(tasks_in).map(|(_, task)| task));
-    // Whatever kept the claims from being judged, the agent still learns what the work is for.
+    // If the claims could not be checked, still tell the agent the goal.
     if tasks.is_empty() {
         let directions = worktree
             .tasks

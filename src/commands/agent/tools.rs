@@ -1,4 +1,5 @@
-//! After a tool's call: advice, once for a streak of errors.
+//! Advises the agent when a tool keeps failing. The advice is given only once for each streak of
+//! errors.
 
 use super::notes::Notes;
 use super::reply::Reply;

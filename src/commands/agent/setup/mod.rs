@@ -42,14 +42,14 @@ impl Error {
     }
 }
 
-/// One file of the project, as it is and as it will be. `None` is no file.
+/// One file's content before and after the edit. `None` means that the file does not exist.
 pub struct Edit {
     pub name: String,
     top: PathBuf,
     path: PathBuf,
     before: Option<Vec<u8>>,
     after: Option<Vec<u8>>,
-    /// It holds the user's own version of what closeout writes, and that stays.
+    /// The user has edited what closeout wrote in this file, and that edit is kept.
     pub keeps_own_version: bool,
 }
 
@@ -170,7 +170,8 @@ impl Edit {
         self.before != self.after
     }
 
-    /// Refuses a change to what is not the project's own, or is not meant to be written.
+    /// Refuses to change a file that is read-only, or that a symlink places outside the worktree or
+    /// inside `.git`.
     fn check(&self) -> Result<(), Error> {
         let is_read_only = (self.path.metadata()).is_ok_and(|about| about.permissions().readonly());
         let within = self.path.strip_prefix(&self.top);
@@ -201,7 +202,8 @@ impl Edit {
     fn write(&self, content: &[u8]) -> io::Result<()> {
         fs::create_dir_all(self.path.parent().unwrap_or(&self.top))?;
         let earlier = self.path.metadata().ok();
-        // Settings can hold secrets, so the copy is never more readable than they are.
+        // Settings can contain secrets, so the temporary copy must never be more readable than the
+        // original.
         let mode = if earlier.is_some() { 0o600 } else { 0o666 };
         let staged = files::staged(&self.path, content, mode)?;
         if let Some(earlier) = earlier {
@@ -210,7 +212,7 @@ impl Edit {
         Ok(staged.persist(&self.path).map(drop)?)
     }
 
-    /// With the folders that this leaves empty, unless a link leads to them.
+    /// Deletes the file, and the folders that this leaves empty unless a symlink leads to them.
     fn delete(&self) -> io::Result<()> {
         fs::remove_file(&self.path)?;
         let folders = Path::new(&self.name).ancestors().skip(1);

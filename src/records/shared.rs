@@ -1,4 +1,5 @@
-//! Records on their way: which are fit to travel, and how two sets of them merge.
+//! Records as they are shared through a remote's ref: which files are valid to push or fetch, and
+//! how two sets of them are merged.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,24 +19,25 @@ const MAX_CHECKS: usize = 100;
 const MAX_LISTED: usize = 100_000;
 
 #[derive(Clone)]
-pub(super) struct Parcel {
+pub(super) struct SharedRecord {
     pub entry: Entry,
-    pub share: Quota,
+    pub quota: Quota,
     pub bytes: Vec<u8>,
-    /// Known if it came from the remote.
+    /// The id of the file's blob, if the record came from the remote.
     pub blob: Option<ObjectId>,
-    /// Why it travels no further. A look-up can still say that it was altered.
+    /// Why the record is invalid, and so is not pushed again. A look-up can still report that it
+    /// was altered.
     pub damage: Option<String>,
 }
 
-/// By check, and then by name.
-pub(super) type Parcels = BTreeMap<String, BTreeMap<String, Parcel>>;
+/// Records by check id, and then by file name.
+pub(super) type SharedRecords = BTreeMap<String, BTreeMap<String, SharedRecord>>;
 
-impl Parcel {
+impl SharedRecord {
     pub fn new(check: &str, entry: Entry, bytes: Vec<u8>, blob: Option<ObjectId>) -> Self {
-        let record = vet(check, &entry, &bytes);
+        let record = validate(check, &entry, &bytes);
         Self {
-            share: Quota::of(&entry, record.as_ref().ok()),
+            quota: Quota::of(&entry, record.as_ref().ok()),
             entry,
             bytes,
             blob,
@@ -44,7 +46,7 @@ impl Parcel {
     }
 }
 
-/// Whether an update of a ref only shares records, so that a hook has nothing to judge.
+/// Whether a ref update only quotas valid records, so that a hook need not check it.
 pub fn only_shares_records(
     repo: &Repo,
     reference: &str,
@@ -79,49 +81,49 @@ pub fn dropped_records(
             return Ok(Some(0));
         }
     }
-    let sound_in = |tip| -> git::Result<Parcels> {
-        let mut store = parcels_in(repo, tip, &mut Vec::new())?;
+    let valid_in = |tip| -> git::Result<SharedRecords> {
+        let mut store = records_in(repo, tip, &mut Vec::new())?;
         remove_damaged(&mut store);
         Ok(store)
     };
-    let kept = new.map(sound_in).transpose()?.unwrap_or_default();
+    let kept = new.map(valid_in).transpose()?.unwrap_or_default();
     let mut all = kept.clone();
-    for (check, parcels) in sound_in(old)? {
-        all.entry(check).or_default().extend(parcels);
+    for (check, records) in valid_in(old)? {
+        all.entry(check).or_default().extend(records);
     }
     // A copy without its signature no longer counts where the original did.
-    let is_kept = |check: &String, name: &String, parcel: &Parcel| {
-        let copy = kept.get(check).and_then(|parcels| parcels.get(name));
-        copy.is_some_and(|copy| copy.share.is_signed() || !parcel.share.is_signed())
+    let is_kept = |check: &String, name: &String, shared: &SharedRecord| {
+        let copy = kept.get(check).and_then(|records| records.get(name));
+        copy.is_some_and(|copy| copy.quota.is_signed() || !shared.quota.is_signed())
     };
     trim(&mut all);
-    let dropped = all.iter().flat_map(|(check, parcels)| {
-        (parcels.iter()).filter(|(name, parcel)| !is_kept(check, name, parcel))
+    let dropped = all.iter().flat_map(|(check, records)| {
+        (records.iter()).filter(|(name, shared)| !is_kept(check, name, shared))
     });
     Ok(Some(dropped.count()))
 }
 
-pub(super) fn remove_damaged(store: &mut Parcels) {
-    for parcels in store.values_mut() {
-        parcels.retain(|_, parcel| parcel.damage.is_none());
+pub(super) fn remove_damaged(store: &mut SharedRecords) {
+    for records in store.values_mut() {
+        records.retain(|_, shared| shared.damage.is_none());
     }
 }
 
-/// Whether a pushed ref is a store of records and nothing else, each small and free of secrets.
+/// Whether a pushed ref contains only records, each of them small and free of secrets.
 fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
-    let is_sound = || {
+    let is_valid = || {
         let evidence = repo.remotes().evidence_commit(tip, MAX_LISTED).ok()?;
         let mut sizes = BTreeMap::new();
         for (check, name, blob) in &evidence.files {
             *sizes.entry(check).or_insert(0) += 1;
             let (entry, bytes) = open(repo, check, name, *blob).ok()?.ok()?;
-            vet(check, &entry, &bytes).ok()?;
+            validate(check, &entry, &bytes).ok()?;
         }
         let is_bounded = sizes.len() <= MAX_CHECKS && sizes.values().all(|n| *n <= 2 * KEPT_RUNS);
         let header = evidence.lone_commit.filter(|text| !has_secret(text));
         Some(is_bounded && header.is_some() && evidence.strays.is_empty())
     };
-    reference.starts_with(PREFIX) && is_sound() == Some(true)
+    reference.starts_with(PREFIX) && is_valid() == Some(true)
 }
 
 /// The records of one check that were pushed to this very repository, newest first.
@@ -143,14 +145,15 @@ pub fn pushed_entries(repo: &Repo, namespace: &str, check: &str) -> git::Result<
     Ok(entries)
 }
 
-pub(super) fn complaint(path: &str, why: &str) -> String {
+pub(super) fn left_out_message(path: &str, why: &str) -> String {
     format!(
         "{}: {why}",
         text::plain(&crate::support::text::redact_and_shorten(path, 160))
     )
 }
 
-/// By the rule for any file that is pushed. JSON writes a line break as two characters.
+/// Searches as for any pushed file. It searches again with `\n` escapes resolved, since JSON writes
+/// a line break that way.
 fn has_secret(text: &str) -> bool {
     let lines = text.replace("\\n", "\n");
     [text, &lines]
@@ -158,7 +161,8 @@ fn has_secret(text: &str) -> bool {
         .any(|text| !secrets::search("record.json", text.as_bytes()).is_empty())
 }
 
-/// These become names of files, so nothing but what closeout writes is let through.
+/// Accepts only the names that closeout itself writes, because these names come from a remote and
+/// become paths on disk.
 fn check_names(check: &str, entry: &Entry) -> Result<(), &'static str> {
     let is_plain = |name: &str, limit| {
         let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_.-".contains(c);
@@ -170,7 +174,7 @@ fn check_names(check: &str, entry: &Entry) -> Result<(), &'static str> {
     is_usual.then_some(()).ok_or(UNUSUAL)
 }
 
-fn vet(check: &str, entry: &Entry, bytes: &[u8]) -> Result<Record, String> {
+fn validate(check: &str, entry: &Entry, bytes: &[u8]) -> Result<Record, String> {
     check_names(check, entry)?;
     let record = entry.parse_record(bytes)?;
     if record.check != check || !entry.is_dated_as(&record) {
@@ -184,8 +188,8 @@ fn vet(check: &str, entry: &Entry, bytes: &[u8]) -> Result<Record, String> {
     }
 }
 
-/// The inner error says why the file is no record. A blob that cannot be read is an outer error,
-/// since it may be the failure that decides.
+/// Reads one file of a commit of records. The inner error says why it is not a record. An
+/// unreadable blob is an outer error, because it may be a failure that would change the result.
 fn open(
     repo: &Repo,
     check: &str,
@@ -203,73 +207,82 @@ fn open(
     Ok(Ok((entry, store.blob(blob)?)))
 }
 
-/// What a remote's commit holds, damaged records too.
-pub(super) fn parcels_in(
+/// The records in a remote's commit, including damaged ones.
+pub(super) fn records_in(
     repo: &Repo,
     tip: ObjectId,
     left_out: &mut Vec<String>,
-) -> git::Result<Parcels> {
-    let (evidence, mut parcels) = (
+) -> git::Result<SharedRecords> {
+    let (evidence, mut records) = (
         repo.remotes().evidence_commit(tip, MAX_LISTED)?,
-        Parcels::new(),
+        SharedRecords::new(),
     );
     left_out.extend(
         evidence
             .strays
             .iter()
-            .map(|path| complaint(path, "it is not a record")),
+            .map(|path| left_out_message(path, "it is not a record")),
     );
     for (check, name, blob) in evidence.files {
-        let mut complain = |why: &str| left_out.push(complaint(&format!("{check}/{name}"), why));
+        let mut complain =
+            |why: &str| left_out.push(left_out_message(&format!("{check}/{name}"), why));
         match open(repo, &check, &name, blob)? {
             Ok((entry, bytes)) => {
-                let parcel = Parcel::new(&check, entry, bytes, Some(blob));
-                parcel.damage.as_deref().into_iter().for_each(complain);
-                parcels.entry(check).or_default().insert(name, parcel);
+                let shared = SharedRecord::new(&check, entry, bytes, Some(blob));
+                shared.damage.as_deref().into_iter().for_each(complain);
+                records.entry(check).or_default().insert(name, shared);
             }
             Err(why) => complain(&why),
         }
     }
-    Ok(parcels)
+    Ok(records)
 }
 
-fn shares(parcels: &BTreeMap<String, Parcel>) -> Vec<(&Entry, &Quota)> {
-    parcels
+fn quotas(records: &BTreeMap<String, SharedRecord>) -> Vec<(&Entry, &Quota)> {
+    records
         .values()
-        .map(|parcel| (&parcel.entry, &parcel.share))
+        .map(|shared| (&shared.entry, &shared.quota))
         .collect()
 }
 
-pub(super) fn merge(held: &mut BTreeMap<String, Parcel>, own: &BTreeMap<String, Parcel>) {
-    let horizons = [false, true].map(|is_signed| retention::horizon(&shares(held), is_signed));
-    for (name, parcel) in own {
-        let is_signed = parcel.share.is_signed();
+pub(super) fn merge(
+    held: &mut BTreeMap<String, SharedRecord>,
+    own: &BTreeMap<String, SharedRecord>,
+) {
+    let trimmed_until =
+        [false, true].map(|is_signed| retention::trimmed_until(&quotas(held), is_signed));
+    for (name, shared) in own {
+        let is_signed = shared.quota.is_signed();
         let is_wanted = match held.get(name) {
-            // This mends a copy that was altered there.
-            Some(theirs) => is_signed && theirs.bytes != parcel.bytes,
+            // Our signed copy replaces one that was altered on the remote.
+            Some(theirs) => is_signed && theirs.bytes != shared.bytes,
             None => {
-                !parcel.entry.is_pass()
-                    || horizons[usize::from(is_signed)] < Some(parcel.entry.time)
+                !shared.entry.is_pass()
+                    || trimmed_until[usize::from(is_signed)] < Some(shared.entry.time)
             }
         };
         if is_wanted {
-            held.insert(name.clone(), parcel.clone());
+            held.insert(name.clone(), shared.clone());
         }
     }
 }
 
-pub(super) fn trim(store: &mut Parcels) {
-    for parcels in store.values_mut() {
-        let mut stays = retention::kept(&shares(parcels)).into_iter();
-        parcels.retain(|_, _| stays.next().unwrap_or(true));
+pub(super) fn trim(store: &mut SharedRecords) {
+    for records in store.values_mut() {
+        let mut stays = retention::kept(&quotas(records)).into_iter();
+        records.retain(|_, _| stays.next().unwrap_or(true));
     }
-    store.retain(|_, parcels| !parcels.is_empty());
-    let worth = |parcel: &Parcel| {
-        let share = &parcel.share;
-        (share.is_signed(), *share != Quota::Ahead, parcel.entry.time)
+    store.retain(|_, records| !records.is_empty());
+    let worth = |shared: &SharedRecord| {
+        let quota = &shared.quota;
+        (
+            quota.is_signed(),
+            *quota != Quota::FutureDated,
+            shared.entry.time,
+        )
     };
     let mut checks: Vec<_> = (store.iter())
-        .map(|(check, parcels)| (parcels.values().map(worth).max(), check.clone()))
+        .map(|(check, records)| (records.values().map(worth).max(), check.clone()))
         .collect();
     checks.sort();
     for (_, check) in checks.iter().rev().skip(MAX_CHECKS) {
