@@ -76,8 +76,8 @@ fn fix_files(request: &Request, blocked: &[BlockedRef<'_>]) -> git::Result<Vec<P
 
     let (mut steps, mut fixed) = (Vec::new(), Vec::<FixedRef<'_>>::new());
     for one in chosen {
-        let reader = if request.steps_apply_here {
-            ShellLocation::new(&request.shell_folder, Some(one.target.repo.root()))
+        let reader = if request.reader.is_in_this_clone {
+            ShellLocation::new(&request.reader.shell_folder, Some(one.target.repo.root()))
         } else {
             ShellLocation::AtTop
         };

@@ -22,10 +22,10 @@ pub fn still_affected<'a>(
 ) -> git::Result<Option<PlanStep>> {
     let mut names = BTreeSet::from_iter(left_out.map(str::to_owned));
     let rewritten = fixed.iter().find(|one| one.join.is_some());
-    if let (Some(rewritten), true) = (rewritten, request.steps_apply_here) {
+    if let (Some(rewritten), true) = (rewritten, request.reader.is_in_this_clone) {
         names.extend(containing_tainted_commits(rewritten, fixed)?);
     }
-    if names.is_empty() && (request.steps_apply_here || rewritten.is_none()) {
+    if names.is_empty() && (request.reader.is_in_this_clone || rewritten.is_none()) {
         return Ok(None);
     }
     let why = if names.is_empty() {

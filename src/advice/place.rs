@@ -65,7 +65,7 @@ impl Site {
         repo: &Repo,
         tip: ObjectId,
     ) -> Self {
-        let folder = if request.steps_apply_here {
+        let folder = if request.reader.is_in_this_clone {
             free_folder(reader, repo)
         } else {
             // The pusher's `.git` may be a file, so the worktree goes beside their clone.
@@ -74,7 +74,7 @@ impl Site {
         Self {
             folder: Some(folder),
             has_users_files: false,
-            is_sparse: request.steps_apply_here && repo.working_tree().is_sparse(),
+            is_sparse: request.reader.is_in_this_clone && repo.working_tree().is_sparse(),
             ..Self::here(reader)
         }
     }
@@ -127,7 +127,7 @@ impl Outcome {
         };
         Ok(if is_shared {
             Self::NewBranch(new_branch())
-        } else if !request.steps_apply_here {
+        } else if !request.reader.is_in_this_clone {
             Self::PushersBranch(new_branch())
         } else if let Some(branch) = target.local_branch() {
             Self::Branch(Some(branch.to_owned()))

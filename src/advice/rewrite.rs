@@ -73,7 +73,7 @@ pub fn fix_ref<'a>(
         files,
         revision: revision_of(repo, &outcome)?,
         outcome,
-        is_readers_clone: request.steps_apply_here,
+        is_readers_clone: request.reader.is_in_this_clone,
     };
     let here = Site::here(reader);
     let checkout = checkout.filter(|_| matches!(fixed.outcome, Outcome::Branch(_)));
@@ -93,7 +93,7 @@ pub fn fix_ref<'a>(
             .is_some_and(|own| own.site.has_users_files);
         steps.extend(fixed.in_temporary_worktree(name, &here, &site)?);
         steps.extend(fixed.after_move(&here, checkout.as_ref())?);
-        if checkout.is_some() || !request.steps_apply_here {
+        if checkout.is_some() || !request.reader.is_in_this_clone {
             steps.extend(fixed.files.reminder_of_own_copies());
         }
     }

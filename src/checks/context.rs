@@ -196,7 +196,7 @@ impl Context<'_> {
         // run.
         let starts_here = !is_for_other_worktree
             && !matches!(self.reader, ShellLocation::Outside(_))
-            && std::env::current_dir().is_ok_and(|here| here == self.request.shell_folder);
+            && std::env::current_dir().is_ok_and(|here| here == self.request.reader.shell_folder);
         let absolute = std::path::absolute(path).ok().filter(|_| !starts_here);
         let path = absolute.as_deref().unwrap_or(path);
         format!(" {flag} {}", shell_path(path))

@@ -11,7 +11,7 @@ use crate::forge::Publication;
 use crate::model::receipt::Receipt;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Freshness, Named};
-use crate::origins::ci::{CiJob, EventError, Trigger};
+use crate::origins::ci::{EventError, Trigger};
 use crate::report::Format;
 use crate::report::annotation::Question;
 use crate::support::text::plain;
@@ -73,12 +73,10 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
         freshness: shared.freshness.unwrap_or(Freshness::Probe),
         ..shared.request()
     };
-    let forge = trigger.runner.forge_for_checks();
-    let job = CiJob::new(request, trigger.event.as_ref(), args.policy_from, forge);
-    let mut receipt = engine::run(&job.run)?;
-    trigger.adapt(&job, &mut receipt);
+    let run = trigger.run(request, args.policy_from);
+    let receipt = engine::run(&run)?;
     let publication = Publication {
-        scope: scope_of(&job.run.request).or_else(|| left_out(&receipt)),
+        scope: scope_of(&run.request).or_else(|| left_out(&receipt)),
         ..args.posting.publication(&receipt, &trigger)
     };
     args.posting.publish(&publication, &trigger, format);

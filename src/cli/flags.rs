@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::engine::Run;
-use crate::model::request::{Request, Scope};
+use crate::model::reader::Reader;
+use crate::model::request::{CloneCheck, Request, Scope};
 use crate::model::vocabulary::{Freshness, Named, Stage};
 use crate::origins::by_hand::{self, Subject};
 use crate::report::Format;
@@ -90,7 +91,7 @@ impl Shared {
         let stage = self.stage.unwrap_or(Stage::Merge);
         let trimmed = |names: &[String]| names.iter().map(|name| name.trim().to_owned()).collect();
         Request {
-            shell_folder: self.shell_folder.clone(),
+            reader: Reader::at(self.shell_folder.clone()),
             policy_file: self.policy.clone(),
             scope: Scope {
                 owners: trimmed(&self.owner),
@@ -110,8 +111,7 @@ impl Shared {
             trust_commands: self.trust_commands,
             evidence_dir: self.evidence_dir.clone(),
             item: self.item.clone(),
-            inspects_clone: true,
-            steps_apply_here: true,
+            clone: CloneCheck::Inspect,
             stops_at_warnings: false,
             rerun_flags: String::new(),
             measures_all: true,

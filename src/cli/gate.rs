@@ -69,9 +69,8 @@ fn by_base(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
         freshness: shared.freshness.unwrap_or(Freshness::Probe),
         ..shared.request()
     };
-    let job = any_ci::job(request, shared.target.as_deref().unwrap_or("HEAD"));
-    let mut receipt = spinner::run(&job.run)?;
-    job.advise(&mut receipt);
+    let run = any_ci::run(request, shared.target.as_deref().unwrap_or("HEAD"));
+    let receipt = spinner::run(&run)?;
     output::print_receipt(&receipt, format);
     Ok(Outcome::of(&receipt, Enforce::Both, args.strict))
 }
@@ -87,11 +86,7 @@ pub fn staged(shared: &Shared, strict: bool) -> Result<Outcome, Failure> {
             "nothing can be staged here, because there is no worktree; run this in one",
         ));
     }
-    let mut receipt = spinner::run(&run)?;
-    // No reader could look that commit up.
-    for target in &mut receipt.targets {
-        (target.commit, target.commits) = (None, None);
-    }
+    let receipt = spinner::run(&run)?;
     output::print_receipt(&receipt, format);
     Ok(Outcome::of(&receipt, Enforce::Both, strict))
 }

@@ -2,7 +2,6 @@
 //! server's git configuration, so a push cannot raise them.
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::exit::{self, Enforce, Failure, Outcome};
@@ -37,15 +36,11 @@ pub fn run(shared: &Shared) -> Result<Outcome, Failure> {
         Error::Failed(message)
     })?;
 
-    let mut folders = Vec::from_iter(std::env::current_dir());
-    folders.extend(repo.iter().flat_map(Repo::folders));
     let namespace = std::env::var_os("GIT_NAMESPACE").unwrap_or_default();
     let namespace = (namespace.to_str())
         .ok_or_else(|| Failure::wrong_call("GIT_NAMESPACE is not UTF-8; rename the namespace"))?;
     let run = pre_receive::run(shared.request(), repo, namespace, updates);
-    let mut receipt = engine::run(&run)?;
-    let folders: Vec<&Path> = folders.iter().map(PathBuf::as_path).collect();
-    pre_receive::address_to_pusher(&mut receipt, &folders);
+    let receipt = engine::run(&run)?;
     output::print_hook_receipt(&receipt, format);
     Ok(Outcome::of(&receipt, Enforce::Both, false))
 }

@@ -61,7 +61,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
         .collect();
     let base = take_base(&mut revisions, shared.base.as_deref())?;
     let request = shared.request();
-    let reader = ShellLocation::new(&request.shell_folder, None);
+    let reader = ShellLocation::new(&request.reader.shell_folder, None);
     let ranking = Ranking {
         top: args.top,
         is_by_disk: args.sort == Sort::Disk,

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::policies::{Choice, Committed, Policies};
-use super::{PolicyFrom, Run};
+use super::{PolicyFrom, Run, Selection, trial};
 use crate::checks::{Draft, Policy};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
-use crate::model::receipt::{PolicyChange, Receipt, Verdicts};
+use crate::model::receipt::{CheckReport, PolicyChange, Verdicts};
 use crate::model::vocabulary::{Freshness, Stage, Verdict};
 use crate::policy::FILE_NAME;
 use crate::policy::file::Flaw;
@@ -112,24 +112,23 @@ fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<Str
 }
 
 impl ProposedPolicy {
-    pub fn report(&self, run: &Run, receipt: &Receipt) -> PolicyChange {
+    /// `verdicts` and `checks` are what the run has found under the base's policy.
+    pub fn report(&self, run: &Run, verdicts: Verdicts, checks: &[&CheckReport]) -> PolicyChange {
+        let proposed = self.proposed.as_ref().filter(|_| blocks(verdicts));
         PolicyChange {
             diff: self.diff.clone(),
-            would_pass: self
-                .proposed
-                .as_ref()
-                .is_some_and(|new| would_pass(run, receipt, new)),
+            would_pass: proposed.is_some_and(|new| would_pass(run, checks, new)),
         }
     }
 }
 
-/// Whether something blocks now and would not under `new`. None of its commands is run to tell.
-fn would_pass(run: &Run, receipt: &Receipt, new: &Arc<Policy>) -> bool {
-    let blocks = |(health, convergence): Verdicts| health.max(convergence) == Verdict::Block;
-    let mut blocking = receipt
-        .checks
-        .iter()
-        .filter(|check| blocks(check.verdicts()));
+fn blocks((health, convergence): Verdicts) -> bool {
+    health.max(convergence) == Verdict::Block
+}
+
+/// Whether nothing would block under `new`. None of its commands is run to tell.
+fn would_pass(run: &Run, checks: &[&CheckReport], new: &Arc<Policy>) -> bool {
+    let mut blocking = checks.iter().filter(|check| blocks(check.verdicts()));
     let still_blocks = |id: &str, is_unhealthy: bool| {
         new.check(id).is_some_and(|check| {
             !check.is_built_in()
@@ -138,9 +137,10 @@ fn would_pass(run: &Run, receipt: &Receipt, new: &Arc<Policy>) -> bool {
                     || check.required.contains(&run.request.stage))
         })
     };
-    let mut trial = run.clone().about_git_under(new.clone());
-    (trial.request.freshness, trial.faults) = (Freshness::Cached, Vec::new());
-    blocks(receipt.verdicts())
-        && !blocking.any(|check| still_blocks(&check.id, check.status == Verdict::Block))
-        && super::run(&trial).is_ok_and(|receipt| !blocks(receipt.verdicts()))
+    let passes_in_git = |candidate: &git::Result<Candidate>| {
+        let trial = |found| trial::under(run, found, new, Selection::AboutGit);
+        matches!(candidate.as_ref().map(trial), Ok(Ok(all)) if !all.iter().any(|one| blocks(one.report.verdicts())))
+    };
+    !blocking.any(|check| still_blocks(&check.id, check.status == Verdict::Block))
+        && run.candidates.iter().all(passes_in_git)
 }

@@ -5,27 +5,21 @@ use std::time::Instant;
 
 use serde_json::Value;
 
-use super::Plan;
+use super::base_policy::ProposedPolicy;
 use super::effects::{Graded, OtherRepository, by_the_table};
+use super::{Plan, Run};
 use crate::advice::{self, BlockedRef};
 use crate::checks::{Check, Draft, ShellLocation};
-use crate::git::{self, IdSet};
-use crate::model::codes::Code;
+use crate::git::{self, IdSet, ObjectId};
+use crate::model::codes::{Code, Subject};
 use crate::model::merge::unite;
 use crate::model::receipt::{
     self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, Verdicts, WriteMode,
 };
 use crate::model::request::Request;
 use crate::model::vocabulary::{Layer, Stage, Verdict};
-use crate::revision::{Candidate, Target};
+use crate::revision::{Candidate, Form, Target};
 use crate::secrets::redact;
-
-const SHARED_FAULTS: [Code; 4] = [
-    Code::BaseUnknown,
-    Code::RepositoryUnreadable,
-    Code::TargetNotFound,
-    Code::HistoryIncomplete,
-];
 
 pub struct ReceiptBuilder<'a> {
     request: &'a Request,
@@ -81,19 +75,27 @@ impl<'a> ReceiptBuilder<'a> {
             layers: BTreeSet::new(),
             unjudged: IdSet::default(),
             has_fetched: false,
-            reader: ShellLocation::new(&request.shell_folder, None),
+            reader: ShellLocation::new(&request.reader.shell_folder, None),
         }
     }
 
     /// What is added from here on is about this target.
-    pub fn begin_target(&mut self, candidate: &Candidate) {
-        self.reader = ShellLocation::new(&self.request.shell_folder, Some(candidate.repo.root()));
+    pub fn begin_target(&mut self, candidate: &Candidate, announced_commit: Option<ObjectId>) {
+        self.reader = ShellLocation::new(
+            &self.request.reader.shell_folder,
+            Some(candidate.repo.root()),
+        );
         self.first_finding = self.receipt.findings.len();
         self.first_excepted = self.receipt.excepted.len();
         let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
+        // The staged changes are checked as a commit that no reader could look up.
+        let commit = candidate
+            .commit()
+            .filter(|_| candidate.form != Form::Staged);
+        let commit = commit.or(announced_commit);
         self.receipt.targets.push(TargetReport {
             reference: candidate.reference.clone(),
-            commit: candidate.commit().map(|id| id.to_string()),
+            commit: commit.map(|id| id.to_string()),
             base: None,
             convergence_status: Verdict::NotApplicable,
             status: Verdict::Pass,
@@ -114,10 +116,10 @@ impl<'a> ReceiptBuilder<'a> {
             return;
         };
         report.base = target.base_commit().map(|id| id.to_string());
-        if target.stage != Stage::Release {
+        if target.stage != Stage::Release && target.form != Form::Staged {
             report.commits = target.commits_judged();
         }
-        let bound_for = match (target.stage, self.request.inspects_clone) {
+        let bound_for = match (target.stage, self.request.inspects_clone()) {
             (Stage::Merge, _) => target
                 .base
                 .as_ref()
@@ -151,14 +153,11 @@ impl<'a> ReceiptBuilder<'a> {
     /// Findings that keep every check from running.
     pub fn add_faults(&mut self, faults: &[Draft]) {
         for fault in faults {
-            let (check, owner) = match fault.code {
-                Code::PolicyInvalid | Code::PolicySuspect | Code::PolicyFallback => {
-                    ("policy", "repo")
-                }
+            let (check, owner) = match fault.code.rule().subject {
+                Subject::Policy => ("policy", "repo"),
                 _ => ("admission", "git"),
             };
-            let finding =
-                by_the_table(fault, self.request.stage, false, check, owner, &self.reader);
+            let finding = by_the_table(fault, self.request, false, check, owner, &self.reader);
             let convergence = match fault.code {
                 Code::PolicySuspect => Verdict::NotApplicable,
                 _ => finding.convergence.into(),
@@ -271,9 +270,7 @@ impl<'a> ReceiptBuilder<'a> {
     fn add_finding(&mut self, mut finding: Finding) {
         finding.reference = self.current_reference();
         // Two checks that trip over one fault both fail, but the reader hears of it once.
-        let is_fault = finding
-            .known_code()
-            .is_some_and(|code| SHARED_FAULTS.contains(&code));
+        let is_fault = matches!(finding.subject(), Some(Subject::Repository | Subject::Base));
         let is_same = |other: &Finding| {
             (&other.code, &other.message, other.convergence)
                 == (&finding.code, &finding.message, finding.convergence)
@@ -288,11 +285,17 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    fn worsen(&mut self, verdicts: Verdicts) {
+    pub fn worsen(&mut self, verdicts: Verdicts) {
         self.receipt.worsen(verdicts);
         if let Some(target) = self.receipt.targets.last_mut() {
             target.worsen(verdicts);
         }
+    }
+
+    /// Says how the target changes the policy. Call it once every check has been added.
+    pub fn add_policy_change(&mut self, run: &Run, change: &ProposedPolicy) {
+        let checks = Vec::from_iter(self.reports.iter().map(|(_, report)| report));
+        self.receipt.policy_change = Some(change.report(run, self.receipt.verdicts(), &checks));
     }
 
     pub fn finish(mut self, blocked: &[BlockedRef<'_>], has_fetched: bool) -> Receipt {

@@ -9,7 +9,7 @@ use crate::model::receipt::{
     CheckReport, ExceptionReport, Finding, Observation, Remarks, Remedy, TargetReport,
 };
 use crate::model::request::Request;
-use crate::model::vocabulary::{Effect, Named, Outcome, Stage, Verdict};
+use crate::model::vocabulary::{Effect, Named, Outcome, Verdict};
 use crate::policy::{Exception, Exceptions, Kinds};
 use crate::secrets::{self, mask_json, redact};
 use crate::support::text;
@@ -166,7 +166,7 @@ impl Grader<'_> {
         let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
         let mut finding = by_the_table(
             draft,
-            self.request.stage,
+            self.request,
             self.is_required(),
             &self.check.id,
             owner,
@@ -228,7 +228,7 @@ impl Grader<'_> {
 /// A finding with the effects that its code has when no policy changes them.
 pub fn by_the_table(
     draft: &Draft,
-    stage: Stage,
+    request: &Request,
     is_required: bool,
     check: &str,
     owner: &str,
@@ -236,7 +236,7 @@ pub fn by_the_table(
 ) -> Finding {
     let rule = draft.code.rule();
     let path = draft.path.as_ref();
-    Finding {
+    let mut finding = Finding {
         code: draft
             .foreign
             .as_ref()
@@ -249,7 +249,7 @@ pub fn by_the_table(
             .as_ref()
             .map_or(rule.health.min(draft.at_most), |(_, health)| *health),
         convergence: rule
-            .convergence_at(stage, is_required)
+            .convergence_at(request.stage, is_required)
             .min(draft.at_most)
             .max(draft.at_least),
         unverified: rule.unverified,
@@ -278,5 +278,7 @@ pub fn by_the_table(
             None => Remedy::ByHand,
         },
         suggests_exception: draft.suggests_exception,
-    }
+    };
+    request.reader.address(draft.code, &mut finding);
+    finding
 }

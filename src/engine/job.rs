@@ -3,17 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::builder::ReceiptBuilder;
 use super::dependencies::{not_to_be_run, overrule};
 use super::effects::{Graded, Grader};
 use super::policies::{Choice, Policies};
-use super::weakening::Judged;
 use super::{Plan, Run, Selection, other_repository, schedule};
-use crate::checks::kinds::admission;
 use crate::checks::pass::Pass;
-use crate::checks::{
-    Answer, Check, Context, Draft, GitContext, Kind, Offender, Revision, ShellLocation,
-};
+use crate::checks::{Answer, Check, Context, Draft, GitContext, Kind, Revision, ShellLocation};
 use crate::git;
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Freshness, Stage};
@@ -27,14 +22,14 @@ const MAX_CHECKS_AT_ONCE: usize = 16;
 type Results = BTreeMap<String, Graded>;
 
 pub struct Job<'a> {
-    run: &'a Run,
-    candidate: &'a git::Result<Candidate>,
+    pub run: &'a Run,
+    pub candidate: &'a git::Result<Candidate>,
     pub choice: Choice,
-    plan: Plan,
+    pub plan: Plan,
     /// `None` when every check is about another repository.
-    target: Option<git::Result<Target>>,
-    policies: &'a Policies<'a>,
-    reader: ShellLocation,
+    pub target: Option<git::Result<Target>>,
+    pub policies: &'a Policies<'a>,
+    pub reader: ShellLocation,
 }
 
 impl<'a> Job<'a> {
@@ -71,7 +66,7 @@ impl<'a> Job<'a> {
             plan.keep_contained();
         }
         let root = candidate.as_ref().ok().map(|found| found.repo.root());
-        let reader = ShellLocation::new(&request.shell_folder, root);
+        let reader = ShellLocation::new(&request.reader.shell_folder, root);
         Self {
             run,
             candidate,
@@ -92,51 +87,15 @@ impl<'a> Job<'a> {
         self.target.as_ref()?.as_ref().ok()
     }
 
-    /// Returns the files for which its findings block.
-    pub fn run(&self, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) -> Vec<Offender> {
-        let policy = &self.choice.policy;
-        let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &policy.name, problem);
-        builder.add_faults(&Vec::from_iter(policy.suspicions.iter().map(suspect)));
-        builder.add_plan(&self.plan);
-        if !self.run.request.scope.is_required_only {
-            builder.add_layers(&policy.checks);
-        }
-
+    /// Runs the checks, and gives their answers in the policy's order.
+    pub fn evaluate(&self, pass: &Pass<'_>) -> Vec<Graded> {
         let mut results = self.run_about_git(pass);
         self.run_the_rest(&mut results);
-        let offenders = results.values_mut().map(|graded| &mut graded.offenders);
-        let offenders = offenders.flat_map(std::mem::take).collect();
-        for check in &self.plan.checks {
+        let answer_of = |check: &Check| {
             let missing = || self.grader(check).grade(no_result(check), Duration::ZERO);
-            builder.add_check(results.remove(&check.id).unwrap_or_else(missing));
-        }
-        match &self.target {
-            Some(Ok(target)) => {
-                builder.describe_target(target);
-                let missing = self
-                    .git_contexts(pass)
-                    .find_map(|context| admission::missing_named_base(&context));
-                builder.add_faults(missing.as_slice());
-            }
-            Some(Err(error)) if self.run.needs_target => {
-                builder.add_faults(&[Draft::of_git_error(error)])
-            }
-            _ => {}
-        }
-        builder.add_faults(&self.choice.remarks);
-        if let (Ok(candidate), Some(Ok(target))) = (self.candidate, &self.target) {
-            let judged = Judged {
-                run: self.run,
-                policies: self.policies,
-                candidate,
-                target,
-                chosen: policy,
-                plan: &self.plan,
-                reader: &self.reader,
-            };
-            judged.report_weakening(builder);
-        }
-        offenders
+            results.remove(&check.id).unwrap_or_else(missing)
+        };
+        self.plan.checks.iter().map(answer_of).collect()
     }
 
     fn grader<'c>(&'c self, check: &'c Check) -> Grader<'c> {
@@ -203,7 +162,7 @@ impl<'a> Job<'a> {
         // That takes time, and most pushes have no check left that would read it.
         let reads_repo = |check: &Check| {
             !results.contains_key(&check.id)
-                && (request.inspects_clone || check.source() != Source::Clone)
+                && (request.inspects_clone() || check.source() != Source::Clone)
         };
         let candidate = if checks.iter().any(reads_repo) {
             self.candidate.as_ref()

@@ -11,6 +11,7 @@ mod policies;
 mod run;
 mod schedule;
 mod server_policy;
+mod trial;
 mod weakening;
 
 use std::path::PathBuf;
@@ -22,43 +23,23 @@ pub use policies::on_disk as policy_on_disk;
 pub use run::{PolicyFrom, PolicySource, Run};
 
 use crate::advice::BlockedRef;
+use crate::checks::kinds::admission;
 use crate::checks::pass::Pass;
-use crate::checks::{Draft, Policy};
+use crate::checks::{Draft, Offender, Policy};
 use crate::git::{self, Repo};
+use crate::model::codes::Code;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::Verdict;
-use crate::revision::RemoteResolver;
 use builder::ReceiptBuilder;
 use job::Job;
-use policies::{Choice, Committed, Policies};
+use policies::{Choice, Policies, with_policies};
+use weakening::Judged;
 
 /// Only a wrong scope is an error. Every other fault is a finding in the receipt.
 pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
     let mut builder = ReceiptBuilder::new(&run.request);
     with_policies(run, |policies| {
-        let mut scoped = Vec::new();
-        for candidate in &run.candidates {
-            let plan = |choice: Choice| {
-                Ok((
-                    Plan::new(&choice.policy, &run.request, &run.selection)?,
-                    choice,
-                ))
-            };
-            scoped.push(match policies.choose_all(candidate) {
-                Ok(choices) => Ok(choices
-                    .into_iter()
-                    .map(plan)
-                    .collect::<Result<Vec<_>, _>>()?),
-                Err(faults) => Err(faults),
-            });
-        }
-        // Every scope is valid before a remote is asked, and every plan final before a check starts.
-        let jobs: Vec<_> = (run.candidates.iter().zip(scoped))
-            .map(|(candidate, scoped)| {
-                let job = |(plan, choice)| Job::new(run, candidate, choice, plan, policies);
-                scoped.map(|plans| Vec::from_iter(plans.into_iter().map(job)))
-            })
-            .collect();
+        let jobs = prepare(run, policies)?;
         let all_jobs = || jobs.iter().flatten().flatten();
         let before_pass = Pass::default();
         let pass = {
@@ -67,46 +48,101 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         };
         let mut blocked = Vec::new();
         for (candidate, jobs) in run.candidates.iter().zip(&jobs) {
+            let is_checked = (jobs.as_ref()).map_or(true, |jobs| jobs.iter().any(Job::has_target));
+            if let (Ok(candidate), true) = (candidate, is_checked) {
+                builder.begin_target(candidate, run.announced_commit);
+            }
             match jobs {
-                Ok(jobs) => {
-                    if let (Ok(candidate), true) = (candidate, jobs.iter().any(Job::has_target)) {
-                        builder.begin_target(candidate);
-                    }
-                    let offenders = jobs.iter().flat_map(|job| job.run(&pass, &mut builder));
-                    let offenders = Vec::from_iter(offenders);
-                    let target = jobs.iter().find_map(Job::target);
-                    if let Some(target) = target.filter(|_| !offenders.is_empty()) {
-                        blocked.push(BlockedRef { target, offenders });
-                    }
-                    if jobs.len() > 1 {
-                        builder.fold_repeats();
-                    }
-                }
-                Err(faults) => {
-                    candidate
-                        .iter()
-                        .for_each(|found| builder.begin_target(found));
-                    builder.add_faults(faults);
-                }
+                Ok(jobs) => blocked.extend(add_target(jobs, &pass, &mut builder)),
+                Err(faults) => builder.add_faults(faults),
             }
         }
         builder.add_faults(&run.faults);
-        let mut receipt =
-            builder.finish(&blocked, run.has_fetched || policies.resolver.has_fetched());
         if jobs.is_empty() {
-            receipt.worsen((Verdict::Pass, Verdict::Pass));
+            // A push of nothing is fine, which is more than "not applicable" would say.
+            builder.worsen((Verdict::Pass, Verdict::Pass));
         }
-        let change = all_jobs().find_map(|job| job.choice.change.as_ref());
-        receipt.policy_change = change.map(|change| change.report(run, &receipt));
-        Ok(receipt)
+        if let Some(change) = all_jobs().find_map(|job| job.choice.change.as_ref()) {
+            builder.add_policy_change(run, change);
+        }
+        Ok(builder.finish(&blocked, run.has_fetched || policies.resolver.has_fetched()))
     })
 }
 
-fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
-    let committed = Committed::default();
-    let safeguards_in = |repo: &Repo, commit| committed.safeguards_in(repo, commit);
-    let resolver = RemoteResolver::new(&run.request, &run.destination, &safeguards_in);
-    work(&Policies::new(run, &resolver, &committed))
+/// One job for each policy that a target must pass, or the faults that leave it without a policy.
+type Jobs<'a> = Result<Vec<Job<'a>>, Vec<Draft>>;
+
+/// Every scope is validated before any remote is asked, and every plan is final before a check starts.
+fn prepare<'a>(run: &'a Run, policies: &'a Policies<'a>) -> Result<Vec<Jobs<'a>>, ScopeError> {
+    let mut planned = Vec::new();
+    for candidate in &run.candidates {
+        let choices = policies.choose_all(candidate);
+        let plan = |choice: &Choice| Plan::new(&choice.policy, &run.request, &run.selection);
+        let plans: Vec<_> = choices
+            .iter()
+            .flatten()
+            .map(plan)
+            .collect::<Result<_, _>>()?;
+        planned.push((candidate, choices, plans));
+    }
+    let jobs = planned.into_iter().map(|(candidate, choices, plans)| {
+        let job = |(choice, plan)| Job::new(run, candidate, choice, plan, policies);
+        Ok(choices?.into_iter().zip(plans).map(job).collect())
+    });
+    Ok(jobs.collect())
+}
+
+/// Adds all that one target's jobs find. Returns the files that the plan has to fix, if any.
+fn add_target<'j>(
+    jobs: &'j [Job<'_>],
+    pass: &Pass<'_>,
+    builder: &mut ReceiptBuilder<'_>,
+) -> Option<BlockedRef<'j>> {
+    let offenders = Vec::from_iter(jobs.iter().flat_map(|job| add_job(job, pass, builder)));
+    if jobs.len() > 1 {
+        builder.fold_repeats();
+    }
+    let target = jobs.iter().find_map(Job::target)?;
+    (!offenders.is_empty()).then_some(BlockedRef { target, offenders })
+}
+
+fn add_job(job: &Job<'_>, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) -> Vec<Offender> {
+    let (run, policy) = (job.run, &job.choice.policy);
+    let suspect = |problem| Draft::of_problem(Code::PolicySuspect, &policy.name, problem);
+    builder.add_faults(&Vec::from_iter(policy.suspicions.iter().map(suspect)));
+    builder.add_plan(&job.plan);
+    if !run.request.scope.is_required_only {
+        builder.add_layers(&policy.checks);
+    }
+    let mut offenders = Vec::new();
+    for mut answer in job.evaluate(pass) {
+        offenders.append(&mut answer.offenders);
+        builder.add_check(answer);
+    }
+    match &job.target {
+        Some(Ok(target)) => {
+            builder.describe_target(target);
+            let mut contexts = job.git_contexts(pass);
+            let missing = contexts.find_map(|context| admission::missing_named_base(&context));
+            builder.add_faults(missing.as_slice());
+        }
+        Some(Err(error)) if run.needs_target => builder.add_faults(&[Draft::of_git_error(error)]),
+        _ => {}
+    }
+    builder.add_faults(&job.choice.remarks);
+    if let (Ok(candidate), Some(target)) = (job.candidate, job.target()) {
+        let checked = Judged {
+            run,
+            policies: job.policies,
+            candidate,
+            target,
+            chosen: policy,
+            plan: &job.plan,
+            reader: &job.reader,
+        };
+        checked.report_weakening(builder);
+    }
+    offenders
 }
 
 /// Where a command that runs no checks finds itself.

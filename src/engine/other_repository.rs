@@ -14,8 +14,9 @@ use crate::checks::{Answer, Check, Context, Draft, Kind, Step};
 use crate::forge::Forge;
 use crate::git::{self, Repo};
 use crate::model::codes::Code;
+use crate::model::reader::Reader;
 use crate::model::receipt::{Facts, Finding, Receipt, Remedy, TargetReport, WriteMode};
-use crate::model::request::{Request, Scope};
+use crate::model::request::{CloneCheck, Request, Scope};
 use crate::model::vocabulary::{Freshness, Outcome};
 use crate::policy::Kinds;
 use crate::revision::Candidate;
@@ -191,7 +192,11 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
             trust_commands: false,
             evidence_dir: None,
             item: None,
-            inspects_clone: true,
+            clone: CloneCheck::Inspect,
+            reader: Reader {
+                fault_advice: Vec::new(),
+                ..context.request.reader.clone()
+            },
             measures_all: true,
             visibility: None,
             ..context.request.clone()

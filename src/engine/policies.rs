@@ -275,3 +275,11 @@ fn asks_for(policy: &Policy, check: &Check) -> bool {
             _ => false,
         }
 }
+
+/// Gives `work` what finds the policies and the remotes of a run, each at most once.
+pub fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
+    let committed = Committed::default();
+    let safeguards_in = |repo: &Repo, commit| committed.safeguards_in(repo, commit);
+    let resolver = RemoteResolver::new(&run.request, &run.destination, &safeguards_in);
+    work(&Policies::new(run, &resolver, &committed))
+}

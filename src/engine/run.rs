@@ -28,6 +28,9 @@ pub struct Run {
     /// What went wrong while the run was being put together.
     pub faults: Vec<Draft>,
     pub has_fetched: bool,
+    /// The commit that a CI event names. Reports are posted on it, so the receipt must name it even
+    /// when the checkout lacks it.
+    pub announced_commit: Option<git::ObjectId>,
 }
 
 #[derive(Clone)]
@@ -81,6 +84,7 @@ impl Run {
             forge: None,
             faults: Vec::new(),
             has_fetched: false,
+            announced_commit: None,
         }
     }
 

@@ -1,4 +1,5 @@
-//! Every finding code, with its effect on each verdict and the text that `explain` shows.
+//! The one table of finding codes. Every property of a code is a column, so a new code cannot be
+//! added without deciding each of them.
 
 use crate::model::vocabulary::Effect::{Block, Note, Pass, Warn};
 use crate::model::vocabulary::{Effect, Named, Stage};
@@ -12,6 +13,63 @@ pub enum Convergence {
     IfRequired,
 }
 
+/// What a finding is about. Code that treats several codes alike goes by this, and keeps no list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subject {
+    Policy,
+    /// The repository or the target could not be read, which every check about Git runs into.
+    Repository,
+    /// Whether the remote is the right one, answers, and has the target.
+    Remote,
+    /// Whether the base is known, and contains a release.
+    Base,
+    Worktree,
+    /// Anything else about a ref, its commits or what they link to.
+    Branch,
+    /// The hooks of the clone, or the settings of the repository on its forge.
+    Setup,
+    Secret,
+    /// The content of a file, under whatever name.
+    Blob,
+    ForbiddenFile,
+    /// A file or folder that breaks other people's checkouts.
+    BrokenFile,
+    /// A file that is probably a mistake, but breaks little.
+    UntidyFile,
+    /// A sum over the files at the tip.
+    TreeTotal,
+    /// A sum over many commits.
+    HistoryTotal,
+    /// An exception of the policy that should be removed or renewed.
+    Exception,
+    Evidence,
+    Task,
+}
+
+impl Subject {
+    /// Whether a scan of the whole tree finds every case, and so shows which exceptions are unused.
+    pub fn is_all_found_in_tree(self) -> bool {
+        matches!(self, Self::Blob | Self::ForbiddenFile | Self::TreeTotal)
+    }
+
+    /// Whether `init` writes an exception for what is already there. It never does for a secret.
+    pub fn is_excepted_by_init(self) -> bool {
+        matches!(self, Self::Blob | Self::ForbiddenFile | Self::BrokenFile)
+    }
+}
+
+/// What a finding does when a coding agent wants to stop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtStop {
+    /// It is not the agent's to fix, as the state of the branch and of its remote are not.
+    LetGo,
+    HoldIfBlocking,
+    /// It means that the agent has lowered its own bar.
+    HoldEvenIfWarning,
+    /// It holds the agent if it blocks. Otherwise the person is told, who knows if they asked for it.
+    HoldOrTell,
+}
+
 /// One row of the table.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
@@ -19,7 +77,11 @@ pub struct Rule {
     pub convergence: Convergence,
     /// The answer is not known, as opposed to known and bad.
     pub unverified: bool,
+    pub subject: Subject,
+    pub at_stop: AtStop,
+    /// When the finding is reported, for `explain` and the manual.
     pub when: &'static str,
+    /// What to do about it, for the same.
     pub remedy: &'static str,
 }
 
@@ -52,6 +114,7 @@ const fn at(push: Effect, merge: Effect, release: Effect) -> Convergence {
 
 macro_rules! codes {
     ($($variant:ident $name:literal: $health:expr, $convergence:expr, $unverified:expr,
+       $subject:ident, $at_stop:ident,
        $when:literal $remedy:literal;)+) => {
         /// The name of a kind of finding.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -70,6 +133,8 @@ macro_rules! codes {
                         health: $health,
                         convergence: $convergence,
                         unverified: $unverified,
+                        subject: Subject::$subject,
+                        at_stop: AtStop::$at_stop,
                         when: $when,
                         remedy: $remedy,
                     }),+
@@ -79,236 +144,238 @@ macro_rules! codes {
     };
 }
 
+// The columns are those of `Rule`, in its order: health, convergence, whether the answer is known,
+// the subject, what happens at an agent's stop, and the two texts.
 codes! {
-    PolicyInvalid "policy_invalid": Block, ALWAYS, OBSERVED,
+    PolicyInvalid "policy_invalid": Block, ALWAYS, OBSERVED, Policy, HoldIfBlocking,
         "The policy cannot be read, or holds a key or value that is not valid."
         "Correct the line that the finding names. Every error is listed in one run.";
-    PolicySuspect "policy_suspect": Warn, NEVER, OBSERVED,
+    PolicySuspect "policy_suspect": Warn, NEVER, OBSERVED, Policy, LetGo,
         "The policy is valid, but a pattern or a `{placeholder}` in it cannot mean what it seems to."
         "Write it as the finding shows.";
-    RepositoryUnreadable "repository_unreadable": Block, ALWAYS, OBSERVED,
+    RepositoryUnreadable "repository_unreadable": Block, ALWAYS, OBSERVED, Repository, LetGo,
         "There is no repository, it belongs to another user, or one of its objects is damaged."
         "Run closeout inside the repository. For damage, start with `git fsck`.";
-    TargetNotFound "target_not_found": Block, ALWAYS, OBSERVED,
+    TargetNotFound "target_not_found": Block, ALWAYS, OBSERVED, Repository, LetGo,
         "The target or the base does not name a commit, or the repository has no commit yet."
         "Check the spelling, fetch the revision, or make the first commit.";
-    RemoteMismatch "remote_mismatch": Block, ALWAYS, OBSERVED,
+    RemoteMismatch "remote_mismatch": Block, ALWAYS, OBSERVED, Remote, LetGo,
         "No remote matches the policy's `identity`. In the hook and in CI, where forks are normal, this only warns."
         "Add the project as a remote, or correct `identity`.";
-    VisibilityMismatch "visibility_mismatch": Block, ALWAYS, OBSERVED,
+    VisibilityMismatch "visibility_mismatch": Block, ALWAYS, OBSERVED, Setup, LetGo,
         "GitHub reports another visibility than the policy declares."
         "Change the repository's visibility, or correct `visibility` in the policy.";
-    CachedObservation "cached_observation": Warn, at(Pass, Warn, Block), OBSERVED,
+    CachedObservation "cached_observation": Warn, at(Pass, Warn, Block), OBSERVED, Remote, LetGo,
         "The answer rests on remote-tracking refs that the remote did not confirm."
         "Run with `--freshness probe` to ask the remote, or `--freshness live` to fetch as well.";
-    LiveEvidenceUnavailable "live_evidence_unavailable": Warn, ALWAYS, UNVERIFIED,
+    LiveEvidenceUnavailable "live_evidence_unavailable": Warn, ALWAYS, UNVERIFIED, Remote, LetGo,
         "The remote did not answer. When only GitHub's word on the visibility is missing, this warns before release."
         "Check the network and your credentials with `git ls-remote`, then run again.";
-    HistoryIncomplete "history_incomplete": Warn, ALWAYS, UNVERIFIED,
+    HistoryIncomplete "history_incomplete": Warn, ALWAYS, UNVERIFIED, Repository, LetGo,
         "A shallow or partial clone lacks what this answer needs. At push, missing tree totals only warn."
         "Fetch the rest, with `git fetch --unshallow` or `git fetch --refetch --no-filter`.";
-    BaseUnknown "base_unknown": Warn, at(Pass, Warn, Warn), UNVERIFIED,
+    BaseUnknown "base_unknown": Warn, at(Pass, Warn, Warn), UNVERIFIED, Base, LetGo,
         "No base was found, so the target could not be compared with it. A base that `--base` or the policy names blocks at merge and release."
         "Fetch the base branch, or name it with `--base` or the policy's `base`.";
-    PublicExposureConflict "public_exposure_conflict": Warn, ALWAYS, OBSERVED,
+    PublicExposureConflict "public_exposure_conflict": Warn, ALWAYS, OBSERVED, Secret, HoldIfBlocking,
         "A commit of the range adds a credential file, and the repository is public."
         "Take the file out of that commit, and replace the credential if it has left this machine.";
-    VisibilityUnknown "visibility_unknown": Warn, ALWAYS, OBSERVED,
+    VisibilityUnknown "visibility_unknown": Warn, ALWAYS, OBSERVED, Secret, HoldIfBlocking,
         "A commit of the range adds a credential file, and it is not known who can read the destination."
         "Take the file out of that commit, or declare `visibility`. An exception for `public_exposure_conflict` covers this code too.";
-    SecretExposed "secret_exposed": Warn, ALWAYS, OBSERVED,
+    SecretExposed "secret_exposed": Warn, ALWAYS, OBSERVED, Secret, HoldIfBlocking,
         "A commit of the range adds a token, a private key or another credential."
         "Revoke it, and take it out of that commit. For a harmless value, put `closeout:allow` on its line, or add the exception that the report suggests.";
-    DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED,
+    DirtyWorktree "dirty_worktree": Warn, at(Pass, Block, Block), OBSERVED, Worktree, LetGo,
         "The worktree that is the target has staged, changed or untracked files."
         "Commit, stash or ignore them. `--target HEAD` judges the commit alone.";
-    WorktreeUnverified "worktree_unverified": Warn, ALWAYS, UNVERIFIED,
+    WorktreeUnverified "worktree_unverified": Warn, ALWAYS, UNVERIFIED, Worktree, LetGo,
         "A touched file could not be compared with the index: its clean filter failed or hung, or it is unreadable."
         "Mend that, then let git compare it with `git status`.";
-    OperationInProgress "operation_in_progress": Warn, at(Pass, Block, Block), OBSERVED,
+    OperationInProgress "operation_in_progress": Warn, at(Pass, Block, Block), OBSERVED, Worktree, LetGo,
         "A merge, rebase, cherry-pick, revert, am or bisect is under way in the worktree."
         "Finish it or abort it.";
-    BehindUpstream "behind_upstream": Pass, at(Pass, Block, Block), OBSERVED,
+    BehindUpstream "behind_upstream": Pass, at(Pass, Block, Block), OBSERVED, Remote, LetGo,
         "The branch that git would push the target to, or pull it from, has commits that the target lacks."
         "Bring them in with `git pull --ff-only`.";
-    DivergedUpstream "diverged_upstream": Pass, at(Pass, Block, Block), OBSERVED,
+    DivergedUpstream "diverged_upstream": Pass, at(Pass, Block, Block), OBSERVED, Remote, LetGo,
         "The target and its upstream each have commits that the other lacks; or the remote has the target's tag at another commit."
         "Pull the remote's branch. A forced push is advised only when it would drop nothing but your own earlier versions.";
-    UnpushedCommits "unpushed_commits": Pass, at(Pass, Warn, Block), OBSERVED,
+    UnpushedCommits "unpushed_commits": Pass, at(Pass, Warn, Block), OBSERVED, Remote, LetGo,
         "The remote lacks the target's commit."
         "Push it.";
-    BehindBase "behind_base": Pass, at(Pass, Note, Pass), OBSERVED,
+    BehindBase "behind_base": Pass, at(Pass, Note, Pass), OBSERVED, Branch, LetGo,
         "The base has commits that the target lacks."
         "Nothing is needed, unless the project wants branches rebased before a merge.";
-    AlreadyIntegrated "already_integrated": Pass, at(Pass, Note, Pass), OBSERVED,
+    AlreadyIntegrated "already_integrated": Pass, at(Pass, Note, Pass), OBSERVED, Branch, LetGo,
         "The base already holds the target's changes, by merge, rebase or squash."
         "There is nothing to merge; the branch can be deleted.";
-    NotIntegrated "not_integrated": Pass, at(Pass, Pass, Block), OBSERVED,
+    NotIntegrated "not_integrated": Pass, at(Pass, Pass, Block), OBSERVED, Base, LetGo,
         "The target is an ancestor of neither the base nor a protected branch on the remote."
         "Merge it first, and release the merged commit.";
-    MergeConflict "merge_conflict": Pass, at(Pass, Block, Pass), OBSERVED,
+    MergeConflict "merge_conflict": Pass, at(Pass, Block, Pass), OBSERVED, Branch, LetGo,
         "A trial merge with the base conflicts in this path."
         "Merge the base into the branch, or rebase on it, and resolve the conflict.";
-    MergeUnverified "merge_unverified": Warn, ALWAYS, UNVERIFIED,
+    MergeUnverified "merge_unverified": Warn, ALWAYS, UNVERIFIED, Branch, LetGo,
         "The trial merge with the base could not be made, so it is not known whether it conflicts."
         "Merge the base into the branch, which leaves nothing to try.";
-    ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED,
+    ConflictMarkers "conflict_markers": Pass, ALWAYS, OBSERVED, BrokenFile, HoldIfBlocking,
         "The range leaves conflict markers in a file at its tip, or holds a conflict commit of jj. A lone marker, a conflict in a Markdown code fence, or at release one elsewhere in the tree, only warns."
         "Resolve the conflict. For a file that shows markers on purpose, set its `conflict-marker-size` attribute.";
-    CaseCollision "case_collision": Pass, ALWAYS, OBSERVED,
+    CaseCollision "case_collision": Pass, ALWAYS, OBSERVED, BrokenFile, HoldIfBlocking,
         "The range adds a path that differs from another only in case, so macOS and Windows cannot hold both."
         "Rename or remove one of them.";
-    ForbiddenPath "forbidden_path": Pass, ALWAYS, OBSERVED,
+    ForbiddenPath "forbidden_path": Pass, ALWAYS, OBSERVED, ForbiddenFile, HoldIfBlocking,
         "The range adds a path that `forbid` matches, and it is still at the tip. At release, the whole tree counts. For `forbid_in_history`, every commit does."
         "Remove it in a new commit. It stays readable in history.";
-    GeneratedFolder "generated_folder": Pass, ALWAYS, OBSERVED,
+    GeneratedFolder "generated_folder": Pass, ALWAYS, OBSERVED, BrokenFile, HoldIfBlocking,
         "A commit of the range adds a folder of installed dependencies, a virtual environment or a tool's cache."
         "Take the folder out of that commit, and ignore it.";
-    IgnoredFileCommitted "ignored_file_committed": Pass, at(Warn, Warn, Warn), OBSERVED,
+    IgnoredFileCommitted "ignored_file_committed": Pass, at(Warn, Warn, Warn), OBSERVED, UntidyFile, HoldIfBlocking,
         "The range adds a file that the commit's own ignore rules exclude, or litter such as `.DS_Store`."
         "Untrack it, or correct the ignore rule.";
-    SubmoduleUndeclared "submodule_undeclared": Pass, ALWAYS, OBSERVED,
+    SubmoduleUndeclared "submodule_undeclared": Pass, ALWAYS, OBSERVED, BrokenFile, HoldIfBlocking,
         "The range adds a link to another repository's commit that `.gitmodules` does not name, so nobody else can check it out."
         "Untrack it, or add it with `git submodule add`.";
-    SubmoduleUnpushed "submodule_unpushed": Pass, at(Warn, Warn, Block), OBSERVED,
+    SubmoduleUnpushed "submodule_unpushed": Pass, at(Warn, Warn, Block), OBSERVED, Branch, LetGo,
         "A submodule is pinned to a commit that its remote is not known to have."
         "Push that commit from inside the submodule.";
-    UnicodeCollision "unicode_collision": Pass, ALWAYS, OBSERVED,
+    UnicodeCollision "unicode_collision": Pass, ALWAYS, OBSERVED, BrokenFile, HoldIfBlocking,
         "The range adds a path that differs from another only in Unicode normalisation, so macOS cannot hold both."
         "Rename or remove one of them.";
-    UnportableName "unportable_name": Pass, at(Warn, Warn, Warn), OBSERVED,
+    UnportableName "unportable_name": Pass, at(Warn, Warn, Warn), OBSERVED, UntidyFile, HoldIfBlocking,
         "The range adds a name that Windows cannot hold."
         "Rename it.";
-    LinkLeavesTree "link_leaves_tree": Pass, at(Warn, Warn, Warn), OBSERVED,
+    LinkLeavesTree "link_leaves_tree": Pass, at(Warn, Warn, Warn), OBSERVED, UntidyFile, HoldIfBlocking,
         "The range adds a symbolic link that is absolute or points out of the repository."
         "Make it relative and inside the tree, or untrack it.";
-    UnfinishedCommit "unfinished_commit": Pass, at(Pass, Warn, Pass), OBSERVED,
+    UnfinishedCommit "unfinished_commit": Pass, at(Pass, Warn, Pass), OBSERVED, Branch, LetGo,
         "A commit's subject starts with `fixup!`, `squash!` or `amend!`, or says `WIP` or `DO NOT MERGE`."
         "Fold it in with `git rebase -i --autosquash`, or finish and reword it.";
-    ProtectedRef "protected_ref": Pass, at(Block, Pass, Pass), OBSERVED,
+    ProtectedRef "protected_ref": Pass, at(Block, Pass, Pass), OBSERVED, Branch, LetGo,
         "The push deletes or rewrites a protected ref on the home remote."
         "Fetch, put your commits on top of the remote's, and push without force.";
-    TagMoved "tag_moved": Pass, at(Warn, Pass, Pass), OBSERVED,
+    TagMoved "tag_moved": Pass, at(Warn, Pass, Pass), OBSERVED, Branch, LetGo,
         "The push moves or deletes a tag that the remote has. Those who fetched it keep the old one."
         "Leave the tag as it is, and release under a new one.";
-    RecordsDropped "records_dropped": Pass, at(Warn, Pass, Pass), OBSERVED,
+    RecordsDropped "records_dropped": Pass, at(Warn, Pass, Pass), OBSERVED, Branch, LetGo,
         "The push deletes `refs/closeout/records`, or replaces it with a commit that lacks some of its records."
         "Have everyone who shared records run `closeout evidence push` again. Push branches and tags by name, not with `--mirror`.";
-    FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED,
+    FileTooLarge "file_too_large": Pass, ALWAYS, OBSERVED, Blob, HoldIfBlocking,
         "A commit of the range stores a file over the limit, even if a later one deletes it. A new version of a file that was already over the limit only warns until it has doubled, even if it was moved. A file moved under a lower limit warns."
         "Take the file out of that commit, or store it in Git LFS.";
-    LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED,
+    LfsPointerMissing "lfs_pointer_missing": Pass, ALWAYS, OBSERVED, Blob, HoldIfBlocking,
         "A file that `.gitattributes` gives to Git LFS was committed as content, not as a pointer. An older file that a move or a new attribute puts under the rule warns."
         "Run `git lfs install --skip-repo`, then add the file again in place of the unpushed commits.";
-    LfsPointerStray "lfs_pointer_stray": Pass, at(Warn, Warn, Warn), OBSERVED,
+    LfsPointerStray "lfs_pointer_stray": Pass, at(Warn, Warn, Warn), OBSERVED, UntidyFile, HoldIfBlocking,
         "The range adds a Git LFS pointer that no LFS rule covers, so a checkout gets the pointer and not the file."
         "Track the path with `git lfs track`, or commit the file's content.";
-    LfsObjectMissing "lfs_object_missing": Pass, at(Pass, Pass, Block), OBSERVED,
+    LfsObjectMissing "lfs_object_missing": Pass, at(Pass, Pass, Block), OBSERVED, Branch, LetGo,
         "The remote lacks the Git LFS object of a file in the tree."
         "Upload it with `git lfs push`.";
-    TreeTooLarge "tree_too_large": Pass, ALWAYS, OBSERVED,
+    TreeTooLarge "tree_too_large": Pass, ALWAYS, OBSERVED, TreeTotal, HoldIfBlocking,
         "The files at the tip exceed `max_tree_size`. Before release, only a change that grows them blocks."
         "Remove what is no longer needed, or raise the limit in a change of its own.";
-    TooManyFiles "too_many_files": Pass, ALWAYS, OBSERVED,
+    TooManyFiles "too_many_files": Pass, ALWAYS, OBSERVED, TreeTotal, HoldIfBlocking,
         "The tip holds more files than `max_files`. Before release, only a change that adds to them blocks."
         "Remove what is no longer needed, or raise the limit in a change of its own.";
-    GrowthTooLarge "growth_too_large": Pass, ALWAYS, OBSERVED,
+    GrowthTooLarge "growth_too_large": Pass, ALWAYS, OBSERVED, HistoryTotal, HoldIfBlocking,
         "The new blobs of the range exceed `max_growth`. Every version of a file counts."
         "Drop or squash the commits that add the most.";
-    HistoryTooLarge "history_too_large": Pass, ALWAYS, OBSERVED,
+    HistoryTooLarge "history_too_large": Pass, ALWAYS, OBSERVED, HistoryTotal, LetGo,
         "All blobs reachable from the target exceed `max_history_size`. Judged at release only."
         "Find the weight with `closeout size`, then rewrite history or raise the limit.";
-    ExceptionExpired "exception_expired": Warn, NEVER, OBSERVED,
+    ExceptionExpired "exception_expired": Warn, NEVER, OBSERVED, Exception, LetGo,
         "An exception's last day has passed, so it no longer covers anything."
         "Meet its exit condition and remove it, or have its owner set a new date.";
-    ExceptionUnused "exception_unused": Warn, NEVER, OBSERVED,
+    ExceptionUnused "exception_unused": Warn, NEVER, OBSERVED, Exception, LetGo,
         "A scan of the whole tree found nothing that this exception covers."
         "Remove the exception.";
-    HookNotActive "hook_not_active": Warn, IF_REQUIRED, OBSERVED,
+    HookNotActive "hook_not_active": Warn, IF_REQUIRED, OBSERVED, Setup, LetGo,
         "A hook was installed, but git would not run it, or its program or policy cannot be used. Or the `hook` check is required, and no hook is installed."
         "Run `closeout install`, or `closeout uninstall` if it is not wanted.";
-    ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED,
+    ProviderMissing "provider_missing": Block, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "The program that a check runs was not found, or could not be started."
         "Install it, or correct `run`.";
-    ProviderTimeout "provider_timeout": Block, IF_REQUIRED, OBSERVED,
+    ProviderTimeout "provider_timeout": Block, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "A check's command did not finish within `timeout`, and was ended."
         "Find out what it waits for, or raise `timeout`.";
-    ProviderOutputLimit "provider_output_limit": Block, IF_REQUIRED, OBSERVED,
+    ProviderOutputLimit "provider_output_limit": Block, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "A check's command or request gave more than `max_output` bytes."
         "Make it say less, or raise `max_output`.";
-    ProviderInvalidOutput "provider_invalid_output": Block, IF_REQUIRED, OBSERVED,
+    ProviderInvalidOutput "provider_invalid_output": Block, IF_REQUIRED, OBSERVED, Evidence, HoldIfBlocking,
         "A provider's reply, or a stored record, is not in the agreed form."
         "Mend the provider. For a damaged record, record again.";
-    ProviderFailed "provider_failed": Block, IF_REQUIRED, OBSERVED,
+    ProviderFailed "provider_failed": Block, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "A source of evidence crashed, exited with an error, or could not be read."
         "Run it by hand to see its output.";
-    EvidenceFailed "evidence_failed": Warn, IF_REQUIRED, OBSERVED,
+    EvidenceFailed "evidence_failed": Warn, IF_REQUIRED, OBSERVED, Evidence, HoldIfBlocking,
         "The check looked, and what it saw is wrong. A failed run in this clone that none of the check's `signers` signed only warns."
         "Mend what failed, then record or check again.";
-    EvidenceConflict "evidence_conflict": Warn, IF_REQUIRED, OBSERVED,
+    EvidenceConflict "evidence_conflict": Warn, IF_REQUIRED, OBSERVED, Evidence, HoldIfBlocking,
         "A live check contradicts the record or attestation that it `confirms`. The live one decides."
         "Find out what changed since the record, and record again.";
-    EvidenceRedirected "evidence_redirected": Warn, NEVER, OBSERVED,
+    EvidenceRedirected "evidence_redirected": Warn, NEVER, OBSERVED, Evidence, LetGo,
         "An `http` check was redirected to another path, such as a login page, so it may have read something else."
         "Point `url` at the page that is meant.";
-    TestsReduced "tests_reduced": Pass, at(Warn, Warn, Warn), OBSERVED,
+    TestsReduced "tests_reduced": Pass, at(Warn, Warn, Warn), OBSERVED, Evidence, HoldEvenIfWarning,
         "A record ran fewer tests, or skipped more, than that check did on the base's content."
         "Restore the tests, or say in the change why they went.";
-    EvidenceUntrusted "evidence_untrusted": Pass, IF_REQUIRED, UNVERIFIED,
+    EvidenceUntrusted "evidence_untrusted": Pass, IF_REQUIRED, UNVERIFIED, Evidence, HoldIfBlocking,
         "There is a record, but it is unsigned, altered or signed by none of the check's `signers`; or an agent made an attestation that must be a person's."
         "Have someone whom the check names record it.";
-    EvidenceMissing "evidence_missing": Pass, IF_REQUIRED, UNVERIFIED,
+    EvidenceMissing "evidence_missing": Pass, IF_REQUIRED, UNVERIFIED, Evidence, HoldIfBlocking,
         "There is no evidence for this check on this content."
         "Run the command that the finding names.";
-    EvidenceStale "evidence_stale": Pass, IF_REQUIRED, UNVERIFIED,
+    EvidenceStale "evidence_stale": Pass, IF_REQUIRED, UNVERIFIED, Evidence, HoldIfBlocking,
         "There is evidence, but it is too old or is about other content."
         "Record it again.";
-    CommandUntrusted "command_untrusted": Pass, IF_REQUIRED, UNVERIFIED,
+    CommandUntrusted "command_untrusted": Pass, IF_REQUIRED, UNVERIFIED, Evidence, LetGo,
         "The check's command is new or changed and has not been approved, so it was not run."
         "Read and approve it with `closeout trust`, or pass `--trust-commands`.";
-    PrerequisiteNotPassed "prerequisite_not_passed": Pass, IF_REQUIRED, UNVERIFIED,
+    PrerequisiteNotPassed "prerequisite_not_passed": Pass, IF_REQUIRED, UNVERIFIED, Evidence, LetGo,
         "A check that this one `needs` did not pass, or was not selected, so this one was not tried."
         "Settle that check first, and select it too.";
-    PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED,
+    PolicyFallback "policy_fallback": Warn, NEVER, OBSERVED, Policy, LetGo,
         "In CI the base's policy is invalid, so the head's stands in for it, without its commands being trusted. On a server, the last valid one judges the push that mends it."
         "Merge a change that mends the policy.";
-    PolicyWeakened "policy_weakened": Pass, at(Warn, Warn, Warn), OBSERVED,
+    PolicyWeakened "policy_weakened": Pass, at(Warn, Warn, Warn), OBSERVED, Policy, HoldEvenIfWarning,
         "The target asks less than the base's policy does. Only the base's `[severity]` changes this effect."
         "Restore the rule, or loosen it in a change of its own that its owner reviews.";
-    SupplyDrift "supply_drift": Warn, IF_REQUIRED, OBSERVED,
+    SupplyDrift "supply_drift": Warn, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "An item is not installed, is half installed, is a dangling link, or matches no committed version of its source."
         "Have its owner install it again.";
-    MirrorDrift "mirror_drift": Warn, IF_REQUIRED, OBSERVED,
+    MirrorDrift "mirror_drift": Warn, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "A backup lacks files of the copy before it, holds other content, or keeps files that were deleted."
         "Have its owner run the backup again, deletions included.";
-    PathUnreadable "path_unreadable": Warn, IF_REQUIRED, UNVERIFIED,
+    PathUnreadable "path_unreadable": Warn, IF_REQUIRED, UNVERIFIED, Evidence, LetGo,
         "A folder or file that the check must read is offline, unreadable, a special file or a link loop, or vanished meanwhile; or a log is damaged or in no known format."
         "Mount it or mend its permissions, or exclude it, and run again.";
-    TaskInvalid "task_invalid": Block, ALWAYS, OBSERVED,
+    TaskInvalid "task_invalid": Block, ALWAYS, OBSERVED, Task, HoldIfBlocking,
         "A task file cannot be read, or holds a key or value that is not valid."
         "Correct the line that the finding names.";
-    ClaimContradicted "claim_contradicted": Warn, ALWAYS, OBSERVED,
+    ClaimContradicted "claim_contradicted": Warn, ALWAYS, OBSERVED, Task, HoldIfBlocking,
         "A task file says that something is done, and a check that it names as evidence failed."
         "Mend the work, or move the entry to `remaining`.";
-    ClaimUnverified "claim_unverified": Pass, ALWAYS, UNVERIFIED,
+    ClaimUnverified "claim_unverified": Pass, ALWAYS, UNVERIFIED, Task, HoldIfBlocking,
         "A task file says that something is done, and no present evidence confirms it."
         "Name a check as its `evidence`, and settle that check.";
-    WorkRemaining "work_remaining": Pass, at(Pass, Pass, Warn), OBSERVED,
+    WorkRemaining "work_remaining": Pass, at(Pass, Pass, Warn), OBSERVED, Task, LetGo,
         "A task file still lists work under `remaining`."
         "Finish it, or take it out of this task.";
-    GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
+    GoalChanged "goal_changed": Warn, at(Warn, Warn, Warn), OBSERVED, Task, HoldOrTell,
         "A task file's goal differs from an earlier version of it, on the base or on this branch. Beside a new correction it is a note."
         "Restore the goal, or add the correction that changed it.";
-    DirectionChanged "direction_changed": Warn, at(Warn, Warn, Warn), OBSERVED,
+    DirectionChanged "direction_changed": Warn, at(Warn, Warn, Warn), OBSERVED, Task, HoldOrTell,
         "A task file has lost one of the user's corrections, or gained an authorisation."
         "Restore the correction, or have the user confirm the authorisation.";
-    SecretInTask "secret_in_task": Warn, ALWAYS, OBSERVED,
+    SecretInTask "secret_in_task": Warn, ALWAYS, OBSERVED, Task, HoldIfBlocking,
         "A task file holds a token or a private key."
         "Take it out of the file and of history, and replace the credential.";
-    DocumentMissing "document_missing": Block, NEVER, OBSERVED,
+    DocumentMissing "document_missing": Block, NEVER, OBSERVED, Policy, LetGo,
         "A primary document is missing, or an owner has documents but no primary one."
         "Restore the document, or correct its entry in the policy.";
-    RepeatedToolFailure "repeated_tool_failure": Warn, IF_REQUIRED, OBSERVED,
+    RepeatedToolFailure "repeated_tool_failure": Warn, IF_REQUIRED, OBSERVED, Evidence, LetGo,
         "One tool has returned more errors than the threshold among a session's newest results."
         "Read those errors, mend their shared cause, and confirm that the next result succeeds.";
 }

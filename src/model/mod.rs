@@ -5,6 +5,7 @@ pub mod codes;
 pub mod cost;
 pub mod limit;
 pub mod merge;
+pub mod reader;
 pub mod receipt;
 pub mod request;
 pub mod vocabulary;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::model::codes::Code;
+use crate::model::codes::{Code, Subject};
 use crate::model::vocabulary::{
     Effect, Freshness, Layer, Named, Outcome, SpecialKind, Stage, Verdict,
 };
@@ -337,6 +337,11 @@ impl Finding {
     /// `None` for a code of a provider's own, or of a later release.
     pub fn known_code(&self) -> Option<Code> {
         Code::from_name(&self.code)
+    }
+
+    /// `None` for a code that this release does not know.
+    pub fn subject(&self) -> Option<Subject> {
+        self.known_code().map(|code| code.rule().subject)
     }
 
     /// The bytes of a path that is not UTF-8.

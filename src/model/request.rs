@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::reader::Reader;
 use super::receipt::Finding;
 use super::vocabulary::{Effect, Freshness, Stage, Visibility};
 use crate::support::progress::Progress;
 
 #[derive(Clone, Debug)]
 pub struct Request {
-    /// Where the reader's shell is, which `-C` and git's hooks do not change.
-    pub shell_folder: PathBuf,
+    pub reader: Reader,
     /// It stands in for every other policy.
     pub policy_file: Option<PathBuf>,
     pub scope: Scope,
@@ -27,10 +27,7 @@ pub struct Request {
     pub evidence_dir: Option<PathBuf>,
     /// The one item that supply checks look at.
     pub item: Option<String>,
-    /// The run answers for the clone too: its hook, its remotes, and how it stands with them.
-    pub inspects_clone: bool,
-    /// The reader can run a next step in this very repository.
-    pub steps_apply_here: bool,
+    pub clone: CloneCheck,
     /// `--strict` was given, so a warning stops the push as a block does.
     pub stops_at_warnings: bool,
     /// What else `gate` needs to judge as this run does, as shell text with a leading space.
@@ -42,7 +39,21 @@ pub struct Request {
     pub progress: Progress,
 }
 
+/// Whether a run also answers for the clone: its hooks, its remotes, and how it stands with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CloneCheck {
+    Inspect,
+    /// The run is a hook's, or finds what one would. So the hook works, and git has asked the remote.
+    HookIsRunning,
+    /// Nobody pushes from this checkout, or the run is only about its content.
+    Skip,
+}
+
 impl Request {
+    pub fn inspects_clone(&self) -> bool {
+        self.clone == CloneCheck::Inspect
+    }
+
     /// Whether a finding keeps the target from being pushed, merged or released.
     pub fn is_stopped_by(&self, finding: &Finding) -> bool {
         let least = if self.stops_at_warnings {
@@ -57,7 +68,7 @@ impl Request {
     pub fn narrow_to_push(&mut self) {
         self.stage = Stage::Push;
         self.scope.is_required_only = true;
-        (self.inspects_clone, self.measures_all) = (false, false);
+        (self.clone, self.measures_all) = (CloneCheck::HookIsRunning, false);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::checks::kinds::task::Task;
 use crate::checks::{Check, Kind, Policy};
 use crate::engine::{self, PolicySource, Run, Selection};
 use crate::git::{self, ObjectId, Repo};
-use crate::model::request::{Request, Scope};
+use crate::model::request::{CloneCheck, Request, Scope};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Source;
 use crate::policy::reader::MAX_FILE_BYTES;
@@ -97,7 +97,7 @@ impl Worktree {
     /// The rules about content, and the policy beside the base's.
     pub fn rules(&self, base: Option<ObjectId>) -> Run {
         let request = Request {
-            inspects_clone: false,
+            clone: CloneCheck::Skip,
             base: base.map(|commit| commit.to_string()),
             ..self.request.clone()
         };

@@ -6,7 +6,7 @@
 use std::rc::Rc;
 
 use super::ci::checkout::{TIME_TO_ASK, before_closeout, fetching};
-use super::ci::{CiJob, Event, ProposedBase, parse_id};
+use super::ci::{self, Event, ProposedBase, parse_id};
 use super::github_actions;
 use crate::checks::{Kind, Step};
 use crate::engine::{PolicyFrom, PolicySource, Run};
@@ -19,16 +19,16 @@ use crate::policy::{FILE_NAME, Repository};
 use crate::revision::{Candidate, Destination, RemoteResolver, RemoteView};
 use crate::support::text::shell_word;
 
-pub fn job(mut request: Request, target: &str) -> CiJob {
+pub fn run(mut request: Request, target: &str) -> Run {
     // A job for a branch has no target branch, and passes an empty variable.
     let named = request.base.take().filter(|name| !name.is_empty());
     let base_flag = (named.iter()).map(|name| format!(" --base {}", shell_word(name)));
     request.rerun_flags = format!(" --policy-from base{}", String::from_iter(base_flag));
     prepare(&request, target, named.as_deref())
-        .unwrap_or_else(|error| Run::new(request, Err(error)).into())
+        .unwrap_or_else(|error| Run::new(request, Err(error)))
 }
 
-fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<CiJob> {
+fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<Run> {
     let repo = Rc::new(Repo::discover()?);
     let (head, reference) = repo.refs().resolve(target)?;
     let home = RemoteResolver::without_safeguards(request, &Destination::Configured)
@@ -50,7 +50,7 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
             ..Event::about(reference.clone().or(own).as_deref().unwrap_or(target), head)
         };
         let forge = github_actions::forge();
-        git::Result::Ok(CiJob::new(
+        git::Result::Ok(ci::run(
             request.clone(),
             Some(&event),
             PolicyFrom::Base,
@@ -83,7 +83,7 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     match base.transpose()?.filter(|base| base.branch != default) {
         Some(base) => {
             let mut other = against(base, Some(default))?;
-            other.run.has_fetched |= job.run.has_fetched;
+            other.has_fetched |= job.has_fetched;
             Ok(other)
         }
         None => Ok(job),
@@ -147,7 +147,7 @@ fn without_base(
     repo: &Rc<Repo>,
     home: Option<&RemoteView>,
     target: &str,
-) -> CiJob {
+) -> Run {
     let missing = git::Error::NotInCheckout("the name of the default branch".to_owned());
     let completion = home.map_or(Step::say("name the base with --base"), |home| {
         let all = format!(
@@ -164,14 +164,13 @@ fn without_base(
             .then("; or name the base with --base")
     });
     let candidate = Candidate::new(repo.clone(), target, Err(missing));
-    CiJob {
-        run: Run {
-            policy: PolicySource::Committed {
-                from: PolicyFrom::Base,
-                trusts_base_commands: false,
-            },
-            ..Run::new(request.clone(), Ok(vec![candidate]))
+    let mut request = request.clone();
+    ci::advise_completion(&mut request, &candidate, &completion);
+    Run {
+        policy: PolicySource::Committed {
+            from: PolicyFrom::Base,
+            trusts_base_commands: false,
         },
-        completion: Some(completion),
+        ..Run::new(request, Ok(vec![candidate]))
     }
 }

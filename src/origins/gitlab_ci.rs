@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::ci::{
-    self, Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable,
+    Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable,
 };
 use super::github_actions;
 use crate::forge::gitlab::{GitLab, Settings};
 use crate::forge::{Forge, Publication, Unposted};
 use crate::git::ObjectId;
-use crate::model::receipt::Receipt;
+use crate::model::codes::Code;
+use crate::model::reader::FaultAdvice;
 use crate::model::vocabulary::{Effect, Named, Stage, Visibility};
 use crate::report::{self, Format};
 use crate::secrets::redact;
@@ -155,10 +156,11 @@ impl Runner for GitLabRunner {
         &["no-check-runs"]
     }
 
-    fn explain_checkout(&self, receipt: &mut Receipt) {
-        let advice = "With the variable GIT_DEPTH: \"0\", the runner fetches all of this project's branches in full.";
-        for finding in ci::about_checkout(receipt).filter(|_| !is("GIT_DEPTH", "0")) {
-            finding.detail.get_or_insert_with(|| advice.to_owned());
+    fn checkout_advice(&self) -> FaultAdvice {
+        let detail = "With the variable GIT_DEPTH: \"0\", the runner fetches all of this project's branches in full.";
+        FaultAdvice {
+            detail: (!is("GIT_DEPTH", "0")).then(|| detail.to_owned()),
+            ..FaultAdvice::about(Code::HistoryIncomplete)
         }
     }
 

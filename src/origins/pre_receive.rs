@@ -1,15 +1,14 @@
 //! The pre-receive hook: a run for a push that has reached the server, and is not stored yet.
 
-use std::path::Path;
 use std::rc::Rc;
 
 use crate::checks::Draft;
 use crate::engine::{Run, Selection};
 use crate::git::{self, ByteSlice, Repo};
-use crate::model::codes::Code;
-use crate::model::receipt::Receipt;
+use crate::model::codes::{Code, Subject};
+use crate::model::reader::FaultAdvice;
 use crate::model::request::Request;
-use crate::model::vocabulary::{Effect, Freshness};
+use crate::model::vocabulary::{Effect, Freshness, Named};
 use crate::records::only_shares_records;
 use crate::revision::{Candidate, Destination, Reception, RefUpdate, short_name};
 use crate::support::text;
@@ -74,7 +73,9 @@ pub fn run(
 ) -> Run {
     request.narrow_to_push();
     request.freshness = Freshness::Cached;
-    (request.steps_apply_here, request.interactive) = (false, false);
+    request.interactive = false;
+    request.reader.is_in_this_clone = false;
+    request.reader.fault_advice = advice_for_pusher(repo.as_ref().ok());
     let received = repo.and_then(|repo| {
         let mut reception = Reception::new(&repo, prefix_of(namespace))?;
         let faults = take_in(&repo, &mut reception, claimed)?;
@@ -90,7 +91,7 @@ pub fn run(
         }
     };
     // A step then names no folder, and so holds at the top of the pusher's clone.
-    request.shell_folder = repo.root().to_owned();
+    request.reader.shell_folder = repo.root().to_owned();
     let candidates = reception.updates.iter().map(|one| candidate(&repo, one));
     let candidates = candidates.collect();
     Run {
@@ -161,27 +162,28 @@ fn candidate(repo: &Rc<Repo>, update: &RefUpdate) -> Candidate {
     }
 }
 
-/// Rewords what only someone on the server could use. `folders` are those that it must not show.
-pub fn address_to_pusher(receipt: &mut Receipt, folders: &[&Path]) {
-    let mut folders = Vec::from_iter(folders.iter().map(|folder| folder.to_string_lossy()));
-    folders.retain(|folder| folder.len() > 1);
-    folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
-    for finding in &mut receipt.findings {
-        let next = match finding.known_code() {
-            Some(Code::RepositoryUnreadable | Code::TargetNotFound | Code::HistoryIncomplete) => {
-                "see that your clone is not shallow and passes `git fsck`; if it does, tell the server's administrator"
-            }
-            Some(Code::ProviderFailed) => "tell the server's administrator",
-            _ => continue,
+/// The usual steps for these faults could only be taken on the server, and their messages name its folders.
+fn advice_for_pusher(repo: Option<&Repo>) -> Vec<FaultAdvice> {
+    let folders = std::env::current_dir()
+        .into_iter()
+        .chain(repo.into_iter().flat_map(Repo::folders));
+    let mut folders =
+        Vec::from_iter(folders.map(|folder| (folder.display().to_string(), "(the server)")));
+    folders.retain(|(folder, _)| folder.len() > 1);
+    folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
+    let advice = |code: &Code| {
+        let next = if code.rule().subject == Subject::Repository {
+            "see that your clone is not shallow and passes `git fsck`; if it does, tell the server's administrator"
+        } else if *code == Code::ProviderFailed {
+            "tell the server's administrator"
+        } else {
+            return None;
         };
-        next.clone_into(&mut finding.next);
-        for words in [&mut finding.message]
-            .into_iter()
-            .chain(&mut finding.detail)
-        {
-            for folder in &folders {
-                *words = words.replace(&**folder, "(the server)");
-            }
-        }
-    }
+        Some(FaultAdvice {
+            next: Some(next.to_owned()),
+            hidden_folders: folders.clone(),
+            ..FaultAdvice::about(*code)
+        })
+    };
+    Code::ALL.iter().filter_map(advice).collect()
 }

@@ -29,25 +29,19 @@ pub use remotes::{RemoteResolver, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
 pub use upstream::Upstream;
 
-use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind, Repo};
+use crate::git::{self, Change, Changes, IdSet, ObjectId, ObjectKind};
 use crate::model::vocabulary::Stage;
 use crate::policy::Repository;
 use walk::Walk;
 
 /// A target with everything resolved that is cheap. The rest is worked out when a check asks.
 pub struct Target {
-    pub repo: Rc<Repo>,
+    /// What was known before the policy. Its fields can be read as the target's own.
+    candidate: Candidate,
     pub stage: Stage,
-    /// The full name of the ref, or the revision as given. For a push, its name at the destination.
-    pub reference: String,
-    /// The full name of the ref here that holds the target, if one does.
-    pub local_ref: Option<String>,
-    /// What a pushed tag names need not be a commit. `None` for a deletion.
+    /// The candidate's object, now known to be readable. A pushed tag need not name a commit, and a
+    /// deletion names nothing.
     pub object: Option<(ObjectId, ObjectKind)>,
-    pub is_worktree: bool,
-    pub form: Form,
-    pub update: Option<RefUpdate>,
-    pub proposal: Option<Proposal>,
     /// It is on the home remote already.
     pub is_published: bool,
     /// It is judged by the repository that it is pushed to.
@@ -72,6 +66,14 @@ pub struct Target {
     trial_merge: OnceCell<git::Result<Option<git::TrialMerge>>>,
 }
 
+impl std::ops::Deref for Target {
+    type Target = Candidate;
+
+    fn deref(&self) -> &Candidate {
+        &self.candidate
+    }
+}
+
 fn once<T>(
     cell: &OnceCell<git::Result<T>>,
     work: impl FnOnce() -> git::Result<T>,
@@ -80,11 +82,6 @@ fn once<T>(
 }
 
 impl Target {
-    pub fn commit(&self) -> Option<ObjectId> {
-        let (id, kind) = self.object?;
-        (kind == ObjectKind::Commit).then_some(id)
-    }
-
     /// The target's commit, or the one below it if the target is work that is not committed yet.
     pub fn last_real_commit(&self) -> git::Result<Option<ObjectId>> {
         match (self.commit(), &self.form) {

@@ -55,15 +55,9 @@ impl RemoteResolver<'_> {
             (around, self.settle_base(candidate, usual)?)
         };
         let mut target = Target {
-            repo: repo.clone(),
+            candidate: candidate.clone(),
             stage: self.request.stage,
-            reference: candidate.reference.clone(),
-            local_ref: candidate.local_ref.clone(),
             object,
-            is_worktree: candidate.is_worktree,
-            form: candidate.form.clone(),
-            update: candidate.update.clone(),
-            proposal: candidate.proposal.clone(),
             is_published: matches!(self.destination, Destination::Reached { .. }),
             is_received: matches!(self.destination, Destination::Receiving(_)),
             announced_url: match self.destination {
@@ -84,7 +78,7 @@ impl RemoteResolver<'_> {
             trial_merge: OnceCell::new(),
         };
         if target.stage == Stage::Push && matches!(self.destination, Destination::Configured) {
-            target.update = update_by_plain_push(&target);
+            target.candidate.update = update_by_plain_push(&target);
         }
         target.protection = self.protection_of(&target, policy)?;
         let base = target.base_commit().filter(|_| !target.is_own_base());

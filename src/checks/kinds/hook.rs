@@ -9,6 +9,7 @@ use crate::hook::managers::{Manager, calls_closeout, drops_the_verdict};
 use crate::hook::{Event, shim};
 use crate::model::codes::Code;
 use crate::model::receipt::Vacancy;
+use crate::model::request::CloneCheck;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::{Keys, Needs, Source};
 use crate::support::files;
@@ -41,15 +42,14 @@ impl CheckKind for Hook {
         let mut answer = Answer::default();
         let request = context.request;
         let is_required = context.check.required.contains(&request.stage);
-        if request.inspects_clone {
+        if request.inspects_clone() {
             let inspected =
                 (context.repo()).and_then(|repo| inspect(&repo, is_required, &mut answer));
             answer
                 .drafts
                 .extend(inspected.err().as_ref().map(Draft::of_git_error));
-        } else if !request.scope.is_required_only {
+        } else if request.clone == CloneCheck::Skip {
             // Nobody pushes from a CI job's checkout, so a hook there would prove nothing.
-            // A run that is narrowed to a push does not get here: it is the hook at work.
             answer.remarks.vacancy = Some(Vacancy::NoHook);
             if is_required {
                 answer.fact("inspected", false);

@@ -41,7 +41,7 @@ fn enter(shared: &Shared, folder: Option<&Path>) -> Request {
     if let Some(folder) = folder.filter(|_| shared.directory.is_none())
         && std::env::set_current_dir(folder).is_ok()
     {
-        request.shell_folder = crate::cli::flags::shell_folder();
+        request.reader.shell_folder = crate::cli::flags::shell_folder();
     }
     request
 }

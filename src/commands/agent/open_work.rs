@@ -2,7 +2,7 @@
 
 use crate::engine::ScopeError;
 use crate::git::{self, ObjectId};
-use crate::model::codes::Code::{self, *};
+use crate::model::codes::{AtStop, Code};
 use crate::model::receipt::{Finding, Receipt, Remedy};
 use crate::model::vocabulary::{Effect, Outcome, SpecialKind};
 use crate::origins::agent::Worktree;
@@ -12,20 +12,6 @@ use crate::tasks::task_state::TaskState;
 
 const MAX_LISTED: usize = 5;
 const MAX_DETAIL_LINES: usize = 6;
-
-/// These hold a stop where they block. The state of the branch and of its remote never does.
-#[rustfmt::skip]
-const HOLD_IF_BLOCKING: &[Code] = &[
-    EvidenceMissing, EvidenceStale, EvidenceFailed, EvidenceConflict, EvidenceUntrusted, ProviderInvalidOutput,
-    ClaimContradicted, ClaimUnverified, TaskInvalid, SecretInTask, GoalChanged, DirectionChanged, PolicyInvalid,
-    SecretExposed, PublicExposureConflict, ConflictMarkers, CaseCollision, UnicodeCollision, UnportableName,
-    ForbiddenPath, GeneratedFolder, IgnoredFileCommitted, SubmoduleUndeclared, LinkLeavesTree,
-    FileTooLarge, LfsPointerMissing, LfsPointerStray, TreeTooLarge, TooManyFiles, GrowthTooLarge,
-];
-/// A lowered bar holds where it only warns.
-const HOLD_IF_WARNING: &[Code] = &[PolicyWeakened, TestsReduced];
-/// Only the person knows whether they asked for these.
-const FOR_THE_PERSON: &[Code] = &[GoalChanged, DirectionChanged];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -48,26 +34,23 @@ impl OpenWork {
     pub fn add(&mut self, worktree: &Worktree, receipt: &Receipt) {
         let unjudged = claims_left_to_the_gate(worktree, receipt);
         for finding in &receipt.findings {
-            let is_among = |codes: &[Code]| {
-                finding
-                    .known_code()
-                    .is_some_and(|code| codes.contains(&code))
-            };
-            let is_unjudged = is_among(&[ClaimUnverified])
+            let code = finding.known_code();
+            let at_stop = code.map_or(AtStop::LetGo, |code| code.rule().at_stop);
+            let is_left_to_the_gate = code == Some(Code::ClaimUnverified)
                 && (unjudged.iter())
                     .any(|(check, line)| *check == finding.check && Some(*line) == finding.line);
             let holds = match finding.convergence {
-                _ if is_unjudged => false,
-                Effect::Block => is_among(HOLD_IF_BLOCKING) || is_among(HOLD_IF_WARNING),
-                Effect::Warn => is_among(HOLD_IF_WARNING),
+                _ if is_left_to_the_gate => false,
+                Effect::Block => at_stop != AtStop::LetGo,
+                Effect::Warn => at_stop == AtStop::HoldEvenIfWarning,
                 Effect::Pass | Effect::Note => false,
             };
-            let list = match holds {
-                true => &mut self.holding,
-                false if is_among(FOR_THE_PERSON) || finding.health == Effect::Block => {
-                    &mut self.remarks
-                }
-                false => continue,
+            let list = if holds {
+                &mut self.holding
+            } else if at_stop == AtStop::HoldOrTell || finding.health == Effect::Block {
+                &mut self.remarks
+            } else {
+                continue;
             };
             if !list.iter().any(|known| known.message == finding.message) {
                 list.push(finding.clone());

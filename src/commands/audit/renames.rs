@@ -4,17 +4,16 @@ use std::collections::HashMap;
 
 use super::{commit_of, path_of, paths_of_group};
 use crate::git::{self, ObjectId, Repo};
-use crate::model::codes::Code;
+use crate::model::codes::Subject;
 use crate::model::receipt::Finding;
-
-/// For these the content offends, whatever its path.
-const CODES: [Code; 2] = [Code::FileTooLarge, Code::LfsPointerMissing];
 
 /// A finding stays if what would show the rename cannot be read.
 pub(super) fn drop_repeats(repo: &Repo, history: &mut Vec<Finding>) {
     let mut by_blob: HashMap<_, Vec<_>> = HashMap::new();
     for (at, finding) in history.iter().enumerate() {
-        if let Some(code) = finding.known_code().filter(|code| CODES.contains(code))
+        if let Some(code) = finding
+            .known_code()
+            .filter(|code| code.rule().subject == Subject::Blob)
             && paths_of_group(finding).is_none()
             && let (Some(commit), Some(path)) = (commit_of(finding), path_of(finding))
             && let Ok(Some(blob)) = blob_at(repo, commit, &path)

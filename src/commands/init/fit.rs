@@ -18,18 +18,6 @@ use crate::support::text;
 const MIB: u64 = 1 << 20;
 /// With more large files than this, the limit is raised and the policy stays short.
 const MAX_LISTED_FILES: usize = 8;
-/// The findings for which `init` writes an exception. Credential files are not among them, because
-/// only the user should decide to allow one.
-const FILE_CODES: [Code; 8] = [
-    Code::FileTooLarge,
-    Code::LfsPointerMissing,
-    Code::ForbiddenPath,
-    Code::ConflictMarkers,
-    Code::CaseCollision,
-    Code::UnicodeCollision,
-    Code::GeneratedFolder,
-    Code::SubmoduleUndeclared,
-];
 
 pub struct Fitted {
     template: &'static str,
@@ -162,7 +150,7 @@ impl Fitted {
         for finding in findings {
             let code = finding
                 .known_code()
-                .filter(|code| FILE_CODES.contains(code));
+                .filter(|code| code.rule().subject.is_excepted_by_init());
             if let (Some(code), Some(path)) = (code, &finding.path) {
                 self.excepted.entry(code).or_default().push(path.clone());
             }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::{Judged, listed};
 use crate::checks::{Check, Draft, Policy, Step};
-use crate::engine::{self, Plan, PolicySource, Run, Selection};
+use crate::engine::{Plan, Run, Selection, trial};
 use crate::git::{self, EntryKind, ObjectId};
-use crate::model::codes::Code;
+use crate::model::codes::{Code, Subject};
 use crate::model::receipt::Finding;
 use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::loosening::{self, Loosening};
@@ -204,17 +204,11 @@ impl<'a> LooserPolicy<'a> {
         let checks = (policy.checks.iter()).filter(|check| {
             only_reads(check) && self.is_asked(check) && !is_left_out_by_caller(check)
         });
-        let mut trial = Run {
-            candidates: vec![Ok(self.candidate.clone())],
-            policy: PolicySource::Given(policy.clone()),
-            selection: Selection::Alone(BTreeSet::from_iter(checks.map(|check| check.id.clone()))),
-            forge: None,
-            faults: Vec::new(),
-            ..self.run.clone()
-        };
-        trial.request.freshness = Freshness::Cached;
-        let findings = engine::run(&trial).map(|receipt| receipt.findings);
-        let mut findings = findings.unwrap_or_default();
+        let selection = Selection::Alone(BTreeSet::from_iter(checks.map(|check| check.id.clone())));
+        // A selection by exact ids cannot be out of scope.
+        let answers = trial::under(self.run, self.candidate, policy, selection).unwrap_or_default();
+        let mut findings = Vec::from_iter(answers.into_iter().flat_map(|answer| answer.findings));
+        findings.dedup_by(|one, other| one.message == other.message);
         let shown = HashSet::<_>::from_iter(found.iter().map(gist));
         // These come of the trial's staying offline.
         let is_of_the_trial = |finding: &Finding| {
@@ -235,7 +229,6 @@ impl<'a> LooserPolicy<'a> {
 /// Whether an exception names only files that both commits hold alike, as those that `init` writes
 /// into a first policy do. One for a secret always counts.
 fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2]) -> bool {
-    use Code::{PublicExposureConflict, SecretExposed, VisibilityUnknown};
     let repo = &target.repo;
     let is_unchanged = |path: String| {
         let [then, now] = commits.map(|commit| {
@@ -248,13 +241,11 @@ fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2])
         });
         then.is_some() && then == now
     };
-    !matches!(
-        exception.code,
-        SecretExposed | PublicExposureConflict | VisibilityUnknown
-    ) && exception.paths.as_ref().is_some_and(|paths| {
-        let mut patterns = paths.written().into_iter();
-        patterns.all(|pattern| literal_path(pattern).is_some_and(is_unchanged))
-    })
+    exception.code.rule().subject != Subject::Secret
+        && exception.paths.as_ref().is_some_and(|paths| {
+            let mut patterns = paths.written().into_iter();
+            patterns.all(|pattern| literal_path(pattern).is_some_and(is_unchanged))
+        })
 }
 
 /// A finding without its words, which can name a line of the policy.

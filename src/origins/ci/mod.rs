@@ -13,10 +13,10 @@ use crate::engine::{PolicyFrom, PolicySource, Run};
 use crate::forge::Forge;
 use crate::git::{ObjectId, Repo};
 use crate::model::codes::Code;
-use crate::model::receipt::{Finding, Receipt};
-use crate::model::request::Request;
+use crate::model::reader::FaultAdvice;
+use crate::model::request::{CloneCheck, Request};
 use crate::model::vocabulary::{Effect, Freshness, Visibility};
-use crate::revision::{Destination, RemoteResolver};
+use crate::revision::{Candidate, Destination, RemoteResolver};
 use checkout::Checkout;
 
 /// What a CI event says is to be judged. Its commits need not be in the checkout.
@@ -79,88 +79,65 @@ impl ProposedBase {
     }
 }
 
-/// A run, and what would complete its checkout.
-pub struct CiJob {
-    pub run: Run,
-    /// The step for a checkout that lacks history or the base.
-    pub completion: Option<Step>,
-}
-
-impl CiJob {
-    /// With no event, a ref was deleted, which leaves nothing to judge.
-    pub fn new(
-        mut request: Request,
-        event: Option<&Event>,
-        from: PolicyFrom,
-        forge: Arc<dyn Forge>,
-    ) -> Self {
-        (
-            request.inspects_clone,
-            request.steps_apply_here,
-            request.interactive,
-        ) = (false, false, false);
-        let (repo, event) = match (Repo::discover(), event) {
-            (Ok(repo), Some(event)) => (Rc::new(repo), event),
-            (repo, _) => return Run::new(request, repo.map(|_| Vec::new())).into(),
-        };
-        request.visibility = event.visibility;
-        let destination = Destination::Reached {
-            default_branch: event.default_branch.clone(),
-            before: event.before,
-        };
-        let resolver = RemoteResolver::without_safeguards(&request, &destination);
-        let mut checkout = match Checkout::new(repo, event, &request, &resolver) {
-            Ok(checkout) => checkout,
-            Err(error) => return Run::new(request.clone(), Err(error)).into(),
-        };
-        let fault = if may_fetch(&request) {
-            checkout.fetch(&resolver).err().map(|error| {
-                let message = "the event's commits could not be fetched";
-                let next = "let the checkout keep its credentials, or have it fetch all history";
-                Draft::new(Code::LiveEvidenceUnavailable, message, next).detail(error.to_string())
-            })
-        } else {
-            let asks = request.freshness != Freshness::Cached;
-            (event.if_stale.filter(|_| asks)).and_then(|effect| checkout.staleness(effect))
-        };
-        let (candidate, completion) = (checkout.candidate(), checkout.completion());
-        let run = Run {
-            has_fetched: resolver.has_fetched(),
-            policy: PolicySource::Committed {
-                from,
-                trusts_base_commands: event.trusts_base_commands,
-            },
-            faults: Vec::from_iter(fault),
-            destination,
-            forge: Some(forge),
-            ..Run::new(request, Ok(vec![candidate]))
-        };
-        Self { run, completion }
+/// With no event, a ref was deleted, which leaves nothing to check.
+pub fn run(
+    mut request: Request,
+    event: Option<&Event>,
+    from: PolicyFrom,
+    forge: Arc<dyn Forge>,
+) -> Run {
+    request.clone = CloneCheck::Skip;
+    (request.reader.is_in_this_clone, request.interactive) = (false, false);
+    let (repo, event) = match (Repo::discover(), event) {
+        (Ok(repo), Some(event)) => (Rc::new(repo), event),
+        (repo, _) => return Run::new(request, repo.map(|_| Vec::new())),
+    };
+    request.visibility = event.visibility;
+    let destination = Destination::Reached {
+        default_branch: event.default_branch.clone(),
+        before: event.before,
+    };
+    let resolver = RemoteResolver::without_safeguards(&request, &destination);
+    let mut checkout = match Checkout::new(repo, event, &request, &resolver) {
+        Ok(checkout) => checkout,
+        Err(error) => return Run::new(request.clone(), Err(error)),
+    };
+    let fault = if may_fetch(&request) {
+        checkout.fetch(&resolver).err().map(|error| {
+            let message = "the event's commits could not be fetched";
+            let next = "let the checkout keep its credentials, or have it fetch all history";
+            Draft::new(Code::LiveEvidenceUnavailable, message, next).detail(error.to_string())
+        })
+    } else {
+        let asks = request.freshness != Freshness::Cached;
+        (event.if_stale.filter(|_| asks)).and_then(|effect| checkout.staleness(effect))
+    };
+    let (candidate, completion) = (checkout.candidate(), checkout.completion());
+    let has_fetched = resolver.has_fetched();
+    if let Some(step) = completion {
+        advise_completion(&mut request, &candidate, &step);
     }
-
-    /// Gives the findings about an incomplete checkout the step that completes this one.
-    pub fn advise(&self, receipt: &mut Receipt) {
-        let (Some(step), Some(Ok(candidate))) = (&self.completion, self.run.candidates.first())
-        else {
-            return;
-        };
-        let reader =
-            ShellLocation::new(&self.run.request.shell_folder, Some(candidate.repo.root()));
-        about_checkout(receipt).for_each(|finding| finding.next = step.render(&reader));
+    Run {
+        has_fetched,
+        announced_commit: Some(event.head),
+        policy: PolicySource::Committed {
+            from,
+            trusts_base_commands: event.trusts_base_commands,
+        },
+        faults: Vec::from_iter(fault),
+        destination,
+        forge: Some(forge),
+        ..Run::new(request, Ok(vec![candidate]))
     }
 }
 
-impl From<Run> for CiJob {
-    fn from(run: Run) -> Self {
-        let completion = None;
-        Self { run, completion }
-    }
-}
-
-/// The findings that say that the job's own checkout lacks something.
-pub fn about_checkout(receipt: &mut Receipt) -> impl Iterator<Item = &mut Finding> {
-    let findings = receipt.findings.iter_mut();
-    findings.filter(|f| f.repository.is_none() && f.known_code() == Some(Code::HistoryIncomplete))
+/// Makes `step` the advice for whatever this job's checkout turns out to lack.
+pub(super) fn advise_completion(request: &mut Request, candidate: &Candidate, step: &Step) {
+    let shell = ShellLocation::new(&request.reader.shell_folder, Some(candidate.repo.root()));
+    request.reader.fault_advice.push(FaultAdvice {
+        next: Some(step.render(&shell)),
+        ..FaultAdvice::about(Code::HistoryIncomplete)
+    });
 }
 
 /// The policy that would say whether admission is selected may itself have to be fetched.

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{CiJob, Event};
+use super::Event;
+use crate::engine::{PolicyFrom, Run};
 use crate::forge::{Forge, Publication, Unposted, Venue};
 use crate::git::ObjectId;
-use crate::model::receipt::Receipt;
+use crate::model::reader::FaultAdvice;
+use crate::model::request::Request;
 use crate::model::vocabulary::Stage;
 use crate::origins::{github_actions, gitlab_ci};
 use crate::report::Format;
@@ -33,8 +35,8 @@ pub trait Runner {
         &[]
     }
 
-    /// Says how to get a full checkout here.
-    fn explain_checkout(&self, receipt: &mut Receipt);
+    /// How to get a full checkout on this service.
+    fn checkout_advice(&self) -> FaultAdvice;
 
     /// Gives the job the receipt, and whatever did not reach the API.
     fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover;
@@ -96,15 +98,11 @@ impl Trigger {
         }
     }
 
-    /// Puts a receipt in the terms of this pipeline.
-    pub fn adapt(&self, job: &CiJob, receipt: &mut Receipt) {
-        job.advise(receipt);
-        self.runner.explain_checkout(receipt);
-        // Reports are posted on the head, so they must name it even when the checkout lacks it.
-        let target = (receipt.targets.first_mut()).filter(|target| target.repository.is_none());
-        if let Some((target, event)) = target.zip(self.event.as_ref()) {
-            target.commit.get_or_insert_with(|| event.head.to_string());
-        }
+    pub fn run(&self, request: Request, from: PolicyFrom) -> Run {
+        let forge = self.runner.forge_for_checks();
+        let mut run = super::run(request, self.event.as_ref(), from, forge);
+        (run.request.reader.fault_advice).push(self.runner.checkout_advice());
+        run
     }
 }
 

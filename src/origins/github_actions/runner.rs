@@ -6,9 +6,11 @@ use std::sync::Arc;
 
 use super::variable;
 use crate::forge::{Forge, Publication, Unposted};
+use crate::model::codes::Code;
+use crate::model::reader::FaultAdvice;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
-use crate::origins::ci::{self, Handover, Runner};
+use crate::origins::ci::{Handover, Runner};
 use crate::report::annotation::Question;
 use crate::report::github;
 use crate::report::{self, Format, json, markdown};
@@ -29,12 +31,13 @@ impl Runner for Actions {
         super::forge()
     }
 
-    fn explain_checkout(&self, receipt: &mut Receipt) {
-        for finding in ci::about_checkout(receipt) {
-            finding.detail = Some(CHECKOUT_LINES.to_owned());
-            finding.next =
-                "set `fetch-depth: 0` on actions/checkout, or run closeout with `--freshness live`"
-                    .to_owned();
+    fn checkout_advice(&self) -> FaultAdvice {
+        let next =
+            "set `fetch-depth: 0` on actions/checkout, or run closeout with `--freshness live`";
+        FaultAdvice {
+            next: Some(next.to_owned()),
+            detail: Some(CHECKOUT_LINES.to_owned()),
+            ..FaultAdvice::about(Code::HistoryIncomplete)
         }
     }
 

@@ -1,40 +1,35 @@
 //! Renders a release's receipt as a checklist. A box is ticked only if a check confirmed its claim.
 
 use super::escape::{code, prose};
-use crate::model::codes::Code;
+use crate::model::codes::Subject;
 use crate::model::receipt::{CheckReport, Finding, Receipt};
 use crate::model::vocabulary::{Outcome, SpecialKind};
 use crate::report::layers;
 
-const CLEAN: &[Code] = &[Code::DirtyWorktree, Code::OperationInProgress];
-const PUSHED: &[Code] = &[
-    Code::UnpushedCommits,
-    Code::BehindUpstream,
-    Code::DivergedUpstream,
-    Code::CachedObservation,
-    Code::LiveEvidenceUnavailable,
-    Code::RemoteMismatch,
-];
-const INTEGRATED: &[Code] = &[Code::NotIntegrated, Code::BaseUnknown];
-/// The budget check reports these codes, but they do not mean that a budget is exceeded.
-const ABOUT_EXCEPTIONS: &[Code] = &[Code::ExceptionExpired, Code::ExceptionUnused];
-
 pub fn items(receipt: &Receipt) -> Vec<String> {
     let mut items = Vec::new();
-    let is_about = |codes: &[Code], f: &Finding| f.known_code().is_some_and(|c| codes.contains(&c));
     let admission = |claim, refutes: &dyn Fn(&Finding) -> bool| {
         git_item(receipt, SpecialKind::Admission, claim, refutes)
     };
-    let about = |claim, codes| admission(claim, &|f| is_about(codes, f));
+    let about = |claim, subject| admission(claim, &|f| f.subject() == Some(subject));
     if receipt.targets.iter().any(|t| t.worktree.is_some()) {
-        items.push(about("The worktree is clean", CLEAN));
+        items.push(about("The worktree is clean", Subject::Worktree));
     }
-    let listed = [CLEAN, PUSHED, INTEGRATED].concat();
-    let is_over = |f: &Finding| !is_about(ABOUT_EXCEPTIONS, f);
+    let listed = [Subject::Worktree, Subject::Remote, Subject::Base].map(Some);
+    // The budget check also reports stale exceptions, which say nothing of the budget.
+    let is_over = |f: &Finding| f.subject() != Some(Subject::Exception);
     items.extend([
-        about("The remote, if there is one, confirms the commit", PUSHED),
-        about("Integrated into the base or a protected branch", INTEGRATED),
-        admission("Nothing else is amiss in Git", &|f| !is_about(&listed, f)),
+        about(
+            "The remote, if there is one, confirms the commit",
+            Subject::Remote,
+        ),
+        about(
+            "Integrated into the base or a protected branch",
+            Subject::Base,
+        ),
+        admission("Nothing else is amiss in Git", &|f| {
+            !listed.contains(&f.subject())
+        }),
         git_item(receipt, SpecialKind::Budget, "Within budget", is_over),
     ]);
     let rows = layers::rows(receipt);

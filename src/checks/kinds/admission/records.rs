@@ -27,7 +27,11 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         }
     };
     // A server does not know what the pusher calls it.
-    let command = match target.destination.as_ref().filter(|_| !target.is_received) {
+    let command = match target
+        .destination
+        .as_ref()
+        .filter(|_| context.request.reader.is_in_this_clone)
+    {
         Some(remote) => format!("evidence push {}", shell_word(&remote.name)),
         None => "evidence push".to_owned(),
     };

@@ -29,7 +29,7 @@ pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
         ),
         "compare with `git remote -v`, then add the project as a remote or correct `identity`",
     );
-    let forks_are_normal = !context.request.inspects_clone;
+    let forks_are_normal = !context.request.inspects_clone();
     answer.add(if forks_are_normal {
         draft.at_most(Effect::Warn)
     } else {
@@ -53,7 +53,7 @@ pub fn check_freshness(context: &GitContext<'_>, answer: &mut Answer) -> git::Re
             answer.add_once(draft.detail(cause));
         }
     }
-    if !context.request.inspects_clone {
+    if !context.request.inspects_clone() {
         return Ok(());
     }
     if let Some(view) = views().find(|view| view.state == RemoteState::Cached) {

@@ -11,7 +11,7 @@ use crate::secrets::redact;
 use crate::support::text::{count, shell_word};
 
 fn is_judged(context: &GitContext<'_>) -> bool {
-    context.target.stage != Stage::Push && context.request.inspects_clone
+    context.target.stage != Stage::Push && context.request.inspects_clone()
 }
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {

@@ -6,15 +6,6 @@ use crate::git;
 use crate::model::codes::Code;
 use crate::policy::{Exception, Exceptions};
 
-/// Codes for which a scan of the whole tree finds every case.
-const WHOLE_TREE_CODES: [Code; 5] = [
-    Code::FileTooLarge,
-    Code::LfsPointerMissing,
-    Code::ForbiddenPath,
-    Code::TreeTooLarge,
-    Code::TooManyFiles,
-];
-
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let scan_was_complete = scans_whole_tree(context)
         && context.target.commit().is_some()
@@ -66,7 +57,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 /// For each exception, whether it is known to cover nothing.
 fn unused(context: &GitContext<'_>, answer: &Answer) -> git::Result<Vec<bool>> {
     let all = &context.policy.exceptions;
-    let by_findings = |one: &Exception| WHOLE_TREE_CODES.contains(&one.code);
+    let by_findings = |one: &Exception| one.code.rule().subject.is_all_found_in_tree();
     // An exception for history is mostly about files that have left the tree.
     let by_paths = |one: &Exception| {
         !by_findings(one) && one.code != Code::HistoryTooLarge && one.paths.is_some()

@@ -94,7 +94,7 @@ pub(super) fn run(
     {
         let policy = context.path_flag("--policy", context.request.policy_file.as_deref(), false);
         let next = match repo {
-            Some(_) if context.request.steps_apply_here => {
+            Some(_) if context.request.reader.is_in_this_clone => {
                 let target = context.target_flag();
                 Step::default().closeout(format!("trust --check {id}{policy}{target}"))
             }

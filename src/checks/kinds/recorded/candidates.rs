@@ -95,7 +95,7 @@ fn keyring(context: &Context<'_>, repo: &Repo, signers: &Signers) -> Stop<Keyrin
     let revision = context.revision()?;
     // Where the gate enforces the policy, the signers come from the base, so that a change cannot
     // choose its own.
-    let is_enforced = !context.request.steps_apply_here;
+    let is_enforced = !context.request.reader.is_in_this_clone;
     let keyring = if is_enforced {
         signers.keyring(repo, revision.base.or(Some(revision.commit)))?
     } else if revision.is_worktree {

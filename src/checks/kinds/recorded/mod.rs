@@ -484,7 +484,8 @@ fn record_again_step(
             .is_ok_and(|head| head == Some(commit))
     };
     let elsewhere = context.revision().ok().map(|target| target.commit);
-    let elsewhere = elsewhere.filter(|id| context.request.steps_apply_here && !is_checked_out(*id));
+    let elsewhere =
+        elsewhere.filter(|id| context.request.reader.is_in_this_clone && !is_checked_out(*id));
     let branch = elsewhere.and_then(|_| context.local_branch());
     let workplace = branch.map(|branch| Workplace::of_branch(repo, &branch));
 
@@ -497,7 +498,7 @@ fn record_again_step(
     let mut record = Step::default().closeout(command);
     // The gate runs on another machine than the one where the record is signed, so the record must
     // also be pushed.
-    if check.signers.is_some() && !context.request.steps_apply_here {
+    if check.signers.is_some() && !context.request.reader.is_in_this_clone {
         record = record.closeout("evidence push");
     }
     match (workplace, elsewhere) {

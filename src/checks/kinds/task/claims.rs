@@ -6,6 +6,7 @@ use super::{Task, next_step};
 use crate::checks::{Answer, Check, Context, Draft, Policy};
 use crate::model::codes::Code;
 use crate::model::receipt::{CheckReport, Vacancy};
+use crate::model::request::CloneCheck;
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::{Kinds, Source};
 use crate::support::text;
@@ -149,7 +150,7 @@ pub fn check(context: &Context<'_>, task: &Task, entry: &Entry, answer: &mut Ans
         report_of(context, task, &one.check).is_ok_and(|report| report.remarks.awaits_network)
     };
     let request = context.request;
-    if request.scope.is_required_only
+    if request.clone == CloneCheck::HookIsRunning
         && !context.check.required.contains(&request.stage)
         && !open.is_empty()
         && open.iter().all(is_offline)

@@ -97,7 +97,7 @@ impl<'a> Excuses<'a> {
             ""
         } else if !suggests_exception {
             "; or, if it is harmless, put closeout:allow on its line"
-        } else if context.request.steps_apply_here {
+        } else if context.request.reader.is_in_this_clone {
             "; or, if it is harmless, add the suggested exception to the policy"
         } else {
             "; or, if it is harmless, first merge the suggested exception into the policy"
