@@ -1,4 +1,5 @@
-//! Judges a change by the base's policy, so that it cannot loosen its own gate.
+//! Checks a change against the policy that is committed on its base, so that a change cannot loosen
+//! the rules that apply to it.
 
 use std::sync::Arc;
 
@@ -15,14 +16,16 @@ use crate::revision::{Candidate, Target};
 use crate::secrets;
 use crate::support::text;
 
-/// How a target changes the policy that it is judged by.
+/// A target's edit to the policy file, when the base's policy is the one that applies.
 pub struct ProposedPolicy {
     diff: String,
-    /// Its own copy, if that is valid.
+    /// The target's own version of the policy, if that is valid.
     proposed: Option<Arc<Policy>>,
 }
 
 impl Policies<'_> {
+    /// Chooses between the base's committed policy and the target's own. The target's applies when
+    /// `from` asks for it, when there is no base to compare with, or when the base's is invalid.
     pub fn of_base(
         &self,
         candidate: &Candidate,
@@ -39,7 +42,8 @@ impl Policies<'_> {
             found.unwrap_or_else(|| self.defaults())
         };
         let own = policy_in(target.commit());
-        // A branch such as gh-pages has its own rules, but what is merged or released has the base's.
+        // A branch with unrelated history, such as gh-pages, is checked against its own policy. A
+        // proposed merge or a release is checked against the base's policy even then.
         let is_apart =
             || target.proposal.is_none() && target.stage != Stage::Release && target.is_unrelated();
         let stands_alone = target.base_commit().is_none() || is_apart();
@@ -89,7 +93,8 @@ impl Policies<'_> {
     }
 }
 
-/// How the target changes the policy. A branch that merely lags behind the base's copy does not.
+/// Returns the target's edit to the policy file as a diff against the base. A branch that is only
+/// behind the base's version has made no edit, and gives `None`.
 fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<String>> {
     let text_in = |commit: Option<ObjectId>| -> git::Result<String> {
         let file = commit.map(|commit| committed.file_in(&target.repo, commit));
@@ -112,7 +117,8 @@ fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<Str
 }
 
 impl ProposedPolicy {
-    /// `verdicts` and `checks` are what the run has found under the base's policy.
+    /// Describes the edit for the receipt, and says whether a blocked run would pass under the new
+    /// policy. `verdicts` and `checks` are the run's results under the base's policy.
     pub fn report(&self, run: &Run, verdicts: Verdicts, checks: &[&CheckReport]) -> PolicyChange {
         let proposed = self.proposed.as_ref().filter(|_| blocks(verdicts));
         PolicyChange {
@@ -126,7 +132,8 @@ fn blocks((health, convergence): Verdicts) -> bool {
     health.max(convergence) == Verdict::Block
 }
 
-/// Whether nothing would block under `new`. None of its commands is run to tell.
+/// Whether nothing would block under the policy `new`. None of that policy's commands is run to
+/// find out.
 fn would_pass(run: &Run, checks: &[&CheckReport], new: &Arc<Policy>) -> bool {
     let mut blocking = checks.iter().filter(|check| blocks(check.verdicts()));
     let still_blocks = |id: &str, is_unhealthy: bool| {

@@ -1,4 +1,4 @@
-//! Gathers the answers for every target into one receipt.
+//! Collects the results of every check on every target into one receipt.
 
 use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
@@ -21,13 +21,14 @@ use crate::model::vocabulary::{Layer, Stage, Verdict};
 use crate::revision::{Candidate, Form, Target};
 use crate::secrets::redact;
 
+/// Builds a receipt one target at a time.
 pub struct ReceiptBuilder<'a> {
     request: &'a Request,
     started: Instant,
     receipt: Receipt,
     /// Each check's report for each target, with that target's name.
     reports: Vec<(String, CheckReport)>,
-    /// Where the findings of the current target begin.
+    /// The index in the receipt at which the current target's findings begin.
     first_finding: usize,
     first_excepted: usize,
     other_repositories: Vec<TargetReport>,
@@ -79,7 +80,7 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    /// What is added from here on is about this target.
+    /// Starts a new target. Everything that is added from now on belongs to it.
     pub fn begin_target(&mut self, candidate: &Candidate, announced_commit: Option<ObjectId>) {
         self.reader = ShellLocation::new(
             &self.request.reader.shell_folder,
@@ -88,7 +89,8 @@ impl<'a> ReceiptBuilder<'a> {
         self.first_finding = self.receipt.findings.len();
         self.first_excepted = self.receipt.excepted.len();
         let worktree = candidate.repo.worktree().filter(|_| candidate.is_worktree);
-        // The staged changes are checked as a commit that no reader could look up.
+        // Staged changes are checked as an in-memory commit. Its id is left out, because the user
+        // could not look it up.
         let commit = candidate
             .commit()
             .filter(|_| candidate.form != Form::Staged);
@@ -150,7 +152,8 @@ impl<'a> ReceiptBuilder<'a> {
         self.add_layers(&plan.checks);
     }
 
-    /// Findings that keep every check from running.
+    /// Adds findings that belong to no check, such as an invalid policy or an unreadable
+    /// repository.
     pub fn add_faults(&mut self, faults: &[Draft]) {
         for fault in faults {
             let (check, owner) = match fault.code.rule().subject {
@@ -167,7 +170,7 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    /// The current target's findings, and those of it that are excepted.
+    /// Returns the current target's findings, and separately its excepted findings.
     pub fn findings_of_target(&self) -> (&[Finding], &[Finding]) {
         (
             &self.receipt.findings[self.first_finding..],
@@ -175,7 +178,8 @@ impl<'a> ReceiptBuilder<'a> {
         )
     }
 
-    /// Where two policies have found one thing in the current target, keeps the graver finding.
+    /// Removes duplicates when two policies report the same problem in the current target. The more
+    /// severe finding is kept.
     pub fn fold_repeats(&mut self) {
         let cause = |one: &Finding| {
             let place = (one.path.clone(), one.line, one.commit.clone());
@@ -192,7 +196,8 @@ impl<'a> ReceiptBuilder<'a> {
         self.receipt.excepted.extend(excepted);
     }
 
-    /// Findings about the policy itself, which no check of the plan stands behind.
+    /// Adds findings about the policy itself. They come from no planned check, so no check report
+    /// is added.
     pub fn add_about_policy(&mut self, graded: Graded) {
         self.add_findings(&graded.report, graded.findings, graded.excepted);
     }
@@ -213,7 +218,8 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    /// A layer that the policy uses is unknown until a check of it has answered.
+    /// Lists the layers of these checks in the receipt. A layer's outcome is unknown until one of
+    /// its checks has answered.
     pub fn add_layers(&mut self, checks: &[Check]) {
         self.layers
             .extend(checks.iter().filter_map(|check| check.layer));
@@ -244,7 +250,8 @@ impl<'a> ReceiptBuilder<'a> {
         self.reports.push((reference.unwrap_or_default(), report));
     }
 
-    /// Gives each repository a row of its own, which its checks share.
+    /// Adds the result of a check on other repositories. Each repository gets one row among the
+    /// targets, however many checks inspect it.
     fn add_other_repository(&mut self, report: CheckReport, other: OtherRepository) {
         self.has_fetched |= other.has_fetched;
         self.receipt.worsen(report.verdicts());
@@ -269,7 +276,8 @@ impl<'a> ReceiptBuilder<'a> {
 
     fn add_finding(&mut self, mut finding: Finding) {
         finding.reference = self.current_reference();
-        // Two checks that trip over one fault both fail, but the reader hears of it once.
+        // When two checks hit the same problem with the repository or the base, both fail, but the
+        // problem is reported only once.
         let is_fault = matches!(finding.subject(), Some(Subject::Repository | Subject::Base));
         let is_same = |other: &Finding| {
             (&other.code, &other.message, other.convergence)
@@ -292,7 +300,7 @@ impl<'a> ReceiptBuilder<'a> {
         }
     }
 
-    /// Says how the target changes the policy. Call it once every check has been added.
+    /// Records how the target changes the policy. Call this after every check has been added.
     pub fn add_policy_change(&mut self, run: &Run, change: &ProposedPolicy) {
         let checks = Vec::from_iter(self.reports.iter().map(|(_, report)| report));
         self.receipt.policy_change = Some(change.report(run, self.receipt.verdicts(), &checks));
@@ -344,7 +352,7 @@ fn over_all_targets(reports: Vec<(String, CheckReport)>) -> Option<CheckReport> 
 }
 
 impl Receipt {
-    /// The receipt of a run in which no check was invoked.
+    /// Builds the receipt of a run that failed before any check could start.
     pub fn of_faults(request: &Request, faults: &[Draft]) -> Self {
         let mut builder = ReceiptBuilder::new(request);
         builder.add_faults(faults);

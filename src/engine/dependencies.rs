@@ -1,4 +1,5 @@
-//! What one check's outcome does to another: `needs`, and `confirms`.
+//! Applies the policy keys through which one check's outcome affects another: `needs` and
+//! `confirms`.
 
 use super::effects::{Graded, Grader};
 use crate::checks::{Answer, Context, Draft, Step};
@@ -6,7 +7,8 @@ use crate::model::codes::Code;
 use crate::model::receipt::{CheckReport, Observation, Remarks};
 use crate::model::vocabulary::Outcome;
 
-/// The answer of a check that is skipped, or whose prerequisite did not pass.
+/// Returns the answer for a check that must not run, because the policy skips it or a check that it
+/// `needs` did not pass. Returns `None` if the check can run.
 pub fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
     let check = context.check;
     let unmet = check
@@ -48,7 +50,8 @@ pub fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
     })
 }
 
-/// Where a live check contradicts a record of the same fact, the live one decides.
+/// Replaces the result of a stored record when a live check that `confirms` it has the opposite
+/// outcome.
 pub fn overrule(grader: &Grader<'_>, record: &mut Graded, live: &CheckReport) {
     let stored = &record.report;
     if !matches!(
@@ -57,7 +60,7 @@ pub fn overrule(grader: &Grader<'_>, record: &mut Graded, live: &CheckReport) {
     ) {
         return;
     }
-    // Of two live checks that disagree, the failure stands.
+    // When two live checks confirm one record and disagree, the failure wins.
     if stored.remarks.overruled_by.is_some() && live.outcome == Outcome::Pass {
         return;
     }

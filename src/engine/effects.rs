@@ -1,4 +1,6 @@
-//! Gives each finding its effects, from the table of codes and the policy, and sums up a check.
+//! Turns a check's draft findings into final ones, and sums them up in the check's report. The
+//! effects of a finding come from the table of codes, adjusted by the policy's severities and
+//! exceptions.
 
 use std::cell::LazyCell;
 use std::time::Duration;
@@ -14,27 +16,29 @@ use crate::policy::{Exception, Exceptions, Kinds};
 use crate::secrets::{self, mask_json, redact};
 use crate::support::text;
 
-/// One check's answer, with the policy applied.
+/// One check's answer, after the policy's severities and exceptions have been applied.
 pub struct Graded {
     pub report: CheckReport,
     pub findings: Vec<Finding>,
     pub excepted: Vec<Finding>,
-    /// The files of the findings that block, for the plan.
+    /// The files behind the blocking findings. The plan of commands in the report is built from
+    /// them.
     pub offenders: Vec<Offender>,
     pub command_run: Option<Vec<String>>,
     pub was_invoked: bool,
     pub other_repository: Option<OtherRepository>,
 }
 
-/// The other repositories that a check with a `path` judged.
+/// The results for the other repositories that a check with a `path` inspected.
 #[derive(Default)]
 pub struct OtherRepository {
     pub targets: Vec<TargetReport>,
-    /// The checks that they require, and that were not asked.
+    /// The checks that those repositories' policies require, but that were not run.
     pub unasked: Vec<String>,
     pub has_fetched: bool,
 }
 
+/// Applies a policy to the answer of one check.
 pub struct Grader<'a> {
     pub request: &'a Request,
     pub policy: &'a Policy,
@@ -54,7 +58,8 @@ impl Grader<'_> {
             .iter()
             .map(|draft| self.finding(draft, &exceptions))
             .collect();
-        // An exception lets a failure through; it does not make the evidence pass.
+        // An exception stops a failed evidence check from blocking, but its outcome is still a
+        // failure. Only checks about Git leave excepted findings out of their outcome.
         let telling = all
             .iter()
             .filter(|f| f.exception.is_none() || !self.check.is_about_git());
@@ -116,7 +121,8 @@ impl Grader<'_> {
         }
     }
 
-    /// What would settle an unknown, and whether that is commands and no words.
+    /// Returns the step that would resolve an unknown outcome, and whether that step consists only
+    /// of commands.
     fn settling(&self, answer: &Answer, findings: &[Finding]) -> Option<(String, bool)> {
         if let Some(step) = &answer.settle {
             return Some((redact(&step.render(self.reader)), step.is_only_commands()));
@@ -225,7 +231,7 @@ impl Grader<'_> {
     }
 }
 
-/// A finding with the effects that its code has when no policy changes them.
+/// Builds a finding with the default effects of its code, before any policy changes them.
 pub fn by_the_table(
     draft: &Draft,
     request: &Request,

@@ -1,4 +1,5 @@
-//! One frozen plan on one target: the checks about Git first, then the others side by side.
+//! Runs one policy's planned checks on one target. The checks about Git run first, and then the
+//! others run in parallel.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -16,11 +17,13 @@ use crate::policy::Source;
 use crate::revision::{Candidate, Destination, Target};
 use crate::support::parallel;
 
-/// Most checks wait for a command or a server, so this does not follow the number of cores.
+/// This limit does not depend on the number of cores, because most checks only wait for a command
+/// or a server.
 const MAX_CHECKS_AT_ONCE: usize = 16;
 
 type Results = BTreeMap<String, Graded>;
 
+/// One target, one policy that applies to it, and the checks that are planned under that policy.
 pub struct Job<'a> {
     pub run: &'a Run,
     pub candidate: &'a git::Result<Candidate>,
@@ -82,12 +85,12 @@ impl<'a> Job<'a> {
         self.target.is_some()
     }
 
-    /// `None` if there is no target, or it could not be resolved.
+    /// Returns the target, or `None` if there is none or it could not be resolved.
     pub fn target(&self) -> Option<&Target> {
         self.target.as_ref()?.as_ref().ok()
     }
 
-    /// Runs the checks, and gives their answers in the policy's order.
+    /// Runs the checks, and returns their results in the policy's order.
     pub fn evaluate(&self, pass: &Pass<'_>) -> Vec<Graded> {
         let mut results = self.run_about_git(pass);
         self.run_the_rest(&mut results);
@@ -112,7 +115,7 @@ impl<'a> Job<'a> {
         checks.filter(|check| check.is_about_git() && check.is_about_target())
     }
 
-    /// One for each check about Git, if the target is known.
+    /// Returns a context for each check about Git, or none if the target could not be resolved.
     pub fn git_contexts<'c>(&'c self, pass: &'c Pass<'c>) -> impl Iterator<Item = GitContext<'c>> {
         let target = self.target();
         (self.about_git()).filter_map(move |check| Some(self.git_context(check, target?, pass)))
@@ -159,7 +162,8 @@ impl<'a> Job<'a> {
         let checks = &self.plan.checks;
         let folder = self.run.policy_folder(self.candidate);
         let absent = git::Error::NoRepository(folder.clone());
-        // That takes time, and most pushes have no check left that would read it.
+        // Sharing the repository with other threads takes time, so it is skipped unless a remaining
+        // check would read it. Most pushes have no such check.
         let reads_repo = |check: &Check| {
             !results.contains_key(&check.id)
                 && (request.inspects_clone() || check.source() != Source::Clone)
@@ -188,7 +192,7 @@ impl<'a> Job<'a> {
                 && wave
                     .iter()
                     .all(|check| matches!(check.source(), Source::Git | Source::Clone));
-            // Asking for the number of cores takes time, and two are never too many.
+            // Looking up the number of cores takes time, so it is skipped for one or two checks.
             let at_once = if only_computes && wave.len() > 2 {
                 parallel::cores() + 1
             } else {
@@ -268,7 +272,8 @@ impl<'a> Job<'a> {
     }
 }
 
-/// A folder that is no repository is sound, but nothing in it has passed a rule about one.
+/// The answer of a check about Git when the target could not be resolved. A folder that is not a
+/// repository is not damaged, but it cannot pass the policy's rules for a repository either.
 fn without_target(check: &Check, error: &git::Error) -> Answer {
     Answer::of(match error {
         git::Error::NoRepository(_) => {

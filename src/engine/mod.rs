@@ -1,4 +1,5 @@
-//! The one loop: choose each target's policy, freeze the plans, run them, and build the receipt.
+//! Runs the gate: chooses each target's policy, plans the checks, runs them, and builds the
+//! receipt.
 
 mod base_policy;
 mod builder;
@@ -35,7 +36,8 @@ use job::Job;
 use policies::{Choice, Policies, with_policies};
 use weakening::Judged;
 
-/// Only a wrong scope is an error. Every other fault is a finding in the receipt.
+/// Checks every target of a run. Only an invalid scope is returned as an error. Every other problem
+/// becomes a finding in the receipt.
 pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
     let mut builder = ReceiptBuilder::new(&run.request);
     with_policies(run, |policies| {
@@ -59,7 +61,7 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         }
         builder.add_faults(&run.faults);
         if jobs.is_empty() {
-            // A push of nothing is fine, which is more than "not applicable" would say.
+            // A push with no refs to check is reported as a pass, not as "not applicable".
             builder.worsen((Verdict::Pass, Verdict::Pass));
         }
         if let Some(change) = all_jobs().find_map(|job| job.choice.change.as_ref()) {
@@ -69,10 +71,12 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
     })
 }
 
-/// One job for each policy that a target must pass, or the faults that leave it without a policy.
+/// One job for each policy that a target must pass, or the findings that explain why no policy
+/// could be loaded.
 type Jobs<'a> = Result<Vec<Job<'a>>, Vec<Draft>>;
 
-/// Every scope is validated before any remote is asked, and every plan is final before a check starts.
+/// Plans the jobs of every target. All scopes are validated before any remote is contacted, and all
+/// plans are final before any check starts.
 fn prepare<'a>(run: &'a Run, policies: &'a Policies<'a>) -> Result<Vec<Jobs<'a>>, ScopeError> {
     let mut planned = Vec::new();
     for candidate in &run.candidates {
@@ -92,7 +96,8 @@ fn prepare<'a>(run: &'a Run, policies: &'a Policies<'a>) -> Result<Vec<Jobs<'a>>
     Ok(jobs.collect())
 }
 
-/// Adds all that one target's jobs find. Returns the files that the plan has to fix, if any.
+/// Runs one target's jobs and adds their results to the receipt. Returns the files that the
+/// report's plan of commands has to fix, if any.
 fn add_target<'j>(
     jobs: &'j [Job<'_>],
     pass: &Pass<'_>,
@@ -145,13 +150,13 @@ fn add_job(job: &Job<'_>, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) -> 
     offenders
 }
 
-/// Where a command that runs no checks finds itself.
+/// The policy, folder and repository for a command that runs no checks.
 pub struct Setting {
     /// The policy of the run's first target.
     pub policy: Arc<Policy>,
-    /// The policy's folder, where its relative paths start.
+    /// The folder against which the policy's relative paths are resolved.
     pub folder: PathBuf,
-    /// With `--policy`, there need be none.
+    /// The repository. With `--policy`, a command can work without one.
     pub repo: git::Result<Rc<Repo>>,
 }
 

@@ -1,4 +1,5 @@
-//! Judges other repositories, under their own policies' limits and never with their commands.
+//! Runs a built-in check on the other repositories that its `path` names. Each repository is
+//! checked against its own policy, but that policy's commands are never run.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -27,12 +28,13 @@ use crate::support::{deadline, parallel};
 
 const REMOTES_AT_ONCE: usize = 16;
 
-/// One worktree's answer.
+/// The result for one worktree of another repository.
 struct WorktreeAnswer {
-    /// As the policy writes it, since a variable may hold a secret.
+    /// The path as it is written in the policy. Variables are not expanded, because one could
+    /// contain a secret.
     shown: String,
     folder: Option<PathBuf>,
-    /// Set for every worktree but the one that the policy names.
+    /// The worktree's folder, unless this is the worktree that the policy names.
     other_worktree: Option<PathBuf>,
     receipt: Receipt,
 }
@@ -87,7 +89,8 @@ impl WorktreeAnswer {
     fn adopt(&self, context: &Context<'_>, finding: &Finding) -> Finding {
         let (check, mut next) = (context.check, finding.next.clone());
         let worktree = self.other_worktree.as_ref().or(self.folder.as_ref());
-        // Each check of that repository has a plan of its own, and only one run gives a single one.
+        // Each check of that repository runs separately and makes its own plan of commands. Point
+        // the user to a single run there, which gives one plan for everything.
         if let (Remedy::Files, Some(worktree)) = (&finding.remedy, worktree) {
             let gate = Step::default().closeout(format!("gate --stage {}", context.request.stage));
             let step = Step::say("get the plan that fixes it: ").append(gate.inside(worktree));
@@ -135,7 +138,7 @@ impl WorktreeAnswer {
     }
 }
 
-/// A pattern passes over the repositories of frozen owners.
+/// Expands a check's `path` to folders. A pattern skips the repositories of frozen owners.
 fn folders(context: &Context<'_>, written: &str) -> Result<Vec<NamedFolder>, Box<Draft>> {
     let fault = |message, next: String| Draft::new(Code::RepositoryUnreadable, message, next);
     let is_selected = |owner: &str| context.owners.contains(owner);
@@ -155,7 +158,7 @@ fn folders(context: &Context<'_>, written: &str) -> Result<Vec<NamedFolder>, Box
     Ok(found)
 }
 
-/// What to ask of each repository, from any thread.
+/// Everything that is needed to check one repository, in a form that can be sent to another thread.
 #[derive(Clone)]
 struct RepoCheck {
     request: Request,
@@ -163,16 +166,17 @@ struct RepoCheck {
     id: String,
     kind: &'static str,
     records: Records,
-    /// The repository whose policy is running. That run answers for its required checks.
+    /// The repository whose policy started this run. Its required checks are left to that outer
+    /// run.
     own_folder: Option<PathBuf>,
 }
 
-/// What becomes of the checks that the other repository's policy requires.
+/// What to do about the checks that the other repository's policy requires.
 #[derive(Clone, Copy, PartialEq)]
 enum Records {
     LookUp,
     ListAsUnasked,
-    /// Another check of the same path looks them up.
+    /// Do nothing, because another check with the same `path` looks up their records.
     Leave,
 }
 
@@ -213,8 +217,9 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
         },
         own_folder: (context.request.policy_file.is_none()).then(|| real_or_same(context.folder)),
     };
-    // A remote has its own deadline, and the receipt must tell of any fetch. So the disk is tried
-    // first, and only a repository that answers there goes online.
+    // Try each repository offline first, under the check's timeout, and go online only for those
+    // that answered. The online run is not put under that timeout: a remote has its own deadline,
+    // and an abandoned run could make a fetch that the receipt would fail to mention.
     let (mut offline, patience) = (repo_check.clone(), check.timeout.0);
     offline.request.freshness = Freshness::Cached;
     let judge = move |named: NamedFolder| offline.judge(&named);
@@ -248,7 +253,8 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
     let mut all: Vec<_> = all
         .flat_map(|(named, answer)| answer.unwrap_or_else(|| silent(named)))
         .collect();
-    // A pattern can match a linked worktree beside its repository.
+    // A pattern can match both a repository and its linked worktree, which must be listed only
+    // once.
     let named = all.iter().filter(|one| one.other_worktree.is_none());
     let named: Vec<_> = named
         .filter_map(|one| one.folder.as_deref().map(real_or_same))
@@ -321,9 +327,10 @@ impl RepoCheck {
         receipt
     }
 
-    /// Looking up a record runs nothing. Every other required check is listed as not asked.
+    /// Adds the checks that the other repository's policy requires. Stored records are looked up,
+    /// because that runs no command. Every other required check is listed as not selected.
     fn add_required(&self, mut run: Run, receipt: &mut Receipt) {
-        // The first run has told of a policy that cannot be read.
+        // If the policy cannot be read, the first run has already reported that.
         let Ok(super::Setting { policy, .. }) = super::setting_of(&run) else {
             return;
         };
@@ -357,7 +364,8 @@ impl RepoCheck {
     }
 }
 
-/// Only a scope can be wrong, and these runs name only checks that exist.
+/// Runs the engine. It fails only on an invalid scope, which is not expected here because these
+/// runs name only checks that exist.
 fn receipt_of(run: &Run) -> Receipt {
     super::run(run).unwrap_or_else(|error| {
         let fault = Draft::new(Code::PolicyInvalid, error.to_string(), "correct the policy");

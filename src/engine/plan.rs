@@ -1,4 +1,4 @@
-//! Validates a scope against a policy, and freezes the list of checks to run.
+//! Validates the requested scope against a policy, and decides which checks will run.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -27,26 +27,28 @@ pub enum ScopeError {
     ItemWithoutSupply,
 }
 
-/// Which checks a run is for.
+/// Which checks a run selects.
 #[derive(Clone)]
 pub enum Selection {
-    /// Those in the request's scope.
+    /// The checks in the request's scope.
     Scope,
-    /// Those of the scope that read nothing but the repository's objects and refs.
+    /// The checks in the scope that read nothing but the repository's objects and refs.
     Contained,
-    /// Those of the scope that have these ids, and then a check of this kind, which reads them.
+    /// The checks in the scope that have these ids, followed by a check of the kind `last`, which
+    /// reads their results.
     Named { ids: BTreeSet<String>, last: Kind },
-    /// The built-in checks about Git, with nothing counted as left out.
+    /// The built-in checks about Git. No other check is reported as left out.
     AboutGit,
-    /// These checks, each without its prerequisites, and with nothing counted as left out.
+    /// Exactly these checks, without their prerequisites. No other check is reported as left out.
     Alone(BTreeSet<String>),
-    /// Only the built-in check of this kind, whatever the policy says of it.
+    /// Only the built-in check of this kind, as the default policy defines it.
     BuiltIn(&'static str),
 }
 
+/// The checks that will run on a target, and the required or frozen checks that were left out.
 #[derive(Clone, Debug)]
 pub struct Plan {
-    /// In the policy's order, which is the report's order.
+    /// The checks in the policy's order, which is also their order in the report.
     pub checks: Vec<Check>,
     pub required_not_selected: Vec<String>,
     pub frozen_not_selected: Vec<String>,
@@ -114,7 +116,8 @@ impl Plan {
         self
     }
 
-    /// Evidence is not about a deletion, a tag on pushed commits, or a ref such as gh-pages.
+    /// Stops requiring evidence for targets to which it does not apply: a deletion, a tag on
+    /// commits that were already pushed, or a ref with unrelated history such as gh-pages.
     pub(super) fn fit_to(&mut self, target: &Target, scope: &Scope) {
         let is_only_a_tag = || {
             target.stage == Stage::Push
@@ -134,7 +137,8 @@ impl Plan {
         }
     }
 
-    /// Leaves out the checks that look beyond the repository, and those that wait for one.
+    /// Leaves out the checks that read anything outside the repository, and the checks that need
+    /// them.
     pub(super) fn keep_contained(&mut self) {
         self.checks
             .retain(|check| check.source() != Source::Clone || !check.required.is_empty());
@@ -150,7 +154,8 @@ impl Plan {
         }
     }
 
-    /// The hook runs only what a push requires, and a task file requires what its claims rest on.
+    /// Adds the checks that a task file's claims cite as evidence. The pre-push hook would
+    /// otherwise run only the checks that are required for a push.
     pub(super) fn add_evidence_of_tasks(
         &mut self,
         policy: &Policy,
@@ -205,7 +210,8 @@ impl Plan {
     }
 }
 
-/// A task file's claims bear on every stage, without being `required`.
+/// Whether this is a task check. A task file's claims are checked at every stage, even though the
+/// check is not `required`.
 fn is_task(check: &Check) -> bool {
     matches!(check.kind, Kind::Task(_))
 }

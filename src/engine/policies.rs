@@ -1,4 +1,4 @@
-//! Finds the policy that a target is judged by.
+//! Finds and loads the policy that applies to a target.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -20,14 +20,14 @@ use crate::policy::reader::MAX_FILE_BYTES;
 use crate::revision::{Candidate, Destination, RemoteResolver};
 use crate::support::files;
 
-/// A policy, or the findings that say why there is none.
+/// A policy, or the findings that explain why it could not be loaded.
 pub type Loaded = Result<Arc<Policy>, Vec<Draft>>;
 
-/// The policy that judges a target.
+/// The policy that was chosen for a target.
 pub struct Choice {
     pub policy: Arc<Policy>,
     pub trusts_commands: bool,
-    /// What is wrong with the copy that was not chosen.
+    /// Findings about problems in the version of the policy that was not chosen.
     pub remarks: Vec<Draft>,
     pub change: Option<ProposedPolicy>,
 }
@@ -43,7 +43,8 @@ impl Choice {
     }
 }
 
-/// The one way to the policy that a commit holds. Each distinct text is parsed once.
+/// Reads policies from commits. Every such read goes through this cache, so that each distinct text
+/// is parsed only once.
 #[derive(Default)]
 pub struct Committed(RefCell<HashMap<Vec<u8>, Rc<PolicyFile<Kind>>>>);
 
@@ -69,7 +70,8 @@ impl Committed {
         }))
     }
 
-    /// What a commit's policy protects, or with `None`, what the worktree's does.
+    /// Returns what the policy in `commit` protects. If `commit` is `None`, the policy in the
+    /// worktree is read instead.
     pub fn safeguards_in(
         &self,
         repo: &Repo,
@@ -87,6 +89,7 @@ impl Committed {
     }
 }
 
+/// Chooses the policy for each target of a run, and caches the policies that targets share.
 pub struct Policies<'a> {
     pub run: &'a Run,
     pub resolver: &'a RemoteResolver<'a>,
@@ -108,7 +111,7 @@ impl<'a> Policies<'a> {
         }
     }
 
-    /// Every policy that the target must pass.
+    /// Returns every policy that the target must pass. Only on a server can there be more than one.
     pub fn choose_all(
         &self,
         candidate: &git::Result<Candidate>,
@@ -147,7 +150,7 @@ impl<'a> Policies<'a> {
         Ok(self.defaults.clone())
     }
 
-    /// The policy that `--policy` names.
+    /// Loads the policy that `--policy` names, if that option was given.
     fn given(&self) -> Option<Loaded> {
         let file = self.run.request.policy_file.as_ref()?;
         Some(
@@ -157,8 +160,9 @@ impl<'a> Policies<'a> {
         )
     }
 
-    /// A policy that declares checks of its own works with no repository around it. A built-in
-    /// check then has nothing to be about, and is dropped unless the policy asks something of it.
+    /// Chooses the policy when the repository could not be opened. A policy that declares its own
+    /// checks can be used outside any repository. The built-in checks then have nothing to inspect,
+    /// so they are dropped unless the policy configures them.
     fn outside_repository(&self, error: &git::Error) -> Loaded {
         let fault = || Err(vec![Draft::of_git_error(error)]);
         let here = || self.in_folder(Path::new("."));
@@ -193,7 +197,8 @@ impl<'a> Policies<'a> {
         if let Some(own) = committed(candidate.commit()) {
             return own;
         }
-        // The checkout's policy is needed to find the base, even where it will not be the judge.
+        // The commit has no policy. The checkout's policy is needed to find the base, even if it
+        // turns out not to apply to this target.
         let checkout = in_worktree();
         let is_deletion = matches!(candidate.object, Ok(None));
         if checkout.is_none() && !is_deletion {
@@ -235,7 +240,7 @@ impl<'a> Policies<'a> {
 
 fn policy_file_in(folder: &Path) -> Option<PathBuf> {
     let file = folder.join(FILE_NAME);
-    // A dangling link is a broken policy, not an absent one.
+    // A dangling symbolic link must be reported as a broken policy, not treated as an absent one.
     let is_absent = file
         .symlink_metadata()
         .is_err_and(|e| e.kind() == io::ErrorKind::NotFound);
@@ -276,7 +281,8 @@ fn asks_for(policy: &Policy, check: &Check) -> bool {
         }
 }
 
-/// Gives `work` what finds the policies and the remotes of a run, each at most once.
+/// Calls `work` with the `Policies` of a run, whose caches ensure that each policy is loaded and
+/// each remote is resolved at most once.
 pub fn with_policies<T>(run: &Run, work: impl FnOnce(&Policies<'_>) -> T) -> T {
     let committed = Committed::default();
     let safeguards_in = |repo: &Repo, commit| committed.safeguards_in(repo, commit);

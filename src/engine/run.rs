@@ -1,4 +1,5 @@
-//! All that differs between a hook, a CI event and a run by hand.
+//! The input to the engine. It contains everything that differs between a hook, a CI event and a
+//! run from the command line.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,18 +15,18 @@ use crate::revision::{Candidate, Destination};
 #[derive(Clone)]
 pub struct Run {
     pub request: Request,
-    /// When the repository cannot be opened, that error stands in.
+    /// The targets to check. If the repository cannot be opened, the only entry is that error.
     pub candidates: Vec<git::Result<Candidate>>,
-    /// A target that is not there is a fault, even if no selected check is about it.
+    /// Whether a missing target is reported even when no selected check needs one.
     pub needs_target: bool,
     pub policy: PolicySource,
-    /// A server's own policy, which judges beside the repository's.
+    /// The file with a server's own policy, which applies in addition to the repository's.
     pub floor: Option<PathBuf>,
     pub selection: Selection,
     pub destination: Destination,
-    /// With none, no check asks one.
+    /// The forge that checks may query. If this is `None`, no check contacts a forge.
     pub forge: Option<Arc<dyn Forge>>,
-    /// What went wrong while the run was being put together.
+    /// Problems that were found while the run was being set up. They are added to the receipt.
     pub faults: Vec<Draft>,
     pub has_fetched: bool,
     /// The commit that a CI event names. Reports are posted on it, so the receipt must name it even
@@ -33,20 +34,21 @@ pub struct Run {
     pub announced_commit: Option<git::ObjectId>,
 }
 
+/// Where a run takes its policy from.
 #[derive(Clone)]
 pub enum PolicySource {
-    /// The target's own, or else the checkout's.
+    /// Use the target's own policy, or the checkout's if the target has none.
     Target,
-    /// Only a committed copy counts.
+    /// Use only a committed policy, never the one in the worktree.
     Committed {
         from: PolicyFrom,
         trusts_base_commands: bool,
     },
-    /// One that need not be saved anywhere.
+    /// Use this policy, which does not have to exist in any file.
     Given(Arc<Policy>),
 }
 
-/// Whose copy of the policy judges a change.
+/// Which version of the policy a change is checked against.
 #[derive(
     Clone,
     Copy,
@@ -88,7 +90,8 @@ impl Run {
         }
     }
 
-    /// The same targets under another policy, with only the built-in checks about Git.
+    /// Returns a run of the same targets under another policy, with only the built-in checks about
+    /// Git.
     pub fn about_git_under(self, policy: Arc<Policy>) -> Self {
         Self {
             policy: PolicySource::Given(policy),

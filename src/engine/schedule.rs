@@ -3,19 +3,21 @@
 use crate::checks::Check;
 use crate::policy::Source;
 
-/// Groups of checks. Those of one group are independent, and read only earlier groups.
+/// Divides the checks into groups that run one after another. The checks in a group are
+/// independent, and read only the outcomes of earlier groups.
 pub fn waves(checks: &[Check]) -> Vec<Vec<&Check>> {
     let positions = |is_wanted: &dyn Fn(&Check) -> bool| -> Vec<usize> {
         (0..checks.len())
             .filter(|at| is_wanted(&checks[*at]))
             .collect()
     };
-    // The policy has no cycle among these.
+    // A valid policy has no cycle among these declared dependencies.
     let awaited = |check: &Check| positions(&|other| check.awaits().any(|id| *id == other.id));
     let mut awaits: Vec<_> = checks.iter().map(awaited).collect();
 
-    // A record is final only after the live checks that confirm it, and a task file can name any
-    // check. These waits are dropped where they would close a cycle.
+    // Add two implicit dependencies. A check that reads a record waits for the live checks that
+    // confirm that record, and a task check waits for the other checks, because its file can name
+    // any of them. Either is dropped if it would create a cycle.
     for (at, check) in checks.iter().enumerate() {
         let is_preferred_first = |other: &Check| {
             check.source() == Source::OtherChecks && other.source() != Source::OtherChecks

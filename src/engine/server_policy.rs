@@ -1,5 +1,6 @@
-//! Judges a push by the policies that a server already has: the default branch's, and above it the
-//! administrator's floor. Each judges by itself, so nothing in one can loosen the other.
+//! Chooses the policies for a push that a server receives: the one on the default branch, and the
+//! administrator's own, which is called the floor. Each is applied separately, so nothing in one
+//! can loosen the other.
 
 use std::sync::Arc;
 
@@ -10,16 +11,17 @@ use crate::model::codes::Code;
 use crate::policy::FILE_NAME;
 use crate::revision::Reception;
 
-/// What the pusher calls the floor, whose path is the server's own affair.
+/// The name of the floor in reports. The pusher does not need to know its path on the server.
 const FLOOR_NAME: &str = "the server's policy";
-/// How far back a valid policy is looked for.
+/// How many commits are searched for a valid policy when the one at the tip is invalid.
 const MAX_COMMITS_BACK: usize = 1000;
 
-/// The policies that judge every ref of a push.
+/// The policies that every ref of a push must pass.
 #[derive(Clone)]
 pub struct ServerPolicies {
     policies: Vec<Arc<Policy>>,
-    /// What is wrong with the default branch's policy, which this push mends.
+    /// A finding that says that the default branch's policy is invalid, and that this push fixes
+    /// it.
     fallback: Option<Draft>,
 }
 
@@ -88,7 +90,8 @@ impl Policies<'_> {
         })
     }
 
-    /// Along the first parents, or else the defaults.
+    /// Finds the newest valid policy by following first parents from `commit`. Returns the default
+    /// policy if the search ends without one.
     pub fn last_valid(&self, repo: &Repo, mut commit: ObjectId) -> git::Result<Arc<Policy>> {
         for _ in 0..MAX_COMMITS_BACK {
             let Some(file) = self.committed.file_in(repo, commit)? else {

@@ -1,4 +1,4 @@
-//! Tries a target under a policy that does not apply to it, to tell what that policy would find.
+//! Checks a target against a policy that does not apply to it, to show what that policy would find.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use crate::checks::pass::Pass;
 use crate::model::vocabulary::Freshness;
 use crate::revision::Candidate;
 
-/// The answers of the selected checks. A trial asks no remote and no forge.
+/// Runs the selected checks under `policy`, without contacting any remote or forge.
 pub fn under(
     run: &Run,
     candidate: &Candidate,

@@ -1,4 +1,4 @@
-//! Secrets that a target excuses for itself, by an allowance on their line.
+//! Reports secrets that a target excuses by adding an allowance (`closeout:allow`) to their line.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -12,9 +12,10 @@ use crate::support::text;
 
 const MAX_SHOWN: usize = 5;
 
-/// One finding for each file in which an allowance excuses a secret that the base's copy does not.
+/// Returns one finding for each file in which an allowance excuses a secret that the base's version
+/// of the file does not excuse.
 pub fn added(target: &Target, excepted: &[Finding]) -> Vec<Draft> {
-    // With no base, nothing can be told apart as this target's doing.
+    // Without a base, there is no way to tell which allowances the target added.
     let Some(base) = target.base_commit() else {
         return Vec::new();
     };
@@ -55,8 +56,8 @@ pub fn added(target: &Target, excepted: &[Finding]) -> Vec<Draft> {
     drafts.collect()
 }
 
-/// The findings about one file, less those whose secrets the base excuses there too. What cannot
-/// be read clears no finding.
+/// Returns the findings about one file, except those whose secrets the base also excuses in that
+/// file. A finding is kept if the files needed to tell cannot be read.
 fn newly_allowed<'f>(
     repo: &Repo,
     base: ObjectId,
@@ -84,7 +85,7 @@ fn newly_allowed<'f>(
     new
 }
 
-/// What the scanner finds in a commit's copy of a file.
+/// Searches a commit's version of a file for secrets.
 fn exposures(repo: &Repo, commit: ObjectId, path: &[u8]) -> git::Result<Vec<Exposure>> {
     let store = repo.store();
     Ok(match store.lookup(repo.history().tree_of(commit)?, path)? {

@@ -1,4 +1,5 @@
-//! Tells when a target that is judged by its own rules asks less of itself than the base does.
+//! Reports a target that loosens the rules compared with its base, by editing the policy, adding a
+//! signer or allowing a secret.
 
 mod allowances;
 mod on_server;
@@ -21,13 +22,13 @@ use crate::revision::{Candidate, Destination, Form, Reception, Target};
 use crate::support::text;
 use policy::LooserPolicy;
 
-/// A target whose checks have answered.
+/// A target whose checks have finished, with what is needed to compare its rules with the base's.
 pub struct Judged<'a> {
     pub run: &'a Run,
     pub policies: &'a Policies<'a>,
     pub candidate: &'a Candidate,
     pub target: &'a Target,
-    /// The policy that has judged it.
+    /// The policy that the target was checked against.
     pub chosen: &'a Arc<Policy>,
     pub plan: &'a Plan,
     pub reader: &'a ShellLocation,
@@ -63,7 +64,8 @@ impl Judged<'_> {
         builder: &mut ReceiptBuilder<'_>,
         errors: &mut Vec<git::Error>,
     ) {
-        // The floor stays as it is, so this is the repository's own affair.
+        // A push cannot change the server's own policy (the floor). So the floor ignores a
+        // loosening of the repository's policy, unless it sets a severity for that.
         if self.chosen.is_floor && !self.chosen.severity.contains_key(&Code::PolicyWeakened) {
             return;
         }
@@ -86,7 +88,8 @@ impl Judged<'_> {
     fn report_in_clone(&self, builder: &mut ReceiptBuilder<'_>, errors: &mut Vec<git::Error>) {
         let (found, excepted) = builder.findings_of_target();
         let mut drafts = allowances::added(self.target, excepted);
-        // What the base has since struck out is not this target's doing.
+        // Compare with the fork point as well as the base's tip, so that a signer whom the base has
+        // since removed is not reported as added by this target.
         let earlier = || {
             let commits = self.target.fork_point()?.zip(self.target.base_commit());
             Ok(commits.map(|(fork, base)| vec![fork, base]))
@@ -104,7 +107,8 @@ impl Judged<'_> {
         if drafts.is_empty() {
             return;
         }
-        // Only the base's severities and exceptions act on these findings.
+        // Only the base's severities and exceptions apply to these findings, so that a target
+        // cannot excuse its own loosening.
         let base = (comparison.as_ref()).map_or(self.target.base_commit(), |one| one.base);
         let judge = (base.and_then(|base| or_note(self.policy_in(base), errors)))
             .or(comparison.map(|one| one.earlier.0))
@@ -112,8 +116,8 @@ impl Judged<'_> {
         self.add_graded(drafts, &judge, builder);
     }
 
-    /// Says that a comparison could not be made. A clone that is only shallow or partial is
-    /// stopped no more than a loosening would stop it.
+    /// Builds the finding for a comparison that could not be made. If the cause is only a shallow
+    /// or partial clone, the finding blocks only when a loosening would have blocked.
     fn fault(&self, error: &git::Error) -> Draft {
         let draft = Draft::of_git_error(error)
             .detail("So it is not known whether this asks less than the base's policy.");
@@ -148,7 +152,8 @@ impl Judged<'_> {
         builder.add_about_policy(grader.grade(answer, Duration::ZERO));
     }
 
-    /// `None` if the commit's policy is invalid, and so sets no bar.
+    /// Returns a commit's policy, or the default policy if it has none. Returns `None` if the
+    /// policy is invalid, since there is then nothing to compare with.
     fn policy_in(&self, commit: ObjectId) -> git::Result<Option<Arc<Policy>>> {
         Ok(
             match self.policies.committed.file_in(&self.target.repo, commit)? {
@@ -158,13 +163,13 @@ impl Judged<'_> {
         )
     }
 
-    /// `None` with no base, or if its policy is invalid.
+    /// Returns the base's policy, or `None` if there is no base or its policy is invalid.
     fn base_policy(&self) -> git::Result<Option<Arc<Policy>>> {
         (self.target.base_commit()).map_or(Ok(None), |base| self.policy_in(base))
     }
 }
 
-/// Keeps the error to be reported, so that the other comparisons can still answer.
+/// Saves an error in `errors` and returns a default value, so that the other comparisons still run.
 fn or_note<T: Default>(result: git::Result<T>, errors: &mut Vec<git::Error>) -> T {
     result.unwrap_or_else(|error| {
         errors.push(error);

@@ -1,4 +1,4 @@
-//! A push that lowers the bar for the pushes after it.
+//! Reports a push to a server that loosens the policy for later pushes.
 
 use super::{Judged, listed};
 use crate::checks::{Draft, Policy};
@@ -23,7 +23,7 @@ pub fn lowered(judged: &Judged<'_>, reception: &Reception) -> git::Result<Option
         Some(commit) => judged.policy_in(commit)?,
         None => Some(Policy::defaults().into()),
     };
-    // The push of an invalid policy has been refused already.
+    // A push that brings an invalid policy has already been refused.
     let Some(after) = after.filter(|after| after.source != before.source) else {
         return Ok(None);
     };

@@ -1,4 +1,4 @@
-//! Compares a target's policy with the one where it left the base.
+//! Compares a target's policy with the policy at the commit where it forked from the base.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -16,23 +16,24 @@ use crate::policy::{Exception, FILE_NAME, Repository, Source};
 use crate::revision::{Candidate, Form, Target};
 use crate::secrets;
 
-/// The receipt's JSON has the rest.
+/// How many loosenings a finding's text lists. The receipt's JSON has all of them.
 const MAX_LINES: usize = 20;
 const MAX_FINDINGS: usize = 5;
 
-/// A policy that asks less than the base's.
+/// The ways in which a target's policy is looser than the base's.
 pub struct LooserPolicy<'a> {
     run: &'a Run,
     candidate: &'a Candidate,
-    /// The tip of the base that the earlier policy names. Its policy sets the finding's effect.
+    /// The tip of the base that the earlier policy names. The policy in that commit decides the
+    /// finding's effect.
     pub base: Option<ObjectId>,
-    /// The policy where the target left the base, and that commit.
+    /// The policy at the fork point, and the fork point itself.
     pub earlier: (Arc<Policy>, ObjectId),
     loosenings: Vec<Loosening>,
 }
 
 impl<'a> LooserPolicy<'a> {
-    /// `None` unless the policy asks less.
+    /// Compares the policies. Returns `None` unless the target's is looser.
     pub fn of(judged: &Judged<'a>) -> git::Result<Option<Self>> {
         let &Judged {
             run,
@@ -55,12 +56,14 @@ impl<'a> LooserPolicy<'a> {
         let Some(mut own) = own else {
             return Ok(None);
         };
-        // This only saves work. If the base's policy is needed and unreadable, that is told below.
+        // This shortcut only saves work. If the base's policy is needed and cannot be read, the
+        // error is returned further down.
         if matches!(judged.base_policy(), Ok(Some(policy)) if policy.source == own.source) {
             return Ok(None);
         }
 
-        // The target's policy names its base, so the earlier policy has a say in where that is.
+        // A target could edit its policy to name another base, so the base is also resolved with
+        // the settings of the earlier policy.
         let guide = policy_in(target.fork_point()?)?
             .map(|policy| policy.repository.clone())
             .unwrap_or_default();
@@ -82,7 +85,8 @@ impl<'a> LooserPolicy<'a> {
         let (Some(fork), Some(earlier)) = (fork, earlier) else {
             return Ok(None);
         };
-        // A first policy lowers nobody's bar on a branch that has only itself to answer to.
+        // Adding the first policy is not a loosening when there is no base, or when the target is
+        // itself the local base branch.
         let stands_alone =
             (target.base.as_ref()).is_none_or(|base| base.is_local && target.is_base_branch());
         if stands_alone && earlier.source.is_empty() {
@@ -96,7 +100,7 @@ impl<'a> LooserPolicy<'a> {
         }
         let branch = target.base.as_ref().and_then(|base| base.branch.as_deref());
         let mut loosenings = loosening::between(&earlier, &own, branch);
-        // What the base has since given up itself is not this target's doing.
+        // Do not report a loosening that the base has also made since the fork point.
         if !loosenings.is_empty()
             && let Some(judge) = policy_in(target.base_commit())?
             && judge.source != earlier.source
@@ -116,7 +120,8 @@ impl<'a> LooserPolicy<'a> {
         }))
     }
 
-    /// `found` is what `plan` has found under the target's own policy.
+    /// Builds the finding. `found` is what the checks in `plan` found under the target's own
+    /// policy.
     pub fn draft(&self, own: &Policy, plan: &Plan, found: &[Finding]) -> Draft {
         let all = Vec::from_iter(
             self.loosenings
@@ -191,7 +196,8 @@ impl<'a> LooserPolicy<'a> {
             .collect()
     }
 
-    /// What the earlier policy finds and the target's does not. No command is run to tell.
+    /// Lists what the earlier policy finds and the target's policy does not. No command is run to
+    /// find out.
     fn hidden_findings(&self, own: &Policy, plan: &Plan, found: &[Finding]) -> Vec<String> {
         let policy = &self.earlier.0;
         let is_left_out_by_caller = |check: &Check| {
@@ -205,12 +211,12 @@ impl<'a> LooserPolicy<'a> {
             only_reads(check) && self.is_asked(check) && !is_left_out_by_caller(check)
         });
         let selection = Selection::Alone(BTreeSet::from_iter(checks.map(|check| check.id.clone())));
-        // A selection by exact ids cannot be out of scope.
+        // This cannot fail, because a selection by exact ids is not validated against the scope.
         let answers = trial::under(self.run, self.candidate, policy, selection).unwrap_or_default();
         let mut findings = Vec::from_iter(answers.into_iter().flat_map(|answer| answer.findings));
         findings.dedup_by(|one, other| one.message == other.message);
         let shown = HashSet::<_>::from_iter(found.iter().map(gist));
-        // These come of the trial's staying offline.
+        // These findings appear only because the trial run stays offline.
         let is_of_the_trial = |finding: &Finding| {
             self.run.request.freshness != Freshness::Cached
                 && finding.check == "admission"
@@ -226,8 +232,9 @@ impl<'a> LooserPolicy<'a> {
     }
 }
 
-/// Whether an exception names only files that both commits hold alike, as those that `init` writes
-/// into a first policy do. One for a secret always counts.
+/// Whether an exception names only files that are identical in both commits, like the exceptions
+/// that `init` writes into a first policy. Such an exception is not a loosening, unless it is for a
+/// secret.
 fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2]) -> bool {
     let repo = &target.repo;
     let is_unchanged = |path: String| {
@@ -248,7 +255,8 @@ fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2])
         })
 }
 
-/// A finding without its words, which can name a line of the policy.
+/// The parts by which findings are compared across policies. The message is left out, because it
+/// can name a line of the policy.
 fn gist(finding: &Finding) -> (&str, &str, Option<&str>, Effect) {
     (
         &finding.code,

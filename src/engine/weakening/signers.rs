@@ -1,4 +1,5 @@
-//! Keys that a target adds to a file of signers, which loosens the policy without an edit to it.
+//! Reports keys that a target adds to a file of signers. That loosens the policy without editing
+//! it.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +12,8 @@ use crate::support::text;
 
 const MAX_SHOWN: usize = 5;
 
-/// One finding for each file that admits someone whom it admits in none of the `earlier` commits.
+/// Returns one finding for each file of signers that lists someone whom it lists in none of the
+/// `earlier` commits.
 pub fn added(
     policy: &Policy,
     target: &Target,
