@@ -1,4 +1,5 @@
-//! A change as a rule sees it. Nothing is read until a rule asks, and then only once.
+//! A changed file as a rule sees it. Its size and content are read only when a rule asks for them,
+//! and then only once.
 
 use std::cell::OnceCell;
 
@@ -7,16 +8,17 @@ use crate::git::{self, Attributes, BString, Change, ObjectId, Store};
 
 pub struct File<'a> {
     pub change: &'a Change,
-    /// The top of the tree that holds it. `None` outside the pass, and for a blob that a tag names.
+    /// The root tree that contains the file. This is `None` outside the pass, and for a blob that a
+    /// tag points to.
     pub tree: Option<ObjectId>,
     pub store: &'a Store,
-    /// Those of all the run's targets.
+    /// The policies of all the run's targets.
     pub policies: &'a [&'a Policy],
     pub(super) attributes: &'a Attributes,
     pub(super) blob: LazyBlob,
 }
 
-/// What all the paths of one blob share.
+/// The size and content of a blob, cached for all the paths at which it appears.
 #[derive(Default)]
 pub(super) struct LazyBlob {
     size: OnceCell<git::Result<u64>>,
@@ -32,7 +34,7 @@ impl File<'_> {
         size.clone()
     }
 
-    /// `None` for a blob that is larger than `limit`, which then is not loaded.
+    /// Returns the content, or `None` without loading it if the blob is larger than `limit`.
     pub fn bytes(&self, limit: u64) -> git::Result<Option<&[u8]>> {
         if self.size()? > limit {
             return Ok(None);
@@ -48,14 +50,14 @@ impl File<'_> {
         self.attributes.value(self.store, name, self.change)
     }
 
-    /// Whether a `.gitattributes` above the path so much as names the attribute.
+    /// Whether any `.gitattributes` above the path mentions the attribute, for any pattern.
     pub fn may_have_attribute(&self, name: &'static str) -> git::Result<bool> {
         self.attributes.may_be_set(self.store, name, self.change)
     }
 }
 
 impl GitContext<'_> {
-    /// A file that is not part of the pass, such as one of the base or of the merge.
+    /// Wraps a file that is not part of the pass, such as one from the base or from a trial merge.
     pub fn file<'f>(&'f self, change: &'f Change) -> File<'f> {
         File {
             change,

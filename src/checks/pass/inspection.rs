@@ -1,4 +1,5 @@
-//! Shows the changes to the rules, blob by blob. A thread holds one blob at a time.
+//! Runs the rules over the changed files, grouped by blob, so that each thread has only one blob in
+//! memory at a time.
 
 use super::rule::Inspect;
 use super::{ChangeSet, File, PlacedHit};
@@ -8,7 +9,7 @@ use crate::support::parallel;
 
 const BLOBS_IN_A_BATCH: usize = 64;
 
-/// Where a change lies. Sorted, those of one blob are neighbours.
+/// The position of a change among the change sets. Sorting puts the changes of one blob together.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct ChangeIndex {
     blob: usize,
@@ -16,7 +17,7 @@ struct ChangeIndex {
     change: usize,
 }
 
-/// Each hit in the `chosen` sets, with the number of its set.
+/// Runs the rules over the `chosen` change sets. Returns each hit with the index of its set.
 pub(super) fn run(
     sets: &[ChangeSet<'_>],
     chosen: &[usize],
@@ -52,7 +53,8 @@ pub(super) fn run(
     if blobs.len() <= BLOBS_IN_A_BATCH {
         return inspect(store, &Attributes::default(), &blobs);
     }
-    // The versions of one file are deltas of one another, so in a row each is decoded once.
+    // The versions of a file are stored as deltas of one another. Reading them consecutively means
+    // that each is decoded only once.
     blobs.sort_by_key(|places| &sets[places[0].set].list()[places[0].change].path);
     let workers = (0..parallel::cores()).map(|_| (store.clone(), Attributes::default()));
     let batches = blobs.chunks(BLOBS_IN_A_BATCH);
@@ -62,7 +64,8 @@ pub(super) fn run(
     found.into_iter().flatten().collect()
 }
 
-/// Packs store old blobs as deltas of newer ones, so newest first decodes the least.
+/// Lists the changes by blob, newest first. Packs store old blobs as deltas of newer ones, so this
+/// order needs the least decoding.
 fn places_in(sets: &[ChangeSet<'_>], chosen: &[usize]) -> Vec<ChangeIndex> {
     let (mut numbers, mut places) = (IdMap::default(), Vec::new());
     for &set in chosen.iter().rev() {

@@ -1,5 +1,5 @@
-//! The one pass over changes. Each new commit is compared once and each blob is read once, whatever
-//! the number of refs and rules.
+//! The single pass over the changes of a run. Each new commit is compared with its parents once and
+//! each blob is read once, however many refs and rules there are.
 
 mod file;
 mod inspection;
@@ -35,6 +35,7 @@ fn rules_of(kind: &Kind) -> &'static [Row] {
     }
 }
 
+/// The changes of all the targets of a run, and what each rule found in them.
 #[derive(Default)]
 pub struct Pass<'a> {
     rules: Vec<Enlisted>,
@@ -42,11 +43,13 @@ pub struct Pass<'a> {
     set_of_object: IdMap<ObjectId, usize>,
     routes: HashMap<(*const Target, ChangeScope), git::Result<Vec<Stretch>>>,
     tracks: Vec<Track>,
-    /// By the address of a list of commits. Keeping the list stops its address from being reused.
+    /// The track for each list of commits, keyed by the list's address. The list is kept here so
+    /// that its address cannot be reused.
     track_of_list: HashMap<*const ObjectId, (Rc<[ObjectId]>, usize)>,
-    /// An audit judges what a partial clone has, and reports that there is more.
+    /// Whether to skip objects that a partial clone lacks. An audit checks what is there, and
+    /// reports that something is missing.
     skips_unfetched: bool,
-    /// The refs of one push share most of their folders.
+    /// Cached totals of folders. The refs of one push have most of their folders in common.
     pub totals: RefCell<TotalsCache>,
 }
 
@@ -69,9 +72,9 @@ struct ChangeSet<'a> {
     wanted_by: RuleSet,
     /// The first object that was skipped here, because a partial clone lacks it.
     not_fetched: Option<ObjectId>,
-    /// In the order of the rules, and then of the changes.
+    /// The hits, sorted by rule and then by change.
     hits: Vec<PlacedHit>,
-    /// Each rule that picked the commit, or could not read it.
+    /// Each rule that picked the commit, or that failed to read it.
     picks: Vec<(usize, git::Result<ObjectId>)>,
 }
 
@@ -91,7 +94,7 @@ impl<'a> ChangeSet<'a> {
         self.changes.as_ref().map_or(&[], |changes| &changes.list)
     }
 
-    /// The numbers of the rules that are to see it.
+    /// Returns the indexes of the rules that have to inspect this set.
     fn wanted(&self, rules: usize) -> impl Iterator<Item = usize> {
         (0..rules).filter(|rule| self.wanted_by >> rule & 1 == 1)
     }
@@ -104,7 +107,8 @@ struct PlacedHit {
 }
 
 impl<'a> Pass<'a> {
-    /// Shows every rule all that it wants to see of these targets, which share their objects.
+    /// Runs every rule over the changes that it asks for in these targets. The targets must share
+    /// one object store.
     pub fn over(checks: impl Iterator<Item = GitContext<'a>>) -> Self {
         let mut pass = Self::default();
         let mut policies: Vec<&Policy> = Vec::new();
@@ -156,7 +160,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    /// The rules of a check, by what they look at.
+    /// Registers a check's rules if they are new to the pass, and returns them grouped by scope.
     fn enlist(&mut self, context: &GitContext<'_>) -> Vec<(ChangeScope, RuleSet)> {
         let kind = discriminant(&context.check.kind);
         if self.rules_for(context).next().is_none() {
@@ -183,7 +187,8 @@ impl<'a> Pass<'a> {
         (self.rules.iter().enumerate()).filter(move |(_, rule)| rule.kind == kind)
     }
 
-    /// Adds to `to_compare` the commits that no earlier target holds.
+    /// Finds the change sets that make up a scope of a target. Commits that no earlier target
+    /// contains are added to `to_compare`.
     fn route_of(
         &mut self,
         target: &'a Target,
@@ -241,7 +246,8 @@ impl<'a> Pass<'a> {
     fn pick(&mut self, store: &Store, commits: &[ObjectId]) {
         let rules = Vec::from_iter(self.rules.iter().map(|rule| rule.row.picks_commit));
         let picks = store.map(commits, 256, |store, commit| {
-            // It has no message, author or signature yet.
+            // A commit that exists only in memory has no real message, author or signature to
+            // check.
             if store.is_in_memory(*commit) {
                 return Vec::new();
             }
@@ -275,7 +281,8 @@ impl<'a> Pass<'a> {
 }
 
 impl<'a> GitContext<'a> {
-    /// The changes in a scope that one of the check's rules has named.
+    /// Returns the target's changes in a scope. One of the check's rules must have asked for that
+    /// scope.
     pub fn changes(&self, scope: ChangeScope) -> git::Result<Changed<'a>> {
         let key = (ptr::from_ref(self.target), scope.of(self.target));
         let route = self
@@ -290,7 +297,8 @@ impl<'a> GitContext<'a> {
         Changed::new(&self.pass.sets, &self.pass.tracks, route)
     }
 
-    /// The hits of another rule, or `None` if that rule has not seen all of these changes.
+    /// Returns the hits of the rule `R`, or `None` if that rule has not inspected all of these
+    /// changes.
     pub fn hits_of<R: ChangeRule>(&self, changes: Changed<'a>) -> Option<Hits<'a, R::Hit>> {
         let mut rules = self.pass.rules.iter();
         let rule = rules.position(|rule| (rule.row.id)() == TypeId::of::<R>())?;
@@ -298,7 +306,8 @@ impl<'a> GitContext<'a> {
     }
 }
 
-/// Has each of the check's rules about changes report. One that fails does not stop the others.
+/// Asks each of the check's change rules to report its findings. An error in one rule does not stop
+/// the others.
 pub fn report(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     for (number, enlisted) in context.pass.rules_for(context) {
         if let Err(error) = enlisted.rule.borrow_mut().report(number, context, answer) {

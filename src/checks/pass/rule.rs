@@ -1,4 +1,5 @@
-//! What a rule about paths or contents is. One file and one row of a check's `CHANGE_RULES` add one.
+//! The interface for rules about the paths or contents of files. To add a rule, implement
+//! `ChangeRule` in a new file and add a row to a check's `CHANGE_RULES`.
 
 use std::any::{Any, TypeId};
 
@@ -7,25 +8,28 @@ use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, ObjectId, Store};
 use crate::revision::Target;
 
-/// One value serves a whole run, so it can keep what one ref's report found out for the next.
+/// A rule about changed files. One instance serves the whole run, so it can cache what it learns
+/// while reporting on one ref for use on the next.
 pub trait ChangeRule: Default + 'static {
-    /// What `inspect` tells `report`. It is kept to the end of the run, so it holds no content.
+    /// What `inspect` passes to `report`. Hits are kept until the run ends, so they must not
+    /// contain a file's content.
     type Hit: Send + Sync + 'static;
 
     fn scope(_: &GitContext<'_>) -> ChangeScope {
         ChangeScope::Range
     }
 
-    /// Sees each change once, on any thread, for all the refs that hold it. Where their policies
-    /// differ, it answers for the strictest.
+    /// Inspects one change. It is called once, on any thread, for all the refs that contain the
+    /// change. If their policies differ, it must return a hit when the strictest would need one.
     fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>>;
 
-    /// Sees each commit once. Those that it picks are among [`Hits::commits`].
+    /// Inspects each commit once. The commits for which this returns true appear in
+    /// [`Hits::commits`].
     fn picks_commit(_: &Store, _: ObjectId) -> git::Result<bool> {
         Ok(false)
     }
 
-    /// Runs for each ref, also for one with no hits.
+    /// Turns the hits into findings. It is called for each ref, even one with no hits.
     fn report(
         &mut self,
         context: &GitContext<'_>,
@@ -34,11 +38,12 @@ pub trait ChangeRule: Default + 'static {
     ) -> git::Result<()>;
 }
 
-/// What a rule looks at.
+/// Which changes a rule inspects.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum ChangeScope {
     Nothing,
-    /// Every change of every commit that is charged to the target; with no range, its tree.
+    /// Every change in every commit of the target's range. If the target has no range, every file
+    /// of its tree.
     Range,
     /// Every change of every commit that a push sends.
     Sent,
@@ -75,7 +80,7 @@ pub const fn row<R: ChangeRule>() -> Row {
     }
 }
 
-/// A rule, whatever the type of its hits.
+/// A `ChangeRule` with the type of its hits erased, so that different rules fit in one list.
 pub(super) trait AnyRule {
     fn scope(&self, context: &GitContext<'_>) -> ChangeScope;
 

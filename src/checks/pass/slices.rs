@@ -1,4 +1,5 @@
-//! Takes a whole history a slice at a time, and keeps only the changes that some rule hit.
+//! Inspects a whole history one slice at a time. To limit memory, only the changes that some rule
+//! hit are kept.
 
 use std::borrow::Cow;
 
@@ -8,7 +9,7 @@ use crate::git::{ObjectId, Repo};
 use crate::support::progress::Progress;
 
 const COMMITS_AT_ONCE: usize = 1024;
-/// A slice ends once it holds this many changes, which take some 10 MiB.
+/// A slice ends once it contains this many changes, which take about 10 MiB.
 const CHANGES_IN_A_SLICE: usize = 50_000;
 
 impl Pass<'_> {
@@ -23,7 +24,8 @@ impl Pass<'_> {
         let is_whole_tree = |set: &usize| !self.sets[*set].list().is_empty();
         let mut slice = Vec::from_iter((0..self.sets.len()).filter(is_whole_tree));
         let mut changes = 0;
-        // Packs store old objects as deltas of newer ones, so newest first decodes the least.
+        // Packs store old objects as deltas of newer ones, so going from newest to oldest needs the
+        // least decoding.
         let mut batches = commits.rchunks(COMMITS_AT_ONCE);
         loop {
             let batch = batches.next().unwrap_or_default();

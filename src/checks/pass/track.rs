@@ -1,5 +1,5 @@
-//! Change sets in the order of history. Refs with a common history share a track, and each follows
-//! it as far as its own range goes.
+//! A track is a list of change sets in the order of history. Refs with a common history share a
+//! track, and each ref uses as much of it as its own range covers.
 
 use std::cell::OnceCell;
 
@@ -8,25 +8,27 @@ use crate::git::{Change, Store};
 
 #[derive(Default)]
 pub(super) struct Track {
-    /// The numbers of the sets, oldest first. A position is an index into this list.
+    /// The indexes of the change sets, oldest first. In this module, a position is an index into
+    /// this list.
     pub sets: Vec<usize>,
-    /// For each group of rules, how many of the sets are already marked as wanted by it.
+    /// For each group of rules, how many of the sets are already marked for those rules to inspect.
     wanted: Vec<(RuleSet, usize)>,
     summary: OnceCell<Summary>,
-    /// Each change's position and its index in that set, sorted by path and then by position.
+    /// For each change, the position of its set and its index in that set, sorted by path and then
+    /// by position.
     by_path: OnceCell<Vec<(usize, usize)>>,
-    /// For each position, the bytes of the changed blobs up to and including it.
+    /// For each position, the total size of the changed blobs up to and including that set.
     bytes: OnceCell<Vec<u64>>,
 }
 
-/// The first `len` sets of a track. A target's changes are a few of these in a row.
+/// The first `len` sets of a track. A target's changes are a short sequence of stretches.
 #[derive(Clone, Copy)]
 pub(super) struct Stretch {
     pub track: usize,
     pub len: usize,
 }
 
-/// The positions at which something is to be seen, so that no ref has to look at every set.
+/// The positions of the sets that have errors or hits, so that no ref has to scan every set.
 #[derive(Default)]
 pub(super) struct Summary {
     pub first_unreadable: Option<usize>,
@@ -37,7 +39,7 @@ pub(super) struct Summary {
 }
 
 impl Track {
-    /// Has `rules` look at the first `len` sets.
+    /// Marks the first `len` sets to be inspected by `rules`.
     pub fn show_to(&mut self, rules: RuleSet, len: usize, all: &mut [ChangeSet<'_>]) {
         let known = self.wanted.iter().position(|(known, _)| *known == rules);
         let group = known.unwrap_or_else(|| {
@@ -78,7 +80,7 @@ impl Track {
         })
     }
 
-    /// Those of the first `len` sets in which a rule has a hit or has picked the commit.
+    /// Returns those of the first `len` sets in which a rule has a hit or has picked the commit.
     pub fn hit_by<'a>(
         &'a self,
         rule: usize,
@@ -113,8 +115,8 @@ impl Track {
         places[first_from(0)..first_from(len)].iter().map(change)
     }
 
-    /// The bytes of the blobs in the first `len` sets, with repeats. A blob that cannot be read
-    /// counts as the largest number.
+    /// Returns the total size of the blobs in the first `len` sets, counting a repeated blob each
+    /// time. A blob that cannot be read counts as `u64::MAX`.
     pub fn bytes(&self, len: usize, all: &[ChangeSet<'_>], store: &Store) -> u64 {
         let sums = self.bytes.get_or_init(|| {
             let blobs_in = |set: &usize| all[*set].list().iter().filter(|one| one.kind.is_blob());

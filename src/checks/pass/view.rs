@@ -1,4 +1,4 @@
-//! One target's share of the pass.
+//! Gives a rule the changes and hits that belong to one target, out of those of the whole pass.
 
 use std::marker::PhantomData;
 
@@ -6,7 +6,7 @@ use super::ChangeSet;
 use super::track::{Stretch, Summary, Track};
 use crate::git::{self, Change, ObjectId, Store};
 
-/// Changes, oldest first.
+/// One target's changes, oldest first.
 #[derive(Clone, Copy)]
 pub struct Changed<'a> {
     all: &'a [ChangeSet<'a>],
@@ -15,7 +15,8 @@ pub struct Changed<'a> {
 }
 
 impl<'a> Changed<'a> {
-    /// A commit that could not be compared fails only the refs that hold it.
+    /// Fails if one of this target's commits could not be compared with its parents. Targets that
+    /// do not contain that commit are not affected.
     pub(super) fn new(
         all: &'a [ChangeSet<'a>],
         tracks: &'a [Track],
@@ -29,7 +30,7 @@ impl<'a> Changed<'a> {
         }
     }
 
-    /// Each track, with the number of its sets that belong to this target.
+    /// Returns each track, with how many of its change sets belong to this target.
     fn stretches(self) -> impl DoubleEndedIterator<Item = (&'a Track, usize)> {
         (self.route.iter()).map(|stretch| (&self.tracks[stretch.track], stretch.len))
     }
@@ -50,19 +51,21 @@ impl<'a> Changed<'a> {
         self.first_set(|summary| summary.first_abridged).is_some()
     }
 
-    /// An object that an audit went on without, because a partial clone lacks it.
+    /// Returns an object that an audit skipped because a partial clone lacks it.
     pub(super) fn not_fetched(self) -> Option<ObjectId> {
         self.first_set(|summary| summary.first_not_fetched)?
             .not_fetched
     }
 
-    /// An upper bound for the bytes of the changed blobs, which is cheap for each further ref.
+    /// Returns an upper bound on the total size of the changed blobs. The sums are cached, so
+    /// asking for another ref is cheap.
     pub fn bytes_at_most(self, store: &Store) -> u64 {
         let sums = (self.stretches()).map(|(track, len)| track.bytes(len, self.all, store));
         sums.fold(0, u64::saturating_add)
     }
 
-    /// The changes at one path. The first call sorts them all: ask only to confirm an offender.
+    /// Returns the changes to one path. The first call sorts all the changes, so use this only to
+    /// confirm a suspected violation.
     pub fn at(self, path: &[u8]) -> impl DoubleEndedIterator<Item = &'a Change> + use<'a> {
         let found = (self.stretches()).map(|(track, len)| track.at(path, len, self.all));
         Vec::from_iter(found).into_iter().flatten()
@@ -81,9 +84,9 @@ impl<'a> Changed<'a> {
     }
 }
 
-/// The changes at which one rule found something, or failed to read what it needed.
+/// The changes in which one rule found something, or could not read what it needed.
 pub struct Hits<'a, H> {
-    /// All that the rule was shown of this target.
+    /// All of this target's changes that the rule inspected.
     pub among: Changed<'a>,
     rule: usize,
     hit: PhantomData<H>,
@@ -116,7 +119,7 @@ impl<'a, H: 'static> Hits<'a, H> {
         })
     }
 
-    /// The changes of the rule's hits, whichever of the run's refs hold them.
+    /// Returns the changes that the rule hit in any ref of the run, not only in this target.
     pub fn of_all_refs(&self) -> impl Iterator<Item = &'a Change> {
         self.among.all.iter().flat_map(|set| {
             let own = set.hits.iter().filter(|found| found.rule == self.rule);
@@ -124,7 +127,8 @@ impl<'a, H: 'static> Hits<'a, H> {
         })
     }
 
-    /// For a rule that reads nothing, and so cannot fail.
+    /// Returns the changes that the rule hit, ignoring read errors. Use this only in a rule that
+    /// reads nothing, and so cannot fail.
     pub fn changes(&self) -> impl Iterator<Item = &'a Change> + use<'a, H> {
         self.iter().map(|(change, _)| change)
     }
