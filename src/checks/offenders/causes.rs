@@ -1,4 +1,5 @@
-//! One cause, one finding: many files that break one rule under one folder are reported together.
+//! Groups findings by cause. When many files under one folder break the same rule, they are
+//! reported as one finding.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -9,11 +10,11 @@ use crate::model::codes::Code;
 use crate::policy::Exceptions;
 use crate::support::text;
 
-/// Fewer files than this are few enough to be named one by one.
+/// The smallest number of files that are reported as a group. Fewer are reported one by one.
 const MIN_GROUP_FILES: usize = 20;
 const NAMED_FILES: usize = 3;
 
-/// A file, and the finding that it would be alone.
+/// A file that breaks a rule, and the finding to report if it does not become part of a group.
 pub struct Offence<'c> {
     pub change: &'c Change,
     pub draft: Draft,
@@ -24,7 +25,8 @@ impl<'c> Offence<'c> {
         Self { change, draft }
     }
 
-    /// Another commit brings the same offence, so the plan has to replace that commit too.
+    /// Records that another commit introduces the same violation, so that the plan rewrites that
+    /// commit too.
     pub fn also_in(&mut self, context: &GitContext<'_>, change: &Change, action: &Action) {
         self.draft
             .offenders
@@ -34,7 +36,8 @@ impl<'c> Offence<'c> {
 
 /// Changes that share a cause, oldest first. There is at least one.
 pub struct FileGroup<'c> {
-    /// The deepest folder that holds them all, with its slash. Empty for the top.
+    /// The deepest folder that contains all the files, with a trailing slash. It is empty for the
+    /// top of the tree.
     pub folder: &'c [u8],
     pub changes: Vec<&'c Change>,
 }
@@ -50,7 +53,8 @@ impl<'c> FileGroup<'c> {
     }
 }
 
-/// The deepest folder that contains all of these paths, with its slash. Empty for the top.
+/// Returns the deepest folder that contains all of these paths, with a trailing slash. It is empty
+/// for the top of the tree.
 pub fn common_folder<'p>(mut paths: impl Iterator<Item = &'p [u8]>) -> &'p [u8] {
     let mut folder = paths.next().map_or(&[][..], parent);
     for path in paths {
@@ -61,18 +65,18 @@ pub fn common_folder<'p>(mut paths: impl Iterator<Item = &'p [u8]>) -> &'p [u8] 
     folder
 }
 
-/// The folder of a path, with its slash.
+/// Returns the folder of a path, with a trailing slash.
 pub fn parent(path: &[u8]) -> &[u8] {
     &path[..path.rfind_byte(b'/').map_or(0, |at| at + 1)]
 }
 
-/// The folders above a path, each with its slash, from the outermost.
+/// Returns the folders above a path, outermost first, each with a trailing slash.
 pub fn folders_above(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     path.find_iter("/").map(|at| &path[..=at])
 }
 
 impl GitContext<'_> {
-    /// Tells whether an exception covers a code at a path today.
+    /// Returns a function that tells whether an unexpired exception covers a code at a path.
     pub(in crate::checks) fn excepted(&self) -> impl Fn(Code, &[u8]) -> bool {
         let (exceptions, now) = (Exceptions::new(&self.policy.exceptions), self.request.now);
         move |code, path| {
@@ -81,8 +85,9 @@ impl GitContext<'_> {
         }
     }
 
-    /// Places and adds one rule's findings. `what` ends a sentence about several files. Where
-    /// `step` gives none for a group, the first file's stands for all.
+    /// Adds one rule's findings to `answer` with their paths and commits, merging large groups into
+    /// one finding each. `what` ends the message for a group, as in "are forbidden". If `step`
+    /// returns `None` for a group, the first file's step is used.
     pub(in crate::checks) fn add_by_cause(
         &self,
         answer: &mut Answer,
@@ -130,7 +135,8 @@ impl GitContext<'_> {
                 draft = for_group(draft, &group, what);
                 draft.next = step(&group)?.unwrap_or(draft.next);
                 draft = largest.into_iter().fold(draft, Draft::amount);
-                // A pattern can match a folder and yet not these files in it.
+                // An exception's pattern can match the folder without matching these files. Moving
+                // the finding to the folder would then wrongly excuse it.
                 let folder = group.folder.strip_suffix(b"/");
                 if let Some(folder) = folder.filter(|folder| !is_excepted(draft.code, folder)) {
                     draft = draft.path(folder).line(None);

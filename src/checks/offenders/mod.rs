@@ -1,5 +1,5 @@
-//! What rules about files ask of a file that breaks them. No folder is read twice, however many
-//! files do.
+//! Helpers for rules that have found an offending file: looking it up in the target's trees,
+//! grouping findings, and advising a fix. Folder listings are cached, so none is read twice.
 
 mod causes;
 mod pathspecs;
@@ -15,7 +15,8 @@ use super::{Answer, Draft};
 use crate::checks::subjects::TargetTrees;
 use crate::git::{self, Change, EntryKind, Node, ObjectId, Snapshot};
 
-/// Finding the commit behind a file of a whole tree walks history, so only the first few get one.
+/// When a whole tree is checked, finding the commit that introduced a file needs a walk through
+/// history. So only this many findings name a commit.
 const MAX_TRACED_FILES: usize = 20;
 
 impl<'a> TargetTrees<'a> {
@@ -46,14 +47,15 @@ impl<'a> TargetTrees<'a> {
         Ok(false)
     }
 
-    /// The file that the tip holds at this path.
+    /// Returns the blob that the tip has at this path.
     pub(super) fn at_tip(&self, path: &[u8]) -> git::Result<Option<ObjectId>> {
         Ok(self
             .versions_in(self.target.tree()?.as_slice(), path)?
             .pop())
     }
 
-    /// The file as the tip has it, under the tip's attributes; or the change itself if it is not there.
+    /// Returns this version of the file as it is in the tip, so that the tip's attributes apply to
+    /// it. If the tip does not contain it, returns the change itself.
     pub(super) fn with_tips_attributes(&self, change: &Change) -> git::Result<Change> {
         let mut file = None;
         if let (false, Some(tree)) = (self.is_tip(change), self.target.tree()?)
@@ -64,18 +66,18 @@ impl<'a> TargetTrees<'a> {
         Ok(file.unwrap_or_else(|| change.clone()))
     }
 
-    /// Whether a change is part of the tip by its very origin.
+    /// Whether the change comes from the tip's commit or tree, so that no lookup is needed.
     fn is_tip(&self, change: &Change) -> bool {
         change.commit.is_none() || change.commit == self.target.commit()
     }
 
-    /// Whether the tip holds this very version.
+    /// Whether the tip contains exactly this version of the file.
     pub(super) fn is_at_tip(&self, change: &Change) -> git::Result<bool> {
         Ok(self.target.tree()?.is_some()
             && (self.is_tip(change) || self.at_tip(&change.path)? == Some(change.id)))
     }
 
-    /// Of the changes that add a path which the tip still holds, the first for each path.
+    /// Returns the first change that adds each path, for the paths that the tip still contains.
     pub(super) fn still_added<'c>(
         &self,
         changes: impl Iterator<Item = &'c Change>,
@@ -90,8 +92,8 @@ impl<'a> TargetTrees<'a> {
         Ok(kept)
     }
 
-    /// Whether the change only reuses a blob that the destination or the base already holds.
-    /// If that cannot be told, the blob counts as new.
+    /// Whether the change only reuses a blob that the destination or the base already has. If that
+    /// cannot be determined, the blob counts as new.
     pub(super) fn is_reused(&self, change: &Change) -> bool {
         change.commit.is_some()
             && (self.target.known_blobs()).is_ok_and(|known| known.contains(&change.id))
@@ -118,7 +120,7 @@ impl<'a> TargetTrees<'a> {
         Ok(versions)
     }
 
-    /// Puts a finding at a changed file, and says which commit brought it.
+    /// Sets a finding's path and commit from a change, and adds a sentence that names the commit.
     pub(super) fn place(
         &self,
         draft: Draft,

@@ -1,4 +1,4 @@
-//! The fewest words by which git finds some files of a tree, and no other file.
+//! Finds a short list of pathspecs that match the given files of a tree, and no other file.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -6,10 +6,11 @@ use super::causes::{common_folder, folders_above};
 use crate::git::{self, BString, ByteSlice, EntryKind, ObjectId, Store};
 use crate::support::text::{pathspec, shell_bytes};
 
-/// A reader sees best what a command does when it names each file.
+/// Up to this many files are named individually, which makes a command easiest to understand.
 const MAX_NAMED_ONE_BY_ONE: usize = 4;
 
-/// Shell words, to stand after `--`. They match none of the tree's other files, and none of `spared`.
+/// Returns shell-quoted pathspecs for `paths`, to put after `--`. They match no other file of the
+/// tree, and no path in `spared`.
 pub fn pathspecs(
     store: &Store,
     tree: ObjectId,
@@ -56,7 +57,7 @@ fn files_under(store: &Store, tree: ObjectId, folder: &[u8]) -> git::Result<Vec<
         .collect())
 }
 
-/// From the last dot of a file's name.
+/// Returns the end of a file's name, starting at its last dot.
 fn extension(path: &[u8]) -> Option<&[u8]> {
     let extension = &path[path.rfind_byte(b'.')?..];
     (!extension.contains(&b'/')).then_some(extension)

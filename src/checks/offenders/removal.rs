@@ -1,8 +1,8 @@
 //! What has to happen to a file that breaks a rule.
 //!
-//! A rule says two things. Its [`Offender`]s feed the one plan that `advice` makes when findings
-//! block. Its next step is for a finding that only warns: the push then goes through, so that step
-//! never rewrites a commit.
+//! A rule gives two kinds of advice. If its finding blocks, its [`Offender`]s go into the single
+//! plan of commands that `advice` builds. If the finding only warns, its next step is shown
+//! instead. The push then goes through, so that step never rewrites a commit.
 
 use super::{FileGroup, pathspecs};
 use crate::checks::subjects::Fixes;
@@ -17,11 +17,13 @@ pub struct Offender {
     pub change: Change,
     /// What to do if the tip still contains this version.
     pub action: Action,
-    /// The commit that brought this version has to be replaced, because it would enter history.
+    /// Whether the commit that introduced this version has to be rewritten, to keep the version out
+    /// of history.
     pub taints_commit: bool,
 }
 
-/// Where several rules object to one file, the action that comes first here makes the others moot.
+/// How to fix a file. When several rules report one file, the variant that is listed first here
+/// makes the others unnecessary.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Action {
     /// Stop tracking the path, whatever it contains by now.
@@ -79,7 +81,8 @@ impl Fixes<'_> {
         draft
     }
 
-    /// `None` in an audit, which reports what others have long had, and for uncommitted work.
+    /// Builds the offender for a change. Returns `None` for uncommitted work, and in an audit,
+    /// which reports history that others already have.
     pub(super) fn offender(
         &self,
         change: &Change,
@@ -125,7 +128,7 @@ impl Fixes<'_> {
         }
     }
 
-    /// A finding about a file that only has to leave the tip.
+    /// Builds a finding about a file that must be removed from the tip, but may stay in history.
     pub(in crate::checks) fn untracking(
         &self,
         code: Code,
@@ -156,7 +159,7 @@ impl Fixes<'_> {
         Ok(self.untrack_in_new_commit("them", "files", &format!("-q -r -- {paths}")))
     }
 
-    /// The shell words by which git finds those files of a group that the tip contains.
+    /// Returns shell-quoted pathspecs for those files of a group that the tip contains.
     pub(in crate::checks) fn pathspecs(&self, group: &FileGroup<'_>) -> git::Result<String> {
         let Some(tree) = self.target.tree()? else {
             return Ok(String::new());
@@ -173,7 +176,7 @@ impl Fixes<'_> {
     fn untrack_in_new_commit(&self, it: &str, what: &str, arguments: &str) -> Step {
         let words = format!("remove {it} in a new commit, which leaves {it} readable in history: ");
         let untrack = Step::default().git_at_top(format!("rm --cached {arguments}"));
-        // A commit would also take in whatever else is staged, so the reader has to make it.
+        // `git commit` would include whatever else is staged, so the commit is left to the user.
         if self.has_staged_changes() {
             let step = self.workplace().step(&words, untrack);
             return step.then("; then commit that, minding your other staged changes");
@@ -182,7 +185,8 @@ impl Fixes<'_> {
         self.workplace().step(&words, commands)
     }
 
-    /// An index that cannot be read counts as having some, which gives the more careful step.
+    /// Whether anything is staged. An index that cannot be read counts as having staged changes,
+    /// because that leads to the more careful advice.
     pub(in crate::checks) fn has_staged_changes(&self) -> bool {
         *self.known.has_staged_changes.get_or_init(|| {
             let staged = |repo: &git::Repo| {
