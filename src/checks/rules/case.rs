@@ -1,4 +1,5 @@
-//! Paths that differ only in case or in Unicode normalisation, which macOS cannot hold side by side.
+//! Reports paths that differ only in case or in Unicode normalisation, which cannot both exist on
+//! macOS. This module calls such paths twins.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,10 +12,10 @@ use crate::git::{self, BString, ByteSlice, Change, ObjectId, Snapshot, Store};
 use crate::model::codes::Code;
 use crate::support::text::shell_bytes;
 
-/// The names in one folder that collide, each with one of its twins.
+/// Maps each colliding name in a folder to one of the names that it collides with.
 type Twins = HashMap<BString, BString>;
 
-/// A path, or a folder above it, that a change adds beside its twin.
+/// A path that a change adds, or a folder above it, which collides with another path.
 struct Collision<'a> {
     change: &'a Change,
     path: &'a [u8],
@@ -23,14 +24,15 @@ struct Collision<'a> {
 
 #[derive(Default)]
 pub struct CaseCollisions {
-    /// Folders that hold no new twins. The refs of one push share most of theirs.
+    /// Folders that are known to contain no new collisions. The refs of one push have most of their
+    /// folders in common.
     cleared: HashSet<(ObjectId, Vec<ObjectId>)>,
-    /// Whether any two of all the paths that the run adds are twins.
+    /// Whether any two of the paths that the run adds, across all refs, collide.
     adds_twins: Option<bool>,
 }
 
 impl CaseCollisions {
-    /// Spares nearly every ref the search through its own additions.
+    /// A quick test that lets nearly every ref skip the search through its own additions.
     fn may_collide(
         &mut self,
         store: &Store,
@@ -45,7 +47,7 @@ impl CaseCollisions {
             });
             has_twins(&Vec::from_iter(HashSet::<&[u8]>::from_iter(paths)))
         };
-        // A range that starts from nothing has added both twins itself.
+        // If the range starts from nothing, it must have added both of the colliding paths itself.
         let is_all_added = starts.is_empty() && !hits.among.is_abridged();
         if hits.iter().next().is_none()
             || is_all_added && !*self.adds_twins.get_or_insert_with(adds_twins)
@@ -59,7 +61,8 @@ impl CaseCollisions {
 impl ChangeRule for CaseCollisions {
     type Hit = ();
 
-    /// Two sides of a merge can each add one twin, so only the tip can tell.
+    /// Every added file is a hit. The two sides of a merge can each add one of the colliding paths,
+    /// so a collision can only be seen in the tip's tree.
     fn inspect(file: &File<'_>) -> git::Result<Option<()>> {
         Ok(file.change.previous.is_none().then_some(()))
     }
@@ -110,7 +113,7 @@ impl ChangeRule for CaseCollisions {
     }
 }
 
-/// With every accent set apart from its letter.
+/// Returns the name in Unicode normal form D, which separates accents from their letters.
 fn decomposed(name: &[u8]) -> Vec<u8> {
     match name.to_str() {
         Ok(text) if !text.is_ascii() => text.nfd().collect::<String>().into_bytes(),
@@ -118,7 +121,7 @@ fn decomposed(name: &[u8]) -> Vec<u8> {
     }
 }
 
-/// What twins have in common.
+/// Returns the lowercase, decomposed form of a name. Names collide if this is the same for both.
 fn fold(name: &[u8]) -> Vec<u8> {
     if name.is_ascii() {
         name.to_ascii_lowercase()
@@ -134,7 +137,8 @@ fn has_twins(names: &[&[u8]]) -> bool {
         || (names.iter()).any(|name| folded.contains(*name) && is_folded(name))
 }
 
-/// One for each set of twins in `tree` that the additions have a part in.
+/// Returns one collision for each set of colliding names in `tree` that involves one of the
+/// additions.
 fn collisions<'a>(
     context: &GitContext<'_>,
     tree: ObjectId,
@@ -175,7 +179,8 @@ fn twins_in(tree: &Snapshot<'_>, folder: &[u8]) -> git::Result<Twins> {
 }
 
 impl Collision<'_> {
-    /// A collision that was there before the change is not charged to it.
+    /// Whether one of these trees already has both paths. A collision that existed before the
+    /// change is not reported.
     fn is_in_any(&self, context: &GitContext<'_>, trees: &[ObjectId]) -> git::Result<bool> {
         for tree in trees.iter().map(|tree| context.trees().snapshot(*tree)) {
             if tree.get(self.path)?.is_some() && tree.get(&self.twin)?.is_some() {

@@ -33,7 +33,8 @@ impl ChangeRule for Forbidden {
     ) -> git::Result<()> {
         let mut offences = Vec::new();
         for change in context.trees().still_added(hits.changes())? {
-            // The other rule has the better step.
+            // Leave this file to `ForbiddenInHistory`, whose advice also removes it from the
+            // commits.
             if breach_of_history(context.policy, change).is_some()
                 && context
                     .changes(ChangeScope::Range)?
@@ -101,7 +102,7 @@ impl ChangeRule for ForbiddenInHistory {
     }
 }
 
-/// What is wrong with a new path, as the rest of a sentence about it.
+/// Says why a new path is forbidden, as text that follows the path in a message.
 pub fn breach(policy: &Policy, change: &Change) -> Option<String> {
     let path = change.previous.is_none().then_some(&change.path)?;
     let (pattern, list) = policy.budget.forbidding(path, !change.kind.is_blob())?;
@@ -109,7 +110,8 @@ pub fn breach(policy: &Policy, change: &Change) -> Option<String> {
     Some(format!("matches the forbidden `{pattern}` ({source})"))
 }
 
-/// A new version counts too, since it is new content in history.
+/// Says why a path is forbidden in every commit. Unlike in `breach`, an edit to an existing file
+/// counts too, because it adds new content to history.
 fn breach_of_history(policy: &Policy, change: &Change) -> Option<String> {
     let (pattern, list) =
         (policy.budget).forbidding_in_history(&change.path, !change.kind.is_blob())?;

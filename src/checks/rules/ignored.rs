@@ -1,4 +1,5 @@
-//! The rule for new files that the project's own ignore rules exclude, and for litter.
+//! Reports new files that the project's own ignore rules exclude, and litter such as `.DS_Store` or
+//! editor backups.
 
 use std::cell::RefCell;
 
@@ -9,7 +10,7 @@ use crate::git::{self, Ignores, ObjectId, Store};
 use crate::model::codes::Code;
 
 thread_local! {
-    /// It is keyed by the ids of trees and blobs, so it cannot go stale.
+    /// This cache is keyed by the ids of trees and blobs, so it cannot go stale.
     static IGNORES: RefCell<Ignores> = RefCell::default();
 }
 
@@ -47,7 +48,8 @@ impl ChangeRule for Ignored {
             if is_forbidden || !change.id.is_empty_blob() && context.trees().is_reused(change) {
                 continue;
             }
-            // A later commit may have corrected the rule.
+            // Check again against the tip, because a later commit may have corrected the ignore
+            // rule.
             if let Some(fault) = fault(context.target.repo.store(), tip, &change.path)? {
                 let message = format!("{} {fault}", change.path);
                 let draft = context
@@ -62,7 +64,7 @@ impl ChangeRule for Ignored {
     }
 }
 
-/// What is wrong with a path, as the rest of a sentence about it.
+/// Says what is wrong with a path, as text that follows the path in a message.
 fn fault(store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<Option<String>> {
     let name = &path[parent(path).len()..];
     if keeps_a_folder(name) {
@@ -72,13 +74,14 @@ fn fault(store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<Option<Strin
         return Ok(Some(format!("is litter that {maker} left behind")));
     }
     match IGNORES.with_borrow_mut(|ignores| ignores.excluding(store, tree, path)) {
-        // A partial clone can lack the rules, and this warning is not worth stopping a push for.
+        // A partial clone can lack the ignore files. This rule only warns, so that is no reason to
+        // stop a push.
         Err(git::Error::NotFetched(_)) => Ok(None),
         rule => Ok(rule?.map(|rule| format!("was committed although {rule} ignores it"))),
     }
 }
 
-/// Such a file is added by force to keep an ignored folder in the tree.
+/// Whether this is a placeholder, which people add by force to keep an ignored folder in the tree.
 pub fn keeps_a_folder(name: &[u8]) -> bool {
     matches!(
         name,

@@ -1,4 +1,5 @@
-//! The rule that a path which `.gitattributes` gives to Git LFS holds a pointer.
+//! Reports files that `.gitattributes` assigns to Git LFS, but that were committed as content
+//! instead of as a pointer.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -13,7 +14,7 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::{self, pathspec};
 
-/// Sets up the filter and leaves the hooks alone.
+/// The git command that sets up the LFS filter without changing the repository's hooks.
 pub const INSTALL: &str = "lfs install --skip-repo";
 const FILTER: &str = "filter";
 
@@ -62,7 +63,8 @@ impl ChangeRule for Lfs {
             let Some(size) = hit.raw.clone() else {
                 continue;
             };
-            // A moved file brings no content, so it matters only where it stays under a rule new to it.
+            // A moved file adds no content. It is reported only if it is still at the tip, and was
+            // not under an LFS rule before.
             let is_moved = context.trees().is_reused(change);
             if is_moved
                 && (!context.trees().is_at_tip(change)? || earlier()?.blobs.contains(&change.id))
@@ -137,8 +139,8 @@ pub fn is_covered(file: &File<'_>) -> git::Result<bool> {
             .is_some_and(|filter| filter == "lfs"))
 }
 
-/// The size of a file that should be a pointer and is not. The inner error is for one that should
-/// be and cannot be read, which matters only if the change is charged with it.
+/// Returns the size of a file that should be an LFS pointer but is not. The inner error means that
+/// such a file could not be read, which matters only if the caller would report the file.
 pub fn raw_size(file: &File<'_>) -> git::Result<Option<git::Result<u64>>> {
     if !is_covered(file)? {
         return Ok(None);
@@ -152,7 +154,7 @@ pub fn raw_size(file: &File<'_>) -> git::Result<Option<git::Result<u64>>> {
     })
 }
 
-/// Whether this is a `.gitattributes` where filters are in use.
+/// Whether this is a `.gitattributes` file, and it or one above it mentions the `filter` attribute.
 fn sets_filters(file: &File<'_>) -> git::Result<bool> {
     Ok(file.change.is_attributes() && file.may_have_attribute(FILTER)?)
 }
@@ -173,7 +175,7 @@ fn drops_rules(context: &GitContext<'_>) -> git::Result<bool> {
     Ok(false)
 }
 
-/// What was under a rule before the range.
+/// The files that were under an LFS rule before the range.
 #[derive(Default)]
 struct Covered {
     files: HashSet<(BString, ObjectId)>,
@@ -181,7 +183,7 @@ struct Covered {
 }
 
 impl Covered {
-    /// This reads whole trees: ask only to confirm an offender.
+    /// This reads whole trees, so call it only to confirm a suspected violation.
     fn before_range(context: &GitContext<'_>) -> git::Result<Self> {
         let target = context.target;
         let mut trees = target.starting_trees()?;
@@ -229,7 +231,8 @@ fn newly_covered(context: &GitContext<'_>, file: &Change, size: &str) -> Draft {
     .at_most(Effect::Warn)
 }
 
-/// `path` finds `file`, and any that share its step.
+/// Returns the step that converts files to Git LFS. `path` is the shell-quoted pathspecs for `file`
+/// and for any other files that share the step.
 fn in_new_commit(context: &GitContext<'_>, file: &Change, path: &str) -> Step {
     if context.is_pending(file) {
         return Step::say("stage it again through Git LFS: ")

@@ -1,4 +1,4 @@
-//! The rule that the remote has the Git LFS object of every file in a release.
+//! Checks that the remote has the Git LFS object of every file in a release.
 
 use super::lfs::is_covered;
 use super::lfs_stray::pointer_in;

@@ -1,4 +1,5 @@
-//! Git LFS pointers that no rule covers, so that a checkout gets the pointer and not the file.
+//! Reports Git LFS pointers that no LFS rule covers. A checkout gets the pointer instead of the
+//! file.
 
 use std::collections::HashSet;
 
@@ -10,7 +11,7 @@ use crate::git::{self, Change, LfsPointer};
 use crate::model::codes::Code;
 use crate::support::text::shell_bytes;
 
-/// The pointer that a file is. Text that merely quotes one is none.
+/// Parses a file as a Git LFS pointer. Text that only quotes a pointer gives `None`.
 pub fn pointer_in(file: &File<'_>) -> git::Result<Option<LfsPointer>> {
     if !file.change.kind.is_regular_file() {
         return Ok(None);
@@ -22,12 +23,13 @@ pub fn pointer_in(file: &File<'_>) -> git::Result<Option<LfsPointer>> {
     Ok(pointer.filter(|pointer| is_digest(&pointer.sha256)))
 }
 
-/// The rule for sizes reports a file that cannot be read.
+/// Whether a file is a pointer that no LFS rule covers. A file that cannot be read gives false
+/// here, because the rule for sizes reports it.
 pub fn is_stray(file: &File<'_>) -> git::Result<bool> {
     Ok(matches!(pointer_in(file), Ok(Some(_))) && !is_covered(file)?)
 }
 
-/// Reports those that are still stray at the tip.
+/// Reports those of the stray pointers that are still at the tip, and still not covered there.
 pub fn report(
     context: &GitContext<'_>,
     strays: Vec<&Change>,
@@ -64,7 +66,7 @@ pub fn report(
 }
 
 fn tracking(context: &GitContext<'_>, files: &[&Change]) -> Step {
-    // Without a slash, a name would be matched in every folder.
+    // A pattern without a slash would match the name in every folder.
     let anchored = |file: &&Change| {
         if file.path.contains(&b'/') {
             shell_bytes(&file.path)

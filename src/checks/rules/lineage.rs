@@ -1,4 +1,5 @@
-//! Follows an oversized file back to what it was before the work began, through any move.
+//! Finds the size that an oversized file had before the work began, even if it has been moved
+//! since.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,7 +14,8 @@ pub struct Lineage<'a> {
     left_behind: Vec<ObjectId>,
     changes: Changed<'a>,
     sources: Option<(Vec<ObjectId>, RenameSources)>,
-    /// A source has one heir at the tip, and one in each commit that is gone from there.
+    /// The sources that are already matched to a moved file. Each source can match one file at the
+    /// tip, and one file per commit among the files that are no longer at the tip.
     inherited: HashSet<(usize, Option<ObjectId>)>,
     source_of_path: HashMap<BString, ObjectId>,
 }
@@ -21,7 +23,8 @@ pub struct Lineage<'a> {
 impl<'a> Lineage<'a> {
     pub fn new(context: &'a GitContext<'a>, changes: Changed<'a>) -> git::Result<Self> {
         let (target, repo) = (context.target, &context.target.repo);
-        // Measured from the base, a file cannot creep up by less than double in each push.
+        // Measure from the base, so that a file cannot keep growing by a little less than double in
+        // each push.
         let (trees, left_behind) = match (target.base_commit(), target.fork_point()?) {
             (Some(base), Some(fork)) => {
                 let (base, fork) = (repo.history().tree_of(base)?, repo.history().tree_of(fork)?);
@@ -45,7 +48,7 @@ impl<'a> Lineage<'a> {
             .context
             .trees()
             .versions_in(&self.trees, &change.path)?;
-        // It may have been moved here, unchanged, earlier in the range.
+        // The file may have been moved to this path, unchanged, earlier in the range.
         let first = self.changes.at(&change.path).next();
         let moved =
             first.filter(|first| first.previous.is_none() && self.context.trees().is_reused(first));
@@ -58,7 +61,7 @@ impl<'a> Lineage<'a> {
         Ok(sizes.collect::<git::Result<Vec<_>>>()?.into_iter().max())
     }
 
-    /// The file of the base that this one is, moved and edited.
+    /// Finds the file in the base that was moved and edited to become this one.
     fn source_of(&mut self, change: &Change) -> git::Result<Option<ObjectId>> {
         if let Some(source) = self.source_of_path.get(&change.path) {
             return Ok(Some(*source));
@@ -101,13 +104,15 @@ impl<'a> Lineage<'a> {
             gone.extend(only_in(*tree, &[tip])?);
         }
         let budget = &self.context.policy.budget;
-        // A file that cannot be read is no source, so its heir is judged as a new file.
+        // A file that cannot be read is not used as a source, so a file that was moved from it is
+        // checked as a new file.
         gone.retain(|file| {
             let limit = budget.file_limit(&file.path).value.0;
             store.size(file.id).is_ok_and(|size| size > limit)
         });
         if !gone.is_empty() {
-            // What was moved unchanged has its heir already.
+            // A file that was moved unchanged is accounted for, and cannot be the source of
+            // another.
             let added = only_in(tip, &self.left_behind)?;
             let added: IdSet = added.iter().map(|file| file.id).collect();
             let mut paths = HashSet::new();

@@ -1,4 +1,5 @@
-//! Symbolic links that lead somewhere only on their author's machine.
+//! Reports symbolic links that point outside the repository, and so work only on their author's
+//! machine.
 
 use std::collections::HashSet;
 
@@ -9,14 +10,14 @@ use crate::git::{self, BString, ByteSlice, EntryKind};
 use crate::model::codes::Code;
 use crate::support::text::redact_and_shorten;
 
-/// No system makes a link with a longer target.
+/// No operating system creates a link with a longer target.
 const MAX_TARGET_BYTES: u64 = 4096;
 
 #[derive(Default)]
 pub struct Links;
 
 impl ChangeRule for Links {
-    /// Where it points.
+    /// The link's target.
     type Hit = BString;
 
     fn inspect(file: &File<'_>) -> git::Result<Option<BString>> {

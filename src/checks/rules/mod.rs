@@ -1,5 +1,5 @@
-//! One module for each rule about changed files. The `admission` and `budget` checks each list the rules
-//! that they report.
+//! One module for each rule about changed files. The `admission` and `budget` checks each list the
+//! rules that they report.
 
 pub mod case;
 pub mod forbidden;

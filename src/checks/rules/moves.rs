@@ -1,4 +1,4 @@
-//! The rule for a file of the base that is moved, unchanged, to where the limit is lower.
+//! Reports a file from the base that is moved, unchanged, to a path with a lower size limit.
 
 use super::sizes::{Sizes, WHAT};
 use crate::checks::kinds::budget::scans_whole_tree;
@@ -10,7 +10,8 @@ use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text::bytes_over;
 
-/// It adds nothing to history, so it only warns, but a release would stop at it.
+/// The move adds no content to history, so this rule only warns. The file would still block a
+/// release.
 #[derive(Default)]
 pub struct Moves;
 

@@ -1,4 +1,5 @@
-//! Names that Windows cannot hold, so that git refuses the whole checkout there.
+//! Reports file names that Windows does not allow. One such name makes git refuse the whole
+//! checkout there.
 
 use std::collections::HashSet;
 
@@ -29,14 +30,15 @@ impl ChangeRule for UnportableNames {
         let (mut offences, mut seen) = (Vec::new(), HashSet::new());
         let is_excepted = context.excepted();
         for change in context.trees().still_added(hits.changes())? {
-            // A file that has to go anyway needs no better name.
+            // A forbidden file has to be removed anyway, so there is no point in renaming it.
             let budget = &context.policy.budget;
             if budget.forbidding(&change.path, false).is_some()
                 && !is_excepted(Code::ForbiddenPath, &change.path)
             {
                 continue;
             }
-            // A folder is one finding, and an exception for one of its files does not settle it.
+            // A folder with a bad name is reported once. An exception for one of its files must not
+            // hide the finding for the others.
             let is_covered = is_excepted(Code::UnportableName, &change.path);
             for (path, fault) in faults(&change.path) {
                 if !seen.insert((path, is_covered)) || context.trees().was_there_before(path)? {
@@ -60,7 +62,8 @@ impl ChangeRule for UnportableNames {
     }
 }
 
-/// Each beginning of the path that ends in such a name, and what is wrong with it.
+/// Returns each prefix of the path that ends in a name that Windows does not allow, with the
+/// reason.
 fn faults(path: &[u8]) -> impl Iterator<Item = (&[u8], String)> {
     let mut start = 0;
     path.split(|byte| *byte == b'/').filter_map(move |name| {
@@ -97,7 +100,7 @@ fn is_device(stem: &[u8]) -> bool {
         [port @ .., b'1'..=b'9'] | [port @ .., 0xc2, 0xb2 | 0xb3 | 0xb9] => {
             is_among(port, &["com", "lpt"])
         }
-        // Windows allows `lpt0`, but git there does not.
+        // Windows allows `lpt0`, but Git for Windows does not.
         _ => is_among(
             stem,
             &["con", "prn", "aux", "nul", "conin$", "conout$", "lpt0"],

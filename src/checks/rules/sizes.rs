@@ -66,7 +66,9 @@ impl ChangeRule for Sizes {
                 .transpose()?;
             let before = before.flatten().filter(|before| *before > limit.value.0);
             let is_tolerated = before.is_some_and(|before| size / 2 < before);
-            // One blob is stored once, and one warning for a file's many versions is enough.
+            // Warn only once about a file that was already too large, however many versions it has.
+            // Below, a blob that several commits add at one path is also reported once, since it is
+            // stored once.
             if is_tolerated && !warned_of.insert(&change.path) {
                 continue;
             }
@@ -118,9 +120,10 @@ impl ChangeRule for Sizes {
     }
 }
 
-/// A file that is meant for Git LFS is small once it is stored there, so it need not go.
+/// Chooses the fix for an oversized file. A file under an LFS rule need not be removed, because it
+/// becomes a small pointer once it is stored in Git LFS.
 fn action_for(context: &GitContext<'_>, change: &Change) -> git::Result<Action> {
-    // The rule may have come in a later commit than the file.
+    // Use the tip's attributes, because the LFS rule may have been added after the file.
     let at_tip = context.trees().with_tips_attributes(change)?;
     Ok(if super::lfs::is_covered(&context.file(&at_tip))? {
         Action::StoreInLfs

@@ -1,4 +1,5 @@
-//! Links to other repositories' commits, which others must be able to follow.
+//! Reports submodules that others could not check out: those missing from `.gitmodules`, and those
+//! pinned to a commit that was not pushed.
 
 use std::collections::HashSet;
 
@@ -37,7 +38,8 @@ impl ChangeRule for Undeclared {
         };
         let starts = target.starting_trees()?;
         let mut links = Vec::from_iter(hits.changes().cloned());
-        // Taking an entry out of the file strands a link that did not change.
+        // Removing an entry from `.gitmodules` breaks a submodule that did not itself change, so
+        // check all of them when that file changes.
         let list = |tree| repo.store().lookup(tree, gitmodules::FILE_NAME);
         for start in &starts {
             if list(*start)?.is_some() && list(*start)? != list(tip)? {
@@ -141,7 +143,8 @@ impl ChangeRule for Unpushed {
                 .filter(|clone| clone.store().has(link.id));
             let is_doubtful = match &clone {
                 Some(clone) => !clone.submodules().has_seen_published(link.id)?,
-                // It was not made here, so there is nothing that this push forgot.
+                // No local clone of the submodule has the commit, so the user cannot have forgotten
+                // to push it. Only a release checks it anyway.
                 None => target.stage == Stage::Release,
             };
             if !is_doubtful || may_ask && repo.submodules().can_fetch(&submodule, home, link.id) {

@@ -1,4 +1,5 @@
-//! The rule for folders that a tool makes: installed dependencies, environments and caches.
+//! Reports committed folders that a tool generates: installed dependencies, virtual environments
+//! and caches.
 
 mod signs;
 
@@ -13,7 +14,7 @@ use crate::model::vocabulary::Effect;
 use crate::support::text;
 use signs::{DEPENDENCIES, Proof, Sign, is_among_fixtures, sign_in};
 
-/// Nobody writes an imitation with more files than this.
+/// A folder with more files than this is not taken for a hand-written test fixture.
 const MAX_FIXTURE_FILES: usize = 100;
 const MAX_NAMED_FOLDERS: usize = 3;
 const MAX_SIGN_BYTES: u64 = 4096;
@@ -22,7 +23,7 @@ const MAX_SIGN_BYTES: u64 = 4096;
 pub struct Generated;
 
 struct Folder<'a> {
-    /// With its slash.
+    /// The folder's path, with a trailing slash.
     path: &'a [u8],
     what: &'static str,
     changes: Vec<&'a Change>,
@@ -57,7 +58,8 @@ impl ChangeRule for Generated {
     ) -> git::Result<()> {
         let covers = context.excepted();
         let folders = confirmed(context, hits.changes())?;
-        // One run of a tool leaves a folder in every package.
+        // Group the folders by name, because one run of a tool can leave the same folder in every
+        // package.
         let mut namesakes: BTreeMap<_, Vec<&Folder<'_>>> = BTreeMap::new();
         for folder in &folders {
             let key = (
@@ -105,7 +107,9 @@ impl ChangeRule for Generated {
                 context
                     .trees()
                     .place(draft.evidence("paths", all), group.changes[0], answer)?;
-            // An exception counts if it covers all the files, whether or not it names the folder.
+            // An exception applies if it covers all the files, whether or not it matches the
+            // folder. Exceptions are matched against the finding's path, so choose a path that
+            // gives that result.
             let is_excepted = first.is_excepted(&covers);
             let places = first.changes.iter().map(|change| change.path.as_slice());
             let mut places = [first.bare()].into_iter().chain(places);
@@ -116,7 +120,8 @@ impl ChangeRule for Generated {
     }
 }
 
-/// The folders for which this run blocks, each with its slash. Their files need no other finding.
+/// Returns the generated folders that block this run, each with a trailing slash. Other rules need
+/// not report the files inside them.
 pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
     let (policy, scope) = (context.policy, &context.request.scope);
     let is_judged = matches!(context.check.kind, Kind::Budget(_))
@@ -126,7 +131,7 @@ pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
         return HashSet::new();
     }
     let covers = context.excepted();
-    // The rule itself reports what it cannot read.
+    // Read errors can be ignored here, because the `Generated` rule reports them.
     let folders = context.changes(ChangeScope::Range).and_then(|all| {
         match context.hits_of::<Generated>(all) {
             Some(hits) => confirmed(context, hits.changes()),
@@ -139,7 +144,8 @@ pub fn blocked_folders(context: &GitContext<'_>) -> HashSet<Vec<u8>> {
         .collect()
 }
 
-/// The outermost generated folders that these changes give away, and that are new.
+/// Returns the outermost generated folders that these changes reveal, except those that are already
+/// tracked.
 fn confirmed<'a>(
     context: &GitContext<'a>,
     changes: impl Iterator<Item = &'a Change>,
@@ -147,7 +153,7 @@ fn confirmed<'a>(
     let mut signed = BTreeMap::new();
     for (change, sign) in changes.filter_map(|change| Some((change, sign_in(&change.path)?))) {
         let (path, what) = (&change.path[..sign.length], sign.what);
-        // An environment can be tagged as a cache too.
+        // A virtual environment can also be tagged as a cache. In that case, `pyvenv.cfg` decides.
         let is_known = signed.contains_key(path) && !change.path.ends_with(b"pyvenv.cfg");
         if !is_known && is_proven(context, change, sign)? && !is_tracked(context, path)? {
             let changes = Vec::new();
@@ -189,7 +195,8 @@ fn is_proven(context: &GitContext<'_>, change: &Change, sign: Sign) -> git::Resu
         Proof::Holds(_) if !change.kind.is_blob() => Ok(false),
         Proof::Holds(words) => {
             match context.file(change).bytes(MAX_SIGN_BYTES) {
-                // The audit reports what a partial clone lacks, and goes on with the other folders.
+                // An audit reports separately that a partial clone lacks objects, so continue with
+                // the other folders.
                 Err(git::Error::NotFetched(_)) if context.is_audit() => Ok(false),
                 bytes => Ok(bytes?.is_some_and(|bytes| bytes.contains_str(words))),
             }
@@ -206,7 +213,8 @@ fn is_proven(context: &GitContext<'_>, change: &Change, sign: Sign) -> git::Resu
     }
 }
 
-/// Whether the base has more there than a file that keeps an empty folder.
+/// Whether the base already tracks something in this folder, other than a placeholder such as
+/// `.gitkeep`.
 fn is_tracked(context: &GitContext<'_>, folder: &[u8]) -> git::Result<bool> {
     let target = context.target;
     let mut trees = target.starting_trees()?;

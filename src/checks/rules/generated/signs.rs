@@ -1,5 +1,6 @@
-//! The files by which a tool's folder is known. A name alone proves nothing: projects vendor code,
-//! and keep sources under `node_modules`, on purpose.
+//! Recognises folders that tools generate, by characteristic files inside them. The folder's name
+//! is not enough, because some projects deliberately vendor code or keep sources under
+//! `node_modules`.
 
 use crate::git::ByteSlice;
 
@@ -7,25 +8,25 @@ pub const DEPENDENCIES: &str = "installed dependencies";
 const ENVIRONMENT: &str = "a virtual environment";
 const CACHE: &str = "a tool's cache";
 
-/// What else must hold before a sign counts.
+/// A further condition that a characteristic file must meet before it counts.
 #[derive(Clone, Copy)]
 pub enum Proof {
     None,
-    /// The file holds these words.
+    /// The file contains this text.
     Holds(&'static str),
-    /// One of these stands beside the file.
+    /// One of these names exists in the same folder as the file.
     Beside(&'static [&'static str]),
 }
 
 #[derive(Clone, Copy)]
 pub struct Sign {
-    /// The length of the folder's path, with its slash.
+    /// The length of the generated folder's path, including its trailing slash.
     pub length: usize,
     pub what: &'static str,
     pub proof: Proof,
 }
 
-/// The outermost folder that this path gives away.
+/// Returns the outermost generated folder for which this path is a characteristic file.
 pub fn sign_in(path: &[u8]) -> Option<Sign> {
     let mut length = 0;
     for name in path.split(|byte| *byte == b'/') {
@@ -42,7 +43,7 @@ pub fn sign_in(path: &[u8]) -> Option<Sign> {
     None
 }
 
-/// Folders that can have any name.
+/// Recognises folders that can have any name. `rest` is the file's path inside the folder.
 fn by_content(rest: &[u8]) -> Option<(&'static str, Proof)> {
     Some(match rest {
         b"pyvenv.cfg" => (
@@ -110,7 +111,8 @@ fn by_folder(name: &[u8], rest: &[u8]) -> Option<(&'static str, Proof)> {
     is_shown.then_some((what, Proof::None))
 }
 
-/// Tests of tools keep small imitations of such folders.
+/// Whether a folder is among test data. The tests of tools often contain small imitations of
+/// generated folders.
 pub fn is_among_fixtures(folder: &[u8]) -> bool {
     folder.split_str("/").any(|name| {
         let name = name.trim_with(|c| c == '_').to_ascii_lowercase();

@@ -1,4 +1,5 @@
-//! Commits in which jj keeps an unresolved conflict. To git they show one side, and no markers.
+//! Reports commits in which jj (Jujutsu) stores an unresolved conflict. Git sees one side of the
+//! conflict in such a commit, and no markers.
 
 use std::collections::HashSet;
 
@@ -7,12 +8,12 @@ use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, ByteSlice, ObjectId, Store};
 use crate::model::codes::Code;
 
-/// Names the conflict's trees.
+/// The commit header in which jj lists the trees of a conflict.
 const HEADER: &str = "jj:trees";
-/// Folders at the top of the commit, which keep those trees from being pruned.
+/// The prefixes of the top-level folders that jj adds to keep those trees from being pruned.
 const FOLDERS: [&str; 2] = [".jjconflict-side-", ".jjconflict-base-"];
 
-/// The folder of jj's that holds this path.
+/// Returns the jj conflict folder that contains this path, if any.
 pub fn folder_of(path: &[u8]) -> Option<&[u8]> {
     let rest = FOLDERS
         .iter()

@@ -6,9 +6,10 @@ use std::io::{self, BufRead, Read};
 use crate::git::{self, ByteSlice};
 
 pub const USUAL_WIDTH: usize = 7;
-/// No marker with its label is longer, so the rest of a line need not be held.
+/// No marker with its label is longer than this, so the rest of a line need not be kept in memory.
 const MAX_LINE_BYTES: u64 = 8192;
-/// git widens a marker by one for a rename, and by two for each level of a nested merge.
+/// How much wider than usual a marker without its counterpart may be. Git widens a marker by one
+/// for a rename, and by two for each level of a nested merge.
 const MAX_WIDENING_WHEN_ALONE: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -17,7 +18,7 @@ pub struct Leftover {
     pub kind: LeftoverKind,
 }
 
-/// The worst comes first.
+/// What kind of marker was left in a file, from the most serious to the least.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum LeftoverKind {
     Conflict,
@@ -73,8 +74,9 @@ impl MarkerSyntax {
     }
 }
 
-/// The one pass that the usual file gets. Seven signs in a row, with or without single spaces
-/// between them, cover one of every seventh byte or the byte after it.
+/// A quick test that rules out most files. It samples every seventh byte: a run of seven marker
+/// characters, with or without single spaces between them, must cover a sampled byte or the one
+/// after it.
 fn has_run_of_signs(content: &[u8]) -> bool {
     let is_sign = |byte: u8| matches!(byte, b'<' | b'>' | b'|');
     (0..content.len()).step_by(USUAL_WIDTH).any(|at| {
@@ -90,13 +92,13 @@ fn has_run_of_signs(content: &[u8]) -> bool {
     })
 }
 
-/// A line that starts with a run of one sign.
+/// A line that starts with a run of one marker character, such as `<`.
 struct Marker<'a> {
     sign: u8,
     width: usize,
     label: &'a [u8],
     indent: usize,
-    /// A formatter has put spaces between the signs.
+    /// Whether a formatter has put spaces between the marker's characters.
     is_spread: bool,
 }
 
@@ -104,7 +106,8 @@ impl<'a> Marker<'a> {
     fn of(line: &'a [u8], is_markdown: bool) -> Option<Self> {
         let mut text = line.trim_ascii_start();
         if is_markdown {
-            // To a formatter, the `=======` below a line makes it a heading.
+            // A Markdown formatter takes a line above `=======` for a heading, and rewrites it with
+            // `# `.
             text = text.strip_prefix(b"# ").unwrap_or(text);
         }
         let sign = *text.first().filter(|sign| b"<>|=%+".contains(sign))?;
@@ -121,7 +124,7 @@ impl<'a> Marker<'a> {
             width += 1;
         }
         let label = rest.trim_ascii();
-        // A banner ends as it starts: `<<<<<<< NOTES >>>>>>>`.
+        // A line with marker characters at both ends is a banner, as in `<<<<<<< NOTES >>>>>>>`.
         let is_banner = [b"<<<", b">>>", b"|||"]
             .iter()
             .any(|end| label.ends_with(*end));
@@ -171,9 +174,11 @@ struct Search {
     syntax: MarkerSyntax,
     line: usize,
     is_fenced: bool,
-    /// The first sign of the line before, which tells a table or a quotation.
+    /// The first non-blank character of the previous line, which shows whether this line continues
+    /// a Markdown table or quotation.
     previous_start: Option<u8>,
-    /// By width, since a nested conflict has wider markers.
+    /// The opening markers that are not closed yet, by width, since a nested conflict has wider
+    /// markers.
     open: HashMap<usize, Opener>,
     found: Vec<Leftover>,
 }
@@ -245,13 +250,14 @@ impl Search {
         }
     }
 
-    /// The less a pair looks as git writes it, the more else must speak for a conflict.
+    /// Whether a pair of markers is a conflict. A pair that looks exactly as git writes it always
+    /// is. Any other pair needs more evidence, such as labels and a divider.
     fn is_conflict(&self, opener: &Opener, closer: &Marker<'_>) -> bool {
         let is_usual_width = closer.width == self.syntax.width;
         if is_usual_width && opener.indent == 0 && !opener.is_spread && closer.is_as_written() {
             return true;
         }
-        // An example in code or in a manual is indented as a whole.
+        // If both markers are indented, they are probably an example in code or in a manual.
         let is_prose = self.syntax.is_markdown && !opener.is_fenced && opener.indent < 4;
         let is_example = opener.indent > 0 && closer.indent > 0 && !closer.is_spread && !is_prose;
         let is_labelled = opener.has_label && !closer.label.is_empty();
@@ -261,7 +267,8 @@ impl Search {
 
     fn counts_alone(&self, marker: &Marker<'_>) -> bool {
         let MarkerSyntax { width, is_markdown } = self.syntax;
-        // An empty row of a table, or a reply seven deep, follows a line of its own kind.
+        // In Markdown, an empty table row or a quotation seven levels deep looks like a marker, but
+        // follows a line that starts with the same character.
         let continues_block = is_markdown && self.previous_start == Some(marker.sign);
         match marker.width - width {
             _ if self.is_fenced => false,

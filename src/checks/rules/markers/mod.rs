@@ -1,4 +1,4 @@
-//! What a conflict leaves in the files at a range's tip.
+//! Reports conflict markers that a range leaves in the files at its tip.
 
 mod jj;
 mod lines;
@@ -21,24 +21,28 @@ use lines::{Leftover, LeftoverKind, MarkerSyntax, USUAL_WIDTH};
 /// A larger file is searched as a stream.
 const MAX_LOADED_BYTES: u64 = 64 << 20;
 const WHAT: &str = "have conflict markers";
-/// The values of `conflict-marker-size` that the advice tries, in turn.
+/// The values of `conflict-marker-size` that are tried, in order, when advising how to keep markers
+/// that are an example.
 const EXAMPLE_WIDTHS: [usize; 3] = [32, 128, 512];
 
 #[derive(Default)]
 pub struct Markers {
-    /// What reports had to search: files too large for the pass, and an offender's other versions.
+    /// Caches the searches made while reporting: of files too large for the pass, and of other
+    /// versions of a file with markers.
     searched: HashMap<(ObjectId, MarkerSyntax), Vec<Leftover>>,
 }
 
 impl ChangeRule for Markers {
-    /// No leftovers are given for a file that is too large to load.
+    /// The syntax that was searched for, and the markers found. The list is `None` for a file that
+    /// is too large to load.
     type Hit = (MarkerSyntax, Option<Vec<Leftover>>);
 
     fn inspect(file: &File<'_>) -> git::Result<Option<Self::Hit>> {
         if !file.change.kind.is_regular_file() || jj::folder_of(&file.change.path).is_some() {
             return Ok(None);
         }
-        // A later commit may drop the attribute, and a server's floor does not go by it at all.
+        // Ignore a wider `conflict-marker-size` for now. A later commit may remove the attribute,
+        // and a server's own policy does not honour it.
         let syntax = syntax_of(file)?.no_wider_than_usual();
         let found = file
             .bytes(MAX_LOADED_BYTES)?
@@ -110,7 +114,8 @@ impl Markers {
         Ok(found)
     }
 
-    /// The leftovers in a file that the tip contains, and the syntax that the tip's attributes give it.
+    /// Returns the marker syntax that the tip's attributes give a file at the tip, and the markers
+    /// found with that syntax.
     fn at_tip(
         &mut self,
         context: &GitContext<'_>,
@@ -128,7 +133,8 @@ impl Markers {
         Ok((syntax, leftovers))
     }
 
-    /// The worst kind of leftover of which the file has more than it had before the range.
+    /// Reports the most serious kind of marker of which the file has more than it had before the
+    /// range.
     fn worst<'c>(
         &mut self,
         context: &GitContext<'_>,
@@ -149,7 +155,8 @@ impl Markers {
             LeftoverKind::Fenced,
             LeftoverKind::Lone,
         ] {
-            // A conflict that was fenced in, or half removed, is not a new leftover.
+            // Count the more serious kinds too, so that an old conflict which was put in a code
+            // fence or partly removed is not reported as new.
             let count = |all: &[Leftover]| all.iter().filter(|one| one.kind <= kind).count();
             let earlier = before.iter().map(|all| count(all)).max().unwrap_or(0);
             let first = leftovers.iter().find(|one| one.kind == kind);
@@ -195,12 +202,14 @@ impl Markers {
         let mut draft = context
             .fixes()
             .fix_at_tip(draft.at_most(effect), &[change], &edit);
-        // The step above rewrites nothing, and also tells how to keep an example.
+        // Keep `next` even when the finding blocks. It rewrites no commit, and it also explains how
+        // to keep an example.
         draft.next_if_blocked = None;
         Ok(draft)
     }
 
-    /// A line for `.gitattributes` under which the file has no markers, where that would count.
+    /// Returns a line for `.gitattributes` under which the file would have no markers. Returns
+    /// `None` under a server's own policy, which would ignore the line.
     fn attribute_that_allows(
         &mut self,
         context: &GitContext<'_>,
@@ -219,7 +228,7 @@ impl Markers {
                 .search(&context.target.repo, change.id, wider)?
                 .is_empty()
             {
-                // A space would end the pattern.
+                // In `.gitattributes`, a space would end the pattern.
                 let pattern = literal_pattern(&change.path.to_str_lossy()).replace("\\ ", " ");
                 let pattern = pattern.replace([' ', '\t'], "[[:space:]]");
                 return Ok(Some(format!("{pattern} conflict-marker-size={width}")));

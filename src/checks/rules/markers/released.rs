@@ -1,4 +1,4 @@
-//! Conflicts that the base already holds, and that a release would ship.
+//! Warns about conflict markers that are already in the base, and that a release would ship.
 
 use super::lines::LeftoverKind;
 use super::{Markers, WHAT};

@@ -1,4 +1,5 @@
-//! Which code a secret is reported under, what excuses it, and what to do about it.
+//! Builds the finding for a secret: its code, the allowance or exception that covers it, and the
+//! next step.
 
 use std::collections::HashMap;
 
@@ -18,10 +19,10 @@ const MAX_NAMED_LINES: usize = 10;
 pub struct Excuses<'a> {
     context: &'a GitContext<'a>,
     exceptions: Exceptions<'a>,
-    /// The secrets at the tip, and whether each has an allowance there. That may have come in a
-    /// later commit than the value.
+    /// The secrets at the tip, and whether each has an allowance there. The allowance may have been
+    /// added in a later commit than the secret.
     at_tip: HashMap<(&'a [u8], u64), bool>,
-    /// The code for a credential file, and who could read it.
+    /// The code to report for a credential file, and a clause that says who could read it.
     audience: (Code, &'static str),
 }
 
@@ -67,7 +68,9 @@ impl<'a> Excuses<'a> {
             || self.exception_for(path, one).is_some()
     }
 
-    /// An exception for a fixture holds whichever of the codes its secret is reported under.
+    /// Finds the exception that covers a secret. The code of a secret depends on the repository's
+    /// visibility, so several codes are accepted. An exception for `public_exposure_conflict`
+    /// covers credential files and private keys, but not tokens in other files.
     fn exception_for(&self, path: &[u8], one: &Exposure) -> Option<usize> {
         let is_token_in_code = one.form == Form::Token && !one.is_in_credential_file;
         let exposure = (!is_token_in_code).then_some(Code::PublicExposureConflict);
@@ -88,7 +91,7 @@ impl<'a> Excuses<'a> {
         }
     }
 
-    /// How to let a harmless value through, as the end of a next step.
+    /// Explains how to allow a harmless value, as text for the end of a next step.
     fn how_to_allow(&self, suggests_exception: bool) -> &'static str {
         let context = self.context;
         if context.policy.is_floor {
@@ -105,7 +108,7 @@ impl<'a> Excuses<'a> {
     }
 }
 
-/// Whether there is nothing in a file to keep beside its secrets.
+/// Whether a file contains nothing worth keeping besides its secrets.
 pub fn is_whole_file(secrets: &FileSecrets) -> bool {
     secrets.is_one_value
         || (secrets.all.iter()).any(|one| one.is_in_credential_file || !one.is_in_text)
@@ -131,7 +134,7 @@ pub fn draft(
     let is_uncommitted =
         context.target.form == revision::Form::Uncommitted && context.is_pending(change);
     let removal = if is_uncommitted && !one.is_in_credential_file {
-        // To ignore a source file would only hide it.
+        // Do not advise ignoring a source file, because that would only hide the secret.
         Step::say("take it out of the file")
     } else if is_whole_file || context.is_audit() || context.is_pending(change) {
         context.fixes().removal_step(&[change])?
@@ -162,7 +165,8 @@ pub fn draft(
     Ok(draft)
 }
 
-/// Hands the plan every version of a file that contains the finding's secret.
+/// Adds every version of a file that contains the finding's secret to the offenders that the plan
+/// has to fix.
 pub(super) fn with_fix(context: &GitContext<'_>, excuses: &Excuses<'_>, found: Found<'_>) -> Draft {
     let mut draft = found.draft;
     for (change, action) in &found.versions {

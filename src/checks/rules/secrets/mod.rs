@@ -1,4 +1,4 @@
-//! Secrets on their way into history.
+//! Reports secrets that new commits would add to history.
 
 mod finding;
 mod origins;
@@ -13,7 +13,7 @@ use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 use finding::Excuses;
 use origins::{Origins, Source, exposures_in};
 
-/// Past this, a file is a list of secrets, and the rest are counted.
+/// At most this many secrets are reported for one file. The rest are only counted.
 const MAX_FINDINGS_A_FILE: usize = 100;
 
 pub enum Hit {
@@ -24,9 +24,9 @@ pub enum Hit {
 /// The secrets in one version of a file.
 pub struct FileSecrets {
     all: Vec<Exposure>,
-    /// The fingerprints of those that the file's previous version had already.
+    /// The fingerprints of the secrets that were already in the file's previous version.
     kept: HashSet<u64>,
-    /// The file is a single line that sets one value.
+    /// Whether the file is a single line that sets one value.
     is_one_value: bool,
 }
 
@@ -35,13 +35,14 @@ pub struct Credentials {
     origins: Origins,
 }
 
-/// What makes two sightings at one path a single finding.
+/// Secrets at one path are reported as a single finding if they have the same cause.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Cause {
     Secret(u64),
-    /// A credential file is one finding, however much it contains.
+    /// A credential file gets one finding, however many secrets it contains.
     CredentialFile,
-    /// An audit lists what has to be revoked, so there each version that adds a secret counts.
+    /// In an audit, each version of a credential file that adds a secret gets its own finding,
+    /// because the audit lists everything that has to be revoked.
     CredentialFileVersion(ObjectId),
 }
 
@@ -49,7 +50,7 @@ enum Cause {
 struct Found<'a> {
     draft: Draft,
     first: &'a Change,
-    /// The whole file is the secret, so there is nothing in it to keep.
+    /// Whether the whole file is the secret, so that nothing in it is worth keeping.
     is_whole_file: bool,
     versions: Vec<(&'a Change, Action)>,
 }
@@ -59,7 +60,8 @@ struct Found<'a> {
 struct Findings<'a> {
     list: Vec<Found<'a>>,
     by_cause: HashMap<(&'a [u8], Cause, bool), usize>,
-    /// For each secret that is not excused, the paths where it has been so far, and its finding.
+    /// The index of the finding for each secret that is not excused, by every path at which it has
+    /// been seen so far and its fingerprint.
     by_place: HashMap<(&'a [u8], u64), usize>,
 }
 
@@ -91,7 +93,7 @@ impl ChangeRule for Credentials {
         let previous = previous.flat_map(|blob| exposures_in(file.store, &change.path, blob));
         let previous =
             HashSet::<_>::from_iter(previous.map(|old| (old.fingerprint, old.is_excused)));
-        // A secret that loses its allowance is as good as new.
+        // A secret whose allowance was removed counts as new.
         let is_kept = |one: &&Exposure| {
             previous.contains(&(one.fingerprint, false))
                 || one.is_excused && previous.contains(&(one.fingerprint, true))
@@ -146,8 +148,9 @@ impl ChangeRule for Credentials {
 }
 
 impl<'a> Findings<'a> {
-    /// Reports what one version of a file brings in, and ties what it merely keeps to the finding
-    /// that it has already, so that the plan follows a secret through edits and moves.
+    /// Reports the secrets that one version of a file introduces. A secret that the version only
+    /// keeps is linked to its existing finding, so that the plan can follow it through edits and
+    /// moves.
     fn add(
         &mut self,
         context: &GitContext<'_>,
@@ -166,7 +169,8 @@ impl<'a> Findings<'a> {
             let is_excused = excuses.covers(path, one);
             if !secrets.kept.contains(&one.fingerprint) {
                 let sources = origins.of(context, change, one.fingerprint)?;
-                // What excuses a secret in one file does not follow it into another.
+                // An allowance or exception for a secret in one file does not cover it in another
+                // file.
                 let was_excused = |old: &Source| {
                     old.was_excepted && old.path != path || excuses.covers(&old.path, &old.secret)
                 };
@@ -204,7 +208,8 @@ impl<'a> Findings<'a> {
         Ok(())
     }
 
-    /// The position of the finding for a secret that a change brings in, which may be a new one.
+    /// Returns the index of the finding for a secret that a change introduces, creating the finding
+    /// if necessary.
     fn finding_for(
         &mut self,
         context: &GitContext<'_>,
@@ -226,7 +231,8 @@ impl<'a> Findings<'a> {
         if let Some(known) = self.by_cause.get(&key) {
             return Ok(*known);
         }
-        // A file that was there before has other content, unless it is a key that was replaced.
+        // A file that existed before has other content worth keeping, unless it is a key file whose
+        // key was replaced.
         let is_key =
             !one.is_in_text || one.is_in_credential_file && one.form == secrets::Form::PrivateKey;
         let is_whole_file =
@@ -242,7 +248,7 @@ impl<'a> Findings<'a> {
     }
 }
 
-/// Whether a push goes anywhere but to the repository whose visibility was declared.
+/// Whether a push goes to a repository other than the one whose visibility the policy declares.
 fn leaves_home(context: &GitContext<'_>) -> bool {
     let Some(url) = &context.target.announced_url else {
         return false;

@@ -1,4 +1,4 @@
-//! Finds the files that a change takes a secret over from, by moving, merging or copying.
+//! Finds the files in which a secret already was before a change moved, merged or copied it.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -11,15 +11,16 @@ use crate::policy::reader::MAX_FILE_BYTES;
 use crate::policy::{Exception, FILE_NAME};
 use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 
-/// More files than this with one secret tell nothing new, and would be looked at for every copy.
+/// How many files are remembered for one secret. More would add no information, and would have to
+/// be examined for every copy.
 const MAX_SOURCES: usize = 64;
 
-/// A file that had a secret before a change took it over.
+/// A file that contained a secret before the change.
 pub struct Source {
     pub path: BString,
     pub secret: Exposure,
-    /// The policy that was committed beside the file has an exception for it. The change may have
-    /// dropped that exception, and it still must not follow the secret.
+    /// Whether the policy in the same commit has an exception for this file. Even if the change
+    /// removes that exception, the secret must be reported when it moves to another file.
     pub was_excepted: bool,
 }
 
@@ -65,7 +66,7 @@ impl EarlierExceptions {
         };
         let exceptions = match self.0.entry(policy.id) {
             Entry::Occupied(known) => known.into_mut(),
-            // A policy that is too large or invalid excepts nothing.
+            // A policy that is too large or invalid is treated as having no exceptions.
             Entry::Vacant(unknown) if store.size(policy.id)? > MAX_FILE_BYTES => {
                 unknown.insert(Vec::new())
             }
@@ -79,21 +80,22 @@ impl EarlierExceptions {
     }
 }
 
-/// Each answer is kept, so that no tree is listed and no file is searched twice in a run.
+/// Caches where secrets came from, so that no tree is listed and no file is searched twice in a
+/// run.
 #[derive(Default)]
 pub struct Origins {
     /// For a commit, the secrets in its parents' versions of the files that it changes or removes.
     replaced: HashMap<ObjectId, Sources>,
     /// For a tree that a range starts from, the paths of each blob.
     paths: HashMap<ObjectId, IdMap<ObjectId, Vec<BString>>>,
-    /// For such a tree and one of its blobs, the secrets at those paths.
+    /// For a starting tree and one of its blobs, the secrets at that blob's paths.
     copied: HashMap<(ObjectId, ObjectId), Sources>,
     exceptions: EarlierExceptions,
 }
 
 impl Origins {
-    /// Where a secret was before this change: in any parent's version of the file, in a file that
-    /// it moved out of, or in a file of the base that the change copies.
+    /// Returns the files that contained a secret before this change: a parent's version of the same
+    /// file, a file that the secret moved out of, or a file in the base that the change copies.
     pub fn of(
         &mut self,
         context: &GitContext<'_>,
@@ -153,7 +155,8 @@ fn replaced_by(
     let (tree, mut sources) = (repo.history().tree_of(commit)?, Sources::default());
     for parent in &repo.history().commit(commit)?.parents {
         let before = repo.history().tree_of(*parent)?;
-        // What cannot be read excuses nothing.
+        // If the trees cannot be compared, no source is recorded, and the secret is reported as
+        // new.
         for file in store
             .changes(before, &[tree])
             .iter()
@@ -165,7 +168,8 @@ fn replaced_by(
     Ok(sources)
 }
 
-/// A blob that is too large or cannot be read gives none, and so excuses no secret in another.
+/// Searches a blob for secrets. A blob that is too large or cannot be read gives an empty list, so
+/// it never causes a secret in another blob to be treated as old.
 pub fn exposures_in(store: &Store, path: &[u8], blob: ObjectId) -> Vec<Exposure> {
     let fits = store
         .size(blob)
