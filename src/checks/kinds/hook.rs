@@ -1,4 +1,5 @@
-//! The `hook` check: would git still run the hooks that were installed, and one that is required?
+//! The `hook` check, which tests that git would still run the hooks that were installed, and that a
+//! pre-push hook is in place if the policy requires one.
 
 use std::path::Path;
 
@@ -128,7 +129,7 @@ fn switch_hooks_on(repo: &Repo, origin: &Origin) -> Step {
     }
 }
 
-/// What is wrong with the policy that the shim names.
+/// Says what is wrong with the policy file that the installed hook script names, if anything.
 fn policy_fault(event: Event, file: &Path) -> Option<String> {
     let name = file.to_string_lossy();
     let fault = match files::read_bounded(file, MAX_FILE_BYTES) {
@@ -142,7 +143,8 @@ fn policy_fault(event: Event, file: &Path) -> Option<String> {
     ))
 }
 
-/// What keeps a push or a commit from reaching the gate.
+/// Says why git would not run closeout, or would ignore its result, on a push or a commit. Returns
+/// `None` if the hook works.
 fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
     let hook = event.hook_in(folder);
     let shown = hook.display();
@@ -181,7 +183,7 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
     (!is_reached).then(|| format!("git runs {shown}, which does not call closeout"))
 }
 
-/// The shim falls back on a program of the same name in `PATH`.
+/// Whether `PATH` has a program with the same name as `gate`. The hook script falls back on that.
 fn is_on_path(gate: &Path) -> bool {
     (gate.file_name()).is_some_and(|name| which::which(name).is_ok())
 }

@@ -1,4 +1,5 @@
-//! How the target stands with its base: whether it is known, and whether a release is part of it.
+//! Checks the target against its base: that the base is known, that no commit to be merged is
+//! marked as unfinished, and that a release is part of the base or of a protected branch.
 
 use super::remote::{fetching_step, is_on_remote};
 use crate::checks::{Answer, Draft, GitContext, Step};
@@ -19,14 +20,15 @@ pub fn check_known(context: &GitContext<'_>, answer: &mut Answer) -> git::Result
     Ok(())
 }
 
-/// The budget's rules about a range need it too, whichever checks are selected.
+/// Returns the blocking finding for a base that was named but not found. It is reported whichever
+/// checks are selected, because the budget's rules about a range need the base too.
 pub fn missing_named_base(context: &GitContext<'_>) -> Option<Draft> {
     missing_base(context).filter(|draft| draft.at_least == Effect::Block)
 }
 
 fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
     let target = context.target;
-    // A push needs no base when git has said where the base branch is.
+    // A push does not need the base's commit, as long as git has said where the base branch is.
     let is_known =
         target.base_commit().is_some() || target.base.is_some() && target.stage == Stage::Push;
     if is_known || target.object.is_none() || target.is_unrelated() {
@@ -49,7 +51,8 @@ fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
         _ => "The whole tree was judged.",
     };
     let draft = Draft::new(Code::BaseUnknown, message, finding_step(context)).detail(judged);
-    // Someone asked for this base, and the rules about a range cannot do without it.
+    // A missing base blocks if the user or the policy named it, because the rules about a range
+    // cannot work without it.
     let is_named = context.request.base.is_some() || context.policy.repository.base.is_some();
     Some(if is_named && target.stage != Stage::Push {
         draft.at_least(Effect::Block)
@@ -58,7 +61,8 @@ fn missing_base(context: &GitContext<'_>) -> Option<Draft> {
     })
 }
 
-/// The first push has nothing to be compared with, and that is no fault.
+/// Reports a missing base on a server. The first push to a repository has nothing to be compared
+/// with, and is not reported.
 fn missing_on_server(context: &GitContext<'_>) -> Option<Draft> {
     let (target, declared) = (context.target, context.policy.repository.base.as_ref());
     let has_default = target.home.as_ref()?.tips.default_branch.is_some();
@@ -154,7 +158,8 @@ pub fn check_unfinished_commits(context: &GitContext<'_>, answer: &mut Answer) -
     Ok(())
 }
 
-/// A label counts, and not the same words in a sentence, as in "Do not merge empty cells".
+/// Whether a subject has a label such as "WIP". The same words inside a sentence do not count, as
+/// in "Do not merge empty cells".
 fn says_unfinished(subject: &str) -> bool {
     let labels = [
         "wip",
@@ -172,7 +177,7 @@ fn says_unfinished(subject: &str) -> bool {
         .split(" - ")
         .flat_map(|part| part.split([':', ',', '!', '[', ']', '(', ')']));
     let mut words = subject.split_whitespace();
-    // A revert quotes the subject of what it takes back.
+    // A revert quotes the subject of the reverted commit, including any label.
     !subject.starts_with("Revert \"")
         && (parts.any(is_label)
             || words.next().is_some_and(is_label)
@@ -211,7 +216,8 @@ pub fn check_integrated(context: &GitContext<'_>, answer: &mut Answer) -> git::R
     {
         return Ok(());
     }
-    // In a shallow clone the target may lie below where the base's history ends.
+    // In a shallow clone, the target may be older than the fetched part of the base. This call then
+    // fails, so that the history is reported as incomplete instead.
     target.fork_point()?;
     let mut draft = Draft::new(
         Code::NotIntegrated,

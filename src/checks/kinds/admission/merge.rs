@@ -1,4 +1,5 @@
-//! What merging the target would meet: a newer base, a conflict, or its own work.
+//! Checks what would happen if the target were merged: whether it is behind the base, conflicts
+//! with it, or has already been merged.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, IdSet, ObjectId, TrialMerge};
@@ -7,7 +8,8 @@ use crate::model::vocabulary::Stage;
 use crate::revision::{Base, Protected, Target, short_name};
 use crate::support::text::{count, shell_word};
 
-/// How far down a branch the search for a squashed parent goes. Each commit costs a comparison.
+/// How many commits below the tip are searched for work that the base took as a squash. Each commit
+/// costs a comparison.
 const MAX_COMMITS_ABOVE_PARENT: usize = 100;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -36,7 +38,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let is_integrated = !target.is_base_branch()
         && (ahead == 0 || merge.is_some() && repo.merges().is_integrated(base_tip, tip, merge)?);
     let mut retirement = None;
-    // Halfway through a rebase, HEAD is not the work.
+    // During an operation such as a rebase, HEAD does not contain all the work yet.
     if is_integrated
         && !(target.is_worktree && repo.working_tree().operation_in_progress()?.is_some())
     {
@@ -57,7 +59,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     match merge {
         Some(TrialMerge::Clean(tree)) => answer.fact("merged_tree", tree.to_string()),
         Some(TrialMerge::Conflicts(paths)) => {
-            // Merging work that the base has since written over would only bring it back.
+            // If the work is already merged and the base has changed it since, resolving the
+            // conflict would only bring the old version back. So that advice comes last.
             let next = (retirement.clone().or(restacking.clone()))
                 .unwrap_or_else(|| take_in(context, base, "merge", "to resolve it"));
             for path in paths {
@@ -81,7 +84,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             count(behind, "commit")
         };
         let message = format!("{} has {newer} that this target lacks", base.label);
-        // A rebase would leave a pushed branch at odds with its upstream.
+        // Advise a merge for a pushed branch, because a rebase would make it diverge from its
+        // upstream.
         let verb = if is_pushed(target) { "merge" } else { "rebase" };
         let next = restacking.unwrap_or_else(|| take_in(context, base, verb, "to catch up"));
         answer.add(Draft::new(Code::BehindBase, message, next));
@@ -99,8 +103,8 @@ fn is_pushed(target: &Target) -> bool {
         .any(|(remote, branch)| remote.tips.branches.contains_key(branch) || was_pushed(branch))
 }
 
-/// The newest of the branch's commits whose work the base has taken as a squash or a rebase.
-/// A merge would set that work against its own copy, and so would a plain rebase.
+/// Finds the newest commit below the tip whose work the base already has in squashed or rebased
+/// form. A merge or a plain rebase would make that work conflict with its own copy.
 fn squashed_parent(
     target: &Target,
     base: ObjectId,
@@ -110,14 +114,14 @@ fn squashed_parent(
     let own = IdSet::from_iter(target.range()?.commits.iter().copied());
     let mut commit = tip;
     for _ in 0..MAX_COMMITS_ABOVE_PARENT {
-        // A rebase would flatten a merge, so the search ends at one.
+        // Stop at a merge commit, because the advised rebase would flatten it.
         let [parent] = repo.history().commit(commit)?.parents[..] else {
             break;
         };
         if !own.contains(&parent) {
             break;
         }
-        // What cannot be proven, as in a partial clone, leaves the usual advice in place.
+        // If the comparison fails, as it can in a partial clone, the usual advice is given.
         if matches!(
             repo.merges().is_integrated_among(base, parent, &own),
             Ok(true)
@@ -147,7 +151,8 @@ fn restack(context: &GitContext<'_>, base: &Base, parent: ObjectId) -> Step {
     }
 }
 
-/// Whether the remote's own base holds the target's work, so that there is nothing left to push.
+/// Whether the base branch on the remote already contains the target's work, so that there is
+/// nothing left to push.
 pub(super) fn has_landed(target: &Target) -> bool {
     let (Stage::Merge, Some(tip), Some(base), Some(home)) =
         (target.stage, target.commit(), &target.base, &target.home)
@@ -168,19 +173,20 @@ pub(super) fn has_landed(target: &Target) -> bool {
     }
 }
 
-/// The remote on which the base has moved since it was last fetched.
+/// Returns the name of the remote if the base has moved there since it was last fetched.
 fn unfetched_from<'a>(target: &'a Target, base: &Base) -> Option<&'a str> {
     let (home, branch) = target.home.as_ref().zip(base.branch.as_ref())?;
     home.unfetched.contains(branch).then_some(&home.name)
 }
 
-/// Brings the base into the judged branch with `git merge` or `git rebase`.
+/// Returns the step that brings the base into the target's branch with `git merge` or `git rebase`.
 fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> Step {
     let command = format!("{verb} {}", shell_word(&base.label));
     run_with_base(context, base, command, purpose)
 }
 
-/// Runs a git command on the judged branch, after a fetch if the base has moved.
+/// Returns the step that runs a git command on the target's branch, after a fetch if the base has
+/// moved.
 fn run_with_base(context: &GitContext<'_>, base: &Base, command: String, purpose: &str) -> Step {
     let target = context.target;
     let can_check_out = target.local_branch().is_some() && target.repo.worktree().is_some();
@@ -195,7 +201,8 @@ fn run_with_base(context: &GitContext<'_>, base: &Base, command: String, purpose
     context.on_branch(&format!("{purpose}: "), &commands)
 }
 
-/// Deletes the judged branch, if it is a local one that is meant to end.
+/// Returns the step for work that is already merged. It deletes the target's branch, if that is
+/// local and not protected.
 fn retire(context: &GitContext<'_>) -> Step {
     let (target, words) = (context.target, "there is nothing to merge");
     let is_lasting = !matches!(target.protects(&target.reference), Ok(Protected::No));
@@ -203,7 +210,7 @@ fn retire(context: &GitContext<'_>) -> Step {
         return Step::say(words);
     };
     let words = format!("{words}; delete the branch: ");
-    // git deletes no branch that a worktree is on.
+    // Git refuses to delete a branch that is checked out in a worktree.
     let is_on_it = |repo: &git::Repo| {
         repo.refs()
             .symbolic_ref("HEAD")

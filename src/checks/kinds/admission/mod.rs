@@ -1,4 +1,5 @@
-//! The `admission` check: is this target in a Git state from which it can be closed out?
+//! The `admission` check, which tests whether a target's Git state is fit to be pushed, merged or
+//! released.
 
 mod base;
 mod merge;

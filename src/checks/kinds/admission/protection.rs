@@ -1,4 +1,4 @@
-//! Pushes that delete or rewrite a protected ref, or a tag.
+//! Reports pushes that delete or rewrite a protected ref or a tag.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git;
@@ -12,14 +12,15 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let (Some(update), Some(remote)) = (&target.update, &target.destination) else {
         return Ok(());
     };
-    // A fork's branches are its owner's to reset.
+    // Protection does not apply to a fork, whose owner is free to reset its branches.
     let Some(old) = update.old.filter(|_| target.goes_to_protected_remote()) else {
         answer.drafts.extend(moved_tag(update));
         return Ok(());
     };
     let previous = target.previous_tip()?;
     let lost = match (previous, target.commit()) {
-        // The range of an ordinary push starts at the previous tip, which spares a second walk.
+        // The range of an ordinary push starts at the previous tip. Then no commit is lost, and a
+        // second walk through history is not needed.
         (Some(previous), _)
             if target
                 .range()
@@ -92,7 +93,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         ),
     };
     let mut draft = Draft::new(Code::ProtectedRef, message, next);
-    // A policy that stands in for the repository's own may add to its protection, but not soften it.
+    // A policy given with `--policy` may protect more refs than the repository's own policy does,
+    // but cannot soften the repository's protection.
     if context.request.policy_file.is_some()
         && target.is_protected_by_other_policy(&update.remote_ref)
     {
@@ -102,7 +104,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-/// A fetch neither moves nor removes a tag, so other clones would disagree for good.
+/// Reports a push that moves or deletes a tag. A fetch does neither to a tag that it already has,
+/// so other clones would keep the old one.
 fn moved_tag(update: &RefUpdate) -> Option<Draft> {
     let tag = update.remote_ref.strip_prefix("refs/tags/")?;
     let old = update.old.filter(|old| update.new != Some(*old))?;

@@ -1,4 +1,4 @@
-//! Pushes that delete or overwrite the records that `evidence push` keeps on a remote.
+//! Reports pushes that delete or overwrite the records that `evidence push` stores on a remote.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git;
@@ -26,7 +26,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             }
         }
     };
-    // A server does not know what the pusher calls it.
+    // A server does not know the name of its remote in the pusher's clone.
     let command = match target
         .destination
         .as_ref()

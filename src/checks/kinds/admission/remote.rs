@@ -1,4 +1,5 @@
-//! How the target stands with the remotes: the right one, and freshly seen.
+//! Checks that one of the remotes is the repository that the policy names, and that what is known
+//! about the remotes is up to date.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::{self, ObjectId, Place};
@@ -81,7 +82,8 @@ fn unfetched(context: &GitContext<'_>, view: &RemoteView, branch: &str) -> Draft
     Draft::new(Code::CachedObservation, message, next)
 }
 
-/// Fetches one branch, also into a clone whose refspecs leave it out.
+/// Returns the step that fetches one branch. It also works in a clone whose refspecs leave that
+/// branch out.
 pub fn fetching_step(context: &GitContext<'_>, view: &RemoteView, branch: &str) -> Step {
     let repo = &context.target.repo;
     let refspec = if view.is_url {
@@ -101,8 +103,8 @@ pub fn fetching_step(context: &GitContext<'_>, view: &RemoteView, branch: &str) 
     ))
 }
 
-/// Whether one of a remote's chosen branches holds the target. When only the last fetched state
-/// of a branch that has since moved says so, that is noted.
+/// Whether one of a remote's chosen branches contains the target. If that is known only from the
+/// last fetch of a branch that has moved since, a finding says so.
 pub fn is_on_remote(
     context: &GitContext<'_>,
     view: &RemoteView,

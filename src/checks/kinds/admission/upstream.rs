@@ -1,4 +1,4 @@
-//! How a branch stands with its upstreams, and whether a remote holds the target at all.
+//! Compares a branch with its upstreams, and checks that the target has been pushed to a remote.
 
 use super::merge::has_landed;
 use super::remote::is_on_remote;
@@ -49,7 +49,8 @@ fn compare(
         );
     }
     if !ahead.commits.is_empty() && !behind.commits.is_empty() {
-        // Two pieces of one line of history look diverged when the middle is cut out.
+        // In a shallow clone, two parts of one line of history look diverged if the commits between
+        // them are missing. So both ranges must be complete.
         (ahead, behind) = (git::Range::complete(ahead)?, git::Range::complete(behind)?);
     }
     let theirs = match (is_unfetched, behind.commits.len()) {
@@ -60,7 +61,7 @@ fn compare(
     let shown = remote.label_of(name);
 
     let how = match known {
-        // Rebasing a merge would copy the other side's commits.
+        // Advise a merge, because rebasing a merge commit would copy the commits of its other side.
         _ if ahead.commits.iter().any(|id| repo.history().is_merge(*id)) => {
             "--no-rebase --ff --no-edit"
         }
@@ -76,7 +77,8 @@ fn compare(
         let message = format!("{branch} is behind {shown} by {theirs}");
         return Ok(Some(Draft::new(Code::BehindUpstream, message, pull)));
     }
-    // What is here has landed, but the other side may be someone's new work.
+    // The local work has already been merged, so this is only a note. The commits on the remote may
+    // still be someone's new work.
     if has_landed(context.target) {
         let message = format!("{shown} has {theirs} that {branch} lacks");
         let next = "look at them before you delete that branch from the remote";
@@ -98,7 +100,8 @@ fn compare(
     Ok(Some(Draft::new(Code::DivergedUpstream, message, next)))
 }
 
-/// Whether a forced push would drop only what the user wrote, had on this branch, and took off it.
+/// Whether a force push would drop only the user's own commits, which were once on this branch and
+/// have been rewritten or removed locally.
 fn was_rewritten_here(
     context: &GitContext<'_>,
     branch: &str,
@@ -114,7 +117,9 @@ fn was_rewritten_here(
         && target.repo.remotes().is_own_work(old, tip)?)
 }
 
-/// A remote and one more argument. A URL with a password is left to git, which has it configured.
+/// Returns a remote's name and one more argument, quoted for a shell. If the remote is a URL with a
+/// password, returns an empty string so that the password is not printed. Git then takes the remote
+/// from its configuration.
 fn remote_and(remote: &RemoteView, argument: &str) -> String {
     if redact(&remote.name) == remote.name {
         format!("{} {}", shell_word(&remote.name), shell_word(argument))
@@ -123,7 +128,7 @@ fn remote_and(remote: &RemoteView, argument: &str) -> String {
     }
 }
 
-/// What pushes `branch` to `name` and nowhere else.
+/// Returns a refspec that pushes the local `branch` to the remote branch `name`, and nowhere else.
 fn refspec(context: &GitContext<'_>, remote: &RemoteView, branch: &str, name: &str) -> String {
     let repo = &context.target.repo;
     let is_ambiguous = branch.starts_with(['+', '-'])
@@ -138,7 +143,7 @@ fn refspec(context: &GitContext<'_>, remote: &RemoteView, branch: &str, name: &s
     }
 }
 
-/// A release must not go out under a name that the remote already gives to another commit.
+/// Reports a tag that the remote already has at another commit. A release must not reuse that name.
 pub fn check_tag(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let target = context.target;
     let tag = target.reference.strip_prefix("refs/tags/");
@@ -164,7 +169,8 @@ pub fn check_pushed(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
     else {
         return Ok(());
     };
-    // Nothing here tracks a URL, or the remote of a bare clone. That is a cached observation.
+    // There are no remote-tracking refs for a URL, or for the remote of a bare clone. Unless the
+    // remote was contacted, nothing is known, and the answer is only a cached observation.
     let is_untracked =
         remote.is_url || target.repo.worktree().is_none() && remote.tips.branches.is_empty();
     if is_untracked && remote.state != RemoteState::Confirmed {
@@ -231,7 +237,8 @@ fn pushing_step(context: &GitContext<'_>, remote: &RemoteView, tip: ObjectId) ->
             )
         }
     };
-    // A clone of a single branch would not note the push.
+    // A single-branch clone has no remote-tracking ref for this branch, so it would not record that
+    // the push happened.
     let is_noted = remote.is_url
         || target.repo.worktree().is_none()
         || remote.state == RemoteState::Confirmed

@@ -1,4 +1,4 @@
-//! Whether the forge agrees with the visibility that the policy declares.
+//! Checks that the visibility that the policy declares matches what the forge reports.
 
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::revision::RemoteState;
 const TIME_TO_ASK: Duration = Duration::from_secs(10);
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    // A fork or a private copy carries the project's policy, but is not the project.
+    // A fork or a private copy contains the project's policy, but may have another visibility.
     let is_elsewhere = answer
         .drafts
         .iter()
@@ -51,8 +51,9 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-/// Asked only in a run that has reached the home remote. After a 404 the declaration stands:
-/// without a token, a forge does not even admit that a private repository exists.
+/// Asks the forge for the visibility, but only if this run has reached the home remote. After a 404
+/// the declared visibility is kept, because without a token a forge answers 404 for a private
+/// repository.
 fn ask(forge: &dyn Forge, context: &GitContext<'_>) -> forge::Result<Option<Visibility>> {
     let home = context.target.home.as_ref();
     let home = home.filter(|home| home.state == RemoteState::Confirmed);

@@ -1,4 +1,5 @@
-//! Work in a worktree that its HEAD does not hold.
+//! Reports uncommitted work in the worktree, and operations such as a rebase that are still in
+//! progress.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
 use crate::git::worktree::status::{FILTERS_FACT, Operation, Status};
@@ -72,10 +73,12 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
     let counts: Vec<_> = counts
         .map(|(count, kind)| format!("{count} {kind}"))
         .collect();
-    // Hiding a file does not save it, so it counts. But it may be a whole home folder: never stash it.
+    // Untracked files count even if `status.showUntrackedFiles` hides them, since they are still
+    // not saved. But the worktree may then be a whole home folder, so never advise a stash.
     let is_hidden = !status.untracked.is_empty() && repo.working_tree().hides_untracked_files();
     let next = match operation {
-        // A stash would make git forget the merge.
+        // Do not advise a stash during a merge or a similar operation, because git would forget the
+        // merge.
         Some(command) if command != Operation::Bisect => {
             Step::say(format!("finish or undo the {command} first"))
         }

@@ -1,4 +1,5 @@
-//! What a change adds, for whoever reviews it. It needs no limit, and makes no finding.
+//! Measures how much a change adds to the repository, as information for reviewers. This needs no
+//! limit, and produces no finding.
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -17,7 +18,7 @@ pub fn note(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     let is_due = context.request.measures_all
         && context.target.stage == Stage::Merge
         && !super::scans_whole_tree(context);
-    // What cannot be read is reported by the rules that need it.
+    // A read error is ignored here. The rules that need the same objects report it.
     if let Some(Ok(cost)) = is_due.then(|| measure(context)) {
         answer.fact(FACT, json!(cost));
     }

@@ -1,4 +1,4 @@
-//! Exceptions that have outlived their date or their purpose.
+//! Reports policy exceptions that have expired, or that no longer cover anything.
 
 use super::scans_whole_tree;
 use crate::checks::{Answer, Draft, GitContext};
@@ -58,7 +58,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 fn unused(context: &GitContext<'_>, answer: &Answer) -> git::Result<Vec<bool>> {
     let all = &context.policy.exceptions;
     let by_findings = |one: &Exception| one.code.rule().subject.is_all_found_in_tree();
-    // An exception for history is mostly about files that have left the tree.
+    // An exception for the size of history is mostly about files that are no longer in the tree, so
+    // the tree cannot show that it is unused.
     let by_paths = |one: &Exception| {
         !by_findings(one) && one.code != Code::HistoryTooLarge && one.paths.is_some()
     };

@@ -1,4 +1,4 @@
-//! Names the folders that make up most of a sum.
+//! Names the folders that contribute most to a total that is over its limit.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +12,8 @@ const NAMED_FOLDERS: usize = 3;
 pub const GREW: &str = "It grew most in";
 pub const HOLDS: &str = "Most of it is in";
 
-/// A file's weight is negative if it went.
+/// Adds a sentence to a finding that names the largest folders. A removed file has a negative
+/// weight.
 pub fn with_folders<'p>(
     draft: Draft,
     limit: &Limit<'_>,
@@ -32,7 +33,8 @@ pub fn with_folders<'p>(
     let mut tops = Vec::from_iter(tops.into_iter().filter(|(_, sum)| *sum > 0));
     tops.sort_by_key(|(_, sum)| std::cmp::Reverse(*sum));
     let named = tops.iter().take(NAMED_FOLDERS).map(|&(top, total)| {
-        // The deepest folder that holds nearly all of it says the most.
+        // Name the deepest folder that contains at least 90% of the total, since that is the most
+        // specific.
         let inner = sums
             .range(top..)
             .take_while(|(one, _)| !top.is_empty() && one.starts_with(top));

@@ -1,4 +1,4 @@
-//! The rule for all that a release carries: every blob that its history reaches.
+//! Checks `max_history_size` for a release: the total size of every blob that its history reaches.
 
 use std::cell::OnceCell;
 
@@ -9,7 +9,8 @@ use crate::git;
 use crate::git::scan::{History, Paths};
 use crate::model::vocabulary::Stage;
 
-/// Spelling paths is slow, and the lightest blobs hardly move a folder's sum.
+/// Only this many of the largest blobs are attributed to folders. Building their paths is slow, and
+/// the smallest blobs hardly change a folder's total.
 const MAX_PLACED_BLOBS: usize = 200_000;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
@@ -23,7 +24,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         .repo
         .scan(&[root], &context.request.progress)?;
     let history = graph.history(&[root])?;
-    // What is here may already be too much, so the limits are judged all the same.
+    // Check the limits even if history is incomplete, because the part that is here may already
+    // exceed them.
     let gaps = history.gaps();
     for gap in &gaps {
         let draft = Draft::of_git_error(gap);

@@ -1,5 +1,5 @@
-//! A limit on a sum: what counts towards it, and what is said when it is passed. The gate and the
-//! size report both measure by this.
+//! A limit on a total, such as the size of the tree: what counts towards it, and the finding for
+//! exceeding it. The gate and the size report both use this, so that they measure alike.
 
 use serde_json::json;
 
@@ -21,15 +21,15 @@ pub enum Sum {
 
 pub struct Limit<'a> {
     pub sum: Sum,
-    /// Its position among the budget's parts.
+    /// The index of the budget's part that sets this limit.
     pub part: usize,
-    /// `None` for the whole tree.
+    /// The paths that the limit covers, or `None` for the whole tree.
     pub paths: Option<&'a Patterns>,
     pub allowed: Located<u64>,
 }
 
 impl<'a> Limit<'a> {
-    /// The budget's limits on these sums, part by part.
+    /// Returns the budget's limits on these totals, in the order of its parts.
     pub fn all(budget: &'a Budget, sums: &[Sum]) -> Vec<Self> {
         let in_bytes = |size: &Option<Located<Size>>| {
             size.as_ref().map(|size| Located {
@@ -91,7 +91,8 @@ impl<'a> Limit<'a> {
         }
     }
 
-    /// `None` if the history's paths are too many to match.
+    /// Returns the bytes in a history that count towards the limit, or `None` if the history has
+    /// too many paths to match.
     pub fn used_in(&self, history: &History<'_>) -> Option<u64> {
         match self.paths {
             None => Some(history.blobs.bytes),
@@ -99,7 +100,7 @@ impl<'a> Limit<'a> {
         }
     }
 
-    /// For reports that draw the use of each limit.
+    /// Records how much of the limit is used, for reports that display that.
     pub(super) fn note_use(&self, used: u64, answer: &mut Answer) {
         let budgets = answer.facts.entry("budgets").or_insert_with(|| json!([]));
         if let Some(list) = budgets.as_array_mut() {
@@ -110,7 +111,8 @@ impl<'a> Limit<'a> {
         }
     }
 
-    /// `bound` goes before a figure that is not exact.
+    /// Builds the finding for an exceeded limit. `bound` goes before a figure that is not exact, as
+    /// in "at least ".
     pub(super) fn exceeded(&self, context: &GitContext<'_>, bound: &str, used: u64) -> Draft {
         let allowed = self.allowed.value;
         let (shown, limit) = if self.counts_bytes() {
@@ -151,8 +153,9 @@ impl<'a> Limit<'a> {
         draft.amount(used).evidence("limit", allowed)
     }
 
-    /// An exception with paths takes those files out of the sum. If there are any, this finds the
-    /// position of the one for a path.
+    /// Returns a function that finds the index of the exception that covers a path, or `None` if no
+    /// exception with paths applies to this limit. Such an exception takes its files out of the
+    /// total.
     pub(super) fn excuses<'c>(
         &self,
         context: &GitContext<'c>,
@@ -168,7 +171,7 @@ impl<'a> Limit<'a> {
     }
 }
 
-/// Names the largest of the files that a sum counts.
+/// Adds a sentence to a finding that names the largest of the files counted.
 pub(super) fn with_largest(
     context: &GitContext<'_>,
     draft: Draft,

@@ -1,4 +1,5 @@
-//! The rule that a tree can be listed, without which no rule about its files has passed.
+//! Reports a tree that expands to too many paths to list. The rules about files could not check all
+//! of it, so it must not pass.
 
 use crate::checks::{Answer, Draft, GitContext};
 use crate::git;

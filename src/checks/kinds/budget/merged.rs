@@ -1,5 +1,5 @@
-//! Files that break a rule only in the merge: one that follows a renamed folder to a forbidden path,
-//! or that one side commits raw while the other puts it under Git LFS.
+//! Reports files that break a rule only after merging. A file can follow a renamed folder to a
+//! forbidden path, or one side can commit its content while the other puts it under Git LFS.
 
 use std::collections::BTreeSet;
 
@@ -51,7 +51,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     Ok(())
 }
 
-/// Of the files that `tree` has and `other` lacks, those that should be pointers and are not.
+/// Returns the files that `tree` has and `other` lacks, and that should be LFS pointers but are
+/// not.
 fn raw_under_lfs(
     context: &GitContext<'_>,
     tree: ObjectId,
@@ -60,7 +61,8 @@ fn raw_under_lfs(
     let mut paths = BTreeSet::new();
     for change in context.target.repo.store().changes(tree, &[other])?.list {
         match lfs::raw_size(&context.file(&change))? {
-            // A partial clone leaves out the base's files, which the change is not charged with.
+            // A partial clone can lack the base's files. They are not part of the change, so skip
+            // them.
             None | Some(Err(git::Error::NotFetched(_))) => {}
             Some(size) => paths.extend([size.map(|_| change.path)?]),
         }

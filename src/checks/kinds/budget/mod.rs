@@ -1,4 +1,4 @@
-//! The `budget` check: does this target keep the repository within its size budget?
+//! The `budget` check, which tests whether a target keeps the repository within its size budget.
 
 mod cost;
 mod exceptions;
@@ -69,7 +69,8 @@ pub fn scans_whole_tree(context: &GitContext<'_>) -> bool {
     context.target.stage == Stage::Release || context.target.has_no_range()
 }
 
-/// The files that the rules for single files judge.
+/// The scope of the rules about single files: the whole tree for a release or a target with no
+/// range, and otherwise the range.
 pub fn scope(context: &GitContext<'_>) -> ChangeScope {
     if scans_whole_tree(context) {
         ChangeScope::Tree

@@ -1,4 +1,5 @@
-//! The rules for sums: the size of the tree, its number of files, and the growth of a range.
+//! Checks the limits on totals: the size of the tree, its number of files, and the growth of a
+//! range.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -10,12 +11,13 @@ use crate::checks::{Answer, Draft, GitContext};
 use crate::git::{self, Change, IdSet, ObjectId, Totals};
 use crate::model::vocabulary::{Effect, Stage};
 
-/// From this many commits on, measuring two trees is preferred to comparing them. Every tag along
-/// a long range would repeat the comparison, whereas the totals of their folders are shared.
+/// For a range with at least this many commits, two trees are measured separately instead of being
+/// compared. Every tag along a long range would repeat the comparison, whereas the totals of
+/// folders are cached and shared.
 const LONG_RANGE: usize = 100;
 
-/// The files that each limited part of the budget covers. However many parts there are, a path is
-/// matched once.
+/// Groups the files by the parts of the budget that cover them, for the parts that have one of
+/// these limits. Each path is matched once, however many parts there are.
 fn by_part<'c>(
     context: &GitContext<'_>,
     limits: &[Limit<'_>],
@@ -48,7 +50,8 @@ fn weigh<'c>(
     sizes.try_fold(0_u64, |sum, size| Ok(sum.saturating_add(size?)))
 }
 
-/// Each file's share of the sum. One that cannot be read has been reported by then.
+/// Returns each file's contribution to the total. A file that cannot be read counts as zero,
+/// because it has already been reported.
 fn weights<'c>(
     context: &GitContext<'_>,
     limit: &Limit<'_>,
@@ -64,7 +67,8 @@ fn weights<'c>(
     weighed.map(|(file, weight)| (file.path.as_slice(), weight.unwrap_or(0).into()))
 }
 
-/// The first exception for one of the files, if the rest fit.
+/// Returns the index of the first exception that covers one of the files, provided that the files
+/// which no exception covers are within the limit.
 fn excuse(
     context: &GitContext<'_>,
     limit: &Limit<'_>,
@@ -154,7 +158,7 @@ impl TreeMeasures<'_, '_> {
         Ok(())
     }
 
-    /// The files of `tree` that `other` lacks.
+    /// Lists the files of `tree` that `other` lacks, or all of them if `other` is `None`.
     fn list(&mut self, tree: ObjectId, other: Option<ObjectId>) -> git::Result<Rc<FilesByPart>> {
         if !self.listings.contains_key(&(tree, other)) {
             let target = self.context.target;
@@ -213,7 +217,8 @@ impl TreeMeasures<'_, '_> {
         Ok(draft)
     }
 
-    /// The finding for a merge that is over the limit, and weighs more than the base alone.
+    /// Returns a finding if the result of merging is over the limit, and larger than the base
+    /// alone.
     fn exceeded_by_merge(&mut self, limit: &Limit<'_>) -> git::Result<Option<Draft>> {
         let Some(merged) = self.context.target.merged()? else {
             return Ok(None);
@@ -236,7 +241,8 @@ impl TreeMeasures<'_, '_> {
         tree: ObjectId,
         other: ObjectId,
     ) -> git::Result<bool> {
-        // A partial clone can lack what the totals need, and still have all that differs.
+        // If the totals cannot be read, compare the trees instead. A partial clone can lack objects
+        // that the totals need, and still have all those that differ.
         if limit.paths.is_none()
             && (self.context.target.range()).is_ok_and(|range| range.commits.len() >= LONG_RANGE)
             && let Ok(new) = self.totals(limit, tree)
@@ -249,7 +255,7 @@ impl TreeMeasures<'_, '_> {
         Ok(gained.is_abridged || weight(&gained)? > weight(&lost)?)
     }
 
-    /// Whether the tip weighs more than where it left the base, and than the ref that it replaces.
+    /// Whether the tip is larger than both its fork point and the previous tip of the ref.
     fn grows(&mut self, limit: &Limit<'_>) -> git::Result<bool> {
         let target = self.context.target;
         if scans_whole_tree(self.context) {
@@ -266,7 +272,8 @@ impl TreeMeasures<'_, '_> {
         Ok(true)
     }
 
-    /// Those of the ref that the target replaces, and of where it left the base.
+    /// Returns the trees of the ref's previous tip and of the fork point. If there is neither,
+    /// returns those of the range's boundary.
     fn earlier_trees(&self) -> git::Result<Vec<ObjectId>> {
         let target = self.context.target;
         let mut earlier = Vec::from_iter(target.previous_tip()?);
@@ -299,7 +306,8 @@ pub fn check_growth(context: &GitContext<'_>, answer: &mut Answer) -> git::Resul
             IdSet::default(),
         );
         new.retain(|change| seen.insert(change.id));
-        // Telling new blobs from moved ones reads whole trees.
+        // Telling new blobs from moved ones means reading whole trees, so skip that if all of them
+        // together are within the limit.
         let surely_fits = weigh(context, limit, &new).is_ok_and(|most| most <= limit.allowed.value);
         if surely_fits && !context.request.measures_all
             || !target.is_received && target.is_unrelated() && target.range()?.boundary.is_empty()
