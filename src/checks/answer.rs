@@ -1,4 +1,4 @@
-//! What a check hands back, before the policy's exceptions and severities are applied.
+//! What a check returns, before the policy's exceptions and severities are applied.
 
 use serde_json::Value;
 
@@ -10,21 +10,25 @@ use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::Problem;
 use crate::support::text;
 
+/// The findings and facts of one check on one target.
 #[derive(Debug, Default)]
 pub struct Answer {
     pub drafts: Vec<Draft>,
     pub facts: Facts,
-    /// Set it only where the findings do not tell. With none a check passes; a finding that blocks
-    /// health makes it `block`, an unverified one `unknown`, and any other `fail`.
+    /// Set this only when the outcome does not follow from the findings. A check with no findings
+    /// passes. A finding that blocks health gives `block`, an unverified one gives `unknown`, and
+    /// any other gives `fail`.
     pub outcome: Option<Outcome>,
-    /// What the evidence was. Its age is filled in if left out, and so is how to settle an unknown.
+    /// The evidence that the check saw. The engine fills in its age if that is missing, and the
+    /// step that would resolve an unknown outcome.
     pub observation: Option<Observation>,
-    /// What would settle an unknown, if not the step of its first unverified finding.
+    /// The step that would resolve an unknown outcome. The default is the next step of the first
+    /// unverified finding.
     pub settle: Option<Step>,
     pub remarks: Remarks,
     /// The policy's command, if it was started.
     pub command_run: Option<Vec<String>>,
-    /// The check gave its answer without consulting its source.
+    /// Whether the check answered without consulting its source.
     pub was_not_invoked: bool,
 }
 
@@ -39,7 +43,8 @@ impl Answer {
         self.drafts.push(draft);
     }
 
-    /// Several rules can trip over the same fault.
+    /// Adds a finding unless one with the same code and message is already there. Several rules can
+    /// run into the same error.
     pub fn add_once(&mut self, draft: Draft) {
         let is_same = |other: &Draft| other.code == draft.code && other.message == draft.message;
         if !self.drafts.iter().any(is_same) {
@@ -52,17 +57,19 @@ impl Answer {
     }
 }
 
-/// A finding, as its check sees it.
+/// A finding as a check reports it, before the policy is applied.
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub code: Code,
     pub message: String,
     pub next: Step,
-    /// Replaces `next` when the finding stops the push, and only then may advise a rewrite.
+    /// Replaces `next` when the finding stops the push. Only this step may advise rewriting
+    /// commits.
     pub next_if_blocked: Option<Step>,
-    /// The files that the run's plan has to fix if the finding blocks.
+    /// The files that the report's plan of commands has to fix if the finding blocks.
     pub offenders: Vec<Offender>,
-    /// No comment can excuse it, so the report offers an exception for its path.
+    /// Whether the report should suggest an exception for the path, because no comment in the file
+    /// can excuse the finding.
     pub suggests_exception: bool,
     pub detail: Option<String>,
     pub path: Option<BString>,
@@ -72,20 +79,21 @@ pub struct Draft {
     pub evidence: Facts,
     /// The size or the number that is over a limit.
     pub amount: Option<u64>,
-    /// This case is milder than its code: neither effect exceeds this.
+    /// An upper limit on both effects, for a case that is milder than is usual for its code.
     pub at_most: Effect,
-    /// This case is worse than its code: its effect on convergence is never less than this. If
-    /// that is a block, no exception covers it either.
+    /// A lower limit on the effect on convergence, for a case that is worse than is usual for its
+    /// code. If this is `Block`, no exception can cover the finding.
     pub at_least: Effect,
-    /// The index of an exception that covers it, where the code and path alone do not show that.
+    /// The index of a policy exception that covers this finding, for when the code and path are not
+    /// enough to find it.
     pub excused_by: Option<usize>,
-    /// The line that it is about holds an allowance, which excuses it as an exception would.
+    /// Whether the reported line has an allowance, which excuses the finding as an exception would.
     pub is_allowed_in_place: bool,
-    /// Going online is all that it takes to get an answer.
+    /// Whether running with network access would be enough to get an answer.
     pub awaits_network: bool,
     /// Who takes the next step, if not the check's owner.
     pub owner: Option<String>,
-    /// A provider's own code and effect on health, which stand in for those of `code`.
+    /// An external provider's own code and effect on health, which replace those of `code`.
     pub foreign: Option<(String, Effect)>,
 }
 
@@ -159,7 +167,7 @@ impl Draft {
         self
     }
 
-    /// A mistake in a file that a person wrote.
+    /// Builds a finding for a mistake at a line and column of a file that a person wrote.
     pub fn of_problem(code: Code, file: &str, problem: &Problem) -> Self {
         let Problem {
             line,
@@ -172,7 +180,7 @@ impl Draft {
         draft.path(file).line(*line)
     }
 
-    /// What it means for a run that a repository could not be read.
+    /// Builds the finding for a failure to read a repository, with the step that fixes it.
     pub fn of_git_error(error: &git::Error) -> Self {
         use git::Error;
         let (code, next) = match error {
@@ -180,7 +188,8 @@ impl Draft {
                 Code::RepositoryUnreadable,
                 "run closeout inside a repository, or name one with -C DIR".into(),
             ),
-            // This one is about no repository that git will enter, so it takes no -C.
+            // Git refuses to enter this repository, so the command is given as plain text, which
+            // never gets a `-C` option.
             Error::DubiousOwnership(folder) => (
                 Code::RepositoryUnreadable,
                 Step::say(format!(

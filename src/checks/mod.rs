@@ -1,4 +1,5 @@
-//! One module a kind of check: facts and policy in, findings out.
+//! The checks, and the types that they share. Each kind of check has a module under `kinds`, which
+//! takes facts and the policy and returns findings.
 
 mod answer;
 mod context;
@@ -29,7 +30,7 @@ use crate::revision::Target;
 use crate::support::text::redact_and_shorten;
 use pass::Pass;
 
-/// What a check about Git may read.
+/// Everything that a check about Git can read.
 pub struct GitContext<'a> {
     pub request: &'a Request,
     pub policy: &'a Policy,
@@ -40,7 +41,7 @@ pub struct GitContext<'a> {
     pub known: Known,
 }
 
-/// What one rule has worked out about the target, and the others need not.
+/// Caches what one rule has computed about the target, so that other rules can reuse it.
 #[derive(Default)]
 pub struct Known {
     folders: Folders,
@@ -50,7 +51,8 @@ pub struct Known {
     has_staged_changes: OnceCell<bool>,
 }
 
-/// One part of a check. When it cannot read what it needs, the other parts still answer.
+/// One part of a check. If it cannot read what it needs, the error is reported and the other parts
+/// still run.
 type Aspect = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
 
 impl GitContext<'_> {
@@ -67,7 +69,7 @@ impl GitContext<'_> {
         answer
     }
 
-    /// A commit for a reader: `3f2a1c9 "Add demo"`.
+    /// Describes a commit for the user, as in `3f2a1c9 "Add demo"`.
     fn describe(&self, commit: ObjectId) -> git::Result<String> {
         if let Some(name) = self.name_of_uncommitted(commit) {
             return Ok(name.to_owned());
@@ -86,13 +88,15 @@ impl GitContext<'_> {
         self.known.workplace.get_or_init(|| Workplace::of(self))
     }
 
-    /// A step whose git commands act on the judged branch, whichever one is checked out here.
+    /// Builds a step whose git commands act on the target's branch, even if another one is checked
+    /// out.
     fn on_branch(&self, words: &str, commands: &[&str]) -> Step {
         let commands = (commands.iter()).fold(Step::default(), |step, one| step.git_at_top(*one));
         self.workplace().step(words, commands)
     }
 
-    /// What the host says beats what the policy declares.
+    /// The repository's visibility. What the host reports takes precedence over what the policy
+    /// declares.
     fn visibility(&self) -> Option<Visibility> {
         self.request
             .visibility

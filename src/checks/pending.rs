@@ -1,4 +1,5 @@
-//! What is said of a file where no commit is to be mended: before the commit, and in an audit.
+//! Wording and next steps for files when there is no commit to rewrite: in work that is not
+//! committed yet, and in an audit.
 
 use super::{GitContext, Step};
 use crate::git::{Change, ObjectId};
@@ -6,7 +7,8 @@ use crate::revision::Form;
 use crate::support::text::pathspec;
 
 impl GitContext<'_> {
-    /// What a reader calls a commit that exists in memory only.
+    /// Returns the name to show for a commit that exists only in memory, or `None` for a real
+    /// commit.
     pub(super) fn name_of_uncommitted(&self, commit: ObjectId) -> Option<&'static str> {
         match self.target.form {
             _ if Some(commit) != self.target.commit() => None,
@@ -17,26 +19,29 @@ impl GitContext<'_> {
         }
     }
 
-    /// Whether the change is part of work that no commit holds yet.
+    /// Whether the change is part of work that has not been committed yet.
     pub(super) fn is_pending(&self, change: &Change) -> bool {
         let target = self.target;
         let commit = || target.commit_that_brought(change).unwrap_or_default();
         matches!(target.form, Form::Staged | Form::Uncommitted) && commit() == target.commit()
     }
 
-    /// The step that keeps a file or a folder out of the next commit. It stays on disk.
+    /// Returns the step that keeps a file or folder out of the next commit, without deleting it
+    /// from disk.
     pub(super) fn keep_out(&self, path: &[u8], is_new: bool) -> Step {
         let path = pathspec(path);
         let forget = format!("rm -q -r -f --cached --ignore-unmatch -- {path}");
         match (&self.target.form, is_new) {
             (Form::Staged, true) => Step::say("unstage it: ").git_on_index(forget),
-            // `git commit -a` stages into an index of its own, which goes when the commit is stopped.
+            // `git commit -a` stages into a temporary index, which is discarded when the commit is
+            // stopped. So there is nothing to unstage.
             (Form::Staged, false) if self.target.repo.working_tree().has_temporary_index() => {
                 Step::say(
                     "take that change out of the file; or stage only the other files, and commit with no -a and no paths",
                 )
             }
-            // To unstage it would also drop what the other side of the merge did to the file.
+            // Unstaging the file would also drop the changes that the other side of the merge made
+            // to it.
             (Form::Staged, false)
                 if self
                     .target
@@ -54,7 +59,8 @@ impl GitContext<'_> {
         }
     }
 
-    /// Whether what is found has long been there.
+    /// Whether this run is an audit, which examines existing history or a whole tree instead of new
+    /// work.
     pub(super) fn is_audit(&self) -> bool {
         matches!(self.target.form, Form::History(_) | Form::Tree)
     }

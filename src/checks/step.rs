@@ -1,5 +1,5 @@
-//! A finding's next step. Its commands are kept apart from its words, so that they can be aimed at
-//! the right repository from wherever the reader's shell is.
+//! A finding's next step. Commands are stored separately from the text around them, so that each
+//! can be given a `-C` option when the user's shell is in another folder.
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -8,6 +8,7 @@ use crate::secrets::redact_command;
 use crate::support::paths::real_or_same;
 use crate::support::text::shell_path;
 
+/// Advice to the user, as a sequence of text and commands.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Step(Vec<Piece>);
 
@@ -20,18 +21,18 @@ enum Piece {
 #[derive(Clone, Debug, PartialEq, Eq)]
 enum Program {
     Git,
-    /// Its arguments hold paths, which start at the top of the worktree.
+    /// A git command whose arguments contain paths relative to the top of the worktree.
     GitAtTop,
-    /// The same, for a command that changes nothing but the index.
+    /// Like `GitAtTop`, for a command that changes nothing but the index.
     GitOnIndex,
-    /// In another worktree than the one that was judged.
+    /// A git command that runs in a worktree other than the one that was checked.
     GitIn(PathBuf),
     Closeout,
     CloseoutIn(PathBuf),
 }
 
-/// Arguments are shell text: quote what comes from a user with `shell_word`. Commands that
-/// follow one another are joined by `&&`.
+/// Arguments are shell text, so quote anything that comes from a user with `shell_word`.
+/// Consecutive commands are joined by `&&`.
 impl Step {
     pub fn say(words: impl Into<String>) -> Self {
         Self::default().then(words)
@@ -62,7 +63,7 @@ impl Step {
         self.command(Program::Closeout, arguments)
     }
 
-    /// Aims the commands at another worktree or repository than the one that was judged.
+    /// Makes the commands run in a worktree or repository other than the one that was checked.
     pub fn inside(mut self, folder: &Path) -> Self {
         for piece in &mut self.0 {
             if let Piece::Command(program, _) = piece {
@@ -88,8 +89,9 @@ impl Step {
         !self.0.iter().any(has_words)
     }
 
-    /// The step's commands, if they can be run without a decision: they are all that the step asks,
-    /// and each is either closeout's own or changes only the index.
+    /// Returns the step's commands if they are safe to run without a decision by the user. That is
+    /// the case when the step asks for nothing else, and each command either runs closeout or
+    /// changes only the index.
     pub fn harmless_commands(&self) -> Option<Self> {
         let is_harmless = |piece: &Piece| {
             use Program::{Closeout, CloseoutIn, GitOnIndex};
@@ -99,7 +101,8 @@ impl Step {
             )
         };
         let commands = match &self.0[..] {
-            // The words before a command on the index only say what it does.
+            // The text before a command on the index only describes that command, and asks for
+            // nothing more.
             [
                 ..,
                 Piece::Words(_),
@@ -150,14 +153,14 @@ impl<T: Into<String>> From<T> for Step {
     }
 }
 
-/// As for a reader at the top of the worktree.
+/// Renders the step for a user whose shell is at the top of the worktree.
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.render(&ShellLocation::default()))
     }
 }
 
-/// Where the reader's shell is, as seen from the repository that was judged.
+/// Where the user's shell is, relative to the repository that was checked.
 #[derive(Clone, Debug, Default)]
 pub enum ShellLocation {
     #[default]
@@ -167,7 +170,8 @@ pub enum ShellLocation {
 }
 
 impl ShellLocation {
-    /// With no repository, `top` is the folder in which one was looked for.
+    /// `top` is the top of the worktree. If it is `None`, the current folder is used, since that is
+    /// where a repository was looked for.
     pub fn new(shell: &Path, top: Option<&Path>) -> Self {
         let top = &top.map_or_else(
             || std::env::current_dir().unwrap_or_default(),
@@ -177,7 +181,8 @@ impl ShellLocation {
             return Self::AtTop;
         }
         let (shell, top) = (real_or_same(shell), real_or_same(top));
-        // A folder below the top can be a repository of its own.
+        // A folder below the top can be a nested repository, where git would act on that one
+        // instead.
         let nearest = (shell.ancestors()).find(|f| *f == top || f.join(".git").exists());
         match nearest {
             _ if shell == top => Self::AtTop,

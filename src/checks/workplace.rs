@@ -1,4 +1,5 @@
-//! Where a step's commands must run to act on what was judged, whatever is checked out here.
+//! Works out where a step's commands must run to act on the target, which may not be what is
+//! checked out in the current worktree.
 
 use std::path::PathBuf;
 
@@ -6,13 +7,15 @@ use super::{GitContext, Step};
 use crate::git::{self, ObjectId, Repo};
 use crate::support::text::shell_word;
 
+/// Where the target is checked out, or what has to be checked out to work on it.
 pub enum Workplace {
     Here,
     /// Another worktree has the branch checked out.
     Worktree(PathBuf),
     /// No worktree has this branch checked out.
     Branch(String),
-    /// A commit that no branch names, and a free name for one.
+    /// The target is a commit without a local branch. The string is an unused name for a new
+    /// branch.
     NewBranch(String, ObjectId),
 }
 
@@ -64,9 +67,11 @@ impl Workplace {
         name
     }
 
-    /// `words`, and what leads to `commands` being run on the judged commit.
+    /// Builds a step from `words`, any `git switch` that is needed to reach the target, and
+    /// `commands`.
     pub fn step(&self, words: &str, commands: Step) -> Step {
-        // A file may be ignored here and tracked there, and git would overwrite it unasked.
+        // A file may be ignored on this branch and tracked on the other. By default, git would
+        // overwrite it without asking.
         let flags = " --no-overwrite-ignore";
         let step = Step::say(words);
         match self {
