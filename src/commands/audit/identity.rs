@@ -1,4 +1,5 @@
-//! Recognises an offender of history in the tree, wherever it has moved.
+//! Identifies what a finding is about, so that a file or secret found in history can be recognised
+//! in the present tree even after it has moved.
 
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
@@ -9,7 +10,7 @@ use crate::model::codes::Code;
 use crate::model::receipt::Finding;
 use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 
-/// Two findings with one code are about the same offender if they share one of these.
+/// Two findings with the same code are about the same thing if they have an identity in common.
 #[derive(PartialEq, Eq, Hash)]
 pub(super) enum Identity {
     /// A secret's fingerprint.
@@ -24,9 +25,9 @@ type Line = (Option<ObjectId>, Vec<u8>, Option<usize>);
 
 pub(super) struct Identifier<'a> {
     repo: &'a Repo,
-    /// The secrets of a blob at a path. One file can have many findings.
+    /// Caches the secrets of a blob at a path, because one file can have many findings.
     searched: HashMap<(ObjectId, Vec<u8>), Rc<[Exposure]>>,
-    /// How many findings were met so far for each line.
+    /// How many findings have been seen so far for each line.
     met_on_line: HashMap<Line, usize>,
 }
 
@@ -43,7 +44,7 @@ impl<'a> Identifier<'a> {
         }
     }
 
-    /// For a finding about the tree of `tip`.
+    /// Returns the identities of a finding about the tree of `tip`.
     pub fn in_tree(
         &mut self,
         finding: &Finding,
@@ -57,7 +58,7 @@ impl<'a> Identifier<'a> {
         Ok(identities)
     }
 
-    /// For a finding about what `commit` brought.
+    /// Returns the identities of a finding about something that `commit` introduced.
     pub fn in_history(
         &mut self,
         finding: &Finding,
@@ -69,7 +70,8 @@ impl<'a> Identifier<'a> {
         let mut found = self.secrets_of(finding, commit, &path)?;
         let mut seen = self.inherited(commit, &path)?;
         found.retain(|one| seen.insert(one.fingerprint));
-        // The secrets on one line of an ordinary file have a finding each, in their order.
+        // In an ordinary file, each secret on a line has its own finding, in the same order. So the
+        // nth finding for a line is about its nth new secret.
         let met = self
             .met_on_line
             .entry((commit, path, finding.line))
@@ -95,7 +97,8 @@ impl<'a> Identifier<'a> {
         }
     }
 
-    /// The secrets on a finding's line. The finding about a credential file stands for all of it.
+    /// Returns the secrets on a finding's line. A finding about a credential file covers the
+    /// secrets in the whole file.
     fn secrets_of(
         &mut self,
         finding: &Finding,
@@ -110,7 +113,7 @@ impl<'a> Identifier<'a> {
         Ok(own.cloned().collect())
     }
 
-    /// The fingerprints of the secrets that the file held in the commit's parents.
+    /// Returns the fingerprints of the secrets that the file contained in the commit's parents.
     fn inherited(&mut self, commit: Option<ObjectId>, path: &[u8]) -> git::Result<HashSet<u64>> {
         let mut inherited = HashSet::new();
         let Some(commit) = commit else {
@@ -119,7 +122,7 @@ impl<'a> Identifier<'a> {
         for parent in &self.repo.history().commit(commit)?.parents {
             match self.search(Some(*parent), path) {
                 Ok(found) => inherited.extend(found.iter().map(|one| one.fingerprint)),
-                // The rule, too, has taken every secret for new.
+                // Without the parent's version, the rule has also treated every secret as new.
                 Err(git::Error::NotFetched(_)) => {}
                 Err(error) => return Err(error),
             }
@@ -160,7 +163,7 @@ impl<'a> Identifier<'a> {
         }
         let node = self.node(commit, &path)?;
         identities.extend(content(node));
-        // Each version of a large file is an offender of its own.
+        // Each version of a large file is a separate problem, so its path does not identify it.
         let is_of_version = finding.known_code() == Some(Code::FileTooLarge)
             && node.is_some_and(|node| node.kind.is_blob());
         if !is_of_version {

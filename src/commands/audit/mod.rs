@@ -1,5 +1,5 @@
-//! Joins what the rules find in history with what they find in the tree, and says of each finding
-//! whether the tree still holds it.
+//! The `audit` command. It merges what the rules find in history with what they find in the present
+//! tree, and says for each finding whether the problem is still in the tree.
 
 mod identity;
 mod moves;
@@ -18,6 +18,7 @@ use crate::origins::audit;
 use crate::support::text;
 use identity::{Identifier, Identity};
 
+/// Runs the rules over history and then over the present tree, and merges the two receipts.
 pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
     let mut receipt = engine::run(history)?;
     let (Some(Ok(first)), Some(run)) = (history.candidates.first(), audit::of_tree(history)) else {
@@ -33,7 +34,7 @@ pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
         check.worsen(other.verdicts());
         check.outcome = check.outcome.max(other.outcome);
     }
-    // A secret that has moved needs the exception at its present path too.
+    // A secret that has moved needs an exception for its present path as well as its old one.
     let at_every_path = [receipt.findings.as_slice(), &present.findings].concat();
     receipt.suggested_exception = advice::suggested_exception(&at_every_path);
     let tree = Tree::new(&first.repo, first.commit(), &present);
@@ -43,7 +44,8 @@ pub fn run(history: &Run) -> Result<Receipt, ScopeError> {
     Ok(receipt)
 }
 
-/// Each rule names the first object that it missed, but one fetch brings them all.
+/// Keeps one finding about incomplete history for each distinct next step. Each rule names the
+/// first object that it could not find, but one fetch brings them all.
 fn keep_one_gap_of_each_kind(findings: &mut Vec<Finding>) {
     findings
         .sort_by_key(|finding| is_gap(finding).then(|| std::cmp::Reverse(finding.worst_effect())));
@@ -59,14 +61,14 @@ fn is_gap(finding: &Finding) -> bool {
 enum Presence {
     InTree,
     OnlyInHistory,
-    /// Something that would tell could not be read.
+    /// The objects that are needed to decide could not be read.
     Unknown,
 }
 
-/// The findings of the tree that are about one offender.
+/// The findings for the present tree that share one code and identity.
 #[derive(Default)]
 struct Twins<'a> {
-    /// The indexes of those that no finding of history has matched yet.
+    /// The indexes of the findings that no finding from history has matched yet.
     untold: Vec<usize>,
     by_path: BTreeMap<&'a str, &'a Finding>,
 }
@@ -75,7 +77,8 @@ struct Twins<'a> {
 struct Tree<'a> {
     repo: &'a Repo,
     tip: Option<ObjectId>,
-    /// Every secret in the files that have a finding, since a finding may name only the first.
+    /// Every secret in the files that have a finding, since a finding may name only the first of
+    /// them.
     secrets: HashSet<Identity>,
     is_fully_read: bool,
 }
@@ -101,7 +104,8 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// Adds to the findings of history those of the tree that they do not already tell.
+    /// Adds to `all`, the findings from history, those findings for the present tree that they do
+    /// not already cover.
     fn join(&self, all: &mut Vec<Finding>, present: Vec<Finding>) {
         let knows_all_moves = moves::join_moved(self.repo, self.tip, all, &present);
         renames::drop_repeats(self.repo, all);
@@ -127,7 +131,7 @@ impl<'a> Tree<'a> {
                 self.say_where(finding, Presence::Unknown);
                 continue;
             };
-            // A secret cannot be looked up where the finding's path is masked.
+            // A secret cannot be looked up if the finding's path was redacted.
             let can_tell = if identity::is_secret(finding) {
                 matches!(own.first(), Some(Identity::Secret(_)))
             } else {
@@ -198,7 +202,7 @@ impl<'a> Tree<'a> {
         let (commit, store) = (self.repo.history().commit(commit)?, self.repo.store());
         for parent in &commit.parents {
             let before = store.lookup(self.repo.history().tree_of(*parent)?, &path)?;
-            // Only a secret depends on the content of the earlier version.
+            // Only the rule for secrets needs the content of the earlier version.
             if identity::is_secret(finding) && before.is_some_and(|node| !store.has(node.id)) {
                 return Ok(false);
             }
@@ -216,13 +220,13 @@ fn path_of(finding: &Finding) -> Option<Vec<u8>> {
     finding.exact_path().or_else(as_text)
 }
 
-/// The files or folders of a finding that stands for a group of them.
+/// Returns the files or folders that a finding covers, if it is about a group of them.
 fn paths_of_group(finding: &Finding) -> Option<impl Iterator<Item = &str>> {
     let paths = finding.evidence.get("paths")?.as_array()?;
     Some(paths.iter().filter_map(Value::as_str))
 }
 
-/// As opposed to a fault of the run or of its policy.
+/// Whether a finding is about files, and not about a problem with the run or its policy.
 fn is_about_files(finding: &Finding) -> bool {
     finding.check != "policy"
         && (finding.known_code())

@@ -1,8 +1,8 @@
 //! Follows a generated folder or a group of files through its moves.
 //!
-//! The rules see a move as an addition. They report such a group at every place that it has had, or
-//! with the commit that moved it. Here those findings are replaced by the tree's own, with the commit
-//! that first brought the group.
+//! The rules see a move as an addition. So they report such a group at every path that it has had,
+//! or blame the commit that moved it. This module replaces those findings with the finding for the
+//! present tree, and names the commit that first added the group.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -16,8 +16,8 @@ use crate::support::text::redact_and_shorten;
 const COMMITS_AT_ONCE: usize = 1024;
 const NAMED_PATHS: usize = 3;
 
-/// Returns whether every commit that could hold a move was read. The run over history has already
-/// reported any that was not.
+/// Replaces the findings in `history` about groups that have moved. Returns whether every commit
+/// that could contain a move was read. The run over history has already reported any that was not.
 pub(super) fn join_moved(
     repo: &Repo,
     tip: Option<ObjectId>,
@@ -27,7 +27,8 @@ pub(super) fn join_moved(
     let groups = present.iter().filter(|one| paths_of_group(one).is_some());
     let codes = BTreeSet::from_iter(groups.map(|one| one.code.as_str()));
     let mut trails = Vec::from_iter(codes.iter().map(|code| Trail::new(code, history, present)));
-    // Following the moves compares every commit again, so it needs a sign that there was one.
+    // Following moves means comparing every commit again, so do it only if there is a sign of a
+    // move.
     trails.retain(|trail| !trail.gone.is_empty() || trail.starts_with_move(repo, history));
     let Some(tip) = tip.filter(|_| !trails.is_empty()) else {
         return true;
@@ -54,14 +55,17 @@ pub(super) fn join_moved(
     is_complete
 }
 
-/// What a walk from the newest commit to the oldest has learnt about the groups of one code.
-/// A place is the path of a file or a folder. A group is an index into the tree's findings.
+/// What a walk from the newest commit to the oldest has learnt about the groups reported under one
+/// code. A place is the path of a file or a folder. A group is an index into the findings for the
+/// present tree.
 #[derive(Clone)]
 struct Trail<'a> {
     code: &'a str,
-    /// The places in the tree and those that were moved there, each with its group.
+    /// The group of each place that is in the present tree, or whose files were later moved to such
+    /// a place.
     groups: HashMap<Vec<u8>, usize>,
-    /// The places in history that are not known to lead to the tree.
+    /// The places reported in history that are not known to have moved to a place in the present
+    /// tree.
     gone: BTreeSet<Vec<u8>>,
     /// For each group that has moved, its oldest place.
     moved_from: HashMap<usize, Vec<u8>>,
@@ -91,7 +95,8 @@ impl<'a> Trail<'a> {
         }
     }
 
-    /// Whether the commit of some finding only moved the files. If that cannot be read, it may have.
+    /// Whether the commit that some finding names only moved the files. If a commit cannot be read,
+    /// it is assumed to be a move.
     fn starts_with_move(&self, repo: &Repo, history: &[Finding]) -> bool {
         let groups = (history.iter()).filter(|one| places(one, self.code).next().is_some());
         let commits = Vec::from_iter(BTreeSet::from_iter(groups.filter_map(commit_of)));
@@ -134,7 +139,8 @@ impl<'a> Trail<'a> {
                     moved.push((place.clone(), group));
                 }
             }
-            // Some rules report only the paths that the tree holds, so `gone` lacks the old ones.
+            // Some rules report only paths that are in the present tree, so the old paths are not
+            // in `gone`. Look for them among the files that the commit removed.
             for file in repo.store().changes(old_tree, &[commit.tree])?.list {
                 if file.previous.is_none()
                     && let Some(group) = arrivals.files.get(&(file.id, file_name(&file.path)))
@@ -157,7 +163,8 @@ impl<'a> Trail<'a> {
         history: &mut Vec<Finding>,
         present: &[Finding],
     ) -> git::Result<()> {
-        // A finding of history can cover several groups, and then all of them replace it.
+        // A finding from history can cover several groups. If one of them moved, the finding is
+        // replaced by the findings of all of them.
         let groups_of = |finding: &Finding| {
             let groups = places(finding, self.code).filter_map(|place| self.groups.get(place));
             BTreeSet::from_iter(groups.copied())
@@ -192,7 +199,8 @@ impl<'a> Trail<'a> {
         Ok(())
     }
 
-    /// The tree's finding, which knows no commit, with the one that brought the group.
+    /// Copies a finding for the present tree, and makes it name the commit that first added the
+    /// group.
     fn with_origin(&self, repo: &Repo, group: usize, in_tree: &Finding) -> git::Result<Finding> {
         let mut finding = in_tree.clone();
         let Some(commit) = self.origins.get(&group) else {
@@ -215,7 +223,8 @@ impl<'a> Trail<'a> {
     }
 }
 
-/// Keeps in the report those of a moved group's paths that were deleted instead.
+/// Adds to a moved group's finding the paths that were deleted instead of moved, so that they stay
+/// in the report.
 fn add_deleted<'p>(finding: &mut Finding, deleted: impl Iterator<Item = &'p [u8]>) {
     let deleted = Vec::from_iter(deleted.map(|place| String::from_utf8_lossy(place).into_owned()));
     if deleted.is_empty() {
@@ -243,7 +252,7 @@ fn file_name(path: &[u8]) -> Vec<u8> {
 struct Arrivals {
     by_id: IdMap<ObjectId, usize>,
     folders: Vec<(ObjectId, usize)>,
-    /// By content and name.
+    /// The group of each new file, by its blob and its file name.
     files: HashMap<(ObjectId, Vec<u8>), usize>,
 }
 
@@ -257,8 +266,8 @@ impl Arrivals {
         }
     }
 
-    /// The group that a removed place has moved to. A folder may be edited as it moves, as long as
-    /// at least half of its files stay the same.
+    /// Returns the group that a removed file or folder has moved to. A folder may be edited as it
+    /// moves, as long as at least half of its files stay the same.
     fn group_like(&self, repo: &Repo, removed: Node) -> git::Result<Option<usize>> {
         let same = self.by_id.get(&removed.id).copied();
         if same.is_some() || removed.kind != EntryKind::Folder {

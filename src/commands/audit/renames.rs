@@ -1,4 +1,5 @@
-//! Drops the second finding that a file gets when it is renamed, since the rules see an addition.
+//! Drops the duplicate finding that a renamed file gets because the rules see a rename as an
+//! addition.
 
 use std::collections::HashMap;
 
@@ -7,7 +8,8 @@ use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Subject;
 use crate::model::receipt::Finding;
 
-/// A finding stays if what would show the rename cannot be read.
+/// Removes the findings that only repeat an earlier one after a rename. A finding is kept if the
+/// objects that would show the rename cannot be read.
 pub(super) fn drop_repeats(repo: &Repo, history: &mut Vec<Finding>) {
     let mut by_blob: HashMap<_, Vec<_>> = HashMap::new();
     for (at, finding) in history.iter().enumerate() {
