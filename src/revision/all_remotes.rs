@@ -1,4 +1,5 @@
-//! Every remote of a repository at once, for a look at all of its branches.
+//! Reads the refs of all of a repository's remotes at once, for commands that look at all of its
+//! branches.
 
 use std::time::Duration;
 
@@ -9,17 +10,19 @@ use crate::git::{self, ObjectId, Place, Repo, Tips};
 use crate::policy::Repository;
 use crate::support::parallel;
 
+/// What is known about every remote, except those that point to this repository itself.
 pub struct AllRemotes {
     pub views: Vec<RemoteView>,
     pub places: Vec<Place>,
-    /// The remotes that are pushed to at another URL, which did not answer the probe.
+    /// The names of the remotes that have a separate push URL which did not answer the probe.
     pub silent_push_targets: Vec<String>,
-    /// The push URLs that answered, each after its remote's name. A URL may hold a password.
+    /// The push URLs that answered, as pairs of remote name and URL. A URL may contain a password.
     push_urls: Vec<(String, String)>,
     home: Option<usize>,
 }
 
-/// A branch of a remote. One that exists only here saves nobody's work, so it is never the base.
+/// A base branch on a remote. A branch that exists only locally is never used as the base here,
+/// because work that is merged into it is not backed up anywhere.
 pub struct RemoteBase<'a> {
     pub remote: &'a RemoteView,
     pub branch: String,
@@ -31,7 +34,7 @@ impl RemoteBase<'_> {
         self.remote.label_of(&self.branch)
     }
 
-    /// The remote was asked, and did not confirm that the base is at this commit.
+    /// Whether the remote was asked, but did not confirm that the base is at this commit.
     pub fn is_in_doubt(&self) -> bool {
         matches!(self.remote.state, RemoteState::Unreachable(_))
             || self.remote.unfetched.contains(&self.branch)
@@ -39,7 +42,8 @@ impl RemoteBase<'_> {
 }
 
 impl AllRemotes {
-    /// With `probe`, the remotes are asked side by side, and have that long to answer.
+    /// Reads the remote-tracking refs of every remote. If `probe` is given, the remotes are also
+    /// asked for their refs in parallel, with that timeout.
     pub fn of(repo: &Repo, policy: &Repository, probe: Option<Duration>) -> git::Result<Self> {
         let own = [repo.root(), repo.git_dir()];
         let own = own.map(|folder| Place::of_url(&folder.to_string_lossy(), repo.root()));
@@ -90,8 +94,8 @@ impl AllRemotes {
         })
     }
 
-    /// The name of each remote that answered the probe, and what to give git to ask it again: that
-    /// name, or one of its push URLs.
+    /// Lists each remote that answered the probe, as its name and the argument with which git can
+    /// reach it again. That argument is the name itself, or one of the remote's push URLs.
     pub fn answered(&self) -> Vec<(String, String)> {
         let confirmed = (self.views.iter()).filter(|one| one.state == RemoteState::Confirmed);
         let by_name = confirmed.map(|one| (one.name.clone(), one.name.clone()));
@@ -102,7 +106,8 @@ impl AllRemotes {
         self.views.get(self.home?)
     }
 
-    /// `named` is a branch of the home remote, or `REMOTE/BRANCH`.
+    /// Finds the base branch. If `named` is given, it is either a branch of the home remote or
+    /// `REMOTE/BRANCH`.
     pub fn base(&self, policy: &Repository, named: Option<&str>) -> Option<RemoteBase<'_>> {
         fn on<'a>(remote: &'a RemoteView, branch: &str) -> Option<RemoteBase<'a>> {
             Some(RemoteBase {
@@ -120,7 +125,8 @@ impl AllRemotes {
             .or_else(|| on(self.home()?, named))
     }
 
-    /// Whether a branch is meant to last: by a policy, or as what a remote or custom makes a base.
+    /// Whether a branch is meant to be permanent: a policy protects it or names it as the base, it
+    /// is a remote's default branch, or it is called `main` or `master`.
     pub fn protects(&self, policies: &[Repository], branch: &str) -> bool {
         let spellings = || {
             let tracked = self.views.iter().map(|remote| remote.label_of(branch));
@@ -141,10 +147,12 @@ impl AllRemotes {
     }
 }
 
+/// Updates `view` with the remote's answer to the probe, or marks the remote as unreachable.
 fn take_in(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git::Result<()> {
     match answer {
         Ok(live) => {
-            // The remote was not asked about these, so they prove nothing now.
+            // The probe lists only branches and tags. The other tracked refs were not confirmed, so
+            // they no longer prove that the remote has their commits.
             view.tips.others.clear();
             super::remotes::confirm(view, repo, live)?;
         }
@@ -153,7 +161,8 @@ fn take_in(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git
     Ok(())
 }
 
-/// What a push URL holds is saved, but its branches are not the remote's, so none becomes the base.
+/// Adds the commits and tags found at a push URL, because work that is there is backed up. Its
+/// branches are not recorded as the remote's branches, so none of them can become the base.
 fn take_in_pushed(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
     for id in live.branches.into_values() {
         view.tips.others.extend(repo.store().local_commit(id)?);

@@ -7,15 +7,16 @@ use crate::policy::Repository;
 
 pub(super) const USUAL_BASES: [&str; 2] = ["main", "master"];
 
+/// The branch or revision that a target is compared with.
 #[derive(Clone, Debug)]
 pub struct Base {
-    /// The branch, unless the base is some other revision.
+    /// The name of the base branch, or `None` if the base is some other revision.
     pub branch: Option<String>,
-    /// A revision that names it here, such as `origin/main`.
+    /// A revision that names the base in this clone, such as `origin/main`.
     pub label: String,
-    /// `None` when the remote has the branch but it was never fetched.
+    /// The base's commit. It is `None` if the remote has the branch but it was never fetched.
     pub commit: Option<ObjectId>,
-    /// It is a local branch, because no remote supplies one.
+    /// Whether the base is a local branch, as it is when no remote supplies one.
     pub is_local: bool,
 }
 
@@ -43,6 +44,8 @@ impl Base {
 }
 
 impl RemoteResolver<'_> {
+    /// Finds the base: the revision that `--base` names, or else the home remote's base branch. If
+    /// no remote supplies a base, a local branch is used, except at the push stage.
     pub(super) fn find_base(
         &self,
         repo: &Repo,
@@ -52,7 +55,8 @@ impl RemoteResolver<'_> {
         if let Some(revision) = &self.request.base {
             return named_base(repo, home, revision).map(Some);
         }
-        // `git clone --bare` keeps the remote's branches as its own, with no tracking refs.
+        // `git clone --bare` stores the remote's branches as local ones and creates no
+        // remote-tracking refs, so in a bare clone the home remote may have no base to supply.
         let supplies_base = |home: &&RemoteView| {
             repo.worktree().is_some()
                 || home.state == RemoteState::Confirmed
@@ -82,7 +86,8 @@ impl RemoteResolver<'_> {
         Ok(None)
     }
 
-    /// A proposal brings its own base, and the base branch is compared with where it was before.
+    /// Adjusts the usual base for a CI event, unless `--base` was given. A pull request names its
+    /// own base, and a push to the base branch is compared with that branch's previous tip.
     pub(super) fn settle_base(
         &self,
         candidate: &Candidate,
@@ -125,6 +130,8 @@ impl RemoteResolver<'_> {
     }
 }
 
+/// The name of the base branch, if the home remote has it. It is the policy's `base` or, if that is
+/// not set, the first of the remote's default branch, `main` and `master` that exists.
 pub(super) fn base_branch(home: &RemoteView, policy: &Repository) -> Option<String> {
     let candidates = match policy.base.as_deref().map(short_name) {
         Some(declared) => vec![

@@ -1,20 +1,23 @@
-//! A target, as far as it can be known without its policy.
+//! Describes what is to be checked before its policy has been read. Once the policy is known, the
+//! candidate is resolved into a `Target`.
 
 use std::rc::Rc;
 
 use super::{RefUpdate, short_name};
 use crate::git::{self, ObjectId, ObjectKind, Repo};
 
+/// A ref, revision or worktree to check, whose remotes and base are not resolved yet.
 #[derive(Clone)]
 pub struct Candidate {
     pub repo: Rc<Repo>,
-    /// The full name of the ref, or the revision as given. For a push, its name at the destination.
+    /// The full name of the ref, or the revision as it was given. For a push, this is the name of
+    /// the ref at the destination.
     pub reference: String,
-    /// The full name of the ref here that holds it, if one does.
+    /// The full name of the local ref that points to the candidate, if there is one.
     pub local_ref: Option<String>,
-    /// What the reader calls it.
+    /// The name that reports show for the candidate.
     pub label: String,
-    /// `Ok(None)` for a deletion.
+    /// The object to check. It is `Ok(None)` for a deletion, and an error if it cannot be read.
     pub object: git::Result<Option<(ObjectId, ObjectKind)>>,
     pub is_worktree: bool,
     pub update: Option<RefUpdate>,
@@ -22,34 +25,34 @@ pub struct Candidate {
     pub form: Form,
 }
 
-/// What a target's commit stands for.
+/// What a target's commit represents.
 #[derive(Clone, PartialEq)]
 pub enum Form {
-    /// Itself.
+    /// An ordinary commit.
     Commit,
-    /// The index, as an in-memory commit. Only that commit is judged.
+    /// The index, as an in-memory commit. Only that commit is checked.
     Staged,
-    /// The worktree, as an in-memory commit that is judged with the rest of its branch.
+    /// The worktree, as an in-memory commit that is checked with the rest of its branch.
     Uncommitted,
-    /// A commit's files, as an in-memory first commit.
+    /// A commit's files, as an in-memory root commit, so that every file counts as new.
     Tree,
-    /// All that it and these other commits reach.
+    /// All the history that is reachable from the target's commit or from these other commits.
     History(Rc<[ObjectId]>),
 }
 
 impl Form {
-    /// Whether only files are judged, with no regard to a base or a remote.
+    /// Whether only the files are checked, without comparing the target with a base or a remote.
     pub fn stands_alone(&self) -> bool {
         !matches!(self, Self::Commit | Self::Uncommitted)
     }
 }
 
-/// A request to merge the target, which brings its own base.
+/// A pull request or other proposal to merge the target. It names its own base.
 #[derive(Clone)]
 pub struct Proposal {
     pub base_branch: String,
     pub base: ObjectId,
-    /// The merge that its host has made.
+    /// The test merge that the forge has made, if there is one.
     pub merge_commit: Option<ObjectId>,
 }
 
@@ -94,7 +97,7 @@ impl Candidate {
         }
     }
 
-    /// What `git commit` would commit now.
+    /// A candidate for the staged changes, which `git commit` would commit now.
     pub fn of_index(repo: Rc<Repo>) -> Self {
         let commit = repo.working_tree().commit_of_index();
         let mut candidate = Self::on_head(repo, commit, Form::Staged);
@@ -102,7 +105,7 @@ impl Candidate {
         candidate
     }
 
-    /// HEAD and all that the worktree holds beyond it, except ignored files.
+    /// A candidate for HEAD plus all uncommitted changes in the worktree, except ignored files.
     pub fn of_uncommitted(repo: Rc<Repo>) -> Self {
         match repo.working_tree().commit_of_worktree().transpose() {
             Some(commit) => Self::on_head(repo, commit, Form::Uncommitted),

@@ -1,28 +1,32 @@
-//! What is known of the place that a run's targets are bound for.
+//! Describes where a run's targets are being pushed to, and how much is known about that place.
 
 use std::rc::Rc;
 
 use super::Reception;
 use crate::git::ObjectId;
 
+/// Where the targets of a run are going.
 #[derive(Clone, Debug)]
 pub enum Destination {
-    /// Wherever git's configuration sends each branch, as it was last fetched.
+    /// No push is in progress. Each branch would go where git's configuration sends it, and the
+    /// remote-tracking refs describe that remote.
     Configured,
-    /// A remote that has just said where the refs of this push are.
+    /// The pre-push hook is running, so the remote has just reported where the pushed refs point.
     Announced(Push),
-    /// This very repository, which has yet to store the push.
+    /// The pre-receive hook is running. The destination is this repository, which has not yet
+    /// accepted the push.
     Receiving(Rc<Reception>),
-    /// The targets are on the home remote already, so its tracking refs hide nothing.
+    /// The targets are already on the home remote, as in CI. Its remote-tracking refs may contain
+    /// them, so those refs must not be used to exclude commits from the range.
     Reached {
         default_branch: Option<String>,
-        /// Where the target's ref was before it got there. That commit need not be here.
+        /// Where the target's ref pointed before the push. This clone may not have that commit.
         before: Option<ObjectId>,
     },
 }
 
 impl Destination {
-    /// The refs of the push that is under way, if one is.
+    /// The ref updates of the push that is in progress. The list is empty if there is no push.
     pub fn updates(&self) -> &[RefUpdate] {
         match self {
             Self::Announced(push) => &push.updates,
@@ -32,6 +36,7 @@ impl Destination {
     }
 }
 
+/// A push, as git describes it to the pre-push hook.
 #[derive(Clone, Debug)]
 pub struct Push {
     /// A remote's name, or a URL.
@@ -40,19 +45,20 @@ pub struct Push {
     pub updates: Vec<RefUpdate>,
 }
 
+/// One ref that a push creates, moves or deletes.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RefUpdate {
-    /// The source as the user typed it.
+    /// The source side of the refspec, as the user typed it.
     pub local_name: String,
-    /// `None` deletes the ref.
+    /// The ref's new value, or `None` if the push deletes the ref.
     pub new: Option<ObjectId>,
     pub remote_ref: String,
-    /// `None` when the destination lacks the ref.
+    /// The ref's value at the destination before the push, or `None` if it does not exist there.
     pub old: Option<ObjectId>,
 }
 
 impl RefUpdate {
-    /// From the fields of a line that git gives a hook, in which a null id stands for none.
+    /// Parses the fields of a line that git passes to a hook. An id of all zeros becomes `None`.
     pub fn parse(local_name: &str, new: &str, remote_ref: &str, old: &str) -> Option<Self> {
         let id = |hex: &str| {
             let id = hex.parse::<ObjectId>().ok()?;

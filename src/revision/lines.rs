@@ -1,8 +1,8 @@
 //! Lists the ranges of many refs at once, without listing their common history again for each.
 //!
-//! A commit's range begins with the range of its first parent. So the history is cut into lines of
-//! first parents, and each line is listed once. A ref's range is then the beginning of its own
-//! line, after the beginnings of the lines that this line forks from.
+//! A commit's range begins with the range of its first parent. So the history is split into chains
+//! of first parents, called lines, and each line is listed once. A ref's range then consists of a
+//! prefix of each line that its own line forks from, followed by a prefix of its own line.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -10,6 +10,7 @@ use std::rc::Rc;
 use super::range::{Commits, Piece, Range};
 use crate::git::{self, IdMap, IdSet, ObjectId, Repo};
 
+/// The history of several tips, split into lines from which each tip's range can be assembled.
 pub(super) struct Lines {
     tips: IdSet,
     /// Every commit that is in the range of some tip.
@@ -18,14 +19,16 @@ pub(super) struct Lines {
     ends: IdMap<ObjectId, RangeEnd>,
 }
 
-/// What a line of first parents, with all that it merges, adds to the range that it forks from.
+/// The commits that one chain of first parents adds to the range that it forks from, including all
+/// the commits that it merges.
 struct Line {
     fork: Option<RangeEnd>,
     commits: Rc<[ObjectId]>,
     boundary: Vec<ObjectId>,
 }
 
-/// The line on which one commit's range ends, and the lengths of that whole range.
+/// Where one commit's range ends: the index of its line, and how many commits and boundary commits
+/// the whole range has.
 #[derive(Clone, Copy, Default)]
 struct RangeEnd {
     line: usize,
@@ -34,7 +37,7 @@ struct RangeEnd {
     cut_off_at: Option<ObjectId>,
 }
 
-/// Lines of first parents, each oldest first, by the commit that they fork from.
+/// Maps a commit to the lines that fork from it. Each line lists its oldest commit first.
 type Forks = IdMap<ObjectId, Vec<Vec<ObjectId>>>;
 
 impl Lines {
@@ -43,7 +46,8 @@ impl Lines {
         let (roots, mut forks) = cut_into_lines(repo, &tips, &members)?;
         let (mut lines, mut ends) = (Vec::new(), IdMap::default());
         let (mut range, mut seen) = (git::Range::default(), IdSet::default());
-        // The newest fork is taken first, so `range` always begins with the range of the next fork.
+        // `pending` is a stack, so the newest fork is taken first. That way `range` always begins
+        // with the range of the next fork point, and only has to be truncated.
         let mut pending = Vec::from_iter(roots.into_iter().map(|line| (None, line)));
         while let Some((fork, first_parents)) = pending.pop() {
             let start: RangeEnd = fork.unwrap_or_default();
@@ -83,7 +87,8 @@ impl Lines {
         self.tips.contains(&commit)
     }
 
-    /// The range of one of the tips. A tip that is on no line is hidden, so its range is empty.
+    /// The range of one of the tips. A tip that is on no line is reachable from the hidden commits,
+    /// so its range is empty.
     pub fn range_of(&self, tip: ObjectId) -> Range {
         let last = self.ends.get(&tip).copied();
         let ends = Vec::from_iter(std::iter::successors(last, |end| self.lines[end.line].fork));
@@ -105,7 +110,8 @@ impl Lines {
     }
 }
 
-/// Returns the lines that fork from no member, and those that do.
+/// Splits the first-parent history of `tips` into lines. Returns the lines that do not fork from a
+/// commit in `members`, and then those that do.
 fn cut_into_lines(
     repo: &Repo,
     tips: &[ObjectId],

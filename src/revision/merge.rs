@@ -1,10 +1,10 @@
-//! The merge of a target into its base, worked out once.
+//! The trial merge of a target into its base. It is computed once, and shared by all checks.
 
 use super::{Target, once};
 use crate::git::{self, ObjectId, TrialMerge};
 use crate::model::vocabulary::Stage;
 
-/// A clean merge whose result is the tree of neither side.
+/// A merge without conflicts whose tree differs from both the base's tree and the target's.
 #[derive(Clone, Copy)]
 pub struct Merged<'a> {
     pub tree: ObjectId,
@@ -13,7 +13,8 @@ pub struct Merged<'a> {
 }
 
 impl Target {
-    /// `None` at other stages than merge, and when one side already contains the other.
+    /// Merges the target into its base as a trial. Returns `None` at any stage other than merge,
+    /// when there is no common ancestor, and when one side already contains the other.
     pub fn trial_merge(&self) -> git::Result<Option<&TrialMerge>> {
         let trial = once(&self.trial_merge, || {
             let (Stage::Merge, false, Some(tip), Some(base)) = (
@@ -34,7 +35,8 @@ impl Target {
         trial.map(Option::as_ref)
     }
 
-    /// For the rules about trees, which each side can pass and their merge fail.
+    /// The result of the trial merge, if it is clean and differs from both sides. Rules about whole
+    /// trees need it, because a merge can break such a rule even though each side passes it.
     pub fn merged(&self) -> git::Result<Option<Merged<'_>>> {
         let (Some(&TrialMerge::Clean(tree)), Some(base), Some(commit)) =
             (self.trial_merge()?, &self.base, self.base_commit())

@@ -1,4 +1,8 @@
-//! What is judged: a commit, with its base, its range and the remotes around it.
+//! Works out what a run checks. A `Target` is a pushed ref, a revision or a worktree, together with
+//! its base, its range of new commits and the remotes that it is compared with.
+//!
+//! The "home remote" is the remote that supplies the base branch. The "destination" is the remote
+//! that the target is pushed to. They differ when, for example, you push to a fork.
 
 mod all_remotes;
 mod base;
@@ -34,30 +38,35 @@ use crate::model::vocabulary::Stage;
 use crate::policy::Repository;
 use walk::Walk;
 
-/// A target with everything resolved that is cheap. The rest is worked out when a check asks.
+/// A ref, revision or worktree to check. Its remotes and its base are resolved at once, because
+/// that is cheap. The rest, such as its range, is computed when a check first asks for it.
 pub struct Target {
-    /// What was known before the policy. Its fields can be read as the target's own.
+    /// What was known about the target before the policy was read. Through `Deref`, the candidate's
+    /// fields can be read as if they were the target's.
     candidate: Candidate,
     pub stage: Stage,
-    /// The candidate's object, now known to be readable. A pushed tag need not name a commit, and a
-    /// deletion names nothing.
+    /// The candidate's object, now known to be readable. A pushed tag can point to something other
+    /// than a commit. This is `None` for a deletion.
     pub object: Option<(ObjectId, ObjectKind)>,
-    /// It is on the home remote already.
+    /// Whether the target is already on the home remote, as it is in a CI job.
     pub is_published: bool,
-    /// It is judged by the repository that it is pushed to.
+    /// Whether the check runs on the server, in the repository that receives the push.
     pub is_received: bool,
-    /// The URL that a push under way goes to.
+    /// The URL that is being pushed to, when the pre-push hook runs.
     pub announced_url: Option<String>,
     pub base: Option<Base>,
+    /// The remote that supplies the base branch.
     pub home: Option<Rc<RemoteView>>,
     /// The remote that the push goes to, or that the branch would be pushed to.
     pub destination: Option<Rc<RemoteView>>,
-    /// What a plain `git pull` would merge.
+    /// The upstream branch that a plain `git pull` would merge.
     pulled: Option<Upstream>,
     protection: protection::Protection,
-    /// It hides what is not charged to this target.
+    /// The history walk that lists the target's range. It excludes the commits that need no check:
+    /// those in the base, and those that the destination has already accepted.
     charged: Rc<Walk>,
-    /// It hides what the destination is known to have.
+    /// The history walk that lists what a push sends. It excludes only the commits that the
+    /// destination is known to have.
     sent: Rc<Walk>,
     range: OnceCell<git::Result<Range>>,
     whole_tree: OnceCell<git::Result<Changes>>,
@@ -74,6 +83,7 @@ impl std::ops::Deref for Target {
     }
 }
 
+/// Runs `work` on the first call and caches its result in `cell`, even if that is an error.
 fn once<T>(
     cell: &OnceCell<git::Result<T>>,
     work: impl FnOnce() -> git::Result<T>,
@@ -82,7 +92,8 @@ fn once<T>(
 }
 
 impl Target {
-    /// The target's commit, or the one below it if the target is work that is not committed yet.
+    /// The target's commit. If the target is an in-memory commit of staged or uncommitted work,
+    /// this returns its first parent instead.
     pub fn last_real_commit(&self) -> git::Result<Option<ObjectId>> {
         match (self.commit(), &self.form) {
             (Some(tip), Form::Staged | Form::Uncommitted) => {
@@ -104,7 +115,8 @@ impl Target {
         self.reference.strip_prefix("refs/heads/")
     }
 
-    /// The branch here whose tip is judged. A push can give it another name, or have none.
+    /// The local branch whose tip is checked. A push can send it under another name, or can send a
+    /// commit without naming any local branch.
     pub fn local_branch(&self) -> Option<&str> {
         self.local_ref.as_deref()?.strip_prefix("refs/heads/")
     }
@@ -119,15 +131,18 @@ impl Target {
             .is_some_and(|base| base.is_named_by(&self.reference))
     }
 
-    /// Whether there is no range to judge, so that the tree stands in for it.
+    /// Whether the target has no range of commits, so that its whole tree is checked instead. That
+    /// is so when it is not a commit, or when there is no base to compare it with outside a push.
     pub fn has_no_range(&self) -> bool {
         self.commit().is_none() || self.stage != Stage::Push && self.charged.hidden.is_empty()
     }
 
-    /// The commits that are charged to this target.
+    /// The commits that are checked for this target, leaving out those in the base and those that
+    /// the destination has already accepted.
     pub fn range(&self) -> git::Result<&Range> {
         once(&self.range, || match self.commit() {
-            // An audit judges what a shallow clone has, and says itself that there is more.
+            // An audit checks as much history as a shallow clone has, and reports the missing
+            // history itself, so an incomplete range is not an error here.
             Some(tip) if matches!(self.form, Form::History(_)) => self.walk(tip, &self.charged),
             Some(tip) if !self.has_no_range() => self.walk(tip, &self.charged)?.complete(),
             _ => Ok(Range::default()),
@@ -149,7 +164,7 @@ impl Target {
         }
     }
 
-    /// Every commit that a push sends, whether or not it is charged to this target.
+    /// Every commit that a push sends, including those that are not in the target's range.
     pub fn sent(&self) -> git::Result<Range> {
         let Some(tip) = self.commit() else {
             return Ok(Range::default());
@@ -157,8 +172,8 @@ impl Target {
         self.walk(tip, &self.sent)
     }
 
-    /// The commits that a push sends without their being judged, because the base holds them.
-    /// Those that another ref of the same push has already returned may be left out.
+    /// The commits that a push sends but that are not checked, because the base contains them. The
+    /// result may leave out commits that were already returned for another ref of the same push.
     pub fn sent_unjudged(&self) -> git::Result<Vec<ObjectId>> {
         let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
             return Ok(Vec::new());
@@ -181,36 +196,39 @@ impl Target {
         Ok(sent)
     }
 
-    /// The commits that the destination is known to have.
+    /// The tips that the destination is known to have.
     pub fn commits_at_destination(&self) -> &[ObjectId] {
         &self.sent.hidden
     }
 
-    /// Whether the very URL that is pushed to is known to be the home remote's.
+    /// Whether the URL that is pushed to is known to belong to the home remote. This is false when
+    /// there are remotes, but none of them could be identified as the home remote.
     pub fn surely_goes_home(&self, policy: &Repository) -> bool {
         let remotes = self.repo.remotes().all();
         matches!((&self.home, &self.destination), (Some(home), Some(destination)) if Rc::ptr_eq(home, destination))
             && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
     }
 
-    /// The remotes that were looked at for this target.
+    /// The remotes that were consulted for this target. The same remote can appear more than once.
     pub fn remotes(&self) -> impl Iterator<Item = &Rc<RemoteView>> {
         let pulled = self.pulled.iter().map(|pulled| &pulled.remote);
         self.home.iter().chain(&self.destination).chain(pulled)
     }
 
-    /// The size of the range, if a check has needed it.
+    /// The number of commits in the range, or `None` if no check has needed the range.
     pub fn commits_judged(&self) -> Option<usize> {
         let range = self.range.get()?.as_ref().ok()?;
         (!self.has_no_range()).then_some(range.commits.len())
     }
 
-    /// The list is kept to the end of the run. A rule that can run for every ref of a push should
-    /// use [`Self::list_tree`].
+    /// Lists every file of the target's tree, and caches the list until the run ends. A rule that
+    /// can run for every ref of a push should use [`Self::list_tree`], which keeps nothing in
+    /// memory.
     pub fn whole_tree(&self) -> git::Result<&Changes> {
         once(&self.whole_tree, || self.list_tree())
     }
 
+    /// Lists every file of the target's tree. A tag that points to a blob gives that one blob.
     pub fn list_tree(&self) -> git::Result<Changes> {
         match (self.tree()?, self.object) {
             (Some(tree), _) => self.repo.store().changes(tree, &[]),
@@ -221,7 +239,7 @@ impl Target {
         }
     }
 
-    /// The trees that the range starts from.
+    /// The trees of the range's boundary commits, which the new commits build on.
     pub fn starting_trees(&self) -> git::Result<Vec<ObjectId>> {
         let boundary = &self.range()?.boundary;
         boundary
@@ -230,8 +248,8 @@ impl Target {
             .collect()
     }
 
-    /// Blobs that the destination or the base already holds, so that reusing one costs nothing.
-    /// This reads whole trees: ask only to confirm an offender.
+    /// The blobs that the destination or the base already contains, so that a commit which reuses
+    /// them adds no size. This reads whole trees, so call it only to confirm a suspected violation.
     pub fn known_blobs(&self) -> git::Result<&IdSet> {
         let blobs = once(&self.known_blobs, || {
             let mut trees = self.starting_trees()?;
@@ -243,13 +261,15 @@ impl Target {
         Ok(blobs)
     }
 
-    /// Where the target left the base. `None` with no base, or with an unrelated one.
+    /// The merge base of the target and its base. This is `None` if there is no base, or if the two
+    /// share no history.
     pub fn fork_point(&self) -> git::Result<Option<ObjectId>> {
         let fork = once(&self.fork_point, || {
             let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
                 return Ok(None);
             };
-            // The refs of one push mostly start from the same few commits.
+            // The refs of one push mostly branch off from the same few commits. Starting at the
+            // range's boundary lets them share one search for the merge base.
             let range = self
                 .charged
                 .is_shared()
@@ -265,7 +285,8 @@ impl Target {
                 _ => tip,
             };
             match self.repo.history().merge_base(start, base)? {
-                // The base's own history may be cut off above the fork.
+                // A shallow clone may have cut off the base's history before it reaches the merge
+                // base. That must be an error, and not be taken for unrelated histories.
                 None if self.repo.history().is_shallow() => self
                     .repo
                     .history()
@@ -278,7 +299,7 @@ impl Target {
         fork.copied()
     }
 
-    /// Whether a shallow clone ends before the target meets its base.
+    /// Whether a shallow clone's history ends before the merge base of the target and its base.
     pub fn is_cut_off(&self) -> bool {
         matches!(
             self.range().err().or_else(|| self.fork_point().err()),
@@ -286,7 +307,8 @@ impl Target {
         )
     }
 
-    /// Whether the target shares no history with the base, as `gh-pages` and notes do not.
+    /// Whether the target shares no history with the base, as is usual for `gh-pages` and for
+    /// notes.
     pub fn is_unrelated(&self) -> bool {
         self.reference.starts_with("refs/notes/")
             || self.object.is_some()
@@ -294,7 +316,8 @@ impl Target {
                 && matches!(self.fork_point(), Ok(None))
     }
 
-    /// Where the pushed ref is at the destination, if that commit is here.
+    /// The commit that the pushed ref points to at the destination before the push, if this
+    /// repository has that commit.
     pub fn previous_tip(&self) -> git::Result<Option<ObjectId>> {
         match self.update.as_ref().and_then(|update| update.old) {
             Some(old) => self.repo.store().local_commit(old),
@@ -302,7 +325,8 @@ impl Target {
         }
     }
 
-    /// The commit that brought a file of the tip, for a finding from a scan of the whole tree.
+    /// Finds the commit that introduced this version of a file, for a finding that came from a scan
+    /// of the whole tree. Returns `None` if the search reaches the end of a shallow clone.
     pub fn commit_that_brought(&self, change: &Change) -> git::Result<Option<ObjectId>> {
         let (None, Some(mut current)) = (change.commit, self.commit()) else {
             return Ok(change.commit);
@@ -324,7 +348,7 @@ impl Target {
     }
 }
 
-/// A ref's name without `refs/heads/` and the like.
+/// A ref's name without its `refs/heads/`, `refs/tags/` or `refs/remotes/` prefix.
 pub fn short_name(reference: &str) -> &str {
     ["refs/heads/", "refs/tags/", "refs/remotes/"]
         .iter()

@@ -1,6 +1,8 @@
-//! Which refs are protected. The policies of the base and of a ref's present tip count beside the
-//! target's own, or a push could lift its own protection. With `--policy FILE`, the repository's
-//! policies still count, so that file can only add protection.
+//! Decides which refs are protected.
+//!
+//! Besides the target's own policy, the policies in the base and in the ref's current tip apply.
+//! Otherwise a push could remove its own protection. With `--policy FILE`, the repository's
+//! policies still apply, so that file can only add protection.
 
 use std::rc::Rc;
 
@@ -11,28 +13,32 @@ use crate::git::{self, ObjectId, Repo};
 use crate::policy::Repository;
 use crate::policy::file::Safeguards;
 
-/// Reads the policy of a commit, or with `None` that of the worktree, if there is one.
+/// A function that reads the protection and visibility settings from the policy in a commit or,
+/// given `None`, in the worktree. It returns `None` if there is no policy there.
 pub type SafeguardsIn<'a> = dyn Fn(&Repo, Option<ObjectId>) -> git::Result<Option<Safeguards>> + 'a;
 
-/// The policies that have a say over one push.
+/// All the policies that can protect a ref against one push.
 #[derive(Default)]
 pub(super) struct Protection {
+    /// The settings of the policy that the target is checked with.
     own: Repository,
-    /// `None` where the commit or the worktree has no policy.
+    /// The other copies of the policy. An entry is `None` if its commit or worktree has no policy.
     others: Vec<git::Result<Option<Safeguards>>>,
     /// The remote whose refs are protected.
     remote: Option<Rc<RemoteView>>,
 }
 
+/// Whether a ref is protected.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Protected {
     Yes,
     No,
-    /// A mistake in another copy of the policy hides what it protects.
+    /// Another copy of the policy has an error, so it is not known which refs that copy protects.
     Perhaps,
 }
 
 impl RemoteResolver<'_> {
+    /// Collects the policies that decide which refs are protected against a push of `target`.
     pub(super) fn protection_of(
         &self,
         target: &Target,
@@ -46,7 +52,8 @@ impl RemoteResolver<'_> {
         };
         let mut commits = Vec::new();
         if let Destination::Receiving(reception) = self.destination {
-            // The judge has the only say, unless a mistake hides what the default branch protects.
+            // On a server, only the policy that checks the push applies. The exception is a policy
+            // on the default branch with an error that hides which refs it protects.
             let tip = reception.default_branch().map(|(_, tip)| tip);
             let is_hidden = |tip: &ObjectId| matches!(read(Some(*tip)), Ok(Some(Safeguards(None))));
             commits.extend(tip.filter(is_hidden));
@@ -63,8 +70,9 @@ impl RemoteResolver<'_> {
         Ok(protection)
     }
 
-    /// Adds the pushed commit's policy and the worktree's, which `--policy FILE` has replaced.
-    /// They may name another home remote or base than that file, so this returns their bases' tips.
+    /// Adds the policies of the pushed commit and of the worktree, which `--policy FILE` has
+    /// replaced. They may name a different home remote or base than that file does, so this returns
+    /// the tips of their bases, whose policies the caller reads too.
     fn add_repository_policies(
         &self,
         target: &Target,
@@ -99,7 +107,7 @@ impl RemoteResolver<'_> {
             remote.last_known(&base_branch(remote, policy)?)
         });
         let bases = bases.collect();
-        // A copy that is absent adds nothing to those that are there.
+        // A missing copy is dropped, so that it does not add the defaults to the other policies.
         let present = copies.into_iter().filter(|copy| !matches!(copy, Ok(None)));
         protection.others.extend(present);
         Ok(bases)
@@ -113,7 +121,8 @@ impl Target {
             == self.destination.as_ref().map(|view| &view.name)
     }
 
-    /// Whether a policy file of the repository protects a ref, beside the one that checks this push.
+    /// Whether a ref is protected by one of the repository's policy files other than the policy
+    /// that checks this push.
     pub fn is_protected_by_other_policy(&self, reference: &str) -> bool {
         let files = self.protection.others.iter().flatten().flatten();
         let mut policies = files.filter_map(|file| file.0.as_deref());
@@ -146,7 +155,8 @@ impl Target {
         answer
     }
 
-    /// Whether the history that the target builds on was declared private, or may have been.
+    /// Whether a policy in the history that the target builds on declares the repository private. A
+    /// policy that cannot be read is assumed to do so.
     pub fn builds_on_private_history(&self) -> bool {
         self.protection.others.iter().any(|file| match file {
             Ok(file) => file.as_ref().is_some_and(|file| file.may_be_private()),
@@ -155,8 +165,9 @@ impl Target {
     }
 }
 
-/// The base branch is always protected, and `protected` adds to it. If the remote lacks the
-/// policy's base, the usual one is protected in its place.
+/// Whether `policy` protects a ref. The base branch is always protected, and the `protected` key
+/// adds more refs. If the remote lacks the policy's base, the default base is protected in its
+/// place.
 fn protects(policy: &Repository, home: &RemoteView, reference: &str) -> bool {
     let branch = reference.strip_prefix("refs/heads/");
     let is_listed = policy.protected.as_ref().is_some_and(|patterns| {

@@ -1,4 +1,5 @@
-//! A target's range. The refs of one push share the lists that their ranges are made of.
+//! The range of commits that is checked for a target. To save memory, the ranges of the refs in one
+//! push are made of pieces of shared lists.
 
 use std::cell::OnceCell;
 use std::ops::Deref;
@@ -6,18 +7,19 @@ use std::rc::Rc;
 
 use crate::git::{self, ObjectId};
 
-/// The same as a [`git::Range`], without a list of commits of its own.
+/// Like a [`git::Range`], except that its commits are stored in lists that other ranges can share.
 #[derive(Default)]
 pub struct Range {
     pub commits: Commits,
     /// The parents of those commits that are outside the range.
     pub boundary: Vec<ObjectId>,
-    /// A commit of the range at which a shallow clone ends.
+    /// A commit of the range whose parents are missing because the clone is shallow, if there is
+    /// any.
     pub cut_off_at: Option<ObjectId>,
 }
 
 impl Range {
-    /// Fails when the range may go on beyond what this clone holds.
+    /// Returns the range, or an error if it may continue past the end of a shallow clone.
     pub fn complete(self) -> git::Result<Self> {
         match self.cut_off_at {
             Some(id) => Err(git::Error::Shallow(git::short(id))),
@@ -46,9 +48,10 @@ pub struct Piece {
     pub len: usize,
 }
 
-/// Commits, with parents before their children.
+/// A list of commits, with parents before their children.
 ///
-/// Using them as a slice copies them if there are several pieces. The methods here never do.
+/// Dereferencing it to a slice copies the commits if there are several pieces. The methods of this
+/// type never copy them.
 #[derive(Default)]
 pub struct Commits {
     pieces: Vec<Piece>,

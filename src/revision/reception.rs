@@ -1,4 +1,4 @@
-//! A push as the repository that receives it sees it.
+//! Describes a push from the side of the server that receives it, for the pre-receive hook.
 
 use std::rc::Rc;
 
@@ -8,22 +8,26 @@ use super::{RefUpdate, RemoteState, RemoteView, short_name};
 use crate::git::{self, IdMap, IdSet, ObjectId, Repo};
 use crate::policy::Repository;
 
-/// With more refs than this in a push, listing the repository's is quicker than a walk for each.
+/// If a push has more refs than this, listing all of the repository's refs is quicker than walking
+/// the history of each pushed ref.
 const MAX_REFS_WALKED_ALONE: usize = 16;
 const TIPS_A_THREAD_TAKES: usize = 1024;
 
+/// A push that this repository is receiving.
 #[derive(Clone, Debug)]
 pub struct Reception {
-    /// Each `old` is where the ref really is.
+    /// The pushed refs. Each `old` value has been verified against the ref's current value.
     pub updates: Vec<RefUpdate>,
-    /// What the refs' names start with here. Empty outside a namespace.
+    /// The prefix that `GIT_NAMESPACE` adds to ref names in this repository. It is empty if no
+    /// namespace is in use.
     pub namespace: String,
-    /// The branches that can be the default one, in order, and where each is.
+    /// The candidates for the default branch in order of preference, each with its tip. The list
+    /// ends at the first branch that exists.
     defaults: Vec<(String, Option<ObjectId>)>,
 }
 
 impl Reception {
-    /// With no updates yet.
+    /// Looks up the default branch. The caller fills in `updates` afterwards.
     pub fn new(repo: &Repo, namespace: String) -> git::Result<Self> {
         let mut head = repo.refs().symbolic_ref(&format!("{namespace}HEAD"))?;
         if head.is_none() && !namespace.is_empty() {
@@ -50,13 +54,15 @@ impl Reception {
         })
     }
 
-    /// The branch that HEAD names, or else `main` or `master`, as it stands.
+    /// The default branch and its tip before the push. It is the branch that HEAD points to or, if
+    /// that does not exist, `main` or `master`.
     pub fn default_branch(&self) -> Option<(&str, ObjectId)> {
         let (branch, tip) = self.defaults.last()?;
         Some((branch, (*tip)?))
     }
 
-    /// Whether a push to this ref changes which policy stands.
+    /// Whether this push to `reference` changes the policy in force, because it updates the default
+    /// branch or makes another branch the default.
     pub fn decides_policy(&self, reference: &str) -> bool {
         let branch = reference.strip_prefix("refs/heads/");
         (self.defaults.iter()).any(|(name, _)| Some(name.as_str()) == branch)
@@ -71,15 +77,17 @@ impl Reception {
         })
     }
 
-    /// Only branches and tags vouch for a commit. Whatever else is here, such as a fork's pull
-    /// request or an object that no ref reaches, may have come in past the hook.
+    /// Collects the tips that this repository has already accepted. Only branches and tags count.
+    /// Anything else, such as a fork's pull request ref or an unreachable object, may have arrived
+    /// without passing through the hook.
     pub(super) fn surroundings(
         &self,
         repo: &Repo,
         policy: &Repository,
     ) -> git::Result<Surroundings> {
         let mut view = RemoteView {
-            // The policy may spell its branches with the name that clones have for this repository.
+            // The policy may write a branch as `origin/main`, so the view gets the remote name that
+            // clones use for this repository.
             name: policy.remote.as_deref().unwrap_or("origin").to_owned(),
             state: RemoteState::Confirmed,
             ..RemoteView::default()
@@ -121,7 +129,8 @@ impl Reception {
                 .refs()
                 .refs_under(&format!("{}refs/{kind}/", self.namespace))?;
             let distinct = sorted(refs.iter().map(|(_, id)| *id));
-            // A ref that is damaged vouches for nothing, and stops no other.
+            // A damaged ref is skipped. It makes no commit count as accepted, and does not keep the
+            // other refs from being read.
             let peeled = (repo.store()).map(&distinct, TIPS_A_THREAD_TAKES, |store, id| {
                 Some((*id, store.local_commit(*id).ok()??))
             });
@@ -134,8 +143,9 @@ impl Reception {
         Ok(())
     }
 
-    /// Whether all that each ref has beyond the base and its own old tip has only just arrived.
-    /// Then no other ref can reach it, and a repository's many refs need not be listed.
+    /// Whether every commit that a pushed ref adds to the base and to its own old tip arrived with
+    /// this push. If so, no other ref can contain those commits, and there is no need to list the
+    /// repository's refs, of which there may be many.
     fn builds_only_on(&self, repo: &Repo, base: Option<ObjectId>) -> git::Result<bool> {
         if self.updates.len() > MAX_REFS_WALKED_ALONE {
             return Ok(false);

@@ -1,4 +1,5 @@
-//! What is known of each remote, at the freshness that the caller asked for.
+//! Finds out which branches and tags each remote has. Depending on the requested freshness, it
+//! reads the remote-tracking refs, asks the remote, or also fetches from it.
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -15,25 +16,30 @@ use crate::policy::Repository;
 
 const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Whether the remote itself confirmed what is known about it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum RemoteState {
     /// Only the remote-tracking refs were read.
     #[default]
     Cached,
+    /// The remote has listed its refs during this run.
     Confirmed,
+    /// Listing or fetching the remote's refs failed with this message.
     Unreachable(String),
 }
 
+/// What this run knows about the refs of one remote.
 #[derive(Clone, Debug, Default)]
 pub struct RemoteView {
     pub name: String,
-    /// No remote is configured for it, so `name` is its URL.
+    /// Whether `name` is a URL, because no remote is configured for this repository.
     pub is_url: bool,
-    /// Every id in here is a commit that this clone has.
+    /// The remote's refs. Every id in them is a commit that this clone has.
     pub tips: Tips,
-    /// Branches whose tip on the remote is not here. `tips` has their last fetched state, if any.
+    /// The branches whose current tip on the remote is missing from this clone. If such a branch
+    /// was fetched earlier, `tips` has the commit from that fetch.
     pub unfetched: BTreeSet<String>,
-    /// Tags that name something other than a commit that is here.
+    /// The remote's tags that do not point to a commit that this clone has.
     pub unfetched_tags: BTreeMap<String, ObjectId>,
     pub state: RemoteState,
 }
@@ -43,7 +49,7 @@ impl RemoteView {
         self.last_known(branch).is_some() || self.unfetched.contains(branch)
     }
 
-    /// Where a branch is, or was when it was last fetched.
+    /// The tip of a branch on the remote or, if that commit is missing here, its last fetched tip.
     pub fn last_known(&self, branch: &str) -> Option<ObjectId> {
         let by_hand = || self.tips.fetched_by_hand.get(branch);
         self.tips.branches.get(branch).or_else(by_hand).copied()
@@ -67,7 +73,7 @@ impl RemoteView {
             .copied()
     }
 
-    /// Records that the remote has `branch` at `id`, which may be unknown here.
+    /// Records that `branch` points to `id` on the remote. This clone may not have that commit.
     pub(super) fn learn(&mut self, repo: &Repo, branch: &str, id: ObjectId) -> git::Result<()> {
         let by_hand = self.tips.fetched_by_hand.remove(branch);
         let commit = repo.store().local_commit(id)?;
@@ -81,7 +87,8 @@ impl RemoteView {
     }
 }
 
-/// Looks at each remote once in a run, however many targets ask.
+/// Resolves candidates into targets. It caches what it learns about each remote, so that a run asks
+/// a remote once, however many targets need the answer.
 pub struct RemoteResolver<'a> {
     pub(super) request: &'a Request,
     views: RefCell<HashMap<(String, Freshness), Rc<RemoteView>>>,
@@ -107,16 +114,19 @@ impl<'a> RemoteResolver<'a> {
         }
     }
 
-    /// For targets that are no push, so that no earlier policy has a say in what is protected.
+    /// Creates a resolver that reads no other copies of the policy. It is for targets that are not
+    /// being pushed, where earlier policies do not affect which refs are protected.
     pub fn without_safeguards(request: &'a Request, destination: &'a Destination) -> Self {
         Self::new(request, destination, &|_, _| Ok(None))
     }
 
-    /// Whether anything was written to the repository.
+    /// Whether a fetch was attempted, which means that the run may have written to the repository.
     pub fn has_fetched(&self) -> bool {
         self.has_fetched.get()
     }
 
+    /// Returns what is known about the remote with this name or URL. Unless `freshness` is
+    /// `Cached`, the remote is asked for its refs.
     pub(super) fn view(
         &self,
         repo: &Repo,
@@ -169,7 +179,7 @@ impl<'a> RemoteResolver<'a> {
             .fetch(remote, refspecs, depth, self.request.interactive)
     }
 
-    /// Fetches the branches that `is_wanted` picks, and returns the remote as it then is.
+    /// Fetches the branches that `is_wanted` selects, and returns the updated view of the remote.
     pub(super) fn fetch(
         &self,
         repo: &Repo,
@@ -219,6 +229,7 @@ impl<'a> RemoteResolver<'a> {
     }
 }
 
+/// Updates `view` with the refs that the remote has just listed, and marks it as confirmed.
 pub(super) fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
     view.state = RemoteState::Confirmed;
     view.tips
@@ -238,7 +249,10 @@ pub(super) fn confirm(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Re
     Ok(())
 }
 
-/// The remote that supplies the base.
+/// Chooses the home remote, which supplies the base branch.
+///
+/// A remote that matches the policy's `identity` comes first. Next come the policy's `remote`,
+/// `upstream`, `origin`, the only remote, and last the remote that the local base branch tracks.
 pub(super) fn home_remote<'r>(
     remotes: &'r [Remote],
     repo: &Repo,

@@ -1,4 +1,5 @@
-//! Resolves a candidate into a target: its remotes, its base, and the commits not charged to it.
+//! Resolves a candidate into a target, by finding its remotes, its base, and the commits that are
+//! excluded from its range.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -9,11 +10,13 @@ use crate::git::{self, Depth, ObjectId};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
 
-/// How far each round of fetching extends a shallow clone, until the fork point is found.
+/// How many commits each successive fetch adds to a shallow clone, until the merge base is found.
 pub const DEEPENING: [u32; 4] = [64, 512, 4096, i32::MAX.unsigned_abs()];
 
 impl RemoteResolver<'_> {
-    /// `freshness` is how far this may go: a run with no admission check stays offline.
+    /// Resolves `candidate` under `policy`. A live run deepens a shallow clone until it has the
+    /// merge base. `freshness` limits the use of the network: a run with no admission check stays
+    /// offline.
     pub fn resolve(
         &self,
         candidate: &Candidate,
@@ -88,7 +91,8 @@ impl RemoteResolver<'_> {
     }
 }
 
-/// No remote has a say. What is staged answers only for what its parents lack.
+/// Resolves a candidate that is checked without regard to any remote. Staged changes are compared
+/// with their parent commits, so only what they add is checked. The other forms get no base.
 fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
     let (Form::Staged, Some(commit)) = (&candidate.form, candidate.commit()) else {
         return Ok((Surroundings::new(None, None, []), None));
@@ -97,7 +101,7 @@ fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
     let base = Base {
         branch: None,
         label: "HEAD".to_owned(),
-        // A merge has no one commit to be measured from.
+        // A merge in progress has several parents, so no single commit can serve as its base.
         commit: parents.first().copied().filter(|_| parents.len() == 1),
         is_local: false,
     };
@@ -105,14 +109,17 @@ fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
 }
 
 impl Target {
-    /// Compared with itself, a local base branch would have nothing to answer for.
+    /// Whether the target is the local branch that also serves as the base. Comparing that branch
+    /// with itself would leave nothing to check.
     fn is_own_base(&self) -> bool {
         self.is_base_branch() && self.base.as_ref().is_some_and(|base| base.is_local)
     }
 }
 
-/// What the destination has already accepted. Anyone can put anything on a topic branch, so for a
-/// protected ref only the protected refs count.
+/// The tips whose history the destination has already accepted, and which is not checked again.
+///
+/// Anyone can push anything to a topic branch, so a push to a protected ref skips only the history
+/// of protected refs. It checks commits that were earlier pushed only to topic branches.
 fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     let mut commits = Vec::from_iter(target.previous_tip()?);
     if target.is_published || target.stage != Stage::Push {
@@ -125,7 +132,8 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     let is_protected = pushed
         .is_some_and(|update| !matches!(target.protects(&update.remote_ref), Ok(Protected::No)));
     let (true, Some(view)) = (is_protected, &target.destination) else {
-        // On a server, a ref such as that of notes vouches for itself alone.
+        // On a server, the known tips are only those of branches and tags. Any other ref, such as a
+        // notes ref, may also skip the history of its own old tip.
         let known = &target.sent.hidden;
         commits.retain(|id| target.is_received && known.binary_search(id).is_err());
         return Ok(if commits.is_empty() {
@@ -150,7 +158,7 @@ fn accepted_commits(target: &Target) -> git::Result<Rc<[ObjectId]>> {
     Ok(sorted(commits.into_iter()))
 }
 
-/// What a plain push of the target's branch would do.
+/// The ref update that a plain `git push` of the target's branch would make.
 fn update_by_plain_push(target: &Target) -> Option<RefUpdate> {
     let (branch, remote) = (target.branch(), target.destination.as_ref()?);
     let name = branch.map(|branch| {

@@ -1,4 +1,5 @@
-//! The remotes around a target. The refs of one push share them, and one walk of history.
+//! Finds the remotes that matter to a target, and the commits that its destination already has. The
+//! refs of one push share that result, and also share one walk of history.
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
@@ -12,13 +13,14 @@ use crate::git::{self, Depth, ObjectId, Place, Remote, Repo, Tips};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
 
+/// The remotes that matter to one target.
 #[derive(Clone)]
 pub(super) struct Surroundings {
     pub home: Option<Rc<RemoteView>>,
     pub destination: Option<Rc<RemoteView>>,
-    /// What a plain `git pull` would merge.
+    /// The upstream branch that a plain `git pull` would merge.
     pub pulled: Option<Upstream>,
-    /// The commits that the destination is known to have, sorted.
+    /// The tips that the destination is known to have, sorted.
     pub at_destination: Rc<[ObjectId]>,
 }
 
@@ -47,16 +49,19 @@ pub(super) fn sorted(commits: impl Iterator<Item = ObjectId>) -> Rc<[ObjectId]> 
 
 type Commits = Rc<[ObjectId]>;
 
-/// What has been worked out for one ref of a push, and holds for the others.
+/// A cache of results that were computed for one ref of a push and are valid for its other refs.
 #[derive(Default)]
 pub(super) struct Pushes {
-    /// By the keys of a policy that choose the home remote and the base.
+    /// The key is the freshness and the policy settings that choose the home remote and the base:
+    /// `remote`, `base` and `identity`.
     surroundings: HashMap<([Option<String>; 3], Freshness), Surroundings>,
-    /// With the accepted commits and the base that each was made for.
+    /// Each shared walk, with the accepted commits and the base that it was created for.
     walks: Vec<(Commits, Option<ObjectId>, Rc<Walk>)>,
 }
 
 impl RemoteResolver<'_> {
+    /// Finds the remotes that matter to `candidate`. With `Freshness::Live`, it also fetches the
+    /// branches that the checks need.
     pub(super) fn surroundings(
         &self,
         candidate: &Candidate,
@@ -93,7 +98,7 @@ impl RemoteResolver<'_> {
                     return Ok(known.clone());
                 }
                 let around = self.around_push(repo, push, policy, freshness)?;
-                // What is fetched depends on the ref.
+                // A live run fetches different branches for each ref, so its result is not cached.
                 let shared = (freshness != Freshness::Live).then(|| (key, around.clone()));
                 self.pushes.borrow_mut().surroundings.extend(shared);
                 around
@@ -107,7 +112,7 @@ impl RemoteResolver<'_> {
         Ok(around)
     }
 
-    /// The home remote as it was last fetched, for targets that have reached it.
+    /// The home remote as it was last fetched, for targets that are already on that remote.
     pub fn home_view(
         &self,
         repo: &Repo,
@@ -128,7 +133,8 @@ impl RemoteResolver<'_> {
         Ok(Some(Rc::new(view)))
     }
 
-    /// `accepted` is sorted.
+    /// Returns a walk that excludes `accepted` and `base`. Refs of one push that exclude the same
+    /// commits get the same walk. `accepted` must be sorted.
     pub(super) fn share_walk(&self, accepted: Rc<[ObjectId]>, base: Option<ObjectId>) -> Rc<Walk> {
         let hidden = || match base.filter(|base| accepted.binary_search(base).is_err()) {
             Some(base) => sorted(accepted.iter().copied().chain([base])),
@@ -202,6 +208,7 @@ impl RemoteResolver<'_> {
         Ok(())
     }
 
+    /// Finds the home remote and the destination for a push that the pre-push hook was told about.
     fn around_push(
         &self,
         repo: &Repo,
@@ -238,7 +245,8 @@ impl RemoteResolver<'_> {
         ))
     }
 
-    /// A bare clone keeps no tracking refs, so only the remote can say what it has.
+    /// Returns what is known about the remote that is pushed to. A bare clone has no
+    /// remote-tracking refs, so there the remote itself is asked which refs it has.
     fn view_of_destination(
         &self,
         repo: &Repo,
@@ -258,7 +266,8 @@ impl RemoteResolver<'_> {
     }
 }
 
-/// Corrects a view with what the destination told git a moment ago.
+/// Returns a copy of `view`, updated with the old ref values that the destination has just reported
+/// to git for this push.
 fn as_told_by_push(
     view: &RemoteView,
     repo: &Repo,
@@ -270,7 +279,8 @@ fn as_told_by_push(
         let updates = push.updates.iter();
         updates.filter_map(|u| Some((u.remote_ref.strip_prefix("refs/heads/")?, u.old)))
     };
-    // A destination that lacks the base branch is not the one that these refs were fetched from.
+    // If the destination lacks the base branch although there is a remote-tracking ref for it, the
+    // tracking refs were fetched from a different repository. They are discarded.
     let lost_base = |(branch, old): (&str, Option<ObjectId>)| {
         old.is_none() && Some(branch) == base && view.last_known(branch).is_some()
     };
@@ -289,7 +299,7 @@ fn as_told_by_push(
     Ok(view)
 }
 
-/// The remote whose tracking refs describe where a push goes.
+/// Finds the configured remote whose remote-tracking refs describe the repository being pushed to.
 fn destination_remote<'r>(remotes: &'r [Remote], repo: &Repo, push: &Push) -> Option<&'r Remote> {
     let place = Place::of_url(&push.url, repo.root());
     let named = remotes.iter().find(|remote| remote.name == push.remote);

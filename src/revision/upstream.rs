@@ -1,4 +1,4 @@
-//! A branch's upstreams: the branches that git would push it to and pull it from.
+//! Finds a branch's upstreams: the remote branches that git would push it to and pull it from.
 
 use std::rc::Rc;
 
@@ -9,6 +9,7 @@ use crate::git::{self, Place, Remote, Repo};
 use crate::model::vocabulary::Freshness;
 use crate::policy::Repository;
 
+/// A branch on a remote that a local branch is pushed to or pulled from.
 #[derive(Clone)]
 pub struct Upstream {
     pub remote: Rc<RemoteView>,
@@ -16,6 +17,7 @@ pub struct Upstream {
 }
 
 impl RemoteResolver<'_> {
+    /// Finds a candidate's remotes from git's configuration, for a run with no push in progress.
     pub(super) fn around_branch(
         &self,
         candidate: &Candidate,
@@ -61,7 +63,8 @@ fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> 
     let Some(tracked) = repo.remotes().tracked_remote(branch).and_then(known) else {
         return origin;
     };
-    // A topic cut from `upstream/main` tracks `upstream`, but its author pushes it to a fork.
+    // A topic branch that was created from `upstream/main` tracks `upstream`, but its author pushes
+    // it to a fork. So `origin` is preferred if it has the branch and the tracked remote does not.
     let has_branch = |remote: &str| {
         matches!(
             repo.refs()
@@ -77,7 +80,8 @@ fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> 
     }
 }
 
-/// The remote that a name or a URL stands for, or else the URL. `None` for a remote that is gone.
+/// Resolves a remote name or a URL to the name of a configured remote. A URL that matches no remote
+/// is returned as it is. Returns `None` for the name of a remote that no longer exists.
 fn known_as(repo: &Repo, remotes: &[Remote], name: String) -> Option<String> {
     if remotes.iter().any(|remote| remote.name == name) {
         return Some(name);
@@ -91,8 +95,8 @@ fn known_as(repo: &Repo, remotes: &[Remote], name: String) -> Option<String> {
 }
 
 impl Target {
-    /// The name under which the destination holds this branch, or would after a plain push.
-    /// `None` when the name is taken by a stranger's branch.
+    /// The name that this branch has at the destination, or would have after a plain `git push`.
+    /// Returns `None` if someone else's branch already has that name.
     pub fn name_at_destination(&self) -> git::Result<Option<String>> {
         let (Some(branch), Some(remote)) = (self.branch(), &self.destination) else {
             return Ok(None);
@@ -114,6 +118,8 @@ impl Target {
         Ok(is_usable.then(|| branch.to_owned()))
     }
 
+    /// The remote branches that this branch is pushed to and pulled from, without duplicates. A
+    /// branch that it was merely created from, such as the base, is left out.
     pub fn upstreams(&self) -> git::Result<Vec<Upstream>> {
         let pushed = self.destination.clone().zip(self.name_at_destination()?);
         let mut all = Vec::from_iter(pushed.map(|(remote, branch)| Upstream { remote, branch }));
@@ -127,7 +133,8 @@ impl Target {
         Ok(all)
     }
 
-    /// A topic often tracks the base or a protected branch, because it was cut from there.
+    /// Whether `name` is just the branch that the target was created from. A topic branch often
+    /// tracks the base or a protected branch for that reason, which does not make it its upstream.
     fn is_starting_point(&self, remote: &RemoteView, name: &str) -> bool {
         let is_base = self.base.as_ref().and_then(|base| base.branch.as_deref()) == Some(name);
         self.branch() != Some(name)
@@ -139,7 +146,9 @@ impl Target {
                 ))
     }
 
-    /// With no setting that ties the two, a branch of the same name may be someone else's.
+    /// Whether the remote branch with the same name is a copy of this branch. When no configuration
+    /// links the two, it may be someone else's, so this looks for shared commits and in the
+    /// reflogs.
     fn is_own_namesake(&self, remote: &RemoteView, branch: &str) -> git::Result<bool> {
         let repo = &self.repo;
         if self.is_base_branch() || self.protects(&self.reference)? == Protected::Yes {

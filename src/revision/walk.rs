@@ -1,4 +1,5 @@
-//! The history beyond some commits, walked once for all the refs of a push.
+//! Walks the history that is not reachable from a set of hidden commits. The refs of a push share
+//! one walk, so that their common history is read only once.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
@@ -8,11 +9,12 @@ use super::lines::Lines;
 use super::range::Range;
 use crate::git::{self, IdSet, ObjectId, Repo};
 
+/// Lists ranges as `git rev-list TIP --not HIDDEN` does, and caches what several refs can share.
 #[derive(Default)]
 pub(super) struct Walk {
-    /// Sorted.
+    /// The commits whose history is excluded, sorted.
     pub hidden: Rc<[ObjectId]>,
-    /// What the refs name. Empty when one target walks alone.
+    /// The new values of all the pushed refs. This is empty if the walk serves only one target.
     pushed: Vec<ObjectId>,
     lines: OnceCell<Option<Lines>>,
     /// The commits that [`Self::take_reachable`] has returned.
@@ -38,7 +40,7 @@ impl Walk {
         self.hidden.binary_search(&commit).is_ok()
     }
 
-    /// The first of `tips` is one of the pushed refs. Any others are grafted to it.
+    /// The range of `tips`. The first tip is a pushed ref, and any others are its grafted parents.
     pub fn range(&self, repo: &Repo, tips: &[ObjectId]) -> git::Result<Range> {
         match self.lines_with(repo, tips) {
             Some(lines) => Ok(lines.range_of(tips[0])),
@@ -46,8 +48,8 @@ impl Walk {
         }
     }
 
-    /// The commits in the range of `tips` that `starts` reach, except those that an earlier call
-    /// has returned. `None` if this ref walks alone.
+    /// The commits in the range of `tips` that are reachable from `starts`, except those that an
+    /// earlier call has returned. Returns `None` if this ref cannot use the shared walk.
     pub fn take_reachable(
         &self,
         repo: &Repo,
@@ -63,13 +65,15 @@ impl Walk {
         Ok(Some(range.commits))
     }
 
-    /// The first tip that was given here with the same boundary.
+    /// Returns the first tip that this method was called with for the same `boundary`, so that such
+    /// tips can share one cached merge base.
     pub fn first_tip_with(&self, boundary: &[ObjectId], tip: ObjectId) -> ObjectId {
         let first_tips = &mut self.first_tips.borrow_mut();
         *first_tips.entry(boundary.to_vec()).or_insert(tip)
     }
 
-    /// Every blob that these trees hold. The refs of one push mostly start from the same trees.
+    /// Every blob in these trees. The result is cached, because the refs of one push mostly start
+    /// from the same trees.
     pub fn blobs_in(&self, repo: &Repo, trees: Vec<ObjectId>) -> git::Result<Rc<IdSet>> {
         if let Some(known) = self.blobs.borrow().get(&trees) {
             return Ok(known.clone());
@@ -79,13 +83,13 @@ impl Walk {
         Ok(blobs)
     }
 
-    /// `None` unless `tips` is one pushed commit, whose range the shared lines know.
+    /// Returns the shared lines if `tips` is a single pushed commit whose range they contain.
     fn lines_with(&self, repo: &Repo, tips: &[ObjectId]) -> Option<&Lines> {
         if !self.is_shared() || tips.len() != 1 {
             return None;
         }
-        // If one ref's history is damaged, each ref walks alone. That ref then reports the error,
-        // and the others still answer.
+        // If one ref's history is damaged, building the lines fails and each ref is walked
+        // separately. The damaged ref then reports the error, and the others are still checked.
         let lines = self.lines.get_or_init(|| {
             let commits = self.pushed.iter().map(|id| repo.store().local_commit(*id));
             Lines::new(repo, commits.flatten().flatten().collect(), &self.hidden).ok()
