@@ -1,4 +1,5 @@
-//! The runs of a coding agent's hook: the worktree as it is, with no command and no network.
+//! Builds the runs for a coding agent's hook. They check the worktree as it is, including
+//! uncommitted work, and never run the policy's commands or use the network.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -19,20 +20,23 @@ use crate::revision::{Candidate, Form};
 use crate::support::files;
 use crate::tasks::TaskFile;
 
+/// The agent's worktree, with the policy and the task files that the hook checks it against.
 pub struct Worktree {
     pub repo: Rc<Repo>,
     request: Request,
-    /// As a commit that holds the uncommitted work too.
+    /// The worktree as a commit that includes the uncommitted work.
     pub candidate: Candidate,
-    /// Its own, less what the hook cannot ask. `None` when that is not valid.
+    /// The worktree's policy, with the checks that the hook cannot run turned off. This is `None`
+    /// if the policy is invalid.
     policy: Option<Policy>,
-    /// The records that only a live check can show to hold now.
+    /// The ids of the recorded checks that only a live check, which the hook does not run, can
+    /// confirm to be still true.
     pub awaiting_live: BTreeSet<String>,
     /// The content of each task file.
     pub tasks: Vec<Vec<u8>>,
 }
 
-/// Whether the hook can have this check's answer at once, from this disk.
+/// Whether the hook can get this check's result at once, from local files alone.
 fn is_at_hand(check: &Check) -> bool {
     check.kind.may_run_at_agent_stop()
 }
@@ -65,7 +69,8 @@ impl Worktree {
         {
             let kind = Kind::Task(Task::given(&file));
             if let Some(policy) = &mut policy {
-                // No declared check can have this id.
+                // The parentheses keep this id from colliding with any check that a policy
+                // declares.
                 policy.checks.push(Check::of_kind("(task)", kind));
             }
             files.push(file);
@@ -82,19 +87,20 @@ impl Worktree {
         }
     }
 
-    /// Whether it has neither a commit nor a file.
+    /// Whether the repository has no commit yet, and the worktree has no files either.
     pub fn is_blank(&self) -> git::Result<bool> {
         let is_unborn = self.repo.refs().find_ref("HEAD")?.is_none();
         Ok(is_unborn && !matches!(self.candidate.form, Form::Uncommitted))
     }
 
-    /// Whether the hook leaves this check of the policy to the gate.
+    /// Whether the hook skips the check with this id, so that only `closeout gate` runs it.
     pub fn leaves_out(&self, id: &str) -> bool {
         let check = self.policy.as_ref().and_then(|policy| policy.check(id));
         check.is_some_and(|check| !is_at_hand(check))
     }
 
-    /// The rules about content, and the policy beside the base's.
+    /// Builds the run that applies the rules about content, and compares the worktree's policy with
+    /// the base's.
     pub fn rules(&self, base: Option<ObjectId>) -> Run {
         let request = Request {
             clone: CloneCheck::Skip,
@@ -107,7 +113,8 @@ impl Worktree {
                 .iter()
                 .any(|check| check.is_built_in() && check.is_about_git())
         };
-        // With no check at all, the target would not be looked at, and nor would its policy.
+        // If no check were selected, the target would not be examined, and neither would its
+        // policy. So a policy without built-in Git checks gets a run of just the hook check.
         let selection = if self.policy.as_ref().is_none_or(has_rules) {
             Selection::AboutGit
         } else {
@@ -122,7 +129,8 @@ impl Worktree {
         }
     }
 
-    /// The evidence that is required or claimed, and the task files. `None` when there is none.
+    /// Builds the run that checks the task files, and the evidence that the policy requires or a
+    /// task file cites. Returns `None` if there are no such checks.
     pub fn evidence(&self) -> Option<Run> {
         let policy = self.policy.as_ref()?;
         let tasks = self
@@ -148,7 +156,7 @@ impl Worktree {
         let mut request = self.request.clone();
         request.scope.checks = Some(checks).filter(|checks| !checks.is_empty())?;
         let mut target = Candidate::of_worktree(self.repo.clone());
-        // Before the first commit there is no HEAD to stand on.
+        // Before the first commit HEAD does not resolve, so the uncommitted work is the target.
         if target.object.is_err() {
             target.object = self.candidate.object.clone();
         }
@@ -159,8 +167,9 @@ impl Worktree {
     }
 }
 
-/// What is not at hand is skipped and awaited by nothing. The rest is required at merge if a push
-/// or a merge needs it.
+/// Adapts a policy to the hook. Checks that cannot be answered from local files are skipped, except
+/// those about Git, and no other check depends on them any more. Each remaining check becomes
+/// required at the merge stage if a push or a merge requires it.
 fn keep_to_this_disk(policy: &mut Policy) {
     let at_hand = policy.checks.iter().filter(|check| is_at_hand(check));
     let at_hand: BTreeSet<_> = at_hand.map(|check| check.id.clone()).collect();

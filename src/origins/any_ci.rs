@@ -1,7 +1,8 @@
-//! `gate --policy-from base`: a CI job that announces no event.
+//! Builds the run for `gate --policy-from base`, which serves CI jobs that provide no event.
 //!
-//! The base is never a guess, a local branch or a tag that happens to have its name, because
-//! whoever can push a branch can make any of those.
+//! The base is never guessed, and a plain name never selects a local branch or a tag in place of
+//! the remote's branch, because anyone who can push a branch could create those. Only in a clone
+//! with no remote does a plain name mean a local branch.
 
 use std::rc::Rc;
 
@@ -19,8 +20,9 @@ use crate::policy::{FILE_NAME, Repository};
 use crate::revision::{Candidate, Destination, RemoteResolver, RemoteView};
 use crate::support::text::shell_word;
 
+/// Builds a run that checks `target` with the policy of its base.
 pub fn run(mut request: Request, target: &str) -> Run {
-    // A job for a branch has no target branch, and passes an empty variable.
+    // A job for a plain branch has no target branch, so it passes an empty variable to `--base`.
     let named = request.base.take().filter(|name| !name.is_empty());
     let base_flag = (named.iter()).map(|name| format!(" --base {}", shell_word(name)));
     request.rerun_flags = format!(" --policy-from base{}", String::from_iter(base_flag));
@@ -36,7 +38,8 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     let home = home.as_deref();
     let known_default = home.and_then(|home| home.tips.default_branch.clone());
     let against = |base: ProposedBase, default_branch| {
-        // A job for the base branch itself is detached too.
+        // HEAD is detached even in a job for the base branch itself, so that case is recognised by
+        // comparing commits.
         let tracked = home.map(|home| {
             repo.refs()
                 .find_ref(&repo.remotes().tracking_ref(&home.name, &base.branch))
@@ -73,7 +76,7 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     };
     let job = against(ProposedBase::new(&default, None), Some(default.clone()))?;
     let repo = repo.reopen()?;
-    // The default branch's policy may send work to another branch.
+    // The policy on the default branch may name another branch as the base.
     let tip = repo
         .refs()
         .find_ref(&repo.remotes().tracking_ref(&home.name, &default))?;
@@ -90,7 +93,8 @@ fn prepare(request: &Request, target: &str, named: Option<&str>) -> git::Result<
     }
 }
 
-/// A plain name is a branch of the remote. Anything else has to be spelled out.
+/// Resolves the name of a base. A plain name means a branch of the remote. A tag or a local ref has
+/// to be written with a prefix, such as `tags/v1`.
 fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result<ProposedBase> {
     if let Some(id) = parse_id(name) {
         return Ok(ProposedBase::new(&git::short(id), Some(id)));
@@ -134,6 +138,7 @@ fn base_named(repo: &Repo, home: Option<&RemoteView>, name: &str) -> git::Result
     ))
 }
 
+/// The `base` that the policy in `commit` sets, if that policy exists and is valid.
 fn declared_base(repo: &Repo, commit: ObjectId) -> git::Result<Option<String>> {
     let content = repo
         .history()
@@ -142,6 +147,7 @@ fn declared_base(repo: &Repo, commit: ObjectId) -> git::Result<Option<String>> {
     Ok(policy.and_then(|policy| policy.repository.base.clone()))
 }
 
+/// Builds a run that reports that the default branch is unknown, and says how to fix the job.
 fn without_base(
     request: &Request,
     repo: &Rc<Repo>,

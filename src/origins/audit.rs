@@ -1,4 +1,5 @@
-//! What is already there: all of history, and the tree by itself.
+//! Builds the runs for `closeout audit`, which checks what is already committed: the whole history,
+//! and separately the files of the current tree.
 
 use std::rc::Rc;
 
@@ -9,8 +10,8 @@ use crate::model::request::Request;
 use crate::model::vocabulary::Freshness;
 use crate::revision::{Candidate, Form};
 
-/// The history of `revision`, or else of every ref. Findings have the effects that they would
-/// have if all of it were pushed now.
+/// Builds a run for the history of `revision`, or of every ref if no revision is given. Findings
+/// have the effects that they would have if all of that history were pushed now.
 pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
     request.narrow_to_push();
     request.freshness = Freshness::Cached;
@@ -25,7 +26,7 @@ pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
     }
 }
 
-/// The same run for the files of its first target, as if they were all new.
+/// Derives a run that checks the files of `history`'s first target as if they were all new.
 pub fn of_tree(history: &Run) -> Option<Run> {
     let first = history.candidates.first()?.as_ref().ok()?;
     let tree = first.repo.history().tree_of(first.commit()?);
@@ -59,14 +60,15 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
         }
         match repo.store().peel(id) {
             Ok((commit, ObjectKind::Commit)) => tips.push(commit),
-            // A tag can name a blob or a tree, and a broken ref stops only itself.
+            // A tag can point to a blob or a tree, and a ref can be broken. Each such ref becomes a
+            // target of its own, so that it does not keep the others from being checked.
             object => {
                 let name = format!("refs/{name}");
                 others.push(alone(Candidate::new(repo.clone(), &name, object.map(Some))));
             }
         }
     }
-    // Only the newest stash has a ref. The others are in its reflog.
+    // `refs/stash` points only to the newest stash. The older ones are in its reflog.
     for (at, (id, _)) in repo
         .local_state()
         .stashes()?
@@ -90,7 +92,7 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
     Ok([vec![head], others].concat())
 }
 
-/// Fails where a shallow clone hides some of the history.
+/// Fails if part of the candidate's history is missing because the clone is shallow.
 fn gap_below(candidate: &Candidate) -> git::Result<()> {
     if let (Form::History(others), true) = (&candidate.form, candidate.repo.history().is_shallow())
     {

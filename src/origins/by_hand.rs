@@ -1,4 +1,5 @@
-//! A run that a person or an agent asks for: of a worktree, of all of them, or of a revision.
+//! Builds a run that a person or an agent starts from the command line, for one worktree, for all
+//! worktrees or for a revision.
 
 use std::path::Path;
 use std::rc::Rc;
@@ -9,6 +10,7 @@ use crate::git::{self, Repo};
 use crate::model::request::Request;
 use crate::revision::Candidate;
 
+/// What the user asked to check.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Subject {
     /// The current worktree and its HEAD.
@@ -25,7 +27,8 @@ pub fn run(request: Request, subject: &Subject) -> Run {
             Subject::Revision(revision) => Ok(vec![Candidate::of_revision(repo, revision)]),
             Subject::AllWorktrees => all_worktrees(repo),
         });
-    // Outside a repository, "all worktrees" are those of the repositories that the policy names.
+    // Outside a repository, "all worktrees" means those of the repositories that the policy names,
+    // so the lack of a target is not an error.
     let is_outside = matches!(candidates, Err(git::Error::NoRepository(_)));
     Run {
         needs_target: match subject {

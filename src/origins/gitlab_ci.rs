@@ -1,4 +1,5 @@
-//! Reads what a GitLab pipeline is about from its predefined variables.
+//! Reads what a GitLab CI pipeline should check from its predefined variables, and formats the
+//! results for the job.
 
 use std::sync::Arc;
 
@@ -18,10 +19,12 @@ use crate::support::text::plain;
 
 type Result<T> = std::result::Result<T, EventError>;
 
+/// Reads the event that triggered this pipeline, and chooses the stage to check it at.
 pub fn trigger() -> Result<Trigger> {
     let built = commit("CI_COMMIT_SHA")?;
     let mut pull_request = None;
-    // A child pipeline has another source, but its parent's variables.
+    // A child pipeline has a different `CI_PIPELINE_SOURCE`, but inherits its parent's merge
+    // request variables.
     let is_merge_request = variable("CI_MERGE_REQUEST_IID").is_some()
         || is("CI_PIPELINE_SOURCE", "merge_request_event");
     let (stage, event) = if is_merge_request {
@@ -51,7 +54,8 @@ fn about(reference: &str, head: ObjectId) -> Result<Event> {
         default_branch: Some(text("CI_DEFAULT_BRANCH")?),
         visibility: variable("CI_PROJECT_VISIBILITY").and_then(|name| Visibility::from_name(&name)),
         trusts_base_commands: true,
-        // At any other depth the runner fetches only the pipeline's own ref, into a reused folder.
+        // Unless `GIT_DEPTH` is 0, the runner fetches only the pipeline's own ref. It also reuses
+        // its folder, so the base branch may be left over from an earlier job.
         if_stale: (!is("GIT_DEPTH", "0")).then_some(Effect::Block),
         ..Event::about(reference, head)
     })
@@ -62,7 +66,8 @@ fn merge_request(number: u64, built: ObjectId) -> Result<Event> {
         .iter()
         .any(|kind| is("CI_MERGE_REQUEST_EVENT_TYPE", kind))
         || variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").is_some();
-    // A detached pipeline builds the head itself, and names no commit of the target branch.
+    // A merged-results pipeline builds a test merge, and names both of its sides. A detached
+    // pipeline builds the head itself, and names no commit of the target branch.
     let (head, target) = if is_merged {
         (
             commit("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")?,
@@ -74,11 +79,13 @@ fn merge_request(number: u64, built: ObjectId) -> Result<Event> {
     let mut base = ProposedBase::new(&text("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")?, target);
     let mut event = about(&format!("refs/merge-requests/{number}/head"), head)?;
     if !is_target_project("CI_PROJECT") {
-        // Here `origin` is the fork, whose branches and visibility are its owner's to choose.
+        // The pipeline runs in a fork, so `origin` is the fork. Its owner controls its branches and
+        // its visibility, so neither can be trusted.
         base.remote = Some(text("CI_MERGE_REQUEST_PROJECT_URL")? + ".git");
         (event.visibility, event.if_stale) = (None, Some(Effect::Block));
     } else if !is_target_project("CI_MERGE_REQUEST_SOURCE_PROJECT") {
-        // A command would run a fork's scripts with this project's variables.
+        // The merge request comes from a fork. A command of the policy would run the fork's scripts
+        // with this project's CI variables.
         event.trusts_base_commands = false;
     }
     Ok(Event {
@@ -107,7 +114,8 @@ fn branch(built: ObjectId) -> Result<(Stage, Event)> {
         Some("parent_pipeline") => before.is_some(),
         _ => false,
     };
-    // A merge request counts its branch's newest pipeline, so one more push must not clear a block.
+    // A merge request shows the result of its branch's newest pipeline, so one more push must not
+    // clear a block. Only the default and protected branches skip the commits of earlier pushes.
     let is_lasting = event.branch == event.default_branch || is("CI_COMMIT_REF_PROTECTED", "true");
     event.before = before.filter(|_| is_push && is_lasting);
     Ok((if is_push { Stage::Push } else { Stage::Merge }, event))
@@ -146,7 +154,8 @@ impl Runner for GitLabRunner {
         }))
     }
 
-    /// The checks that ask GitHub work wherever they have a token for it.
+    /// Uses GitHub if there is a token for it, so that the checks which query GitHub also work in a
+    /// GitLab pipeline.
     fn forge_for_checks(&self) -> Arc<dyn Forge> {
         (Some(github_actions::forge()).filter(|forge| forge.has_token()))
             .unwrap_or_else(|| self.forge())
@@ -168,7 +177,8 @@ impl Runner for GitLabRunner {
         let (receipt, notes) = (posted.receipt, unposted.notes.iter());
         let notes = notes.map(|(_, note)| format!("closeout: {}\n", plain(&redact(note))));
         let (stdout, log) = match format {
-            // The report goes to a file, and the job's log has to say why it failed.
+            // This format is meant for a file, so the text report goes to the job's log as well, to
+            // show why the job failed.
             Format::Gitlab => (
                 report::gitlab::document(receipt, posted.questions),
                 report::render(receipt, Format::Text),

@@ -7,11 +7,12 @@ use crate::git::{self, ByteSlice, Repo};
 use crate::records::REFERENCE;
 use crate::revision::{Push, RefUpdate};
 
-/// The hook's script, and a hook manager, may stand between git and this program.
+/// How many parent processes to search for `git push`. The hook's script and a hook manager may run
+/// between git and this program.
 const MAX_ANCESTORS: usize = 4;
 
-/// The deletions of branches, tags and records that are missing from the hook's input. Only for a
-/// mirror push is the remote asked.
+/// Finds the deletions of branches, tags and records that are missing from the hook's input. The
+/// remote is contacted only if the push is, or appears to be, a mirror push.
 pub fn unannounced_deletions(
     repo: &Repo,
     push: &Push,
@@ -25,7 +26,9 @@ pub fn unannounced_deletions(
     };
     let patterns: &[&str] = match is_configured.then_some(true).or_else(has_mirror_flag) {
         Some(true) => &[REFERENCE, "refs/heads/*", "refs/tags/*"],
-        // Hardly anything else pushes such a ref. That is enough for a warning, but not to block.
+        // The command line is unknown, but hardly anything other than a mirror push copies a
+        // remote-tracking ref. That is evidence enough to warn about deleted records, but not to
+        // block.
         None if push.updates.iter().any(copies_tracking_ref) => &[REFERENCE],
         _ => return Ok(Vec::new()),
     };
@@ -53,14 +56,15 @@ fn has_mirror_flag() -> Option<bool> {
     let mut process = "self".to_owned();
     for _ in 0..MAX_ANCESTORS {
         let status = fs::read(format!("/proc/{process}/stat")).ok()?;
-        // The state and the parent's id follow the program's name, which is in parentheses.
+        // In `stat`, the program's name is in parentheses, and is followed by the process state and
+        // the parent's process id.
         let (_, after_name) = status.rsplit_once_str(")")?;
         process = after_name.fields().nth(1)?.to_str().ok()?.to_owned();
         let command = fs::read(format!("/proc/{process}/cmdline")).ok()?;
         let mut words = command.split_str("\0");
         let program = words.next()?.rsplit_str("/").next()?;
         if program == b"git-push" || program == b"git" && words.any(|word| word == b"push") {
-            // git takes any unambiguous start of an option's name.
+            // git accepts any unambiguous prefix of an option's name.
             let is_mirror = |word: &[u8]| word.starts_with(b"--m") && b"--mirror".starts_with(word);
             return Some(words.take_while(|word| *word != b"--").any(is_mirror));
         }

@@ -1,4 +1,6 @@
-//! One file for each way in. Each builds a [`Run`](crate::engine::Run), and nothing below asks which did.
+//! The ways in which a run can start, such as a hook, a CI job or a command typed by hand. Each
+//! module builds a [`Run`](crate::engine::Run), so that the engine and the checks never need to
+//! know who called them.
 
 pub mod agent;
 pub mod any_ci;

@@ -1,4 +1,5 @@
-//! The pre-push hook: a run for what git, or a hook manager in its place, says about a push.
+//! Builds the run for the pre-push hook, from the description of the push that git or a hook
+//! manager provides.
 
 use std::io::Read;
 use std::rc::Rc;
@@ -14,7 +15,7 @@ use crate::records::only_shares_records;
 use crate::revision::{Candidate, Destination, Push, RefUpdate, short_name};
 use crate::support::{files, text};
 
-/// Room for some 400,000 refs in one push.
+/// The limit on the hook's input, which is enough for about 400,000 refs in one push.
 const MAX_INPUT_BYTES: u64 = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
@@ -33,8 +34,10 @@ pub enum Error {
     NoRemote,
 }
 
+/// Builds a run with one target for each ref of the push.
 pub fn run(mut request: Request, push: &Push) -> Run {
-    // The hook is evidently running, git has just reached the remote, and every push waits for this.
+    // Do only what a push needs, because every push waits for this run. There is no need to verify
+    // that the hook is installed or that the remote answers: both have just been shown.
     request.narrow_to_push();
     let (mut push, mut faults) = (push.clone(), Vec::new());
     let candidates = Repo::discover().map(Rc::new).map(|repo| {
@@ -46,7 +49,8 @@ pub fn run(mut request: Request, push: &Push) -> Run {
                 faults.push(Draft::new(Code::LiveEvidenceUnavailable, message, next).at_most(Effect::Warn));
             }
         }
-        // Whatever else is pushed under that name is judged as any ref is.
+        // An update that only shares evidence records is skipped. Anything else that is pushed to
+        // the records ref is checked like any other ref.
         let is_evidence = |update: &RefUpdate| {
             only_shares_records(&repo, &update.remote_ref, update.old, update.new)
         };
@@ -90,7 +94,7 @@ pub fn read_input(input: impl Read) -> Result<Vec<u8>, Error> {
     Ok(files::read_stream(input, MAX_INPUT_BYTES)?)
 }
 
-/// The lines that git would have sent for this push.
+/// Formats a push as the lines that git would have sent to the hook, leaving out deletions.
 pub fn input_of(push: &Push) -> Vec<u8> {
     let lines = push.updates.iter().filter_map(|update| {
         let new = update.new?;
@@ -103,7 +107,8 @@ pub fn input_of(push: &Push) -> Vec<u8> {
     lines.collect::<String>().into_bytes()
 }
 
-/// Parses git's lines. Every line must parse, because a ref that is skipped would pass unseen.
+/// Parses the lines that git sends to the hook. A malformed line is an error, because skipping it
+/// would let its ref through unchecked.
 pub fn parse_push(remote: String, url: String, input: &[u8]) -> Result<Push, Error> {
     let lines = input
         .lines()
@@ -125,7 +130,8 @@ pub fn parse_push(remote: String, url: String, input: &[u8]) -> Result<Push, Err
 }
 
 fn parse_line(line: &str) -> Option<RefUpdate> {
-    // The first field is whatever the user typed, spaces included.
+    // Split from the right, because the first field is whatever the user typed and can contain
+    // spaces.
     let [old, remote_ref, new, local_name] = line.rsplitn(4, ' ').collect::<Vec<_>>()[..] else {
         return None;
     };
@@ -133,8 +139,9 @@ fn parse_line(line: &str) -> Option<RefUpdate> {
     RefUpdate::parse(local_name, new, remote_ref, old).filter(|_| has_names)
 }
 
-/// The push that pre-commit and prek describe in variables, since they pass on no input.
-/// `resolve` finds the commit of a local ref, and `tracked` the last fetched tip of a remote's ref.
+/// Reads the push from the environment variables that pre-commit and prek set, since these hook
+/// managers do not pass on git's input. `resolve` finds the commit of a local ref, and `tracked`
+/// finds the last fetched tip of a remote's ref.
 pub fn push_from_manager(
     variable: impl Fn(&str) -> Option<String>,
     resolve: impl Fn(&str) -> Option<ObjectId>,
@@ -146,7 +153,7 @@ pub fn push_from_manager(
         return Err(Error::NoRemote);
     };
     let local_name = get("LOCAL_BRANCH").unwrap_or_else(|| remote_ref.clone());
-    // A push that includes the root commit has no TO_REF under pre-commit.
+    // pre-commit does not set TO_REF for a push that includes the root commit.
     let tip = get("TO_REF").unwrap_or_else(|| local_name.clone());
     let new = resolve(&tip).ok_or_else(|| Error::Malformed {
         number: 1,

@@ -1,4 +1,5 @@
-//! The pre-receive hook: a run for a push that has reached the server, and is not stored yet.
+//! Builds the run for the pre-receive hook, which checks a push that has reached the server but has
+//! not been accepted yet.
 
 use std::rc::Rc;
 
@@ -33,7 +34,8 @@ pub enum Error {
     Empty,
 }
 
-/// Parses git's lines. Every line must parse, because a ref that is skipped would pass unseen.
+/// Parses the lines that git sends to the hook. A malformed line is an error, because skipping it
+/// would let its ref through unchecked.
 pub fn parse(input: &[u8]) -> Result<Vec<RefUpdate>, Error> {
     let mut updates = Vec::new();
     let lines = (1..).zip(input.lines());
@@ -64,7 +66,8 @@ fn parse_line(line: &str) -> Option<RefUpdate> {
     RefUpdate::parse(name, new, name, old).filter(|_| name.starts_with("refs/"))
 }
 
-/// `namespace` is the value of `GIT_NAMESPACE`.
+/// Builds an offline run with one target for each pushed ref. `namespace` is the value of
+/// `GIT_NAMESPACE`, and `claimed` is the hook's parsed input.
 pub fn run(
     mut request: Request,
     repo: git::Result<Repo>,
@@ -90,7 +93,8 @@ pub fn run(
             };
         }
     };
-    // A step then names no folder, and so holds at the top of the pusher's clone.
+    // With the shell placed at the repository's root, suggested commands name no server folder, so
+    // they work at the top of the pusher's clone.
     request.reader.shell_folder = repo.root().to_owned();
     let candidates = reception.updates.iter().map(|one| candidate(&repo, one));
     let candidates = candidates.collect();
@@ -103,7 +107,7 @@ pub fn run(
     }
 }
 
-/// As in gitnamespaces(7).
+/// The prefix that a namespace adds to ref names, as gitnamespaces(7) defines it.
 fn prefix_of(namespace: &str) -> String {
     let levels = namespace.split('/').filter(|level| !level.is_empty());
     levels
@@ -111,8 +115,9 @@ fn prefix_of(namespace: &str) -> String {
         .collect()
 }
 
-/// Holds each update against the refs as they are. The old id is only the client's word, and git
-/// checks it after the hook, if at all.
+/// Compares each update with the current value of its ref, and adds those that match to
+/// `reception`. The others are reported in a blocking finding. The old id is only what the client
+/// claims, and git verifies it after the hook, if at all.
 fn take_in(
     repo: &Repo,
     reception: &mut Reception,
@@ -123,9 +128,10 @@ fn take_in(
     let found = repo.refs().follow_refs(&Vec::from_iter(names))?;
     let mut moved = Vec::new();
     for (mut update, (name, tip)) in claimed.into_iter().zip(found) {
-        // A push to a symbolic ref moves the ref behind it.
+        // A push to a symbolic ref updates the ref that it points to.
         update.remote_ref = name.strip_prefix(namespace).unwrap_or(&name).to_owned();
-        // If another push of records came first, git refuses this one, and its sender merges again.
+        // If another push of records came first, git itself refuses this push, and the sender
+        // merges the records again. So an outdated old id needs no finding here.
         let replaced = tip.filter(|_| update.old == tip);
         if only_shares_records(repo, &update.remote_ref, replaced, update.new) {
             continue;
@@ -148,7 +154,8 @@ fn take_in(
     Ok(vec![draft.at_least(Effect::Block)])
 }
 
-/// The server does not learn what the pusher's branch is called, so steps name the commit.
+/// The candidate for one pushed ref. The server does not learn the name of the pusher's local
+/// branch, so suggested commands name the commit instead.
 fn candidate(repo: &Rc<Repo>, update: &RefUpdate) -> Candidate {
     let name = short_name(&update.remote_ref);
 
@@ -162,7 +169,9 @@ fn candidate(repo: &Rc<Repo>, update: &RefUpdate) -> Candidate {
     }
 }
 
-/// The usual steps for these faults could only be taken on the server, and their messages name its folders.
+/// Rewrites the advice about repository and provider failures for the person who pushes. The usual
+/// next steps could only be taken on the server, and the messages would reveal the server's
+/// folders.
 fn advice_for_pusher(repo: Option<&Repo>) -> Vec<FaultAdvice> {
     let folders = std::env::current_dir()
         .into_iter()

@@ -1,4 +1,5 @@
-//! A run for a task file: only the checks that its claims rest on, and then its claims.
+//! Builds the run for `closeout resume`. It runs only the checks that a task file cites as
+//! evidence, and then verifies the task's claims against their results.
 
 use std::path::{Path, PathBuf};
 
@@ -14,7 +15,8 @@ use crate::tasks::{BranchState, Direction, TaskFile};
 
 pub const USUAL_FILE: &str = "TASK.toml";
 
-/// The task file of a run that names none: the policy's, else `TASK.toml` here or at the top.
+/// Finds the task file when the user names none: the first that the policy declares, or else
+/// `TASK.toml` in the current folder or at the top of the worktree.
 pub fn find_task(run: &Run) -> Option<PathBuf> {
     let setting = engine::setting_of(run).ok();
     let declared = setting.iter().flat_map(declared_tasks);
@@ -29,7 +31,7 @@ pub fn find_task(run: &Run) -> Option<PathBuf> {
     Some(file.strip_prefix(here).unwrap_or(&file).to_owned())
 }
 
-/// The task files that the policy declares, less those of frozen owners.
+/// The task files that the policy declares, except those of frozen owners.
 pub fn declared_tasks(setting: &Setting) -> impl Iterator<Item = PathBuf> {
     let policy = &setting.policy;
     policy.checks.iter().filter_map(|check| match &check.kind {
@@ -40,8 +42,9 @@ pub fn declared_tasks(setting: &Setting) -> impl Iterator<Item = PathBuf> {
     })
 }
 
+/// Narrows `by_hand` to the checks that the task file needs, followed by the task check itself.
 pub fn run(by_hand: Run, file: &Path) -> Run {
-    // A file that cannot be read names nothing, and its own check says why.
+    // An unreadable file selects no other checks. The task check then reports why it is unreadable.
     let content = files::read_bounded(file, MAX_FILE_BYTES).ok();
     let task = content.and_then(|content| TaskFile::read(&content).task.ok());
     let last = Kind::Task(Task::given(file));
@@ -55,8 +58,8 @@ pub fn run(by_hand: Run, file: &Path) -> Run {
     }
 }
 
-/// Where the task stands after a run, with the state of the branch. When a fault has kept its
-/// check from answering, the reader still learns what the work is for.
+/// The state of the task and of its branch after a run. If an error kept the task check from
+/// producing a result, the file is read directly, so that the reader still learns the task's goal.
 pub fn state(run: &Run, receipt: &Receipt, file: &Path) -> Option<TaskState> {
     let check = receipt.checks_of(SpecialKind::Task).last();
     let judged = check.and_then(|task| serde_json::from_value(task.facts.clone().into()).ok());
@@ -71,7 +74,7 @@ pub fn state(run: &Run, receipt: &Receipt, file: &Path) -> Option<TaskState> {
     })
 }
 
-/// Puts the state into the receipt, from where every format takes it.
+/// Stores the state in the task check's facts in the receipt, where every output format reads it.
 pub fn attach(state: &TaskState, receipt: &mut Receipt) {
     let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(state) else {
         return;

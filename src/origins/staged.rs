@@ -1,4 +1,4 @@
-//! What is about to be committed: `gate --staged`, and the pre-commit hook.
+//! Builds the run that checks the staged changes, for `gate --staged` and the pre-commit hook.
 
 use std::rc::Rc;
 
@@ -8,7 +8,7 @@ use crate::model::request::Request;
 use crate::model::vocabulary::Freshness;
 use crate::revision::Candidate;
 
-/// Each finding has the effect that it would have on a push.
+/// Builds an offline run for the index. Each finding has the effect that it would have on a push.
 pub fn run(mut request: Request) -> Run {
     request.narrow_to_push();
     request.freshness = Freshness::Cached;

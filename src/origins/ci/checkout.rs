@@ -1,4 +1,5 @@
-//! What an event needs of its checkout, and how to get what is not there.
+//! Works out which commits and branches a CI event needs in the job's checkout. It fetches what is
+//! missing, or gives the `git fetch` commands to add to the job.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -15,9 +16,10 @@ use crate::revision::{Candidate, DEEPENING, Proposal, RefUpdate, RemoteResolver,
 use crate::support::text::shell_word;
 
 pub const TIME_TO_ASK: Duration = Duration::from_secs(30);
-/// Stands for a remote that is only a URL, in the name of a tracking ref.
+/// Takes the place of the remote's name in a remote-tracking ref, when the remote is only a URL.
 const OTHER_PROJECT: &str = "target-project";
 
+/// A CI job's clone, together with the event that is to be checked in it.
 pub struct Checkout<'a> {
     repo: Rc<Repo>,
     event: &'a Event,
@@ -25,12 +27,13 @@ pub struct Checkout<'a> {
     tracked: Option<TrackedBranch>,
 }
 
-/// A branch whose tip the event does not name, so that a tracking ref has to.
+/// A base or default branch whose tip the event does not name, so that the tip has to be read from
+/// a remote-tracking ref.
 struct TrackedBranch {
     remote: String,
     branch: String,
     reference: String,
-    /// The policy comes from it.
+    /// Whether the policy that checks the event is read from this branch.
     is_judge: bool,
 }
 
@@ -40,7 +43,7 @@ impl TrackedBranch {
     }
 }
 
-/// Refspecs by the remote that has them.
+/// The refspecs to fetch, by the name or URL of the remote to fetch them from.
 type Fetches = BTreeMap<String, Vec<String>>;
 
 impl<'a> Checkout<'a> {
@@ -90,7 +93,8 @@ impl<'a> Checkout<'a> {
         })
     }
 
-    /// Without its base a target has no policy, and must not fall back on its own.
+    /// Fails if the checkout lacks the base branch. The policy comes from the base, and a target
+    /// must not fall back on its own policy when the base is missing.
     fn require_base(&self) -> git::Result<()> {
         let missing = match (&self.tracked, &self.event.base) {
             (Some(tracked), _) if tracked.is_judge && self.tracked_tip()?.is_none() => {
@@ -102,6 +106,8 @@ impl<'a> Checkout<'a> {
         Err(git::Error::NotInCheckout(format!("the branch {missing}")))
     }
 
+    /// The event's head as a candidate. Its object is an error if the head or the base branch is
+    /// missing from the checkout.
     pub fn candidate(&self) -> Candidate {
         let (repo, event, store) = (&self.repo, self.event, self.repo.store());
         let label = (event.branch.as_deref()).unwrap_or(short_name(&event.reference));
@@ -123,7 +129,8 @@ impl<'a> Checkout<'a> {
         }
     }
 
-    /// The event's own base can be older than the one that the test merge was made with.
+    /// The base that the event proposes to merge into. The test merge's first parent is preferred,
+    /// because the base commit in the event can be older than the one that was really merged.
     fn proposal(&self) -> Option<Proposal> {
         let (event, base) = (self.event, self.event.base.as_ref()?);
         let parents =
@@ -138,7 +145,8 @@ impl<'a> Checkout<'a> {
         })
     }
 
-    /// The head and the base: the commits that `wants` picks, and the branch if `with_branch`.
+    /// The refspecs that fetch the head and the base: those of the two commits that `wants`
+    /// selects, and the tracked branch if `with_branch` is set.
     fn fetches(&self, wants: impl Fn(ObjectId) -> bool, with_branch: bool) -> Fetches {
         let named = self.proposal().filter(|_| self.tracked.is_none());
         let commits = [Some(self.event.head), named.map(|proposal| proposal.base)];
@@ -156,7 +164,7 @@ impl<'a> Checkout<'a> {
         !self.repo.store().has(commit)
     }
 
-    /// Fetches the event's commits, and then as much history as it takes to join them.
+    /// Fetches the event's commits, and then deepens a shallow clone until it has their merge base.
     pub fn fetch(&mut self, resolver: &RemoteResolver<'_>) -> git::Result<()> {
         let Some(home) = self.home.clone() else {
             return Ok(());
@@ -179,7 +187,8 @@ impl<'a> Checkout<'a> {
         let mut all = self.fetches(|_| true, true);
         if let Some(before) = self.event.before {
             let alone = Fetches::from([(home.clone(), vec![before.to_string()])]);
-            // After a forced push the remote may have dropped it.
+            // After a force push, the remote may no longer have the previous tip, so a failure to
+            // fetch it is not an error.
             if !self.lacks(before) || fetch(&self.repo, &alone, first).is_ok() {
                 all.entry(home).or_default().push(before.to_string());
             }
@@ -193,7 +202,8 @@ impl<'a> Checkout<'a> {
                 return Ok(());
             }
             match fetch(&self.repo, &all, Depth::Deeper(commits)) {
-                // The job may have made the head itself, by merging.
+                // The job may have created the head commit itself by merging, in which case the
+                // remote does not have it. Deepen only the branch.
                 Err(_) if !branch.is_empty() => fetch(&self.repo, &branch, Depth::Deeper(commits)),
                 result => result,
             }?;
@@ -202,13 +212,15 @@ impl<'a> Checkout<'a> {
         Ok(())
     }
 
-    /// The fetches that complete this checkout, if it is shallow or lacks something.
+    /// A next step with the `git fetch` commands that would complete this checkout. Returns `None`
+    /// if the checkout is not shallow and lacks nothing.
     pub fn completion(&self) -> Option<Step> {
         let (home, is_shallow) = (self.home.as_ref()?, self.repo.history().is_shallow());
         let with_branch = is_shallow || !matches!(self.tracked_tip(), Ok(Some(_)));
         let mut fetches = self.fetches(|id| self.lacks(id), with_branch);
         let mut own = fetches.remove(home).unwrap_or_default();
-        // Only on the default branch does a range start at a commit that a forced push has dropped.
+        // Only on the default branch does the range start at the previous tip, which a force push
+        // may have left out of the checkout.
         let is_default = self.event.branch == self.event.default_branch;
         let before = self.event.before.filter(|id| is_default && self.lacks(*id));
         own.extend(before.map(|id| id.to_string()));
@@ -219,7 +231,9 @@ impl<'a> Checkout<'a> {
         (!commands.is_empty()).then(|| before_closeout(commands))
     }
 
-    /// A workspace that outlives its job can hold an old copy of the base, with an old policy.
+    /// Returns a finding unless the remote confirms that the checkout's copy of the base branch is
+    /// current. A workspace that is reused between jobs can contain an old copy, with an old
+    /// policy.
     pub fn staleness(&self, effect: Effect) -> Option<Draft> {
         let tracked = self.tracked.as_ref().filter(|tracked| tracked.is_judge)?;
         let (here, remote, branch) = (self.tracked_tip().ok()??, &tracked.remote, &tracked.branch);
@@ -234,13 +248,14 @@ impl<'a> Checkout<'a> {
     }
 }
 
-/// The arguments of a `git fetch`.
+/// Formats a `git fetch` command for a shell, without the leading `git`.
 pub fn fetching(options: &str, remote: &str, refspecs: &[String]) -> String {
     let words = refspecs.iter().map(|spec| format!(" {}", shell_word(spec)));
     let words: String = words.collect();
     format!("fetch {options}{}{words}", shell_word(remote))
 }
 
+/// A next step that tells the reader to add these git commands to the CI job.
 pub fn before_closeout(git_commands: impl IntoIterator<Item = String>) -> Step {
     let step = Step::say("add this to the job, before closeout: ");
     (git_commands.into_iter().fold(step, Step::git)).then("; or run closeout with --freshness live")

@@ -1,4 +1,4 @@
-//! A run for a CI event, whichever service announced it.
+//! Builds the run for a CI event. This part is the same for every CI service.
 
 pub(super) mod checkout;
 mod trigger;
@@ -19,26 +19,26 @@ use crate::model::vocabulary::{Effect, Freshness, Visibility};
 use crate::revision::{Candidate, Destination, RemoteResolver};
 use checkout::Checkout;
 
-/// What a CI event says is to be judged. Its commits need not be in the checkout.
+/// What a CI event asks to have checked. Its commits may be missing from the checkout.
 #[derive(Clone, Debug)]
 pub struct Event {
     /// The full name of the ref, such as `refs/pull/7/head` or `refs/tags/v1`.
     pub reference: String,
-    /// The branch that the work is on, which for a pull request is not in `reference`.
+    /// The branch that the work is on. For a pull request, `reference` does not name that branch.
     pub branch: Option<String>,
-    /// The real head, never a synthetic merge. It may be an annotated tag.
+    /// The real head of the ref, never a test merge made by the forge. It may be an annotated tag.
     pub head: ObjectId,
     /// A pull request's test merge. Its first parent is the base that was really merged.
     pub merge_commit: Option<ObjectId>,
     pub base: Option<ProposedBase>,
-    /// Where a pushed ref was before, unless it is new.
+    /// Where a pushed ref pointed before the push. This is `None` for a new ref.
     pub before: Option<ObjectId>,
     pub default_branch: Option<String>,
     pub visibility: Option<Visibility>,
-    /// The commands of the base's policy may run.
+    /// Whether the commands in the base's policy are allowed to run.
     pub trusts_base_commands: bool,
-    /// What it means if the checkout's copy of the base branch is not the remote's. `None` where
-    /// the runner has only just fetched it.
+    /// The effect of the finding that is reported if the checkout's copy of the base branch differs
+    /// from the remote's. `None` skips that check, because the runner has just fetched the branch.
     pub if_stale: Option<Effect>,
 }
 
@@ -46,9 +46,9 @@ pub struct Event {
 #[derive(Clone, Debug)]
 pub struct ProposedBase {
     pub branch: String,
-    /// Without one, the branch's tip as it was fetched counts.
+    /// The base commit, if the event names one. Otherwise the fetched tip of the branch is used.
     pub commit: Option<ObjectId>,
-    /// The name or URL of the remote that has it, if not the home remote.
+    /// The name or URL of the remote that has the branch, if that is not the home remote.
     pub remote: Option<String>,
 }
 
@@ -79,7 +79,8 @@ impl ProposedBase {
     }
 }
 
-/// With no event, a ref was deleted, which leaves nothing to check.
+/// Builds the run for a CI event. `event` is `None` if a ref was deleted, which leaves nothing to
+/// check.
 pub fn run(
     mut request: Request,
     event: Option<&Event>,
@@ -131,7 +132,7 @@ pub fn run(
     }
 }
 
-/// Makes `step` the advice for whatever this job's checkout turns out to lack.
+/// Makes `step` the next step of every finding about history that this job's checkout lacks.
 pub(super) fn advise_completion(request: &mut Request, candidate: &Candidate, step: &Step) {
     let shell = ShellLocation::new(&request.reader.shell_folder, Some(candidate.repo.root()));
     request.reader.fault_advice.push(FaultAdvice {
@@ -140,7 +141,8 @@ pub(super) fn advise_completion(request: &mut Request, candidate: &Candidate, st
     });
 }
 
-/// The policy that would say whether admission is selected may itself have to be fetched.
+/// Whether the run may fetch. This looks only at the request, because the policy, which would say
+/// whether the admission check is selected, may itself have to be fetched first.
 fn may_fetch(request: &Request) -> bool {
     request.freshness == Freshness::Live && request.scope.admits("admission", "git")
 }

@@ -1,4 +1,5 @@
-//! What set a pipeline off, and the one place that asks which service runs it.
+//! Describes the event that triggered a CI pipeline. This is the only place that chooses between
+//! GitHub Actions and GitLab CI.
 
 use std::sync::Arc;
 
@@ -12,20 +13,21 @@ use crate::model::vocabulary::Stage;
 use crate::origins::{github_actions, gitlab_ci};
 use crate::report::Format;
 
+/// The event that started a CI job, and the service that runs the job.
 pub struct Trigger {
     pub stage: Stage,
-    /// `None` when a ref was deleted, which leaves nothing to judge.
+    /// This is `None` if a ref was deleted, which leaves nothing to check.
     pub event: Option<Event>,
     pub pull_request: Option<u64>,
     pub runner: &'static dyn Runner,
 }
 
-/// What differs between CI services once their event is read.
+/// The behaviour that differs between CI services after the event has been read.
 pub trait Runner {
-    /// Where results are posted.
+    /// The forge that results are posted to.
     fn forge(&self) -> Arc<dyn Forge>;
 
-    /// The one that checks ask.
+    /// The forge that checks query. By default it is the same forge that results are posted to.
     fn forge_for_checks(&self) -> Arc<dyn Forge> {
         self.forge()
     }
@@ -35,14 +37,15 @@ pub trait Runner {
         &[]
     }
 
-    /// How to get a full checkout on this service.
+    /// Advice on how to get a full checkout on this service.
     fn checkout_advice(&self) -> FaultAdvice;
 
-    /// Gives the job the receipt, and whatever did not reach the API.
+    /// Delivers the receipt to the CI job, along with whatever could not be posted to the forge's
+    /// API.
     fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover;
 }
 
-/// What is left to print. It is safe as it is.
+/// The output that the caller still has to print. It is safe to print without further escaping.
 pub struct Handover {
     pub stdout: String,
     pub stderr: String,
@@ -106,7 +109,8 @@ impl Trigger {
     }
 }
 
-/// Runners set the variables that do not apply to the empty string.
+/// Reads an environment variable. An empty value counts as unset, because runners set the variables
+/// that do not apply to the empty string.
 pub fn variable(name: &str) -> Option<String> {
     let value = std::env::var(name).ok()?;
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())

@@ -1,4 +1,5 @@
-//! The forge whose runner this is. Those of Gitea and Forgejo set GitHub's variables too.
+//! Detects which forge the runner belongs to. The runners of Gitea and Forgejo set GitHub's
+//! variables too, so those variables alone do not mean GitHub.
 
 use std::sync::Arc;
 
@@ -7,7 +8,8 @@ use crate::forge::gitea::{self, Gitea};
 use crate::forge::github::GitHub;
 use crate::forge::{Forge, Service, Settings};
 
-/// The forge as the environment describes it, in a workflow or outside one.
+/// Creates a client for the forge that the environment variables describe. This also works outside
+/// a workflow.
 pub fn forge() -> Arc<dyn Forge> {
     let settings = |tokens: &[&str]| Settings {
         api_url: variable("GITHUB_API_URL"),
@@ -28,7 +30,7 @@ pub fn forge() -> Arc<dyn Forge> {
 fn gitea_service() -> Option<&'static Service> {
     let is_on = |name| variable(name).is_some_and(|value| value == "true");
     let is_its_api = |url: String| url.trim_end_matches('/').ends_with(gitea::API_PATH);
-    // Forgejo's runner sets both.
+    // Forgejo's runner sets `GITEA_ACTIONS` as well, so Forgejo has to be tested for first.
     if is_on("FORGEJO_ACTIONS") {
         Some(&gitea::FORGEJO)
     } else if is_on("GITEA_ACTIONS") || variable("GITHUB_API_URL").is_some_and(is_its_api) {

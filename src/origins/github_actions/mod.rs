@@ -1,4 +1,5 @@
-//! Reads what a workflow run is about from the runner's variables and the event's payload.
+//! Reads what a GitHub Actions workflow run should check, from the runner's environment variables
+//! and the event's JSON payload.
 
 mod host;
 mod runner;
@@ -19,11 +20,13 @@ pub use host::forge;
 /// GitHub caps a payload at 25 MB.
 const MAX_PAYLOAD_BYTES: u64 = 32 << 20;
 
+/// The name of the event that triggered the workflow, and its payload.
 struct EventFile {
     name: String,
     json: Value,
 }
 
+/// Reads the event that triggered this workflow run, and chooses the stage to check it at.
 pub fn trigger() -> Result<Trigger, EventError> {
     let [name, path] = required(["GITHUB_EVENT_NAME", "GITHUB_EVENT_PATH"])?;
     let json =
@@ -81,7 +84,7 @@ impl EventFile {
         self.field(path, |value| parse_id(value.as_str()?))
     }
 
-    /// An event about one commit, with what every payload says of the repository.
+    /// Builds an event for one commit, with the repository details that every payload contains.
     fn about(&self, reference: &str, head: ObjectId) -> Event {
         let repository = &self.json["repository"];
         let declared = repository["visibility"].as_str();
@@ -97,14 +100,15 @@ impl EventFile {
     fn pull_request(&self, number: u64) -> Result<Event, EventError> {
         let head = self.id("pull_request.head.sha")?;
         let base = self.text("pull_request.base.ref")?;
-        // Under `pull_request_target`, and once merged, GITHUB_SHA is a branch's tip instead.
+        // Under `pull_request_target`, and after the pull request has been merged, GITHUB_SHA is
+        // the tip of a branch and not the test merge.
         let is_test_merge = self.name == "pull_request"
             && variable("GITHUB_REF").is_none_or(|name| name.starts_with("refs/pull/"));
         let reference = format!("refs/pull/{number}/head");
         let named = self.id("pull_request.base.sha")?;
         let is_retargeted = self.json["changes"]["base"].is_object();
         Ok(Event {
-            // Gitea names that ref for a pull request that has no branch.
+            // If a pull request has no branch, Gitea puts `refs/pull/N/head` in this field.
             branch: Some(self.text("pull_request.head.ref")?.to_owned())
                 .filter(|branch| *branch != reference),
             base: Some(ProposedBase::new(base, Some(named))),
@@ -132,7 +136,8 @@ impl EventFile {
         if head.is_null() {
             return Ok(None);
         }
-        // `after` may be a tag object, which a checkout can lack and a check run cannot be put on.
+        // For a tag, `after` may be the id of the tag object. The checkout can lack that object,
+        // and a check run cannot be attached to it, so the commit is used instead.
         if reference.starts_with("refs/tags/") {
             head = (self.id("head_commit.id").or_else(|_| workflow_commit())).unwrap_or(head);
         }

@@ -1,4 +1,5 @@
-//! The files through which a step talks to the runner.
+//! Passes a run's results to the GitHub Actions runner, as step outputs, a step summary and
+//! workflow commands.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -16,9 +17,10 @@ use crate::report::github;
 use crate::report::{self, Format, json, markdown};
 use crate::secrets::redact_tokens;
 
-/// The runner discards a larger summary whole.
+/// The runner discards the whole step summary if it is larger than this.
 const MAX_SUMMARY_BYTES: u64 = 1 << 20;
-/// More than anyone reads, and it leaves room for the rest of the step.
+/// The limit for closeout's own part of the summary. It is more than anyone reads, and leaves room
+/// for whatever else the step writes.
 const OWN_SUMMARY_BYTES: u64 = 200_000;
 
 const CHECKOUT_LINES: &str = "The checkout step needs these lines, and no `filter` or `sparse-checkout`:\n\
@@ -60,7 +62,8 @@ impl Runner for Actions {
                 commands + &report::render(receipt, Format::Text),
                 String::new(),
             ),
-            // The runner reads both streams, and stdout is to hold one document.
+            // The runner reads workflow commands from both streams. They go to stderr here, because
+            // stdout must contain nothing but the report.
             _ => (report::render(receipt, format), commands),
         };
         Handover {
@@ -106,7 +109,8 @@ fn write_summary(receipt: &Receipt, notes: &[&str]) -> io::Result<()> {
     append(&path, &summary)
 }
 
-/// Each file has a name of its own, so that the jobs of a matrix can be gathered in one folder.
+/// Writes the receipt to a temporary file. Its name is random, so that the receipts of all the jobs
+/// of a matrix can be collected in one folder.
 fn save(receipt: &Receipt) -> io::Result<PathBuf> {
     let folder = variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from);
     let mut file = tempfile::Builder::new()
