@@ -1,12 +1,14 @@
-//! One try of a tool, a recorded check or a job, and how it ended.
+//! Describes one attempt to run a tool, a recorded check or a CI job, and how it ended.
 
+/// How an attempt ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ending {
     Success,
     Failure,
-    /// Refused, interrupted or cancelled: it says nothing of the tool.
+    /// The attempt was refused, interrupted or cancelled, so it does not show whether the tool
+    /// works.
     Excused,
-    /// The log does not tell, though a later line may.
+    /// The log does not show the result yet, though a later line may.
     Unknown,
 }
 
@@ -20,9 +22,10 @@ impl Ending {
     }
 }
 
+/// One run of a tool, a recorded check or a CI job.
 pub struct Attempt {
     pub tool: String,
     pub ending: Ending,
-    /// How a reader finds it.
+    /// The text that identifies this attempt in a report, so that the reader can find it.
     pub label: String,
 }

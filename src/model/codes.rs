@@ -1,4 +1,4 @@
-//! The one table of finding codes. Every property of a code is a column, so a new code cannot be
+//! The table of all finding codes. Every property of a code is a column, so a new code cannot be
 //! added without deciding each of them.
 
 use crate::model::vocabulary::Effect::{Block, Note, Pass, Warn};
@@ -7,21 +7,22 @@ use crate::model::vocabulary::{Effect, Named, Stage};
 /// A code's effect on convergence.
 #[derive(Clone, Copy, Debug)]
 pub enum Convergence {
-    /// At push, merge and release.
+    /// The effects at the push, merge and release stages, in that order.
     ByStage([Effect; 3]),
     /// Blocks at the stages where the check is `required`.
     IfRequired,
 }
 
-/// What a finding is about. Code that treats several codes alike goes by this, and keeps no list.
+/// What a finding is about. Code that treats several finding codes alike should test their subject,
+/// and not keep its own list of codes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Subject {
     Policy,
-    /// The repository or the target could not be read, which every check about Git runs into.
+    /// The repository or the target could not be read, which affects every check about Git.
     Repository,
-    /// Whether the remote is the right one, answers, and has the target.
+    /// Whether the remote is the right one, is reachable, and has the target.
     Remote,
-    /// Whether the base is known, and contains a release.
+    /// Whether the base is known, and whether it contains the commit that is being released.
     Base,
     Worktree,
     /// Anything else about a ref, its commits or what they link to.
@@ -29,16 +30,16 @@ pub enum Subject {
     /// The hooks of the clone, or the settings of the repository on its forge.
     Setup,
     Secret,
-    /// The content of a file, under whatever name.
+    /// The content of a file, regardless of its path.
     Blob,
     ForbiddenFile,
     /// A file or folder that breaks other people's checkouts.
     BrokenFile,
     /// A file that is probably a mistake, but breaks little.
     UntidyFile,
-    /// A sum over the files at the tip.
+    /// A total over all the files at the tip, such as their size or number.
     TreeTotal,
-    /// A sum over many commits.
+    /// A total over many commits, such as the size of the blobs that they add.
     HistoryTotal,
     /// An exception of the policy that should be removed or renewed.
     Exception,
@@ -47,41 +48,48 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// Whether a scan of the whole tree finds every case, and so shows which exceptions are unused.
+    /// Whether a scan of the whole tree finds every finding with this subject, and can therefore
+    /// show which exceptions are unused.
     pub fn is_all_found_in_tree(self) -> bool {
         matches!(self, Self::Blob | Self::ForbiddenFile | Self::TreeTotal)
     }
 
-    /// Whether `init` writes an exception for what is already there. It never does for a secret.
+    /// Whether `closeout init` writes exceptions for existing findings with this subject. It never
+    /// does so for a secret.
     pub fn is_excepted_by_init(self) -> bool {
         matches!(self, Self::Blob | Self::ForbiddenFile | Self::BrokenFile)
     }
 }
 
-/// What a finding does when a coding agent wants to stop.
+/// Whether a finding keeps a coding agent from ending its turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum AtStop {
-    /// It is not the agent's to fix, as the state of the branch and of its remote are not.
+    /// The agent may stop, because the finding is not its to fix. Examples are the state of the
+    /// branch and of its remote.
     LetGo,
+    /// The agent must keep working if the finding blocks.
     HoldIfBlocking,
-    /// It means that the agent has lowered its own bar.
+    /// The agent must keep working even if the finding only warns, because it means that the agent
+    /// has weakened the checks on its own work.
     HoldEvenIfWarning,
-    /// It holds the agent if it blocks. Otherwise the person is told, who knows if they asked for it.
+    /// The agent must keep working if the finding blocks. Otherwise the user is told, since the
+    /// user knows whether they asked for the change.
     HoldOrTell,
 }
 
-/// One row of the table.
+/// The properties of one finding code: a row of the table below.
 #[derive(Clone, Copy, Debug)]
 pub struct Rule {
     pub health: Effect,
     pub convergence: Convergence,
-    /// The answer is not known, as opposed to known and bad.
+    /// Whether the finding means that something could not be verified, as opposed to being known
+    /// bad.
     pub unverified: bool,
     pub subject: Subject,
     pub at_stop: AtStop,
-    /// When the finding is reported, for `explain` and the manual.
+    /// The text that says when the finding is reported, for `explain` and the manual.
     pub when: &'static str,
-    /// What to do about it, for the same.
+    /// The text that says how to fix the finding, also for `explain` and the manual.
     pub remedy: &'static str,
 }
 
@@ -96,7 +104,7 @@ impl Rule {
         }
     }
 
-    /// Whether an exception or `[severity]` may lessen the effect.
+    /// Whether an exception or the policy's `[severity]` table may lower the finding's effect.
     pub fn can_be_softened(&self) -> bool {
         self.health != Block && !self.unverified
     }

@@ -1,4 +1,4 @@
-//! Merges the receipts of a matrix's jobs into one.
+//! Merges the receipts from the jobs of a CI matrix into one receipt.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -17,13 +17,14 @@ pub enum MergeError {
     Stages(String, String),
 }
 
-/// The commits that a receipt judged in its own repository.
+/// The commits that a receipt's run checked, leaving out targets in other repositories.
 pub fn commits_of(receipt: &Receipt) -> BTreeSet<&str> {
     let own = receipt.targets.iter().filter(|t| t.repository.is_none());
     own.filter_map(|target| target.commit.as_deref()).collect()
 }
 
-/// Whether a run failed before it found its commit. It then passes nothing, whatever it joins.
+/// Whether a run failed before it resolved its commit. Such a receipt contains no passed check, so
+/// it is safe to merge with the receipts of any commit.
 pub fn failed_early(receipt: &Receipt) -> bool {
     commits_of(receipt).is_empty()
         && receipt.convergence_status == Verdict::Block
@@ -33,7 +34,8 @@ pub fn failed_early(receipt: &Receipt) -> bool {
             .all(|check| check.outcome != Outcome::Pass)
 }
 
-/// Each receipt comes with its file's name.
+/// Merges receipts of the same stage and commits. Each comes with its file name, for error
+/// messages. A selected or required check that no job ran is added as unknown, and blocks.
 pub fn merge(receipts: Vec<(String, Receipt)>) -> Result<Receipt, MergeError> {
     if let Some(((a, _), (b, _))) = first_difference(receipts.iter(), |r| r.stage) {
         return Err(MergeError::Stages(a.clone(), b.clone()));
@@ -50,7 +52,8 @@ pub fn merge(receipts: Vec<(String, Receipt)>) -> Result<Receipt, MergeError> {
         let mut seen = HashSet::new();
         findings.retain(|finding| seen.insert(serde_json::to_string(finding).unwrap_or_default()));
     }
-    // A layer that one job left to another is unknown in its receipt, so only checks count.
+    // A job reports a layer as unknown if it left that layer's checks to another job. So the layers
+    // are recomputed from the merged checks.
     let layers = all.layers.keys();
     all.layers = layers.map(|one| (*one, all.outcome_of(*one))).collect();
     let ran: HashSet<_> = all.checks.iter().map(|check| check.id.clone()).collect();
@@ -81,9 +84,11 @@ fn first_difference<'a, T: PartialEq>(
     ))
 }
 
+/// Merges `one` into `all`, keeping the worse result wherever both cover the same target or check.
 fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
     all.worsen(one.verdicts());
-    // The whole is as old and as stale as its weakest part, and wrote if any part did.
+    // The merged receipt takes the oldest time and the lowest freshness of its parts, and counts as
+    // having written to the repository if any part did.
     all.observed_at = all.observed_at.min(one.observed_at);
     all.freshness_mode = all.freshness_mode.min(one.freshness_mode);
     all.mode = all.mode.max(one.mode);
@@ -95,7 +100,7 @@ fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
     unite(&mut all.required_not_selected, one.required_not_selected);
     unite(&mut all.frozen_not_selected, one.frozen_not_selected);
     all.commands_run.extend(one.commands_run);
-    // Two plans for one branch would undo each other, so only the first job's is kept.
+    // Two plans for one branch would undo each other, so only the first job's plan is kept.
     if all.commands.is_empty() {
         all.commands = one.commands;
     } else if !one.commands.is_empty() && one.commands != all.commands {
@@ -114,7 +119,7 @@ fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
         match known.find(|t| t.reference == target.reference && t.repository == target.repository) {
             Some(known) => {
                 let verdicts = [known.verdicts(), target.verdicts()];
-                // The job that judged the range knows the most about it.
+                // Keep the report of the job that computed the range, since it has the most detail.
                 if (&target.commit, target.commits) > (&known.commit, known.commits) {
                     *known = target;
                 }
@@ -138,13 +143,14 @@ fn absorb(mut all: Receipt, one: Receipt) -> Receipt {
     all
 }
 
-/// Adds the ids that the list lacks, in their order.
+/// Appends the ids from `more` that `list` does not contain yet, keeping their order.
 pub fn unite(list: &mut Vec<String>, more: impl IntoIterator<Item = String>) {
     let mut seen: HashSet<_> = list.iter().cloned().collect();
     list.extend(more.into_iter().filter(|id| seen.insert(id.clone())));
 }
 
-/// A receipt names only the id of a check that it left out, so its owner and kind are unknown too.
+/// Adds a blocking finding and an unknown result for a check that no job ran. A receipt gives only
+/// the id of a check that it left out, so the owner and the kind are placeholders.
 fn add_unknown(all: &mut Receipt, id: String) {
     let settle = settling_command(all.stage, &id);
     all.convergence_status = Verdict::Block;

@@ -1,4 +1,5 @@
-//! The words that every part shares: codes, requests, findings and the receipt.
+//! The data types that all the other modules share: finding codes, requests, findings and the
+//! receipt that a run produces.
 
 pub mod attempt;
 pub mod codes;

@@ -1,28 +1,32 @@
-//! Who will read a run's report. Each origin describes its reader, and the advice is worded for them.
+//! Describes who will read a run's report. Each origin fills this in, so that the advice suits its
+//! reader, such as a local user or someone who pushes to a server.
 
 use std::path::PathBuf;
 
 use super::codes::Code;
 use super::receipt::Finding;
 
+/// The person or agent who will read the report and follow its advice.
 #[derive(Clone, Debug)]
 pub struct Reader {
-    /// Where the reader's shell is, which `-C` and git's hooks do not change.
+    /// The working directory of the reader's shell. Neither `-C` nor git's hooks change it,
+    /// although they change the working directory of this process.
     pub shell_folder: PathBuf,
-    /// The reader works in the very repository that is checked. Someone who pushes to a server, or
-    /// reads a CI log, has a clone of their own, of which nothing is known.
+    /// Whether the reader works in the repository that is being checked. Someone who pushes to a
+    /// server, or reads a CI log, has a separate clone, about which nothing is known.
     pub is_in_this_clone: bool,
     /// Advice that only the origin can give. A later entry overrides an earlier one.
     pub fault_advice: Vec<FaultAdvice>,
 }
 
-/// What to tell this reader about one kind of fault, in place of the usual next step.
+/// Advice for the findings with one code, which replaces their usual next step for this reader.
 #[derive(Clone, Debug)]
 pub struct FaultAdvice {
     pub code: Code,
     pub next: Option<String>,
     pub detail: Option<String>,
-    /// Folders that the message must not reveal, longest first, and what to call them.
+    /// The folders that a finding must not reveal, longest first, each with the text that replaces
+    /// it.
     pub hidden_folders: Vec<(String, &'static str)>,
 }
 
@@ -35,7 +39,7 @@ impl Reader {
         }
     }
 
-    /// Applies the origin's own advice to a finding with this code.
+    /// Rewrites a finding with the origin's advice for `code`, if there is any.
     pub fn address(&self, code: Code, finding: &mut Finding) {
         for advice in self.fault_advice.iter().filter(|one| one.code == code) {
             if let Some(next) = &advice.next {
@@ -58,7 +62,7 @@ impl Reader {
 }
 
 impl FaultAdvice {
-    /// Advice that changes nothing yet.
+    /// Creates empty advice for `code`, which changes nothing until its fields are set.
     pub fn about(code: Code) -> Self {
         Self {
             code,

@@ -1,4 +1,6 @@
-//! The one value that a run produces and every format renders.
+//! The receipt: the complete result of a run, from which every output format is rendered.
+//!
+//! The doc comments on the types that derive `JsonSchema` are published in the receipt's schema.
 
 use std::collections::BTreeMap;
 
@@ -12,7 +14,7 @@ use crate::model::vocabulary::{
 
 pub const SCHEMA: &str = "closeout.receipt.v1";
 
-/// What a check measured, by name.
+/// The values that a check measured, by name.
 pub type Facts = serde_json::Map<String, serde_json::Value>;
 
 /// Whether the run did more than read.
@@ -141,14 +143,15 @@ impl PlanStep {
     }
 }
 
-/// What the plan does about a finding that blocks. It lasts for one run, and is not in the JSON.
+/// How the plan fixes a blocking finding. This is used only during the run, and is not in the JSON.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Remedy {
-    /// It takes a decision, so the plan only points at the finding.
+    /// The fix needs a person's decision, so the plan only refers to the finding.
     #[default]
     ByHand,
     /// The plan fixes the finding's files.
     Files,
+    /// The plan runs this command.
     Command {
         why: String,
         run: String,
@@ -186,21 +189,24 @@ pub struct Observation {
     pub settle: Option<String>,
 }
 
-/// What a check tells the checks that rest on it. It lasts for one run, and is not in the JSON.
+/// Extra information that a check passes to the checks that depend on it. This is used only during
+/// the run, and is not in the JSON.
 #[derive(Clone, Debug, Default)]
 pub struct Remarks {
-    /// It was not asked, because the run is offline.
+    /// Whether the check was not run because it needs the network and the run is offline.
     pub awaits_network: bool,
-    /// The observation's `settle` holds commands and no words, so others can be chained to it.
+    /// Whether the observation's `settle` text consists only of shell commands, without prose, so
+    /// that more commands can be chained to it.
     pub settles_by_commands: bool,
-    /// It had nothing to look at, so its pass shows nothing.
+    /// Set if the check had nothing to examine, so that its pass proves nothing.
     pub vacancy: Option<Vacancy>,
-    /// The live check that has contradicted this record.
+    /// The id of the live check that contradicted this record, if one did.
     pub overruled_by: Option<String>,
-    /// What a person attested.
+    /// The statement that a person made in an attestation.
     pub statement: Option<String>,
 }
 
+/// Why a check had nothing to examine.
 #[derive(Clone, Copy, Debug)]
 pub enum Vacancy {
     NoHook,
@@ -313,7 +319,7 @@ pub struct ExceptionReport {
     pub expires: Option<String>,
 }
 
-/// Health and convergence.
+/// The health verdict and the convergence verdict, in that order.
 pub type Verdicts = (Verdict, Verdict);
 
 macro_rules! has_verdicts {
@@ -323,7 +329,7 @@ macro_rules! has_verdicts {
                 (self.status, self.convergence_status)
             }
 
-            /// Each verdict becomes the worse of its own and the other.
+            /// Replaces each verdict with the given one, if that is worse.
             pub fn worsen(&mut self, (health, convergence): Verdicts) {
                 self.status = self.status.max(health);
                 self.convergence_status = self.convergence_status.max(convergence);
@@ -334,24 +340,24 @@ macro_rules! has_verdicts {
 has_verdicts!(Receipt, TargetReport, CheckReport);
 
 impl Finding {
-    /// `None` for a code of a provider's own, or of a later release.
+    /// The finding's code, or `None` if a provider defined it or it comes from a later release.
     pub fn known_code(&self) -> Option<Code> {
         Code::from_name(&self.code)
     }
 
-    /// `None` for a code that this release does not know.
+    /// What the finding is about, or `None` if this release does not know its code.
     pub fn subject(&self) -> Option<Subject> {
         self.known_code().map(|code| code.rule().subject)
     }
 
-    /// The bytes of a path that is not UTF-8.
+    /// The exact bytes of the finding's path, if that path is not valid UTF-8.
     pub fn exact_path(&self) -> Option<Vec<u8>> {
         let hex = self.path_hex.as_ref()?;
         let byte = |at| u8::from_str_radix(hex.get(at..at + 2)?, 16).ok();
         (0..hex.len()).step_by(2).map(byte).collect()
     }
 
-    /// The worse of its two effects.
+    /// The worse of the finding's effects on health and on convergence.
     pub fn worst_effect(&self) -> Effect {
         self.health.max(self.convergence)
     }
@@ -368,7 +374,7 @@ impl Receipt {
         !self.required_not_selected.is_empty()
     }
 
-    /// The worst outcome among a layer's checks. With none, it is unknown.
+    /// The worst outcome among a layer's checks, or `Unknown` if the layer has no checks.
     pub fn outcome_of(&self, layer: Layer) -> Outcome {
         let checks = self.checks.iter().filter(|one| one.layer == Some(layer));
         let worst = checks.map(|check| check.outcome).max();

@@ -1,4 +1,4 @@
-//! What is asked of a run, whoever asks.
+//! The options of a run, in a form that is the same for a command, a hook and a CI job.
 
 use std::path::PathBuf;
 
@@ -7,45 +7,50 @@ use super::receipt::Finding;
 use super::vocabulary::{Effect, Freshness, Stage, Visibility};
 use crate::support::progress::Progress;
 
+/// What the caller wants a run to check, and how.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub reader: Reader,
-    /// It stands in for every other policy.
+    /// The file given with `--policy`, which is used instead of the repository's policy.
     pub policy_file: Option<PathBuf>,
     pub scope: Scope,
     pub stage: Stage,
     pub freshness: Freshness,
     pub base: Option<String>,
-    /// A check with a `path` judges every worktree of its repository.
+    /// Whether a check with a `path` examines every worktree of the repository at that path.
     pub all_worktrees: bool,
     pub now: jiff::Timestamp,
-    /// A person is at a terminal, and can answer git's credential prompts.
+    /// Whether a person is at a terminal and can answer git's credential prompts.
     pub interactive: bool,
-    /// Run the policy's commands without an approval by `closeout trust`.
+    /// Whether to run the policy's commands even if `closeout trust` has not approved them.
     pub trust_commands: bool,
-    /// Where records are kept, if not under the git common directory.
+    /// The folder where records are stored, if it is not the usual one in git's common directory.
     pub evidence_dir: Option<PathBuf>,
-    /// The one item that supply checks look at.
+    /// If set, supply checks examine only this item.
     pub item: Option<String>,
     pub clone: CloneCheck,
-    /// `--strict` was given, so a warning stops the push as a block does.
+    /// Whether `--strict` was given, so that a warning stops the push just as a block does.
     pub stops_at_warnings: bool,
-    /// What else `gate` needs to judge as this run does, as shell text with a leading space.
+    /// The extra flags that `closeout gate` needs to repeat this run, as shell text with a leading
+    /// space.
     pub rerun_flags: String,
-    /// Budgets are measured even where that cannot lead to a finding.
+    /// Whether to measure budgets even where the measurement cannot lead to a finding.
     pub measures_all: bool,
-    /// Who can read the repository, if its host has already said so.
+    /// Who can read the repository, if the forge has already reported that, as in a CI event.
     pub visibility: Option<Visibility>,
     pub progress: Progress,
 }
 
-/// Whether a run also answers for the clone: its hooks, its remotes, and how it stands with them.
+/// Whether a run also checks the clone itself: its hooks, its remotes, and whether it is in sync
+/// with them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum CloneCheck {
     Inspect,
-    /// The run is a hook's, or finds what one would. So the hook works, and git has asked the remote.
+    /// The run is a hook's, or predicts what a hook would find. It assumes that the hook works and
+    /// that git has already contacted the remote.
     HookIsRunning,
-    /// Nobody pushes from this checkout, or the run is only about its content.
+    /// The clone is not checked, because nobody pushes from it or the run is only about its
+    /// content.
     Skip,
 }
 
@@ -64,7 +69,7 @@ impl Request {
         finding.exception.is_none() && finding.worst_effect() >= least
     }
 
-    /// For a run that finds what a push would, and does no more work than that takes.
+    /// Limits the run to what a push would check, and turns off all work that a push does not need.
     pub fn narrow_to_push(&mut self) {
         self.stage = Stage::Push;
         self.scope.is_required_only = true;
@@ -77,7 +82,7 @@ impl Request {
 pub struct Scope {
     pub owners: Vec<String>,
     pub checks: Vec<String>,
-    /// Only the built-in checks and those required at this stage are in play.
+    /// Whether to run only the built-in checks and those that are required at this stage.
     pub is_required_only: bool,
 }
 
@@ -86,7 +91,7 @@ impl Scope {
         !self.owners.is_empty() || !self.checks.is_empty()
     }
 
-    /// Whether the names leave room for this check.
+    /// Whether the named checks and owners allow the check with this id and owner to run.
     pub fn admits(&self, id: &str, owner: &str) -> bool {
         let admits = |names: &[String], name: &str| {
             names.is_empty() || names.iter().any(|given| given == name)

@@ -1,8 +1,9 @@
-//! The small closed sets of words that flags, policies and receipts share.
+//! The small enums, such as stages and verdicts, whose values appear in command-line flags,
+//! policies and receipts.
 
 use strum::VariantArray;
 
-/// An enum whose values have one public spelling each. strum derives all that it needs.
+/// An enum in which each value has one public name. strum derives the traits that this requires.
 pub trait Named: Copy + VariantArray + Into<&'static str> {
     const ALL: &'static [Self] = Self::VARIANTS;
 
@@ -209,7 +210,7 @@ pub enum Visibility {
 
 impl Named for Visibility {}
 
-/// The kinds of check that get a treatment of their own outside their files.
+/// The kinds of check that code outside their own modules has to recognise and treat specially.
 #[derive(
     Clone,
     Copy,
