@@ -1,4 +1,5 @@
-//! What stands between a worktree and "done", told from findings' codes and effects.
+//! Sorts findings by their codes and effects into those that keep an agent from stopping and those
+//! that are only mentioned to the user.
 
 use crate::engine::ScopeError;
 use crate::git::{self, ObjectId};
@@ -21,10 +22,12 @@ pub enum Error {
     Scope(#[from] ScopeError),
 }
 
+/// What remains to be done in a worktree.
 #[derive(Default)]
 pub struct OpenWork {
+    /// Findings that keep the agent from stopping.
     pub holding: Vec<Finding>,
-    /// What holds nothing, but the person should hear.
+    /// Findings that do not keep the agent from stopping, but that the user should see.
     pub remarks: Vec<Finding>,
     /// The plan and the exception that the findings refer to, as lines of text.
     pub advice: Vec<String>,
@@ -72,7 +75,7 @@ pub fn base_of(receipt: &Receipt) -> Option<ObjectId> {
     receipt.targets.first()?.base.as_ref()?.parse().ok()
 }
 
-/// Each task check's id, and where its task stands.
+/// Returns each task check's id and the state of its task.
 pub fn tasks_in(receipt: &Receipt) -> impl Iterator<Item = (&str, TaskState)> {
     receipt.checks_of(SpecialKind::Task).filter_map(|check| {
         let state = serde_json::from_value(check.facts.clone().into()).ok()?;
@@ -80,7 +83,8 @@ pub fn tasks_in(receipt: &Receipt) -> impl Iterator<Item = (&str, TaskState)> {
     })
 }
 
-/// Claims that lack only the answer of a check which the hook does not run.
+/// Returns the check id and line of each claim that is waiting only for checks that the agent's
+/// hook does not run.
 fn claims_left_to_the_gate<'a>(worktree: &Worktree, receipt: &'a Receipt) -> Vec<(&'a str, usize)> {
     let mut places = Vec::new();
     for (id, state) in tasks_in(receipt) {
@@ -98,7 +102,7 @@ fn claims_left_to_the_gate<'a>(worktree: &Worktree, receipt: &'a Receipt) -> Vec
     places
 }
 
-/// A few lines, each finding with its next step.
+/// Formats the first few findings as a list, each with its next step.
 pub fn listed<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let (mut findings, mut lines) = (findings.into_iter(), Vec::new());
     let short = |line: &str| plain(&text::shorten(line, 240));

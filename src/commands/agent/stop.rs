@@ -1,4 +1,5 @@
-//! At a stop: hold the agent while its work is not shown to be done, but never for long.
+//! Handles a coding agent's attempt to stop. The agent is sent back to work (a "hold") while its
+//! work is not shown to be done, but at most `MAX_HOLDS` times for the same state and findings.
 
 use std::io;
 use std::sync::Arc;
@@ -19,13 +20,13 @@ use crate::origins::agent::Worktree;
 const MAX_HOLDS: usize = 2;
 const MAX_STATES_KEPT: usize = 64;
 
-/// One session in one worktree.
+/// What is remembered about one agent session in one worktree.
 #[derive(Default, Serialize, Deserialize)]
 struct StopSession {
     start: Option<Start>,
-    /// The state at which the agent was last let go.
+    /// The state of the work when the agent was last allowed to stop.
     settled: Option<WorkState>,
-    /// One entry for each hold, oldest first.
+    /// A digest of the state and findings for each time that the agent was sent back, oldest first.
     holds: Vec<String>,
 }
 
@@ -38,9 +39,10 @@ struct Start {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct WorkState {
     tree: String,
-    /// Git may ignore a task file.
+    /// A digest of the task files. Git may ignore them, in which case they are not part of `tree`.
     tasks: String,
-    /// Git may have been told to overlook a file that evidence rests on.
+    /// A digest of the state of the files that Git was told to overlook, since evidence may depend
+    /// on them.
     hidden: String,
 }
 
@@ -71,7 +73,8 @@ fn open(worktree: &Worktree, session: &str, notes: &Notes) -> io::Result<Note<St
     ])
 }
 
-/// Notes what a session finds, so that it is not held for that. A resumed one keeps its first note.
+/// Records the state in which a session starts, so that the agent is not sent back for problems
+/// that were already there. A resumed session keeps its first record.
 pub fn note_start(worktree: &Worktree, session: &str, notes: &Notes) -> Result<(), Error> {
     if worktree.is_blank()? {
         return Ok(());
@@ -84,12 +87,14 @@ pub fn note_start(worktree: &Worktree, session: &str, notes: &Notes) -> Result<(
             state: WorkState::of(worktree)?,
             head: head.map(|id| id.to_string()),
         });
-        // Without it, a stop compares with the base alone.
+        // A failure to save is tolerated. Without the record, the work is compared only with the
+        // base.
         let _ = note.save();
     }
     Ok(())
 }
 
+/// Decides what to reply when the agent wants to stop. `None` lets it stop without a message.
 pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Option<Reply>, Error> {
     if worktree.is_blank()? {
         return Ok(None);
@@ -142,7 +147,8 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
 }
 
 impl StopSession {
-    /// Which hold this is for the state and its findings, or `None` to let the agent go.
+    /// Counts another hold for this state and these findings, and returns its number. Returns
+    /// `None` if the agent may stop.
     fn count(&mut self, state: WorkState, work: &OpenWork) -> Option<usize> {
         let causes = work
             .holding
@@ -169,7 +175,7 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
     let mut run = worktree.rules(None);
     let mut rules = engine::run(&run)?;
     let (head, mut base) = (repo.refs().find_ref("HEAD")?, base_of(&rules));
-    // A policy that is not valid names no base.
+    // An invalid policy runs no checks and gives no base, so find the base with the default policy.
     if rules.checks.is_empty() {
         let by_default = run.clone().about_git_under(Arc::new(Policy::defaults()));
         base = base_of(&engine::run(&by_default)?);
@@ -179,7 +185,8 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
         None => true,
     };
     if is_in_base && let Some(head) = head {
-        // The base has it all. Commits that the session made there are its work; a pull is not.
+        // The base already contains HEAD. Commits that the session made on the base still count as
+        // its work, but commits that it pulled do not.
         let first_head = start.and_then(|start| start.head.as_ref()?.parse::<ObjectId>().ok());
         let own_since = first_head.filter(|first| {
             *first != head
@@ -207,7 +214,8 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
     Ok(work)
 }
 
-/// Where the base's policy finds nothing more at merge, it may at push.
+/// Adds detail to a finding about a loosened policy. If the base's policy would find nothing more
+/// at the merge stage, this tries the push stage, where it might.
 fn complete_weakening(rules: &mut Receipt, mut run: Run) -> Result<(), Error> {
     let is_weakening = |finding: &Finding| finding.known_code() == Some(Code::PolicyWeakened);
     let hides = |finding: &Finding| {
