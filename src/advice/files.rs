@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::join::Join;
+use super::join::{Join, Parent};
 use super::last_good::{LastGood, Versions};
 use super::place::Site;
 use super::rewrite::FixedRef;
@@ -48,8 +48,9 @@ impl<'a> FileFixes<'a> {
                 store.snapshot(repo.history().tree_of(fixed.old_tip)?),
             ));
         }
-        let parents = join.iter().flat_map(|join| &join.parents);
-        let mut versions = Versions::new(repo, offenders, parents.map(|one| one.old).collect());
+        let parents = join.map_or(&[][..], |join| &join.parents);
+        let old_parents = parents.iter().map(|parent| parent.old).collect();
+        let mut versions = Versions::new(repo, offenders, old_parents);
         let mut actions: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for Offender { change, action, .. } in offenders {
             let is_about_path = *action == Action::Untrack;
@@ -73,7 +74,10 @@ impl<'a> FileFixes<'a> {
                         continue;
                     }
                     LastGood::In(commit) => {
-                        fixes.restore(git::long_id(commit), path);
+                        // If the plan has replaced that commit, only its replacement is clean.
+                        let parent = parents.iter().find(|parent| parent.old == commit);
+                        let revision = parent.map_or(git::long_id(commit), Parent::revision);
+                        fixes.restore(revision, path);
                         continue;
                     }
                     LastGood::NeedsEdit => {}

@@ -37,6 +37,19 @@ fn a_stack_that_is_pushed_together_stays_a_stack_and_is_edited_once() {
 }
 
 #[test]
+fn a_file_that_grew_on_each_branch_of_a_stack_goes_back_to_its_small_version_on_both() {
+    let repo = Repo::topic_with_policy(POLICY);
+    repo.commit_file("data.bin", "small");
+    repo.commit_file("data.bin", large("lower"));
+    repo.git("switch -c upper");
+    repo.commit_file("data.bin", large("upper"));
+    repo.carry_out(&repo.dry_push("origin upper topic"));
+    repo.dry_push("origin upper topic").is_clean();
+    assert_eq!(repo.git("show upper:data.bin"), "small");
+    assert_eq!(repo.id("upper^"), repo.id("topic"));
+}
+
+#[test]
 fn a_pushed_tag_follows_its_branch_with_its_message_and_signature() {
     let repo = stack();
     repo.add_signing_key();
