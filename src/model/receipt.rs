@@ -309,6 +309,9 @@ pub struct Finding {
     pub suggests_exception: bool,
 }
 
+/// The key of a `policy_weakened` finding's evidence that lists what the base's policy would report.
+pub const BASE_WOULD_FIND: &str = "base_would_find";
+
 /// The exception that covers a finding.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct ExceptionReport {
@@ -340,6 +343,12 @@ macro_rules! has_verdicts {
 has_verdicts!(Receipt, TargetReport, CheckReport);
 
 impl Finding {
+    /// Whether this is a weakening of the policy without which there would be more findings.
+    pub fn hides_findings(&self) -> bool {
+        let hidden = self.evidence.get(BASE_WOULD_FIND);
+        hidden.and_then(|list| list.get(0)).is_some()
+    }
+
     /// The finding's code, or `None` if a provider defined it or it comes from a later release.
     pub fn known_code(&self) -> Option<Code> {
         Code::from_name(&self.code)

@@ -13,7 +13,7 @@ use crate::checks::Policy;
 use crate::engine::{self, Run};
 use crate::git::ObjectId;
 use crate::model::codes::Code;
-use crate::model::receipt::{Finding, Receipt};
+use crate::model::receipt::Finding;
 use crate::model::vocabulary::Stage;
 use crate::origins::agent::Worktree;
 
@@ -206,8 +206,8 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
             rules = engine::run(&run)?;
         }
     }
-    complete_weakening(&mut rules, run)?;
     work.add(worktree, &rules);
+    explain_weakening(&mut work, run)?;
     if let Some(evidence) = worktree.evidence() {
         work.add(worktree, &engine::run(&evidence)?);
     }
@@ -216,17 +216,13 @@ fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Resul
 
 /// Adds detail to a finding about a loosened policy. If the base's policy would find nothing more
 /// at the merge stage, this tries the push stage, where it might.
-fn complete_weakening(rules: &mut Receipt, mut run: Run) -> Result<(), Error> {
+fn explain_weakening(work: &mut OpenWork, mut run: Run) -> Result<(), Error> {
     let is_weakening = |finding: &Finding| finding.known_code() == Some(Code::PolicyWeakened);
-    let hides = |finding: &Finding| {
-        let hidden = finding.evidence.get("base_would_find");
-        hidden.and_then(|list| list.get(0)).is_some()
-    };
-    let mut findings = rules.findings.iter_mut();
-    if let Some(at_merge) = findings.find(|finding| is_weakening(finding) && !hides(finding)) {
+    let mut findings = work.holding.iter_mut().chain(&mut work.remarks);
+    if let Some(at_merge) = findings.find(|one| is_weakening(one) && !one.hides_findings()) {
         run.request.stage = Stage::Push;
         let mut at_push = engine::run(&run)?.findings.into_iter();
-        if let Some(at_push) = at_push.find(|finding| is_weakening(finding) && hides(finding)) {
+        if let Some(at_push) = at_push.find(|one| is_weakening(one) && one.hides_findings()) {
             at_merge.detail = at_push.detail;
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::checks::Draft;
 use crate::git::{self, ByteSlice, ObjectId, Repo};
 use crate::model::codes::Code;
-use crate::model::receipt::Finding;
+use crate::model::receipt::{BASE_WOULD_FIND, Finding};
 use crate::revision::Target;
 use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 use crate::support::text;
@@ -50,7 +50,7 @@ pub fn added(target: &Target, excepted: &[Finding]) -> Vec<Draft> {
         Some(
             draft
                 .evidence("loosenings", vec![message])
-                .evidence("base_would_find", hidden),
+                .evidence(BASE_WOULD_FIND, hidden),
         )
     });
     drafts.collect()

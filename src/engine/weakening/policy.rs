@@ -8,7 +8,7 @@ use crate::checks::{Check, Draft, Policy, Step};
 use crate::engine::{Plan, Run, Selection, trial};
 use crate::git::{self, EntryKind, ObjectId};
 use crate::model::codes::{Code, Subject};
-use crate::model::receipt::Finding;
+use crate::model::receipt::{BASE_WOULD_FIND, Finding};
 use crate::model::vocabulary::{Effect, Freshness};
 use crate::policy::loosening::{self, Loosening};
 use crate::policy::suspect::literal_path;
@@ -163,7 +163,7 @@ impl<'a> LooserPolicy<'a> {
         }
         draft
             .evidence("loosenings", all)
-            .evidence("base_would_find", hidden)
+            .evidence(BASE_WOULD_FIND, hidden)
             .evidence("compared_with", self.earlier.1.to_string())
     }
 
