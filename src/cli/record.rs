@@ -34,7 +34,7 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
     match (recording.command_failure, recording.stored) {
         (Some(failure), stored) => {
             if let Err(error) = stored {
-                exit::explain(&error.into(), &request.shell_folder);
+                exit::explain(&error.into(), &request.reader.shell_folder);
             }
             Ok(Outcome::CommandFailed(failure))
         }

@@ -152,10 +152,7 @@ pub enum Remedy {
     /// The plan fixes the finding's files.
     Files,
     /// The plan runs this command.
-    Command {
-        why: String,
-        run: String,
-    },
+    Command { why: String, run: String },
 }
 
 /// A change to the policy that does not take effect until it is merged.

@@ -3,9 +3,7 @@
 
 use std::sync::Arc;
 
-use super::ci::{
-    Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable,
-};
+use super::ci::{Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable};
 use super::github_actions;
 use crate::forge::gitlab::{GitLab, Settings};
 use crate::forge::{Forge, Publication, Unposted};
