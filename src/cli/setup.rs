@@ -154,7 +154,7 @@ fn announce_installation(hook: InstalledHook, event: Event) {
     }
     if let Some(edited) = installed.edited {
         output::print_lines(&format!(
-            "The hook's own lines had been changed. That version is kept as {}, and no longer runs.",
+            "The hook was an older version, or its own lines had been changed. It is kept as {}, and no longer runs; copy over any lines that you added.",
             edited.display()
         ));
     }

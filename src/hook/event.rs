@@ -100,15 +100,12 @@ impl Event {
         self.pick("", " --pre-commit", " --server")
     }
 
-    /// Every version of the shim that `install` has written, the present one first.
-    pub(super) fn templates(self) -> &'static [&'static str] {
-        match self {
-            Self::Push => &[
-                include_str!("../../hooks/pre-push"),
-                include_str!("../../hooks/earlier/pre-push-1"),
-            ],
-            Self::Commit => &[include_str!("../../hooks/pre-commit")],
-            Self::Receive => &[include_str!("../../hooks/pre-receive")],
-        }
+    /// The shim's text, with placeholders for its settings.
+    pub(super) fn template(self) -> &'static str {
+        self.pick(
+            include_str!("../../hooks/pre-push"),
+            include_str!("../../hooks/pre-commit"),
+            include_str!("../../hooks/pre-receive"),
+        )
     }
 }

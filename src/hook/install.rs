@@ -136,7 +136,7 @@ pub fn install(
         .or_else(|| shim::policy_of(&current))
         .or_else(|| repo.config(event.policy_key()).map(PathBuf::from));
     let fresh = shim::render(event, gate, policy.as_deref(), &earlier);
-    let refreshed = upgrade::refreshed(event, &current, &fresh);
+    let refreshed = upgrade::with_added_lines(&current, &fresh);
     let edited =
         (refreshed.is_none() && shim::is_shim(&current)).then(|| hook.with_extension("edited"));
     let script = refreshed.unwrap_or(fresh);

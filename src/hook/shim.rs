@@ -36,7 +36,7 @@ pub fn render(event: Event, gate: &Path, policy: Option<&Path>, previous: &str) 
             path.to_string_lossy().into_owned()
         }
     };
-    let lines = event.templates()[0].lines().map(|line| {
+    let lines = event.template().lines().map(|line| {
         let (name, value) = match line.split_once('=') {
             Some((name, "@GATE@")) => (name, for_shell(gate)),
             Some((name, "@POLICY@")) => (name, policy.map(for_shell).unwrap_or_default()),

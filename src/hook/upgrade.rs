@@ -1,45 +1,25 @@
-//! Carries the lines that a user added to an installed shim over to a fresh one.
+//! Keeps the lines that a user added to an installed shim when `install` writes it again.
 
-use similar::{Algorithm, capture_diff_slices};
-
-use super::Event;
 use super::shim::{FROM_SHIM, SETTINGS};
 
-/// `fresh`, with the user's lines where they were. `None` if the shim's own lines were changed.
-pub fn refreshed(event: Event, installed: &str, fresh: &str) -> Option<String> {
-    event.templates().iter().find_map(|template| {
-        let old: Vec<_> = template.lines().map(without_value).collect();
-        let added = added_lines(installed, &old)?;
-        let fresh: Vec<_> = fresh.lines().collect();
-        let new: Vec<_> = fresh.iter().copied().map(without_value).collect();
-        let mut lines = Vec::new();
-        for change in capture_diff_slices(Algorithm::Patience, &old, &new) {
-            let (mut from, mut to) = (change.old_range(), change.new_range());
-            while !from.is_empty() || !to.is_empty() {
-                lines.extend(from.next().into_iter().flat_map(|at| &added[at]).copied());
-                lines.extend(to.next().map(|at| fresh[at]));
-            }
-        }
-        lines.extend(&added[old.len()]);
-        Some(lines.join("\n") + "\n")
-    })
-}
-
-/// The lines before each of the template's, and last those after them all.
-fn added_lines<'a>(installed: &'a str, template: &[&str]) -> Option<Vec<Vec<&'a str>>> {
-    let mut added = vec![Vec::new()];
+/// The `fresh` shim, with the user's lines where they were in the `installed` one.
+///
+/// `None` if a line of the fresh shim is not in the installed one, because the user changed it or
+/// another version of closeout wrote it. Settings count as the same line whatever their values.
+pub fn with_added_lines(installed: &str, fresh: &str) -> Option<String> {
+    let mut fresh_lines = fresh.lines().peekable();
+    let mut script = String::new();
     for line in installed.lines() {
-        if template.get(added.len() - 1) == Some(&without_value(line)) {
-            added.push(Vec::new());
-        } else {
-            added.last_mut()?.push(line);
-        }
+        let own = fresh_lines.next_if(|own| without_value(own) == without_value(line));
+        script += own.unwrap_or(line);
+        script.push('\n');
     }
-    (added.len() > template.len()).then_some(added)
+    fresh_lines.peek().is_none().then_some(script)
 }
 
+/// The name alone for a setting that `install` wrote, and any other line as it is.
 fn without_value(line: &str) -> &str {
-    let is_ours = |value: &str| value.starts_with(['\'', '@']) || value.starts_with(FROM_SHIM);
+    let is_ours = |value: &str| value.starts_with('\'') || value.starts_with(FROM_SHIM);
     match line.split_once('=') {
         Some((name, value)) if SETTINGS.contains(&name) && is_ours(value) => name,
         _ => line,

@@ -100,32 +100,40 @@ fn the_first_shim_gates_a_push_and_can_be_taken_out() {
 }
 
 #[test]
-fn upgrading_the_first_shim_keeps_added_lines_in_their_places() {
+fn the_first_shim_is_replaced_and_kept_with_its_added_lines() {
+    let repo = Repo::topic();
+    repo.write_script(HOOK, "#!/bin/sh\necho earlier hook >&2\n");
+    let repo = repo.with_hook();
+    let fresh = repo.read(HOOK);
+    install_first_shim(&repo);
+    let edited = repo.read(HOOK) + "echo mine >&2\n";
+    repo.write_script(HOOK, &edited);
+    repo.closeout("install").exits(0).says("pre-push.edited");
+    assert_eq!(repo.read(".git/hooks/pre-push.edited"), edited);
+    assert_eq!(repo.read(HOOK), fresh);
+    let push = repo.try_git("push origin topic");
+    push.exits(0).says("closeout").says("earlier hook");
+}
+
+#[test]
+fn a_new_setting_keeps_added_lines_in_their_places() {
     let edit = |shim: String| {
         let block = "\nif true; then\n\n    echo mine >&2\nfi\n# There was a hook";
         shim.replacen("\ngate=", "\necho early >&2\ngate=", 1)
             .replacen("\n# There was a hook", block, 1)
             + "echo late >&2\n"
     };
-    let repo = Repo::topic();
-    repo.write_script(HOOK, "#!/bin/sh\necho earlier hook >&2\n");
-    let repo = repo.with_hook();
+    let repo = Repo::topic().with_hook();
     let fresh = repo.read(HOOK);
-    install_first_shim(&repo);
-    repo.write_script(HOOK, edit(repo.read(HOOK)));
-    let repo = repo.with_hook();
-    assert_eq!(repo.read(HOOK), edit(fresh));
-    let push = repo.try_git("push origin topic");
-    push.exits(0)
-        .says("early")
-        .says("mine")
-        .says("earlier hook\nlate");
+    let moved = fresh.replacen("\ngate='", "\ngate='/elsewhere", 1);
+    assert_ne!(moved, fresh);
+    repo.write_script(HOOK, edit(moved));
+    assert_eq!(repo.with_hook().read(HOOK), edit(fresh));
 }
 
 #[test]
 fn a_shim_whose_own_lines_were_changed_is_kept_beside_the_new_one() {
-    let repo = Repo::topic();
-    install_first_shim(&repo);
+    let repo = Repo::topic().with_hook();
     let edited = repo
         .read(HOOK)
         .replace("exec \"$gate\"", "exec \"$gate\" --strict");
