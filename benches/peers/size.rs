@@ -1,4 +1,4 @@
-//! `closeout size` against git-sizer, and against itself on a tenth of the objects.
+//! `closeout size` against git-sizer, `git repo structure`, and itself on a tenth of the objects.
 
 use std::fmt::Write;
 use std::fs::File;
@@ -11,6 +11,9 @@ use crate::timing::{Comparison, Contender};
 
 const OURS: [&str; 3] = ["size", "--format", "json"];
 const THEIRS: [&str; 2] = ["--json", "--no-progress"];
+const GIT_STRUCTURE: [&str; 4] = ["repo", "structure", "--format=nul", "--no-progress"];
+/// A key in the output of `git repo structure`.
+const LARGEST_TREE: &str = "objects.trees.max_entries";
 
 /// git-sizer's figures, and where they stand in closeout's report.
 const SAME_FIGURES: [(&str, &str); 21] = [
@@ -40,8 +43,11 @@ const SAME_FIGURES: [(&str, &str); 21] = [
     ),
 ];
 
-pub const COMPARISONS: &[(&str, crate::Prepare)] =
-    &[("size", against_git_sizer), ("size-tenfold", tenfold)];
+pub const COMPARISONS: &[(&str, crate::Prepare)] = &[
+    ("size", against_git_sizer),
+    ("size-git", against_git),
+    ("size-tenfold", tenfold),
+];
 
 /// The two are timed only if they agree on every figure.
 fn against_git_sizer(scratch: &Scratch) -> Result<Comparison> {
@@ -61,6 +67,41 @@ fn against_git_sizer(scratch: &Scratch) -> Result<Comparison> {
         peer: Contender {
             command: repo.command("git-sizer", &THEIRS),
             did_the_work: |output| output.contains("unique_blob_size"),
+        },
+    })
+}
+
+/// The two are timed only if they count the same objects.
+fn against_git(scratch: &Scratch) -> Result<Comparison> {
+    let repo = scratch.remote();
+    // The first versions of the command measured less, which would not be the same work.
+    let theirs = match repo.git(&GIT_STRUCTURE) {
+        Ok(report) if report.contains(LARGEST_TREE) => report,
+        other => {
+            let version = repo.git(&["--version"])?;
+            let cause = other.err().map(|error| format!("\n{error}"));
+            return Err(format!(
+                "size-git needs the `git repo structure` of git 2.56, and PATH has {version}; \
+                 put a newer git first on PATH, or leave this row out with --only{}",
+                cause.unwrap_or_default()
+            )
+            .into());
+        }
+    };
+    let ours: Value = serde_json::from_str(&repo.run(CLOSEOUT, &OURS)?)?;
+    for kind in ["commit", "tree", "blob", "tag"] {
+        let count = &ours["objects"][kind]["count"];
+        if !theirs.contains(&format!("objects.{kind}s.count\n{count}\0")) {
+            return Err(format!("git does not count {count} {kind}s:\n{theirs}").into());
+        }
+    }
+    Ok(Comparison {
+        task: "size, all refs",
+        peer_name: "git repo structure".to_owned(),
+        closeout: closeout_in(&repo),
+        peer: Contender {
+            command: repo.command("git", &GIT_STRUCTURE),
+            did_the_work: |output| output.contains(LARGEST_TREE),
         },
     })
 }
