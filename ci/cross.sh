@@ -17,7 +17,7 @@ if [[ ${2-clippy} == clippy ]]; then
     for target in $windows aarch64-apple-darwin; do
         # Nothing is linked, so the build scripts that compile C are replaced by empty results.
         without_c=()
-        for library in ring_core_0_17_14_ git2 z; do
+        for library in ring_core_0_17_14_ libdeflate git2 z; do
             without_c+=(--config "target.$target.$library.rustc-cfg=[]")
         done
         cargo clippy "${without_c[@]}" --target "$target" --all-targets --locked -- -D warnings

@@ -1,12 +1,9 @@
 //! Merges two sides that changed different files, where no rename or attribute can matter.
 
-use gix::objs::tree::{self, EntryKind as Mode};
-use gix::objs::{Tree, WriteTo};
-
 use super::Made;
-use super::inputs::rows;
-use crate::git::objects::tree::Node;
-use crate::git::{EntryKind, Error, ObjectId, ObjectKind, Result, Store};
+use crate::git::objects::encode::{append_entry, mode_of};
+use crate::git::objects::tree::{self, Node};
+use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Result, Store};
 
 /// A merge that opens more folders than this, or deeper ones, is left to git.
 const MAX_FOLDERS: usize = 10_000;
@@ -30,8 +27,15 @@ fn folder(
     if depth > MAX_DEPTH || made.len() > MAX_FOLDERS {
         return Ok(None);
     }
-    let mut entries = Vec::new();
-    for (filename, row) in rows(store, &trees.map(Some))? {
+    let rows = store.differing_names(&trees.map(Some))?;
+    let mut entries: Vec<(BString, Node)> = Vec::new();
+    for entry in tree::entries(trees[0], &store.tree(trees[0])?) {
+        let entry = entry?;
+        if !rows.contains_key(entry.name()) {
+            entries.push((entry.name().into(), entry.node()));
+        }
+    }
+    for (name, row) in rows {
         let (old, ours, theirs) = (row[0], row[1], row[2]);
         let folders = [old, ours, theirs].map(|node| node.filter(|n| n.kind == EntryKind::Folder));
         let node = match folders {
@@ -45,29 +49,21 @@ fn folder(
             }
             _ => return Ok(None),
         };
-        let Some(Node { kind, id: oid }) = node else {
-            continue;
-        };
-        let mode = match kind {
-            EntryKind::File => Mode::Blob,
-            EntryKind::Executable => Mode::BlobExecutable,
-            EntryKind::Symlink => Mode::Link,
-            EntryKind::Folder => Mode::Tree,
-            EntryKind::Submodule => Mode::Commit,
-        };
-        entries.push(tree::Entry {
-            mode: mode.into(),
-            filename,
-            oid,
-        });
+        entries.extend(node.map(|node| (name, node)));
     }
     // git drops a folder that the two sides have emptied between them.
     if entries.is_empty() {
         return Ok(None);
     }
-    entries.sort();
+    // git sorts a folder as if its name ended in a slash.
+    entries.sort_by_cached_key(|(name, node)| {
+        let slash = (node.kind == EntryKind::Folder).then_some(&b'/');
+        Vec::from_iter(name.iter().chain(slash).copied())
+    });
     let mut data = Vec::new();
-    (Tree { entries }.write_to(&mut data)).map_err(|error| Error::corrupt(trees[1], error))?;
+    for (name, node) in entries {
+        append_entry(&mut data, mode_of(node.kind), &name, node.id);
+    }
     let id = store.id_of(ObjectKind::Tree, &data)?;
     made.push((id, ObjectKind::Tree, data));
     Ok(Some(id))

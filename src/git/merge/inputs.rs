@@ -1,32 +1,13 @@
 //! What git may read for one merge: the folders and files that differ between its commits.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::too_many_paths;
+use crate::git::objects::attributes;
+use crate::git::objects::diff::Sides;
 use crate::git::objects::limits::check_depth;
-use crate::git::objects::tree::{self, Node};
+use crate::git::objects::tree::Node;
 use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result, Store};
-
-/// What each of several trees holds under one name.
-pub(super) type Sides = Vec<Option<Node>>;
-
-/// The entries of several folders, side by side.
-pub(super) fn rows(
-    store: &Store,
-    folders: &[Option<ObjectId>],
-) -> Result<BTreeMap<BString, Sides>> {
-    let mut rows = BTreeMap::new();
-    for (position, id) in folders.iter().enumerate() {
-        let Some(id) = *id else { continue };
-        for entry in tree::entries(id, &store.tree(id)?) {
-            let entry = entry?;
-
-            let row = rows.entry(entry.name().into());
-            row.or_insert_with(|| vec![None; folders.len()])[position] = Some(entry.node());
-        }
-    }
-    Ok(rows)
-}
 
 #[derive(Default)]
 pub(super) struct Inputs {
@@ -46,7 +27,13 @@ impl Inputs {
         let mut pending = vec![(BString::default(), roots, 0)];
         while let Some((prefix, folders, depth)) = pending.pop() {
             check_depth(trees[1], depth)?;
-            let rows = rows(store, &folders)?;
+            let rows = store.differing_names(&folders)?;
+            if let Some(first) = folders[0]
+                && let Some(file) = store.lookup(first, attributes::FILE_NAME)?
+                && file.kind.is_regular_file()
+            {
+                inputs.attributes.push((prefix.clone(), file.id));
+            }
             inputs.trees.extend(folders.iter().flatten());
             if !inputs.compared.insert(folders) {
                 inputs.repeated_paths += rows.len();
@@ -55,11 +42,6 @@ impl Inputs {
                 return Err(too_many_paths(trees[1]));
             }
             for (name, row) in rows {
-                let own = row[0].filter(|n| n.kind.is_regular_file() && name == ".gitattributes");
-                (inputs.attributes).extend(own.map(|file| (prefix.clone(), file.id)));
-                if is_uniform(&row) {
-                    continue;
-                }
                 let path = [&prefix[..], &name[..]].concat();
                 let is_folder = |node: &Node| node.kind == EntryKind::Folder;
                 if row.iter().flatten().any(is_folder) {

@@ -214,7 +214,7 @@ impl<'a> Scratch<'a> {
                 }
                 let size = store.size(id)?;
                 let is_large = size > binary::LARGE_BYTES;
-                if is_large && binary::can_stand_in(store, inputs, id, size) {
+                if is_large && binary::can_stand_in(self.repo, inputs, id, size) {
                     self.put(id, ObjectKind::Blob, &binary::stand_in(id))?;
                 } else if !is_large || for_renames || !can_move {
                     self.put(id, ObjectKind::Blob, &store.read(id, ObjectKind::Blob)?)?;

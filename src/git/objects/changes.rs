@@ -1,9 +1,10 @@
 //! Finds what a tree holds that its parents' trees do not.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::attributes::{self, AttributeFile};
+use super::diff::differing_entries;
 use super::limits::{MAX_REPEATED_PATHS, check_depth};
 use super::tree::{self, Entry, EntryKind, Node};
 use crate::git::subjects::CommitGraph;
@@ -181,7 +182,7 @@ impl<'a> TreeComparison<'a> {
         }
         let data = self.store.tree(id)?;
         let parents = Vec::from_iter(parents.iter().copied().filter(|id| !self.skips(*id)));
-        let differences = self.store.differences(id, &data, &parents)?;
+        let differences = self.store.new_entries(id, &data, &parents)?;
         if is_repeat {
             self.repeated_paths += differences.len();
         }
@@ -209,7 +210,8 @@ impl<'a> TreeComparison<'a> {
 }
 
 impl Store {
-    pub(in crate::git) fn differences<'d>(
+    /// The entries of the tree `id`, whose bytes are `data`, that differ from those of every parent.
+    pub(in crate::git) fn new_entries<'d>(
         &self,
         id: ObjectId,
         data: &'d [u8],
@@ -219,54 +221,26 @@ impl Store {
             let entries = tree::entries(id, data);
             return entries.map(|entry| Ok((entry?, Vec::new()))).collect();
         };
-        let mut remaining = against((id, data), (*first, &self.tree(*first)?))?;
+        let new_since = |parent: ObjectId| -> Result<Vec<NewEntry<'d>>> {
+            let old_data = self.tree(parent)?;
+            let pairs = differing_entries((parent, &old_data), (id, data))?.into_iter();
+            Ok(pairs
+                .filter_map(|(old, new)| Some((new?, old.iter().map(Entry::id).collect())))
+                .collect())
+        };
+        let mut remaining = new_since(*first)?;
         for parent in others {
             if remaining.is_empty() {
                 break;
             }
-            let also = against((id, data), (*parent, &self.tree(*parent)?))?;
-            let place = |entry: &Entry<'_>| entry.raw.as_ptr();
+            let also = new_since(*parent)?;
+            // Both lists borrow from `data`, so they are sorted by address.
+            let address = |entry: &Entry<'_>| entry.raw.as_ptr();
             remaining.retain_mut(|(entry, previous)| {
-                let found = also.binary_search_by_key(&place(entry), |(other, _)| place(other));
+                let found = also.binary_search_by_key(&address(entry), |(other, _)| address(other));
                 found.map(|at| previous.extend(&also[at].1)).is_ok()
             });
         }
         Ok(remaining)
     }
-}
-
-/// The entries of one tree that another lacks. Both are sorted, and mostly the same bytes.
-fn against<'d>(
-    (new_id, mut new): (ObjectId, &'d [u8]),
-    (old_id, mut old): (ObjectId, &[u8]),
-) -> Result<Vec<NewEntry<'d>>> {
-    let id_bytes = new_id.as_bytes().len();
-    let mut differences = Vec::new();
-    while !new.is_empty() {
-        let entry = Entry::parse(new, id_bytes).ok_or_else(|| tree::malformed(new_id))?;
-        if let Some(rest) = old.strip_prefix(entry.raw) {
-            (new, old) = (&new[entry.raw.len()..], rest);
-            continue;
-        }
-        let mut previous = Vec::new();
-        let mut order = Ordering::Less;
-        if !old.is_empty() {
-            let other = Entry::parse(old, id_bytes).ok_or_else(|| tree::malformed(old_id))?;
-            order = entry.order(&other);
-            if order == Ordering::Equal {
-                previous.push(other.id());
-            }
-            if order != Ordering::Less {
-                old = &old[other.raw.len()..];
-            }
-        }
-        if order != Ordering::Greater {
-            new = &new[entry.raw.len()..];
-            differences.push((entry, previous));
-        }
-        if new == old {
-            break;
-        }
-    }
-    Ok(differences)
 }

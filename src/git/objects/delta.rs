@@ -15,13 +15,12 @@ pub(in crate::git) struct Copied {
 
 /// The size of the object that a compressed delta gives, which its first bytes state.
 pub(in crate::git) fn result_size(compressed: &[u8], zlib: &mut Inflate) -> Option<u64> {
-    let mut start = [0; MAX_HEADER_BYTES];
-    let (length, _) = zlib.fill(compressed, &mut start)?;
-    sizes(&mut &start[..length]).map(|(_, size)| size)
+    let start = zlib.start(compressed, MAX_HEADER_BYTES)?;
+    sizes(&mut &start[..]).map(|(_, size)| size)
 }
 
 /// Takes the sizes of the base and of the result from the start of a delta.
-pub(in crate::git) fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
+fn sizes(delta: &mut &[u8]) -> Option<(u64, u64)> {
     Some((size(delta)?, size(delta)?))
 }
 
@@ -94,35 +93,6 @@ pub(in crate::git) fn apply(
         result.extend_from_slice(bytes);
     }
     (result.len() == size).then_some(result)
-}
-
-/// The first `wanted` bytes of the result. `start_of_base` is asked only for as much as they use.
-pub(in crate::git) fn apply_to_start(
-    mut delta: &[u8],
-    wanted: usize,
-    start_of_base: impl FnOnce(usize) -> Option<Vec<u8>>,
-) -> Option<Vec<u8>> {
-    sizes(&mut delta)?;
-    let (mut result, mut copies) = (Vec::new(), Vec::new());
-    while result.len() < wanted {
-        match take_instruction(&mut delta)? {
-            Instruction::New(bytes) => result.extend_from_slice(bytes),
-            Instruction::OfBase { from, length } => {
-                let (to, length) = (result.len(), length.min(wanted - result.len()));
-                copies.push(Copied { from, to, length });
-                result.resize(to + length, 0);
-            }
-        }
-    }
-    let ends = copies
-        .iter()
-        .map(|copy| copy.from.saturating_add(copy.length));
-    let base = ends.max().map_or(Some(Vec::new()), start_of_base)?;
-    for Copied { from, to, length } in copies {
-        result[to..to + length].copy_from_slice(base.get(from..)?.get(..length)?);
-    }
-    result.truncate(wanted);
-    Some(result)
 }
 
 #[cfg(test)]

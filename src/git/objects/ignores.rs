@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use gix::bstr;
 use gix::glob::pattern::Case;
 use gix::ignore::Search;
 
@@ -22,8 +21,6 @@ pub struct Ignores {
     levels: Vec<Level>,
     folder: Vec<u8>,
     parsed: IdMap<ObjectId, Rc<Search>>,
-    /// Most pushes ask about one path, and for the first only the lines that can match are parsed.
-    questions: usize,
 }
 
 struct Level {
@@ -44,11 +41,6 @@ impl Ignores {
         tree: ObjectId,
         path: &[u8],
     ) -> Result<Option<String>> {
-        self.questions += 1;
-        if self.questions == 2 {
-            self.levels.clear();
-            self.parsed.clear();
-        }
         let shared = self
             .folder
             .iter()
@@ -111,10 +103,7 @@ impl Ignores {
         if !self.parsed.contains_key(&blob) {
             let mut rules = Search::default();
             if store.size(blob)? <= MAX_FILE_BYTES {
-                let mut text = store.blob(blob)?;
-                if self.questions == 1 {
-                    text = lines_for(&self.folder, &text);
-                }
+                let text = store.blob(blob)?;
                 rules
                     .add_patterns_buffer(&text, FILE_NAME, None, Default::default())
                     .map_err(|error| Error::corrupt(blob, error))?;
@@ -136,15 +125,4 @@ impl Ignores {
         (!found.pattern.is_negative())
             .then(|| format!("`{}` ({folder}{FILE_NAME}:{line})", found.pattern))
     }
-}
-
-/// Blanks the lines that cannot match `path` or a folder of it: plain ones with none of its names.
-fn lines_for(path: &[u8], text: &[u8]) -> Vec<u8> {
-    let names = Vec::from_iter(path.split_str("/").map(bstr::Finder::new));
-    let can_match = |line: &[u8]| {
-        line.iter().any(|byte| b"*?[\\".contains(byte))
-            || names.iter().any(|name| name.find(line).is_some())
-    };
-    let lines = text.lines_with_terminator();
-    bstr::concat(lines.map(|line| if can_match(line) { line } else { b"\n" }))
 }

@@ -1,34 +1,40 @@
-//! Decompresses pack entries. That is the largest cost of bulk work, and on small entries this
-//! decoder is much faster than the one in gix.
+//! Decompresses pack entries, which is the largest cost of reading many objects.
+//!
+//! libdeflate decodes a whole entry in about 60% of the time that zlib-rs takes. It cannot stop
+//! partway through a stream, so zlib-rs decodes the start of one.
 
-/// An object is decoded in memory. A tree of this size holds millions of entries.
+use flate2::{Decompress, FlushDecompress};
+
+/// The largest object that is decoded in memory. A tree of this size has millions of entries.
 pub(in crate::git) const MAX_DECODED_BYTES: u64 = 256 << 20;
 
-pub(in crate::git) struct Inflate(Box<sirocco::inflate::Decoder>);
+/// The decoders are kept between calls, since setting one up is slow.
+pub(in crate::git) struct Inflate {
+    whole: libdeflater::Decompressor,
+    partial: Decompress,
+}
 
 impl Inflate {
     pub fn new() -> Self {
-        let decoder = sirocco::inflate::Decoder::new(sirocco::Format::Zlib);
-        Self(Box::new(decoder))
+        Self {
+            whole: libdeflater::Decompressor::new(),
+            partial: Decompress::new(true),
+        }
     }
 
-    /// Fills `out` as far as the stream goes. Returns how far that is, and whether it has ended.
-    pub fn fill(&mut self, compressed: &[u8], out: &mut [u8]) -> Option<(usize, bool)> {
-        self.0.reset();
-        let progress = self.0.decompress(compressed, out, true).ok()?;
-        Some((progress.output.len(), progress.done))
-    }
-
-    /// The first `length` bytes, or all of a shorter stream.
+    /// The first `length` bytes of a zlib stream, or all of a shorter one.
     pub fn start(&mut self, compressed: &[u8], length: usize) -> Option<Vec<u8>> {
         let mut bytes = vec![0; length];
-        let (filled, _) = self.fill(compressed, &mut bytes)?;
-        bytes.truncate(filled);
+        self.partial.reset(true);
+        self.partial
+            .decompress(compressed, &mut bytes, FlushDecompress::Finish)
+            .ok()?;
+        bytes.truncate(self.partial.total_out() as usize);
         Some(bytes)
     }
 
-    /// Whether the stream is sound and exactly fills `out`.
+    /// Decodes a zlib stream into `out`. Returns whether the stream is valid and exactly fills it.
     pub fn whole(&mut self, compressed: &[u8], out: &mut [u8]) -> bool {
-        self.fill(compressed, out) == Some((out.len(), true))
+        self.whole.zlib_decompress(compressed, out) == Ok(out.len())
     }
 }

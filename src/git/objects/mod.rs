@@ -3,15 +3,14 @@
 pub mod attributes;
 pub mod changes;
 pub mod delta;
+pub mod diff;
 pub mod encode;
 pub mod gitmodules;
 pub mod ignores;
 pub mod inflate;
 pub mod likeness;
 pub mod limits;
-pub mod loose;
 pub mod packs;
-pub mod peek;
 pub mod quarantine;
 pub mod raw;
 pub mod store;

@@ -55,8 +55,15 @@ impl Repo {
             if let Some((file, _)) = self.store().on_disk(blob) {
                 return read(&mut BufReader::new(std::fs::File::open(file)?));
             }
+            // git loads a packed blob whole unless it is above this threshold. It always does for a delta.
             let mut child = self
-                .git(&["cat-file", "blob", &blob.to_string()])
+                .git(&[
+                    "-c",
+                    "core.bigFileThreshold=1m",
+                    "cat-file",
+                    "blob",
+                    &blob.to_string(),
+                ])
                 .stdout(Stdio::piped())
                 .stderr(Stdio::null())
                 .spawn()?;

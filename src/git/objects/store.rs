@@ -1,6 +1,6 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
@@ -10,9 +10,7 @@ pub use gix::objs::Kind as ObjectKind;
 use gix::objs::{Exists, Find, FindHeader};
 
 use super::inflate::{Inflate, MAX_DECODED_BYTES};
-use super::loose;
 use super::packs::Packs;
-use super::peek::Peek;
 use super::quarantine::{self, Quarantine};
 use crate::git::error::causes;
 use crate::git::worktree::content::blobs::unreadable;
@@ -25,15 +23,11 @@ const CACHE_BYTES: usize = 16 << 20;
 const MAX_CACHED_BLOB_BYTES: usize = 64 << 10;
 /// A small push reads fewer objects than this, and so does not pay for opening the packs again.
 const READS_BEFORE_BULK: usize = 256;
-const EARLY_HEADERS: usize = 32;
-/// About a dozen entries.
-const TREE_START_BYTES: usize = 512;
 
 /// An object reader with its own caches. Each thread needs its own clone.
 pub struct Store {
     stored: Arc<gix::odb::Store>,
-    /// A small push is read without it.
-    odb: OnceCell<quarantine::Reader>,
+    odb: quarantine::Reader,
     pub(in crate::git) quarantine: Quarantine,
     /// Asked before the repository's own objects.
     quarantined: Vec<quarantine::Reader>,
@@ -63,12 +57,7 @@ type KindAndContent = (ObjectKind, Arc<Vec<u8>>);
 struct Local {
     reads: usize,
     zlib: Option<Inflate>,
-    peek: Option<Peek>,
-    was_packed: bool,
-    last_tree_start: Option<(ObjectId, Vec<u8>)>,
     buffer: Vec<u8>,
-    /// `None` leaves the answer to gix.
-    headers: IdMap<ObjectId, Option<gix::objs::Header>>,
     sizes: IdMap<ObjectId, u64>,
     contents: IdMap<ObjectId, (ObjectKind, Arc<Vec<u8>>)>,
     content_bytes: usize,
@@ -78,7 +67,7 @@ impl Clone for Store {
     fn clone(&self) -> Self {
         Self {
             stored: self.stored.clone(),
-            odb: OnceCell::new(),
+            odb: self.stored.to_handle_arc(),
             quarantine: self.quarantine.clone(),
             quarantined: self.quarantine.readers(),
             hash: self.hash,
@@ -97,7 +86,7 @@ impl Store {
     ) -> Self {
         Self {
             stored: repo.objects.store(),
-            odb: OnceCell::new(),
+            odb: repo.objects.store().to_handle_arc(),
             quarantined: quarantine.readers(),
             quarantine,
             hash: repo.object_hash(),
@@ -105,10 +94,6 @@ impl Store {
             in_memory,
             local: RefCell::default(),
         }
-    }
-
-    fn odb(&self) -> &quarantine::Reader {
-        self.odb.get_or_init(|| self.stored.to_handle_arc())
     }
 
     pub(in crate::git) fn hash(&self) -> gix::hash::Kind {
@@ -125,10 +110,7 @@ impl Store {
     }
 
     fn is_stored(&self, id: ObjectId) -> bool {
-        id.kind() == self.hash
-            && (self.early_header(id).is_some()
-                || self.is_quarantined(id)
-                || self.odb().exists(&id))
+        id.kind() == self.hash && (self.is_quarantined(id) || self.odb.exists(&id))
     }
 
     fn is_quarantined(&self, id: ObjectId) -> bool {
@@ -138,7 +120,7 @@ impl Store {
     /// Whether the repository had the object before this push. A repack can hide it there, so
     /// the quarantine, which stands still, is asked first.
     pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
-        !self.is_quarantined(id) || self.odb().exists_without_refresh(&id)
+        !self.is_quarantined(id) || self.odb.exists_without_refresh(&id)
     }
 
     /// The first answer of the quarantine, or else the repository's.
@@ -151,7 +133,7 @@ impl Store {
                 return Ok(Some(found));
             }
         }
-        ask(self.odb())
+        ask(&self.odb)
     }
 
     /// Whether this is a commit that nobody has made yet.
@@ -207,22 +189,8 @@ impl Store {
         Some(gix::objs::Header { kind, size })
     }
 
-    /// The first objects that a run asks about are those that it goes on to read.
-    fn early_header(&self, id: ObjectId) -> Option<gix::objs::Header> {
-        let known = self.local.borrow().headers.get(&id).copied();
-        if known.is_some() || self.local.borrow().headers.len() >= EARLY_HEADERS {
-            return known.flatten();
-        }
-        let header = self.small(id).map(|(kind, content)| {
-            let size = self.keep(id, kind, content).len() as u64;
-            gix::objs::Header { kind, size }
-        });
-        self.local.borrow_mut().headers.insert(id, header);
-        header
-    }
-
     fn header(&self, id: ObjectId) -> Result<gix::objs::Header> {
-        if let Some(header) = self.in_memory_header(id).or_else(|| self.early_header(id)) {
+        if let Some(header) = self.in_memory_header(id) {
             return Ok(header);
         }
         match self.search(|odb| odb.try_header(&id)) {
@@ -246,60 +214,13 @@ impl Store {
         )
     }
 
-    /// An object that can be had without mapping a file.
-    fn small(&self, id: ObjectId) -> Option<KindAndContent> {
-        // An object mostly lies where the one before it did.
-        let was_packed = self.local.borrow().was_packed;
-        [was_packed, !was_packed].into_iter().find_map(|is_packed| {
-            let (kind, content) = if is_packed {
-                self.peek(id, None)
-            } else {
-                self.small_loose(id)
-            }?;
-            self.local.borrow_mut().was_packed = is_packed;
-            Some((kind, Arc::new(content)))
-        })
-    }
-
-    fn small_loose(&self, id: ObjectId) -> Option<(ObjectKind, Vec<u8>)> {
-        let Local { zlib, buffer, .. } = &mut *self.local.borrow_mut();
-        let zlib = zlib.get_or_insert_with(Inflate::new);
-        let mut folders = (self.quarantine.folders()).chain([self.stored.path()]);
-        folders.find_map(|at| loose::read_small(at, id, zlib, buffer))
-    }
-
-    fn peek(&self, id: ObjectId, first: Option<usize>) -> Option<(ObjectKind, Vec<u8>)> {
-        let Local { zlib, peek, .. } = &mut *self.local.borrow_mut();
-        let peek = peek.get_or_insert_with(|| Peek::new(self.pack_indexes()));
-        peek.read(id, first, zlib.get_or_insert_with(Inflate::new))
-    }
-
-    /// The first bytes of a packed tree, where they are cheaper than the whole.
-    pub(in crate::git) fn start_of_tree(&self, id: ObjectId) -> Option<Vec<u8>> {
-        if self.packs.get().is_some() || self.kept(id, ObjectKind::Tree).is_some() {
-            return None;
-        }
-        match &self.local.borrow().last_tree_start {
-            Some((last, start)) if *last == id => return Some(start.clone()),
-            _ if loose::path_in(self.stored.path(), id).exists() => return None,
-            _ => {}
-        }
-        let (kind, start) = self.peek(id, Some(TREE_START_BYTES))?;
-        (kind == ObjectKind::Tree).then_some(())?;
-        self.local.borrow_mut().last_tree_start = Some((id, start.clone()));
-        Some(start)
-    }
-
     /// The stored size. Large content is not decoded for it.
     pub fn size(&self, id: ObjectId) -> Result<u64> {
         let packed = self.in_bulk(|packs, zlib| packs.size(id, zlib));
         if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
             return Ok(size);
         }
-        let size = match self.in_memory(id).or_else(|| self.small(id)) {
-            Some((kind, content)) => self.keep(id, kind, content).len() as u64,
-            None => self.header(id)?.size,
-        };
+        let size = self.header(id)?.size;
         self.local.borrow_mut().sizes.insert(id, size);
         Ok(size)
     }
@@ -328,7 +249,6 @@ impl Store {
         if let Some((_, content)) = self
             .in_bulk(|packs, zlib| packs.read(id, zlib))
             .or_else(|| self.in_memory(id))
-            .or_else(|| self.small(id))
             .filter(|(found, _)| *found == kind)
         {
             return Ok(content);

@@ -96,12 +96,8 @@ pub(in crate::git) fn entries(
         }
         let entry = Entry::parse(data, id_bytes);
         data = entry.map_or(&[], |entry| &data[entry.raw.len()..]);
-        Some(entry.ok_or_else(|| malformed(id)))
+        Some(entry.ok_or_else(|| Error::corrupt(id, "the tree holds a malformed entry")))
     })
-}
-
-pub(in crate::git) fn malformed(id: ObjectId) -> Error {
-    Error::corrupt(id, "the tree holds a malformed entry")
 }
 
 /// What a path leads to.
@@ -139,9 +135,6 @@ impl Store {
     /// What one path leads to in the tree `root`.
     pub fn lookup(&self, root: ObjectId, path: &[u8]) -> Result<Option<Node>> {
         descend(root, path, |folder, name| {
-            if let Some(answer) = self.among_first_entries(folder, name) {
-                return Ok(answer);
-            }
             let data = self.tree(folder)?;
             // Searching the bytes is much quicker than parsing them, and most names are absent.
             if data.find(name).is_none() {
@@ -155,17 +148,6 @@ impl Store {
             }
             Ok(None)
         })
-    }
-
-    /// Entries are sorted, so the start of a tree mostly tells whether it has a dotted name.
-    fn among_first_entries(&self, folder: ObjectId, name: &[u8]) -> Option<Option<Node>> {
-        name.starts_with(b".").then_some(())?;
-        let start = self.start_of_tree(folder)?;
-        // A folder sorts as if it ended in a slash, so a longer name may yet come before it.
-        let is_past = |entry: &Entry<'_>| entry.name() > name && !entry.name().starts_with(name);
-        let mut entries = entries(folder, &start).map_while(Result::ok);
-        let entry = entries.find(|entry| entry.name() == name || is_past(entry))?;
-        Some((entry.name() == name).then(|| entry.node()))
     }
 
     pub fn snapshot(&self, root: ObjectId) -> Snapshot<'_> {
@@ -192,7 +174,7 @@ impl Store {
             if test(&names.collect::<Result<Vec<_>>>()?) {
                 return Ok(true);
             }
-            let differences = self.differences(*id, &data, others)?.into_iter();
+            let differences = self.new_entries(*id, &data, others)?.into_iter();
             let folders = differences.filter(|(entry, _)| entry.kind() == EntryKind::Folder);
             pending.extend(folders.map(|(entry, previous)| (entry.id(), previous)));
         }

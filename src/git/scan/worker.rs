@@ -132,7 +132,7 @@ impl<'a> Worker<'a> {
         const GONE: &str = "its file was removed during the scan";
         let ids = &self.catalog.ids;
         let id = ids.id(number);
-        let file = crate::git::objects::loose::path_in(folder.path(), id);
+        let file = folder.object_path(&id);
         object.disk_bytes = file.metadata().map_err(|error| error.to_string())?.len();
         let header = folder.try_header(&id).map_err(|error| causes(&error))?;
         let (bytes, kind) = header.ok_or(GONE)?;
