@@ -18,7 +18,7 @@ required = ["push"]
 
 fn stop(scratch: &Scratch) -> Result<Comparison> {
     let clone = edited_clone(scratch, "stop")?;
-    // With nowhere to keep its count, the hook judges the worktree anew on every run.
+    // With nowhere to keep its count, the hook checks the worktree again on every run.
     let mut command = hook(&clone);
     command.env("XDG_STATE_HOME", clone.path.join(".git/HEAD"));
     let closeout = Contender {
@@ -54,13 +54,13 @@ fn edited_clone(scratch: &Scratch, name: &str) -> Result<Place> {
         ".git/stop",
         r#"{"hook_event_name": "Stop", "session_id": "s"}"#,
     )?;
-    // Files as new as the index are read whole by both.
+    // Both tools would read every file that is as new as the index.
     std::thread::sleep(std::time::Duration::from_millis(1100));
     clone.git(&["status"])?;
     Ok(clone)
 }
 
-/// Through a shell, as a runtime starts it.
+/// The hook is started through a shell, as an agent runtime does it.
 fn hook(clone: &Place) -> Command {
     clone.command("sh", &["-c", "exec closeout hook agent < .git/stop"])
 }

@@ -6,7 +6,7 @@ use crate::{Prepare, Result};
 
 pub const COMPARISONS: &[(&str, Prepare)] = &[("audit", against_kingfisher)];
 
-/// Both start alike: in a shell that takes findings for success, and with no network.
+/// Both tools start the same way: without a network, in a shell that treats findings as success.
 fn against_kingfisher(scratch: &Scratch) -> Result<Comparison> {
     let repo = scratch.remote();
     let offline = |call: &str, statuses: &str| {

@@ -9,7 +9,7 @@ use crate::{Prepare, Result};
 pub const COMPARISONS: &[(&str, Prepare)] =
     &[("record", record), ("signed", signed), ("probes", probes)];
 
-/// Its patterns can match in any folder, which is the dearest kind to look up.
+/// The policy's patterns can match in any folder, which is the most expensive kind to look up.
 const RECORDED_CHECK: &str = r#"
 [checks.unit]
 kind = "recorded"
@@ -18,7 +18,7 @@ inputs = ["*.txt", "src/"]
 required = ["push"]
 "#;
 const FILES: usize = 100_000;
-/// As many as are kept.
+/// As many records as closeout keeps.
 const RECORDS: usize = 200;
 const PROBES: usize = 8;
 

@@ -46,7 +46,8 @@ fn beside_jq(scratch: &Scratch) -> Result<Comparison> {
     })
 }
 
-/// Only the last lines are sure to give a finding, so that one proves that all were read.
+/// Only the log's last lines are sure to give a finding, so that finding proves that the whole log
+/// was read.
 fn generate(place: &Place, shape: Shape) -> Result<()> {
     std::fs::create_dir_all(&place.path)?;
     let mut log = BufWriter::new(File::create(place.path.join(LOG))?);

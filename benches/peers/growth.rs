@@ -1,4 +1,5 @@
-//! Time must follow the work: each row is closeout beside itself on a smaller job.
+//! Checks that time grows no faster than the work. Each row compares closeout with itself on a
+//! smaller job.
 
 use std::fmt::Write;
 use std::fs::File;
@@ -210,7 +211,7 @@ fn changing_secret(scratch: &Scratch) -> Result<Comparison> {
     })
 }
 
-/// The base already holds these secrets, so the copies pass.
+/// The base already contains these secrets, so the copies pass.
 fn copied_secrets(scratch: &Scratch) -> Result<Comparison> {
     let task = "hook, copies of 5,000 fixtures that contain secrets";
     against_a_tenth(task, 5000, |count| {
@@ -286,7 +287,7 @@ fn with_files(scratch: &Scratch, name: &str, policy: &str, count: usize) -> Resu
     import(scratch, &format!("{name}-{count}"), &stream)
 }
 
-/// Each commit adds one file and changes another. Its mark is its number.
+/// Each commit adds one file and changes another. Its fast-import mark is its number.
 fn history() -> String {
     let step = |number: usize| {
         let text = format!("let value = {number};\n").repeat(40);

@@ -86,8 +86,8 @@ fn large_binary(scratch: &Scratch) -> Result<Comparison> {
     compare(&repo, "a conflict in a 150 MiB binary")
 }
 
-/// Both run under GNU time, which tells the peak of a program and its children, and a shell takes
-/// the status that a conflict gives for success.
+/// Both run under GNU time, which reports the peak memory of a program and its children. A shell
+/// turns the exit status of a conflict into success.
 fn compare(repo: &Place, task: &str) -> Result<Comparison> {
     let contender = |line: &str, did_the_work| Contender {
         command: repo.command(

@@ -54,7 +54,8 @@ fn overview<const BRANCHES: usize>(desk: &Place) -> Contender {
     }
 }
 
-/// A folder of like clones. Of their branches, a quarter each is merged, squashed, pushed and local.
+/// A folder of identical clones. A quarter of their branches each are merged, squashed, pushed and
+/// local.
 fn desk(scratch: &Scratch, branches: usize) -> Result<Place> {
     let desk = scratch.place(&format!("overview-{branches}"));
     if desk.path.exists() {

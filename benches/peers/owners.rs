@@ -89,7 +89,7 @@ fn mirror(scratch: &Scratch) -> Result<Comparison> {
             command: ours,
             did_the_work: |output| output.contains("100000 files"),
         },
-        // It is silent on equal trees, so the control is what shows that it compares them.
+        // It prints nothing for equal trees, so only the control run shows that it compares them.
         peer: Contender {
             command: theirs,
             did_the_work: str::is_empty,

@@ -48,7 +48,7 @@ impl Pair {
         let format = "--format=%(objectname) %(refname)";
         packed += &self.server.git(&["for-each-ref", format])?;
         self.server.write("packed-refs", packed + "\n")?;
-        // Only a rewrite marks the file as sorted, as every server's is.
+        // git marks the file as sorted only when it rewrites it, and on a real server it is sorted.
         self.server.git(&["branch", "last", "HEAD"])?;
         self.server.git(&["pack-refs", "--all"]).map(drop)
     }
@@ -113,7 +113,8 @@ fn beside_many_refs(scratch: &Scratch) -> Result<Comparison> {
     pair.compare(task, &pair.commit(0)?, 1)
 }
 
-/// Only the list of all refs tells that the server has accepted the branch below.
+/// A branch on top of another. The hook must list all refs to learn that the server has already
+/// accepted the lower one.
 fn on_another_branch(scratch: &Scratch) -> Result<Comparison> {
     let pair = Pair::new(scratch, "server-stacked")?;
     pair.add_many_refs()?;
@@ -187,7 +188,7 @@ git commit-tree -m Repeat -p HEAD "$tree"
 fn tree_bomb(scratch: &Scratch) -> Result<Comparison> {
     let pair = Pair::new(scratch, "bombed")?;
     let commit = pair.client.run("sh", &["-c", BILLION_PATHS])?;
-    // The limit holds in every run, or the run does not count.
+    // A run that exceeds the limit does not count.
     pair.server.git(&["config", "closeout.maxMemory", "256m"])?;
     let refused = |flag: &str| Contender {
         command: pair.client.command(

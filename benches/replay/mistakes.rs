@@ -1,4 +1,4 @@
-//! Plants each kind of mistake in real commits, and sees whether the push is told of it.
+//! Adds each kind of mistake to real commits, and checks that the hook reports it.
 
 use base64::Engine;
 
@@ -111,7 +111,7 @@ fn mistakes(unpushed: &str) -> Vec<(&'static str, Vec<Entry>)> {
     ]
 }
 
-/// How many went unnoticed. The commits are spread evenly over the history.
+/// Returns how many mistakes went unreported. The commits are spread evenly over the history.
 pub fn plant(scratch: &Scratch, commits: &[Commit], samples: usize) -> Result<usize> {
     let unpushed = unpushed_commit(scratch)?;
     let (mut planted, mut missed) = (0, 0);

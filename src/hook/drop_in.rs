@@ -1,4 +1,5 @@
-//! Servers that own `pre-receive`, and run every program in a folder `pre-receive.d`.
+//! Finds the shim's place on servers that have a `pre-receive` hook of their own, which runs every
+//! program in a folder `pre-receive.d`.
 
 use std::path::{Path, PathBuf};
 
@@ -6,20 +7,21 @@ use super::{Event, shim};
 use crate::git::Repo;
 
 const FOLDER: &str = "pre-receive.d";
-/// Gitaly runs hooks of its own, and they run those in this folder of the repository.
+/// GitLab's Gitaly runs its own hooks, which then run those in this folder of the repository.
 const GITALY_HOOKS: &str = "custom_hooks";
 
-/// The shim's place among the programs that run beside `hooks`' own.
+/// The shim's path in the `pre-receive.d` folder of `hooks`.
 pub fn beside(hooks: &Path) -> PathBuf {
     hooks.join(FOLDER).join("closeout")
 }
 
-/// Its place under GitLab.
+/// The shim's path on a GitLab server.
 pub fn under_gitaly(repo: &Repo) -> PathBuf {
     beside(&repo.common_dir().join(GITALY_HOOKS))
 }
 
-/// A folder `custom_hooks` alone does not tell: Gogs has one too, and a repository keeps it when it moves.
+/// Whether Gitaly stores this repository, going by its path. A `custom_hooks` folder is no proof:
+/// Gogs has one too, and a repository keeps it when it is moved.
 pub fn is_gitalys(repo: &Repo) -> bool {
     let folder = repo.common_dir();
     let mut names = folder.components().map(|name| name.as_os_str());

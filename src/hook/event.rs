@@ -1,10 +1,11 @@
-//! The hooks of git's that closeout can take, and the names that go with each.
+//! The Git hooks that closeout can be installed as, and the file names, settings and commands of
+//! each.
 
 use std::path::{Path, PathBuf};
 
 use crate::model::vocabulary::Named;
 
-/// By the name of the hook's file.
+/// A Git hook. It displays as the name of the hook's file.
 #[derive(
     Clone,
     Copy,
@@ -62,7 +63,8 @@ impl Event {
         )
     }
 
-    /// The key that holds the shim's policy, so that it outlives a shim that is overwritten.
+    /// The key that records the shim's policy, so that the choice survives if the shim is
+    /// overwritten.
     pub fn policy_key(self) -> &'static str {
         self.pick(
             "closeout.hookPolicy",
@@ -71,7 +73,7 @@ impl Event {
         )
     }
 
-    /// What the hook judges.
+    /// What the hook checks, as a word for messages.
     pub fn noun(self) -> &'static str {
         self.pick("push", "commit", "push")
     }
@@ -90,12 +92,12 @@ impl Event {
         )
     }
 
-    /// The line for a hook of the user's own.
+    /// The line that users add to a hook script of their own.
     pub fn line(self) -> &'static str {
         self.pick("closeout-pre-push \"$@\"", self.call(), self.call())
     }
 
-    /// What follows `install` and `uninstall`.
+    /// The flag that selects this hook for `install` and `uninstall`, with a leading space.
     pub fn flag(self) -> &'static str {
         self.pick("", " --pre-commit", " --server")
     }

@@ -1,4 +1,5 @@
-//! Puts the shim in and takes it out. At every step the hook that was there before is on disk.
+//! Installs and uninstalls the shim. A hook that was already there stays on disk at every step, so
+//! an interruption cannot lose it.
 
 use std::fs;
 use std::io;
@@ -58,21 +59,22 @@ pub enum Error {
 pub struct Installed {
     pub hook: PathBuf,
     pub was_current: bool,
-    /// The earlier hook that runs beside the gate.
+    /// The hook that was there before, which the shim runs too.
     pub previous: Option<PathBuf>,
-    /// The file that judges everything, in place of the repository's policy.
+    /// The policy file that the hook uses instead of the repository's own.
     pub policy: Option<PathBuf>,
-    /// A copy of the shim that was replaced, whose edits could not be carried over.
+    /// A copy of the replaced shim, if it was an older version or its own lines had been changed.
     pub edited: Option<PathBuf>,
 }
 
-/// An empty `core.hooksPath`, which git takes for the root, and `/dev/null` switch hooks off.
+/// Whether `core.hooksPath` switches hooks off. `/dev/null` does, and so does an empty value, which
+/// git takes for the root folder.
 pub fn hooks_are_off(folder: &Path) -> bool {
     folder.parent().is_none() || folder.metadata().is_ok_and(|found| !found.is_dir())
 }
 
-/// Whether the folder is this repository's to write to.
-fn claim(repo: &Repo, event: Event, folder: &Path) -> Result<(), Error> {
+/// Fails unless the hooks folder belongs to this repository alone.
+fn check_own_folder(repo: &Repo, event: Event, folder: &Path) -> Result<(), Error> {
     match repo.hooks_path_origin()? {
         Some(_) if hooks_are_off(folder) => Err(Error::HooksAreOff),
         _ if folder == repo.common_dir().join("hooks") => Ok(()),
@@ -82,8 +84,8 @@ fn claim(repo: &Repo, event: Event, folder: &Path) -> Result<(), Error> {
     }
 }
 
-/// Where the shim will run.
-fn place(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
+/// The path at which to install the shim.
+fn shim_path(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
     let is_for_server = event == Event::Receive;
     if is_for_server && repo.worktree().is_some() {
         return Err(Error::NotBare);
@@ -95,7 +97,7 @@ fn place(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
     if let Some(manager) = Manager::of_hook(&hook).filter(|_| !is_for_server) {
         return Err(Error::Managed(manager, event));
     }
-    claim(repo, event, &folder)?;
+    check_own_folder(repo, event, &folder)?;
     Ok(if is_for_server && drop_in::is_run_from(&folder) {
         drop_in::beside(&folder)
     } else {
@@ -103,14 +105,15 @@ fn place(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
     })
 }
 
-/// With no `policy`, one that an earlier install was given stays.
+/// Installs a shim that runs the program `gate`. If `policy` is `None`, the policy of an earlier
+/// install is kept.
 pub fn install(
     repo: &Repo,
     event: Event,
     gate: &Path,
     policy: Option<PathBuf>,
 ) -> Result<Installed, Error> {
-    let hook = place(repo, event)?;
+    let hook = shim_path(repo, event)?;
     let folder = hook.parent().unwrap_or(&hook).to_owned();
     let previous = event.previous_in(&folder);
     let current = shim::read_script(&hook);
@@ -175,19 +178,20 @@ pub fn install(
 }
 
 pub struct Uninstalled {
-    /// Each shim that was taken out, and whether an earlier hook is back in its place.
+    /// Each shim that was removed, and whether the earlier hook was restored in its place.
     pub removed: Vec<(PathBuf, bool)>,
-    /// An earlier hook that could not go back, because another has its place.
+    /// An earlier hook that could not be restored, because another hook has taken its place.
     pub left: Option<PathBuf>,
 }
 
 pub fn uninstall(repo: &Repo, event: Event) -> Result<Uninstalled, Error> {
     let mut folders = vec![repo.common_dir().join("hooks")];
     let current = repo.hooks_dir()?;
-    if claim(repo, event, &current).is_ok() {
+    if check_own_folder(repo, event, &current).is_ok() {
         folders.push(current);
     }
-    // The recorded path counts only inside this repository: a copy of it records the original's.
+    // The path in git's configuration is used only if it is inside this repository. In a copied
+    // repository, it still names the original's hook.
     let recorded = repo
         .config(event.config_key())
         .and_then(|hook| Some(Path::new(&hook).parent()?.to_owned()));
@@ -241,7 +245,7 @@ pub fn uninstall(repo: &Repo, event: Event) -> Result<Uninstalled, Error> {
     Ok(result)
 }
 
-/// Gives the hook a second name, so that replacing the first loses nothing.
+/// Links or copies the hook to `previous`, so that it survives being replaced by the shim.
 fn keep(hook: &Path, previous: &Path) -> io::Result<()> {
     #[cfg(unix)]
     if let Ok(target) = fs::read_link(hook) {
@@ -260,7 +264,7 @@ fn exists(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
 }
 
-/// An install that was cut short leaves the hook under both names.
+/// Whether two files are the same hook. An interrupted install leaves the hook under both names.
 fn is_same_hook(one: &Path, other: &Path) -> bool {
     let content = |path| files::read_bounded(path, 256 << 20).ok();
     match (fs::read_link(one).ok(), fs::read_link(other).ok()) {

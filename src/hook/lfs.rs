@@ -1,5 +1,5 @@
-//! Stands in for Git LFS's hooks. LFS adds them when it is first used, and gives up on all four,
-//! in silence, when another pre-push hook is there.
+//! Keeps Git LFS working when closeout has the pre-push hook. LFS adds its four hooks when it is
+//! first used, but silently adds none if another pre-push hook is already there.
 
 use std::io;
 use std::path::Path;
@@ -8,12 +8,12 @@ use super::shim;
 use crate::git::{self, Repo, lfs};
 use crate::support::files;
 
-/// The files in which LFS's pre-push hook can stand; see [`Event`](super::Event).
+/// The file names that LFS's pre-push hook can have; see [`Event`](super::Event).
 pub const HOOK_NAME: &str = "pre-push";
 pub const LEGACY_NAME: &str = "pre-push.legacy";
 const PREVIOUS_NAME: &str = "pre-push.before-closeout";
 
-/// They keep lockable files read-only.
+/// LFS's other hooks, which keep lockable files read-only.
 pub const OTHER_HOOKS: [&str; 3] = ["post-checkout", "post-commit", "post-merge"];
 
 #[derive(Debug, thiserror::Error)]
@@ -33,13 +33,13 @@ pub enum Error {
     Git(#[from] git::Error),
 }
 
-/// Whether this push has an upload to make that no other hook will make.
+/// Whether closeout must upload this push's LFS objects, because no other hook will.
 pub fn is_upload_due(
     signs: &lfs::Signs,
     is_first_ref_only: bool,
     hooks: &Path,
 ) -> Result<bool, Error> {
-    if is_served(hooks, is_first_ref_only) {
+    if has_other_uploader(hooks, is_first_ref_only) {
         return Ok(false);
     }
     if lfs::is_installed() {
@@ -52,9 +52,10 @@ pub fn is_upload_due(
     }
 }
 
-/// Only the shim and pre-commit are known to give another hook the input too. In any other script,
-/// a call of LFS after the gate finds its input already read.
-fn is_served(hooks: &Path, is_first_ref_only: bool) -> bool {
+/// Whether another hook will run LFS's upload. Only the shim and pre-commit are known to pass git's
+/// input on to a second hook. In any other script, closeout has already consumed the input when LFS
+/// runs.
+fn has_other_uploader(hooks: &Path, is_first_ref_only: bool) -> bool {
     let script = |name| shim::read_script(&hooks.join(name));
     let legacy = script(LEGACY_NAME);
     if is_first_ref_only {
@@ -69,7 +70,7 @@ pub fn calls_lfs(script: &str) -> bool {
     script.lines().any(is_call)
 }
 
-/// Whether the shim is all that keeps LFS from adding its hooks.
+/// Whether the shim is the only thing that keeps LFS from adding its hooks.
 pub fn is_kept_out(hooks: &Path) -> bool {
     shim::is_shim(&shim::read_script(&hooks.join(HOOK_NAME)))
         && hooks.join(PREVIOUS_NAME).symlink_metadata().is_err()

@@ -1,4 +1,5 @@
-//! Hook managers, which own the hook's file and would overwrite or lose a change to it.
+//! Recognises hook managers such as husky and pre-commit. They own the hook's file and would
+//! overwrite a change to it, so closeout is added to their configuration instead.
 
 use std::path::{Path, PathBuf};
 
@@ -96,7 +97,8 @@ impl Manager {
             .any(|file| calls_closeout(event, &read_script(file)))
     }
 
-    /// The files that the manager reads, the main one first. Of several names, it takes the first.
+    /// The configuration files that the manager reads, the main one first. Where a file can have
+    /// several names, the manager uses the first that exists.
     fn files(self, event: Event, hook: &Path, worktree: &Path) -> Vec<PathBuf> {
         let script = read_script(hook);
         let named = || option_in(&script, "--config=").map(|file| worktree.join(file));
@@ -141,7 +143,7 @@ fn option_in<'a>(script: &'a str, option: &str) -> Option<&'a str> {
     }
 }
 
-/// Whether a script or a configuration names this hook's gate outside a comment.
+/// Whether a script or a configuration file calls closeout for this hook, outside a comment.
 pub fn calls_closeout(event: Event, text: &str) -> bool {
     let is_for_commit = |code: &str| code.contains("hook pre-commit") || code.contains("-staged");
     let mut lines = text
@@ -154,8 +156,9 @@ pub fn calls_closeout(event: Event, text: &str) -> bool {
     })
 }
 
-/// Whether a hand-written shell script plainly goes on to succeed when closeout fails. Only the usual
-/// mistakes are recognised, so that a script which handles the status in its own way raises no alarm.
+/// Whether a hand-written shell script clearly ignores closeout's exit status. Only the usual
+/// mistakes are recognised, so that a script which handles the status in its own way is not
+/// reported.
 pub fn drops_the_verdict(script: &str) -> bool {
     let interpreter = script.lines().next().filter(|line| line.starts_with("#!"));
     if interpreter.is_some_and(|line| !line.trim_end().ends_with("sh")) {

@@ -1,4 +1,4 @@
-//! Closeout's hooks: how they get in and out of a repository.
+//! Installs and removes closeout's Git hooks, and recognises the hooks of other tools.
 
 mod drop_in;
 mod event;

@@ -11,14 +11,15 @@ use crate::support::text::shell_word;
 
 pub const SCRIPTS: &str = "node_modules/closeout/bin";
 
-/// The scripts of the package that this run's project depends on.
+/// The `bin` folder of the closeout package that the current project depends on.
 pub struct Scripts {
     top: PathBuf,
     below_top: PathBuf,
 }
 
 impl Scripts {
-    /// `None` unless this program came from npm, and a project in the worktree holds the package.
+    /// `None` unless this program came from npm, and a project in the worktree has the package
+    /// installed.
     pub fn find(worktree: &Path) -> Option<Self> {
         let program = std::env::current_exe().ok()?;
         program.iter().find(|part| *part == "node_modules")?;
@@ -30,14 +31,15 @@ impl Scripts {
         Some(Self { top, below_top })
     }
 
-    /// What stands before a program's name, in a shell at the top of the worktree.
+    /// The path to put before a program's name, in a shell at the top of the worktree.
     pub fn prefix(&self) -> String {
         let folder = self.below_top.to_string_lossy();
         let folder = folder.replace(std::path::MAIN_SEPARATOR, "/");
         format!("./{}/", shell_word(&folder))
     }
 
-    /// The script for a shim in `hooks`: relative to it if the two would move together.
+    /// The script that a shim in `hooks` should run. The path is relative if `hooks` is inside the
+    /// worktree, so that it still works after the worktree is moved.
     pub fn for_shim(&self, program: &str, hooks: &Path) -> PathBuf {
         let hooks = paths::real_or_same(hooks);
         let top = match hooks.strip_prefix(&self.top) {

@@ -1,4 +1,5 @@
-//! The shell script that git runs, and what can be read back from an installed one.
+//! The shim is the shell script that `install` writes as a hook, and that starts closeout. This
+//! module writes its text, and reads the settings back from an installed one.
 
 use std::path::{Path, PathBuf};
 
@@ -13,10 +14,10 @@ const MARKERS: [&str; 3] = [
 ];
 /// The variables whose values `install` fills in.
 pub(super) const SETTINGS: [&str; 3] = ["gate", "policy", "previous_shell"];
-/// What stands before a gate whose path starts at the shim's folder.
+/// The shell text that makes the program's path relative to the shim's own folder.
 pub(super) const FROM_SHIM: &str = "\"${0%/*}\"/";
 
-/// The text of a hook. One that is missing, unreadable or a large program has none.
+/// The text of a hook. It is empty if the file is missing, unreadable or larger than 1 MiB.
 pub fn read_script(path: &Path) -> String {
     let bytes = files::read_bounded(path, 1 << 20).unwrap_or_default();
     String::from_utf8_lossy(&bytes).into_owned()
@@ -26,7 +27,8 @@ pub fn is_shim(script: &str) -> bool {
     (script.lines()).any(|line| MARKERS.iter().any(|marker| line.starts_with(marker)))
 }
 
-/// The shim for this gate and policy, in front of a hook whose text is `previous`.
+/// The text of a shim that runs the program `gate`. `previous` is the text of the hook that was
+/// there before, which the shim runs too.
 pub fn render(event: Event, gate: &Path, policy: Option<&Path>, previous: &str) -> String {
     // Git for Windows runs hooks in a shell that takes forward slashes.
     let for_shell = |path: &Path| {
@@ -70,8 +72,8 @@ fn path_setting(script: &str, start: &str) -> Option<PathBuf> {
     (!value.is_empty()).then(|| value.into())
 }
 
-/// Whether a hook picks its work by its own name, as one script linked to every hook does. Under
-/// another name it would do nothing, and say nothing.
+/// Whether a hook decides what to do from its own file name, as a script that is linked to every
+/// hook does. If it were renamed, it would silently do nothing.
 fn depends_on_name(script: &str) -> bool {
     let has_any = |line: &str, words: &[&str]| words.iter().any(|word| line.contains(word));
     let own_path = [
@@ -99,13 +101,13 @@ fn depends_on_name(script: &str) -> bool {
     })
 }
 
-/// The interpreter that can read such a hook in under its old name.
+/// For a hook that depends on its name, the shell that can source it with `$0` set to the old name.
 fn shell_to_keep_name(script: &str) -> Option<&str> {
     let interpreter = script.lines().next()?.strip_prefix("#!")?.trim();
     let is_shell = interpreter
         .split([' ', '/'])
         .any(|word| ["sh", "bash", "dash"].contains(&word));
-    // A script that tells being read in from being run, or that starts itself again, cannot be.
+    // Sourcing does not work for a script that detects it, or that executes itself again.
     let restarts = script
         .lines()
         .any(|line| line.contains("exec ") && line.contains("\"$0\" "));

@@ -1,15 +1,16 @@
-//! Watches this process's time and memory, for work that cannot be trusted to end.
+//! Enforces limits on this process's time and memory, for work on untrusted input that might never
+//! end.
 
 use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
-/// A thread can fill some tens of megabytes between two looks.
+/// How often the limits are checked. A thread can fill some tens of megabytes between two checks.
 const INTERVAL: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Copy)]
 pub struct ResourceLimits {
     pub time: Duration,
-    /// In bytes. Only Linux tells how many are in use.
+    /// The limit in bytes. It is enforced only on Linux, which reports how much is in use.
     pub memory: u64,
 }
 
@@ -19,7 +20,7 @@ pub enum Excess {
     Memory,
 }
 
-/// Calls `stop` from another thread once a limit is passed.
+/// Calls `stop` from another thread once a limit is exceeded.
 pub fn start(limits: ResourceLimits, stop: impl FnOnce(Excess) + Send + 'static) -> io::Result<()> {
     let started = Instant::now();
     let watch = move || loop {
@@ -33,7 +34,8 @@ pub fn start(limits: ResourceLimits, stop: impl FnOnce(Excess) + Send + 'static)
     thread::Builder::new().spawn(watch).map(drop)
 }
 
-/// Mapped packs do not count, since the system can drop their pages.
+/// The memory that this process has allocated. Memory-mapped packs do not count, since the system
+/// can drop their pages.
 fn allocated_bytes() -> Option<u64> {
     let status = fs::read_to_string("/proc/self/status").ok()?;
     let kibibytes = |name: &str| {

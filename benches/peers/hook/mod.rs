@@ -33,7 +33,7 @@ pub fn hook_over(clone: &Place, old: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// closeout's hook, which must have found commits to judge.
+/// closeout's hook. A run counts only if it found commits to check.
 pub fn our_hook(command: Command) -> Contender {
     Contender {
         command,

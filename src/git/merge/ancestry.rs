@@ -25,15 +25,20 @@ impl Ancestry {
         (self.commits[0], self.commits[1])
     }
 
-    pub fn is_too_tangled(&self) -> bool {
+    pub fn has_too_many_bases(&self) -> bool {
         self.commits.len() > MAX_COMMITS
     }
 
-    /// git merges several merge bases into one, each in turn into those before it.
+    /// Adds the merge bases `first`, and the merge bases among them. git combines several merge
+    /// bases by merging each in turn into those before it, so it needs those too.
     fn add(&mut self, repo: &Repo, first: &[ObjectId]) -> Result<()> {
         let mut groups = vec![first.to_vec()];
         let mut done = 0;
-        while let Some(bases) = groups.get(done).filter(|_| !self.is_too_tangled()).cloned() {
+        while let Some(bases) = groups
+            .get(done)
+            .filter(|_| !self.has_too_many_bases())
+            .cloned()
+        {
             done += 1;
             for (position, id) in bases.iter().enumerate() {
                 if !self.commits[2..].contains(id) {
@@ -50,7 +55,9 @@ impl Ancestry {
         Ok(())
     }
 
-    /// For each commit, the positions of parents that give the same ancestry with nothing between.
+    /// For each commit, the positions in `commits` of the parents that it gets in the scratch
+    /// repository. They keep the ancestry among these commits, and leave out all the commits in
+    /// between.
     pub fn parents(&self, repo: &Repo) -> Result<Vec<Vec<usize>>> {
         let mut all = Vec::new();
         for (position, commit) in self.commits.iter().enumerate() {

@@ -1,5 +1,5 @@
-//! Keeps large binary files out of a merge. git can only take one side of such a file or call it a
-//! conflict, so a few bytes under the same id give the same answer.
+//! Avoids copying large binary files for a trial merge. git can only take one side of such a file
+//! or report a conflict, so a small placeholder under the same id gives the same answer.
 
 use std::io::Read;
 
@@ -12,13 +12,14 @@ pub(super) const LARGE_BYTES: u64 = 4 << 20;
 /// git merges no larger file as text.
 const MAX_TEXT_BYTES: u64 = 1023 << 20;
 
-/// Binary content that is like no other, and so is never taken for a rename.
-pub(super) fn stand_in(id: ObjectId) -> Vec<u8> {
+/// The placeholder for a blob. It is binary, and differs for each id, so git never takes it for a
+/// rename.
+pub(super) fn placeholder(id: ObjectId) -> Vec<u8> {
     let lines = (0..16).map(|line| format!("\0{line}{}\n", id.to_hex_with_len(40)));
     lines.collect::<String>().into_bytes()
 }
 
-pub(super) fn can_stand_in(repo: &Repo, inputs: &Inputs, id: ObjectId, size: u64) -> bool {
+pub(super) fn can_use_placeholder(repo: &Repo, inputs: &Inputs, id: ObjectId, size: u64) -> bool {
     !is_compared(repo.store(), inputs, id, size)
         && (size > MAX_TEXT_BYTES || starts_as_binary(repo, id))
 }

@@ -1,6 +1,6 @@
 //! Merges two sides that changed different files, where no rename or attribute can matter.
 
-use super::Made;
+use super::NewObjects;
 use crate::git::objects::encode::{append_entry, mode_of};
 use crate::git::objects::tree::{self, Node};
 use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Result, Store};
@@ -9,11 +9,12 @@ use crate::git::{BString, EntryKind, ObjectId, ObjectKind, Result, Store};
 const MAX_FOLDERS: usize = 10_000;
 const MAX_DEPTH: usize = 64;
 
-/// The merged tree of `[fork, ours, theirs]`, or `None` if the sides meet anywhere.
+/// The merged tree of `[fork, ours, theirs]`, or `None` if both sides changed the same file, or git
+/// must decide for another reason.
 pub(super) fn merge(
     store: &Store,
     trees: [ObjectId; 3],
-    made: &mut Made,
+    made: &mut NewObjects,
 ) -> Result<Option<ObjectId>> {
     folder(store, trees, made, 0)
 }
@@ -21,7 +22,7 @@ pub(super) fn merge(
 fn folder(
     store: &Store,
     trees: [ObjectId; 3],
-    made: &mut Made,
+    made: &mut NewObjects,
     depth: usize,
 ) -> Result<Option<ObjectId>> {
     if depth > MAX_DEPTH || made.len() > MAX_FOLDERS {
@@ -51,7 +52,7 @@ fn folder(
         };
         entries.extend(node.map(|node| (name, node)));
     }
-    // git drops a folder that the two sides have emptied between them.
+    // git drops a folder that the two sides have emptied between them, so that case is left to git.
     if entries.is_empty() {
         return Ok(None);
     }

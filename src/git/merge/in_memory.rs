@@ -1,5 +1,5 @@
-//! The trial merge for a git older than 2.38, which has no `merge-tree --write-tree`. gix gives
-//! the same answer for edits and plain renames, but not for every tangle of them.
+//! The trial merge for a git older than 2.38, which has no `merge-tree --write-tree`. gix gives the
+//! same answer as git for edits and simple renames, but not for every combination of them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,7 +8,7 @@ use gix::merge::plumbing as merge;
 use gix::objs::Write;
 use gix::worktree::stack::state::attributes::Source;
 
-use super::{Made, TrialMerge, too_many_paths};
+use super::{NewObjects, TrialMerge, too_many_paths};
 use crate::git::error::Reading;
 use crate::git::subjects::Merges;
 use crate::git::{BString, ByteSlice, Error, ObjectId, Result};
@@ -23,7 +23,7 @@ impl Merges<'_> {
         base: ObjectId,
         topic: ObjectId,
         fork: ObjectId,
-        made: &mut Made,
+        made: &mut NewObjects,
     ) -> Result<TrialMerge> {
         let attribute_files = self.attribute_files_for(base, topic, fork)?;
         match self.merge_in_memory(base, topic, &attribute_files, made) {
@@ -74,7 +74,7 @@ impl Merges<'_> {
         base: ObjectId,
         topic: ObjectId,
         attribute_files: &gix::index::State,
-        made: &mut Made,
+        made: &mut NewObjects,
     ) -> gix::Result<TrialMerge> {
         let repo = self.without_external_programs()?.with_object_memory();
         let attributes = || {

@@ -1,4 +1,5 @@
-//! What git may read for one merge: the folders and files that differ between its commits.
+//! Lists what git may need to read for one merge: the folders and files that differ between its
+//! commits.
 
 use std::collections::HashSet;
 
@@ -12,7 +13,8 @@ use crate::git::{BString, EntryKind, IdSet, MAX_REPEATED_PATHS, ObjectId, Result
 #[derive(Default)]
 pub(super) struct Inputs {
     pub trees: IdSet,
-    /// Each path at which the trees differ, with what they hold there unless it is a folder.
+    /// Each path at which the trees differ, with the file that each tree has there. A folder counts
+    /// as no file.
     pub files: Vec<(BString, Sides)>,
     /// The first tree's `.gitattributes` files above those paths, by folder.
     pub attributes: Vec<(BString, ObjectId)>,
@@ -75,8 +77,9 @@ fn is_uniform(row: &[Option<Node>]) -> bool {
     row.iter().all(|node| *node == row[0])
 }
 
-/// Whether the path has three or more versions, counting its absence as one.
-pub(super) fn is_contested(row: &[Option<Node>]) -> bool {
+/// Whether the path has three or more versions, counting its absence as one. git must then merge
+/// its content.
+pub(super) fn has_three_versions(row: &[Option<Node>]) -> bool {
     let others: Sides = row.iter().copied().filter(|node| *node != row[0]).collect();
     !is_uniform(&others)
 }

@@ -1,4 +1,4 @@
-//! Proves that a base holds a branch's work, however it got there: by merge, rebase or squash.
+//! Proves that a base contains a branch's work, however it got there: by merge, rebase or squash.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,17 +8,17 @@ use gix::merge::blob::builtin_driver::{self, text};
 use super::ancestry::Ancestry;
 use super::binary::LARGE_BYTES;
 use super::inputs::Inputs;
-use super::{Made, TrialMerge};
+use super::{NewObjects, TrialMerge};
 use crate::git::objects::tree::Node;
 use crate::git::subjects::Merges;
 use crate::git::{BString, EntryKind, IdSet, ObjectId, ObjectKind, Range, Result, is_binary};
 
-/// The search for the commit that took the work always goes this far back in the base. It goes
-/// further while the commits are younger than the work.
+/// The search for the commit that took in the work always goes this far back in the base. It goes
+/// further while the base's commits are newer than the work.
 const MIN_SEARCHED_COMMITS: usize = 200;
 const MAX_SEARCHED_COMMITS: usize = 20_000;
 
-/// What a commit holds at a path.
+/// The file that a commit has at a path, if any.
 type AtPath = Option<Node>;
 
 /// One change that the topic makes to one path: from a version that it had, to the one at its tip.
@@ -26,34 +26,38 @@ struct TopicChange {
     path: BString,
     from: AtPath,
     to: AtPath,
-    /// `from` is a merge base's version, and not one that the topic made and gave up.
+    /// True if `from` is a merge base's version. False if it is a version that the topic made and
+    /// later replaced.
     is_net: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Presence {
-    Held,
+    Present,
     Lacking,
-    /// Something else happened to the same lines.
+    /// The same lines were changed in another way, so this version neither shows the change nor
+    /// rules it out.
     Overwritten,
 }
 
 impl Merges<'_> {
-    /// Whether deleting `topic` loses no work, because `base` holds all of it, or held it and has
-    /// since written over it. What cannot be proven is `false`.
+    /// Whether deleting `topic` loses no work, because `base` contains all of it, or once did and
+    /// has since overwritten it. If that cannot be proven, the answer is `false`.
     ///
-    /// Pass the trial merge of the two if it is at hand. It is otherwise made only for a branch
-    /// that looks integrated, so this is cheap for the rest. A conflict can remain after `true`.
+    /// Pass the trial merge of the two if you have it. Otherwise it is made only for a branch that
+    /// looks integrated, so the call is cheap for other branches. A branch can be integrated and
+    /// still conflict with the base.
     pub fn is_integrated(
         &self,
         base: ObjectId,
         topic: ObjectId,
         merge: Option<&TrialMerge>,
     ) -> Result<bool> {
-        self.holds(base, topic, self.history().range(&[topic], &[base])?, merge)
+        self.contains_work(base, topic, self.history().range(&[topic], &[base])?, merge)
     }
 
-    /// The same for one of many topics. `off_base` is what they reach and `base` does not.
+    /// Like [`Self::is_integrated`], for one of many topics. `off_base` is the set of commits that
+    /// they reach and `base` does not.
     pub fn is_integrated_among(
         &self,
         base: ObjectId,
@@ -61,10 +65,10 @@ impl Merges<'_> {
         off_base: &IdSet,
     ) -> Result<bool> {
         let own = self.history().range_within(&[topic], off_base)?;
-        self.holds(base, topic, own, None)
+        self.contains_work(base, topic, own, None)
     }
 
-    fn holds(
+    fn contains_work(
         &self,
         base: ObjectId,
         topic: ObjectId,
@@ -104,28 +108,30 @@ impl Merges<'_> {
             let there = self.store().lookup(base_tree, &edit.path);
             edit.to.is_some() && there.is_ok_and(|there| there == edit.to)
         };
-        // The usual squash leaves the very same files, and starting git would take longest.
+        // After a typical squash the base has exactly the topic's files, so git need not be
+        // started.
         let unchanged = TrialMerge::Clean(base_tree);
         let adds_nothing = || ancestry.forks.len() == 1 && edits.iter().all(is_in_base);
         let merge = merge.or_else(|| adds_nothing().then_some(&unchanged));
         let Some(mut open) = self.overwritten(base, edits)? else {
             return Ok(false);
         };
-        let abandoned = self.abandoned(&own, &ancestry)?;
-        if self.lives_on_elsewhere(&abandoned, base, topic)? {
+        let superseded = self.superseded(&own, &ancestry)?;
+        if self.was_moved_in_base(&superseded, base, topic)? {
             return Ok(false);
         }
-        match self.overwritten(base, abandoned)? {
+        match self.overwritten(base, superseded)? {
             Some(more) => open.extend(more),
             None => return Ok(false),
         }
         let merge = match merge {
             Some(merge) => merge,
-            None => &self.merge_commits(&ancestry, &mut Made::new())?,
+            None => &self.merge_commits(&ancestry, &mut NewObjects::new())?,
         };
         match merge {
             TrialMerge::Clean(tree) if *tree == base_tree => {
-                // git has followed these through renames and submodules.
+                // The merge changes nothing, so git has found the net changes in the base, even
+                // through renames and submodules.
                 open.retain(|edit| !edit.is_net || ancestry.forks.len() > 1);
             }
             TrialMerge::Conflicts(paths) => {
@@ -136,7 +142,7 @@ impl Merges<'_> {
             }
             _ => return Ok(false),
         }
-        self.were_held(open, base, &own, &ancestry.forks)
+        self.were_once_present(open, base, &own, &ancestry.forks)
     }
 
     fn compare(&self, commits: &[ObjectId]) -> Result<Inputs> {
@@ -144,9 +150,10 @@ impl Merges<'_> {
         Inputs::gather(self.store(), &trees.collect::<Result<Vec<_>>>()?)
     }
 
-    /// The steps from the topic's earlier versions to its last. A squash may have taken one of
-    /// those, and a step back to where the topic began leaves no trace in a merge.
-    fn abandoned(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<TopicChange>> {
+    /// The changes from each earlier version of a file in the topic to its last one. A squash may
+    /// have taken an earlier version. If the topic then reverted the file, a merge would show no
+    /// difference, and the revert would be lost.
+    fn superseded(&self, own: &Range, ancestry: &Ancestry) -> Result<Vec<TopicChange>> {
         let mut versions: BTreeMap<BString, Vec<AtPath>> = BTreeMap::new();
         for id in &own.commits {
             let commits = [&[*id][..], &self.history().commit(*id)?.parents].concat();
@@ -155,7 +162,7 @@ impl Merges<'_> {
                 _ => commits,
             };
             for (path, row) in self.compare(&commits)?.files {
-                // A merge's own work is what it has from neither parent.
+                // A merge commit's own work is whatever differs from all of its parents.
                 let is_own = !row[1..].contains(&row[0]);
                 if is_own && !versions.get(&path).is_some_and(|all| all.contains(&row[0])) {
                     versions.entry(path).or_default().push(row[0]);
@@ -182,7 +189,7 @@ impl Merges<'_> {
     }
 
     /// Whether the base has moved a file that the topic made and then removed.
-    fn lives_on_elsewhere(
+    fn was_moved_in_base(
         &self,
         edits: &[TopicChange],
         base: ObjectId,
@@ -200,7 +207,8 @@ impl Merges<'_> {
         Ok(only_in_base.any(|node| removed.contains(&node.id) && !node.id.is_empty_blob()))
     }
 
-    /// The edits about which `commit` tells nothing, or `None` if it plainly lacks one.
+    /// The edits whose lines `commit` has overwritten, or `None` if it clearly lacks one of the
+    /// edits.
     fn overwritten(
         &self,
         commit: ObjectId,
@@ -210,7 +218,7 @@ impl Merges<'_> {
         let mut open = Vec::new();
         for edit in edits {
             match self.presence(&edit, file(tree.get(&edit.path)?))? {
-                Presence::Held => {}
+                Presence::Present => {}
                 Presence::Lacking => return Ok(None),
                 Presence::Overwritten => open.push(edit),
             }
@@ -218,9 +226,10 @@ impl Merges<'_> {
         Ok(Some(open))
     }
 
-    /// Goes back along the base until each edit shows. It must show as held, and not as lacking,
-    /// which it would if the base never took it or took it back.
-    fn were_held(
+    /// Whether the base once contained each of these overwritten edits. This follows the base's
+    /// first parents back until each edit is either present or lacking. It is lacking if the base
+    /// never took it, or reverted it.
+    fn were_once_present(
         &self,
         edits: Vec<TopicChange>,
         base: ObjectId,
@@ -246,13 +255,14 @@ impl Merges<'_> {
                     self.presence(&edit, version)?
                 };
                 match presence {
-                    Presence::Held => {}
+                    Presence::Present => {}
                     Presence::Lacking => return Ok(false),
                     Presence::Overwritten => open.push((edit, Some(version))),
                 }
             }
         }
-        // What the base held before it had the fork is only what the topic's history began with.
+        // A version counts only in a commit that has a merge base in its history. In an older
+        // commit, it is merely what the topic started from.
         for fork in forks.iter().filter(|_| open.is_empty()) {
             if self.history().is_reachable(*fork, &[id])? {
                 return Ok(true);
@@ -267,10 +277,10 @@ impl Merges<'_> {
         Ok(author.map_or(0, |author| author.seconds()))
     }
 
-    /// Whether making the edit on top of `version` would change it.
+    /// Whether `version` of a file already contains the edit.
     fn presence(&self, edit: &TopicChange, version: AtPath) -> Result<Presence> {
         let (from, to, version) = match (edit.from, edit.to, version) {
-            _ if version == edit.to => return Ok(Presence::Held),
+            _ if version == edit.to => return Ok(Presence::Present),
             _ if version == edit.from => return Ok(Presence::Lacking),
             (_, None, _) => return Ok(Presence::Lacking),
             (Some(from), Some(to), Some(version)) => (from, to, version),
@@ -284,12 +294,13 @@ impl Merges<'_> {
         }
         Ok(match (kind, content) {
             (Presence::Lacking, _) | (_, Presence::Lacking) => Presence::Lacking,
-            (Presence::Held, Presence::Held) => Presence::Held,
+            (Presence::Present, Presence::Present) => Presence::Present,
             _ => Presence::Overwritten,
         })
     }
 
-    /// Merges `[version, from, to]`, keeping `version` where they conflict.
+    /// Decides by a line-based merge of `[version, from, to]`, which keeps `version` where they
+    /// conflict. If the merge changes `version`, the edit is lacking.
     fn presence_of_lines(&self, blobs: [ObjectId; 3]) -> Result<Presence> {
         let mut texts = Vec::new();
         for id in blobs {
@@ -312,7 +323,7 @@ impl Merges<'_> {
             builtin_driver::text(&mut merged, &mut tokens, labels, version, from, to, options);
         Ok(match outcome {
             _ if merged != *version => Presence::Lacking,
-            Resolution::Complete => Presence::Held,
+            Resolution::Complete => Presence::Present,
             _ => Presence::Overwritten,
         })
     }
@@ -320,7 +331,7 @@ impl Merges<'_> {
 
 fn presence_of_value<T: PartialEq>(from: T, to: T, version: T) -> Presence {
     if version == to || from == to {
-        Presence::Held
+        Presence::Present
     } else if version == from {
         Presence::Lacking
     } else {

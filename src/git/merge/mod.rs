@@ -1,9 +1,11 @@
-//! The trial merge, and proof that a base holds a branch's work.
+//! Tries a merge without writing to the repository, and proves that a base contains a branch's
+//! work.
 //!
-//! Where the two sides touch different files, the result is put together here. Every other merge is
-//! left to `git merge-tree`, since a second implementation parts from it on renames, folders and
-//! criss-cross merges. git never sees the real objects, because it would update the time of each
-//! one that it writes again: it gets a scratch repository with a copy of the few that it needs.
+//! If the two sides changed different files, the result is built in memory. Every other merge is
+//! left to `git merge-tree`, since other implementations disagree with it on renames, folders and
+//! criss-cross merges. git is not run on the real objects, because it would update the file time of
+//! each one that it writes again. It gets a scratch repository with copies of the few that it
+//! needs.
 
 mod ancestry;
 mod binary;
@@ -30,28 +32,28 @@ pub enum TrialMerge {
     /// The merged tree. The repository's [`super::Store`] can read it, though it is not on disk.
     Clean(ObjectId),
     Conflicts(BTreeSet<BString>),
-    /// Why there is no answer.
+    /// The merge could not be tried, for this reason.
     Unsettled(String),
 }
 
 /// The objects of a merge's result that the repository lacks.
-type Made = Vec<(ObjectId, ObjectKind, Vec<u8>)>;
+type NewObjects = Vec<(ObjectId, ObjectKind, Vec<u8>)>;
 
 impl Merges<'_> {
     /// Merges `topic` into `base` as git would with `base` checked out, but with no merge driver.
     pub fn trial_merge(&self, base: ObjectId, topic: ObjectId) -> Result<TrialMerge> {
-        let mut made = Made::new();
+        let mut made = NewObjects::new();
         let merge = self.merge_commits(&Ancestry::of(self, base, topic)?, &mut made)?;
         self.store().insert_in_memory(made);
         Ok(merge)
     }
 
-    fn merge_commits(&self, ancestry: &Ancestry, made: &mut Made) -> Result<TrialMerge> {
+    fn merge_commits(&self, ancestry: &Ancestry, made: &mut NewObjects) -> Result<TrialMerge> {
         let (base, topic) = ancestry.sides();
         let Some(&fork) = ancestry.forks.first() else {
             return Ok(TrialMerge::Unsettled("they share no history".into()));
         };
-        if ancestry.is_too_tangled() {
+        if ancestry.has_too_many_bases() {
             let cause = "their merge bases are too many to follow";
             return Ok(TrialMerge::Unsettled(cause.into()));
         }
@@ -70,7 +72,8 @@ impl Merges<'_> {
         let in_memory = cfg!(target_os = "linux")
             .then(|| self.merge_with_git(ancestry, &inputs, Path::new(MEMORY_FOLDER), made));
         let merge = match in_memory {
-            // That folder can be absent, or too small.
+            // The memory folder can be absent or too small, so the usual temporary folder is tried
+            // next.
             None | Some(Err(ScratchError::Scratch(_) | ScratchError::Git(_))) => {
                 self.merge_with_git(ancestry, &inputs, &std::env::temp_dir(), made)
             }
@@ -91,14 +94,15 @@ impl Merges<'_> {
         }
     }
 
-    /// git stops at a blob that it needs and lacks. So the files that could only matter as one end
-    /// of a rename, which can be thousands, are copied only after it has stopped once.
+    /// Merges in a scratch repository under `place`. The files that matter only for rename
+    /// detection can number thousands. So they are copied only if a first attempt fails, as it does
+    /// when git needs a blob that is not there.
     fn merge_with_git(
         &self,
         ancestry: &Ancestry,
         inputs: &Inputs,
         place: &Path,
-        made: &mut Made,
+        made: &mut NewObjects,
     ) -> std::result::Result<TrialMerge, ScratchError> {
         let mut scratch = Scratch::new(self, ancestry, inputs, place)?;
         scratch.copy_files(inputs, false)?;

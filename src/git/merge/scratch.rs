@@ -1,5 +1,6 @@
-//! A temporary repository in which `git merge-tree` can write. It has no way to the real objects,
-//! and of the user's settings only those that decide a merge, so no filter or driver runs.
+//! A temporary repository in which `git merge-tree` can write. It cannot reach the real objects. It
+//! gets only those of the user's settings that affect a merge's result, so no filter or merge
+//! driver runs.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -11,8 +12,8 @@ use gix::zlib::{Compression, stream::deflate};
 use tempfile::TempDir;
 
 use super::ancestry::Ancestry;
-use super::inputs::{Inputs, blobs_of, is_contested};
-use super::{Made, TrialMerge, binary};
+use super::inputs::{Inputs, blobs_of, has_three_versions};
+use super::{NewObjects, TrialMerge, binary};
 use crate::git::command::{failure, git_in, stdout_of};
 use crate::git::error::Reading;
 use crate::git::objects::tree;
@@ -85,8 +86,8 @@ impl<'a> Scratch<'a> {
             scratch.check_out(folder, ".gitattributes", &content)?;
         }
         for (path, row) in &inputs.files {
-            let is_pin = row.iter().flatten().any(|n| n.kind == EntryKind::Submodule);
-            if is_pin && is_contested(row) {
+            let is_submodule = row.iter().flatten().any(|n| n.kind == EntryKind::Submodule);
+            if is_submodule && has_three_versions(row) {
                 scratch.link_submodule(path)?;
             }
         }
@@ -117,7 +118,8 @@ impl<'a> Scratch<'a> {
         fs::write(git_dir.join("config"), config)
     }
 
-    /// A commit with the real one's tree and date, whose parents are the merge bases behind it.
+    /// Writes a commit with the real one's tree and date, whose parents are the merge bases behind
+    /// it.
     fn commit(
         &mut self,
         position: usize,
@@ -158,7 +160,8 @@ impl<'a> Scratch<'a> {
         zlib.flush()
     }
 
-    /// Writes a file in a folder of the base, unless no checkout could hold that folder.
+    /// Writes a file into the scratch worktree. It is skipped if git would refuse to check out that
+    /// folder's path.
     fn check_out(&self, folder: &[u8], name: &str, content: &[u8]) -> io::Result<()> {
         let rules = gix::validate::path::component::Options {
             protect_windows: cfg!(windows),
@@ -177,7 +180,8 @@ impl<'a> Scratch<'a> {
         fs::write(path.join(name), content)
     }
 
-    /// git reads a submodule's history to see whether one pin follows the other.
+    /// Points the scratch worktree at a submodule's repository. git reads its history to see
+    /// whether one side's commit descends from the other's.
     fn link_submodule(&self, path: &BString) -> io::Result<()> {
         let checkout = self.repo.root().join(path.to_path_lossy());
         let git_dir = match Repo::open(&checkout) {
@@ -200,12 +204,13 @@ impl<'a> Scratch<'a> {
         self.check_out(path, ".git", &link)
     }
 
-    /// Copies the files that both sides changed, and with `for_renames` all that came or went.
+    /// Copies the files that both sides changed. With `for_renames`, it also copies every file that
+    /// was added or deleted.
     pub fn copy_files(&mut self, inputs: &Inputs, for_renames: bool) -> Result<()> {
         let store = self.repo.store();
         for (_, row) in &inputs.files {
             let can_move = row.contains(&None);
-            if !(is_contested(row) || for_renames && can_move) {
+            if !(has_three_versions(row) || for_renames && can_move) {
                 continue;
             }
             for id in blobs_of(row) {
@@ -214,8 +219,8 @@ impl<'a> Scratch<'a> {
                 }
                 let size = store.size(id)?;
                 let is_large = size > binary::LARGE_BYTES;
-                if is_large && binary::can_stand_in(self.repo, inputs, id, size) {
-                    self.put(id, ObjectKind::Blob, &binary::stand_in(id))?;
+                if is_large && binary::can_use_placeholder(self.repo, inputs, id, size) {
+                    self.put(id, ObjectKind::Blob, &binary::placeholder(id))?;
                 } else if !is_large || for_renames || !can_move {
                     self.put(id, ObjectKind::Blob, &store.read(id, ObjectKind::Blob)?)?;
                 }
@@ -248,22 +253,23 @@ impl<'a> Scratch<'a> {
         command
     }
 
-    pub fn merge(&self, made: &mut Made) -> Result<TrialMerge> {
+    pub fn merge(&self, made: &mut NewObjects) -> Result<TrialMerge> {
         let output = self.git().output();
         let output = output.map_err(|error| ScratchError::Git(failure(&ARGUMENTS, error)))?;
         let mut fields = output.stdout.split_str("\0");
         let tree = fields.next().and_then(|hex| ObjectId::from_hex(hex).ok());
-        // After some failed reads git goes on, and only says so.
-        let is_sound = !output
+        // After some failed reads git only prints an error and carries on, and its result cannot be
+        // trusted.
+        let is_reliable = !output
             .stderr
             .lines()
             .any(|line| line.starts_with(b"error: ") && line.contains_str(" read "));
         match (output.status.code(), tree) {
-            (Some(0), Some(tree)) if is_sound => {
+            (Some(0), Some(tree)) if is_reliable => {
                 self.collect(tree, made)?;
                 Ok(TrialMerge::Clean(tree))
             }
-            (Some(1), Some(_)) if is_sound => Ok(TrialMerge::Conflicts(self.conflicts(fields))),
+            (Some(1), Some(_)) if is_reliable => Ok(TrialMerge::Conflicts(self.conflicts(fields))),
             (Some(USAGE_STATUS), _) => Err(ScratchError::OldGit),
             _ if output.stderr.contains_str("unknown rev --write-tree") => {
                 Err(ScratchError::OldGit)
@@ -275,8 +281,9 @@ impl<'a> Scratch<'a> {
         }
     }
 
-    /// The list of conflicted files ends at an empty field. Messages follow, each as a count, that
-    /// many paths, a type and a text. A conflict between folders is only among those.
+    /// Parses the conflicted paths from git's output. The list of files ends at an empty field.
+    /// Messages follow, each as a count, that many paths, a type and a text. A conflict between
+    /// folders appears only in the messages.
     fn conflicts<'f>(&self, mut fields: impl Iterator<Item = &'f [u8]>) -> BTreeSet<BString> {
         let mut paths: Vec<_> = fields.by_ref().take_while(|f| !f.is_empty()).collect();
         while paths.is_empty()
@@ -306,7 +313,7 @@ impl<'a> Scratch<'a> {
     }
 
     /// Reads back the objects that the merge made.
-    fn collect(&self, root: ObjectId, made: &mut Made) -> Result<()> {
+    fn collect(&self, root: ObjectId, made: &mut NewObjects) -> Result<()> {
         let objects = gix::odb::loose::Store::at(self.git_dir().join("objects"), root.kind());
         let (mut pending, mut seen, mut buffer) = (vec![root], IdSet::default(), Vec::new());
         while let Some(id) = pending.pop() {

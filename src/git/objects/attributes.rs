@@ -1,4 +1,4 @@
-//! Reads a path's attributes from the commit that holds it.
+//! Looks up a path's attributes in the `.gitattributes` files of the same commit.
 
 use std::cell::{RefCell, RefMut};
 use std::collections::{BTreeMap, HashMap};
@@ -25,7 +25,8 @@ pub(in crate::git) struct AttributeFile {
 }
 
 impl AttributeFile {
-    /// The innermost file that governs a folder, given the tree's bytes.
+    /// The innermost attributes file that applies to a folder: its own if the tree `data` has one,
+    /// and otherwise `outer`.
     pub fn in_folder(
         folder: &[u8],
         tree_id: ObjectId,
@@ -51,7 +52,7 @@ impl AttributeFile {
         store.blob(self.id)
     }
 
-    /// From this file outwards.
+    /// This file, and then those in the folders above it.
     pub fn chain(&self) -> impl Iterator<Item = &Self> {
         std::iter::successors(Some(self), |file| file.outer.as_deref())
     }
@@ -91,7 +92,7 @@ impl Attributes {
     }
 }
 
-/// What has been read for one attribute.
+/// The cached results for one attribute.
 #[derive(Default)]
 struct AttributeLookup {
     name: &'static str,
@@ -124,7 +125,8 @@ impl AttributeLookup {
         })
     }
 
-    /// Most repositories never set the attribute, and then no pattern needs matching.
+    /// Whether any of these files contains the attribute's name. In most repositories none does,
+    /// and then no pattern needs to be matched.
     fn is_mentioned(&mut self, store: &Store, innermost: &AttributeFile) -> Result<bool> {
         for file in innermost.chain() {
             let mentioned = match self.mentions_name.get(&file.id) {
@@ -161,7 +163,7 @@ impl AttributeLookup {
     }
 }
 
-/// git calls a file binary when it finds a NUL this near its start.
+/// git treats a file as binary if there is a NUL in this many bytes at its start.
 pub(in crate::git) const SNIFFED_BYTES: usize = 8000;
 
 pub fn is_binary(content: &[u8]) -> bool {

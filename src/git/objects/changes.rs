@@ -1,4 +1,4 @@
-//! Finds what a tree holds that its parents' trees do not.
+//! Lists the files that a commit or a tree adds or changes, compared with its parents.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub struct Change {
     pub path: BString,
     pub id: ObjectId,
     pub kind: EntryKind,
-    /// What the first parent that has the path holds there.
+    /// The object at this path in the first parent that has the path.
     pub previous: Option<ObjectId>,
     /// The commit that made the change, unless a whole tree is being listed.
     pub commit: Option<ObjectId>,
@@ -45,7 +45,8 @@ impl Change {
 #[derive(Clone, Debug, Default)]
 pub struct Changes {
     pub list: Vec<Change>,
-    /// Some paths were left out; see [`MAX_REPEATED_PATHS`]. Every blob is still listed once.
+    /// Whether some paths were left out; see [`MAX_REPEATED_PATHS`]. Every blob is still listed
+    /// once.
     pub is_abridged: bool,
 }
 
@@ -127,8 +128,8 @@ impl Store {
         }))
     }
 
-    /// What `tree` holds that none of `parents` holds at the same path, in path order.
-    /// With no parents, that is everything.
+    /// The files of `tree` that none of `parents` has at the same path, in path order. With no
+    /// parents, that is every file.
     pub fn changes(&self, tree: ObjectId, parents: &[ObjectId]) -> Result<Changes> {
         let mut comparison = TreeComparison::new(self);
         comparison.folder(tree, parents, None, 0)?;
@@ -145,7 +146,7 @@ struct TreeComparison<'a> {
     changes: Changes,
 }
 
-/// An entry that is new, with what each parent that has its name holds there.
+/// A new or changed entry, with the id that each parent has under its name, if it has one.
 type NewEntry<'a> = (Entry<'a>, Vec<ObjectId>);
 
 impl<'a> TreeComparison<'a> {

@@ -2,7 +2,7 @@
 
 use super::inflate::{Inflate, MAX_DECODED_BYTES};
 
-/// Two sizes of 64 bits, at seven bits a byte.
+/// A delta starts with two sizes of up to 64 bits, stored at seven bits a byte.
 const MAX_HEADER_BYTES: usize = 20;
 
 /// Bytes of the result that come unchanged from the base.
@@ -36,7 +36,8 @@ fn size(delta: &mut &[u8]) -> Option<u64> {
     None
 }
 
-/// A number of which only the bytes named by the bits of `present` are stored.
+/// Takes a number from the delta. Only the bytes named by the bits of `present` are stored, and the
+/// others are zero.
 fn sparse_number(delta: &mut &[u8], present: u8) -> Option<usize> {
     let mut number = 0;
     for byte in (0..4).filter(|byte| present >> byte & 1 == 1) {
@@ -65,7 +66,8 @@ fn take_instruction<'a>(delta: &mut &'a [u8]) -> Option<Instruction<'a>> {
     })
 }
 
-/// `None` if the delta is malformed, or its result too large.
+/// Applies `delta` to `base`, and lists in `copies` what came from the base. `None` if the delta is
+/// malformed, or its result is too large.
 pub(in crate::git) fn apply(
     base: &[u8],
     mut delta: &[u8],

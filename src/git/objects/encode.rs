@@ -1,4 +1,4 @@
-//! Objects as git encodes them, for those that are hashed or in-memory and never written.
+//! Encodes and hashes objects as git does. They are never written to the repository.
 
 use super::limits::check_depth;
 use crate::git::error::Reading;
@@ -26,8 +26,9 @@ pub(in crate::git) fn append_entry(tree: &mut Vec<u8>, mode: &str, name: &[u8], 
     }
 }
 
-/// The tree of these files, whose paths are sorted. `keep` takes each folder's tree, and gives its id.
-/// A path that ends in a slash names a whole folder, as in a sparse index.
+/// Builds the tree of these files, whose paths must be sorted. `keep` receives the bytes of each
+/// folder's tree and returns its id. A path that ends in a slash names a whole folder, as in a
+/// sparse index.
 pub(in crate::git) fn tree_of_files(
     files: &[(&[u8], Node)],
     keep: &mut impl FnMut(Vec<u8>) -> Result<ObjectId>,
@@ -35,7 +36,7 @@ pub(in crate::git) fn tree_of_files(
     folder(files, 0, 0, keep)
 }
 
-/// `files` share their first `start` bytes.
+/// Builds one folder's tree. The first `start` bytes of each path are the folder's own path.
 fn folder(
     mut files: &[(&[u8], Node)],
     start: usize,

@@ -19,7 +19,8 @@ pub struct Submodule {
 }
 
 impl Submodules<'_> {
-    /// By path. git can use neither an entry without a URL nor a file that it cannot parse.
+    /// The submodules in the tree's `.gitmodules`, by path. An entry without a URL and a file that
+    /// does not parse are skipped, since git cannot use them either.
     pub fn submodules_in(&self, tree: ObjectId) -> Result<HashMap<BString, Submodule>> {
         let store = self.store();
         let file = store.lookup(tree, FILE_NAME)?;
@@ -56,7 +57,7 @@ impl Submodules<'_> {
         folder.map(|folder| Repo::open(&folder)).transpose()
     }
 
-    /// Whether what was fetched into this clone shows that a remote has the commit.
+    /// Whether this clone's remote-tracking refs or `FETCH_HEAD` show that a remote has the commit.
     pub fn has_seen_published(&self, commit: ObjectId) -> Result<bool> {
         let mut seen = self.refs().tips_under("refs/remotes/")?;
         // A shallow submodule's commit is fetched by its id, and no ref records that.
@@ -70,8 +71,8 @@ impl Submodules<'_> {
         self.history().is_reachable(commit, &tips)
     }
 
-    /// Fetches the commit as a new clone would, into a temporary repository. A relative URL starts
-    /// at the remote `home`.
+    /// Whether the commit can be fetched as a new clone would fetch it. It is fetched into a
+    /// temporary repository. A relative URL is resolved against the remote named `home`.
     pub fn can_fetch(&self, submodule: &Submodule, home: Option<&str>, commit: ObjectId) -> bool {
         let fetch = || {
             let url = self.url_of(submodule, home)?;
@@ -81,7 +82,7 @@ impl Submodules<'_> {
             init.arg(format!("--object-format={}", commit.kind()));
             output_of(init, String::new())?;
             let mut fetch = git_in(self.root());
-            // The repository's settings hold its credentials and rewritten URLs.
+            // The repository's own configuration is included for its credentials and URL rewrites.
             let settings = format!(
                 "include.path={}",
                 self.common_dir().join("config").display()
@@ -90,7 +91,7 @@ impl Submodules<'_> {
                 .arg("--git-dir")
                 .arg(scratch.path())
                 .args(["-c", &settings]);
-            // A committed URL may not start a helper program.
+            // The URL comes from a committed file, so it must not be able to start a remote helper.
             fetch.env("GIT_PROTOCOL_FROM_USER", "0");
             fetch.args([
                 "-c",

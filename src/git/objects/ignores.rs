@@ -1,4 +1,5 @@
-//! Asks a tree's own `.gitignore` files about its paths, so that every clone gets the same answer.
+//! Matches paths against the `.gitignore` files committed in a tree. No local ignore file is used,
+//! so every clone gets the same answer.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -14,10 +15,10 @@ const FILE_NAME: &str = ".gitignore";
 const MAX_FILE_BYTES: u64 = 100 << 20;
 const MAX_KEPT_FILES: usize = 256;
 
-/// Quickest when it is asked about neighbours in turn.
+/// Caches the folders above the last path, so it is fastest when paths come in sorted order.
 #[derive(Default)]
 pub struct Ignores {
-    /// From the top down to the folder that was last asked about.
+    /// The folders from the top of the tree down to the last path that was asked about.
     levels: Vec<Level>,
     folder: Vec<u8>,
     parsed: IdMap<ObjectId, Rc<Search>>,
@@ -26,15 +27,17 @@ pub struct Ignores {
 struct Level {
     tree: ObjectId,
     folders: HashMap<Vec<u8>, ObjectId>,
-    /// The length of its path, with the slash.
+    /// The length of the folder's path, including the final slash.
     length: usize,
     rules: Option<Rc<Search>>,
-    /// Nothing below an excluded folder can be let in again.
+    /// The rule that excludes this folder. In git, nothing below an excluded folder can be included
+    /// again.
     excluded_by: Option<String>,
 }
 
 impl Ignores {
-    /// The rule that excludes a file of `tree`, and its place: `` `*.log` (.gitignore:3) ``.
+    /// The rule that excludes a file of `tree`, and where it is written: `` `*.log` (.gitignore:3)
+    /// ``.
     pub fn excluding(
         &mut self,
         store: &Store,
@@ -113,7 +116,7 @@ impl Ignores {
         Ok(self.parsed[&blob].clone())
     }
 
-    /// The innermost file that has a word on the path decides.
+    /// The rule that excludes the path, if any. The innermost file with a matching pattern decides.
     fn last_match(&self, path: &[u8], is_folder: bool) -> Option<String> {
         let (level, found) = self.levels.iter().rev().find_map(|level| {
             let (rules, rest) = (level.rules.as_ref()?, path[level.length..].as_bstr());

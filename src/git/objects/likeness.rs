@@ -1,4 +1,5 @@
-//! Tells whether a file is another one, moved and edited. As for git, half of it must be the same.
+//! Detects that a file was renamed and edited. As in git, at least half of the content must be
+//! unchanged.
 
 use std::collections::HashMap;
 use std::hash::BuildHasher;
@@ -11,16 +12,19 @@ use crate::git::{ObjectId, Result, Store};
 const PIECE_BYTES: usize = 64;
 /// A larger file is not loaded to be compared, and so counts as a new one.
 const MAX_COMPARED_BYTES: u64 = 512 << 20;
-/// A file that keeps half of another keeps none of this many samples about once in 2^32 times.
+/// How many pieces of each source are indexed. A file that keeps half of a source misses all of
+/// them about once in 2^32 times.
 const SAMPLES: usize = 32;
-/// A piece that more files than this share says little of which one is meant.
+/// The most sources that are considered for one piece. A piece that many files share says little
+/// about which one was renamed.
 const MAX_SHARERS: usize = 16;
 const MAX_COMPARISONS: usize = 4;
 
 /// How many bytes of a file each distinct piece makes up.
 type Pieces = HashMap<u64, u64, RandomState>;
 
-/// Files that are gone, indexed by samples, so that no file is compared with all of them.
+/// Deleted files that a new file may be a rename of. They are indexed by samples of their content,
+/// so that a new file need not be compared with all of them.
 #[derive(Default)]
 pub struct RenameSources {
     blobs: Vec<ObjectId>,
@@ -29,7 +33,7 @@ pub struct RenameSources {
 
 impl RenameSources {
     pub fn new(store: &Store, blobs: Vec<ObjectId>) -> Self {
-        // A source that cannot be read excuses nothing.
+        // A source that cannot be read gets no samples, so no file counts as a rename of it.
         let samples = store.map(&blobs, 16, |store, blob| {
             let mut hashes = Vec::from_iter(pieces(store, *blob).unwrap_or_default().into_keys());
             if hashes.len() > SAMPLES {
@@ -46,7 +50,8 @@ impl RenameSources {
         Self { blobs, by_sample }
     }
 
-    /// The position of a source that `blob` comes from, among those that are still free.
+    /// The position of the source that `blob` is a rename of, among those for which `is_free` is
+    /// true.
     pub fn find(
         &self,
         store: &Store,

@@ -1,6 +1,7 @@
-//! The folders of objects that git names in the environment, which gix does not look at.
+//! Opens the object folders that git names in environment variables, which gix ignores.
 //!
-//! A server keeps a push's objects in such a folder until its hooks have agreed.
+//! A server keeps a push's objects in such a folder, the quarantine, until its hooks have accepted
+//! the push.
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,8 @@ const SEPARATOR: u8 = if cfg!(windows) { b';' } else { b':' };
 
 pub(in crate::git) type Reader = gix::odb::store::Handle<Arc<gix::odb::Store>>;
 
-/// Each folder, and whether it is a push's own, which nothing changes while a hook runs.
+/// Each folder's store, and whether it is the push's own quarantine, which does not change while a
+/// hook runs.
 #[derive(Clone, Default)]
 pub(in crate::git) struct Quarantine(Vec<(Arc<gix::odb::Store>, bool)>);
 
@@ -33,7 +35,7 @@ impl Quarantine {
         let mut seen = Vec::from_iter(paths::real(repo.objects.store_ref().path()));
         let mut stores = Vec::new();
         for written in named {
-            // git too passes over a folder that is not there.
+            // Like git, skip a folder that does not exist.
             let Some(folder) = paths::real(&written).ok().filter(|f| !seen.contains(f)) else {
                 continue;
             };
@@ -44,9 +46,9 @@ impl Quarantine {
     }
 
     pub fn readers(&self) -> Vec<Reader> {
-        let reader = |(store, is_settled): &(Arc<gix::odb::Store>, bool)| {
+        let reader = |(store, is_fixed): &(Arc<gix::odb::Store>, bool)| {
             let mut reader = store.to_handle_arc();
-            if *is_settled {
+            if *is_fixed {
                 reader.refresh_never();
             }
             reader
@@ -74,7 +76,7 @@ impl Quarantine {
 
 fn open(folder: PathBuf, repo: &gix::Repository) -> Result<Arc<gix::odb::Store>> {
     let options = gix::odb::store::init::Options {
-        // A few bytes of a delta can claim any size.
+        // Without a limit, a few bytes of a delta could make gix allocate any amount of memory.
         alloc_limit_bytes: usize::try_from(MAX_DECODED_BYTES).ok(),
         ..Default::default()
     };
@@ -84,7 +86,8 @@ fn open(folder: PathBuf, repo: &gix::Repository) -> Result<Arc<gix::odb::Store>>
         .map_err(|error| Error::unreadable("a folder of objects that git has named", error))
 }
 
-/// A list as git(1) describes it: an entry that starts with a quote is quoted as in C.
+/// Splits a list of folders as git(1) describes it: an entry that starts with a quote is quoted as
+/// in C.
 fn split(list: &OsString) -> Vec<PathBuf> {
     let (mut rest, mut folders) = (list.as_encoded_bytes(), Vec::new());
     while !rest.is_empty() {

@@ -1,4 +1,4 @@
-//! Reads what the usual readers leave out: a commit's extra headers, and a blob too large to hold.
+//! Reads a commit's author and signature headers, and streams a blob that is too large to load.
 
 use std::io::{self, BufRead, BufReader};
 use std::process::Stdio;
@@ -28,7 +28,7 @@ impl Store {
         })
     }
 
-    /// The signature of an annotated tag is the end of its message.
+    /// Whether an annotated tag has a signature, which git puts at the end of its message.
     pub fn is_signed_tag(&self, tag: ObjectId) -> Result<bool> {
         let data = self.read(tag, ObjectKind::Tag)?;
         let last = ByteSlice::lines(&data[..]).next_back().unwrap_or_default();
@@ -45,7 +45,8 @@ impl Store {
 }
 
 impl Repo {
-    /// Hands a blob to `read` piece by piece, which gix cannot do. `read` may stop early.
+    /// Streams a blob to `read` through `git cat-file`, since gix can only load a blob whole.
+    /// `read` may stop early.
     pub fn stream_blob<T>(
         &self,
         blob: ObjectId,
@@ -55,7 +56,7 @@ impl Repo {
             if let Some((file, _)) = self.store().on_disk(blob) {
                 return read(&mut BufReader::new(std::fs::File::open(file)?));
             }
-            // git loads a packed blob whole unless it is above this threshold. It always does for a delta.
+            // git streams a packed blob only if it is above this threshold, and is not a delta.
             let mut child = self
                 .git(&[
                     "-c",

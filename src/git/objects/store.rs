@@ -1,4 +1,6 @@
 //! Reads objects by id, and tells a missing object from one that a partial clone left out.
+//!
+//! gix does the reading. Once a run has read many objects, [`Packs`] answers for the packed ones.
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -18,10 +20,12 @@ use crate::git::worktree::status::Status;
 use crate::git::{Error, IdMap, ObjectId, Result};
 use crate::support::{parallel, text};
 
-/// Neighbouring commits share most trees, and a tree can name one small blob at many paths.
+/// The size of each reader's cache. Neighbouring commits share most trees, and a tree can name one
+/// small blob at many paths.
 const CACHE_BYTES: usize = 16 << 20;
 const MAX_CACHED_BLOB_BYTES: usize = 64 << 10;
-/// A small push reads fewer objects than this, and so does not pay for opening the packs again.
+/// The number of reads after which [`Packs`] is opened. A small push reads fewer objects, and so
+/// avoids that cost.
 const READS_BEFORE_BULK: usize = 256;
 
 /// An object reader with its own caches. Each thread needs its own clone.
@@ -29,22 +33,24 @@ pub struct Store {
     stored: Arc<gix::odb::Store>,
     odb: quarantine::Reader,
     pub(in crate::git) quarantine: Quarantine,
-    /// Asked before the repository's own objects.
+    /// Readers for the quarantine, which is searched before the repository's own objects.
     quarantined: Vec<quarantine::Reader>,
     hash: gix::hash::Kind,
-    /// Opened once the work turns out to be large, and shared by every clone.
+    /// The packs are opened after [`READS_BEFORE_BULK`] reads, and shared by every clone.
     packs: Arc<OnceLock<Packs>>,
     pub(in crate::git) in_memory: InMemory,
     local: RefCell<Local>,
 }
 
-/// What trial merges and uncommitted work make. It can be read, but is not in the repository.
+/// The objects made for trial merges and for uncommitted work. They can be read like any others,
+/// but are never written to the repository.
 #[derive(Clone, Default)]
 pub(in crate::git) struct InMemory {
     objects: Arc<RwLock<IdMap<ObjectId, KindAndContent>>>,
     /// Blobs whose content is a file of the worktree, with its size.
     files: Arc<RwLock<IdMap<ObjectId, (PathBuf, u64)>>>,
-    /// What the uncommitted work was made from, which spares a second look at every file.
+    /// The status that the uncommitted work was built from. Keeping it avoids a second scan of the
+    /// worktree.
     pub(in crate::git) status: Arc<OnceLock<Status>>,
 }
 
@@ -117,13 +123,13 @@ impl Store {
         self.quarantined.iter().any(|odb| odb.exists(&id))
     }
 
-    /// Whether the repository had the object before this push. A repack can hide it there, so
-    /// the quarantine, which stands still, is asked first.
+    /// Whether the repository had the object before this push. A concurrent repack can briefly hide
+    /// an object in the repository, so the quarantine, which does not change, is checked first.
     pub fn is_out_of_quarantine(&self, id: ObjectId) -> bool {
         !self.is_quarantined(id) || self.odb.exists_without_refresh(&id)
     }
 
-    /// The first answer of the quarantine, or else the repository's.
+    /// Searches the quarantine and then the repository, and returns the first result.
     fn search<T>(
         &self,
         mut ask: impl FnMut(&dyn ObjectSource) -> gix::Result<Option<T>>,
@@ -136,7 +142,7 @@ impl Store {
         ask(&self.odb)
     }
 
-    /// Whether this is a commit that nobody has made yet.
+    /// Whether this commit exists only in memory, such as one that stands for uncommitted work.
     pub fn is_in_memory(&self, commit: ObjectId) -> bool {
         self.in_memory(commit).is_some() && !self.is_stored(commit)
     }
@@ -144,7 +150,8 @@ impl Store {
     /// The folders of objects: the repository's own, its alternates, and any quarantine.
     pub(in crate::git) fn folders(&self) -> Vec<PathBuf> {
         let mut folders = vec![self.stored.path().to_owned()];
-        // To answer, gix also lists every pack.
+        // Asking gix for the alternates makes it list every pack, so it is asked only if there are
+        // any.
         if folders[0].join("info/alternates").exists() {
             folders.extend(self.stored.alternate_db_paths().unwrap_or_default());
         }
@@ -200,7 +207,7 @@ impl Store {
         }
     }
 
-    /// Asks the packs directly, if the work has grown large.
+    /// Counts a read, and passes it to [`Packs`] if there have been enough to open them.
     fn in_bulk<T>(&self, ask: impl FnOnce(&Packs, &mut Inflate) -> Option<T>) -> Option<T> {
         let local = &mut *self.local.borrow_mut();
         local.reads += 1;
@@ -214,7 +221,7 @@ impl Store {
         )
     }
 
-    /// The stored size. Large content is not decoded for it.
+    /// The object's size in bytes. Its content is not decoded for this.
     pub fn size(&self, id: ObjectId) -> Result<u64> {
         let packed = self.in_bulk(|packs, zlib| packs.size(id, zlib));
         if let Some(size) = packed.or_else(|| self.local.borrow().sizes.get(&id).copied()) {
@@ -254,7 +261,7 @@ impl Store {
             return Ok(content);
         }
         if let Some((file, size)) = self.on_disk(id) {
-            // It may have grown since its size was judged.
+            // The file may have grown since its size was checked, so only that much is read.
             let mut content = Vec::new();
             File::open(&file)
                 .and_then(|file| file.take(size).read_to_end(&mut content))
@@ -282,19 +289,19 @@ impl Store {
         }
     }
 
-    fn kept(&self, id: ObjectId, kind: ObjectKind) -> Option<Arc<Vec<u8>>> {
+    fn in_cache(&self, id: ObjectId, kind: ObjectKind) -> Option<Arc<Vec<u8>>> {
         let (found, content) = self.local.borrow().contents.get(&id)?.clone();
         (found == kind).then_some(content)
     }
 
     fn cached(&self, id: ObjectId, kind: ObjectKind) -> Result<Arc<Vec<u8>>> {
-        match self.kept(id, kind) {
+        match self.in_cache(id, kind) {
             Some(content) => Ok(content),
-            None => Ok(self.keep(id, kind, self.decode(id, kind)?)),
+            None => Ok(self.add_to_cache(id, kind, self.decode(id, kind)?)),
         }
     }
 
-    fn keep(&self, id: ObjectId, kind: ObjectKind, content: Arc<Vec<u8>>) -> Arc<Vec<u8>> {
+    fn add_to_cache(&self, id: ObjectId, kind: ObjectKind, content: Arc<Vec<u8>>) -> Arc<Vec<u8>> {
         let local = &mut *self.local.borrow_mut();
         if local.content_bytes > CACHE_BYTES {
             local.contents.clear();
@@ -307,10 +314,10 @@ impl Store {
         content
     }
 
-    /// For an object that will not be needed again.
+    /// Reads an object without adding it to the cache.
     pub(in crate::git) fn read(&self, id: ObjectId, kind: ObjectKind) -> Result<Vec<u8>> {
         let content = self
-            .kept(id, kind)
+            .in_cache(id, kind)
             .map_or_else(|| self.decode(id, kind), Ok);
         content.map(Arc::unwrap_or_clone)
     }
@@ -339,7 +346,8 @@ impl Store {
         Err(Error::corrupt(start, "its chain of tags does not end"))
     }
 
-    /// The commit that an id leads to, if it is a commit and is here.
+    /// The commit that an id leads to through any tags. `None` if the object is absent or is not a
+    /// commit.
     pub fn local_commit(&self, id: ObjectId) -> Result<Option<ObjectId>> {
         if !self.has(id) {
             return Ok(None);
@@ -366,7 +374,7 @@ impl Store {
         batches.into_iter().flatten().collect()
     }
 
-    /// Whether some objects were left with a remote that promised to supply them.
+    /// Whether this is a partial clone, which has left some objects on a promisor remote.
     pub(in crate::git) fn is_partial(&self) -> bool {
         let packs = std::fs::read_dir(self.stored.path().join("pack"));
         packs

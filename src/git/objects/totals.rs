@@ -1,4 +1,4 @@
-//! Counts what a tree holds, reading each distinct tree once however often it repeats.
+//! Counts a tree's files and bytes, reading each distinct subtree once however often it repeats.
 
 use super::limits::{MAX_DEPTH, too_deep};
 use super::tree::{self, EntryKind};
@@ -25,11 +25,12 @@ pub struct TotalsCache {
     files_only: IdMap<ObjectId, Totals>,
 }
 
-/// One tree's folders, and what was gathered from its own blobs.
+/// For each distinct tree: its subtrees, and the value computed from the blobs directly in it.
 type DistinctFolders<T> = IdMap<ObjectId, (Vec<ObjectId>, T)>;
 
 impl Store {
-    /// Without `with_bytes` no blob is looked at, so a partial clone can answer too.
+    /// Counts the files, and with `with_bytes` their bytes. Without it no blob is read, so this
+    /// also works in a partial clone.
     pub fn totals(&self, root: ObjectId, with_bytes: bool) -> Result<Totals> {
         self.cached_totals(root, with_bytes, &mut TotalsCache::default())
     }
@@ -59,7 +60,7 @@ impl Store {
         sum(root, &folders, known, 0)
     }
 
-    /// Every blob that these trees hold.
+    /// Every blob in these trees and their subtrees.
     pub fn blobs_in(&self, roots: &[ObjectId]) -> Result<IdSet> {
         let folders = self.distinct_folders(roots, |_| false, |_, blobs| Ok(blobs))?;
         Ok(folders.into_values().flat_map(|(_, blobs)| blobs).collect())

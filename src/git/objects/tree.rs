@@ -27,8 +27,8 @@ impl EntryKind {
     }
 }
 
-/// One entry, borrowed from its tree's bytes. The hook compares thousands of these for each one
-/// that it looks into, so nothing is decoded until it is asked for.
+/// One entry, borrowed from its tree's bytes. Most entries are only compared and skipped, so the
+/// mode and id are decoded on demand.
 #[derive(Clone, Copy)]
 pub(in crate::git) struct Entry<'a> {
     /// `<octal mode> <name>\0<id>`.
@@ -76,7 +76,7 @@ impl<'a> Entry<'a> {
         Node { kind, id }
     }
 
-    /// git's order, in which a folder's name ends in a slash.
+    /// Compares two entries in git's order, in which a folder's name ends in a slash.
     pub fn order(&self, other: &Entry<'_>) -> Ordering {
         let slash = |entry: &Entry<'_>| (entry.kind() == EntryKind::Folder).then_some(&b'/');
         let own = self.name().iter().chain(slash(self));
@@ -154,8 +154,9 @@ impl Store {
         Folders::default().snapshot(self, root)
     }
 
-    /// Whether the names in some folder of `tree` pass `test`. A folder that one of `others` holds
-    /// at the same path is left out. `cleared` remembers what need not be asked again.
+    /// Whether the names in some folder of `tree` pass `test`. A folder is skipped if one of
+    /// `others` has the same folder at the same path. `cleared` remembers the folders that did not
+    /// pass, so that later calls skip them.
     pub fn any_new_folder(
         &self,
         tree: ObjectId,

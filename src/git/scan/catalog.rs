@@ -21,7 +21,7 @@ pub(super) struct Inventory {
     hash: gix::hash::Kind,
 }
 
-/// Packed objects have the lowest numbers, and loose ones follow.
+/// The numbered objects. Packed objects have the lowest numbers, and loose ones follow.
 pub(super) struct Catalog {
     pub ids: Ids,
     packed: Number,
@@ -32,18 +32,19 @@ pub(super) struct Catalog {
     pub lacks_empty_tree: bool,
 }
 
-/// The folder may just have been removed.
+/// The names in a folder. One that does not exist has none, since git may just have removed it.
 fn names_in(folder: &Path) -> Result<Vec<String>> {
     let what = || format!("the folder {}", folder.display());
     files::names_in(folder).map_err(|error| Error::unreadable(what(), error))
 }
 
-/// The index of every pack. Like git, this passes over an index or a pack that lacks the other.
+/// The index file of every pack. Like git, this skips an index without its pack, and a pack without
+/// its index.
 pub(super) fn list_indexes(folders: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut indexes = Vec::new();
     for folder in folders.iter().map(|folder| folder.join("pack")) {
         let mut names = names_in(&folder)?;
-        // A name that starts with a dot is git's own work in progress, or a file of macOS.
+        // A name that starts with a dot is a temporary file of git's, or metadata that macOS wrote.
         names.retain(|name| name.ends_with(".idx") && !name.starts_with('.'));
         names.sort();
         let paths = names.iter().map(|name| folder.join(name));
@@ -94,7 +95,7 @@ impl Inventory {
         })
     }
 
-    /// The most numbers that the objects can take.
+    /// An upper bound on the number of objects, including the empty tree.
     pub fn room(&self) -> usize {
         self.packed as usize + self.loose.iter().map(Vec::len).sum::<usize>() + 1
     }
@@ -126,7 +127,7 @@ impl Inventory {
 }
 
 impl Catalog {
-    /// Where an object that is not packed lies. `None` is for the empty tree.
+    /// The folder that stores a loose object. `None` for the empty tree, if it is not stored.
     pub fn folder_of(&self, number: Number) -> Option<&loose::Store> {
         let folder = self.loose.get((number - self.packed) as usize)?;
         Some(&self.folders[*folder])

@@ -1,9 +1,9 @@
-//! What a tree expands to, summed without expanding it.
+//! Adds up what checking out a tree would create, without listing its paths.
 
 use super::shard::Label;
 use crate::git::EntryKind;
 
-/// The sums stop at the largest number that they can hold.
+/// The totals of a tree and all its subtrees. They saturate instead of overflowing.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Checkout {
     /// Regular files, and their bytes.
@@ -14,19 +14,20 @@ pub struct Checkout {
     /// The folders below the top one.
     pub folders: u64,
     pub submodules: u64,
-    /// The most names in one path, and the most bytes.
+    /// The depth of the deepest path, and the length in bytes of the longest.
     pub depth: u32,
     pub length: u32,
 }
 
 impl Checkout {
-    /// The files and their bytes as a budget counts them, which is with links.
+    /// The number of files and their bytes including symlinks, which is how a budget counts them.
     pub fn with_links(&self) -> (u64, u64) {
         let files = self.files.saturating_add(self.links);
         (files, self.bytes.saturating_add(self.link_bytes))
     }
 
-    /// One entry that is not a folder, or is a folder of which nothing is known.
+    /// The totals of a single entry. A folder counts as empty, which is for one that was not
+    /// fetched.
     pub(super) fn of_entry(label: Label, bytes: u64) -> Self {
         let mut one = Self {
             depth: 1,
@@ -42,7 +43,7 @@ impl Checkout {
         one
     }
 
-    /// This tree, as a folder in another.
+    /// This tree's totals as seen from its parent, in which it is the entry `label`.
     pub(super) fn under(self, label: Label) -> Self {
         let below = self.length.saturating_add((self.length > 0).into());
         Self {

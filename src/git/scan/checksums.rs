@@ -1,6 +1,7 @@
-//! Holds each packed entry to its checksum. Blobs are never decoded, so only that shows their damage.
+//! Verifies the checksum of each pack entry. Blobs are never decoded, so nothing else would notice
+//! that one is damaged.
 //!
-//! The walk of a history takes one core, so this is done on the others meanwhile.
+//! The walk of a history uses one core, so this runs on the others in the meantime.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread::{Builder, JoinHandle};
@@ -10,17 +11,18 @@ use crate::git::Result;
 use crate::support::parallel;
 
 pub(super) struct Checksums {
-    shares: Mutex<Vec<Portion>>,
+    shares: Mutex<Vec<Share>>,
     damage: OnceLock<Option<Damage>>,
 }
 
-enum Portion {
+enum Share {
     Running(JoinHandle<Option<Damage>>),
     Done(Option<Damage>),
 }
 
 impl Checksums {
-    /// The thread that ends last also unmaps the packs, which takes a while.
+    /// Starts the checks in the background. The threads take over the packs, so the last one to end
+    /// also unmaps them, which takes a while.
     pub fn start(packs: Vec<Pack>) -> Self {
         let packs = Arc::new(packs);
         let count = parallel::cores().saturating_sub(1).max(1);
@@ -28,8 +30,8 @@ impl Checksums {
             let check = move |packs: &[Pack]| packs.iter().find_map(|p| p.damage(share, count));
             let own = packs.clone();
             match Builder::new().spawn(move || check(&own)) {
-                Ok(thread) => Portion::Running(thread),
-                Err(_) => Portion::Done(check(&packs)),
+                Ok(thread) => Share::Running(thread),
+                Err(_) => Share::Done(check(&packs)),
             }
         };
         Self {
@@ -38,13 +40,13 @@ impl Checksums {
         }
     }
 
-    /// Waits for the answer.
-    pub fn verdict(&self) -> Result<()> {
+    /// Waits for the checks, and returns the first damage that they found as an error.
+    pub fn wait(&self) -> Result<()> {
         let damage = self.damage.get_or_init(|| {
             let mut shares = self.shares.lock().unwrap_or_else(|e| e.into_inner());
             shares.drain(..).find_map(|share| match share {
-                Portion::Done(damage) => damage,
-                Portion::Running(thread) => thread
+                Share::Done(damage) => damage,
+                Share::Running(thread) => thread
                     .join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
             })

@@ -1,44 +1,44 @@
-//! Follows the roots through commits and tags, which it has decoded as it comes to them.
+//! Follows commits and tags from the roots, and decodes them as they are reached.
 
 use std::ops::Range;
 
-use super::forest::Forest;
+use super::delta_chains::DeltaChains;
 use super::graph::Object;
 use super::ids::{NONE, Number};
 use super::reach::NeededObjects;
 use super::worker::{self, Worker};
 use crate::git::{ObjectKind, Result};
 
-/// git packs the commits of one history together. So a commit is decoded with its neighbours,
-/// which gives every thread work even where the history is one straight line.
+/// Commits are decoded in blocks of this many neighbouring pack entries. git packs the commits of
+/// one history together, so this gives every thread work even if the history is linear.
 const BLOCK: usize = 8192;
 
-/// Tells `reach` of all that `pending` leads to, up to the trees.
+/// Marks as needed every commit and tag that `pending` leads to, and their root trees.
 pub(super) fn follow(
     mut pending: Vec<Number>,
     workers: &mut [Worker<'_>],
-    (objects, forest): (&[Object], &Forest),
+    (objects, chains): (&[Object], &DeltaChains),
     reach: &NeededObjects,
 ) -> Result<()> {
     let mut links = LinkIndex::new(objects.len(), workers.len());
-    links.learn(workers, objects);
+    links.update(workers, objects);
     let mut is_decoded = vec![false; objects.len().div_ceil(BLOCK)];
     while let Some(link) = pending.pop() {
-        reach.name(link);
+        reach.mark_needed(link);
         if linking_kind(objects, link).is_none() {
             continue;
         }
-        if let Some(block) = forest
+        if let Some(block) = chains
             .start_of_chain(link)
             .map(|start| start as usize / BLOCK)
             && !std::mem::replace(&mut is_decoded[block], true)
         {
-            let numbers = block * BLOCK..forest.bases.len().min((block + 1) * BLOCK);
-            let starts = numbers.filter(|number| forest.bases[*number] == NONE);
+            let numbers = block * BLOCK..chains.bases.len().min((block + 1) * BLOCK);
+            let starts = numbers.filter(|number| chains.bases[*number] == NONE);
             let starts = starts.map(|number| number as Number);
             let starts = starts.filter_map(|start| Some((start, linking_kind(objects, start)?)));
             worker::read_families(workers, &Vec::from_iter(starts), reach)?;
-            links.learn(workers, objects);
+            links.update(workers, objects);
         }
         let (worker, list) = links.take(link);
         pending.extend(&workers[worker].builder.shard.lists[list]);
@@ -51,13 +51,13 @@ fn linking_kind(objects: &[Object], number: Number) -> Option<ObjectKind> {
     kind.filter(|kind| matches!(kind, ObjectKind::Commit | ObjectKind::Tag))
 }
 
-/// Where the links of each decoded commit and tag lie: a worker, and a part of its lists.
+/// Where to find the links of each decoded commit and tag: a worker, and a range of its lists.
 struct LinkIndex {
-    /// A place in `lists` for each object. The first holds no links.
+    /// For each object, its position in `lists`. Position 0 is an empty list.
     places: Vec<u32>,
     lists: Vec<(usize, Range<usize>)>,
-    /// How many of each worker's objects are in here.
-    learnt: Vec<usize>,
+    /// How many of each worker's objects have been indexed so far.
+    indexed: Vec<usize>,
 }
 
 impl LinkIndex {
@@ -65,14 +65,14 @@ impl LinkIndex {
         Self {
             places: vec![0; objects],
             lists: vec![Default::default()],
-            learnt: vec![0; workers],
+            indexed: vec![0; workers],
         }
     }
 
-    fn learn(&mut self, workers: &[Worker<'_>], objects: &[Object]) {
+    fn update(&mut self, workers: &[Worker<'_>], objects: &[Object]) {
         for (at, worker) in workers.iter().enumerate() {
             let bodies = &worker.builder.bodies;
-            for body in &bodies[std::mem::replace(&mut self.learnt[at], bodies.len())..] {
+            for body in &bodies[std::mem::replace(&mut self.indexed[at], bodies.len())..] {
                 if linking_kind(objects, body.object).is_some() {
                     self.places[body.object as usize] = self.lists.len() as u32;
                     self.lists.push((at, body.list.clone()));
@@ -81,7 +81,8 @@ impl LinkIndex {
         }
     }
 
-    /// Gives an object's links only once.
+    /// Returns an object's links the first time, and an empty list after that, so no commit is
+    /// followed twice.
     fn take(&mut self, number: Number) -> (usize, Range<usize>) {
         self.lists[std::mem::take(&mut self.places[number as usize]) as usize].clone()
     }

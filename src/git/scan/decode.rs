@@ -3,10 +3,10 @@
 use super::catalog::{Catalog, Inventory};
 use super::checksums::Checksums;
 use super::commits;
-use super::forest::Forest;
+use super::delta_chains::DeltaChains;
 use super::graph::{Graph, Object};
 use super::ids::{NONE, Number};
-use super::pack::{self, NAMED};
+use super::pack::{self, BASE_BY_ID};
 use super::reach::NeededObjects;
 use super::shard::Builder;
 use super::worker::{self, Worker};
@@ -14,7 +14,7 @@ use crate::git::{ObjectId, Result};
 use crate::support::parallel;
 use crate::support::progress::Activity;
 
-/// Objects that a thread takes at a time.
+/// How many objects a thread takes at a time.
 const BATCH: usize = 512;
 
 pub(super) fn graph(
@@ -24,8 +24,8 @@ pub(super) fn graph(
 ) -> Result<Graph> {
     let decoded = decode(&listing, roots, activity);
     let checksums = Checksums::start(listing.packs);
-    // A wrong checksum is the cause of whatever else is wrong.
-    let (catalog, objects, builders) = decoded.or_else(|e| checksums.verdict().and(Err(e)))?;
+    // If a pack is damaged, that is reported instead of the decoding error that it caused.
+    let (catalog, objects, builders) = decoded.or_else(|e| checksums.wait().and(Err(e)))?;
     let stored = catalog.ids.distinct() - u64::from(catalog.lacks_empty_tree);
     Ok(Graph::assemble(
         catalog.ids,
@@ -46,17 +46,20 @@ fn decode(
         parallel::join(|| listing.number(), || read_headers(listing, activity));
     let (mut objects, mut bases) = headers?;
     objects.truncate(catalog.ids.count());
-    for (number, base) in (0..).zip(&mut bases).filter(|(_, base)| **base == NAMED) {
-        *base = pack::holding(packs, number).named_base(number, &catalog.ids)?;
+    for (number, base) in (0..)
+        .zip(&mut bases)
+        .filter(|(_, base)| **base == BASE_BY_ID)
+    {
+        *base = pack::containing(packs, number).base_by_id(number, &catalog.ids)?;
     }
-    let forest = Forest::grow(packs, &mut objects, bases)?;
+    let chains = DeltaChains::new(packs, &mut objects, bases)?;
 
     let mut reach = NeededObjects::new(objects.len());
     let mut workers: Vec<_> = (0..parallel::cores().min(objects.len().div_ceil(BATCH)))
-        .map(|_| Worker::new(packs, &catalog, &forest))
+        .map(|_| Worker::new(packs, &catalog, &chains))
         .collect();
 
-    let packed = forest.bases.len();
+    let packed = chains.bases.len();
     activity.count("reading loose objects", objects.len() - packed);
     let loose = &mut objects[packed..];
     each_object(&mut workers, loose, activity, |worker, at, object| {
@@ -68,9 +71,9 @@ fn decode(
     let roots = roots
         .iter()
         .filter_map(|id| catalog.ids.find(id.as_bytes()));
-    commits::follow(roots.collect(), &mut workers, (&objects, &forest), &reach)?;
+    commits::follow(roots.collect(), &mut workers, (&objects, &chains), &reach)?;
     activity.update("reading folders");
-    while let Some(starts) = reach.next_round(&objects, &forest.bases) {
+    while let Some(starts) = reach.next_round(&objects, &chains.bases) {
         worker::read_families(&mut workers, &starts, &reach)?;
     }
 
@@ -101,7 +104,8 @@ fn each_object<'a>(
     outcomes.into_iter().collect()
 }
 
-/// Every object, as far as the packs' headers tell, and the base of each packed one.
+/// Reads the header of every pack entry. Returns the objects, with what the headers say about them,
+/// and each packed object's delta base.
 fn read_headers(
     listing: &Inventory,
     activity: &Activity<'_>,
@@ -115,10 +119,10 @@ fn read_headers(
         activity.advance(slices.1.len());
         let first = (batch * BATCH) as Number;
         if !slices.1.is_empty() {
-            pack::holding(&listing.packs, first).fetch_headers(first, BATCH);
+            pack::containing(&listing.packs, first).fetch_headers(first, BATCH);
         }
         for (number, (object, base)) in (first..).zip(slices.0.iter_mut().zip(slices.1)) {
-            let stored = pack::holding(&listing.packs, number).stored(number)?;
+            let stored = pack::containing(&listing.packs, number).stored(number)?;
             (object.kind, *base) = (stored.kind, stored.base);
             (object.bytes, object.disk_bytes) = (stored.bytes, stored.disk_bytes);
         }

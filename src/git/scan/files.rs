@@ -1,4 +1,4 @@
-//! Answers that depend on every path of a blob, and not only on its first.
+//! Answers questions that need every path of a blob. The main walk records only the first.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,8 @@ use crate::git::EntryKind;
 use crate::git::objects::limits::{MAX_REPEATED_SCANNED_BYTES, MAX_REPEATED_SCANNED_PATHS};
 
 impl<'g> History<'g> {
-    /// The bytes of the blobs that ever lay at a wanted path. `None` if the paths are too many.
+    /// The total size of the blobs that were ever at a wanted path. `None` if there are too many
+    /// paths.
     pub fn bytes_at(&self, is_wanted: impl Fn(&[u8]) -> bool) -> Option<u64> {
         let mut counted = vec![false; self.marks.len()];
         let mut sum = 0_u64;
@@ -98,7 +99,7 @@ impl<'g> History<'g> {
         Some(paths)
     }
 
-    /// For each of this history's paths, whether the top trees of `tips` hold it.
+    /// For each of this history's paths, whether it exists in one of the top trees of `tips`.
     pub fn paths_held_by(&self, tips: &History<'_>) -> Vec<bool> {
         let mut held = vec![false; self.paths.count()];
         let mut seen = HashSet::<(Number, PathId)>::new();

@@ -1,4 +1,4 @@
-//! Every stored object, with its size and what it links to.
+//! The result of a scan: every stored object, with its size and the objects that it refers to.
 
 use std::collections::HashMap;
 
@@ -34,7 +34,7 @@ pub struct Graph {
     pub(super) objects: Vec<Object>,
     pub(super) bodies: Vec<Body>,
     pub(super) shards: Vec<Shard>,
-    /// How many runs the shards before each one hold, and then how many all hold.
+    /// For each shard, the number of runs in the shards before it. The last element is the total.
     pub(super) runs_before: Vec<usize>,
     /// Every distinct name in a tree.
     pub(super) names: Vec<Box<[u8]>>,
@@ -44,7 +44,7 @@ pub struct Graph {
     pub(super) checksums: Checksums,
 }
 
-/// Some entries of a tree, which other trees may share.
+/// A run: consecutive entries of a tree, which other trees may share.
 #[derive(Clone, Copy)]
 pub(super) struct EntryRun<'a> {
     /// Unique in the graph, and less than [`Graph::runs`].
@@ -124,7 +124,7 @@ impl Graph {
         })
     }
 
-    /// The body of an object whose kind is known, and is not blob.
+    /// The parsed content of a commit, tree or tag that was read successfully.
     pub(super) fn body(&self, number: Number) -> &Body {
         &self.bodies[self.objects[number as usize].body as usize]
     }

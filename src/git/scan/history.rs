@@ -1,10 +1,11 @@
-//! What a walk from some roots found.
+//! The result of walking the graph from some roots: totals, maxima, and where each blob first
+//! appeared.
 
 use super::ids::{NONE, Number};
 use super::{Checkout, Graph, PathId, Paths};
 use crate::git::{self, BString, Error, IdSet, ObjectId};
 
-/// Some objects, with their bytes uncompressed and as stored.
+/// A number of objects, with their total size uncompressed and on disk.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Weight {
     pub count: u64,
@@ -47,7 +48,7 @@ pub struct Maxima {
     pub checkout_submodules: Peak,
 }
 
-/// A blob, where it first appeared.
+/// A blob, with the commit and the path at which it first appeared.
 #[derive(Clone, Copy)]
 pub struct Blob {
     pub(super) object: Number,
@@ -56,7 +57,7 @@ pub struct Blob {
     pub path: PathId,
 }
 
-/// A commit, with the blobs that no older commit holds.
+/// A commit's time, and the blobs that it is the first to contain.
 pub struct Addition {
     pub time: i64,
     pub blobs: Weight,
@@ -65,7 +66,8 @@ pub struct Addition {
 /// The objects that some roots reach.
 pub struct History<'g> {
     pub(super) graph: &'g Graph,
-    /// For each object, zero unless it is reached. What else it means depends on the kind.
+    /// For each object, zero unless the roots reach it. Otherwise it is the depth of a commit or a
+    /// tag, the position of a tree's totals in the walk, or 1 for a blob.
     pub(super) marks: Vec<u32>,
     /// The distinct trees that commits and roots name.
     pub(super) top_trees: Vec<Number>,
@@ -75,7 +77,7 @@ pub struct History<'g> {
     pub tags: Weight,
     pub tree_entries: u64,
     pub maxima: Maxima,
-    /// What the top trees hold together.
+    /// The sum of what checking out each top tree would create.
     pub checkout: Checkout,
     pub paths: Paths<'g>,
     pub every_blob: Vec<Blob>,

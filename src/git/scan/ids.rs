@@ -4,22 +4,23 @@ use std::hash::{BuildHasher, RandomState};
 
 use crate::git::ObjectId;
 
-/// An object's place among all that are stored.
+/// An object's position among all the stored objects.
 pub(super) type Number = u32;
 
 /// Stands for no object.
 pub(super) const NONE: Number = Number::MAX;
 
-/// Numbers keep their top bit free, to mark an object that is not here.
+/// The top bit of a number is kept free, to mark an object that is absent.
 pub(super) const MAX_OBJECTS: usize = (1 << 31) - 1;
 
-/// A hash table that holds numbers only, at a fraction of the memory of a map from ids.
+/// A hash table from ids to numbers. Its slots store only the numbers, so it takes a fraction of
+/// the memory of a `HashMap`.
 pub(super) struct Ids {
     id_bytes: usize,
     /// Every id, in the order of the numbers.
     bytes: Vec<u8>,
     slots: Vec<Number>,
-    /// Random, so that nobody can make ids that group one slot.
+    /// The hash's multiplier is random, so that nobody can craft ids that all fall into one slot.
     multiplier: u64,
     distinct: u64,
 }
@@ -47,9 +48,11 @@ impl Ids {
         self.distinct
     }
 
-    /// A second copy of an object gets a number too, but the id keeps leading to the first.
+    /// Numbers these ids in order. A second copy of an object gets a number too, but looking up its
+    /// id gives the first.
     pub fn extend<'a>(&mut self, ids: impl Iterator<Item = &'a [u8]>) {
-        // Both the ids and their slots lie scattered, and two loops wait less for memory than one.
+        // The ids and their slots are both scattered in memory, and two separate loops wait less
+        // for it than one.
         let first = self.count();
         ids.for_each(|id| self.bytes.extend_from_slice(id));
         for number in first as Number..self.count() as Number {
@@ -65,8 +68,8 @@ impl Ids {
         Some(self.slots[self.slot_of(id)]).filter(|number| *number != NONE)
     }
 
-    /// The number that an id most likely has. Asking for many before confirming any lets the
-    /// processor wait for all their memory at once.
+    /// The number that an id most likely has; see [`Self::confirms`]. Guessing for many ids before
+    /// confirming any lets their cache misses overlap.
     pub fn guess(&self, id: &[u8]) -> Number {
         self.slots[self.home_of(id)]
     }
@@ -103,7 +106,8 @@ impl Ids {
     }
 }
 
-/// Ids have 20 or 32 bytes, so two words cover one, with no call to `memcmp`.
+/// Ids have 20 or 32 bytes, so their first and last 16 bytes cover them. That avoids a call to
+/// `memcmp`.
 fn is_same(a: &[u8], b: &[u8]) -> bool {
     a.first_chunk::<16>() == b.first_chunk() && a.last_chunk::<16>() == b.last_chunk()
 }

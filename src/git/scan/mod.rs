@@ -1,16 +1,17 @@
-//! The scan of a whole history, in pack order.
+//! Reads a whole history in pack order, for `size`.
 //!
 //! Looking objects up one by one decodes the same delta chains again and again. So the scan numbers
-//! every stored object, decodes each needed commit, tree and tag from its base, and never decodes a
-//! blob. That gives a [`Graph`] of numbers, over which any history is cheap to walk.
+//! every stored object, decodes each needed commit, tree and tag once from its delta base, and
+//! never decodes a blob. The result is a [`Graph`] of object numbers, in which any history is cheap
+//! to walk.
 
 mod catalog;
 mod checkout;
 mod checksums;
 mod commits;
 mod decode;
+mod delta_chains;
 mod files;
-mod forest;
 mod graph;
 mod history;
 mod ids;
@@ -34,7 +35,7 @@ use super::{ObjectId, Repo, Result};
 use crate::support::progress::Progress;
 use catalog::Inventory;
 
-/// How often a scan starts, when packs keep changing under it.
+/// The most times that a scan is started, if the packs keep changing while it runs.
 const ATTEMPTS: usize = 8;
 
 impl Repo {
@@ -58,7 +59,8 @@ impl Repo {
         loop {
             let graph = Inventory::open(&folders, &indexes, self.store().hash())
                 .and_then(|listing| decode::graph(listing, roots, &activity));
-            // `git gc` moves objects into a new pack before it deletes their old places.
+            // `git gc` writes a new pack before it deletes the old files. So if the list of packs
+            // is unchanged, the scan has missed nothing.
             let now = catalog::list_indexes(&folders)?;
             if now == indexes || attempt == ATTEMPTS {
                 return graph.map(|graph| Graph {

@@ -1,4 +1,4 @@
-//! One pack, with its entries in the order in which they lie in the file.
+//! Reads one pack for the scan, with its entries numbered in the order of the file.
 
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
@@ -15,11 +15,12 @@ use crate::support::files;
 
 const HEADER_BYTES: u64 = 12;
 const REVERSE_HEADER_BYTES: usize = 12;
-/// The decoder slows down near the end of its input, so it is shown some of the next entry.
+/// The decoder slows down near the end of its input, so it is also given this much of the next
+/// entry.
 const READ_AHEAD_BYTES: u64 = 64;
 
-/// Stands for the base of a delta that names it by id, until the objects have their numbers.
-pub(super) const NAMED: Number = NONE - 1;
+/// A placeholder for the base of a delta that names it by id, until the objects have been numbered.
+pub(super) const BASE_BY_ID: Number = NONE - 1;
 
 pub(super) struct Pack {
     data: data::File,
@@ -28,7 +29,7 @@ pub(super) struct Pack {
     /// Where each entry starts, and then where the last one ends.
     offsets: Vec<u64>,
     index: index::File,
-    /// Each entry's place in the index.
+    /// Each entry's position in the index.
     order: Vec<u32>,
 }
 
@@ -45,9 +46,9 @@ impl Damage {
     }
 }
 
-/// What the header of an entry tells.
+/// What an entry's header says.
 pub(super) struct EntryHeader {
-    /// A delta has the kind of its base.
+    /// `None` for a delta, which has the kind of its base.
     pub kind: Option<ObjectKind>,
     pub base: Number,
     pub bytes: u64,
@@ -63,12 +64,13 @@ pub(super) fn open_index(path: &Path, hash: gix::hash::Kind) -> Result<index::Fi
     index::File::at(path, hash).reading(&describe(path))
 }
 
-/// The pack that holds a packed object.
-pub(super) fn holding(packs: &[Pack], number: Number) -> &Pack {
+/// The pack that contains a packed object.
+pub(super) fn containing(packs: &[Pack], number: Number) -> &Pack {
     &packs[packs.partition_point(|pack| pack.first <= number) - 1]
 }
 
-/// Each entry's place in the index and its offset, from git's reverse index if that is sound.
+/// Each entry's position in the index and its offset, from git's reverse index (`.rev`). `None` if
+/// that file is missing or invalid.
 fn recorded_order(index: &index::File) -> Option<(Vec<u32>, Vec<u64>)> {
     let count = index.num_objects();
     let end = REVERSE_HEADER_BYTES + 4 * count as usize;
@@ -148,7 +150,8 @@ impl Pack {
         Damage { what, cause }
     }
 
-    /// The first entry that fails its checksum, in one of several equal shares of the file.
+    /// Splits the file into `shares` equal parts, and returns the first entry in the part `share`
+    /// that fails its checksum.
     pub fn damage(&self, share: usize, shares: usize) -> Option<Damage> {
         let share_bytes = self.data.pack_end().div_ceil(shares) as u64;
         let starts = &self.offsets[..self.order.len()];
@@ -178,7 +181,8 @@ impl Pack {
         parsed.ok_or_else(|| self.damaged_at(number, "has a malformed header"))
     }
 
-    /// Brings the headers of some entries into the processor's cache, with one wait for all.
+    /// Brings the headers of some entries into the processor's cache together, so that the cache
+    /// misses overlap.
     pub fn fetch_headers(&self, first: Number, count: usize) {
         let starts = self.offsets[(first - self.first) as usize..].iter();
         let bytes = starts
@@ -197,7 +201,7 @@ impl Pack {
                 .checked_sub(base_distance)
                 .and_then(|offset| self.position_before(at, offset))
                 .map(|base| self.first + base as Number),
-            Header::RefDelta { .. } => Some(NAMED),
+            Header::RefDelta { .. } => Some(BASE_BY_ID),
             _ => Some(NONE),
         };
         Ok(EntryHeader {
@@ -209,7 +213,7 @@ impl Pack {
     }
 
     /// The base of a delta that names it by id.
-    pub fn named_base(&self, number: Number, ids: &Ids) -> Result<Number> {
+    pub fn base_by_id(&self, number: Number, ids: &Ids) -> Result<Number> {
         let base = match self.entry(number)?.0.header {
             Header::RefDelta { base_id } => ids.find(base_id.as_bytes()),
             _ => None,
@@ -217,7 +221,8 @@ impl Pack {
         base.ok_or_else(|| self.damaged_at(number, "is a delta with no base"))
     }
 
-    /// A base mostly lies just before its delta.
+    /// The position of the entry at `offset`, among those before `at`. A base is usually just
+    /// before its delta, so a short range is searched if it can be.
     fn position_before(&self, at: usize, offset: u64) -> Option<usize> {
         let near = at.saturating_sub(32);
         let range = if self.offsets[near] <= offset {

@@ -1,11 +1,11 @@
-//! Paths as numbers, each known by its folder and its name.
+//! Gives each path a number, and stores it as its folder's number and its last name.
 
 use std::collections::HashMap;
 
 use super::Graph;
 use crate::git::BString;
 
-/// A path's place in [`Paths`]. A folder's is lower than those of all that it holds.
+/// A path's position in [`Paths`]. A folder's is lower than those of everything in it.
 pub type PathId = u32;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,12 +15,13 @@ struct Segment {
     is_folder: bool,
 }
 
-/// A file and a folder of the same name are two paths.
+/// The table of paths. A file and a folder of the same name are two paths.
 pub struct Paths<'g> {
     graph: &'g Graph,
     steps: Vec<Segment>,
     known: HashMap<Segment, PathId, foldhash::fast::RandomState>,
-    /// The path that each name had last. Most names occur in one folder, so this saves hashing.
+    /// For each name, the path in which it was last seen. Most names occur in one folder only, so
+    /// this saves a hash lookup.
     latest: Vec<PathId>,
 }
 

@@ -1,5 +1,5 @@
-//! Tells which objects a scan needs. A store can hold far more than the roots reach, such as the
-//! objects of other forks.
+//! Tracks which objects a scan needs to decode. A store can contain far more than the roots reach,
+//! such as the objects of other forks.
 
 use std::sync::atomic::{AtomicU8, Ordering};
 
@@ -8,16 +8,18 @@ use super::ids::{NONE, Number};
 use super::shard::Link;
 use crate::git::ObjectKind;
 
-/// A round decodes one level of folders. Deeper ones are rare, and are all taken in one round.
+/// Each round decodes one level of folders. Deeper trees are rare, so this round decodes all that
+/// remain, needed or not.
 const MAX_ROUNDS: usize = 32;
 
 const UNSEEN: u8 = 0;
-const NAMED: u8 = 1;
-/// To be decoded in this round, for its own sake or as the base of a delta.
+const NEEDED: u8 = 1;
+/// The tree is decoded in this round, because it is needed or is the delta base of one that is.
 const DUE: u8 = 2;
-const SETTLED: u8 = 3;
+const DONE: u8 = 3;
 
-/// It errs towards too much: what the base of a delta names counts too.
+/// The state of each object. It may include too much, since the entries of a tree that was decoded
+/// only as a delta base count as needed too.
 pub(super) struct NeededObjects {
     states: Vec<AtomicU8>,
     due: Vec<Number>,
@@ -37,14 +39,15 @@ impl NeededObjects {
         Some(self.states.get(link as usize)?.load(Ordering::Relaxed))
     }
 
-    /// Threads can only race to store the same, as every other state is set between the rounds.
-    pub fn name(&self, link: Link) {
+    /// Marks an object as needed. Racing threads all store the same value, because every other
+    /// state is set between the rounds.
+    pub fn mark_needed(&self, link: Link) {
         if self.state(link) == Some(UNSEEN) {
-            self.states[link as usize].store(NAMED, Ordering::Relaxed);
+            self.states[link as usize].store(NEEDED, Ordering::Relaxed);
         }
     }
 
-    pub fn holds(&self, number: Number) -> bool {
+    pub fn contains(&self, number: Number) -> bool {
         self.state(number) != Some(UNSEEN)
     }
 
@@ -52,25 +55,26 @@ impl NeededObjects {
         self.state(number) == Some(DUE)
     }
 
-    /// Makes the newly named trees of the packs due, and returns where their chains of deltas start.
+    /// Starts a round: marks the packed trees that have become needed as due, and returns the
+    /// starts of their delta chains. `None` when no trees are left.
     pub fn next_round(
         &mut self,
         objects: &[Object],
         bases: &[Number],
     ) -> Option<Vec<(Number, ObjectKind)>> {
         for number in self.due.drain(..) {
-            *self.states[number as usize].get_mut() = SETTLED;
+            *self.states[number as usize].get_mut() = DONE;
         }
         self.rounds += 1;
         let mut starts = Vec::new();
-        for (named, object) in objects.iter().enumerate().take(bases.len()) {
-            let state = self.states[named].get_mut();
-            if *state != NAMED && (*state != UNSEEN || self.rounds < MAX_ROUNDS) {
+        for (needed, object) in objects.iter().enumerate().take(bases.len()) {
+            let state = self.states[needed].get_mut();
+            if *state != NEEDED && (*state != UNSEEN || self.rounds < MAX_ROUNDS) {
                 continue;
             }
-            *state = SETTLED;
+            *state = DONE;
             let is_tree = object.kind == Some(ObjectKind::Tree);
-            let mut link = if is_tree { named as Number } else { NONE };
+            let mut link = if is_tree { needed as Number } else { NONE };
             while link != NONE
                 && std::mem::replace(self.states[link as usize].get_mut(), DUE) != DUE
             {

@@ -1,8 +1,9 @@
-//! What one thread decoded: the links of commits and tags, and the entries of trees.
+//! A shard is the part of the graph that one thread decoded: the links of commits and tags, and the
+//! entries of trees.
 //!
-//! Successive trees differ in a few entries out of hundreds. So a tree is kept as a list of runs of
-//! entries, and shares every run that its delta copies whole. A shared run is neither parsed again,
-//! nor stored again, nor walked again.
+//! Successive trees differ in a few entries out of hundreds. So a tree is stored as a list of runs
+//! of consecutive entries, and shares with its delta base every run that the delta copies whole. A
+//! shared run is parsed, stored and walked only once.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -16,7 +17,8 @@ use crate::git::{ByteSlice, EntryKind, ObjectId, ObjectKind};
 /// Longer runs make a tree's list shorter, but each change stores more entries again.
 const RUN_ENTRIES: usize = 16;
 
-/// An object's number, or with [`ABSENT`] set, a place among the shard's absent ids.
+/// A reference to an object: its number, or with [`ABSENT`] set, a position in the shard's absent
+/// ids.
 pub(super) type Link = u32;
 pub(super) const ABSENT: Link = 1 << 31;
 
@@ -30,7 +32,7 @@ pub(super) struct RunEntry {
 #[derive(Clone, Copy)]
 pub(super) struct Label {
     pub kind: EntryKind,
-    /// A place among the graph's names, once it is assembled.
+    /// A position in the graph's names. It is set when the graph is assembled.
     pub name: u32,
     pub name_bytes: u32,
     /// The length of such an entry in a tree.
@@ -45,8 +47,8 @@ pub(super) struct Body {
     pub shard: u32,
     /// A tree's number of entries.
     pub entries: u32,
-    /// Within the shard's lists: a commit's tree and then its parents, a tag's object, or a
-    /// tree's runs.
+    /// A range of the shard's lists, which contains a commit's tree and then its parents, a tag's
+    /// object, or a tree's runs.
     pub list: Range<usize>,
     /// When a commit was made.
     pub time: i64,
@@ -76,18 +78,18 @@ impl Shard {
 
 /// Where a run lies in the bytes of one tree.
 #[derive(Clone, Copy)]
-pub(super) struct Placed {
+pub(super) struct RunSpan {
     run: u32,
     start: u32,
     end: u32,
     entries: u32,
 }
 
-pub(super) type Layout = Vec<Placed>;
+pub(super) type Layout = Vec<RunSpan>;
 
 /// The tree that a delta was applied to.
 pub(super) struct DeltaBase<'a> {
-    pub layout: &'a [Placed],
+    pub layout: &'a [RunSpan],
     pub copies: &'a [Copied],
 }
 
@@ -99,14 +101,16 @@ pub(super) struct Builder {
     pub faults: Vec<(Number, String)>,
     /// The label of each `<mode> <name>`.
     pub labels: HashMap<Box<[u8]>, u32, foldhash::fast::RandomState>,
-    /// Entries that are in no run yet.
+    /// Entries that have not been put into a run yet.
     pending: Vec<RunEntry>,
-    /// The entries of this tree that await their link: their place, and that of their id.
+    /// The entries of the current tree whose ids have not been looked up yet: each one's position
+    /// in the shard, and the offset of its id in the tree.
     unlinked: Vec<(usize, usize)>,
 }
 
 impl Builder {
-    /// Parses an object. For a tree, the result is what its own deltas need.
+    /// Parses an object. For a tree, it returns the layout of its runs, which the tree's deltas
+    /// need in order to share them.
     pub fn add(
         &mut self,
         ids: &Ids,
@@ -149,7 +153,7 @@ impl Builder {
         })
     }
 
-    /// Takes a line `<name><id>` from `data`, and lists its link.
+    /// Takes a line `<name><id>` from `data`, and appends the link to the shard's lists.
     fn header(&mut self, ids: &Ids, data: &mut &[u8], name: &[u8]) -> Option<()> {
         let rest = data.strip_prefix(name)?;
         let (hex, rest) = rest.split_at_checked(ids.id_bytes() * 2)?;
@@ -218,7 +222,8 @@ impl Builder {
         Some(layout)
     }
 
-    /// Each lookup misses the processor's cache twice, so they go through each step together.
+    /// Looks up the ids of the new entries. Each lookup misses the processor's cache twice, so all
+    /// the entries take each step together, and the misses overlap.
     fn link_entries(&mut self, ids: &Ids, reach: &NeededObjects, data: &[u8]) {
         let id = |start: usize| &data[start..start + ids.id_bytes()];
         let entries = &mut self.shard.entries;
@@ -231,12 +236,13 @@ impl Builder {
             if !ids.confirms(self.shard.entries[place].link, id(start)) {
                 self.shard.entries[place].link = self.link(ids, id(start));
             }
-            reach.name(self.shard.entries[place].link);
+            reach.mark_needed(self.shard.entries[place].link);
         }
     }
 
-    /// Takes over the base's entries that fill `copied` from its start, and returns their length.
-    fn reuse(&mut self, old: &[Placed], copied: Range<usize>, layout: &mut Layout) -> usize {
+    /// Reuses the base's entries that lie wholly within `copied`, from its start, and returns their
+    /// length in bytes.
+    fn reuse(&mut self, old: &[RunSpan], copied: Range<usize>, layout: &mut Layout) -> usize {
         let mut at = copied.start;
         for placed in &old[old.partition_point(|run| run.end as usize <= at)..] {
             if placed.start as usize == at && placed.end as usize <= copied.end {
@@ -303,7 +309,7 @@ impl Builder {
 
 fn place(layout: &mut Layout, run: u32, bytes: u32, entries: u32) {
     let start = layout.last().map_or(0, |last| last.end);
-    layout.push(Placed {
+    layout.push(RunSpan {
         run,
         start,
         end: start + bytes,

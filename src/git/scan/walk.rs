@@ -10,17 +10,17 @@ use crate::git::{BString, EntryKind, Error, IdSet, ObjectId, ObjectKind, Result}
 
 /// Marks a commit that is reached but not yet measured. After that its mark is its depth.
 const FOUND: u32 = u32::MAX;
-/// Marks a commit or a tag that waits for what it links to.
+/// Marks a commit or a tag that is waiting for its parents or its target to be measured.
 const WAITING: u32 = u32::MAX - 1;
 
 impl Graph {
     pub fn history(&self, roots: &[ObjectId]) -> Result<History<'_>> {
         let history = self.walk(roots);
-        self.checksums.verdict().and(history)
+        self.checksums.wait().and(history)
     }
 
-    /// What the trees from [`crate::git::Repo::trees_to_scan`] hold. Those that a partial clone
-    /// left out are gaps in the result.
+    /// Measures the trees from [`crate::git::Repo::trees_to_scan`]. Those that a partial clone left
+    /// out are reported as gaps in the result.
     pub fn history_of_trees(&self, trees: &[ObjectId]) -> Result<History<'_>> {
         let is_left_out = |id: &ObjectId| self.is_partial && self.ids.find(id.as_bytes()).is_none();
         let (left_out, stored): (Vec<_>, Vec<_>) = trees.iter().copied().partition(is_left_out);
@@ -49,7 +49,7 @@ impl Graph {
                 _ => {}
             }
         }
-        walk.spell_extreme_paths();
+        walk.find_extreme_paths();
         Ok(walk.found)
     }
 }
@@ -60,7 +60,8 @@ struct GraphWalk<'g> {
     /// The commit whose tree is being walked, and what it has added so far.
     commit: Number,
     added: Weight,
-    /// What each finished tree and run expands to. Their marks are places here, counted from 1.
+    /// The totals of each finished tree and run. The mark of a tree or a run is its position here,
+    /// counted from 1.
     checkouts: Vec<Checkout>,
     run_marks: Vec<u32>,
 }
@@ -120,7 +121,8 @@ impl<'g> GraphWalk<'g> {
         }
     }
 
-    /// A link leads to no object of this kind. Only a partial clone may lack one.
+    /// Handles a link to an object that is absent or of the wrong kind. That is an error, except
+    /// that a partial clone may lack objects.
     #[cold]
     fn note_fault(&mut self, shard: &Shard, link: Link, kind: Option<ObjectKind>) -> Result<()> {
         if let (Some(kind), 0) = (kind, link & ABSENT) {
@@ -167,7 +169,7 @@ impl<'g> GraphWalk<'g> {
         Ok(end)
     }
 
-    /// A commit's parents, as far as this clone goes.
+    /// A commit's parents. A commit at the edge of a shallow clone has none.
     fn parents(&self, commit: Number) -> &'g [Link] {
         let graph = self.graph;
         if !graph.shallow.is_empty() && graph.shallow.contains(&graph.ids.id(commit)) {
@@ -194,7 +196,7 @@ impl<'g> GraphWalk<'g> {
                 stack.extend(self.follow(shard, *parent, Some(ObjectKind::Commit))?);
             }
         }
-        // Numbers depend on how the objects are packed, so ids settle a tie.
+        // Object numbers depend on how the objects are packed, so a tie is broken by id.
         commits.sort_unstable_by(|(time, a), (other_time, b)| {
             let by_id = || graph.ids.raw(*a).cmp(graph.ids.raw(*b));
             time.cmp(other_time).then_with(by_id)
@@ -202,7 +204,8 @@ impl<'g> GraphWalk<'g> {
         Ok(commits.into_iter().map(|(_, commit)| commit).collect())
     }
 
-    /// A wrong clock can date a commit before its parent, which still comes first.
+    /// Measures the commits oldest first, but always after their parents, since a wrong clock can
+    /// date a commit before its parent.
     fn measure_commits(&mut self, mut stack: Vec<Number>) -> Result<()> {
         stack.reverse();
         while let Some(&commit) = stack.last() {
@@ -320,7 +323,8 @@ impl<'g> GraphWalk<'g> {
         Ok(())
     }
 
-    /// Adds entries to `sum`, up to the first folder that is new.
+    /// Adds entries to `sum` until it reaches a folder that has not been measured yet, and returns
+    /// that folder.
     fn entries(
         &mut self,
         shard: &Shard,
@@ -381,7 +385,7 @@ impl<'g> GraphWalk<'g> {
         }
     }
 
-    fn spell_extreme_paths(&mut self) {
+    fn find_extreme_paths(&mut self) {
         let maxima = &self.found.maxima;
         let deepest = self.path_to(&maxima.path_depth, |sum| sum.depth);
         let longest = self.path_to(&maxima.path_length, |sum| sum.length);
@@ -389,7 +393,7 @@ impl<'g> GraphWalk<'g> {
         self.found.maxima.path_length.path = longest;
     }
 
-    /// The path within a peak's tree that gives it its measure.
+    /// The path in a peak's tree that has the peak's value: the deepest or the longest one.
     fn path_to(&self, peak: &Peak, measure: fn(&Checkout) -> u32) -> Option<BString> {
         let mut next = self.graph.ids.find(peak.id?.as_bytes());
         let mut names = Vec::new();

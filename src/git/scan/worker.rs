@@ -5,7 +5,7 @@ use std::rc::Rc;
 use gix::odb::loose;
 
 use super::catalog::Catalog;
-use super::forest::Forest;
+use super::delta_chains::DeltaChains;
 use super::graph::Object;
 use super::ids::{NONE, Number};
 use super::pack::{self, Pack};
@@ -17,7 +17,8 @@ use crate::git::objects::inflate::{Inflate, MAX_DECODED_BYTES};
 use crate::git::{ObjectKind, Result};
 use crate::support::parallel;
 
-/// Families differ much in size, so the work is cut finely.
+/// A family is a full object with all the deltas that derive from it. Families differ greatly in
+/// size, so they are split into many batches to keep the threads evenly loaded.
 const BATCHES: usize = 256;
 
 /// Decodes these objects, with the deltas of them that are needed.
@@ -42,7 +43,7 @@ struct DecodedBase {
 pub(super) struct Worker<'a> {
     packs: &'a [Pack],
     catalog: &'a Catalog,
-    forest: &'a Forest,
+    chains: &'a DeltaChains,
     zlib: Inflate,
     instructions: Vec<u8>,
     copies: Vec<Copied>,
@@ -50,11 +51,11 @@ pub(super) struct Worker<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(packs: &'a [Pack], catalog: &'a Catalog, forest: &'a Forest) -> Self {
+    pub fn new(packs: &'a [Pack], catalog: &'a Catalog, chains: &'a DeltaChains) -> Self {
         Self {
             packs,
             catalog,
-            forest,
+            chains,
             zlib: Inflate::new(),
             instructions: Vec::new(),
             copies: Vec::new(),
@@ -69,10 +70,11 @@ impl<'a> Worker<'a> {
         reach: &NeededObjects,
     ) -> Result<()> {
         match object.kind {
-            // A walk from other roots than the scan's must fail, and not count what was never read.
-            _ if !reach.holds(number) => object.kind = None,
-            Some(ObjectKind::Blob) if self.forest.bases[number as usize] != NONE => {
-                let pack = pack::holding(self.packs, number);
+            // An object that was not needed is marked unreadable. A walk from other roots than the
+            // scan's then fails, instead of counting what was never read.
+            _ if !reach.contains(number) => object.kind = None,
+            Some(ObjectKind::Blob) if self.chains.bases[number as usize] != NONE => {
+                let pack = pack::containing(self.packs, number);
                 object.bytes = pack.size_after_delta(number, &mut self.zlib)?;
             }
             _ => {}
@@ -80,12 +82,13 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// Decodes an object and the needed deltas of it, holding only the bases still to be used.
+    /// Decodes an object and those of its deltas that are needed. A base stays in memory only until
+    /// its last delta has been applied.
     fn read_family(&mut self, root: Number, kind: ObjectKind, reach: &NeededObjects) -> Result<()> {
         let mut waiting: Vec<(Number, Rc<DecodedBase>)> = Vec::new();
         let mut next = Some((root, None::<Rc<DecodedBase>>));
         while let Some((number, base)) = next {
-            let pack = pack::holding(self.packs, number);
+            let pack = pack::containing(self.packs, number);
             pack.inflate(number, &mut self.zlib, &mut self.instructions)?;
             let data = match &base {
                 None => self.instructions.clone(),
@@ -99,7 +102,7 @@ impl<'a> Worker<'a> {
             let ids = &self.catalog.ids;
             let layout = self.builder.add(ids, reach, number, kind, &data, base);
             let decoded = Rc::new(DecodedBase { data, layout });
-            let deltas = self.forest.deltas_of(number);
+            let deltas = self.chains.deltas_of(number);
             let needed = deltas.filter(|delta| kind != ObjectKind::Tree || reach.is_due(*delta));
             waiting.extend(needed.map(|delta| (delta, decoded.clone())));
             next = waiting.pop().map(|(number, base)| (number, Some(base)));
@@ -107,7 +110,8 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    /// A damaged loose object is an error only for a history that reaches it.
+    /// Reads a loose object, or the empty tree. Damage is only recorded here, and becomes an error
+    /// if a walk reaches the object.
     pub fn read_unpacked(&mut self, number: Number, object: &mut Object, reach: &NeededObjects) {
         let Some(folder) = self.catalog.folder_of(number) else {
             object.kind = Some(ObjectKind::Tree);

@@ -1,19 +1,21 @@
-//! Which packed objects are deltas of which.
+//! Records which packed objects are deltas of which, so that a base can be decoded once for all of
+//! its deltas.
 
 use super::graph::Object;
 use super::ids::{NONE, Number};
 use super::pack::{self, Pack};
 use crate::git::{ObjectKind, Result};
 
-pub(super) struct Forest {
+pub(super) struct DeltaChains {
     pub bases: Vec<Number>,
     first_delta: Vec<Number>,
     next_delta: Vec<Number>,
 }
 
-impl Forest {
-    /// Also gives each delta the kind of the object at the end of its chain.
-    pub fn grow(packs: &[Pack], objects: &mut [Object], bases: Vec<Number>) -> Result<Self> {
+impl DeltaChains {
+    /// `bases` has each packed object's delta base, or [`NONE`]. This also sets each delta's kind
+    /// in `objects` to that of the full object that its chain starts from.
+    pub fn new(packs: &[Pack], objects: &mut [Object], bases: Vec<Number>) -> Result<Self> {
         let mut first_delta = vec![NONE; bases.len()];
         let mut next_delta = vec![NONE; bases.len()];
         let mut chain = Vec::new();
@@ -24,7 +26,7 @@ impl Forest {
                 end = bases[end] as usize;
                 if end >= bases.len() || chain.len() > bases.len() {
                     let (number, fault) = (number as Number, "is a delta with no base");
-                    return Err(pack::holding(packs, number).damaged_at(number, fault));
+                    return Err(pack::containing(packs, number).damaged_at(number, fault));
                 }
             }
             let kind = objects[end].kind;
@@ -41,7 +43,7 @@ impl Forest {
         })
     }
 
-    /// `None` for an object that is not packed.
+    /// The full object that this object's chain of deltas starts from. `None` if it is not packed.
     pub fn start_of_chain(&self, mut number: Number) -> Option<Number> {
         while *self.bases.get(number as usize)? != NONE {
             number = self.bases[number as usize];
