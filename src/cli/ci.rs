@@ -104,10 +104,9 @@ impl Posting {
     /// Posts a receipt to the forge. Whatever could not be posted goes into the job's own output.
     pub fn publish(&self, publication: &Publication<'_>, trigger: &Trigger, format: Format) {
         let runner = trigger.runner;
-        let idle = self
-            .about_posting()
-            .filter(|flag| runner.idle_flags().contains(flag));
-        reach::say_idle(idle, "on this CI service");
+        if self.no_check_runs && !runner.can_omit_check_runs() {
+            reach::say_idle(["no-check-runs"], "on this CI service");
+        }
         let unposted = publication.post(&*runner.forge());
         let handover = runner.hand_over(publication, unposted, format);
         if !handover.unwritten.is_empty() {

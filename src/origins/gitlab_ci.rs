@@ -159,8 +159,8 @@ impl Runner for GitLabRunner {
             .unwrap_or_else(|| self.forge())
     }
 
-    fn idle_flags(&self) -> &'static [&'static str] {
-        &["no-check-runs"]
+    fn can_omit_check_runs(&self) -> bool {
+        false
     }
 
     fn checkout_advice(&self) -> FaultAdvice {

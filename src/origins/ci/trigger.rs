@@ -32,9 +32,9 @@ pub trait Runner {
         self.forge()
     }
 
-    /// The flags that have no effect on this service.
-    fn idle_flags(&self) -> &'static [&'static str] {
-        &[]
+    /// Whether `--no-check-runs` changes anything on this service.
+    fn can_omit_check_runs(&self) -> bool {
+        true
     }
 
     /// Advice on how to get a full checkout on this service.
