@@ -1,7 +1,7 @@
 //! `install`, `uninstall` and the `hook` check: being a good guest in the hooks folder.
 
-use std::fs::{self, Permissions};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::support::{CLOSEOUT, Cmd, PRE_PUSH, Repo, big, skip};
@@ -25,13 +25,18 @@ fn assert_gated(repo: &Repo) {
     repo.gate("--check hook").is_clean();
 }
 
+#[cfg(unix)]
 fn set_mode(repo: &Repo, path: &str, mode: u32) {
+    use std::fs::Permissions;
+    use std::os::unix::fs::PermissionsExt;
+
     fs::set_permissions(repo.path(path), Permissions::from_mode(mode)).unwrap();
 }
 
 fn find_in_path(program: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
-    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(program));
+    let name = format!("{program}{EXE_SUFFIX}");
+    let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(&name));
     candidates.find(|file| file.is_file())
 }
 
@@ -121,6 +126,7 @@ fn the_failure_of_an_existing_hook_still_stops_the_push() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs file modes")]
 fn a_hook_that_was_switched_off_stays_off() {
     let repo = Repo::topic();
     repo.write(HOOK, "#!/bin/sh\nexit 1\n");
@@ -130,8 +136,11 @@ fn a_hook_that_was_switched_off_stays_off() {
         .says("closeout");
 }
 
+#[cfg(unix)]
 #[test]
 fn uninstall_restores_an_existing_hook_byte_for_byte() {
+    use std::os::unix::fs::PermissionsExt;
+
     let original = b"#!/bin/sh\n# caf\xe9\r\nexit 0";
     let repo = Repo::topic();
     repo.write(HOOK, original);
@@ -144,8 +153,11 @@ fn uninstall_restores_an_existing_hook_byte_for_byte() {
     assert!(!repo.path(KEPT).exists());
 }
 
+#[cfg(unix)]
 #[test]
 fn a_hook_that_is_a_link_is_not_written_through() {
+    use std::os::unix::fs::symlink;
+
     let repo = Repo::topic();
     repo.write_script("scripts/pre-push", RECORDING_HOOK);
     fs::create_dir_all(repo.path(".git/hooks")).unwrap();
@@ -241,6 +253,7 @@ fn a_hooks_path_that_other_repositories_share_is_declined() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a sh that is found without PATH")]
 fn it_works_from_a_client_with_no_path() {
     let repo = Repo::topic();
     repo.write_script(HOOK, RECORDING_HOOK);
@@ -265,6 +278,7 @@ fn it_works_from_a_client_with_no_path() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a sh that is found without PATH")]
 fn a_missing_binary_stops_the_push_and_says_how_to_mend_it() {
     let repo = Repo::topic();
     let folder = repo.sibling("Sam's $tools");
@@ -320,6 +334,7 @@ fn pre_commit_keeps_its_hook() {
     assert_defers_to(&repo, "pre-commit", "always_run");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_hook_that_git_would_not_run_warns_until_it_is_installed_again() {
     let mishaps: [fn(&Repo); 4] = [
@@ -369,6 +384,7 @@ fn the_hook_goes_where_git_looks_for_it() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs /dev/null")]
 fn hooks_that_are_switched_off_are_noticed_and_nothing_is_installed() {
     for (scope, value) in [("--local", ""), ("--local", "/dev/null"), ("--global", "")] {
         let repo = Repo::topic().with_hook();

@@ -147,6 +147,7 @@ fn an_upload_that_fails_stops_the_push() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn without_the_program_the_push_stops_unless_lfs_is_skipped() {
     let Some(repo) = topic() else { return };
     let repo = repo.with_hook();

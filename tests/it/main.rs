@@ -10,12 +10,14 @@ mod support;
 mod actions;
 mod active_tree;
 mod agents;
+mod any_ci;
 mod audit;
 mod bad_input;
 mod base;
 mod cli;
 mod credentials;
 mod destination;
+mod dirt;
 mod exceptions;
 mod fail_closed;
 mod failures;
@@ -27,78 +29,66 @@ mod gitlab;
 mod imports;
 mod incomplete_history;
 mod init;
+mod install;
 mod launcher;
+mod lfs;
+mod managers;
+mod manual;
 mod many_patterns;
 mod many_refs;
 mod markers;
 mod masking;
 mod merges;
 mod mistakes;
+mod next_steps;
+mod overview;
+mod owners;
+mod plan;
 mod policy;
 mod properties;
 mod protection;
 mod push;
 mod readbacks;
+mod records;
+mod released;
 mod releases;
 mod remotes;
 mod required_hook;
+mod safe_defaults;
 mod schemas;
 mod scope;
 mod secrets;
+mod server;
+mod signed;
 mod size;
 mod staged;
 mod targets;
 mod totals;
+mod unusual;
 mod upstream;
 mod weakening;
 mod windows;
 mod worktree;
 mod zero_write;
 
-// These rely on Unix paths, links, modes, signals, FIFOs or scripts as programs. Where only a few
-// tests of a module do, mark those with `#[cfg_attr(windows, ignore = "why")]` instead.
+// Most tests of these modules depend on the system. Where only a few tests of a module do, mark
+// those with `#[cfg_attr(windows, ignore = "why")]` instead.
+
+// Its one test writes `aux.txt`, a name that Windows refuses.
 #[cfg(unix)]
 mod agreement;
-#[cfg(unix)]
-mod any_ci;
-#[cfg(unix)]
-mod dirt;
+// It runs a real Gitea server, which it sets up with Unix owners and links.
 #[cfg(target_os = "linux")]
 mod gitea;
-#[cfg(unix)]
-mod install;
+// It interrupts the program with signals and `ulimit`.
 #[cfg(unix)]
 mod interruptions;
-// macOS refuses a name that is not UTF-8.
+// Its clones contain a name that is not UTF-8, which macOS and Windows refuse.
 #[cfg(target_os = "linux")]
 mod layouts;
-#[cfg(unix)]
-mod lfs;
-#[cfg(unix)]
-mod managers;
-#[cfg(unix)]
-mod manual;
-#[cfg(unix)]
-mod next_steps;
-#[cfg(unix)]
-mod overview;
-#[cfg(unix)]
-mod owners;
+// It sets file modes, and writes the shell's Unix `$PWD` into a file of alternates.
 #[cfg(unix)]
 mod packs;
-#[cfg(unix)]
-mod plan;
-#[cfg(unix)]
-mod records;
-#[cfg(unix)]
-mod released;
-#[cfg(unix)]
-mod safe_defaults;
-#[cfg(unix)]
-mod server;
-#[cfg(unix)]
-mod signed;
+// Most of its reports pin Unix paths, or the program's name without `.exe`.
 #[cfg(unix)]
 mod snapshots;
-#[cfg(unix)]
-mod unusual;

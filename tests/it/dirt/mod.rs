@@ -1,6 +1,8 @@
 //! Dirty is what `git status` says.
 
 mod filters;
+// Its random changes include links and file modes.
+#[cfg(unix)]
 mod generated;
 mod settings;
 

@@ -1,8 +1,6 @@
 //! Finding the repositories, and showing many of them.
 
-use std::os::unix::fs::symlink;
-
-use super::{assert_branch, branch_with_work, repository, squash_and_publish};
+use super::{branch_with_work, repository, squash_and_publish};
 use crate::support::Repo;
 
 #[test]
@@ -17,8 +15,13 @@ fn twenty_quiet_repositories_fit_on_one_screen() {
     run.says("last fetch was within the hour");
 }
 
+#[cfg(unix)]
 #[test]
 fn odd_folders_neither_hide_a_repository_nor_list_it_twice() {
+    use std::os::unix::fs::symlink;
+
+    use super::assert_branch;
+
     let repo = Repo::published();
     repo.add_worktree("side");
     repo.git("init deep/inner");
@@ -45,6 +48,7 @@ fn odd_folders_neither_hide_a_repository_nor_list_it_twice() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn repositories_that_never_answer_leave_the_others_standing() {
     let repo = Repo::published();
     let desk = repo.sibling("code");
@@ -66,6 +70,7 @@ fn repositories_that_never_answer_leave_the_others_standing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_frozen_owners_repositories_are_listed_and_not_opened() {
     let repo = Repo::published();
     let desk = repo.sibling("code");

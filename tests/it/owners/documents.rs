@@ -39,6 +39,7 @@ fn context(folder: &Repo, flags: &str) -> Run {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn only_selected_primary_documents_are_opened() {
     let folder = documented("");
     let run = context(&folder, "--owner web --trust-commands");
@@ -67,6 +68,7 @@ fn only_selected_primary_documents_are_opened() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_primary_document_must_be_there() {
     let folder =
         documented("[documents.extra]\nowner = 'lab'\npath = 'rules.md'\nrole = 'conditional'");
@@ -86,6 +88,7 @@ fn a_primary_document_must_be_there() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_frozen_owners_documents_are_read_when_named() {
     let folder = documented("[owners.ops]\nfrozen = true");
     assert_eq!(
@@ -96,6 +99,7 @@ fn a_frozen_owners_documents_are_read_when_named() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_wrong_selection_or_policy_is_refused() {
     let folder = documented("");
     context(&folder, "--document rule")

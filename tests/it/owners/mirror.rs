@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{copy, fifo, gate_without_access, link};
+use super::{copy, fifo};
 use crate::support::{MIB, Repo, Run, filler};
 
 fn backed_up(keys: &str) -> Repo {
@@ -91,8 +91,11 @@ fn the_last_byte_of_a_large_file_and_every_file_of_a_large_folder_count() {
     assert_eq!(counts(&folder.gate(""), 0), json!([0, 301, 0]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_changed_kind_and_an_empty_folder_are_drift() {
+    use super::link;
+
     let folder = backed_up("copies = 'first'");
     fs::remove_file(folder.path("first/a.txt")).unwrap();
     link(&folder, "first/a.txt", "../live/a.txt");
@@ -102,8 +105,11 @@ fn a_changed_kind_and_an_empty_folder_are_drift() {
     assert_eq!(counts(&folder.gate(""), 0), json!([1, 1, 2]));
 }
 
+#[cfg(unix)]
 #[test]
 fn a_copy_that_is_the_source_itself_is_no_backup() {
+    use super::link;
+
     let folder = backed_up("copies = 'alias'");
     link(&folder, "alias", "live");
     folder.gate("").exits(1).has_only(&["mirror_drift"]);
@@ -126,8 +132,11 @@ fn an_offline_or_empty_source_is_unknown() {
     assert_unknown(&backed_up("copies = 'unplugged'").gate(""), &["unplugged"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn what_cannot_be_read_is_not_taken_for_deleted() {
+    use super::gate_without_access;
+
     let folder = backed_up("copies = 'first'");
     for path in ["live/deep", "live/a.txt", "first/deep"] {
         let Some(run) = gate_without_access(&folder, path) else {
@@ -138,8 +147,11 @@ fn what_cannot_be_read_is_not_taken_for_deleted() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn special_files_and_link_loops_are_named() {
+    use super::link;
+
     let folder = backed_up("copies = 'first'");
     fifo(&folder, "live/pipe");
     folder.write("first/pipe", "");
@@ -149,8 +161,11 @@ fn special_files_and_link_loops_are_named() {
     assert_unknown(&folder.gate(""), &["first/loop", "live/loop", "live/pipe"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn links_are_not_followed_and_excluded_paths_are_not_touched() {
+    use super::link;
+
     let folder = backed_up("copies = 'first'\nexclude = ['cache/', '*.log']");
     fifo(&folder, "outside/pipe");
     fifo(&folder, "live/cache/pipe");
@@ -163,6 +178,7 @@ fn links_are_not_followed_and_excluded_paths_are_not_touched() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn an_unselected_owners_folders_are_not_touched() {
     let other = "[checks.other]\nkind = 'mirror'\nowner = 'nas'\nsource = 'trap'\ncopies = 'first'";
     let folder = backed_up(&format!("copies = 'first'\n{other}"));
@@ -197,8 +213,11 @@ fn no_advice_deletes_from_the_only_backup_that_has_a_file() {
         .never_says("deletions included");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_link_to_any_earlier_place_is_drift_and_an_empty_mount_point_is_offline() {
+    use super::link;
+
     for twin in ["live", "first"] {
         let folder = backed_up("copies = ['first', 'second', 'alias']");
         copy(&folder, "first", "second");

@@ -7,9 +7,8 @@ mod resume;
 mod supply;
 
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 
-use crate::support::{CLOSEOUT, Repo, Run, skip};
+use crate::support::Repo;
 
 /// Whoever opens it waits for ever, and whoever lists it reports a special file.
 fn fifo(repo: &Repo, path: &str) {
@@ -17,6 +16,7 @@ fn fifo(repo: &Repo, path: &str) {
     repo.command("mkfifo").args([path]).run().exits(0);
 }
 
+#[cfg(unix)]
 fn link(repo: &Repo, path: &str, target: &str) {
     fs::create_dir_all(repo.path(path).parent().unwrap()).unwrap();
     std::os::unix::fs::symlink(target, repo.path(path)).unwrap();
@@ -28,7 +28,12 @@ fn copy(repo: &Repo, from: &str, to: &str) {
 }
 
 /// Runs the gate while `path` may not be read. Root gives up its right to read everything.
-fn gate_without_access(repo: &Repo, path: &str) -> Option<Run> {
+#[cfg(unix)]
+fn gate_without_access(repo: &Repo, path: &str) -> Option<crate::support::Run> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
+    use crate::support::{CLOSEOUT, skip};
+
     let before = repo.path(path).metadata().unwrap();
     let mut command = repo.command(CLOSEOUT);
     if before.uid() == 0 {

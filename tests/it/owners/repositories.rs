@@ -18,6 +18,7 @@ fn desk(repo: &Repo, policy: &str) -> Repo {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn the_control_planes_template_asks_one_owner_at_a_time() {
     let index = Repo::local();
     index.commit_file(
@@ -72,6 +73,7 @@ fn each_repository_has_its_own_limits_and_its_commands_never_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn an_unreadable_repository_leaves_the_others_rows_standing() {
     let repo = Repo::local();
     repo.write("inner/file", "");
@@ -96,6 +98,7 @@ fn an_unreadable_repository_leaves_the_others_rows_standing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_frozen_owner_is_listed_and_read_only_when_named() {
     let repo = Repo::local();
     let policy = judging(&[("fine", "budget", "../work"), ("old", "budget", "../old")]);
@@ -127,6 +130,7 @@ fn the_callers_repository_does_not_leak_into_another() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_repository_that_never_answers_is_given_up_on() {
     let repo = Repo::local();
     repo.commit_file("deep/file", "");
@@ -142,6 +146,7 @@ fn a_repository_that_never_answers_is_given_up_on() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn a_pattern_gives_each_repository_a_row_and_passes_over_the_frozen() {
     let repo = Repo::published();
     repo.clone_origin("code/a", "");

@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader, Write};
 
 use serde_json::json;
 
-use super::{fifo, link};
 use crate::support::{Repo, Run};
 
 const POLICY: &str = "
@@ -198,8 +197,11 @@ fn secrets_are_reported_and_never_echoed() {
         .never_says("a1B2");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_bad_file_blocks_health_and_says_where() {
+    use super::{fifo, link};
+
     let repo = Repo::topic();
     let run = resume(&repo, "gaol = 'Ship'\n[[done]]\nevidence = 1", "");
     run.exits(3)

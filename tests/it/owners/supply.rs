@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::{copy, fifo, gate_without_access, link};
+use super::{copy, fifo};
 use crate::support::{Repo, Run};
 
 const SUPPLY: &str = "
@@ -46,8 +46,11 @@ fn assert_pdf(run: &Run, health: &str, is_current: bool) {
     run.exits(i32::from(health != "pass"));
 }
 
+#[cfg(unix)]
 #[test]
 fn copies_and_links_are_sound_and_nothing_is_written() {
+    use super::link;
+
     let repo = committed("");
     repo.write("skills/linked/SKILL.md", "a");
     link(&repo, "../home/skills/linked", "../../work/skills/linked");
@@ -114,8 +117,11 @@ fn an_item_that_is_one_file_has_versions_too() {
     repo.gate("").has_paths("supply_drift", &["~/skills/.rc"]);
 }
 
+#[cfg(unix)]
 #[test]
 fn missing_installs_and_broken_links_are_drift() {
+    use super::link;
+
     let repo = committed("");
     for name in ["absent", "dangling", "loop"] {
         repo.write(format!("skills/{name}/SKILL.md"), "a");
@@ -201,6 +207,7 @@ fn an_older_copy_of_a_file_in_lfs_is_sound() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn one_item_is_looked_at_alone() {
     let repo = committed("exclude = '/README.md'");
     repo.write("skills/README.md", "");
@@ -217,8 +224,11 @@ fn one_item_is_looked_at_alone() {
         .says("did you mean `pdf`?");
 }
 
+#[cfg(unix)]
 #[test]
 fn an_unreadable_install_or_an_absent_source_is_unknown() {
+    use super::gate_without_access;
+
     let repo = committed("");
     if let Some(run) = gate_without_access(&repo, &format!("{INSTALLED}/bin")) {
         assert_pdf(
@@ -299,8 +309,11 @@ fn attesting_one_skill_makes_no_other_ready() {
     }
 }
 
+#[cfg(unix)]
 #[test]
 fn stale_items_and_those_whose_source_is_gone_are_named() {
+    use super::link;
+
     let repo = with_two_skills("");
     repo.commit_file("skills/pdf/SKILL.md", "two\n");
     repo.git("rm -r skills/sql");

@@ -32,6 +32,7 @@ fn agrees_with_git_after(repo: &Repo, script: &str) {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs links and file modes")]
 fn files_of_every_kind_and_state() {
     let repo = project("true", "");
     for script in [

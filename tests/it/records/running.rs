@@ -27,6 +27,7 @@ fn nothing_but_the_record_is_written() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_command_that_is_killed_or_cannot_start_leaves_no_pass() {
     let repo = project("kill -TERM $$", "");
     repo.closeout("record unit").exits(143);
@@ -39,6 +40,7 @@ fn a_command_that_is_killed_or_cannot_start_leaves_no_pass() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn killing_record_midway_loses_nothing_and_adds_nothing() {
     let repo = project("[ -z \"$KILL\" ] || kill -KILL $PPID", "");
     let killed = || {

@@ -28,6 +28,7 @@ fn a_damaged_record_blocks_until_the_next_run() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs ulimit")]
 fn a_failure_that_cannot_be_written_still_outranks_a_pass() {
     // As on a full disk, a file can be made but holds too little.
     let repo = project(&format!("{OBEDIENT} # {}", "padding ".repeat(100)), "");

@@ -83,6 +83,7 @@ fn a_folder_that_nothing_runs_is_not_used() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn under_gitlab_it_goes_among_the_custom_hooks() {
     let repo = Repo::local();
     repo.git("clone --bare --template= . ../@hashed/ab/cd/abcd.git");
@@ -117,6 +118,7 @@ fn it_follows_the_repositorys_hooks_path_and_leaves_a_shared_one_alone() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_program_that_is_gone_or_dies_refuses_the_push() {
     let repo = served("");
     let (server, gate) = (repo.origin(), repo.path("../gate"));

@@ -40,6 +40,7 @@ fn sha256_and_reftable_are_read() {
 
 /// git then quotes the folder in its list of alternates.
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn a_fork_in_a_folder_with_odd_signs_is_read() {
     let repo = Repo::topic_with_policy(SMALL_FILES);
     let fork = repo.sibling("a:\"b\\ é.git");
@@ -61,6 +62,7 @@ fn a_fork_in_a_folder_with_odd_signs_is_read() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a name that Windows refuses")]
 fn objects_are_found_in_quoted_alternates_of_the_environment() {
     let repo = served(SMALL_FILES);
     let tip = repo.commit_file("large.bin", large());

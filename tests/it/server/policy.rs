@@ -131,6 +131,7 @@ fn a_server_with_no_default_branch_says_that_no_policy_has_judged() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a FIFO")]
 fn checks_that_reach_beyond_the_repository_are_listed_and_not_run() {
     let repo = served("");
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();

@@ -64,6 +64,7 @@ fn a_line_of_signers_means_what_it_means_to_openssh() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a script as a program")]
 fn an_agent_signs_for_a_literal_key_or_a_default_one() {
     let repo = signed_project();
     let literal = format!("key::{}", repo.read("../trusted.pub").trim());
