@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use super::files::FileFixes;
 use super::join::Join;
-use crate::checks::{ShellLocation, Step, Workplace};
+use crate::checks::{CheckoutLocation, ShellLocation, Step};
 use crate::git::worktree::status::Operation;
 use crate::git::{self, BString, ByteSlice, ObjectId, Repo};
 use crate::model::request::Request;
@@ -119,7 +119,7 @@ impl Outcome {
         join: Option<&Join>,
     ) -> git::Result<Self> {
         let repo = &target.repo;
-        let new_branch = || Workplace::free_branch_name(repo, tip);
+        let new_branch = || CheckoutLocation::free_branch_name(repo, tip);
         let tag = (target.local_ref.as_deref()).and_then(|name| name.strip_prefix("refs/tags/"));
         let is_shared = match join {
             Some(join) => is_on_a_remote(target, tip, join)?,
@@ -171,20 +171,20 @@ impl Outcome {
         files: &FileFixes<'_>,
     ) -> git::Result<Option<Checkout>> {
         let workplace = match self {
-            Self::Branch(Some(branch)) => Workplace::of_branch(repo, branch),
-            Self::Branch(None) => Workplace::Here,
+            Self::Branch(Some(branch)) => CheckoutLocation::of_branch(repo, branch),
+            Self::Branch(None) => CheckoutLocation::Here,
             _ => return Ok(None),
         };
         let (other, folder) = match workplace {
-            Workplace::Here if repo.worktree().is_some() => (None, None),
-            Workplace::Worktree(folder) => (Some(Repo::open(&folder)?), Some(folder)),
+            CheckoutLocation::Here if repo.worktree().is_some() => (None, None),
+            CheckoutLocation::Worktree(folder) => (Some(Repo::open(&folder)?), Some(folder)),
             _ => return Ok(None),
         };
         let repo = other.as_ref().unwrap_or(repo);
-        let status = repo.working_tree().plain_changes(tip)?;
+        let status = repo.working_tree().changes_without_reading(tip)?;
         let from_disk = files.read_from_disk();
         let is_usable = status.staged.is_empty()
-            && !status.resists_stash
+            && !status.cannot_be_stashed
             && !(from_disk.iter()).any(|path| status.modified.contains(path.as_bstr()))
             && repo.working_tree().are_as_staged(&from_disk)?;
         Ok(Some(Checkout {

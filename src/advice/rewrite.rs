@@ -6,7 +6,7 @@ use super::BlockedRef;
 use super::files::{FileFixes, commands_for};
 use super::join::Join;
 use super::place::{Checkout, Outcome, Site};
-use crate::checks::{ShellLocation, Workplace, pathspecs};
+use crate::checks::{CheckoutLocation, ShellLocation, pathspecs};
 use crate::git::{self, ByteSlice, IdSet, ObjectId, Repo};
 use crate::model::receipt::PlanStep;
 use crate::model::request::Request;
@@ -63,7 +63,7 @@ pub fn fix_ref<'a>(
     }
     let is_usable = checkout.as_ref().is_some_and(|checkout| checkout.is_usable);
     if matches!(outcome, Outcome::Branch(None)) && (twin.is_some() || !is_usable) {
-        outcome = Outcome::NewBranch(Workplace::free_branch_name(repo, tip));
+        outcome = Outcome::NewBranch(CheckoutLocation::free_branch_name(repo, tip));
     }
     let fixed = FixedRef {
         target,
@@ -331,7 +331,7 @@ impl FixedRef<'_> {
 fn signing_flag(repo: &Repo, commits: &[ObjectId]) -> git::Result<&'static str> {
     let mut newest_committer = None;
     for id in commits.iter().rev() {
-        let credits = repo.store().credits_of(*id)?;
+        let credits = repo.store().authorship_of(*id)?;
         let own = newest_committer.get_or_insert_with(|| credits.committer.clone());
         if credits.is_signed && credits.committer == *own {
             return Ok(" -S");
@@ -344,7 +344,7 @@ fn signing_flag(repo: &Repo, commits: &[ObjectId]) -> git::Result<&'static str> 
 fn authorship_flags(repo: &Repo, join: &Join, amends_oldest: bool) -> git::Result<String> {
     let (mut flags, mut seen) = (String::new(), BTreeSet::new());
     for id in &join.commits {
-        let author = repo.store().credits_of(*id)?.author;
+        let author = repo.store().authorship_of(*id)?.author;
         if !seen.insert(author.clone()) {
             continue;
         } else if seen.len() > 1 {

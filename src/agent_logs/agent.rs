@@ -59,7 +59,7 @@ pub struct Advice {
 impl Call<'_> {
     /// What to tell the agent, if the tool that it just used is failing and keeps doing so.
     pub fn advice(&self, limits: FailureLimits) -> Result<Option<Advice>, Unread> {
-        if matches!(self.ending(None), Ending::Excused | Ending::Success) {
+        if matches!(self.ending(None), Ending::Inconclusive | Ending::Success) {
             return Ok(None);
         }
         let label = self.log.display().to_string();

@@ -15,7 +15,7 @@ const NOT_RUN: u8 = 127;
 fn main() -> ExitCode {
     let problem = match closeout_path() {
         Ok(closeout) => {
-            let Err(error) = hand_over(Command::new(&closeout).args(arguments()));
+            let Err(error) = deliver_to_job(Command::new(&closeout).args(arguments()));
             format!("{} cannot be run: {error}", closeout.display())
         }
         Err(error) => format!("closeout-pre-push cannot find its own folder: {error}"),
@@ -50,13 +50,13 @@ fn arguments() -> Vec<OsString> {
 
 /// Replaces this process with `command`, and returns only if that fails.
 #[cfg(unix)]
-fn hand_over(command: &mut Command) -> io::Result<Infallible> {
+fn deliver_to_job(command: &mut Command) -> io::Result<Infallible> {
     Err(std::os::unix::process::CommandExt::exec(command))
 }
 
 /// Windows cannot replace a process, so this one waits for `command` and exits with its status.
 #[cfg(not(unix))]
-fn hand_over(command: &mut Command) -> io::Result<Infallible> {
+fn deliver_to_job(command: &mut Command) -> io::Result<Infallible> {
     let status = command.status()?;
     std::process::exit(status.code().unwrap_or(NOT_RUN.into()))
 }

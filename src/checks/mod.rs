@@ -19,7 +19,7 @@ pub use context::{Context, Revision, Stop};
 pub use offenders::{Action, Offender, pathspecs};
 pub use registry::{Check, CheckKind, GitKind, Kind, Policy};
 pub use step::{ShellLocation, Step};
-pub use workplace::Workplace;
+pub use workplace::CheckoutLocation;
 
 use std::cell::{OnceCell, RefCell};
 
@@ -47,7 +47,7 @@ pub struct Known {
     folders: Folders,
     attributes: Attributes,
     descriptions: RefCell<IdMap<ObjectId, String>>,
-    workplace: OnceCell<Workplace>,
+    workplace: OnceCell<CheckoutLocation>,
     has_staged_changes: OnceCell<bool>,
 }
 
@@ -84,8 +84,10 @@ impl GitContext<'_> {
         Ok(description)
     }
 
-    fn workplace(&self) -> &Workplace {
-        self.known.workplace.get_or_init(|| Workplace::of(self))
+    fn workplace(&self) -> &CheckoutLocation {
+        self.known
+            .workplace
+            .get_or_init(|| CheckoutLocation::of(self))
     }
 
     /// Builds a step whose git commands act on the target's branch, even if another one is checked

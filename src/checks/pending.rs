@@ -22,7 +22,7 @@ impl GitContext<'_> {
     /// Whether the change is part of work that has not been committed yet.
     pub(super) fn is_pending(&self, change: &Change) -> bool {
         let target = self.target;
-        let commit = || target.commit_that_brought(change).unwrap_or_default();
+        let commit = || target.commit_that_introduced(change).unwrap_or_default();
         matches!(target.form, Form::Staged | Form::Uncommitted) && commit() == target.commit()
     }
 

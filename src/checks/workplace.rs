@@ -8,7 +8,7 @@ use crate::git::{self, ObjectId, Repo};
 use crate::support::text::shell_word;
 
 /// Where the target is checked out, or what has to be checked out to work on it.
-pub enum Workplace {
+pub enum CheckoutLocation {
     Here,
     /// Another worktree has the branch checked out.
     Worktree(PathBuf),
@@ -19,7 +19,7 @@ pub enum Workplace {
     NewBranch(String, ObjectId),
 }
 
-impl Workplace {
+impl CheckoutLocation {
     pub fn of(context: &GitContext<'_>) -> Self {
         let (target, repo) = (context.target, &context.target.repo);
         let is_checked_out = |commit| {

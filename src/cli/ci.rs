@@ -108,7 +108,7 @@ impl Posting {
             reach::say_idle(["no-check-runs"], "on this CI service");
         }
         let unposted = publication.post(&*runner.forge());
-        let handover = runner.hand_over(publication, unposted, format);
+        let handover = runner.deliver_to_job(publication, unposted, format);
         if !handover.unwritten.is_empty() {
             output::note_loss(format!(
                 "{} Check the runner's free space and what this step has already written.",

@@ -67,7 +67,7 @@ pub fn upload(
     if !git::lfs::pre_push(remote_and_url, input).map_err(lfs::Error::NotRun)? {
         return Err(lfs::Error::Failed.into());
     }
-    if signs.is_set_up() && lfs::is_kept_out(&hooks) {
+    if signs.is_set_up() && lfs::is_blocked_by_shim(&hooks) {
         return Ok(Upload::Done(add_hooks(&repo, &hooks, &OTHER_HOOKS)));
     }
     Ok(Upload::Done(None))
@@ -85,7 +85,10 @@ fn is_wanted() -> bool {
 }
 
 pub fn after_install(repo: &Repo, hooks: &Path) -> Option<HookNews> {
-    if lfs::is_kept_out(hooks) && git::lfs::is_installed() && repo.lfs().lfs_signs([]).is_set_up() {
+    if lfs::is_blocked_by_shim(hooks)
+        && git::lfs::is_installed()
+        && repo.lfs().lfs_signs([]).is_set_up()
+    {
         add_hooks(repo, hooks, &OTHER_HOOKS)
     } else {
         None

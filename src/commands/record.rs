@@ -10,7 +10,7 @@ use crate::git::Repo;
 use crate::model::request::Request;
 use crate::origins::by_hand::{self, Subject};
 use crate::policy::Kinds;
-use crate::records::{self, Declared, Record, Session, Witness};
+use crate::records::{self, AttestedBy, Declared, Record, Session};
 use crate::support::text;
 
 const MAX_STATEMENT_CHARS: usize = 2000;
@@ -215,7 +215,7 @@ fn attestation<'a>(
     check: &Declared<'_>,
     statement: Option<&'a str>,
     repo: &Repo,
-) -> Result<Option<(Witness, &'a str)>, Error> {
+) -> Result<Option<(AttestedBy, &'a str)>, Error> {
     let id = check.id;
     let refusal = match (check.run, statement.map(str::trim)) {
         (Some(_), None) => return Ok(None),
@@ -230,7 +230,7 @@ fn attestation<'a>(
                 "--attest takes at most {MAX_STATEMENT_CHARS} characters; shorten it, and link to the rest"
             )
         }
-        (None, Some(statement)) => match agent().or_else(|| author(repo).map(Witness::Person)) {
+        (None, Some(statement)) => match agent().or_else(|| author(repo).map(AttestedBy::Person)) {
             Some(who) => return Ok(Some((who, statement))),
             None => {
                 "an attestation says who made it; set your name first: git config user.name NAME"
@@ -241,13 +241,13 @@ fn attestation<'a>(
     Err(Error::wrong_call(refusal))
 }
 
-fn agent() -> Option<Witness> {
+fn agent() -> Option<AttestedBy> {
     let is_set =
         |name| std::env::var_os(name).is_some_and(|value| !value.is_empty() && value != "0");
     let (_, name) = AGENT_VARIABLES
         .into_iter()
         .find(|(variable, _)| is_set(*variable))?;
-    Some(Witness::Agent(name.to_owned()))
+    Some(AttestedBy::Agent(name.to_owned()))
 }
 
 /// The author that a commit would get, or the person who started a GitHub workflow.

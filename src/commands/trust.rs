@@ -38,17 +38,17 @@ pub fn review(run: &Run, approve: bool) -> Result<Vec<CheckCommand>, Error> {
         let Some(arguments) = check.kind.needs().command else {
             continue;
         };
-        let approval = if trust::is_approved(&repo, &arguments) {
+        let approval = if trust::is_approved(&repo, arguments) {
             Approval::Earlier
         } else if approve {
-            trust::approve(&repo, &arguments)?;
+            trust::approve(&repo, arguments)?;
             Approval::New
         } else {
             Approval::Missing
         };
         commands.push(CheckCommand {
             check: check.id.clone(),
-            line: redact(&command_line(&arguments)),
+            line: redact(&command_line(arguments)),
             approval,
         });
     }

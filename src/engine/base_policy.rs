@@ -11,7 +11,7 @@ use crate::model::codes::Code;
 use crate::model::receipt::{CheckReport, PolicyChange, Verdicts};
 use crate::model::vocabulary::{Freshness, Stage, Verdict};
 use crate::policy::FILE_NAME;
-use crate::policy::file::Flaw;
+use crate::policy::file::PolicyFileError;
 use crate::revision::{Candidate, Target};
 use crate::secrets;
 use crate::support::text;
@@ -102,7 +102,7 @@ fn policy_diff(target: &Target, committed: &Committed) -> git::Result<Option<Str
             .transpose()?
             .flatten()
             .map_or(String::new(), |file| match &file.policy {
-                Err(Flaw::Unreadable(cause)) => format!("({cause})\n"),
+                Err(PolicyFileError::Unreadable(cause)) => format!("({cause})\n"),
                 _ => file.text.clone(),
             }))
     };

@@ -6,7 +6,7 @@ use std::time::Instant;
 use serde_json::Value;
 
 use super::base_policy::ProposedPolicy;
-use super::effects::{Graded, OtherRepository, by_the_table};
+use super::effects::{Graded, OtherRepository, with_default_effects};
 use super::{Plan, Run};
 use crate::advice::{self, BlockedRef};
 use crate::checks::{Check, Draft, ShellLocation};
@@ -109,7 +109,7 @@ impl<'a> ReceiptBuilder<'a> {
     }
 
     pub fn describe_target(&mut self, target: &Target) {
-        match target.sent_unjudged() {
+        match target.sent_unchecked() {
             Ok(commits) => self.unjudged.extend(commits),
             Err(git::Error::Shallow(_)) => {}
             Err(error) => self.add_faults(&[Draft::of_git_error(&error)]),
@@ -119,7 +119,7 @@ impl<'a> ReceiptBuilder<'a> {
         };
         report.base = target.base_commit().map(|id| id.to_string());
         if target.stage != Stage::Release && target.form != Form::Staged {
-            report.commits = target.commits_judged();
+            report.commits = target.checked_commit_count();
         }
         let bound_for = match (target.stage, self.request.inspects_clone()) {
             (Stage::Merge, _) => target
@@ -160,7 +160,8 @@ impl<'a> ReceiptBuilder<'a> {
                 Subject::Policy => ("policy", "repo"),
                 _ => ("admission", "git"),
             };
-            let finding = by_the_table(fault, self.request, false, check, owner, &self.reader);
+            let finding =
+                with_default_effects(fault, self.request, false, check, owner, &self.reader);
             let convergence = match fault.code {
                 Code::PolicySuspect => Verdict::NotApplicable,
                 _ => finding.convergence.into(),
@@ -180,7 +181,7 @@ impl<'a> ReceiptBuilder<'a> {
 
     /// Removes duplicates when two policies report the same problem in the current target. The more
     /// severe finding is kept.
-    pub fn fold_repeats(&mut self) {
+    pub fn remove_duplicate_findings(&mut self) {
         let cause = |one: &Finding| {
             let place = (one.path.clone(), one.line, one.commit.clone());
             let words = one.path.is_none().then(|| one.message.clone());

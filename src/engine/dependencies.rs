@@ -9,7 +9,7 @@ use crate::model::vocabulary::Outcome;
 
 /// Returns the answer for a check that must not run, because the policy skips it or a check that it
 /// `needs` did not pass. Returns `None` if the check can run.
-pub fn not_to_be_run(context: &Context<'_>) -> Option<Answer> {
+pub fn answer_if_skipped(context: &Context<'_>) -> Option<Answer> {
     let check = context.check;
     let unmet = check
         .needs

@@ -170,7 +170,7 @@ impl Grader<'_> {
 
     fn finding(&self, draft: &Draft, exceptions: &Exceptions<'_>) -> Finding {
         let owner = draft.owner.as_ref().unwrap_or(&self.check.owner);
-        let mut finding = by_the_table(
+        let mut finding = with_default_effects(
             draft,
             self.request,
             self.is_required(),
@@ -232,7 +232,7 @@ impl Grader<'_> {
 }
 
 /// Builds a finding with the default effects of its code, before any policy changes them.
-pub fn by_the_table(
+pub fn with_default_effects(
     draft: &Draft,
     request: &Request,
     is_required: bool,

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::dependencies::{not_to_be_run, overrule};
+use super::dependencies::{answer_if_skipped, overrule};
 use super::effects::{Graded, Grader};
 use super::policies::{Choice, Policies};
 use super::{Plan, Run, Selection, other_repository, schedule};
@@ -220,7 +220,7 @@ impl<'a> Job<'a> {
                     check,
                     reader,
                 };
-                match not_to_be_run(&context).or_else(|| check.kind.run(&context)) {
+                match answer_if_skipped(&context).or_else(|| check.kind.run(&context)) {
                     Some(answer) => grader.grade(answer, started.elapsed()),
                     None => other_repository::run(&context, &grader),
                 }
@@ -265,7 +265,7 @@ impl<'a> Job<'a> {
                 .filter(|view| !view.is_url)
                 .map(|view| view.name.clone()),
             receiving_namespace: match &self.run.destination {
-                Destination::Receiving(reception) => Some(reception.namespace.clone()),
+                Destination::Receiving(incoming) => Some(incoming.namespace.clone()),
                 _ => None,
             },
         })

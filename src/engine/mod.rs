@@ -34,7 +34,7 @@ use crate::model::vocabulary::Verdict;
 use builder::ReceiptBuilder;
 use job::Job;
 use policies::{Choice, Policies, with_policies};
-use weakening::Judged;
+use weakening::CheckedTarget;
 
 /// Checks every target of a run. Only an invalid scope is returned as an error. Every other problem
 /// becomes a finding in the receipt.
@@ -105,7 +105,7 @@ fn add_target<'j>(
 ) -> Option<BlockedRef<'j>> {
     let offenders = Vec::from_iter(jobs.iter().flat_map(|job| add_job(job, pass, builder)));
     if jobs.len() > 1 {
-        builder.fold_repeats();
+        builder.remove_duplicate_findings();
     }
     let target = jobs.iter().find_map(Job::target)?;
     (!offenders.is_empty()).then_some(BlockedRef { target, offenders })
@@ -136,7 +136,7 @@ fn add_job(job: &Job<'_>, pass: &Pass<'_>, builder: &mut ReceiptBuilder<'_>) -> 
     }
     builder.add_faults(&job.choice.remarks);
     if let (Ok(candidate), Some(target)) = (job.candidate, job.target()) {
-        let checked = Judged {
+        let checked = CheckedTarget {
             run,
             policies: job.policies,
             candidate,

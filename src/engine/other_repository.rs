@@ -43,7 +43,7 @@ pub fn run(context: &Context<'_>, grader: &Grader<'_>) -> Graded {
     let started = Instant::now();
     let written = context.check.kind.needs().other_repository.unwrap_or(".");
     let all = match folders(context, written) {
-        Ok(folders) => judge_all(context, folders),
+        Ok(folders) => check_all(context, folders),
         Err(fault) => vec![WorktreeAnswer {
             shown: written.to_owned(),
             folder: None,
@@ -180,7 +180,7 @@ enum Records {
     Leave,
 }
 
-fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAnswer> {
+fn check_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAnswer> {
     let check = context.check;
     let looks_up = |other: &Check| {
         matches!(other.kind, Kind::Admission(_))
@@ -222,14 +222,14 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
     // and an abandoned run could make a fetch that the receipt would fail to mention.
     let (mut offline, patience) = (repo_check.clone(), check.timeout.0);
     offline.request.freshness = Freshness::Cached;
-    let judge = move |named: NamedFolder| offline.judge(&named);
-    let mut answers = deadline::map(folders.clone(), parallel::cores(), patience, judge);
+    let check_folder = move |named: NamedFolder| offline.check_folder(&named);
+    let mut answers = deadline::map(folders.clone(), parallel::cores(), patience, check_folder);
     if repo_check.request.freshness != Freshness::Cached {
         let workers = vec![(); folders.len().min(REMOTES_AT_ONCE)];
         answers = parallel::map(
             workers,
             folders.iter().zip(answers),
-            |(), (named, answer)| answer.map(|_| repo_check.judge(named)),
+            |(), (named, answer)| answer.map(|_| repo_check.check_folder(named)),
         );
     }
     let silent = |named: NamedFolder| {
@@ -264,13 +264,13 @@ fn judge_all(context: &Context<'_>, folders: Vec<NamedFolder>) -> Vec<WorktreeAn
 }
 
 impl RepoCheck {
-    fn judge(&self, named: &NamedFolder) -> Vec<WorktreeAnswer> {
-        let judged = |other_worktree, repo: Result<Repo, Box<Draft>>| WorktreeAnswer {
+    fn check_folder(&self, named: &NamedFolder) -> Vec<WorktreeAnswer> {
+        let answer_for = |other_worktree, repo: Result<Repo, Box<Draft>>| WorktreeAnswer {
             shown: named.shown.clone(),
             folder: Some(named.folder.clone()),
             other_worktree,
             receipt: match repo {
-                Ok(repo) => self.judge_worktree(repo),
+                Ok(repo) => self.check_worktree(repo),
                 Err(fault) => Receipt::of_faults(&self.request, &[*fault]),
             },
         };
@@ -279,15 +279,17 @@ impl RepoCheck {
             Ok(repo) if self.request.all_worktrees => repo.worktrees(),
             _ => Ok(Vec::new()),
         };
-        let mut all = vec![judged(None, repo)];
+        let mut all = vec![answer_for(None, repo)];
         match worktrees {
             Ok(folders) => {
                 let others = folders
                     .into_iter()
                     .filter(|f| real_or_same(f) != real_or_same(&named.folder));
-                all.extend(others.map(|folder| judged(Some(folder.clone()), self.open(&folder))));
+                all.extend(
+                    others.map(|folder| answer_for(Some(folder.clone()), self.open(&folder))),
+                );
             }
-            Err(error) => all.push(judged(None, Err(error.into()))),
+            Err(error) => all.push(answer_for(None, Err(error.into()))),
         }
         all
     }
@@ -310,7 +312,7 @@ impl RepoCheck {
         Err(fault.into())
     }
 
-    fn judge_worktree(&self, repo: Repo) -> Receipt {
+    fn check_worktree(&self, repo: Repo) -> Receipt {
         let is_own =
             (self.own_folder.as_ref()).is_some_and(|own| *own == real_or_same(repo.root()));
         let candidate = Candidate::of_worktree(Rc::new(repo));

@@ -15,7 +15,7 @@ use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Freshness;
 use crate::policy::FILE_NAME;
-use crate::policy::file::{Flaw, PolicyFile, Safeguards};
+use crate::policy::file::{PolicyFile, PolicyFileError, Safeguards};
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::revision::{Candidate, Destination, RemoteResolver};
 use crate::support::files;
@@ -116,11 +116,11 @@ impl<'a> Policies<'a> {
         &self,
         candidate: &git::Result<Candidate>,
     ) -> Result<Vec<Choice>, Vec<Draft>> {
-        let (Destination::Receiving(reception), Ok(candidate)) = (&self.run.destination, candidate)
+        let (Destination::Receiving(incoming), Ok(candidate)) = (&self.run.destination, candidate)
         else {
             return Ok(vec![self.choose(candidate)?]);
         };
-        let server = (self.server).get_or_init(|| self.of_server(&candidate.repo, reception));
+        let server = (self.server).get_or_init(|| self.of_server(&candidate.repo, incoming));
         server
             .as_ref()
             .map(ServerPolicies::choices)
@@ -257,14 +257,14 @@ pub fn on_disk(name: &str, file: &Path) -> Loaded {
 fn loaded(name: &str, file: &PolicyFile<Kind>) -> Loaded {
     match &file.policy {
         Ok(policy) => Ok(policy.clone()),
-        Err(Flaw::Unreadable(cause)) => {
+        Err(PolicyFileError::Unreadable(cause)) => {
             let message = format!("{name} cannot be read: {cause}");
             let next = "make it a readable TOML file; `closeout init` writes one";
             Err(vec![
                 Draft::new(Code::PolicyInvalid, message, next).path(name),
             ])
         }
-        Err(Flaw::Invalid(problems)) => {
+        Err(PolicyFileError::Invalid(problems)) => {
             let draft = |problem| Draft::of_problem(Code::PolicyInvalid, name, problem);
             Err(problems.iter().map(draft).collect())
         }

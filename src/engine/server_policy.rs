@@ -9,7 +9,7 @@ use crate::checks::{Draft, Policy, Step};
 use crate::git::{self, ObjectId, Repo};
 use crate::model::codes::Code;
 use crate::policy::FILE_NAME;
-use crate::revision::Reception;
+use crate::revision::IncomingPush;
 
 /// The name of the floor in reports. The pusher does not need to know its path on the server.
 const FLOOR_NAME: &str = "the server's policy";
@@ -40,22 +40,24 @@ impl Policies<'_> {
     pub fn of_server(
         &self,
         repo: &Repo,
-        reception: &Reception,
+        incoming: &IncomingPush,
     ) -> Result<ServerPolicies, Vec<Draft>> {
         let floor = self.floor().transpose()?;
-        let pushed = reception.update_of_default().and_then(|update| update.new);
+        let pushed = incoming.update_of_default().and_then(|update| update.new);
         let pushed = pushed.filter(|id| repo.history().commit(*id).is_ok());
         if let Some(Err(problems)) = pushed.and_then(|commit| self.in_commit(repo, commit)) {
             return Err(problems);
         }
         let (mut own, mut fallback) = (None, None);
-        if let Some((branch, tip)) = reception.default_branch() {
+        if let Some((branch, tip)) = incoming.default_branch() {
             own = match self.in_commit(repo, tip).transpose() {
                 Ok(policy) => policy,
                 Err(problems) if problems.iter().any(|one| one.code != Code::PolicyInvalid) => {
                     return Err(problems);
                 }
-                Err(problems) if pushed.is_none() => return Err(to_be_mended(branch, problems)),
+                Err(problems) if pushed.is_none() => {
+                    return Err(with_advice_to_fix(branch, problems));
+                }
                 Err(_) => {
                     let message = format!(
                         "the policy on {branch} is invalid, so the last valid one has judged this push"
@@ -107,7 +109,7 @@ impl Policies<'_> {
     }
 }
 
-fn to_be_mended(branch: &str, problems: Vec<Draft>) -> Vec<Draft> {
+fn with_advice_to_fix(branch: &str, problems: Vec<Draft>) -> Vec<Draft> {
     let mend = |problem: Draft| Draft {
         next: Step::say(format!("first push a commit to {branch} that mends it: "))
             .append(problem.next),

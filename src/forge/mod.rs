@@ -13,10 +13,10 @@ mod site;
 use std::time::Duration;
 
 pub use error::{Error, Result, Service};
-pub use publication::{Publication, Unposted, Venue, VerdictPost};
+pub use publication::{PostTarget, Publication, Unposted, VerdictPost};
 pub use site::Settings;
 
-use crate::git::{ObjectId, Place};
+use crate::git::{ObjectId, RemoteAddress};
 use crate::model::attempt::Attempt;
 use crate::model::vocabulary::Visibility;
 use crate::report::annotation::Annotation;
@@ -29,7 +29,7 @@ pub trait Forge: Send + Sync {
     fn has_token(&self) -> bool;
 
     /// The path, such as `owner/name`, of the project at this address, if it is on this forge.
-    fn path_at(&self, place: &Place) -> Option<String>;
+    fn path_at(&self, place: &RemoteAddress) -> Option<String>;
 
     /// The path of the project whose pipeline is running.
     fn own_path(&self) -> Result<String>;

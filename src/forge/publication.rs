@@ -11,7 +11,7 @@ use crate::report::markdown;
 use crate::support::text;
 
 /// Where a receipt is posted.
-pub struct Venue {
+pub struct PostTarget {
     pub commit: Option<ObjectId>,
     pub pull_request: Option<u64>,
     /// Whether the commit is in a pull request, or on a branch other than the default one.
@@ -20,7 +20,7 @@ pub struct Venue {
 
 pub struct Publication<'a> {
     pub receipt: &'a Receipt,
-    pub venue: Venue,
+    pub venue: PostTarget,
     /// The verdicts whose findings are annotated.
     pub questions: &'a [Question],
     /// What the run was narrowed to, if it was.

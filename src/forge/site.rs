@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::rest::{ApiPath, Client, Connection};
 use super::{Error, Result, Service};
-use crate::git::Place;
+use crate::git::RemoteAddress;
 
 /// The settings as they were given. An invalid one causes an error only when it is needed.
 pub struct Settings {
@@ -63,9 +63,9 @@ impl RepositoryApi<'_> {
 
 /// The `owner/name` of the repository at `place`, if it is on this host. A leading `folder` in its
 /// path is ignored.
-pub fn slug_at(place: &Place, host: &str, folder: &str) -> Option<String> {
+pub fn slug_at(place: &RemoteAddress, host: &str, folder: &str) -> Option<String> {
     let (_, path) = place.host_and_path()?;
-    let there = Place::of_identity(&format!("{host}/{path}"), Path::new(""));
+    let there = RemoteAddress::of_identity(&format!("{host}/{path}"), Path::new(""));
     let below = path.strip_prefix(folder).filter(|rest| is_slug(rest));
     let slug = below.unwrap_or(path);
     (is_slug(slug) && place.is_same(&there)).then(|| slug.to_owned())

@@ -41,7 +41,7 @@ pub use objects::limits::MAX_REPEATED_PATHS;
 pub use objects::store::{ObjectKind, Store};
 pub use objects::totals::{Totals, TotalsCache};
 pub use objects::tree::{EntryKind, Folders, Node, Snapshot};
-pub use remote::url::Place;
+pub use remote::url::RemoteAddress;
 pub use remote::{Depth, Remote, Tips};
 pub use repo::{Origin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};

@@ -22,7 +22,7 @@ pub fn under_gitaly(repo: &Repo) -> PathBuf {
 
 /// Whether Gitaly stores this repository, going by its path. A `custom_hooks` folder is no proof:
 /// Gogs has one too, and a repository keeps it when it is moved.
-pub fn is_gitalys(repo: &Repo) -> bool {
+pub fn is_stored_by_gitaly(repo: &Repo) -> bool {
     let folder = repo.common_dir();
     let mut names = folder.components().map(|name| name.as_os_str());
     names.any(|name| name == "@hashed" || name == "@cluster")

@@ -89,7 +89,7 @@ fn shim_path(repo: &Repo, event: Event) -> Result<PathBuf, Error> {
     let is_for_server = event == Event::Receive;
     if is_for_server && repo.worktree().is_some() {
         return Err(Error::NotBare);
-    } else if is_for_server && drop_in::is_gitalys(repo) {
+    } else if is_for_server && drop_in::is_stored_by_gitaly(repo) {
         return Ok(drop_in::under_gitaly(repo));
     }
     let folder = repo.hooks_dir()?;

@@ -159,7 +159,7 @@ pub fn calls_closeout(event: Event, text: &str) -> bool {
 /// Whether a hand-written shell script clearly ignores closeout's exit status. Only the usual
 /// mistakes are recognised, so that a script which handles the status in its own way is not
 /// reported.
-pub fn drops_the_verdict(script: &str) -> bool {
+pub fn ignores_exit_status(script: &str) -> bool {
     let interpreter = script.lines().next().filter(|line| line.starts_with("#!"));
     if interpreter.is_some_and(|line| !line.trim_end().ends_with("sh")) {
         return false;

@@ -7,7 +7,7 @@ pub enum Ending {
     Failure,
     /// The attempt was refused, interrupted or cancelled, so it does not show whether the tool
     /// works.
-    Excused,
+    Inconclusive,
     /// The log does not show the result yet, though a later line may.
     Unknown,
 }

@@ -196,7 +196,7 @@ pub struct Remarks {
     /// that more commands can be chained to it.
     pub settles_by_commands: bool,
     /// Set if the check had nothing to examine, so that its pass proves nothing.
-    pub vacancy: Option<Vacancy>,
+    pub vacancy: Option<NothingChecked>,
     /// The id of the live check that contradicted this record, if one did.
     pub overruled_by: Option<String>,
     /// The statement that a person made in an attestation.
@@ -205,7 +205,7 @@ pub struct Remarks {
 
 /// Why a check had nothing to examine.
 #[derive(Clone, Copy, Debug)]
-pub enum Vacancy {
+pub enum NothingChecked {
     NoHook,
     NoSubject,
 }

@@ -37,7 +37,7 @@ pub struct Worktree {
 }
 
 /// Whether the hook can get this check's result at once, from local files alone.
-fn is_at_hand(check: &Check) -> bool {
+fn is_answerable_locally(check: &Check) -> bool {
     check.kind.may_run_at_agent_stop()
 }
 
@@ -60,9 +60,12 @@ impl Worktree {
         if let Ok(setting) = engine::setting_of(&by_hand) {
             let own = policy.insert(Policy::clone(&setting.policy));
             files.extend(resume::declared_tasks(&setting));
-            let live = own.checks.iter().filter(|check| !is_at_hand(check));
+            let live = own
+                .checks
+                .iter()
+                .filter(|check| !is_answerable_locally(check));
             awaiting_live.extend(live.flat_map(|check| check.confirms.clone()));
-            keep_to_this_disk(own);
+            restrict_to_local_checks(own);
         }
         if files.is_empty()
             && let Some(file) = resume::find_task(&by_hand)
@@ -96,7 +99,7 @@ impl Worktree {
     /// Whether the hook skips the check with this id, so that only `closeout gate` runs it.
     pub fn leaves_out(&self, id: &str) -> bool {
         let check = self.policy.as_ref().and_then(|policy| policy.check(id));
-        check.is_some_and(|check| !is_at_hand(check))
+        check.is_some_and(|check| !is_answerable_locally(check))
     }
 
     /// Builds the run that applies the rules about content, and compares the worktree's policy with
@@ -170,8 +173,11 @@ impl Worktree {
 /// Adapts a policy to the hook. Checks that cannot be answered from local files are skipped, except
 /// those about Git, and no other check depends on them any more. Each remaining check becomes
 /// required at the merge stage if a push or a merge requires it.
-fn keep_to_this_disk(policy: &mut Policy) {
-    let at_hand = policy.checks.iter().filter(|check| is_at_hand(check));
+fn restrict_to_local_checks(policy: &mut Policy) {
+    let at_hand = policy
+        .checks
+        .iter()
+        .filter(|check| is_answerable_locally(check));
     let at_hand: BTreeSet<_> = at_hand.map(|check| check.id.clone()).collect();
     let mut required = Vec::new();
     for check in &mut policy.checks {

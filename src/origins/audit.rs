@@ -18,7 +18,7 @@ pub fn of_history(mut request: Request, revision: Option<&str>) -> Run {
     let repo = Repo::discover().map(Rc::new);
     let candidates = repo.and_then(|repo| candidates(repo, revision));
     let first = candidates.iter().flatten().next();
-    let gap = first.and_then(|first| gap_below(first).err());
+    let gap = first.and_then(|first| require_full_history(first).err());
     Run {
         selection: Selection::AboutGit,
         faults: Vec::from_iter(gap.as_ref().map(Draft::of_git_error)),
@@ -93,7 +93,7 @@ fn candidates(repo: Rc<Repo>, revision: Option<&str>) -> git::Result<Vec<Candida
 }
 
 /// Fails if part of the candidate's history is missing because the clone is shallow.
-fn gap_below(candidate: &Candidate) -> git::Result<()> {
+fn require_full_history(candidate: &Candidate) -> git::Result<()> {
     if let (Form::History(others), true) = (&candidate.form, candidate.repo.history().is_shallow())
     {
         let tips = [candidate.commit().as_slice(), others].concat();

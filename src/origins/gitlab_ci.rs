@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::ci::{Event, EventError, Handover, ProposedBase, Runner, Trigger, parse_id, variable};
+use super::ci::{Event, EventError, JobOutput, ProposedBase, Runner, Trigger, parse_id, variable};
 use super::github_actions;
 use crate::forge::gitlab::{GitLab, Settings};
 use crate::forge::{Forge, Publication, Unposted};
@@ -114,8 +114,9 @@ fn branch(built: ObjectId) -> Result<(Stage, Event)> {
     };
     // A merge request shows the result of its branch's newest pipeline, so one more push must not
     // clear a block. Only the default and protected branches skip the commits of earlier pushes.
-    let is_lasting = event.branch == event.default_branch || is("CI_COMMIT_REF_PROTECTED", "true");
-    event.before = before.filter(|_| is_push && is_lasting);
+    let is_default_or_protected =
+        event.branch == event.default_branch || is("CI_COMMIT_REF_PROTECTED", "true");
+    event.before = before.filter(|_| is_push && is_default_or_protected);
     Ok((if is_push { Stage::Push } else { Stage::Merge }, event))
 }
 
@@ -171,7 +172,12 @@ impl Runner for GitLabRunner {
         }
     }
 
-    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover {
+    fn deliver_to_job(
+        &self,
+        posted: &Publication<'_>,
+        unposted: Unposted,
+        format: Format,
+    ) -> JobOutput {
         let (receipt, notes) = (posted.receipt, unposted.notes.iter());
         let notes = notes.map(|(_, note)| format!("closeout: {}\n", plain(&redact(note))));
         let (stdout, log) = match format {
@@ -183,7 +189,7 @@ impl Runner for GitLabRunner {
             ),
             _ => (report::render(receipt, format), String::new()),
         };
-        Handover {
+        JobOutput {
             stdout,
             stderr: log + &String::from_iter(notes),
             unwritten: Vec::new(),

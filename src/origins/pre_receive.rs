@@ -11,7 +11,7 @@ use crate::model::reader::FaultAdvice;
 use crate::model::request::Request;
 use crate::model::vocabulary::{Effect, Freshness, Named};
 use crate::records::only_shares_records;
-use crate::revision::{Candidate, Destination, Reception, RefUpdate, short_name};
+use crate::revision::{Candidate, Destination, IncomingPush, RefUpdate, short_name};
 use crate::support::text;
 
 const MAX_REFS: usize = 20_000;
@@ -80,11 +80,11 @@ pub fn run(
     request.reader.is_in_this_clone = false;
     request.reader.fault_advice = advice_for_pusher(repo.as_ref().ok());
     let received = repo.and_then(|repo| {
-        let mut reception = Reception::new(&repo, prefix_of(namespace))?;
-        let faults = take_in(&repo, &mut reception, claimed)?;
-        Ok((Rc::new(repo), reception, faults))
+        let mut incoming = IncomingPush::new(&repo, prefix_of(namespace))?;
+        let faults = verify_updates(&repo, &mut incoming, claimed)?;
+        Ok((Rc::new(repo), incoming, faults))
     });
-    let (repo, reception, faults) = match received {
+    let (repo, incoming, faults) = match received {
         Ok(received) => received,
         Err(error) => {
             return Run {
@@ -96,12 +96,12 @@ pub fn run(
     // With the shell placed at the repository's root, suggested commands name no server folder, so
     // they work at the top of the pusher's clone.
     request.reader.shell_folder = repo.root().to_owned();
-    let candidates = reception.updates.iter().map(|one| candidate(&repo, one));
+    let candidates = incoming.updates.iter().map(|one| candidate(&repo, one));
     let candidates = candidates.collect();
     Run {
         floor: request.policy_file.take(),
         selection: Selection::Contained,
-        destination: Destination::Receiving(Rc::new(reception)),
+        destination: Destination::Receiving(Rc::new(incoming)),
         faults,
         ..Run::new(request, Ok(candidates))
     }
@@ -116,14 +116,14 @@ fn prefix_of(namespace: &str) -> String {
 }
 
 /// Compares each update with the current value of its ref, and adds those that match to
-/// `reception`. The others are reported in a blocking finding. The old id is only what the client
+/// `incoming`. The others are reported in a blocking finding. The old id is only what the client
 /// claims, and git verifies it after the hook, if at all.
-fn take_in(
+fn verify_updates(
     repo: &Repo,
-    reception: &mut Reception,
+    incoming: &mut IncomingPush,
     claimed: Vec<RefUpdate>,
 ) -> git::Result<Vec<Draft>> {
-    let namespace = &reception.namespace;
+    let namespace = &incoming.namespace;
     let names = (claimed.iter()).map(|update| format!("{namespace}{}", update.remote_ref));
     let found = repo.refs().follow_refs(&Vec::from_iter(names))?;
     let mut moved = Vec::new();
@@ -139,7 +139,7 @@ fn take_in(
         if update.old != tip {
             moved.push(short_name(&update.remote_ref).to_owned());
         } else {
-            reception.updates.push(update);
+            incoming.updates.push(update);
         }
     }
     let Some(first) = moved.first() else {

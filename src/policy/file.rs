@@ -12,7 +12,7 @@ use crate::support::text;
 pub struct PolicyFile<K> {
     /// The file's text, or an empty string if it cannot be read.
     pub text: String,
-    pub policy: Result<Arc<Policy<K>>, Flaw>,
+    pub policy: Result<Arc<Policy<K>>, PolicyFileError>,
     pub safeguards: Safeguards,
 }
 
@@ -21,7 +21,7 @@ pub struct PolicyFile<K> {
 #[derive(Clone)]
 pub struct Safeguards(pub Option<Arc<Repository>>);
 
-pub enum Flaw {
+pub enum PolicyFileError {
     Unreadable(String),
     Invalid(Vec<Problem>),
 }
@@ -33,7 +33,7 @@ impl<K: Kinds> PolicyFile<K> {
             Err(error) => {
                 return Self {
                     text: String::new(),
-                    policy: Err(Flaw::Unreadable(error.to_string())),
+                    policy: Err(PolicyFileError::Unreadable(error.to_string())),
                     safeguards: Safeguards(None),
                 };
             }
@@ -45,7 +45,7 @@ impl<K: Kinds> PolicyFile<K> {
                 Ok(policy) => Some(policy.repository.clone().into()),
                 Err(_) => salvage(&bytes, &text).map(Arc::new),
             }),
-            policy: policy.map(Arc::new).map_err(Flaw::Invalid),
+            policy: policy.map(Arc::new).map_err(PolicyFileError::Invalid),
             text,
         }
     }

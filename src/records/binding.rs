@@ -39,14 +39,14 @@ pub struct Declared<'a> {
 
 /// Files that closeout's workflow itself creates, such as reports and task files. They are left out
 /// of every check's inputs.
-pub struct NotInputs<'a> {
+pub struct ExcludedFiles<'a> {
     pub reports: Vec<&'a str>,
     /// Paths relative to the root of the worktree.
     pub task_files: Vec<String>,
     pub evidence_dir: Option<&'a Path>,
 }
 
-impl<'a> NotInputs<'a> {
+impl<'a> ExcludedFiles<'a> {
     pub fn new(reports: Vec<&'a str>, tasks: &[&str], evidence_dir: Option<&'a Path>) -> Self {
         let tasks = tasks.iter().chain(&["TASK.toml"]);
         let mut task_files: Vec<_> = tasks
@@ -111,8 +111,13 @@ impl Declared<'_> {
     }
 
     /// Selects the check's input files, without the records and reports that recording writes.
-    pub fn selection(&self, repo: &Repo, not_inputs: &NotInputs<'_>, rule: InputRule) -> Selection {
-        let NotInputs {
+    pub fn selection(
+        &self,
+        repo: &Repo,
+        not_inputs: &ExcludedFiles<'_>,
+        rule: InputRule,
+    ) -> Selection {
+        let ExcludedFiles {
             reports,
             task_files,
             evidence_dir,

@@ -15,10 +15,10 @@ mod shared;
 mod signature;
 mod signers;
 
-pub use binding::{Declared, Error as BindingError, InputRule, NotInputs};
+pub use binding::{Declared, Error as BindingError, ExcludedFiles, InputRule};
 pub use entry::Entry;
 pub use folder::{Folder, history};
 pub use record::{CLOCK_SKEW_SECONDS, Conclusion, Record};
-pub use session::{Error, Session, Witness};
+pub use session::{AttestedBy, Error, Session};
 pub use shared::{REFERENCE, dropped_records, only_shares_records, pushed_entries};
-pub use signers::{Distrust, Keyring, Signers};
+pub use signers::{Keyring, Signers, UntrustedReason};

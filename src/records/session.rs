@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitStatus;
 use std::time::Instant;
 
-use super::binding::{self, Declared, InputRule, NotInputs};
+use super::binding::{self, Declared, ExcludedFiles, InputRule};
 use super::folder::Folder;
 use super::junit::Counts;
 use super::record::{Conclusion, Record, SCHEMA};
@@ -46,7 +46,7 @@ pub enum Error {
 }
 
 /// Who makes an attestation.
-pub enum Witness {
+pub enum AttestedBy {
     Person(String),
     Agent(String),
 }
@@ -68,7 +68,7 @@ impl<'a> Session<'a> {
     pub fn begin(
         repo: &'a Repo,
         check: &Declared<'_>,
-        not_inputs: &NotInputs<'_>,
+        not_inputs: &ExcludedFiles<'_>,
         tag: Option<&str>,
     ) -> Result<Self, Error> {
         let commit = repo.refs().find_ref("HEAD")?;
@@ -144,13 +144,13 @@ impl<'a> Session<'a> {
         self.before.file_count()
     }
 
-    pub fn attest(mut self, who: &Witness, statement: &str) -> Result<Record, Error> {
+    pub fn attest(mut self, who: &AttestedBy, statement: &str) -> Result<Record, Error> {
         self.record.result = Conclusion::Attested;
-        let (Witness::Person(name) | Witness::Agent(name)) = who;
+        let (AttestedBy::Person(name) | AttestedBy::Agent(name)) = who;
         let name = redact_and_shorten(name, 200);
         (self.record.attested_by, self.record.agent) = match who {
-            Witness::Person(_) => (Some(name), None),
-            Witness::Agent(_) => (Some(format!("an agent ({name})")), Some(name)),
+            AttestedBy::Person(_) => (Some(name), None),
+            AttestedBy::Agent(_) => (Some(format!("an agent ({name})")), Some(name)),
         };
         self.record.statement = Some(redact(statement));
         self.keep()

@@ -120,7 +120,7 @@ fn is_only_records(repo: &Repo, reference: &str, tip: ObjectId) -> bool {
             validate(check, &entry, &bytes).ok()?;
         }
         let is_bounded = sizes.len() <= MAX_CHECKS && sizes.values().all(|n| *n <= 2 * KEPT_RUNS);
-        let header = evidence.lone_commit.filter(|text| !has_secret(text));
+        let header = evidence.parentless_commit.filter(|text| !has_secret(text));
         Some(is_bounded && header.is_some() && evidence.strays.is_empty())
     };
     reference.starts_with(PREFIX) && is_valid() == Some(true)

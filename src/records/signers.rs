@@ -59,7 +59,7 @@ pub struct Newcomer {
 
 /// Why a record is not trusted. Each message completes a sentence that starts with "the record".
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Distrust {
+pub enum UntrustedReason {
     #[error("is unsigned")]
     Unsigned,
     #[error("was altered: {0}")]
@@ -290,14 +290,14 @@ impl Signer {
         Ok(signer)
     }
 
-    fn admits(&self, time: Timestamp) -> Result<String, Distrust> {
+    fn admits(&self, time: Timestamp) -> Result<String, UntrustedReason> {
         let name = self.name.clone();
         if !self.allows_records {
-            Err(Distrust::OtherNamespace(name))
+            Err(UntrustedReason::OtherNamespace(name))
         } else if self.valid_after.is_some_and(|start| time < start)
             || self.valid_before.is_some_and(|end| time > end)
         {
-            Err(Distrust::OutOfTerm(name))
+            Err(UntrustedReason::OutOfTerm(name))
         } else {
             Ok(name)
         }
@@ -331,11 +331,13 @@ fn moment(written: &str) -> Option<Timestamp> {
 
 impl Keyring {
     /// The name of the trusted signer who signed this record.
-    pub fn signer_of(&self, record: &Record) -> Result<String, Distrust> {
+    pub fn signer_of(&self, record: &Record) -> Result<String, UntrustedReason> {
         let key = match record.signature_state() {
-            SignatureState::Absent => return Err(Distrust::Unsigned),
+            SignatureState::Absent => return Err(UntrustedReason::Unsigned),
             SignatureState::Broken => {
-                return Err(Distrust::Altered("its signature does not fit".to_owned()));
+                return Err(UntrustedReason::Altered(
+                    "its signature does not fit".to_owned(),
+                ));
             }
             SignatureState::Intact(key) => key,
         };
@@ -343,6 +345,6 @@ impl Keyring {
         let verdicts = lines.map(|signer| signer.admits(record.recorded_at));
         verdicts
             .reduce(Result::or)
-            .unwrap_or_else(|| Err(Distrust::Stranger(fingerprint(&key))))
+            .unwrap_or_else(|| Err(UntrustedReason::Stranger(fingerprint(&key))))
     }
 }

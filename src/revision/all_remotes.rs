@@ -6,16 +6,16 @@ use std::time::Duration;
 use super::base::{USUAL_BASES, base_branch};
 use super::remotes::home_remote;
 use super::{RemoteState, RemoteView, short_name};
-use crate::git::{self, ObjectId, Place, Repo, Tips};
+use crate::git::{self, ObjectId, RemoteAddress, Repo, Tips};
 use crate::policy::Repository;
 use crate::support::parallel;
 
 /// What is known about every remote, except those that point to this repository itself.
 pub struct AllRemotes {
     pub views: Vec<RemoteView>,
-    pub places: Vec<Place>,
+    pub places: Vec<RemoteAddress>,
     /// The names of the remotes that have a separate push URL which did not answer the probe.
-    pub silent_push_targets: Vec<String>,
+    pub unreachable_push_remotes: Vec<String>,
     /// The push URLs that answered, as pairs of remote name and URL. A URL may contain a password.
     push_urls: Vec<(String, String)>,
     home: Option<usize>,
@@ -46,7 +46,7 @@ impl AllRemotes {
     /// asked for their refs in parallel, with that timeout.
     pub fn of(repo: &Repo, policy: &Repository, probe: Option<Duration>) -> git::Result<Self> {
         let own = [repo.root(), repo.git_dir()];
-        let own = own.map(|folder| Place::of_url(&folder.to_string_lossy(), repo.root()));
+        let own = own.map(|folder| RemoteAddress::of_url(&folder.to_string_lossy(), repo.root()));
         let mut configured = repo.remotes().all();
         configured.retain(|remote| !own.iter().any(|place| remote.fetches_from(place)));
         let home = home_remote(&configured, repo, policy).map(|home| &home.name);
@@ -59,7 +59,7 @@ impl AllRemotes {
                 ..RemoteView::default()
             });
         }
-        let (mut push_urls, mut silent_push_targets) = (Vec::new(), Vec::new());
+        let (mut push_urls, mut unreachable_push_remotes) = (Vec::new(), Vec::new());
         if let Some(timeout) = probe {
             let shared = repo.share();
             let answers = parallel::map(vec![(); configured.len()], &configured, |(), remote| {
@@ -69,17 +69,17 @@ impl AllRemotes {
                     .live_tips(&remote.name, false, timeout)
             });
             for (view, answer) in remotes.iter_mut().zip(answers) {
-                take_in(view, repo, answer)?;
+                apply_probe(view, repo, answer)?;
                 for url in repo.remotes().push_urls(&view.name)? {
-                    let place = Place::of_url(&url, repo.root());
+                    let place = RemoteAddress::of_url(&url, repo.root());
                     if url == view.name || own.iter().any(|own| own.is_same(&place)) {
                         continue;
                     }
                     if let Ok(live) = repo.remotes().live_tips(&url, false, timeout) {
-                        take_in_pushed(view, repo, live)?;
+                        add_push_url_tips(view, repo, live)?;
                         push_urls.push((view.name.clone(), url));
                     } else {
-                        silent_push_targets.push(view.name.clone());
+                        unreachable_push_remotes.push(view.name.clone());
                     }
                 }
             }
@@ -88,7 +88,7 @@ impl AllRemotes {
         Ok(Self {
             views: remotes,
             places: places.collect(),
-            silent_push_targets,
+            unreachable_push_remotes,
             push_urls,
             home,
         })
@@ -148,7 +148,7 @@ impl AllRemotes {
 }
 
 /// Updates `view` with the remote's answer to the probe, or marks the remote as unreachable.
-fn take_in(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git::Result<()> {
+fn apply_probe(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git::Result<()> {
     match answer {
         Ok(live) => {
             // The probe lists only branches and tags. The other tracked refs were not confirmed, so
@@ -163,7 +163,7 @@ fn take_in(view: &mut RemoteView, repo: &Repo, answer: git::Result<Tips>) -> git
 
 /// Adds the commits and tags found at a push URL, because work that is there is backed up. Its
 /// branches are not recorded as the remote's branches, so none of them can become the base.
-fn take_in_pushed(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
+fn add_push_url_tips(view: &mut RemoteView, repo: &Repo, live: Tips) -> git::Result<()> {
     for id in live.branches.into_values() {
         view.tips.others.extend(repo.store().local_commit(id)?);
     }

@@ -88,7 +88,7 @@ impl RemoteResolver<'_> {
 
     /// Adjusts the usual base for a CI event, unless `--base` was given. A pull request names its
     /// own base, and a push to the base branch is compared with that branch's previous tip.
-    pub(super) fn settle_base(
+    pub(super) fn base_for_event(
         &self,
         candidate: &Candidate,
         usual: Option<Base>,

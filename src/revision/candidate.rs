@@ -42,7 +42,7 @@ pub enum Form {
 
 impl Form {
     /// Whether only the files are checked, without comparing the target with a base or a remote.
-    pub fn stands_alone(&self) -> bool {
+    pub fn ignores_remotes(&self) -> bool {
         !matches!(self, Self::Commit | Self::Uncommitted)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::Reception;
+use super::IncomingPush;
 use crate::git::ObjectId;
 
 /// Where the targets of a run are going.
@@ -15,7 +15,7 @@ pub enum Destination {
     Announced(Push),
     /// The pre-receive hook is running. The destination is this repository, which has not yet
     /// accepted the push.
-    Receiving(Rc<Reception>),
+    Receiving(Rc<IncomingPush>),
     /// The targets are already on the home remote, as in CI. Its remote-tracking refs may contain
     /// them, so those refs must not be used to exclude commits from the range.
     Reached {
@@ -30,7 +30,7 @@ impl Destination {
     pub fn updates(&self) -> &[RefUpdate] {
         match self {
             Self::Announced(push) => &push.updates,
-            Self::Receiving(reception) => &reception.updates,
+            Self::Receiving(incoming) => &incoming.updates,
             _ => &[],
         }
     }

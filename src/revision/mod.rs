@@ -8,14 +8,14 @@ mod all_remotes;
 mod base;
 mod candidate;
 mod destination;
+mod incoming_push;
 mod lines;
 pub mod merge;
 mod protection;
 mod range;
-mod reception;
 mod remotes;
 mod resolve;
-mod surroundings;
+mod target_remotes;
 mod upstream;
 mod walk;
 
@@ -26,9 +26,9 @@ pub use all_remotes::{AllRemotes, RemoteBase};
 pub use base::Base;
 pub use candidate::{Candidate, Form, Proposal};
 pub use destination::{Destination, Push, RefUpdate};
+pub use incoming_push::IncomingPush;
 pub use protection::Protected;
 pub use range::{Commits, Range};
-pub use reception::Reception;
 pub use remotes::{RemoteResolver, RemoteState, RemoteView};
 pub use resolve::DEEPENING;
 pub use upstream::Upstream;
@@ -64,7 +64,7 @@ pub struct Target {
     protection: protection::Protection,
     /// The history walk that lists the target's range. It excludes the commits that need no check:
     /// those in the base, and those that the destination has already accepted.
-    charged: Rc<Walk>,
+    checked: Rc<Walk>,
     /// The history walk that lists what a push sends. It excludes only the commits that the
     /// destination is known to have.
     sent: Rc<Walk>,
@@ -134,7 +134,7 @@ impl Target {
     /// Whether the target has no range of commits, so that its whole tree is checked instead. That
     /// is so when it is not a commit, or when there is no base to compare it with outside a push.
     pub fn has_no_range(&self) -> bool {
-        self.commit().is_none() || self.stage != Stage::Push && self.charged.hidden.is_empty()
+        self.commit().is_none() || self.stage != Stage::Push && self.checked.hidden.is_empty()
     }
 
     /// The commits that are checked for this target, leaving out those in the base and those that
@@ -143,8 +143,8 @@ impl Target {
         once(&self.range, || match self.commit() {
             // An audit checks as much history as a shallow clone has, and reports the missing
             // history itself, so an incomplete range is not an error here.
-            Some(tip) if matches!(self.form, Form::History(_)) => self.walk(tip, &self.charged),
-            Some(tip) if !self.has_no_range() => self.walk(tip, &self.charged)?.complete(),
+            Some(tip) if matches!(self.form, Form::History(_)) => self.walk(tip, &self.checked),
+            Some(tip) if !self.has_no_range() => self.walk(tip, &self.checked)?.complete(),
             _ => Ok(Range::default()),
         })
     }
@@ -174,7 +174,7 @@ impl Target {
 
     /// The commits that a push sends but that are not checked, because the base contains them. The
     /// result may leave out commits that were already returned for another ref of the same push.
-    pub fn sent_unjudged(&self) -> git::Result<Vec<ObjectId>> {
+    pub fn sent_unchecked(&self) -> git::Result<Vec<ObjectId>> {
         let (Some(tip), Some(base)) = (self.commit(), self.base_commit()) else {
             return Ok(Vec::new());
         };
@@ -203,7 +203,7 @@ impl Target {
 
     /// Whether the URL that is pushed to is known to belong to the home remote. This is false when
     /// there are remotes, but none of them could be identified as the home remote.
-    pub fn surely_goes_home(&self, policy: &Repository) -> bool {
+    pub fn is_known_to_push_to_home(&self, policy: &Repository) -> bool {
         let remotes = self.repo.remotes().all();
         matches!((&self.home, &self.destination), (Some(home), Some(destination)) if Rc::ptr_eq(home, destination))
             && (remotes.is_empty() || remotes::home_remote(&remotes, &self.repo, policy).is_some())
@@ -216,7 +216,7 @@ impl Target {
     }
 
     /// The number of commits in the range, or `None` if no check has needed the range.
-    pub fn commits_judged(&self) -> Option<usize> {
+    pub fn checked_commit_count(&self) -> Option<usize> {
         let range = self.range.get()?.as_ref().ok()?;
         (!self.has_no_range()).then_some(range.commits.len())
     }
@@ -253,10 +253,10 @@ impl Target {
     pub fn known_blobs(&self) -> git::Result<&IdSet> {
         let blobs = once(&self.known_blobs, || {
             let mut trees = self.starting_trees()?;
-            if let Some(base) = self.base_commit().filter(|base| self.charged.hides(*base)) {
+            if let Some(base) = self.base_commit().filter(|base| self.checked.hides(*base)) {
                 trees.push(self.repo.history().tree_of(base)?);
             }
-            self.charged.blobs_in(&self.repo, trees)
+            self.checked.blobs_in(&self.repo, trees)
         })?;
         Ok(blobs)
     }
@@ -271,7 +271,7 @@ impl Target {
             // The refs of one push mostly branch off from the same few commits. Starting at the
             // range's boundary lets them share one search for the merge base.
             let range = self
-                .charged
+                .checked
                 .is_shared()
                 .then(|| self.range().ok())
                 .flatten();
@@ -279,8 +279,8 @@ impl Target {
                 Some((1.., [])) if !self.repo.history().is_shallow() => return Ok(None),
                 Some((_, [only])) => *only,
                 // Tips with the same boundary have the same merge base, and the repository caches it.
-                Some((_, boundary @ [_, _, ..])) if self.charged.hides(base) => {
-                    self.charged.first_tip_with(boundary, tip)
+                Some((_, boundary @ [_, _, ..])) if self.checked.hides(base) => {
+                    self.checked.first_tip_with(boundary, tip)
                 }
                 _ => tip,
             };
@@ -327,7 +327,7 @@ impl Target {
 
     /// Finds the commit that introduced this version of a file, for a finding that came from a scan
     /// of the whole tree. Returns `None` if the search reaches the end of a shallow clone.
-    pub fn commit_that_brought(&self, change: &Change) -> git::Result<Option<ObjectId>> {
+    pub fn commit_that_introduced(&self, change: &Change) -> git::Result<Option<ObjectId>> {
         let (None, Some(mut current)) = (change.commit, self.commit()) else {
             return Ok(change.commit);
         };

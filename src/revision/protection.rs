@@ -51,10 +51,10 @@ impl RemoteResolver<'_> {
             remote: target.home.clone(),
         };
         let mut commits = Vec::new();
-        if let Destination::Receiving(reception) = self.destination {
+        if let Destination::Receiving(incoming) = self.destination {
             // On a server, only the policy that checks the push applies. The exception is a policy
             // on the default branch with an error that hides which refs it protects.
-            let tip = reception.default_branch().map(|(_, tip)| tip);
+            let tip = incoming.default_branch().map(|(_, tip)| tip);
             let is_hidden = |tip: &ObjectId| matches!(read(Some(*tip)), Ok(Some(Safeguards(None))));
             commits.extend(tip.filter(is_hidden));
         } else if target.update.is_some() {

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use super::Destination;
 use super::protection::SafeguardsIn;
-use super::surroundings::Pushes;
-use crate::git::{self, Depth, ObjectId, Place, Remote, Repo, Tips};
+use super::target_remotes::Pushes;
+use crate::git::{self, Depth, ObjectId, Remote, RemoteAddress, Repo, Tips};
 use crate::model::request::Request;
 use crate::model::vocabulary::Freshness;
 use crate::policy::Repository;
@@ -261,7 +261,7 @@ pub(super) fn home_remote<'r>(
     let identity = policy
         .identity
         .as_ref()
-        .map(|id| Place::of_identity(&id.value, repo.root()));
+        .map(|id| RemoteAddress::of_identity(&id.value, repo.root()));
     let preferred = [policy.remote.as_deref(), Some("upstream"), Some("origin")];
     let by_name =
         || (preferred.iter().flatten()).filter_map(|name| remotes.iter().find(|r| r.name == *name));

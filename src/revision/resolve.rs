@@ -4,7 +4,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use super::surroundings::{Surroundings, sorted};
+use super::target_remotes::{TargetRemotes, sorted};
 use super::{Base, Candidate, Destination, Form, Protected, RefUpdate, RemoteResolver, Target};
 use crate::git::{self, Depth, ObjectId};
 use crate::model::vocabulary::{Freshness, Stage};
@@ -50,12 +50,12 @@ impl RemoteResolver<'_> {
     ) -> git::Result<Target> {
         let repo = &candidate.repo;
         let object = candidate.object.clone()?;
-        let (around, base) = if candidate.form.stands_alone() {
+        let (around, base) = if candidate.form.ignores_remotes() {
             alone(candidate)?
         } else {
             let around = self.surroundings(candidate, policy, freshness, depth)?;
             let usual = self.find_base(repo, around.home.as_deref(), policy)?;
-            (around, self.settle_base(candidate, usual)?)
+            (around, self.base_for_event(candidate, usual)?)
         };
         let mut target = Target {
             candidate: candidate.clone(),
@@ -72,7 +72,7 @@ impl RemoteResolver<'_> {
             destination: around.destination,
             pulled: around.pulled,
             protection: Default::default(),
-            charged: Rc::default(),
+            checked: Rc::default(),
             sent: self.share_walk(around.at_destination, None),
             range: OnceCell::new(),
             whole_tree: OnceCell::new(),
@@ -86,16 +86,16 @@ impl RemoteResolver<'_> {
         target.protection = self.protection_of(&target, policy)?;
         let base = target.base_commit().filter(|_| !target.is_own_base());
         let accepted = accepted_commits(&target)?;
-        target.charged = self.share_walk(accepted, base);
+        target.checked = self.share_walk(accepted, base);
         Ok(target)
     }
 }
 
 /// Resolves a candidate that is checked without regard to any remote. Staged changes are compared
 /// with their parent commits, so only what they add is checked. The other forms get no base.
-fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
+fn alone(candidate: &Candidate) -> git::Result<(TargetRemotes, Option<Base>)> {
     let (Form::Staged, Some(commit)) = (&candidate.form, candidate.commit()) else {
-        return Ok((Surroundings::new(None, None, []), None));
+        return Ok((TargetRemotes::new(None, None, []), None));
     };
     let parents = candidate.repo.history().commit(commit)?.parents.clone();
     let base = Base {
@@ -105,7 +105,7 @@ fn alone(candidate: &Candidate) -> git::Result<(Surroundings, Option<Base>)> {
         commit: parents.first().copied().filter(|_| parents.len() == 1),
         is_local: false,
     };
-    Ok((Surroundings::new(None, None, parents), Some(base)))
+    Ok((TargetRemotes::new(None, None, parents), Some(base)))
 }
 
 impl Target {

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use super::remotes::home_remote;
-use super::surroundings::Surroundings;
+use super::target_remotes::TargetRemotes;
 use super::{Candidate, Protected, RemoteResolver, RemoteView, Target};
-use crate::git::{self, Place, Remote, Repo};
+use crate::git::{self, Remote, RemoteAddress, Repo};
 use crate::model::vocabulary::Freshness;
 use crate::policy::Repository;
 
@@ -23,7 +23,7 @@ impl RemoteResolver<'_> {
         candidate: &Candidate,
         policy: &Repository,
         freshness: Freshness,
-    ) -> git::Result<Surroundings> {
+    ) -> git::Result<TargetRemotes> {
         let repo = &candidate.repo;
         let remotes = repo.remotes().all();
         let branch = candidate.reference.strip_prefix("refs/heads/");
@@ -36,15 +36,17 @@ impl RemoteResolver<'_> {
                 .transpose()
         };
         let pulled = match branch.and_then(|branch| repo.remotes().pull_source(branch)) {
-            Some(source) => view(known_as(repo, &remotes, source.remote).as_ref())?.map(|remote| {
-                let branch = source.branch;
-                Upstream { remote, branch }
-            }),
+            Some(source) => {
+                view(resolve_remote_name(repo, &remotes, source.remote).as_ref())?.map(|remote| {
+                    let branch = source.branch;
+                    Upstream { remote, branch }
+                })
+            }
             None => None,
         };
-        Ok(Surroundings {
+        Ok(TargetRemotes {
             pulled,
-            ..Surroundings::new(
+            ..TargetRemotes::new(
                 view(home.as_ref().or(destination.as_ref()))?,
                 view(destination.as_ref())?,
                 [],
@@ -55,7 +57,7 @@ impl RemoteResolver<'_> {
 
 /// The remote or URL that a branch is pushed to.
 fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> {
-    let known = |name| known_as(repo, remotes, name);
+    let known = |name| resolve_remote_name(repo, remotes, name);
     if let Some(chosen) = repo.remotes().chosen_push_remote(branch).and_then(known) {
         return Some(chosen);
     }
@@ -82,11 +84,11 @@ fn push_remote(repo: &Repo, remotes: &[Remote], branch: &str) -> Option<String> 
 
 /// Resolves a remote name or a URL to the name of a configured remote. A URL that matches no remote
 /// is returned as it is. Returns `None` for the name of a remote that no longer exists.
-fn known_as(repo: &Repo, remotes: &[Remote], name: String) -> Option<String> {
+fn resolve_remote_name(repo: &Repo, remotes: &[Remote], name: String) -> Option<String> {
     if remotes.iter().any(|remote| remote.name == name) {
         return Some(name);
     }
-    let place = Place::of_url(&name, repo.root());
+    let place = RemoteAddress::of_url(&name, repo.root());
     let is_url = name.contains(['/', '\\', ':']);
     match remotes.iter().find(|remote| remote.fetches_from(&place)) {
         Some(remote) => Some(remote.name.clone()),
@@ -114,7 +116,8 @@ impl Target {
                 return Ok(Some(name));
             }
         }
-        let is_usable = !remote.has_branch(branch) || self.is_own_namesake(remote, branch)?;
+        let is_usable =
+            !remote.has_branch(branch) || self.is_same_branch_on_remote(remote, branch)?;
         Ok(is_usable.then(|| branch.to_owned()))
     }
 
@@ -149,7 +152,7 @@ impl Target {
     /// Whether the remote branch with the same name is a copy of this branch. When no configuration
     /// links the two, it may be someone else's, so this looks for shared commits and in the
     /// reflogs.
-    fn is_own_namesake(&self, remote: &RemoteView, branch: &str) -> git::Result<bool> {
+    fn is_same_branch_on_remote(&self, remote: &RemoteView, branch: &str) -> git::Result<bool> {
         let repo = &self.repo;
         if self.is_base_branch() || self.protects(&self.reference)? == Protected::Yes {
             return Ok(true);
@@ -163,6 +166,6 @@ impl Target {
         Ok(tip == theirs && !remote.unfetched.contains(branch)
             || !own_work.is_disjoint(&their_work)
             || repo.refs().has_pushed_to(&remote.name, branch)?
-            || !their_work.is_empty() && repo.refs().once_held(branch, theirs)?)
+            || !their_work.is_empty() && repo.refs().once_contained(branch, theirs)?)
     }
 }

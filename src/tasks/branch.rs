@@ -39,7 +39,7 @@ impl BranchState {
             operation = repo.working_tree().operation_in_progress()?;
             let status = repo.working_tree().status(tip, FILTER_TIMEOUT)?;
             let mut paths = status.paths();
-            paths.extend(status.unsettled.values().flatten());
+            paths.extend(status.uncompared.values().flatten());
             uncommitted = Some(paths.len());
         }
         if !repo.remotes().all().is_empty() {

@@ -85,7 +85,7 @@ pub fn ending_of_error(error: &str) -> Ending {
             code.parse().is_ok_and(|code: u32| code > 128) && rest.starts_with(INTERRUPT)
         });
     if was_stopped {
-        Ending::Excused
+        Ending::Inconclusive
     } else {
         super::ending_of_error(error, EXCUSES)
     }

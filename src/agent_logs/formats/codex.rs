@@ -104,7 +104,7 @@ impl<'a> Item<'a> {
     /// How the call ended according to the item's fields, without the header of its output.
     fn ending(&self) -> Ending {
         let by_status = match &*self.status.name() {
-            "declined" => return Ending::Excused,
+            "declined" => return Ending::Inconclusive,
             "failed" => Some(true),
             "completed" => Some(false),
             _ => None,
@@ -128,7 +128,7 @@ impl<'a> Item<'a> {
                 .then(|| details.ok.object::<Details<'_>>().is_error.is_true()),
         ];
         match signs_of_failure.into_iter().flatten().max() {
-            Some(true) if is_refused_mcp_call(&self.output_text()) => Ending::Excused,
+            Some(true) if is_refused_mcp_call(&self.output_text()) => Ending::Inconclusive,
             has_failed => has_failed.map_or(Ending::Unknown, Ending::of),
         }
     }
@@ -311,7 +311,7 @@ impl OutputHeader {
             let end = output.ceil_char_boundary(output.len().saturating_sub(NOTICE_BYTES));
             let was_refused = output[end..].contains("rejected by user");
             return Self::Ended(if was_refused {
-                Ending::Excused
+                Ending::Inconclusive
             } else {
                 Ending::Failure
             });
@@ -325,7 +325,7 @@ impl OutputHeader {
                 return Self::Running(process);
             }
             if EXCUSES.iter().any(|excuse| line.starts_with(excuse)) {
-                return Self::Ended(Ending::Excused);
+                return Self::Ended(Ending::Inconclusive);
             }
             if line.starts_with("Script completed") || line.starts_with("Script failed") {
                 return Self::Ended(Ending::of(line.starts_with("Script failed")));

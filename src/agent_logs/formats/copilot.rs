@@ -63,7 +63,7 @@ pub fn ending(outcome: Field<'_>, is_success: bool, tool: &str) -> Ending {
         .or(fields.text_result_for_llm)
         .or(outcome);
     if matches!(&*code, "denied" | "rejected") {
-        return Ending::Excused;
+        return Ending::Inconclusive;
     }
     if !is_success || code == "failure" {
         return ending_of_error(&text.text(), EXCUSES);

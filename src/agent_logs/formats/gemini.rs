@@ -138,7 +138,7 @@ fn count_call(call: Field<'_>, line: u64, windows: &mut SessionWindows) -> serde
     })?;
     let tool = call.name.name();
     let ending = match &*call.status.name() {
-        "cancelled" => Ending::Excused,
+        "cancelled" => Ending::Inconclusive,
         "error" => ending_of_error(&response.error_text(), EXCUSES),
         "success" => response.ending(&tool),
         _ => Ending::Unknown,

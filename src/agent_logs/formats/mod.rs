@@ -202,7 +202,7 @@ fn parse_line(text: &str) -> (Option<Line<'_>>, usize) {
 /// was refused or interrupted, which is not a failure of the tool.
 fn ending_of_error(error: &str, excuses: &[&str]) -> Ending {
     if excuses.iter().any(|excuse| error.starts_with(excuse)) {
-        Ending::Excused
+        Ending::Inconclusive
     } else {
         Ending::Failure
     }

@@ -102,12 +102,12 @@ fn ending(message: &Message<'_>) -> Ending {
         | "aborted"
         | "cancelled"
         | "canceled"
-        | "killed" => Ending::Excused,
+        | "killed" => Ending::Inconclusive,
         "error" | "failed" | "failure" | "timeout" | "timed_out" | "unavailable" | "invalid" => {
             Ending::Failure
         }
         "running" | "approval-pending" if !has_failed => Ending::Unknown,
-        _ if is_error && was_stopped(&message.text()) => Ending::Excused,
+        _ if is_error && was_stopped(&message.text()) => Ending::Inconclusive,
         _ => Ending::of(has_failed || details.exit_code.integer().is_some_and(|code| code != 0)),
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use crate::checks::{Answer, CheckKind, Context, Draft, Policy, Step};
 use crate::git::{self, Origin, Repo};
 use crate::hook::install::hooks_are_off;
-use crate::hook::managers::{Manager, calls_closeout, drops_the_verdict};
+use crate::hook::managers::{Manager, calls_closeout, ignores_exit_status};
 use crate::hook::{Event, shim};
 use crate::model::codes::Code;
-use crate::model::receipt::Vacancy;
+use crate::model::receipt::NothingChecked;
 use crate::model::request::CloneCheck;
 use crate::policy::reader::{MAX_FILE_BYTES, Table};
 use crate::policy::{Keys, Needs, Source};
@@ -51,7 +51,7 @@ impl CheckKind for Hook {
                 .extend(inspected.err().as_ref().map(Draft::of_git_error));
         } else if request.clone == CloneCheck::Skip {
             // Nobody pushes from a CI job's checkout, so a hook there would prove nothing.
-            answer.remarks.vacancy = Some(Vacancy::NoHook);
+            answer.remarks.vacancy = Some(NothingChecked::NoHook);
             if is_required {
                 answer.fact("inspected", false);
             }
@@ -69,7 +69,7 @@ fn inspect(repo: &Repo, is_required: bool, answer: &mut Answer) -> git::Result<(
     if has_push_hook {
         inspect_one(repo, Event::Push, answer)?;
     } else {
-        answer.remarks.vacancy = Some(Vacancy::NoHook);
+        answer.remarks.vacancy = Some(NothingChecked::NoHook);
         if is_required {
             let message = "the policy requires a pre-push hook, and none is installed";
             let next = Step::say("install it: ").closeout("install");
@@ -173,7 +173,7 @@ fn obstacle(repo: &Repo, event: Event, folder: &Path) -> Option<String> {
             true
         }
         Some(manager) => manager.runs_closeout(event, &hook, repo.root()),
-        None if calls_closeout(event, &script) && drops_the_verdict(&script) => {
+        None if calls_closeout(event, &script) && ignores_exit_status(&script) => {
             return Some(format!(
                 "git runs {shown}, which ignores closeout's exit status"
             ));

@@ -129,9 +129,10 @@ impl<'a> TargetTrees<'a> {
     ) -> git::Result<Draft> {
         let mut draft = draft.path(change.path.clone());
         draft.commit = match change.commit {
-            None if answer.drafts.len() < MAX_TRACED_FILES => {
-                self.target.commit_that_brought(change).unwrap_or_default()
-            }
+            None if answer.drafts.len() < MAX_TRACED_FILES => self
+                .target
+                .commit_that_introduced(change)
+                .unwrap_or_default(),
             commit => commit,
         };
         let Some(commit) = draft.commit else {
@@ -139,7 +140,7 @@ impl<'a> TargetTrees<'a> {
         };
         let verb = change.previous.map_or("Added", |_| "Changed");
         let mut detail = format!("{verb} in {}.", self.describe(commit)?);
-        let is_on_its_way = !self.target.form.stands_alone();
+        let is_on_its_way = !self.target.form.ignores_remotes();
         if is_on_its_way && !self.is_tip(change) && self.node_at_tip(&change.path)?.is_none() {
             detail += " It was deleted later, but would still enter history.";
         }

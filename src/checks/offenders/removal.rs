@@ -6,7 +6,7 @@
 
 use super::{FileGroup, pathspecs};
 use crate::checks::subjects::Fixes;
-use crate::checks::{Draft, Step, Workplace};
+use crate::checks::{CheckoutLocation, Draft, Step};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
 use crate::support::text::pathspec;
@@ -192,11 +192,11 @@ impl Fixes<'_> {
             let staged = |repo: &git::Repo| {
                 Ok(repo
                     .working_tree()
-                    .plain_changes(repo.refs().head()?.0)?
+                    .changes_without_reading(repo.refs().head()?.0)?
                     .staged)
             };
             let staged: git::Result<_> = match self.workplace() {
-                Workplace::Worktree(folder) => {
+                CheckoutLocation::Worktree(folder) => {
                     git::Repo::open(folder).and_then(|repo| staged(&repo))
                 }
                 _ => staged(&self.target.repo),

@@ -38,7 +38,7 @@ fn rules_of(kind: &Kind) -> &'static [Row] {
 /// The changes of all the targets of a run, and what each rule found in them.
 #[derive(Default)]
 pub struct Pass<'a> {
-    rules: Vec<Enlisted>,
+    rules: Vec<RegisteredRule>,
     sets: Vec<ChangeSet<'a>>,
     set_of_object: IdMap<ObjectId, usize>,
     routes: HashMap<(*const Target, ChangeScope), git::Result<Vec<Stretch>>>,
@@ -53,7 +53,7 @@ pub struct Pass<'a> {
     pub totals: RefCell<TotalsCache>,
 }
 
-struct Enlisted {
+struct RegisteredRule {
     kind: Discriminant<Kind>,
     row: &'static Row,
     rule: RefCell<Box<dyn AnyRule>>,
@@ -128,7 +128,7 @@ impl<'a> Pass<'a> {
                     pass.routes.insert(key, route);
                 }
                 for stretch in pass.routes[&key].iter().flatten() {
-                    pass.tracks[stretch.track].show_to(rules, stretch.len, &mut pass.sets);
+                    pass.tracks[stretch.track].mark_for_rules(rules, stretch.len, &mut pass.sets);
                 }
             }
         }
@@ -165,7 +165,7 @@ impl<'a> Pass<'a> {
         let kind = discriminant(&context.check.kind);
         if self.rules_for(context).next().is_none() {
             let rows = rules_of(&context.check.kind).iter();
-            self.rules.extend(rows.map(|row| Enlisted {
+            self.rules.extend(rows.map(|row| RegisteredRule {
                 kind,
                 row,
                 rule: RefCell::new((row.new)()),
@@ -182,7 +182,10 @@ impl<'a> Pass<'a> {
         scopes
     }
 
-    fn rules_for(&self, context: &GitContext<'_>) -> impl Iterator<Item = (usize, &Enlisted)> {
+    fn rules_for(
+        &self,
+        context: &GitContext<'_>,
+    ) -> impl Iterator<Item = (usize, &RegisteredRule)> {
         let kind = discriminant(&context.check.kind);
         (self.rules.iter().enumerate()).filter(move |(_, rule)| rule.kind == kind)
     }
@@ -302,7 +305,7 @@ impl<'a> GitContext<'a> {
     pub fn hits_of<R: ChangeRule>(&self, changes: Changed<'a>) -> Option<Hits<'a, R::Hit>> {
         let mut rules = self.pass.rules.iter();
         let rule = rules.position(|rule| (rule.row.id)() == TypeId::of::<R>())?;
-        changes.was_shown_to(rule).then(|| changes.hits(rule))
+        changes.was_inspected_by(rule).then(|| changes.hits(rule))
     }
 }
 

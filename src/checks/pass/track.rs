@@ -40,7 +40,7 @@ pub(super) struct Summary {
 
 impl Track {
     /// Marks the first `len` sets to be inspected by `rules`.
-    pub fn show_to(&mut self, rules: RuleSet, len: usize, all: &mut [ChangeSet<'_>]) {
+    pub fn mark_for_rules(&mut self, rules: RuleSet, len: usize, all: &mut [ChangeSet<'_>]) {
         let known = self.wanted.iter().position(|(known, _)| *known == rules);
         let group = known.unwrap_or_else(|| {
             self.wanted.push((rules, 0));
@@ -53,7 +53,7 @@ impl Track {
         *marked = len.max(*marked);
     }
 
-    pub fn was_shown_to(&self, rule: usize, len: usize) -> bool {
+    pub fn was_inspected_by(&self, rule: usize, len: usize) -> bool {
         (self.wanted.iter()).any(|(rules, marked)| rules >> rule & 1 == 1 && *marked >= len)
     }
 

@@ -71,8 +71,8 @@ impl<'a> Changed<'a> {
         Vec::from_iter(found).into_iter().flatten()
     }
 
-    pub(super) fn was_shown_to(self, rule: usize) -> bool {
-        (self.stretches()).all(|(track, len)| track.was_shown_to(rule, len))
+    pub(super) fn was_inspected_by(self, rule: usize) -> bool {
+        (self.stretches()).all(|(track, len)| track.was_inspected_by(rule, len))
     }
 
     pub(super) fn hits<H>(self, rule: usize) -> Hits<'a, H> {

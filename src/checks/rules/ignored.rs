@@ -67,10 +67,10 @@ impl ChangeRule for Ignored {
 /// Says what is wrong with a path, as text that follows the path in a message.
 fn fault(store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<Option<String>> {
     let name = &path[parent(path).len()..];
-    if keeps_a_folder(name) {
+    if is_folder_placeholder(name) {
         return Ok(None);
     }
-    if let Some(maker) = litterer(name) {
+    if let Some(maker) = maker_of_litter(name) {
         return Ok(Some(format!("is litter that {maker} left behind")));
     }
     match IGNORES.with_borrow_mut(|ignores| ignores.excluding(store, tree, path)) {
@@ -82,14 +82,14 @@ fn fault(store: &Store, tree: ObjectId, path: &[u8]) -> git::Result<Option<Strin
 }
 
 /// Whether this is a placeholder, which people add by force to keep an ignored folder in the tree.
-pub fn keeps_a_folder(name: &[u8]) -> bool {
+pub fn is_folder_placeholder(name: &[u8]) -> bool {
     matches!(
         name,
         b".gitkeep" | b".keep" | b".gitignore" | b".placeholder" | b".empty"
     )
 }
 
-fn litterer(name: &[u8]) -> Option<&'static str> {
+fn maker_of_litter(name: &[u8]) -> Option<&'static str> {
     Some(match name {
         b".DS_Store" | b"Icon\r" | [b'.', b'_', _, ..] => "macOS",
         b"Thumbs.db" | b"thumbs.db" | b"ehthumbs.db" | b"desktop.ini" | b"Desktop.ini" => "Windows",

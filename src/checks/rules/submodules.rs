@@ -142,7 +142,7 @@ impl ChangeRule for Unpushed {
                 .clone_of(&submodule)?
                 .filter(|clone| clone.store().has(link.id));
             let is_doubtful = match &clone {
-                Some(clone) => !clone.submodules().has_seen_published(link.id)?,
+                Some(clone) => !clone.submodules().is_known_on_remote(link.id)?,
                 // No local clone of the submodule has the commit, so the user cannot have forgotten
                 // to push it. Only a release checks it anyway.
                 None => target.stage == Stage::Release,

@@ -38,19 +38,19 @@ impl OpenWork {
         let unjudged = claims_left_to_the_gate(worktree, receipt);
         for finding in &receipt.findings {
             let code = finding.known_code();
-            let at_stop = code.map_or(AtStop::LetGo, |code| code.rule().at_stop);
+            let at_stop = code.map_or(AtStop::AllowStop, |code| code.rule().at_stop);
             let is_left_to_the_gate = code == Some(Code::ClaimUnverified)
                 && (unjudged.iter())
                     .any(|(check, line)| *check == finding.check && Some(*line) == finding.line);
             let holds = match finding.convergence {
                 _ if is_left_to_the_gate => false,
-                Effect::Block => at_stop != AtStop::LetGo,
-                Effect::Warn => at_stop == AtStop::HoldEvenIfWarning,
+                Effect::Block => at_stop != AtStop::AllowStop,
+                Effect::Warn => at_stop == AtStop::ContinueEvenIfWarning,
                 Effect::Pass | Effect::Note => false,
             };
             let list = if holds {
                 &mut self.holding
-            } else if at_stop == AtStop::HoldOrTell || finding.health == Effect::Block {
+            } else if at_stop == AtStop::ContinueOrTellUser || finding.health == Effect::Block {
                 &mut self.remarks
             } else {
                 continue;

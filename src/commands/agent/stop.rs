@@ -107,7 +107,7 @@ pub fn answer(worktree: &Worktree, session: &str, notes: &Notes) -> Result<Optio
     {
         return Ok(None);
     }
-    let work = judge(worktree, &state, start)?;
+    let work = find_open_work(worktree, &state, start)?;
     let lost_task =
         start.is_some_and(|start| start.state.tasks != state.tasks) && worktree.tasks.is_empty();
     let holds = note.and_then(|mut note| {
@@ -170,7 +170,11 @@ impl StopSession {
     }
 }
 
-fn judge(worktree: &Worktree, state: &WorkState, start: Option<&Start>) -> Result<OpenWork, Error> {
+fn find_open_work(
+    worktree: &Worktree,
+    state: &WorkState,
+    start: Option<&Start>,
+) -> Result<OpenWork, Error> {
     let (repo, mut work) = (&worktree.repo, OpenWork::default());
     let mut run = worktree.rules(None);
     let mut rules = engine::run(&run)?;

@@ -128,7 +128,7 @@ impl<'a> Tree<'a> {
         let mut is_told = vec![false; present.len()];
         for finding in all.iter_mut() {
             let Ok(own) = identifier.in_history(finding, commit_of(finding).or(self.tip)) else {
-                self.say_where(finding, Presence::Unknown);
+                self.add_presence(finding, Presence::Unknown);
                 continue;
             };
             // A secret cannot be looked up if the finding's path was redacted.
@@ -162,15 +162,15 @@ impl<'a> Tree<'a> {
             } else {
                 Presence::Unknown
             };
-            self.say_where(finding, presence);
+            self.add_presence(finding, presence);
         }
         for (mut finding, _) in present.into_iter().zip(is_told).filter(|(_, told)| !told) {
-            self.say_where(&mut finding, Presence::InTree);
+            self.add_presence(&mut finding, Presence::InTree);
             all.push(finding);
         }
     }
 
-    fn say_where(&self, finding: &mut Finding, presence: Presence) {
+    fn add_presence(&self, finding: &mut Finding, presence: Presence) {
         if !is_about_files(finding) {
             return;
         }

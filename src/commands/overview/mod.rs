@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::git::Place;
+use crate::git::RemoteAddress;
 use crate::model::vocabulary::{Freshness, Verdict};
 use crate::policy;
 use crate::support::{deadline, parallel};
@@ -104,7 +104,7 @@ fn mark_destinations(repositories: &mut [Repository]) {
     let places: Vec<_> = places.collect();
     for one in repositories {
         if one.status == Verdict::Pass && one.remotes.is_empty() && one.worktrees.is_empty() {
-            let own = Place::of_url(&one.path, Path::new(&one.path));
+            let own = RemoteAddress::of_url(&one.path, Path::new(&one.path));
             if places.iter().any(|place| place.is_same(&own)) {
                 one.convergence_status = Verdict::NotApplicable;
             }

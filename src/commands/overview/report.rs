@@ -6,7 +6,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::git::Place;
+use crate::git::RemoteAddress;
 use crate::git::worktree::status::Operation;
 use crate::model::vocabulary::{Freshness, Named, Verdict};
 use crate::secrets::redact;
@@ -117,7 +117,7 @@ pub struct Repository {
     /// How many commands are not given, because a name in them is masked as a secret.
     pub commands_left_out: usize,
     #[serde(skip)]
-    pub places: Vec<Place>,
+    pub places: Vec<RemoteAddress>,
 }
 
 #[derive(Serialize, JsonSchema)]

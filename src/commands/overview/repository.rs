@@ -193,7 +193,7 @@ fn examine(
     report.set_verdicts();
     // A push URL is often made invalid on purpose, so its silence matters only if work seems unsaved.
     if report.has_work_only_here() {
-        for remote in &remotes.silent_push_targets {
+        for remote in &remotes.unreachable_push_remotes {
             let problem =
                 format!("the push URL of {remote} did not answer, and may have this work");
             report.problems.push(redact(&problem));

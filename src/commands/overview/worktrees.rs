@@ -157,7 +157,7 @@ impl ExaminedWorktree {
         let examples = paths.iter().take(MAX_EXAMPLES);
         self.report.unsaved_paths = examples.map(ToString::to_string).collect();
         self.report.unsaved = Some(paths.len());
-        match status.unsettled.into_keys().next() {
+        match status.uncompared.into_keys().next() {
             Some(cause) => Err(git::Error::Unreadable {
                 what: "a touched file".to_owned(),
                 cause,

@@ -52,7 +52,7 @@ pub(super) fn measure(
     let current = graph.history_of_trees(&trees)?;
 
     let paths = &history.paths;
-    let mut is_kept = history.paths_held_by(&current);
+    let mut is_kept = history.paths_present_in(&current);
     // The old path of a moved file is kept too, because the file's earlier versions are there.
     for blob in history
         .every_blob

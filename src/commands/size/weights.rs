@@ -38,7 +38,7 @@ impl<'h> Weights<'h> {
         present: &History<'_>,
     ) -> Self {
         let files = blobs.map(|blob| (blob.path, history.weight_of(blob)));
-        Self::new(&history.paths, files, history.paths_held_by(present))
+        Self::new(&history.paths, files, history.paths_present_in(present))
     }
 
     pub fn new(

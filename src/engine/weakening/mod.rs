@@ -18,12 +18,12 @@ use crate::checks::{Answer, Check, Draft, Kind, Policy, ShellLocation};
 use crate::git::{self, ObjectId};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
-use crate::revision::{Candidate, Destination, Form, Reception, Target};
+use crate::revision::{Candidate, Destination, Form, IncomingPush, Target};
 use crate::support::text;
 use policy::LooserPolicy;
 
 /// A target whose checks have finished, with what is needed to compare its rules with the base's.
-pub struct Judged<'a> {
+pub struct CheckedTarget<'a> {
     pub run: &'a Run,
     pub policies: &'a Policies<'a>,
     pub candidate: &'a Candidate,
@@ -34,12 +34,12 @@ pub struct Judged<'a> {
     pub reader: &'a ShellLocation,
 }
 
-impl Judged<'_> {
+impl CheckedTarget<'_> {
     pub fn report_weakening(&self, builder: &mut ReceiptBuilder<'_>) {
         let mut errors = Vec::new();
-        if let Destination::Receiving(reception) = &self.run.destination {
-            self.report_on_server(reception, builder, &mut errors);
-        } else if self.is_own_judge() {
+        if let Destination::Receiving(incoming) = &self.run.destination {
+            self.report_on_server(incoming, builder, &mut errors);
+        } else if self.uses_own_policy() {
             self.report_in_clone(builder, &mut errors);
         }
         for error in errors {
@@ -51,7 +51,7 @@ impl Judged<'_> {
         }
     }
 
-    fn is_own_judge(&self) -> bool {
+    fn uses_own_policy(&self) -> bool {
         matches!(self.run.policy, PolicySource::Target)
             && self.run.request.policy_file.is_none()
             && matches!(self.candidate.form, Form::Commit | Form::Uncommitted)
@@ -60,7 +60,7 @@ impl Judged<'_> {
 
     fn report_on_server(
         &self,
-        reception: &Reception,
+        incoming: &IncomingPush,
         builder: &mut ReceiptBuilder<'_>,
         errors: &mut Vec<git::Error>,
     ) {
@@ -69,12 +69,13 @@ impl Judged<'_> {
         if self.chosen.is_floor && !self.chosen.severity.contains_key(&Code::PolicyWeakened) {
             return;
         }
-        let mut drafts = Vec::from_iter(or_note(on_server::lowered(self, reception), errors));
+        let mut drafts =
+            Vec::from_iter(or_record_error(on_server::lowered(self, incoming), errors));
         let earlier = || {
-            let tip = reception.default_branch().map(|(_, tip)| vec![tip]);
-            Ok(tip.filter(|_| reception.decides_policy(&self.target.reference)))
+            let tip = incoming.default_branch().map(|(_, tip)| vec![tip]);
+            Ok(tip.filter(|_| incoming.decides_policy(&self.target.reference)))
         };
-        drafts.extend(or_note(
+        drafts.extend(or_record_error(
             signers::added(self.chosen, self.target, earlier),
             errors,
         ));
@@ -94,11 +95,11 @@ impl Judged<'_> {
             let commits = self.target.fork_point()?.zip(self.target.base_commit());
             Ok(commits.map(|(fork, base)| vec![fork, base]))
         };
-        drafts.extend(or_note(
+        drafts.extend(or_record_error(
             signers::added(self.chosen, self.target, earlier),
             errors,
         ));
-        let comparison = or_note(LooserPolicy::of(self), errors);
+        let comparison = or_record_error(LooserPolicy::of(self), errors);
         drafts.extend(
             comparison
                 .as_ref()
@@ -110,7 +111,7 @@ impl Judged<'_> {
         // Only the base's severities and exceptions apply to these findings, so that a target
         // cannot excuse its own loosening.
         let base = (comparison.as_ref()).map_or(self.target.base_commit(), |one| one.base);
-        let judge = (base.and_then(|base| or_note(self.policy_in(base), errors)))
+        let judge = (base.and_then(|base| or_record_error(self.policy_in(base), errors)))
             .or(comparison.map(|one| one.earlier.0))
             .unwrap_or_else(|| Arc::new(Policy::defaults()));
         self.add_graded(drafts, &judge, builder);
@@ -170,7 +171,7 @@ impl Judged<'_> {
 }
 
 /// Saves an error in `errors` and returns a default value, so that the other comparisons still run.
-fn or_note<T: Default>(result: git::Result<T>, errors: &mut Vec<git::Error>) -> T {
+fn or_record_error<T: Default>(result: git::Result<T>, errors: &mut Vec<git::Error>) -> T {
     result.unwrap_or_else(|error| {
         errors.push(error);
         T::default()

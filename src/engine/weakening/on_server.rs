@@ -1,26 +1,25 @@
 //! Reports a push to a server that loosens the policy for later pushes.
 
-use super::{Judged, listed};
+use super::{CheckedTarget, listed};
 use crate::checks::{Draft, Policy};
 use crate::git;
 use crate::model::codes::Code;
 use crate::policy::FILE_NAME;
 use crate::policy::loosening::{self, Loosening};
-use crate::revision::Reception;
+use crate::revision::IncomingPush;
 use crate::secrets;
 
 const MAX_LINES: usize = 20;
 
-pub fn lowered(judged: &Judged<'_>, reception: &Reception) -> git::Result<Option<Draft>> {
-    let target = judged.target;
-    let default = reception.default_branch();
-    let Some((branch, tip)) = default.filter(|_| reception.decides_policy(&target.reference))
-    else {
+pub fn lowered(checked: &CheckedTarget<'_>, incoming: &IncomingPush) -> git::Result<Option<Draft>> {
+    let target = checked.target;
+    let default = incoming.default_branch();
+    let Some((branch, tip)) = default.filter(|_| incoming.decides_policy(&target.reference)) else {
         return Ok(None);
     };
-    let before = judged.policies.last_valid(&target.repo, tip)?;
+    let before = checked.policies.last_valid(&target.repo, tip)?;
     let after = match target.commit() {
-        Some(commit) => judged.policy_in(commit)?,
+        Some(commit) => checked.policy_in(commit)?,
         None => Some(Policy::defaults().into()),
     };
     // A push that brings an invalid policy has already been refused.

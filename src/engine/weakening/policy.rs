@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Judged, listed};
+use super::{CheckedTarget, listed};
 use crate::checks::{Check, Draft, Policy, Step};
 use crate::engine::{Plan, Run, Selection, trial};
 use crate::git::{self, EntryKind, ObjectId};
@@ -34,20 +34,20 @@ pub struct LooserPolicy<'a> {
 
 impl<'a> LooserPolicy<'a> {
     /// Compares the policies. Returns `None` unless the target's is looser.
-    pub fn of(judged: &Judged<'a>) -> git::Result<Option<Self>> {
-        let &Judged {
+    pub fn of(checked: &CheckedTarget<'a>) -> git::Result<Option<Self>> {
+        let &CheckedTarget {
             run,
             policies,
             candidate,
             target,
             chosen,
             ..
-        } = judged;
+        } = checked;
         let Some(tip) = target.commit() else {
             return Ok(None);
         };
         let policy_in =
-            |commit: Option<ObjectId>| commit.map_or(Ok(None), |id| judged.policy_in(id));
+            |commit: Option<ObjectId>| commit.map_or(Ok(None), |id| checked.policy_in(id));
         let own = if target.is_worktree {
             Some(chosen.clone())
         } else {
@@ -58,7 +58,7 @@ impl<'a> LooserPolicy<'a> {
         };
         // This shortcut only saves work. If the base's policy is needed and cannot be read, the
         // error is returned further down.
-        if matches!(judged.base_policy(), Ok(Some(policy)) if policy.source == own.source) {
+        if matches!(checked.base_policy(), Ok(Some(policy)) if policy.source == own.source) {
             return Ok(None);
         }
 
@@ -68,7 +68,7 @@ impl<'a> LooserPolicy<'a> {
             .map(|policy| policy.repository.clone())
             .unwrap_or_default();
         let mut usual = None;
-        if way_to_base(&guide) != way_to_base(&own.repository) {
+        if base_settings(&guide) != base_settings(&own.repository) {
             let resolved = (policies.resolver).resolve(candidate, &guide, Freshness::Cached)?;
             usual = resolved.fork_point()?.map(|_| resolved);
         }
@@ -217,14 +217,16 @@ impl<'a> LooserPolicy<'a> {
         findings.dedup_by(|one, other| one.message == other.message);
         let shown = HashSet::<_>::from_iter(found.iter().map(gist));
         // These findings appear only because the trial run stays offline.
-        let is_of_the_trial = |finding: &Finding| {
+        let is_caused_by_trial = |finding: &Finding| {
             self.run.request.freshness != Freshness::Cached
                 && finding.check == "admission"
                 && finding.unverified
                 || finding.known_code() == Some(Code::CachedObservation)
         };
         findings.retain(|one| {
-            one.convergence >= Effect::Warn && !shown.contains(&gist(one)) && !is_of_the_trial(one)
+            one.convergence >= Effect::Warn
+                && !shown.contains(&gist(one))
+                && !is_caused_by_trial(one)
         });
         findings.sort_by_key(|one| std::cmp::Reverse(one.convergence));
         let line = |one: &Finding| format!("{} {}: {}", one.convergence, one.code, one.message);
@@ -274,7 +276,7 @@ fn only_reads(check: &Check) -> bool {
     check.is_about_git() && check.is_about_target() || check.source() == Source::Stored
 }
 
-fn way_to_base(repository: &Repository) -> [Option<&String>; 3] {
+fn base_settings(repository: &Repository) -> [Option<&String>; 3] {
     let identity = repository.identity.as_ref().map(|url| &url.value);
     [
         repository.base.as_ref(),

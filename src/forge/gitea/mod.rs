@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::site::{self, Settings, Site};
 use super::{Error, Forge, Project, Result, Service, rest};
-use crate::git::Place;
+use crate::git::RemoteAddress;
 use crate::model::vocabulary::Visibility;
 
 /// The end of the URL of Gitea's API. GitHub's URL never ends like this.
@@ -56,7 +56,7 @@ impl Forge for Gitea {
         self.site.settings.token.is_some()
     }
 
-    fn path_at(&self, place: &Place) -> Option<String> {
+    fn path_at(&self, place: &RemoteAddress) -> Option<String> {
         let root = rest::root_url(self.api_url().ok()?)?;
         // A server may be installed under a subpath, which its SSH URLs leave out.
         let folder = root.path().trim_matches('/').to_lowercase();

@@ -146,6 +146,6 @@ fn ending_of(conclusion: Option<&str>) -> Option<Ending> {
         "success" => Some(Ending::Success),
         "failure" | "timed_out" | "startup_failure" => Some(Ending::Failure),
         "skipped" => None,
-        _ => Some(Ending::Excused),
+        _ => Some(Ending::Inconclusive),
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use super::site::{self, Settings, Site};
 use super::{Forge, Project, Result, Service, rest};
-use crate::git::Place;
+use crate::git::RemoteAddress;
 
 const SERVICE: Service = Service {
     name: "GitHub",
@@ -56,7 +56,7 @@ impl Forge for GitHub {
         self.0.settings.token.is_some()
     }
 
-    fn path_at(&self, place: &Place) -> Option<String> {
+    fn path_at(&self, place: &RemoteAddress) -> Option<String> {
         site::slug_at(place, &self.server_host()?, "")
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use super::rest::Connection;
 use super::{Error, Forge, Project, Result, Service};
-use crate::git::Place;
+use crate::git::RemoteAddress;
 
 const SERVICE: Service = Service {
     name: "GitLab",
@@ -75,7 +75,7 @@ impl Forge for GitLab {
     }
 
     /// Always returns `None`, because only the pipeline's own project is ever opened.
-    fn path_at(&self, _place: &Place) -> Option<String> {
+    fn path_at(&self, _place: &RemoteAddress) -> Option<String> {
         None
     }
 

@@ -19,7 +19,7 @@ impl Refs<'_> {
     }
 
     /// Whether the reflog shows that `branch` once contained `commit`.
-    pub fn once_held(&self, branch: &str, commit: ObjectId) -> Result<bool> {
+    pub fn once_contained(&self, branch: &str, commit: ObjectId) -> Result<bool> {
         let name = format!("refs/heads/{branch}");
         let listed = self.run_git(&["rev-list", "--walk-reflogs", &name, "--"])?;
         let tips = listed.lines().filter_map(|id| id.parse().ok());

@@ -33,7 +33,7 @@ pub enum TrialMerge {
     Clean(ObjectId),
     Conflicts(BTreeSet<BString>),
     /// The merge could not be tried, for this reason.
-    Unsettled(String),
+    Undetermined(String),
 }
 
 /// The objects of a merge's result that the repository lacks.
@@ -51,11 +51,11 @@ impl Merges<'_> {
     fn merge_commits(&self, ancestry: &Ancestry, made: &mut NewObjects) -> Result<TrialMerge> {
         let (base, topic) = ancestry.sides();
         let Some(&fork) = ancestry.forks.first() else {
-            return Ok(TrialMerge::Unsettled("they share no history".into()));
+            return Ok(TrialMerge::Undetermined("they share no history".into()));
         };
         if ancestry.has_too_many_bases() {
             let cause = "their merge bases are too many to follow";
-            return Ok(TrialMerge::Unsettled(cause.into()));
+            return Ok(TrialMerge::Undetermined(cause.into()));
         }
         let trees = ancestry
             .commits
@@ -83,13 +83,13 @@ impl Merges<'_> {
             Ok(merge) => Ok(merge),
             Err(ScratchError::OldGit) => self.merge_without_git(base, topic, fork, made),
             Err(ScratchError::Reading(error)) => Err(error),
-            Err(ScratchError::Scratch(error)) => Ok(TrialMerge::Unsettled(format!(
+            Err(ScratchError::Scratch(error)) => Ok(TrialMerge::Undetermined(format!(
                 "the temporary folder cannot be used: {error}"
             ))),
             Err(ScratchError::Git(error)) => match inputs.blobs().find(|id| !self.store().has(*id))
             {
                 Some(absent) => Err(self.store().absent(absent)),
-                None => Ok(TrialMerge::Unsettled(error.to_string())),
+                None => Ok(TrialMerge::Undetermined(error.to_string())),
             },
         }
     }

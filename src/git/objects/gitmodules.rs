@@ -58,7 +58,7 @@ impl Submodules<'_> {
     }
 
     /// Whether this clone's remote-tracking refs or `FETCH_HEAD` show that a remote has the commit.
-    pub fn has_seen_published(&self, commit: ObjectId) -> Result<bool> {
+    pub fn is_known_on_remote(&self, commit: ObjectId) -> Result<bool> {
         let mut seen = self.refs().tips_under("refs/remotes/")?;
         // A shallow submodule's commit is fetched by its id, and no ref records that.
         let fetched = files::read_bounded(&self.git_dir().join("FETCH_HEAD"), MAX_FILE_BYTES);

@@ -6,21 +6,21 @@ use std::process::Stdio;
 use crate::git::{BString, ByteSlice, Error, ObjectId, ObjectKind, Repo, Result, Store};
 
 /// Who made a commit, each as `Name <address>`, and whether they signed it.
-pub struct Credits {
+pub struct Authorship {
     pub author: BString,
     pub committer: BString,
     pub is_signed: bool,
 }
 
 impl Store {
-    pub fn credits_of(&self, commit: ObjectId) -> Result<Credits> {
+    pub fn authorship_of(&self, commit: ObjectId) -> Result<Authorship> {
         let person = |role| {
             let mut line = self.commit_header(commit, role)?.unwrap_or_default();
             let end = line.rfind_byte(b'>').map_or(0, |at| at + 1);
             line.truncate(end);
             Result::Ok(line)
         };
-        Ok(Credits {
+        Ok(Authorship {
             author: person("author")?,
             committer: person("committer")?,
             is_signed: self.commit_header(commit, "gpgsig")?.is_some()

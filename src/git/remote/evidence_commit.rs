@@ -16,7 +16,7 @@ const MAX_TREE_BYTES: u64 = 16 << 20;
 #[derive(Default)]
 pub struct EvidenceCommit {
     /// The raw commit object, if it is short and has no parent.
-    pub lone_commit: Option<String>,
+    pub parentless_commit: Option<String>,
     /// The folder, name and blob of each file.
     pub files: Vec<(String, String, ObjectId)>,
     /// The paths of all other entries, which do not belong in such a commit.
@@ -34,7 +34,7 @@ impl Remotes<'_> {
         if store.size(tip)? <= MAX_COMMIT_BYTES && self.history().recorded_parents(tip)?.is_empty()
         {
             let text = store.read(tip, ObjectKind::Commit)?;
-            commit.lone_commit = Some(text.to_str_lossy().into_owned());
+            commit.parentless_commit = Some(text.to_str_lossy().into_owned());
         }
         let root = self.history().tree_of(tip)?;
         let mut seen = 0;

@@ -11,24 +11,24 @@ use std::time::Duration;
 
 use gix::remote::Direction;
 
-use super::{ObjectId, Place, Result};
+use super::{ObjectId, RemoteAddress, Result};
 use crate::git::subjects::Remotes;
 
 #[derive(Clone, Debug)]
 pub struct Remote {
     pub name: String,
     /// The fetch URL, both as it is configured and as `insteadOf` rewrites it.
-    pub fetch_places: Vec<Place>,
+    pub fetch_places: Vec<RemoteAddress>,
     /// The push URLs, if `pushurl` is set.
-    pub push_places: Vec<Place>,
+    pub push_places: Vec<RemoteAddress>,
 }
 
 impl Remote {
-    pub fn fetches_from(&self, place: &Place) -> bool {
+    pub fn fetches_from(&self, place: &RemoteAddress) -> bool {
         self.fetch_places.iter().any(|own| own.is_same(place))
     }
 
-    pub fn is_at(&self, place: &Place) -> bool {
+    pub fn is_at(&self, place: &RemoteAddress) -> bool {
         self.fetches_from(place) || self.push_places.iter().any(|own| own.is_same(place))
     }
 }
@@ -85,7 +85,9 @@ impl Remotes<'_> {
                 );
             }
             urls.dedup();
-            let places = urls.iter().map(|url| Place::of_url(url, self.root()));
+            let places = urls
+                .iter()
+                .map(|url| RemoteAddress::of_url(url, self.root()));
             places.collect()
         };
         Remote {

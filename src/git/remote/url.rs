@@ -6,14 +6,14 @@ use crate::support::paths;
 
 /// A repository's address, without scheme, user, port, `.git` or case.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct RemoteAddress {
     /// The host name, which is empty for a local path.
     host: String,
     path: String,
     is_ssh: bool,
 }
 
-impl Place {
+impl RemoteAddress {
     /// Parses any URL that git accepts. A relative path starts at `root`.
     ///
     /// gix's parser is too strict for this. It rejects a URL with a space or a bare `%`, and finds no
@@ -122,7 +122,8 @@ mod tests {
 
     fn is_acme_app(url: &str) -> bool {
         let root = Path::new("/");
-        Place::of_identity("github.com/acme/app", root).is_same(&Place::of_url(url, root))
+        RemoteAddress::of_identity("github.com/acme/app", root)
+            .is_same(&RemoteAddress::of_url(url, root))
     }
 
     #[test]
@@ -148,7 +149,7 @@ mod tests {
         for name in ["app/.git", "app.git", "lib.git"] {
             std::fs::create_dir_all(folder.path().join(name)).unwrap();
         }
-        let place = |url| Place::of_url(url, folder.path());
+        let place = |url| RemoteAddress::of_url(url, folder.path());
         assert!(!place("app").is_same(&place("app.git")));
         assert!(
             place("app").is_same(&place("app/.git")) && place("lib").is_same(&place("lib.git/"))

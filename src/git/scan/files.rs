@@ -100,7 +100,7 @@ impl<'g> History<'g> {
     }
 
     /// For each of this history's paths, whether it exists in one of the top trees of `tips`.
-    pub fn paths_held_by(&self, tips: &History<'_>) -> Vec<bool> {
+    pub fn paths_present_in(&self, tips: &History<'_>) -> Vec<bool> {
         let mut held = vec![false; self.paths.count()];
         let mut seen = HashSet::<(Number, PathId)>::new();
         let mut stack: Vec<_> = tips.top_trees.iter().map(|t| (*t, Paths::ROOT)).collect();

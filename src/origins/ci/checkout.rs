@@ -34,7 +34,7 @@ struct TrackedBranch {
     branch: String,
     reference: String,
     /// Whether the policy that checks the event is read from this branch.
-    is_judge: bool,
+    supplies_policy: bool,
 }
 
 impl TrackedBranch {
@@ -75,7 +75,7 @@ impl<'a> Checkout<'a> {
                 reference: repo
                     .remotes()
                     .tracking_ref(if is_named { remote } else { OTHER_PROJECT }, branch),
-                is_judge: request.base.is_none() && !is_own,
+                supplies_policy: request.base.is_none() && !is_own,
             }
         });
         Ok(Self {
@@ -97,7 +97,7 @@ impl<'a> Checkout<'a> {
     /// must not fall back on its own policy when the base is missing.
     fn require_base(&self) -> git::Result<()> {
         let missing = match (&self.tracked, &self.event.base) {
-            (Some(tracked), _) if tracked.is_judge && self.tracked_tip()?.is_none() => {
+            (Some(tracked), _) if tracked.supplies_policy && self.tracked_tip()?.is_none() => {
                 format!("{} of {}", tracked.branch, tracked.remote)
             }
             (None, Some(base)) if base.commit.is_none() => base.branch.clone(),
@@ -235,7 +235,10 @@ impl<'a> Checkout<'a> {
     /// current. A workspace that is reused between jobs can contain an old copy, with an old
     /// policy.
     pub fn staleness(&self, effect: Effect) -> Option<Draft> {
-        let tracked = self.tracked.as_ref().filter(|tracked| tracked.is_judge)?;
+        let tracked = self
+            .tracked
+            .as_ref()
+            .filter(|tracked| tracked.supplies_policy)?;
         let (here, remote, branch) = (self.tracked_tip().ok()??, &tracked.remote, &tracked.branch);
         let message = match self.repo.remotes().live_tips(remote, false, TIME_TO_ASK) {
             Ok(tips) if tips.branches.get(branch) == Some(&here) => return None,

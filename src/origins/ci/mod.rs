@@ -6,7 +6,7 @@ mod trigger;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use trigger::{EventError, Handover, Runner, Trigger, parse_id, variable};
+pub use trigger::{EventError, JobOutput, Runner, Trigger, parse_id, variable};
 
 use crate::checks::{Draft, ShellLocation, Step};
 use crate::engine::{PolicyFrom, PolicySource, Run};

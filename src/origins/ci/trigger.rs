@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Event;
 use crate::engine::{PolicyFrom, Run};
-use crate::forge::{Forge, Publication, Unposted, Venue};
+use crate::forge::{Forge, PostTarget, Publication, Unposted};
 use crate::git::ObjectId;
 use crate::model::reader::FaultAdvice;
 use crate::model::request::Request;
@@ -42,11 +42,16 @@ pub trait Runner {
 
     /// Delivers the receipt to the CI job, along with whatever could not be posted to the forge's
     /// API.
-    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover;
+    fn deliver_to_job(
+        &self,
+        posted: &Publication<'_>,
+        unposted: Unposted,
+        format: Format,
+    ) -> JobOutput;
 }
 
 /// The output that the caller still has to print. It is safe to print without further escaping.
-pub struct Handover {
+pub struct JobOutput {
     pub stdout: String,
     pub stderr: String,
     /// A sentence for each of the runner's files that could not be written.
@@ -91,10 +96,10 @@ impl Trigger {
         }
     }
 
-    pub fn venue(&self) -> Venue {
+    pub fn venue(&self) -> PostTarget {
         let is_on_topic =
             |event: &Event| event.branch.is_some() && event.branch != event.default_branch;
-        Venue {
+        PostTarget {
             commit: self.event.as_ref().map(|event| event.head),
             pull_request: self.pull_request,
             is_topic: self.pull_request.is_some() || self.event.iter().any(is_on_topic),

@@ -11,7 +11,7 @@ use crate::model::codes::Code;
 use crate::model::reader::FaultAdvice;
 use crate::model::receipt::Receipt;
 use crate::model::vocabulary::{Effect, Named};
-use crate::origins::ci::{Handover, Runner};
+use crate::origins::ci::{JobOutput, Runner};
 use crate::report::annotation::Question;
 use crate::report::github;
 use crate::report::{self, Format, json, markdown};
@@ -43,7 +43,12 @@ impl Runner for Actions {
         }
     }
 
-    fn hand_over(&self, posted: &Publication<'_>, unposted: Unposted, format: Format) -> Handover {
+    fn deliver_to_job(
+        &self,
+        posted: &Publication<'_>,
+        unposted: Unposted,
+        format: Format,
+    ) -> JobOutput {
         let receipt = posted.receipt;
         let mut notes = unposted.notes;
         let outputs = write_outputs(receipt).err();
@@ -66,7 +71,7 @@ impl Runner for Actions {
             // stdout must contain nothing but the report.
             _ => (report::render(receipt, format), commands),
         };
-        Handover {
+        JobOutput {
             stdout,
             stderr,
             unwritten,

@@ -62,16 +62,16 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
             // If the work is already merged and the base has changed it since, resolving the
             // conflict would only bring the old version back. So that advice comes last.
             let next = (retirement.clone().or(restacking.clone()))
-                .unwrap_or_else(|| take_in(context, base, "merge", "to resolve it"));
+                .unwrap_or_else(|| integrate_base_step(context, base, "merge", "to resolve it"));
             for path in paths {
                 let message = format!("{path} conflicts with {}", base.label);
                 answer
                     .add(Draft::new(Code::MergeConflict, message, next.clone()).path(path.clone()));
             }
         }
-        Some(TrialMerge::Unsettled(cause)) => {
+        Some(TrialMerge::Undetermined(cause)) => {
             let message = format!("the merge with {} could not be tried: {cause}", base.label);
-            let next = take_in(context, base, "merge", "to settle it");
+            let next = integrate_base_step(context, base, "merge", "to settle it");
             answer.add(Draft::new(Code::MergeUnverified, message, next));
         }
         None => {}
@@ -87,7 +87,8 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         // Advise a merge for a pushed branch, because a rebase would make it diverge from its
         // upstream.
         let verb = if is_pushed(target) { "merge" } else { "rebase" };
-        let next = restacking.unwrap_or_else(|| take_in(context, base, verb, "to catch up"));
+        let next =
+            restacking.unwrap_or_else(|| integrate_base_step(context, base, verb, "to catch up"));
         answer.add(Draft::new(Code::BehindBase, message, next));
     }
     Ok(())
@@ -180,7 +181,7 @@ fn unfetched_from<'a>(target: &'a Target, base: &Base) -> Option<&'a str> {
 }
 
 /// Returns the step that brings the base into the target's branch with `git merge` or `git rebase`.
-fn take_in(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> Step {
+fn integrate_base_step(context: &GitContext<'_>, base: &Base, verb: &str, purpose: &str) -> Step {
     let command = format!("{verb} {}", shell_word(&base.label));
     run_with_base(context, base, command, purpose)
 }
@@ -205,8 +206,8 @@ fn run_with_base(context: &GitContext<'_>, base: &Base, command: String, purpose
 /// local and not protected.
 fn retire(context: &GitContext<'_>) -> Step {
     let (target, words) = (context.target, "there is nothing to merge");
-    let is_lasting = !matches!(target.protects(&target.reference), Ok(Protected::No));
-    let Some(branch) = target.local_branch().filter(|_| !is_lasting) else {
+    let is_protected = !matches!(target.protects(&target.reference), Ok(Protected::No));
+    let Some(branch) = target.local_branch().filter(|_| !is_protected) else {
         return Step::say(words);
     };
     let words = format!("{words}; delete the branch: ");

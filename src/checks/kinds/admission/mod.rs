@@ -51,7 +51,7 @@ impl GitKind for Admission {
     }
 
     fn run(&self, context: &GitContext<'_>) -> Answer {
-        if context.target.form.stands_alone() {
+        if context.target.form.ignores_remotes() {
             return context.apply(&[pass::report]);
         }
         context.apply(&[

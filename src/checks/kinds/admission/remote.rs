@@ -2,7 +2,7 @@
 //! about the remotes is up to date.
 
 use crate::checks::{Answer, Draft, GitContext, Step};
-use crate::git::{self, ObjectId, Place};
+use crate::git::{self, ObjectId, RemoteAddress};
 use crate::model::codes::Code;
 use crate::model::vocabulary::{Effect, Stage};
 use crate::revision::{RemoteState, RemoteView};
@@ -13,7 +13,7 @@ pub fn check_identity(context: &GitContext<'_>, answer: &mut Answer) -> git::Res
         return Ok(());
     };
     let repo = &context.target.repo;
-    let place = Place::of_identity(&identity.value, repo.root());
+    let place = RemoteAddress::of_identity(&identity.value, repo.root());
     let remotes = repo.remotes().all();
     if context.target.is_received
         || remotes.is_empty()

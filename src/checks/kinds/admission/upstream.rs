@@ -68,7 +68,7 @@ fn compare(
         Some(_) if ahead.commits.is_empty() => "--ff-only",
         _ => "--rebase",
     };
-    let source = remote_and(remote, name);
+    let source = remote_with_argument(remote, name);
     let pull = context.on_branch(
         "bring them in: ",
         &[format!("pull {how} {source}").trim_end()],
@@ -89,7 +89,7 @@ fn compare(
     let next = match known.filter(|_| !is_unfetched) {
         Some(old) if was_rewritten_here(context, branch, upstream, (old, tip))? => {
             let lease = shell_word(&format!("{name}:{old}")).into_owned();
-            let pushed = remote_and(remote, &refspec(context, remote, branch, name));
+            let pushed = remote_with_argument(remote, &refspec(context, remote, branch, name));
             Step::say("those are your own earlier versions; to replace them: ")
                 .git(format!("push --force-with-lease={lease} {pushed}").trim_end())
         }
@@ -113,14 +113,14 @@ fn was_rewritten_here(
     let is_shared = upstream.remote.tips.default_branch.as_ref() == Some(name)
         || target.protects(&format!("refs/heads/{name}"))? != Protected::No;
     Ok(!is_shared
-        && target.repo.refs().once_held(branch, old)?
+        && target.repo.refs().once_contained(branch, old)?
         && target.repo.remotes().is_own_work(old, tip)?)
 }
 
 /// Returns a remote's name and one more argument, quoted for a shell. If the remote is a URL with a
 /// password, returns an empty string so that the password is not printed. Git then takes the remote
 /// from its configuration.
-fn remote_and(remote: &RemoteView, argument: &str) -> String {
+fn remote_with_argument(remote: &RemoteView, argument: &str) -> String {
     if redact(&remote.name) == remote.name {
         format!("{} {}", shell_word(&remote.name), shell_word(argument))
     } else {
@@ -216,7 +216,7 @@ fn pushing_step(context: &GitContext<'_>, remote: &RemoteView, tip: ObjectId) ->
         )
         .into());
     };
-    let push = |name: &str| remote_and(remote, &refspec(context, remote, branch, name));
+    let push = |name: &str| remote_with_argument(remote, &refspec(context, remote, branch, name));
     let (step, name) = match target.name_at_destination()? {
         Some(name) => (
             Step::say("push it: ").git(format!("push {}", push(&name)).trim_end()),

@@ -29,7 +29,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
     if !status.filters_run.is_empty() {
         answer.fact(FILTERS_FACT, Vec::from_iter(status.filters_run.clone()));
     }
-    for (reason, paths) in &status.unsettled {
+    for (reason, paths) in &status.uncompared {
         let files = text::count(paths.len(), "touched file");
         let draft = Draft::new(
             Code::WorktreeUnverified,
@@ -82,7 +82,7 @@ fn dirty(repo: &Repo, status: &Status, operation: Option<Operation>) -> Draft {
         Some(command) if command != Operation::Bisect => {
             Step::say(format!("finish or undo the {command} first"))
         }
-        _ if is_hidden || status.resists_stash => {
+        _ if is_hidden || status.cannot_be_stashed => {
             Step::say("commit, move or ignore what this lists: ")
                 .git("status --untracked-files=normal")
         }

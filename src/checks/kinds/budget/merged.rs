@@ -9,7 +9,7 @@ use crate::git::{self, BString, ObjectId, TrialMerge};
 use crate::model::codes::Code;
 
 pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
-    if let Some(TrialMerge::Unsettled(cause)) = context.target.trial_merge()? {
+    if let Some(TrialMerge::Undetermined(cause)) = context.target.trial_merge()? {
         let message = format!("the merge with the base could not be measured: {cause}");
         answer.add(Draft::new(
             Code::MergeUnverified,

@@ -7,7 +7,7 @@ pub mod release;
 use crate::checks::context::missing;
 use crate::checks::{Context, Draft, Step, Stop};
 use crate::forge::{self, Error, Forge, Project, Service};
-use crate::git::{self, ObjectId, Place, Repo};
+use crate::git::{self, ObjectId, RemoteAddress, Repo};
 use crate::model::codes::Code;
 use crate::support::text;
 
@@ -68,7 +68,7 @@ pub fn project_of<'a>(context: &Context<'a>) -> Stop<(&'a dyn Forge, String)> {
     let found = context.forge.map(AsRef::as_ref).and_then(|forge| {
         let declared = || {
             let identity = context.policy.repository.identity.as_ref()?;
-            forge.path_at(&Place::of_identity(&identity.value, context.folder))
+            forge.path_at(&RemoteAddress::of_identity(&identity.value, context.folder))
         };
         let home = || {
             path_of_remote(

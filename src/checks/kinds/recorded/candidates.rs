@@ -7,12 +7,12 @@ use std::rc::Rc;
 use crate::checks::{Context, Draft, Stop};
 use crate::git::Repo;
 use crate::model::codes::Code;
-use crate::records::{self, Declared, Distrust, Entry, Folder, Keyring, Record, Signers};
+use crate::records::{self, Declared, Entry, Folder, Keyring, Record, Signers, UntrustedReason};
 
 pub enum Opened {
     /// A trusted record, with its signer if the check asks for signatures.
     Trusted(Record, Option<String>),
-    Untrusted(Record, Distrust),
+    Untrusted(Record, UntrustedReason),
     Damaged(String),
 }
 
@@ -58,7 +58,7 @@ impl Candidates {
         // Records are ordered by the time in their names, so renaming an old pass must not make it
         // the newest.
         if (self.keyring.is_some() || entry.remote().is_some()) && !entry.is_dated_as(&record) {
-            let why = Distrust::Altered("its name gives another time".to_owned());
+            let why = UntrustedReason::Altered("its name gives another time".to_owned());
             return Opened::Untrusted(record, why);
         }
         let signer = self
@@ -68,7 +68,7 @@ impl Candidates {
         match (signer.transpose(), record.agent.clone()) {
             (Err(distrust), _) => Opened::Untrusted(record, distrust),
             (_, Some(agent)) if self.needs_person => {
-                Opened::Untrusted(record, Distrust::Agent(agent))
+                Opened::Untrusted(record, UntrustedReason::Agent(agent))
             }
             (Ok(signer), _) => Opened::Trusted(record, signer),
         }

@@ -9,8 +9,8 @@ use crate::checks::{Context, Stop};
 use crate::git::worktree::content::Selection;
 use crate::git::{self, ObjectId, Repo};
 use crate::records::{
-    BindingError, CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, Entry, InputRule, NotInputs,
-    Record,
+    BindingError, CLOCK_SKEW_SECONDS, Conclusion, Declared, Entry, ExcludedFiles, InputRule,
+    Record, UntrustedReason,
 };
 
 /// A record can vouch for a tree's content, which saves hashing the tree. Trying more records than
@@ -38,7 +38,7 @@ pub enum Validity {
     Outdated(FoundRecord, &'static str),
     Current(FoundRecord),
     Untrusted {
-        why: Distrust,
+        why: UntrustedReason,
         remote: Option<String>,
     },
     Damaged {
@@ -67,7 +67,7 @@ pub struct Lookup<'a> {
     repo: &'a Repo,
     check: &'a Declared<'a>,
     tag: Option<&'a str>,
-    not_inputs: NotInputs<'a>,
+    not_inputs: ExcludedFiles<'a>,
     selection: Selection,
     pub candidates: Candidates,
 }
@@ -116,7 +116,7 @@ impl<'a> Lookup<'a> {
 
     /// Returns the newest local record on this content that is not trusted, if that run did not
     /// pass. A later trusted record overrides it.
-    pub fn untrusted_failure(&self, found: &Decision) -> Stop<Option<(Record, Distrust)>> {
+    pub fn untrusted_failure(&self, found: &Decision) -> Stop<Option<(Record, UntrustedReason)>> {
         let (binding, content) = (self.binding(found.commit)?, found.content.to_string());
         let entries = self.candidates.entries.iter();
         let mut entries = entries.filter(|entry| entry.is_about(&binding, &content));
@@ -285,7 +285,7 @@ impl<'a> Lookup<'a> {
                 {
                     return damaged(entry, why);
                 }
-                Opened::Damaged(why) => untrusted(Distrust::Altered(why.clone())),
+                Opened::Damaged(why) => untrusted(UntrustedReason::Altered(why.clone())),
             };
             otherwise.get_or_insert(passed_over);
         }

@@ -8,7 +8,7 @@ mod reduction;
 use std::path::Path;
 
 use crate::checks::context::missing;
-use crate::checks::workplace::Workplace;
+use crate::checks::workplace::CheckoutLocation;
 use crate::checks::{Answer, Check, CheckKind, Context, Draft, Kind, Policy, Step, Stop};
 use crate::git;
 use crate::git::Repo;
@@ -21,7 +21,7 @@ use crate::policy::suspect::Syntax;
 use crate::policy::values::{Arguments, OneOrMore, Period};
 use crate::policy::{Comparison, Keys, Needs, Patterns, Source};
 use crate::records::{
-    CLOCK_SKEW_SECONDS, Conclusion, Declared, Distrust, NotInputs, Record, Signers,
+    CLOCK_SKEW_SECONDS, Conclusion, Declared, ExcludedFiles, Record, Signers, UntrustedReason,
 };
 use crate::secrets::redact;
 use crate::support::text::{self, shell_word};
@@ -200,7 +200,7 @@ pub fn declared(check: &Check) -> Option<Declared<'_>> {
 
 /// The files that never count as a check's inputs: the reports that the policy's commands write,
 /// its task files, and the records themselves.
-pub fn not_inputs<'a>(policy: &'a Policy, evidence_dir: Option<&'a Path>) -> NotInputs<'a> {
+pub fn not_inputs<'a>(policy: &'a Policy, evidence_dir: Option<&'a Path>) -> ExcludedFiles<'a> {
     let reports = policy
         .checks
         .iter()
@@ -209,7 +209,7 @@ pub fn not_inputs<'a>(policy: &'a Policy, evidence_dir: Option<&'a Path>) -> Not
         Kind::Task(task) => Some(task.path.as_str()),
         _ => None,
     });
-    NotInputs::new(reports.collect(), &Vec::from_iter(tasks), evidence_dir)
+    ExcludedFiles::new(reports.collect(), &Vec::from_iter(tasks), evidence_dir)
 }
 
 fn run(context: &Context<'_>, check: &Declared<'_>, noun: &str) -> Answer {
@@ -282,7 +282,7 @@ fn look_up(
                 .map(|remote| format!(", fetched from {remote},"));
             let message = format!("the {noun} of {id}{} {why}", from.unwrap_or_default());
             let next = match why {
-                Distrust::Agent(_) => {
+                UntrustedReason::Agent(_) => {
                     Step::say("ask a person to look, and to run in their own terminal: ")
                 }
                 _ if check.signers.is_none() => Step::default(),
@@ -395,7 +395,12 @@ fn look_up(
 
 /// The finding for a failed run whose record is not trusted. Anyone could have written that record,
 /// so the finding only warns.
-fn untrusted_failure(id: &str, record: &Record, why: &Distrust, record_again: Step) -> Draft {
+fn untrusted_failure(
+    id: &str,
+    record: &Record,
+    why: &UntrustedReason,
+    record_again: Step,
+) -> Draft {
     let reason = record.reason.as_deref().unwrap_or("no reason was kept");
     let mut message = format!(
         "the newest run of {id} here did not pass: {}",
@@ -487,9 +492,9 @@ fn record_again_step(
     let elsewhere =
         elsewhere.filter(|id| context.request.reader.is_in_this_clone && !is_checked_out(*id));
     let branch = elsewhere.and_then(|_| context.local_branch());
-    let workplace = branch.map(|branch| Workplace::of_branch(repo, &branch));
+    let workplace = branch.map(|branch| CheckoutLocation::of_branch(repo, &branch));
 
-    let paths = context.path_flags(matches!(workplace, Some(Workplace::Worktree(_))));
+    let paths = context.path_flags(matches!(workplace, Some(CheckoutLocation::Worktree(_))));
     let mut command = format!("record {}{paths}", context.check.id);
     command.extend(tag.map(|tag| format!(" --target {}", shell_word(tag))));
     if check.run.is_none() {

@@ -23,7 +23,7 @@ use crate::checks::{Answer, Context, Draft, Stop};
 use crate::git::{BString, ByteSlice};
 use crate::model::codes::Code;
 use crate::model::merge::unite;
-use crate::model::receipt::{Facts, Vacancy};
+use crate::model::receipt::{Facts, NothingChecked};
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::reader::Table;
 use crate::policy::suspect::Syntax;
@@ -106,7 +106,7 @@ impl CheckKind for Supply {
     fn run(&self, context: &Context<'_>) -> Answer {
         context.observe(&self.source, |answer| {
             answer.fact("items", Facts::new());
-            answer.remarks.vacancy = Some(Vacancy::NoSubject);
+            answer.remarks.vacancy = Some(NothingChecked::NoSubject);
             let source_folder = readable_folder(context, &self.source)?;
             let names = item_names(self, &source_folder)?;
             let selected = select(context, self, &names, answer)?;
@@ -164,7 +164,7 @@ impl CheckKind for Supply {
             }
             let facts = items.iter().map(|(name, item)| (name.clone(), json!(item)));
             answer.fact("items", facts.collect::<Facts>());
-            answer.remarks.vacancy = items.is_empty().then_some(Vacancy::NoSubject);
+            answer.remarks.vacancy = items.is_empty().then_some(NothingChecked::NoSubject);
             let mut orphaned = Vec::new();
             for to in destinations
                 .iter()

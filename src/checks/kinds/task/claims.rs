@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Task, next_step};
 use crate::checks::{Answer, Check, Context, Draft, Policy};
 use crate::model::codes::Code;
-use crate::model::receipt::{CheckReport, Vacancy};
+use crate::model::receipt::{CheckReport, NothingChecked};
 use crate::model::request::CloneCheck;
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::{Kinds, Source};
@@ -21,7 +21,7 @@ pub enum Gap<'a> {
     Frozen,
     NotSelected,
     OneItemOnly,
-    Vacant(Vacancy),
+    Vacant(NothingChecked),
     /// The record passes, but this live check, which confirms the record, gave no result.
     Unconfirmed(&'a CheckReport),
 }
@@ -34,8 +34,8 @@ impl Gap<'_> {
             Self::Frozen => "not run, since its owner is frozen",
             Self::NotSelected => "not selected in this run",
             Self::OneItemOnly => "run for one item only",
-            Self::Vacant(Vacancy::NoHook) => "no hook is installed",
-            Self::Vacant(Vacancy::NoSubject) => "it had nothing to look at",
+            Self::Vacant(NothingChecked::NoHook) => "no hook is installed",
+            Self::Vacant(NothingChecked::NoSubject) => "it had nothing to look at",
             Self::Unconfirmed(live) => {
                 return format!("{}, which confirms it, gave no answer", live.id);
             }

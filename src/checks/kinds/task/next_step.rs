@@ -7,7 +7,7 @@ use super::Task;
 use super::claims::{Gap, report_of, with_supporting_checks};
 use crate::checks::kinds::recorded;
 use crate::checks::{Context, Step};
-use crate::model::receipt::Vacancy;
+use crate::model::receipt::NothingChecked;
 use crate::model::vocabulary::{Freshness, Outcome, Stage};
 use crate::support::text::{self, shell_word};
 use crate::tasks::task_state::Work;
@@ -100,11 +100,11 @@ impl Remedies {
             }
             Err(Gap::AnotherTask) => "name the checks that the other file rests on".to_owned(),
             Err(Gap::OneItemOnly) => "run again without --item".to_owned(),
-            Err(Gap::Vacant(Vacancy::NoHook)) => {
+            Err(Gap::Vacant(NothingChecked::NoHook)) => {
                 steps = &mut self.commands;
                 Step::default().closeout("install").render(context.reader)
             }
-            Err(Gap::Vacant(Vacancy::NoSubject)) => {
+            Err(Gap::Vacant(NothingChecked::NoSubject)) => {
                 format!("give {id} something to look at, or name other evidence")
             }
         };

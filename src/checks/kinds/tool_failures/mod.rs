@@ -13,7 +13,7 @@ use crate::checks::CheckKind;
 use crate::checks::{Answer, Context, Draft, Stop};
 use crate::model::attempt::Attempt;
 use crate::model::codes::Code;
-use crate::model::receipt::{Observation, Vacancy};
+use crate::model::receipt::{NothingChecked, Observation};
 use crate::model::vocabulary::{Effect, Outcome};
 use crate::policy::reader::{Refusal, Table};
 use crate::policy::suspect::Syntax;
@@ -123,7 +123,8 @@ impl CheckKind for ToolFailures {
         }
         let results: Option<u64> = counts.into_iter().flatten().reduce(|a, b| a + b);
         answer.fact("results", results.unwrap_or_default());
-        answer.remarks.vacancy = matches!(results, None | Some(0)).then_some(Vacancy::NoSubject);
+        answer.remarks.vacancy =
+            matches!(results, None | Some(0)).then_some(NothingChecked::NoSubject);
         answer.observation = Some(Observation {
             source: sources.join("; "),
             summary: results.map(|results| text::count(results, "result")),

@@ -37,7 +37,7 @@ pub(super) fn history(context: &Context<'_>, workflow: &str, window: u64) -> Sto
                 _ => missing(message, next),
             }
         })?;
-    if attempts.iter().all(|a| a.ending == Ending::Excused) {
+    if attempts.iter().all(|a| a.ending == Ending::Inconclusive) {
         let message = format!("{workflow} has finished no job on {branch}");
         return Err(missing(
             message,

@@ -12,7 +12,7 @@ use crate::git::{self, BString, ByteSlice, Change};
 use crate::model::codes::Code;
 use crate::model::vocabulary::Effect;
 use crate::support::text;
-use signs::{DEPENDENCIES, Proof, Sign, is_among_fixtures, sign_in};
+use signs::{DEPENDENCIES, Proof, Sign, is_in_test_data, sign_in};
 
 /// A folder with more files than this is not taken for a hand-written test fixture.
 const MAX_FIXTURE_FILES: usize = 100;
@@ -179,7 +179,7 @@ fn confirmed<'a>(
     let is_mistake = |folder: &Folder<'_>| {
         let is_imitation = folder.changes.len() <= MAX_FIXTURE_FILES
             && folder.name() != b"__pycache__/"
-            && is_among_fixtures(folder.path);
+            && is_in_test_data(folder.path);
         !is_imitation
             && !folder
                 .changes
@@ -223,7 +223,7 @@ fn is_tracked(context: &GitContext<'_>, folder: &[u8]) -> git::Result<bool> {
         trees.push(target.repo.history().tree_of(base)?);
     }
     for tree in trees {
-        let is_content = |name: &BString| !super::ignored::keeps_a_folder(name);
+        let is_content = |name: &BString| !super::ignored::is_folder_placeholder(name);
         if context
             .trees()
             .snapshot(tree)

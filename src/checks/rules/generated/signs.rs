@@ -113,7 +113,7 @@ fn by_folder(name: &[u8], rest: &[u8]) -> Option<(&'static str, Proof)> {
 
 /// Whether a folder is among test data. The tests of tools often contain small imitations of
 /// generated folders.
-pub fn is_among_fixtures(folder: &[u8]) -> bool {
+pub fn is_in_test_data(folder: &[u8]) -> bool {
     folder.split_str("/").any(|name| {
         let name = name.trim_with(|c| c == '_').to_ascii_lowercase();
         let usual = [

@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::{FileSecrets, Found, leaves_home};
+use super::{FileSecrets, Found, pushes_elsewhere};
 use crate::checks::{Draft, GitContext, Step};
 use crate::git::{self, Change};
 use crate::model::codes::Code;
@@ -42,7 +42,7 @@ impl<'a> Excuses<'a> {
         }
         let audience = match context.visibility() {
             Some(Visibility::Public) => (Code::PublicExposureConflict, "the repository is public"),
-            Some(_) if !leaves_home(context) => {
+            Some(_) if !pushes_elsewhere(context) => {
                 (Code::SecretExposed, "everyone with a clone can read it")
             }
             _ => (

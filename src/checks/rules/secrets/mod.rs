@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::checks::pass::{ChangeRule, ChangeScope, File, Hits};
 use crate::checks::{Action, Answer, Draft, GitContext};
-use crate::git::{self, ByteSlice, Change, ObjectId, Place};
+use crate::git::{self, ByteSlice, Change, ObjectId, RemoteAddress};
 use crate::model::vocabulary::Visibility;
 use crate::secrets::{self, Exposure, MAX_SEARCHED_BYTES};
 use finding::Excuses;
@@ -70,7 +70,7 @@ impl ChangeRule for Credentials {
 
     fn scope(context: &GitContext<'_>) -> ChangeScope {
         let is_private = context.visibility() > Some(Visibility::Public);
-        if (is_private || context.target.builds_on_private_history()) && leaves_home(context) {
+        if (is_private || context.target.builds_on_private_history()) && pushes_elsewhere(context) {
             ChangeScope::Sent
         } else {
             ChangeScope::Range
@@ -122,7 +122,7 @@ impl ChangeRule for Credentials {
             match hit {
                 Ok(Hit::Secrets(secrets)) => versions.push((change, secrets)),
                 Ok(Hit::TooLarge) => drop(too_large.insert(change.id)),
-                Err(_) if context.trees().is_reused(change) && !leaves_home(context) => {}
+                Err(_) if context.trees().is_reused(change) && !pushes_elsewhere(context) => {}
                 Err(error) => unreadable = unreadable.and(Err(error)),
             }
         }
@@ -249,20 +249,22 @@ impl<'a> Findings<'a> {
 }
 
 /// Whether a push goes to a repository other than the one whose visibility the policy declares.
-fn leaves_home(context: &GitContext<'_>) -> bool {
+fn pushes_elsewhere(context: &GitContext<'_>) -> bool {
     let Some(url) = &context.target.announced_url else {
         return false;
     };
     let repo = &context.target.repo;
-    let goes_home = context.target.surely_goes_home(&context.policy.repository);
+    let goes_home = context
+        .target
+        .is_known_to_push_to_home(&context.policy.repository);
     let Some(identity) = &context.policy.repository.identity else {
         return !goes_home;
     };
-    let identity = Place::of_identity(&identity.value, repo.root());
+    let identity = RemoteAddress::of_identity(&identity.value, repo.root());
     let has_identity = repo
         .remotes()
         .all()
         .iter()
         .any(|remote| remote.fetches_from(&identity));
-    !(identity.is_same(&Place::of_url(url, repo.root())) || has_identity && goes_home)
+    !(identity.is_same(&RemoteAddress::of_url(url, repo.root())) || has_identity && goes_home)
 }

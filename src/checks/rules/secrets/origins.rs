@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use super::leaves_home;
+use super::pushes_elsewhere;
 use crate::checks::{GitContext, Policy};
 use crate::git::{self, BString, ByteSlice, Change, IdMap, ObjectId, Store};
 use crate::model::codes::Code;
@@ -110,7 +110,7 @@ impl Origins {
         }
         let store = context.target.repo.store();
         let mut keys = Vec::new();
-        if context.trees().is_reused(change) && !leaves_home(context) {
+        if context.trees().is_reused(change) && !pushes_elsewhere(context) {
             for tree in context.target.starting_trees()? {
                 self.search_copies(store, tree, change.id)?;
                 keys.push((tree, change.id));

@@ -120,7 +120,7 @@ impl<'a> InputCollector<'a> {
             let is_known_unchanged = |status: &status::Status| {
                 !(entry.flags).intersects(Flags::SKIP_WORKTREE | Flags::ASSUME_VALID)
                     && !status.modified.contains(path)
-                    && !status.unsettled.values().any(|paths| paths.contains(path))
+                    && !status.uncompared.values().any(|paths| paths.contains(path))
             };
             match kind {
                 EntryKind::File | EntryKind::Executable

@@ -32,7 +32,7 @@ impl WorkingTree<'_> {
         };
         let status = self.status(head, FILTER_TIMEOUT)?;
         let status = self.store().in_memory.status.get_or_init(|| status);
-        if status.paths().is_empty() && status.unsettled.is_empty() {
+        if status.paths().is_empty() && status.uncompared.is_empty() {
             return Ok(None);
         }
         let (view, filters) = (View::of(self)?, Filters::of(self, FILTER_TIMEOUT));
@@ -44,7 +44,7 @@ impl WorkingTree<'_> {
             scanner: Scanner::new(self)?,
         };
         let mut files = files_in(view.index());
-        let changed = (status.modified.iter()).chain(status.unsettled.values().flatten());
+        let changed = (status.modified.iter()).chain(status.uncompared.values().flatten());
         for path in changed.chain(&status.untracked_files) {
             match disk.node_at(path.as_bstr(), files.get(path).copied())? {
                 Some(node) => files.insert(path.clone(), node),

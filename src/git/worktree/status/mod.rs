@@ -36,12 +36,12 @@ pub struct Status {
     /// Every untracked file, including those inside untracked folders.
     pub untracked_files: Vec<BString>,
     /// Files that could not be compared with the index, grouped by the reason.
-    pub unsettled: BTreeMap<String, BTreeSet<BString>>,
+    pub uncompared: BTreeMap<String, BTreeSet<BString>>,
     /// The names of the clean filters that were started.
     pub filters_run: BTreeSet<String>,
     /// Whether `git stash` would fail or leave changes behind, because of a conflict, `git add -N`
     /// or a nested repository.
-    pub resists_stash: bool,
+    pub cannot_be_stashed: bool,
 }
 
 impl Status {
@@ -148,7 +148,7 @@ impl WorkingTree<'_> {
 
     /// Finds the changes to tracked files that can be seen without reading their content. No filter
     /// runs.
-    pub fn plain_changes(&self, head: ObjectId) -> Result<Status> {
+    pub fn changes_without_reading(&self, head: ObjectId) -> Result<Status> {
         if self.worktree().is_none() {
             return Ok(Status::default());
         }
@@ -191,7 +191,7 @@ impl WorkingTree<'_> {
         let seen = seen?;
         let mut status = seen.status;
         for (path, is_repository) in untracked? {
-            status.resists_stash |= is_repository;
+            status.cannot_be_stashed |= is_repository;
             status.untracked.insert(outermost_untracked(&index, &path));
             status.untracked_files.push(path);
         }
@@ -271,7 +271,7 @@ impl<'index> VisitEntry<'index> for TrackedChanges<'index> {
                 ..
             } => self.touched.push((rela_path, entry.id)),
             other => {
-                self.status.resists_stash |= matches!(
+                self.status.cannot_be_stashed |= matches!(
                     other,
                     Entry::Modification {
                         status: EntryStatus::Conflict { .. } | EntryStatus::IntentToAdd,

@@ -71,17 +71,18 @@ impl WorkingTree<'_> {
                             .status_of(entry.id, timeout, with_untracked)?;
                     is_changed = !inner.paths().is_empty();
                     status.filters_run.extend(inner.filters_run);
-                    for (reason, paths) in inner.unsettled {
+                    for (reason, paths) in inner.uncompared {
                         let below = |own: &BString| {
                             BString::from(gix::bstr::join("/", [path, own.as_bstr()]))
                         };
-                        let unsettled = status.unsettled.entry(reason).or_default();
-                        unsettled.extend(paths.iter().map(below));
+                        let uncompared = status.uncompared.entry(reason).or_default();
+                        uncompared.extend(paths.iter().map(below));
                     }
                 }
                 status.modified.extend(is_changed.then(|| path.to_owned()));
             }
-            status.resists_stash |= status.modified.contains(path) || status.staged.contains(path);
+            status.cannot_be_stashed |=
+                status.modified.contains(path) || status.staged.contains(path);
         }
         Ok(())
     }

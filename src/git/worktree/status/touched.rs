@@ -91,7 +91,7 @@ impl WorkingTree<'_> {
             |path: BString, is_changed: std::result::Result<bool, String>| match is_changed {
                 Ok(false) => {}
                 Ok(true) => drop(status.modified.insert(path)),
-                Err(reason) => drop(status.unsettled.entry(reason).or_default().insert(path)),
+                Err(reason) => drop(status.uncompared.entry(reason).or_default().insert(path)),
             };
         let mut filtered = Vec::new();
         for (&(path, staged), look) in touched.iter().zip(looks.into_iter().flatten()) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::base::{USUAL_BASES, base_branch};
-use super::surroundings::{Surroundings, sorted};
+use super::target_remotes::{TargetRemotes, sorted};
 use super::{RefUpdate, RemoteState, RemoteView, short_name};
 use crate::git::{self, IdMap, IdSet, ObjectId, Repo};
 use crate::policy::Repository;
@@ -15,7 +15,7 @@ const TIPS_A_THREAD_TAKES: usize = 1024;
 
 /// A push that this repository is receiving.
 #[derive(Clone, Debug)]
-pub struct Reception {
+pub struct IncomingPush {
     /// The pushed refs. Each `old` value has been verified against the ref's current value.
     pub updates: Vec<RefUpdate>,
     /// The prefix that `GIT_NAMESPACE` adds to ref names in this repository. It is empty if no
@@ -26,7 +26,7 @@ pub struct Reception {
     defaults: Vec<(String, Option<ObjectId>)>,
 }
 
-impl Reception {
+impl IncomingPush {
     /// Looks up the default branch. The caller fills in `updates` afterwards.
     pub fn new(repo: &Repo, namespace: String) -> git::Result<Self> {
         let mut head = repo.refs().symbolic_ref(&format!("{namespace}HEAD"))?;
@@ -84,7 +84,7 @@ impl Reception {
         &self,
         repo: &Repo,
         policy: &Repository,
-    ) -> git::Result<Surroundings> {
+    ) -> git::Result<TargetRemotes> {
         let mut view = RemoteView {
             // The policy may write a branch as `origin/main`, so the view gets the remote name that
             // clones use for this repository.
@@ -119,7 +119,7 @@ impl Reception {
             }
         }
         let view = Some(Rc::new(view));
-        Ok(Surroundings::new(view.clone(), view, olds))
+        Ok(TargetRemotes::new(view.clone(), view, olds))
     }
 
     fn add_all_refs(&self, repo: &Repo, view: &mut RemoteView) -> git::Result<()> {

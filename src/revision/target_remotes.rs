@@ -9,13 +9,13 @@ use super::base::base_branch;
 use super::remotes::home_remote;
 use super::walk::Walk;
 use super::{Candidate, Destination, Push, RemoteResolver, RemoteState, RemoteView, Upstream};
-use crate::git::{self, Depth, ObjectId, Place, Remote, Repo, Tips};
+use crate::git::{self, Depth, ObjectId, Remote, RemoteAddress, Repo, Tips};
 use crate::model::vocabulary::{Freshness, Stage};
 use crate::policy::Repository;
 
 /// The remotes that matter to one target.
 #[derive(Clone)]
-pub(super) struct Surroundings {
+pub(super) struct TargetRemotes {
     pub home: Option<Rc<RemoteView>>,
     pub destination: Option<Rc<RemoteView>>,
     /// The upstream branch that a plain `git pull` would merge.
@@ -24,7 +24,7 @@ pub(super) struct Surroundings {
     pub at_destination: Rc<[ObjectId]>,
 }
 
-impl Surroundings {
+impl TargetRemotes {
     pub fn new(
         home: Option<Rc<RemoteView>>,
         destination: Option<Rc<RemoteView>>,
@@ -54,7 +54,7 @@ type Commits = Rc<[ObjectId]>;
 pub(super) struct Pushes {
     /// The key is the freshness and the policy settings that choose the home remote and the base:
     /// `remote`, `base` and `identity`.
-    surroundings: HashMap<([Option<String>; 3], Freshness), Surroundings>,
+    surroundings: HashMap<([Option<String>; 3], Freshness), TargetRemotes>,
     /// Each shared walk, with the accepted commits and the base that it was created for.
     walks: Vec<(Commits, Option<ObjectId>, Rc<Walk>)>,
 }
@@ -68,15 +68,15 @@ impl RemoteResolver<'_> {
         policy: &Repository,
         freshness: Freshness,
         depth: Depth,
-    ) -> git::Result<Surroundings> {
+    ) -> git::Result<TargetRemotes> {
         let repo = &candidate.repo;
         let mut around = match self.destination {
             Destination::Configured => self.around_branch(candidate, policy, freshness)?,
             Destination::Reached { .. } => {
                 let home = self.home_view(repo, policy)?;
-                Surroundings::new(home.clone(), home, [])
+                TargetRemotes::new(home.clone(), home, [])
             }
-            Destination::Receiving(reception) => {
+            Destination::Receiving(incoming) => {
                 let key = (
                     [policy.remote.clone(), policy.base.clone(), None],
                     freshness,
@@ -84,7 +84,7 @@ impl RemoteResolver<'_> {
                 return Ok(match self.pushes.borrow_mut().surroundings.entry(key) {
                     Entry::Occupied(known) => known.get().clone(),
                     Entry::Vacant(free) => {
-                        free.insert(reception.surroundings(repo, policy)?).clone()
+                        free.insert(incoming.surroundings(repo, policy)?).clone()
                     }
                 });
             }
@@ -163,7 +163,7 @@ impl RemoteResolver<'_> {
         &self,
         candidate: &Candidate,
         policy: &Repository,
-        around: &mut Surroundings,
+        around: &mut TargetRemotes,
         depth: Depth,
     ) -> git::Result<()> {
         let repo = &candidate.repo;
@@ -215,7 +215,7 @@ impl RemoteResolver<'_> {
         push: &Push,
         policy: &Repository,
         freshness: Freshness,
-    ) -> git::Result<Surroundings> {
+    ) -> git::Result<TargetRemotes> {
         let remotes = repo.remotes().all();
         let known = destination_remote(&remotes, repo, push);
         let cached = match known {
@@ -227,7 +227,7 @@ impl RemoteResolver<'_> {
             }),
         };
         let base = base_branch(&cached, policy);
-        let destination = Rc::new(as_told_by_push(&cached, repo, push, base.as_deref())?);
+        let destination = Rc::new(updated_from_push(&cached, repo, push, base.as_deref())?);
         let home = match home_remote(&remotes, repo, policy) {
             Some(home) if known.is_none_or(|known| !same_remote(known, home)) => {
                 self.view(repo, &home.name, freshness)?
@@ -238,7 +238,7 @@ impl RemoteResolver<'_> {
         let olds = olds
             .map(|old| repo.store().local_commit(old))
             .collect::<git::Result<Vec<_>>>()?;
-        Ok(Surroundings::new(
+        Ok(TargetRemotes::new(
             Some(home),
             Some(destination),
             olds.into_iter().flatten(),
@@ -268,7 +268,7 @@ impl RemoteResolver<'_> {
 
 /// Returns a copy of `view`, updated with the old ref values that the destination has just reported
 /// to git for this push.
-fn as_told_by_push(
+fn updated_from_push(
     view: &RemoteView,
     repo: &Repo,
     push: &Push,
@@ -301,7 +301,7 @@ fn as_told_by_push(
 
 /// Finds the configured remote whose remote-tracking refs describe the repository being pushed to.
 fn destination_remote<'r>(remotes: &'r [Remote], repo: &Repo, push: &Push) -> Option<&'r Remote> {
-    let place = Place::of_url(&push.url, repo.root());
+    let place = RemoteAddress::of_url(&push.url, repo.root());
     let named = remotes.iter().find(|remote| remote.name == push.remote);
     named
         .filter(|remote| {
