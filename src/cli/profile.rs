@@ -9,7 +9,14 @@ use crate::model::vocabulary::Named;
 use crate::report::{self, RECEIPT_FORMATS};
 
 /// A command without its arguments. Its name is the words that call it, such as `hook pre-push`.
-#[derive(Clone, Copy, PartialEq, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    PartialEq,
+    strum::Display,
+    strum::IntoStaticStr,
+    strum::VariantArray
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum CommandId {
     Install,

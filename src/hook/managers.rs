@@ -12,19 +12,8 @@ const PRE_COMMIT_FILE: &str = ".pre-commit-config.yaml";
 const PREK_FILES: [&str; 3] = ["prek.toml", PRE_COMMIT_FILE, ".pre-commit-config.yml"];
 const LEFTHOOK_EXTENSIONS: [&str; 5] = ["yml", "yaml", "json", "jsonc", "toml"];
 
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    strum::Display,
-    strum::IntoStaticStr,
-    strum::VariantArray,
-)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Manager {
     Husky,
