@@ -32,13 +32,9 @@ pub fn run(shared: &Shared, args: &Args) -> Result<Outcome, Failure> {
             resume::USUAL_FILE
         )));
     };
-    let run = resume::run(by_hand, &file);
-    let mut receipt = spinner::run(&run)?;
-    if let Some(state) = resume::state(&run, &receipt, &file) {
-        if format == Format::Text {
-            output::to_stdout(&state.render());
-        }
-        resume::attach(&state, &mut receipt);
+    let receipt = spinner::run(&resume::run(by_hand, &file))?;
+    if let Some(state) = resume::state(&receipt).filter(|_| format == Format::Text) {
+        output::to_stdout(&state.render());
     }
     output::print_receipt(&receipt, format);
     Ok(Outcome::of(&receipt, Enforce::Both, args.strict))

@@ -1,13 +1,14 @@
 //! Collects the results of every check on every target into one receipt.
 
 use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 use std::time::Instant;
 
 use serde_json::Value;
 
 use super::base_policy::ProposedPolicy;
 use super::effects::{Graded, OtherRepository, with_default_effects};
-use super::{Plan, Run};
+use super::{Plan, Run, resumed_task};
 use crate::advice::{self, BlockedRef};
 use crate::checks::{Check, Draft, ShellLocation};
 use crate::git::{self, IdSet, ObjectId};
@@ -17,7 +18,7 @@ use crate::model::receipt::{
     self, CheckReport, Facts, Finding, Mode, Receipt, TargetReport, Verdicts, WriteMode,
 };
 use crate::model::request::Request;
-use crate::model::vocabulary::{Layer, Stage, Verdict};
+use crate::model::vocabulary::{Layer, Named, SpecialKind, Stage, Verdict};
 use crate::revision::{Candidate, Form, Target};
 use crate::secrets::redact;
 
@@ -305,6 +306,23 @@ impl<'a> ReceiptBuilder<'a> {
     pub fn add_policy_change(&mut self, run: &Run, change: &ProposedPolicy) {
         let checks = Vec::from_iter(self.reports.iter().map(|(_, report)| report));
         self.receipt.policy_change = Some(change.report(run, self.receipt.verdicts(), &checks));
+    }
+
+    /// Adds the state of the task and of its branch to the facts of the task's check. Call this
+    /// after every check has been added.
+    pub fn add_resumed_task(&mut self, run: &Run, file: &Path) {
+        let mut reports = self.reports.iter_mut().map(|(_, report)| report);
+        match reports.rfind(|report| report.kind == SpecialKind::Task.name()) {
+            Some(report) => {
+                let facts = resumed_task::facts(run, file, &report.facts);
+                report.facts.extend(facts.unwrap_or_default());
+            }
+            None => {
+                let facts = resumed_task::facts(run, file, &Facts::new());
+                let report = facts.map(resumed_task::report_of_unchecked_task);
+                self.receipt.checks.extend(report);
+            }
+        }
     }
 
     pub fn finish(mut self, blocked: &[BlockedRef<'_>], has_fetched: bool) -> Receipt {

@@ -9,6 +9,7 @@ mod job;
 mod other_repository;
 mod plan;
 mod policies;
+mod resumed_task;
 mod run;
 mod schedule;
 mod server_policy;
@@ -66,6 +67,9 @@ pub fn run(run: &Run) -> Result<Receipt, ScopeError> {
         }
         if let Some(change) = all_jobs().find_map(|job| job.choice.change.as_ref()) {
             builder.add_policy_change(run, change);
+        }
+        if let Some(file) = &run.resumed_task {
+            builder.add_resumed_task(run, file);
         }
         Ok(builder.finish(&blocked, run.has_fetched || policies.resolver.has_fetched()))
     })

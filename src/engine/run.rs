@@ -32,6 +32,9 @@ pub struct Run {
     /// The commit that a CI event names. Reports are posted on it, so the receipt must name it even
     /// when the checkout lacks it.
     pub announced_commit: Option<git::ObjectId>,
+    /// The task file whose goal the receipt must give, with the state of the branch, even if no
+    /// check can run.
+    pub resumed_task: Option<PathBuf>,
 }
 
 /// Where a run takes its policy from.
@@ -76,6 +79,7 @@ impl Run {
             faults: Vec::new(),
             has_fetched: false,
             announced_commit: None,
+            resumed_task: None,
         }
     }
 

@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use crate::checks::Kind;
 use crate::checks::kinds::task::{self, Task};
 use crate::engine::{self, Run, Selection, Setting};
-use crate::model::receipt::{CheckReport, Receipt};
-use crate::model::vocabulary::{Named, Outcome, SpecialKind, Verdict};
+use crate::model::receipt::Receipt;
+use crate::model::vocabulary::SpecialKind;
 use crate::policy::reader::MAX_FILE_BYTES;
 use crate::support::{files, paths};
+use crate::tasks::TaskFile;
 use crate::tasks::task_state::TaskState;
-use crate::tasks::{BranchState, Direction, TaskFile};
 
 pub const USUAL_FILE: &str = "TASK.toml";
 
@@ -54,47 +54,12 @@ pub fn run(by_hand: Run, file: &Path) -> Run {
     }
     Run {
         selection: Selection::Named { ids, last },
+        resumed_task: Some(file.to_owned()),
         ..by_hand
     }
 }
 
-/// The state of the task and of its branch after a run. If an error kept the task check from
-/// producing a result, the file is read directly, so that the reader still learns the task's goal.
-pub fn state(run: &Run, receipt: &Receipt, file: &Path) -> Option<TaskState> {
-    let check = receipt.checks_of(SpecialKind::Task).last();
-    let judged = check.and_then(|task| serde_json::from_value(task.facts.clone().into()).ok());
-    let unjudged = || {
-        let content = files::read_bounded(file, MAX_FILE_BYTES).ok()?;
-        Direction::read(&content).map(TaskState::unjudged)
-    };
-    let candidate = run.candidates.iter().flatten().next();
-    Some(TaskState {
-        branch: candidate.and_then(|candidate| BranchState::of(candidate).ok()),
-        ..judged.or_else(unjudged)?
-    })
-}
-
-/// Stores the state in the task check's facts in the receipt, where every output format reads it.
-pub fn attach(state: &TaskState, receipt: &mut Receipt) {
-    let Ok(serde_json::Value::Object(facts)) = serde_json::to_value(state) else {
-        return;
-    };
-    let kind = SpecialKind::Task.name();
-    match receipt.checks.iter_mut().rfind(|check| check.kind == kind) {
-        Some(check) => check.facts.extend(facts),
-        None => receipt.checks.push(CheckReport {
-            id: kind.to_owned(),
-            owner: "repo".to_owned(),
-            kind: kind.to_owned(),
-            layer: None,
-            outcome: Outcome::Unknown,
-            status: Verdict::NotApplicable,
-            convergence_status: Verdict::NotApplicable,
-            duration_ms: 0,
-            required: true,
-            observation: None,
-            facts,
-            remarks: Default::default(),
-        }),
-    }
+/// The state of the task and of its branch, as the run has recorded it.
+pub fn state(receipt: &Receipt) -> Option<TaskState> {
+    TaskState::from_facts(&receipt.checks_of(SpecialKind::Task).last()?.facts)
 }

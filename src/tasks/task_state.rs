@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{BranchState, Direction};
+use crate::model::receipt::Facts;
 use crate::model::vocabulary::{Named, Outcome, Verdict};
 use crate::report::text::paint;
 use crate::support::text::plain;
@@ -110,8 +111,13 @@ impl std::fmt::Display for Evidence {
 }
 
 impl TaskState {
+    /// Reads the state back from the facts of a task's check.
+    pub fn from_facts(facts: &Facts) -> Option<Self> {
+        serde_json::from_value(facts.clone().into()).ok()
+    }
+
     /// A state with only the goal and the user's instructions, for when no check has run.
-    pub fn unjudged(direction: Direction) -> Self {
+    pub fn unchecked(direction: Direction) -> Self {
         Self {
             direction,
             claims: Vec::new(),

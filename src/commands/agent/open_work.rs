@@ -78,7 +78,7 @@ pub fn base_of(receipt: &Receipt) -> Option<ObjectId> {
 /// Returns each task check's id and the state of its task.
 pub fn tasks_in(receipt: &Receipt) -> impl Iterator<Item = (&str, TaskState)> {
     receipt.checks_of(SpecialKind::Task).filter_map(|check| {
-        let state = serde_json::from_value(check.facts.clone().into()).ok()?;
+        let state = TaskState::from_facts(&check.facts)?;
         Some((check.id.as_str(), state))
     })
 }

@@ -43,7 +43,7 @@ pub fn brief(worktree: &Worktree) -> Result<Option<Reply>, Error> {
             .tasks
             .iter()
             .filter_map(|content| Direction::read(content));
-        tasks.extend(directions.map(TaskState::unjudged));
+        tasks.extend(directions.map(TaskState::unchecked));
     }
     for claim in tasks.iter_mut().flat_map(|task| &mut task.claims) {
         for evidence in &mut claim.work.evidence {

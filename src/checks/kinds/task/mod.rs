@@ -97,7 +97,7 @@ impl CheckKind for Task {
         let mut state = TaskState {
             claims: claims.collect(),
             remaining: remaining.collect(),
-            ..TaskState::unjudged(task.direction)
+            ..TaskState::unchecked(task.direction)
         };
         // The findings below only warn, and must not fail a required check, so the outcome is set
         // first.
