@@ -38,12 +38,12 @@ pub struct GitContext<'a> {
     pub target: &'a Target,
     pub forge: Option<&'a dyn crate::forge::Forge>,
     pub pass: &'a Pass<'a>,
-    pub known: Known,
+    pub cache: TargetCache,
 }
 
 /// Caches what one rule has computed about the target, so that other rules can reuse it.
 #[derive(Default)]
-pub struct Known {
+pub struct TargetCache {
     folders: Folders,
     attributes: Attributes,
     descriptions: RefCell<IdMap<ObjectId, String>>,
@@ -53,13 +53,13 @@ pub struct Known {
 
 /// One part of a check. If it cannot read what it needs, the error is reported and the other parts
 /// still run.
-type Aspect = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
+type CheckPart = fn(&GitContext<'_>, &mut Answer) -> git::Result<()>;
 
 impl GitContext<'_> {
-    fn apply(&self, rules: &[Aspect]) -> Answer {
+    fn apply(&self, parts: &[CheckPart]) -> Answer {
         let mut answer = Answer::default();
-        for rule in rules {
-            if let Err(error) = rule(self, &mut answer) {
+        for part in parts {
+            if let Err(error) = part(self, &mut answer) {
                 answer.add_once(Draft::of_git_error(&error));
             }
         }
@@ -74,7 +74,7 @@ impl GitContext<'_> {
         if let Some(name) = self.name_of_uncommitted(commit) {
             return Ok(name.to_owned());
         }
-        let descriptions = &mut *self.known.descriptions.borrow_mut();
+        let descriptions = &mut *self.cache.descriptions.borrow_mut();
         if let Some(known) = descriptions.get(&commit) {
             return Ok(known.clone());
         }
@@ -85,7 +85,7 @@ impl GitContext<'_> {
     }
 
     fn workplace(&self) -> &CheckoutLocation {
-        self.known
+        self.cache
             .workplace
             .get_or_init(|| CheckoutLocation::of(self))
     }

@@ -1,7 +1,7 @@
 //! The list of every kind of check, and the traits that a kind implements.
 //!
-//! A new kind takes one file and one row at the end of this file. The row gives the kind's name in
-//! a policy. Its type gives everything else, and the compiler asks for each property.
+//! A kind is a module in `kinds/`, with one row at the end of this file. The row gives the kind's
+//! name in a policy. Its type gives everything else, and the compiler asks for each property.
 
 use super::kinds::{
     admission, artifact, budget, github, hook, mirror, readback, recorded, supply, task,

@@ -87,7 +87,7 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Outcome, Failure> 
             let row = |code: &Code| {
                 [
                     code.to_string(),
-                    dash(code.rule().health).to_owned(),
+                    dash(code.properties().health).to_owned(),
                     convergence(*code),
                 ]
             };
@@ -105,31 +105,35 @@ pub fn explain(shared: &Shared, args: &ExplainArgs) -> Result<Outcome, Failure> 
 }
 
 fn as_text(code: Code) -> String {
-    let rule = code.rule();
-    let softening = if rule.can_be_softened() {
+    let properties = code.properties();
+    let softening = if properties.can_be_softened() {
         "An [[exception]] or [severity] in the policy can soften it."
     } else {
         "Neither an exception nor [severity] can soften it."
     };
     format!(
         "{code}\n  health       {}\n  convergence  {} (push / merge / release)\n\n{}\n\nnext: {}\n{softening}\n",
-        dash(rule.health),
+        dash(properties.health),
         convergence(code),
-        rule.when,
-        rule.remedy,
+        properties.when,
+        properties.remedy,
     )
 }
 
 fn as_markdown(codes: &[Code]) -> String {
     let rows = codes.iter().map(|code| {
-        let rule = code.rule();
-        let mark = if rule.unverified { " (unverified)" } else { "" };
+        let properties = code.properties();
+        let mark = if properties.unverified {
+            " (unverified)"
+        } else {
+            ""
+        };
         format!(
             "| `{code}`{mark} | {} | {} | {} | {} |\n",
-            dash(rule.health),
+            dash(properties.health),
             convergence(*code),
-            rule.when,
-            rule.remedy
+            properties.when,
+            properties.remedy
         )
     });
     let heading = "| Code | Health | Convergence: push / merge / release | When | Next step |\n|---|---|---|---|---|\n";
@@ -137,23 +141,23 @@ fn as_markdown(codes: &[Code]) -> String {
 }
 
 fn as_json(code: Code) -> serde_json::Value {
-    let rule = code.rule();
+    let properties = code.properties();
     let by_stage = Stage::ALL
         .iter()
-        .map(|stage| (stage.name(), rule.convergence_at(*stage, true).name()));
+        .map(|stage| (stage.name(), properties.convergence_at(*stage, true).name()));
     json!({
         "code": code,
-        "health": rule.health,
+        "health": properties.health,
         "convergence": serde_json::Value::from_iter(by_stage),
-        "only_if_required": matches!(rule.convergence, Convergence::IfRequired),
-        "unverified": rule.unverified,
-        "when": rule.when,
-        "next": rule.remedy,
+        "only_if_required": matches!(properties.convergence, Convergence::IfRequired),
+        "unverified": properties.unverified,
+        "when": properties.when,
+        "next": properties.remedy,
     })
 }
 
 fn convergence(code: Code) -> String {
-    match code.rule().convergence {
+    match code.properties().convergence {
         Convergence::ByStage(effects) => effects.map(dash).join(" / "),
         Convergence::IfRequired => "block if required".to_owned(),
     }

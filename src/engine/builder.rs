@@ -157,7 +157,7 @@ impl<'a> ReceiptBuilder<'a> {
     /// repository.
     pub fn add_faults(&mut self, faults: &[Draft]) {
         for fault in faults {
-            let (check, owner) = match fault.code.rule().subject {
+            let (check, owner) = match fault.code.properties().subject {
                 Subject::Policy => ("policy", "repo"),
                 _ => ("admission", "git"),
             };

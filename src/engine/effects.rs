@@ -189,7 +189,7 @@ impl Grader<'_> {
                     exit_condition: redact(&exception.exit_condition),
                     expires: exception.expires.map(|day| day.to_string()),
                 });
-        if self.policy.is_floor && draft.code.rule().can_be_softened() {
+        if self.policy.is_floor && draft.code.properties().can_be_softened() {
             let remark =
                 "The server's policy asks this, and only its administrator can change that.";
             let lines = finding.detail.as_deref().into_iter().chain([remark]);
@@ -240,7 +240,7 @@ pub fn with_default_effects(
     owner: &str,
     reader: &ShellLocation,
 ) -> Finding {
-    let rule = draft.code.rule();
+    let properties = draft.code.properties();
     let path = draft.path.as_ref();
     let mut finding = Finding {
         code: draft
@@ -253,12 +253,12 @@ pub fn with_default_effects(
         health: draft
             .foreign
             .as_ref()
-            .map_or(rule.health.min(draft.at_most), |(_, health)| *health),
-        convergence: rule
+            .map_or(properties.health.min(draft.at_most), |(_, health)| *health),
+        convergence: properties
             .convergence_at(request.stage, is_required)
             .min(draft.at_most)
             .max(draft.at_least),
-        unverified: rule.unverified,
+        unverified: properties.unverified,
         message: redact(&draft.message),
         detail: draft.detail.as_deref().map(redact),
         path: path.map(|path| redact(&path.to_str_lossy())),

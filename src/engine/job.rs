@@ -134,7 +134,7 @@ impl<'a> Job<'a> {
             target,
             forge: self.run.forge.as_deref(),
             pass,
-            known: Default::default(),
+            cache: Default::default(),
         }
     }
 

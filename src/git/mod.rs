@@ -43,7 +43,7 @@ pub use objects::totals::{Totals, TotalsCache};
 pub use objects::tree::{EntryKind, Folders, Node, Snapshot};
 pub use remote::url::RemoteAddress;
 pub use remote::{Depth, Remote, Tips};
-pub use repo::{Origin, Repo, SharedRepo};
+pub use repo::{ConfigOrigin, Repo, SharedRepo};
 pub use signing::{SigningError, SigningKey};
 pub use worktree::scan::link_blob;
 

@@ -238,7 +238,7 @@ impl Repo {
     }
 
     /// Finds where the effective value of `core.hooksPath` is set. Returns `None` if it is not set.
-    pub fn hooks_path_origin(&self) -> Result<Option<Origin>> {
+    pub fn hooks_path_origin(&self) -> Result<Option<ConfigOrigin>> {
         let question = [
             "config",
             "-z",
@@ -255,16 +255,16 @@ impl Repo {
             .next()
             .and_then(|origin| origin.strip_prefix("file:"));
         Ok(Some(match (scope, file) {
-            (Some("local" | "worktree"), Some(file)) => Origin::Own(self.root().join(file)),
-            (Some("command"), _) => Origin::Command,
-            _ => Origin::Shared,
+            (Some("local" | "worktree"), Some(file)) => ConfigOrigin::Own(self.root().join(file)),
+            (Some("command"), _) => ConfigOrigin::Command,
+            _ => ConfigOrigin::Shared,
         }))
     }
 }
 
 /// Where a Git setting comes from.
 #[derive(Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum ConfigOrigin {
     /// This file, which is the repository's configuration or is included by it.
     Own(PathBuf),
     /// The user's or the system's configuration, which serves other repositories too.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::managers::Manager;
 use super::npm::Scripts;
 use super::{Event, drop_in, shim, upgrade};
-use crate::git::{self, Origin, Repo};
+use crate::git::{self, ConfigOrigin, Repo};
 use crate::support::files;
 
 #[derive(Debug, thiserror::Error)]
@@ -78,9 +78,9 @@ fn check_own_folder(repo: &Repo, event: Event, folder: &Path) -> Result<(), Erro
     match repo.hooks_path_origin()? {
         Some(_) if hooks_are_off(folder) => Err(Error::HooksAreOff),
         _ if folder == repo.common_dir().join("hooks") => Ok(()),
-        Some(Origin::Shared) => Err(Error::SharedFolder(folder.to_owned(), event)),
-        Some(Origin::Command) => Err(Error::PassingFolder(folder.to_owned())),
-        Some(Origin::Own(_)) | None => Ok(()),
+        Some(ConfigOrigin::Shared) => Err(Error::SharedFolder(folder.to_owned(), event)),
+        Some(ConfigOrigin::Command) => Err(Error::PassingFolder(folder.to_owned())),
+        Some(ConfigOrigin::Own(_)) | None => Ok(()),
     }
 }
 

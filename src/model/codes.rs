@@ -79,7 +79,7 @@ pub enum AtStop {
 
 /// The properties of one finding code: a row of the table below.
 #[derive(Clone, Copy, Debug)]
-pub struct Rule {
+pub struct Properties {
     pub health: Effect,
     pub convergence: Convergence,
     /// Whether the finding means that something could not be verified, as opposed to being known
@@ -93,7 +93,7 @@ pub struct Rule {
     pub remedy: &'static str,
 }
 
-impl Rule {
+impl Properties {
     pub fn convergence_at(&self, stage: Stage, required: bool) -> Effect {
         match (self.convergence, stage) {
             (Convergence::ByStage([effect, _, _]), Stage::Push)
@@ -135,9 +135,9 @@ macro_rules! codes {
         impl Named for Code {}
 
         impl Code {
-            pub fn rule(self) -> Rule {
+            pub fn properties(self) -> Properties {
                 match self {
-                    $(Self::$variant => Rule {
+                    $(Self::$variant => Properties {
                         health: $health,
                         convergence: $convergence,
                         unverified: $unverified,
@@ -152,8 +152,8 @@ macro_rules! codes {
     };
 }
 
-// The columns are those of `Rule`, in its order: health, convergence, whether the answer is known,
-// the subject, what happens at an agent's stop, and the two texts.
+// The columns are those of `Properties`, in its order: health, convergence, whether the finding
+// means "could not be verified", the subject, what happens at an agent's stop, and the two texts.
 codes! {
     PolicyInvalid "policy_invalid": Block, ALWAYS, OBSERVED, Policy, ContinueIfBlocking,
         "The policy cannot be read, or holds a key or value that is not valid."

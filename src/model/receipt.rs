@@ -331,7 +331,7 @@ impl Finding {
 
     /// What the finding is about, or `None` if this release does not know its code.
     pub fn subject(&self) -> Option<Subject> {
-        self.known_code().map(|code| code.rule().subject)
+        self.known_code().map(|code| code.properties().subject)
     }
 
     /// The exact bytes of the finding's path, if that path is not valid UTF-8.

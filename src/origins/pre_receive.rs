@@ -181,7 +181,7 @@ fn advice_for_pusher(repo: Option<&Repo>) -> Vec<FaultAdvice> {
     folders.retain(|(folder, _)| folder.len() > 1);
     folders.sort_by_key(|(folder, _)| std::cmp::Reverse(folder.len()));
     let advice = |code: &Code| {
-        let next = if code.rule().subject == Subject::Repository {
+        let next = if code.properties().subject == Subject::Repository {
             "see that your clone is not shallow and passes `git fsck`; if it does, tell the server's administrator"
         } else if *code == Code::ProviderFailed {
             "tell the server's administrator"

@@ -33,7 +33,7 @@ pub struct Exception {
 impl Exception {
     pub(super) fn read(table: &Table<'_>) -> Option<Self> {
         let code: Option<Code> = table.require("code", "\"file_too_large\"");
-        if let Some(code) = code.filter(|code| !code.rule().can_be_softened()) {
+        if let Some(code) = code.filter(|code| !code.properties().can_be_softened()) {
             table.refuse("code", cannot_be_softened(code));
         }
         let (paths, expires) = (table.get("paths"), table.get("expires"));
@@ -93,13 +93,14 @@ pub(super) fn read_severity(table: &Table<'_>) -> BTreeMap<Code, Effect> {
             table.refuse_as(key, "is not a finding code", hint);
             continue;
         };
-        let rule = code.rule();
+        let properties = code.properties();
         match effect {
             Some(Effect::Pass) => {
                 table.refuse_as(key, "cannot be \"pass\"", "use one of: note, warn, block")
             }
             Some(effect)
-                if !rule.can_be_softened() && effect < rule.convergence_at(Stage::Merge, true) =>
+                if !properties.can_be_softened()
+                    && effect < properties.convergence_at(Stage::Merge, true) =>
             {
                 table.refuse(key, cannot_be_softened(code));
             }
@@ -111,7 +112,7 @@ pub(super) fn read_severity(table: &Table<'_>) -> BTreeMap<Code, Effect> {
 }
 
 fn cannot_be_softened(code: Code) -> Refusal {
-    let why = if code.rule().unverified {
+    let why = if code.properties().unverified {
         "it means that the answer is not known"
     } else {
         "it blocks health"

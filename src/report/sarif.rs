@@ -99,8 +99,8 @@ fn digest(identity: &Value) -> String {
 }
 
 fn rule(code: &str) -> Value {
-    let (when, remedy) = match Code::from_name(code).map(Code::rule) {
-        Some(rule) => (rule.when, rule.remedy),
+    let (when, remedy) = match Code::from_name(code).map(Code::properties) {
+        Some(properties) => (properties.when, properties.remedy),
         None => ("An owner's own program reported this.", "Ask that owner."),
     };
     json!({

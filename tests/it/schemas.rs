@@ -98,7 +98,29 @@ m = { kind = "supply", source = "a", installed = "b", coverage = { e2e = "c" } }
 n = { kind = "mirror", source = "a", copies = ["b"], exclude = "*.tmp" }
 o = { kind = "task", path = "TASK.toml" }
 p = { kind = "tool_failures", logs = "a.jsonl", thresholds = { Bash = 5 }, window = 50 }
+q = { kind = "version", paths = "Cargo.toml" }
+r = { kind = "artifact", path = "dist/*.zip", max_size = "1 MiB", forbid = "*.pem" }
+hook = { kind = "hook" }
 "#;
+
+#[test]
+fn the_sample_policy_has_every_kind_of_the_schema() {
+    let schema = Repo::local().closeout("schema policy").stdout;
+    let schema: Value = serde_json::from_str(&schema).unwrap();
+    let kinds = kinds_in(&schema);
+    assert!(kinds.contains(&"git_ref"), "{kinds:?}");
+    for kind in kinds {
+        assert!(EVERY_KIND.contains(&format!("kind = \"{kind}\"")), "{kind}");
+    }
+}
+
+fn kinds_in(schema: &Value) -> Vec<&str> {
+    let own = schema.pointer("/properties/kind/const");
+    let members = schema.as_object().into_iter().flat_map(|all| all.values());
+    let nested = members.chain(schema.as_array().into_iter().flatten());
+    let own = own.and_then(Value::as_str).into_iter();
+    own.chain(nested.flat_map(kinds_in)).collect()
+}
 
 #[test]
 fn the_schema_and_the_reader_agree_on_policies() {

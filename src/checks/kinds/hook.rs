@@ -4,7 +4,7 @@
 use std::path::Path;
 
 use crate::checks::{Answer, CheckKind, Context, Draft, Policy, Step};
-use crate::git::{self, Origin, Repo};
+use crate::git::{self, ConfigOrigin, Repo};
 use crate::hook::install::hooks_are_off;
 use crate::hook::managers::{Manager, calls_closeout, ignores_exit_status};
 use crate::hook::{Event, shim};
@@ -114,18 +114,20 @@ fn inspect_one(repo: &Repo, event: Event, answer: &mut Answer) -> git::Result<()
     Ok(())
 }
 
-fn switch_hooks_on(repo: &Repo, origin: &Origin) -> Step {
+fn switch_hooks_on(repo: &Repo, origin: &ConfigOrigin) -> Step {
     let word = |path: &Path| shell_word(&path.to_string_lossy()).into_owned();
     match origin {
-        Origin::Own(file) => Step::say("remove the setting: ").git(format!(
+        ConfigOrigin::Own(file) => Step::say("remove the setting: ").git(format!(
             "config --file {} --unset-all core.hooksPath",
             word(file)
         )),
-        Origin::Shared => Step::say("give this repository its own hooks: ").git(format!(
+        ConfigOrigin::Shared => Step::say("give this repository its own hooks: ").git(format!(
             "config --local core.hooksPath {}",
             word(&repo.common_dir().join("hooks"))
         )),
-        Origin::Command => "take core.hooksPath out of the command line or the environment".into(),
+        ConfigOrigin::Command => {
+            "take core.hooksPath out of the command line or the environment".into()
+        }
     }
 }
 

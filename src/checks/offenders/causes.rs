@@ -88,7 +88,7 @@ impl GitContext<'_> {
     /// Adds one rule's findings to `answer` with their paths and commits, merging large groups into
     /// one finding each. `what` ends the message for a group, as in "are forbidden". If `step`
     /// returns `None` for a group, the first file's step is used.
-    pub(in crate::checks) fn add_by_cause(
+    pub(in crate::checks) fn add_offences(
         &self,
         answer: &mut Answer,
         mut offences: Vec<Offence<'_>>,

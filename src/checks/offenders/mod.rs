@@ -22,7 +22,7 @@ const MAX_TRACED_FILES: usize = 20;
 impl<'a> TargetTrees<'a> {
     pub(super) fn snapshot(&self, tree: ObjectId) -> Snapshot<'a> {
         let context = self.0;
-        (context.known.folders).snapshot(context.target.repo.store(), tree)
+        (context.cache.folders).snapshot(context.target.repo.store(), tree)
     }
 
     fn node_at_tip(&self, path: &[u8]) -> git::Result<Option<Node>> {

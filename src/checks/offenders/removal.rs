@@ -188,7 +188,7 @@ impl Fixes<'_> {
     /// Whether anything is staged. An index that cannot be read counts as having staged changes,
     /// because that leads to the more careful advice.
     pub(in crate::checks) fn has_staged_changes(&self) -> bool {
-        *self.known.has_staged_changes.get_or_init(|| {
+        *self.cache.has_staged_changes.get_or_init(|| {
             let staged = |repo: &git::Repo| {
                 Ok(repo
                     .working_tree()

@@ -64,7 +64,7 @@ impl GitContext<'_> {
             tree: None,
             store: self.target.repo.store(),
             policies: std::slice::from_ref(&self.policy),
-            attributes: &self.known.attributes,
+            attributes: &self.cache.attributes,
             blob: LazyBlob::default(),
         }
     }

@@ -1,5 +1,5 @@
-//! The interface for rules about the paths or contents of files. To add a rule, implement
-//! `ChangeRule` in a new file and add a row to a check's `CHANGE_RULES`.
+//! The interface for rules about the paths or contents of files. A rule is a module in `rules/`
+//! that implements `ChangeRule`, with a row in a check's `CHANGE_RULES`.
 
 use std::any::{Any, TypeId};
 

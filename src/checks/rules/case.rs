@@ -88,7 +88,7 @@ impl ChangeRule for CaseCollisions {
                     offences.push(Offence::new(collision.change, collision.draft("")));
                 }
             }
-            context.add_by_cause(
+            context.add_offences(
                 answer,
                 offences,
                 "each have a twin that macOS takes for the same name",

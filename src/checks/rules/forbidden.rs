@@ -52,7 +52,7 @@ impl ChangeRule for Forbidden {
                 offences.push(Offence::new(change, draft));
             }
         }
-        context.add_by_cause(answer, offences, WHAT, |group| {
+        context.add_offences(answer, offences, WHAT, |group| {
             context.fixes().untrack_all(group).map(Some)
         })
     }
@@ -96,7 +96,7 @@ impl ChangeRule for ForbiddenInHistory {
                 .fix_in_history(draft, &[change], &Action::Remove);
             offences.push(Offence::new(change, draft));
         }
-        context.add_by_cause(answer, offences, WHAT, |group| {
+        context.add_offences(answer, offences, WHAT, |group| {
             context.fixes().removal_step(&group.changes).map(Some)
         })
     }

@@ -58,7 +58,7 @@ impl ChangeRule for Ignored {
                 offences.push(Offence::new(change, draft));
             }
         }
-        context.add_by_cause(answer, offences, "are ignored files or litter", |group| {
+        context.add_offences(answer, offences, "are ignored files or litter", |group| {
             context.fixes().untrack_all(group).map(Some)
         })
     }

@@ -92,7 +92,7 @@ impl ChangeRule for Lfs {
             Ok(is_useful.then(|| in_new_commit(context, group.changes[0], &paths)))
         };
         let what = "belong to Git LFS, but their content was committed";
-        context.add_by_cause(answer, committed, what, in_tree)?;
+        context.add_offences(answer, committed, what, in_tree)?;
         let has_other_rules =
             !scans_whole_tree(context) && (has_new_rules || drops_rules(context)?);
         let files = if has_other_rules {
@@ -120,7 +120,7 @@ impl ChangeRule for Lfs {
                 ));
             }
         }
-        context.add_by_cause(
+        context.add_offences(
             answer,
             moved,
             "now fall under a Git LFS rule, but are stored as content",

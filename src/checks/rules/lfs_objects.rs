@@ -79,7 +79,7 @@ impl ChangeRule for LfsObjects {
             Offence::new(change, Draft::new(Code::LfsObjectMissing, message, next))
         });
         let what = format!("have Git LFS objects that {name} lacks");
-        context.add_by_cause(answer, offences.collect(), &what, |_| {
+        context.add_offences(answer, offences.collect(), &what, |_| {
             Ok(Some(upload("--all", &git::long_id(tip))))
         })
     }

@@ -60,7 +60,7 @@ pub fn report(
         )
     });
     let what = "are Git LFS pointers that no LFS rule covers";
-    context.add_by_cause(answer, offences.collect(), what, |group| {
+    context.add_offences(answer, offences.collect(), what, |group| {
         Ok(Some(tracking(context, &group.changes)))
     })
 }

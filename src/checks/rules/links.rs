@@ -52,7 +52,7 @@ impl ChangeRule for Links {
                 .then(", or make it a relative link inside the tree");
             offences.push(Offence::new(change, draft));
         }
-        context.add_by_cause(
+        context.add_offences(
             answer,
             offences,
             "link to outside the repository",

@@ -72,6 +72,6 @@ impl ChangeRule for Moves {
             let draft = draft.amount(size).evidence("limit", limit.value.0);
             offences.push(Offence::new(file, draft.at_most(Effect::Warn)));
         }
-        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))
+        context.add_offences(answer, offences, WHAT, |_| Ok(None))
     }
 }

@@ -53,7 +53,7 @@ impl ChangeRule for UnportableNames {
                 ));
             }
         }
-        context.add_by_cause(
+        context.add_offences(
             answer,
             offences,
             "have names that Windows cannot hold",

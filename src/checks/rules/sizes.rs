@@ -112,10 +112,10 @@ impl ChangeRule for Sizes {
                 offences.push(Offence::new(change, draft));
             }
         }
-        context.add_by_cause(answer, offences, WHAT, |group| {
+        context.add_offences(answer, offences, WHAT, |group| {
             context.fixes().removal_step(&group.changes).map(Some)
         })?;
-        context.add_by_cause(answer, tolerated, WHAT, |_| Ok(None))?;
+        context.add_offences(answer, tolerated, WHAT, |_| Ok(None))?;
         unreadable
     }
 }

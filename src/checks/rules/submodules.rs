@@ -89,7 +89,7 @@ impl ChangeRule for Undeclared {
             Offence::new(link, draft.detail(detail))
         });
         let what = "are other repositories that .gitmodules does not name";
-        context.add_by_cause(answer, offences.collect(), what, |group| {
+        context.add_offences(answer, offences.collect(), what, |group| {
             context.fixes().untrack_all(group).map(Some)
         })
     }

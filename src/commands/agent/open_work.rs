@@ -38,7 +38,7 @@ impl OpenWork {
         let unjudged = claims_left_to_the_gate(worktree, receipt);
         for finding in &receipt.findings {
             let code = finding.known_code();
-            let at_stop = code.map_or(AtStop::AllowStop, |code| code.rule().at_stop);
+            let at_stop = code.map_or(AtStop::AllowStop, |code| code.properties().at_stop);
             let is_left_to_the_gate = code == Some(Code::ClaimUnverified)
                 && (unjudged.iter())
                     .any(|(check, line)| *check == finding.check && Some(*line) == finding.line);

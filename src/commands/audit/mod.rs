@@ -229,8 +229,9 @@ fn paths_of_group(finding: &Finding) -> Option<impl Iterator<Item = &str>> {
 /// Whether a finding is about files, and not about a problem with the run or its policy.
 fn is_about_files(finding: &Finding) -> bool {
     finding.check != "policy"
-        && (finding.known_code())
-            .is_some_and(|code| code.rule().can_be_softened() && code != Code::ExceptionExpired)
+        && (finding.known_code()).is_some_and(|code| {
+            code.properties().can_be_softened() && code != Code::ExceptionExpired
+        })
 }
 
 fn add_detail(finding: &mut Finding, sentence: &str) {

@@ -15,7 +15,7 @@ pub(super) fn drop_repeats(repo: &Repo, history: &mut Vec<Finding>) {
     for (at, finding) in history.iter().enumerate() {
         if let Some(code) = finding
             .known_code()
-            .filter(|code| code.rule().subject == Subject::Blob)
+            .filter(|code| code.properties().subject == Subject::Blob)
             && paths_of_group(finding).is_none()
             && let (Some(commit), Some(path)) = (commit_of(finding), path_of(finding))
             && let Ok(Some(blob)) = blob_at(repo, commit, &path)

@@ -150,7 +150,7 @@ impl Fitted {
         for finding in findings {
             let code = finding
                 .known_code()
-                .filter(|code| code.rule().subject.is_excepted_by_init());
+                .filter(|code| code.properties().subject.is_excepted_by_init());
             if let (Some(code), Some(path)) = (code, &finding.path) {
                 self.excepted.entry(code).or_default().push(path.clone());
             }

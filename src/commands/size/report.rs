@@ -75,7 +75,7 @@ impl SizeFinding {
     pub fn of(draft: &Draft, reader: &ShellLocation) -> Self {
         Self {
             code: draft.code.to_string(),
-            health: match draft.code.rule().health {
+            health: match draft.code.properties().health {
                 Effect::Block => Verdict::Block,
                 _ => Verdict::Warn,
             },

@@ -250,7 +250,7 @@ fn is_for_legacy(exception: &Exception, target: &Target, commits: [ObjectId; 2])
         });
         then.is_some() && then == now
     };
-    exception.code.rule().subject != Subject::Secret
+    exception.code.properties().subject != Subject::Secret
         && exception.paths.as_ref().is_some_and(|paths| {
             let mut patterns = paths.written().into_iter();
             patterns.all(|pattern| literal_path(pattern).is_some_and(is_unchanged))

@@ -111,7 +111,7 @@ fn severities<K>(old: &Policy<K>, new: &Policy<K>, found: &mut Loosenings) {
     for code in BTreeSet::from_iter(old.severity.keys().chain(new.severity.keys())) {
         let cases = (Stage::ALL.iter()).flat_map(|stage| [(*stage, true), (*stage, false)]);
         let mut effects = cases.map(|(stage, is_required)| {
-            let usual = code.rule().convergence_at(stage, is_required);
+            let usual = code.properties().convergence_at(stage, is_required);
             [old, new].map(|policy| policy.severity.get(code).copied().unwrap_or(usual))
         });
         if let Some([then, now]) = effects.rfind(|[then, now]| now < then) {

@@ -12,7 +12,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
         && answer
             .drafts
             .iter()
-            .all(|draft| draft.code.rule().can_be_softened());
+            .all(|draft| draft.code.properties().can_be_softened());
     let unused = if scan_was_complete && !context.policy.exceptions.is_empty() {
         unused(context, answer)?
     } else {
@@ -57,7 +57,7 @@ pub fn check(context: &GitContext<'_>, answer: &mut Answer) -> git::Result<()> {
 /// For each exception, whether it is known to cover nothing.
 fn unused(context: &GitContext<'_>, answer: &Answer) -> git::Result<Vec<bool>> {
     let all = &context.policy.exceptions;
-    let by_findings = |one: &Exception| one.code.rule().subject.is_all_found_in_tree();
+    let by_findings = |one: &Exception| one.code.properties().subject.is_all_found_in_tree();
     // An exception for the size of history is mostly about files that are no longer in the tree, so
     // the tree cannot show that it is unused.
     let by_paths = |one: &Exception| {

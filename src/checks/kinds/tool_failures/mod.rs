@@ -135,7 +135,7 @@ impl CheckKind for ToolFailures {
         let outcomes = answer.drafts.iter().map(|draft| match draft.code {
             _ if draft.at_most == Effect::Note => Outcome::Pass,
             Code::RepeatedToolFailure => Outcome::Fail,
-            code if code.rule().health == Effect::Block => Outcome::Block,
+            code if code.properties().health == Effect::Block => Outcome::Block,
             _ => Outcome::Unknown,
         });
         answer.outcome = Some(outcomes.max().unwrap_or(Outcome::Pass));

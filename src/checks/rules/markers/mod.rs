@@ -76,7 +76,7 @@ impl ChangeRule for Markers {
                 }
             }
         }
-        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))?;
+        context.add_offences(answer, offences, WHAT, |_| Ok(None))?;
         unreadable
     }
 }

@@ -57,6 +57,6 @@ impl ChangeRule for InRelease {
                 offences.push(Offence::new(change, draft));
             }
         }
-        context.add_by_cause(answer, offences, WHAT, |_| Ok(None))
+        context.add_offences(answer, offences, WHAT, |_| Ok(None))
     }
 }
