@@ -59,6 +59,7 @@ const FOLLOWED_ELSEWHERE: &[&str] = &[
     "secret_exposed",
     // In `signed`.
     "evidence_untrusted",
+    "records_dropped",
     // In `mistakes`.
     "generated_folder",
     "ignored_file_committed",
