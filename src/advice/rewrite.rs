@@ -174,8 +174,9 @@ impl FixedRef<'_> {
     fn commit_steps(&self, here: &Site, site: &Site) -> git::Result<Vec<PlanStep>> {
         let (repo, tip) = (self.repo(), self.old_tip);
         // A hook may stage other files, or need some that a temporary worktree lacks. These changes
-        // have been through the hooks once, and the push is checked again.
-        let skips_hooks = !self.is_readers_clone || repo.has_commit_hooks()?;
+        // have been through the hooks once, and the push is checked again. The flag is harmless
+        // without hooks, so it is also given when git cannot tell where they are.
+        let skips_hooks = !self.is_readers_clone || repo.has_commit_hooks().unwrap_or(true);
         let mut flags = String::from(if skips_hooks { " --no-verify" } else { "" });
         let Some(join) = &self.join else {
             flags += signing_flag(repo, &[tip])?;

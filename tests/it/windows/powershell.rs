@@ -1,7 +1,7 @@
 //! What PowerShell must be able to run. On Linux this is its build for Linux.
 
 use super::{ASK, Windows, assert_outcome, with_check};
-use crate::support::{KIB, Repo, commands_in, filler, skip};
+use crate::support::{KIB, Repo, filler, skip};
 
 const PWSH: [&str; 4] = ["pwsh", "-NoProfile", "-NonInteractive", "-File"];
 
@@ -39,7 +39,7 @@ fn a_next_step_runs_in_powershell_and_in_bash() {
     let Some(windows) = Windows::find().filter(|_| has_powershell()) else {
         return;
     };
-    // With a later commit, the step is a rewrite whose filter is quoted twice.
+    // With a later commit, the plan joins commits and pipes their messages.
     for (name, has_later_commit) in [
         ("@a", false),
         ("a,b", false),
@@ -57,17 +57,18 @@ fn a_next_step_runs_in_powershell_and_in_bash() {
             tip = repo.commit("Later");
         }
         let run = windows.gate(&repo, "--stage push");
-        let step = run.finding("file_too_large")["next"].as_str().unwrap();
-        repo.write("../step.ps1", &commands_in(step)[0]);
+        let steps = run.has("file_too_large").list("commands");
+        let commands = steps.iter().filter_map(|step| step["run"].as_str());
+        let step = Vec::from_iter(commands).join("\n");
+        repo.write("../step.ps1", &step);
         for shell in [
             repo.command(PWSH[0]).args(PWSH[1..].join(" ")),
             repo.command("bash"),
         ] {
             repo.git(["reset", "--hard", &tip]);
-            let shell = shell.env("FILTER_BRANCH_SQUELCH_WARNING", "1");
             let done = shell.args("../step.ps1").run();
             let left = repo.git("diff --name-status main topic");
-            assert_eq!((done.status, &*left), (0, "A\ta"), "{step}\n{done}");
+            assert_eq!((done.status, &*left), (0, "A\ta"), "{run}\n{done}");
         }
     }
 }
